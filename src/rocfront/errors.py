@@ -1,0 +1,33 @@
+"""The error that bad input raises, and helpers that word it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from numbers import Integral, Real
+
+
+class RocfrontError(ValueError):
+    """Input that rocfront cannot use. The message gives the cause and the remedy."""
+
+
+def suggest(word: object, choices: Iterable[object]) -> str:
+    """Return a sentence that names the choice nearest to `word`, or else lists the choices."""
+    names = [str(choice) for choice in choices]
+    folded = {name.casefold(): name for name in names}
+    if close := get_close_matches(str(word).casefold(), folded, n=1):
+        return f"Did you mean {folded[close[0]]!r}?"
+    shown = ", ".join(repr(name) for name in names[:12])
+    return f"Choose from {shown}{f' and {len(names) - 12} more' if len(names) > 12 else ''}."
+
+
+def check_count(name: str, value: object, minimum: int) -> int:
+    """Return `value` if it is a whole number of at least `minimum`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+        raise RocfrontError(f"{name} is {value!r}. Give a whole number of at least {minimum}.")
+    return int(value)
+
+
+def check_number(name: str, value: object, low: float, high: float) -> float:
+    """Return `value` if it is a number from `low` to `high`, both included."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+        raise RocfrontError(f"{name} is {value!r}. Give a number from {low:g} to {high:g}.")
+    return float(value)
