@@ -1,0 +1,1 @@
+"""Boolean combination of scores in ROC space."""

@@ -1,0 +1,89 @@
+"""Each member's thresholds, and how many of them each row reaches."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocfront.compiled import kernel
+from rocfront.roc import Counts, Floats, Labels
+
+Codes = NDArray[np.unsignedinteger[Any]]
+
+_BLOCK_VALUES = 1 << 16
+
+
+class Levels(NamedTuple):
+    """All that IBC needs to know of the scores and the labels.
+
+    Member `m` has the increasing thresholds `thresholds[m, :sizes[m]]`. A row's level is the number
+    of them that its score reaches, 0 for NaN, and `codes[m, row]` is `2 * level + label`.
+    """
+
+    thresholds: Floats
+    sizes: Counts
+    codes: Codes
+
+
+def quantise(scores: Floats, y: Labels, limit: int) -> Levels:
+    """Choose up to `limit` thresholds per member, and find the level of every row.
+
+    A member with no more than `limit` distinct scores has them all as thresholds. Otherwise they
+    are its scores at evenly spaced ranks, from the lowest to the highest, without repeats.
+    """
+    rows, members = scores.shape
+    limit = min(limit, rows)
+    thresholds = np.zeros((members, limit))
+    sizes = np.zeros(members, dtype=np.int64)
+    codes = np.empty((members, rows), dtype=np.uint16 if limit < 2**15 else np.uint32)
+    labels = y.astype(np.uint8)
+    step = max(1, _BLOCK_VALUES // rows)
+    for start in range(0, members, step):
+        block = slice(start, start + step)
+        columns = np.array(scores[:, block].T, order="C")
+        ordered = np.sort(columns, axis=1)
+        _quantise(columns, ordered, labels, thresholds[block], sizes[block], codes[block])
+    return Levels(thresholds, sizes, codes)
+
+
+@kernel
+def _quantise(
+    columns: Floats,
+    ordered: Floats,
+    labels: NDArray[np.uint8],
+    thresholds: Floats,
+    sizes: Counts,
+    codes: Codes,
+) -> None:
+    for member in range(len(columns)):
+        chosen = thresholds[member]
+        size = sizes[member] = _choose(ordered[member], chosen)
+        column, code = columns[member], codes[member]
+        for row in range(len(column)):
+            # A binary search whose number of rounds does not depend on the score.
+            level, width = 0, size
+            while width > 1:
+                half = width >> 1
+                level += half * (column[row] >= chosen[np.uint64(level + half)])
+                width -= half
+            if size > 0:
+                level += column[row] >= chosen[np.uint64(level)]
+            code[row] = 2 * level + labels[row]
+
+
+@kernel
+def _choose(ordered: Floats, chosen: Floats) -> int:
+    known, limit = len(ordered), len(chosen)
+    while known > 0 and np.isnan(ordered[known - 1]):
+        known -= 1
+    distinct = 1
+    for rank in range(1, known):
+        distinct += ordered[rank] != ordered[rank - 1]
+    size = 0
+    for index in range(known if distinct <= limit else limit):
+        rank = index if distinct <= limit else index * (known - 1) // (limit - 1)
+        if size == 0 or ordered[rank] != chosen[size - 1]:
+            # Adding zero turns -0.0, whose place in a sort is arbitrary, into 0.0.
+            chosen[size] = ordered[rank] + 0.0
+            size += 1
+    return size
