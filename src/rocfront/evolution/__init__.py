@@ -1,0 +1,1 @@
+"""NSGA-II, and the genomes that it evolves."""

@@ -1,0 +1,53 @@
+"""The NSGA-II loop, for any genome with integer objectives."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocfront.pareto import Objectives, Selection, select
+from rocfront.roc import Counts
+
+
+class Population(NamedTuple):
+    """Individuals along the first axis, and the objectives of each, which are maximised."""
+
+    individuals: NDArray[Any]
+    objectives: Objectives
+
+    def take(self, rows: Counts) -> "Population":
+        """Return a copy of these rows."""
+        return Population(self.individuals.take(rows, axis=0), self.objectives.take(rows, axis=0))
+
+
+class Genome(Protocol):
+    """What NSGA-II needs to know about a kind of individual."""
+
+    def initial(self, size: int, rng: np.random.Generator) -> Population:
+        """Return `size` random individuals, evaluated."""
+
+    def vary(self, brood: Population, rng: np.random.Generator) -> None:
+        """Turn copies of parents into children in place, and evaluate those that changed.
+
+        Rows 0 and 1 are mates, then 2 and 3, and so on. An odd last row can only mutate.
+        """
+
+
+def evolve(genome: Genome, size: int, rng: np.random.Generator) -> Iterator[Population]:
+    """Yield the initial population, then the survivors of each generation, without end."""
+    candidates = genome.initial(size, rng)
+    while True:
+        selection = select(candidates.objectives, size)
+        yield candidates.take(selection.chosen)
+        parents = selection.chosen[tournament(selection, rng)]
+        candidates = candidates.take(np.concatenate([selection.chosen, parents]))
+        genome.vary(Population(candidates.individuals[size:], candidates.objectives[size:]), rng)
+
+
+def tournament(selection: Selection, rng: np.random.Generator) -> Counts:
+    """Fill each place with the better of two drawn at random: lower front, then less crowded."""
+    _, rank, crowding = selection
+    a, b = rng.integers(len(rank), size=(2, len(rank)))
+    b_wins = (rank[b] < rank[a]) | ((rank[b] == rank[a]) & (crowding[b] > crowding[a]))
+    return np.where(b_wins, b, a)

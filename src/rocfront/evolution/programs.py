@@ -1,0 +1,87 @@
+"""Evolve arithmetic trees. DEAP holds and varies them, and compiled code scores them."""
+
+import operator
+import random
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain
+
+import numpy as np
+from deap import gp
+
+from rocfront.evolution.bins import RocBins
+from rocfront.evolution.nsga2 import Population
+from rocfront.scorers.trees import CONSTANT, OPERATORS, TreeScorers
+
+_RANDOM_LOCK = threading.Lock()
+_DRAW_CONSTANT = partial(random.uniform, -1, 1)
+
+
+class TreeGenome:
+    """Subtree crossover and subtree mutation, under a limit on height."""
+
+    def __init__(self, bins: RocBins, crossover: float, mutation: float, max_height: int) -> None:
+        self._bins = bins
+        self._crossover = crossover
+        self._mutation = mutation
+        self._max_height = max_height
+        self._primitives = gp.PrimitiveSet("score", bins.n_features)
+        for symbol in OPERATORS:
+            # DEAP never runs a tree, so an operator needs no function.
+            self._primitives.addPrimitive(None, 2, name=symbol)
+        self._primitives.addEphemeralConstant("constant", _DRAW_CONSTANT)
+        columns = {name: j for j, name in enumerate(self._primitives.arguments)}
+        self._codes = {**OPERATORS, **columns, "constant": CONSTANT}
+
+    def initial(self, size: int, rng: np.random.Generator) -> Population:
+        """Grow full trees, with heights drawn uniformly from 1 to the limit."""
+        trees = np.empty(size, dtype=object)
+        with _seeded(rng):
+            for i in range(size):
+                trees[i] = gp.PrimitiveTree(gp.genFull(self._primitives, 1, self._max_height))
+        return Population(trees, self._bins.of(self.encode(trees)))
+
+    def vary(self, brood: Population, rng: np.random.Generator) -> None:
+        """Cross pairs, then mutate trees. A child that ends up too high gives way to its parent."""
+        mated = np.flatnonzero(rng.random(len(brood.individuals) // 2) < self._crossover)
+        mutated = np.flatnonzero(rng.random(len(brood.individuals)) < self._mutation)
+        changed = np.unique(np.concatenate([2 * mated, 2 * mated + 1, mutated]))
+        children = brood.individuals.copy()
+        for i in changed.tolist():
+            # Nodes never change, so trees can share them.
+            children[i] = gp.PrimitiveTree(children[i])
+        subtree = partial(gp.genFull, min_=0, max_=2)
+        with _seeded(rng):
+            for pair in mated.tolist():
+                gp.cxOnePoint(children[2 * pair], children[2 * pair + 1])
+            for i in mutated.tolist():
+                gp.mutUniform(children[i], subtree, self._primitives)
+        scorers = self.encode(children[changed])
+        allowed = np.flatnonzero(scorers.heights() <= self._max_height)
+        brood.individuals[changed[allowed]] = children[changed[allowed]]
+        brood.objectives[changed[allowed]] = self._bins.of(scorers, allowed)
+
+    def encode(self, trees: Iterable[gp.PrimitiveTree]) -> TreeScorers:
+        """Return DEAP's trees as arrays."""
+        trees = list(trees)
+        nodes = list(chain.from_iterable(trees))
+        names = map(operator.attrgetter("name"), nodes)
+        codes = np.fromiter(map(self._codes.__getitem__, names), np.int64, len(nodes))
+        constants = np.zeros(len(nodes))
+        places = np.flatnonzero(codes == CONSTANT)
+        constants[places] = [nodes[place].value for place in places.tolist()]
+        return TreeScorers(codes, constants, np.cumsum([0, *map(len, trees)]))
+
+
+@contextmanager
+def _seeded(rng: np.random.Generator) -> Iterator[None]:
+    """Seed the global `random`, from which DEAP draws, and restore it afterwards."""
+    with _RANDOM_LOCK:
+        state = random.getstate()
+        random.seed(int(rng.integers(2**63)))
+        try:
+            yield
+        finally:
+            random.setstate(state)

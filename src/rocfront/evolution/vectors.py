@@ -1,0 +1,97 @@
+"""Evolve vectors of real genes within bounds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rocfront.compiled import kernel
+from rocfront.evolution.nsga2 import Population, evolve
+from rocfront.pareto import Objectives
+from rocfront.roc import Floats, Labels
+
+
+@dataclass(frozen=True)
+class VectorGenome:
+    """Bounded simulated binary crossover, then Gaussian mutation and clipping."""
+
+    evaluate: Callable[[Floats], Objectives]
+    low: Floats
+    high: Floats
+    crossover: float
+    mutation: float
+    eta: float
+    sigma: float
+
+    def initial(self, size: int, rng: np.random.Generator) -> Population:
+        """Draw genes uniformly within the bounds."""
+        genes = rng.uniform(self.low, self.high, (size, len(self.low)))
+        return Population(genes, np.asarray(self.evaluate(genes)))
+
+    def vary(self, brood: Population, rng: np.random.Generator) -> None:
+        """Cross each pair with probability `crossover`, and mutate each gene with `mutation`."""
+        genes, before = brood.individuals, brood.individuals.copy()
+        mated = rng.random(len(genes) // 2) < self.crossover
+        draws = rng.random((len(mated), len(self.low), 3))
+        _cross(genes, mated, draws, self.low, self.high, self.eta)
+        mutated = rng.random(genes.shape) < self.mutation
+        genes[mutated] += rng.normal(0, self.sigma, np.count_nonzero(mutated))
+        np.clip(genes, self.low, self.high, out=genes)
+        changed = (genes != before).any(axis=1)
+        if changed.any():
+            brood.objectives[changed] = self.evaluate(genes[changed])
+
+
+def evolve_vectors(
+    evaluate: Callable[[Floats], Objectives],
+    low: ArrayLike,
+    high: ArrayLike,
+    *,
+    population: int,
+    generations: int,
+    crossover: float = 0.9,
+    mutation: float | None = None,
+    eta: float = 20,
+    sigma: float = 0.1,
+    rng: np.random.Generator,
+) -> tuple[Floats, Objectives]:
+    """Run NSGA-II, and return the genes and the objectives of the final population.
+
+    `evaluate` maps genes of shape (n, d) to counts of shape (n, objectives), which are maximised
+    and may be negative. It does not see a child that equals its parent. `low` and `high` have one
+    bound per gene, `sigma` is in the genes' own units, and `mutation` is 1/d by default.
+    """
+    low, high = np.array(low, dtype=np.float64), np.array(high, dtype=np.float64)
+    mutation = 1 / len(low) if mutation is None else mutation
+    genome = VectorGenome(evaluate, low, high, crossover, mutation, float(eta), sigma)
+    return next(islice(evolve(genome, population, rng), generations, None))
+
+
+@kernel
+def _cross(
+    genes: Floats, mated: Labels, draws: Floats, low: Floats, high: Floats, eta: float
+) -> None:
+    """Do as DEAP's ``cxSimulatedBinaryBounded``, with a gene's three random numbers in `draws`."""
+    for pair in range(len(mated)):
+        if not mated[pair]:
+            continue
+        for j in range(len(low)):
+            a, b = genes[2 * pair, j], genes[2 * pair + 1, j]
+            if draws[pair, j, 0] > 0.5 or abs(a - b) <= 1e-14:
+                continue
+            a, b = min(a, b), max(a, b)
+            down = _spread(a - low[j], b - a, draws[pair, j, 1], eta)
+            up = _spread(high[j] - b, b - a, draws[pair, j, 1], eta)
+            swap = int(draws[pair, j, 2] <= 0.5)
+            genes[2 * pair + swap, j] = min(max(0.5 * (a + b - down), low[j]), high[j])
+            genes[2 * pair + 1 - swap, j] = min(max(0.5 * (a + b + up), low[j]), high[j])
+
+
+@kernel
+def _spread(room: float, gap: float, draw: float, eta: float) -> float:
+    """Return twice a child's distance from the midpoint of parents that lie `gap` apart."""
+    alpha = 2.0 - (1.0 + 2.0 * room / gap) ** -(eta + 1)
+    base = draw * alpha if draw <= 1.0 / alpha else 1.0 / (2.0 - draw * alpha)
+    return base ** (1.0 / (eta + 1)) * gap

@@ -1,0 +1,1 @@
+"""Pools of scoring functions: linear, tree and random-subspace."""

@@ -1,0 +1,72 @@
+"""Scorers that are weighted sums of the columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from rocfront.compiled import kernel
+from rocfront.roc import Counts, Floats
+from rocfront.scorers.saved import numbers
+
+
+@dataclass(frozen=True, eq=False)
+class LinearScorers:
+    """`weights` of shape (members, columns), and one intercept per member."""
+
+    weights: Floats
+    intercepts: Floats
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def score(self, columns: Floats, members: Counts) -> Floats:
+        """Score `columns` of shape (columns, rows), and return shape (members, rows)."""
+        scores = np.empty((len(members), columns.shape[1]))
+        _weighted_sums(self.weights, self.intercepts, members, columns, scores)
+        return scores
+
+    def describe(self, member: int, names: Sequence[str]) -> str:
+        """Return one member's formula, to four significant digits."""
+        factors = [*self.weights[member], self.intercepts[member]]
+        suffixes = [*(f" * {name}" for name in names), ""]
+        text = "".join(
+            f" {'-' if factor < 0 else '+'} {abs(factor):.4g}{suffix}"
+            for factor, suffix in zip(factors, suffixes, strict=True)
+            if factor
+        )
+        return ("-" if text.startswith(" -") else "") + text[3:] or "0"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return plain lists, fit for strict JSON."""
+        return {"weights": self.weights.tolist(), "intercepts": self.intercepts.tolist()}
+
+    @classmethod
+    def from_dict(cls, saved: Any, n_features: int) -> Self:
+        """Check and rebuild what `to_dict` returned."""
+        weights = numbers(saved, "weights", None, n_features)
+        return cls(weights, numbers(saved, "intercepts", len(weights)))
+
+
+@kernel
+def _weighted_sums(
+    weights: Floats, intercepts: Floats, members: Counts, columns: Floats, scores: Floats
+) -> None:
+    """Add the terms from left to right, so that a score does not depend on the other rows."""
+    width, rows = columns.shape
+    for m in range(len(members)):
+        w, intercept = weights[members[m]], intercepts[members[m]]
+        for i in range(rows):
+            scores[m, i] = intercept
+        for j in range(0, width - 3, 4):
+            a, b, c, d = w[j], w[j + 1], w[j + 2], w[j + 3]
+            p, q, r, s = columns[j], columns[j + 1], columns[j + 2], columns[j + 3]
+            for i in range(rows):
+                scores[m, i] = scores[m, i] + a * p[i] + b * q[i] + c * r[i] + d * s[i]
+        for j in range(width - width % 4, width):
+            a, p = w[j], columns[j]
+            for i in range(rows):
+                scores[m, i] += a * p[i]
+        for i in range(rows):
+            scores[m, i] = scores[m, i] if abs(scores[m, i]) < np.inf else 0.0
