@@ -55,22 +55,25 @@ def find_candidates(
 
 
 @kernel
-def respond(codes: Codes, size: int, responses: Bits, points: Counts, truth: Counts) -> Bits:
-    """Return the responses of `points`, whose tests are on the member with these `codes`."""
+def respond(
+    codes: Codes, size: int, responses: Bits, points: Counts, truth: Counts, result: Bits
+) -> None:
+    """Fill `result` with the responses of `points`, which test the member with these `codes`."""
     words = responses.shape[1]
     tests = np.zeros((size + 1, words), dtype=np.uint64)
     for row in range(len(codes)):
         tests[codes[row] >> 1, row >> 6] |= np.uint64(1) << np.uint64(row & 63)
     for level in range(size - 1, 0, -1):
+        lower, higher = tests[level], tests[level + 1]
         for word in range(words):
-            tests[level, word] |= tests[level + 1, word]
-    result = np.empty((len(points), words), dtype=np.uint64)
+            lower[word] |= higher[word]
     always = responses[-1]
     for index in range(len(points)):
         a, function = responses[points[index, RESPONSE]], points[index, FUNCTION]
+        response = result[index]
         if function == UNCHANGED:
             for word in range(words):
-                result[index, word] = a[word]
+                response[word] = a[word]
             continue
         b = tests[points[index, LEVEL] + 1]
         neither, only_b = np.uint64(-truth[function, 0]), np.uint64(-truth[function, 1])
@@ -78,8 +81,7 @@ def respond(codes: Codes, size: int, responses: Bits, points: Counts, truth: Cou
         for word in range(words):
             inside = a[word] & (b[word] & both | ~b[word] & only_a)
             outside = ~a[word] & (b[word] & only_b | ~b[word] & neither)
-            result[index, word] = (inside | outside) & always[word]
-    return result
+            response[word] = (inside | outside) & always[word]
 
 
 @kernel
@@ -160,11 +162,12 @@ def _above(fired: Counts, order: Counts, truth: Counts, ceiling: Counts, found: 
     return count
 
 
-@intrinsic
-def _lowest_bit(typing_context: Any, word: Any) -> Any:
-    """Return the position of the lowest set bit of a word that is not zero."""
-
+def _count_trailing_zeros(typing_context: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
 
     return word(word), generate
+
+
+# The position of the lowest set bit of a word, in one machine instruction.
+_lowest_bit: Any = intrinsic(_count_trailing_zeros)

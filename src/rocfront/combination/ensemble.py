@@ -118,11 +118,13 @@ class Ensemble:
         return fp, tp
 
     def pruned(self) -> "Ensemble":
-        """Return a copy without the nodes that no stored chain passes through."""
+        """Return the ensemble without the nodes that no stored chain passes through."""
         kept = [NEVER, ALWAYS, *self._ancestry(self.stored.tolist())]
+        if len(kept) == len(self.nodes):
+            return self
         new = {-1: -1} | {old: index for index, old in enumerate(kept)}
         return Ensemble(
-            (Node(new[self.nodes[old].parent], *self.nodes[old][1:]) for old in kept),
+            (Node(new[node.parent], *node[1:]) for node in (self.nodes[old] for old in kept)),
             (new[old] for old in self.vertices.tolist()),
             (new[old] for old in self.stored.tolist()),
             self.history,
@@ -169,7 +171,7 @@ class Ensemble:
     def _ids(self, nodes: Ids) -> list[int]:
         ids = nodes.tolist() if isinstance(nodes, np.ndarray) else list(nodes)
         for index in ids:
-            whole = isinstance(index, int | np.integer) and not isinstance(index, bool)
+            whole = type(index) is int or isinstance(index, np.integer)
             if not whole or not 0 <= index < len(self.nodes):
                 raise RocfrontError(
                     f"There is no node {index!r}. Ids run from 0 to {len(self.nodes) - 1}."

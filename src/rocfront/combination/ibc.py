@@ -102,6 +102,8 @@ class _Search:
         self.responses = np.zeros((2, (rows + 63) // 64), dtype=np.uint64)
         self.responses[1] = 2**64 - 1
         self.responses[1, -1] = 2 ** ((rows - 1) % 64 + 1) - 1
+        # Two buffers take turns to hold the responses: fresh memory costs more than filling it.
+        self.buffer, self.spare = self.responses, self.responses[:0].copy()
 
     def auc(self) -> float:
         """Return the area below the hull."""
@@ -134,7 +136,8 @@ class _Search:
         order = self._order([*parents, ALWAYS])
         order[order == size + 1] += inner
         parents += self.hull[1:, NODE].tolist()
-        fired = respond(codes, size, self.responses, tests, _TRUTH)
+        fired = np.empty((size, self.responses.shape[1]), dtype=np.uint64)
+        respond(codes, size, self.responses, tests, _TRUTH, fired)
         self.responses = np.concatenate([self.responses[:1], fired, self.responses[1:]])
         self.hull[1:, RESPONSE] += size
         if self._lift(1, 2, parents, order) == 2:
@@ -173,7 +176,11 @@ class _Search:
     def _update_responses(self, member: int) -> None:
         """Replace the responses that met `member` with those of the hull."""
         codes, size = self.levels.codes[member], self.levels.sizes[member]
-        self.responses = respond(codes, size, self.responses, self.hull, _TRUTH)
+        if len(self.spare) < len(self.hull):
+            self.spare = np.empty((len(self.hull) * 5 // 4, self.spare.shape[1]), dtype=np.uint64)
+        responses = self.spare[: len(self.hull)]
+        respond(codes, size, self.responses, self.hull, _TRUTH, responses)
+        self.responses, self.buffer, self.spare = responses, self.spare, self.buffer
         self.hull[:, RESPONSE] = np.arange(len(self.hull))
         self.hull[:, FUNCTION] = UNCHANGED
 

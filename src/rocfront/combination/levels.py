@@ -11,6 +11,7 @@ from rocfront.roc import Counts, Floats, Labels
 Codes = NDArray[np.unsignedinteger[Any]]
 
 _BLOCK_VALUES = 1 << 16
+_BLOCK_ROWS = 1 << 10
 
 
 class Levels(NamedTuple):
@@ -55,20 +56,24 @@ def _quantise(
     sizes: Counts,
     codes: Codes,
 ) -> None:
+    levels = np.empty(_BLOCK_ROWS, dtype=np.uint64)
     for member in range(len(columns)):
         chosen = thresholds[member]
         size = sizes[member] = _choose(ordered[member], chosen)
-        column, code = columns[member], codes[member]
-        for row in range(len(column)):
-            # A binary search whose number of rounds does not depend on the score.
-            level, width = 0, size
+        for start in range(0, len(labels), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            column, label, code = columns[member][block], labels[block], codes[member][block]
+            levels[:] = 0
+            # A binary search for many rows in step, which leaves no branch to mispredict.
+            width = size + 1
             while width > 1:
-                half = width >> 1
-                level += half * (column[row] >= chosen[np.uint64(level + half)])
-                width -= half
-            if size > 0:
-                level += column[row] >= chosen[np.uint64(level)]
-            code[row] = 2 * level + labels[row]
+                half = np.uint64(width >> 1)
+                middle = chosen[(width >> 1) - 1 :]
+                for row in range(len(column)):
+                    levels[row] += half * np.uint64(column[row] >= middle[levels[row]])
+                width -= width >> 1
+            for row in range(len(column)):
+                code[row] = levels[row] + levels[row] + label[row]
 
 
 @kernel
