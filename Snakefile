@@ -1,0 +1,27 @@
+"""The rocfront study. `snakemake --cores N` writes reports/<name>/report.html."""
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+configfile: str(workflow.current_basedir.join("config/config.yaml"))
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/data.smk"
+include: "workflow/rules/pools.smk"
+include: "workflow/rules/combination.smk"
+include: "workflow/rules/evaluation.smk"
+include: "workflow/rules/sweeps.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    input:
+        rules.report.output.page,
+    default_target: True
+
+
+onsuccess:
+    say_how_it_ended()

@@ -1,0 +1,56 @@
+# The whole study, at the paper's budgets. To change a few values, put only those in a file of your
+# own and pass it with --configfile. config/README.md explains the layout.
+
+name: paper # results go to results/<name>/ and reports/<name>/
+seed: 0
+repeats: 1 # of the cross-validation; more narrow the intervals and cost as much again each
+folds: 5
+strict: false # true: a data set that cannot be fetched stops the run
+
+datasets: [australian, wdbc, breast_cancer, ionosphere, heart, pima, german]
+pima_file: null # Pima runs only from your own copy: 768 rows, 8 numbers then 0 or 1, no header
+
+preprocessing: # fitted on each training fold
+  impute: median # or mean
+  standardize: true # without it, weights in [-1, 1] favour the columns with large units
+
+linear: # method L
+  population: 500
+  generations: 500
+  crossover: 0.9
+  mutation: null # per weight; null is 1 / columns
+  eta: 20 # a larger value keeps children nearer to their parents
+  sigma: 0.1 # of the Gaussian mutation
+
+tree: # method GP
+  population: 500
+  generations: 100
+  crossover: 0.9
+  mutation: null # per tree; null is 1 / columns
+  max_height: 5 # each level can double the size of a tree
+
+subspace: # method LRS
+  members: 500
+
+ibc:
+  thresholds: 100 # per member; more fit the training rows more closely
+  tolerance: 0.001 # passes end when one gains less training AUC than this
+  max_passes: 10
+
+svm: # method SVM-P; each fold fits population * (generations + 1) machines
+  population: 20
+  generations: 10
+  holdout: 0.33 # the share of the training fold on which a machine is judged
+  max_rows: 2000 # larger training folds are sampled, since the cost grows with the square
+
+sweeps: # Figure 5, on the first repeat
+  enabled: null # null: on if the study has one of the paper's data sets
+  dataset: australian # if it is not at hand, the first one that is
+  generations: [100, 200, 300, 400, 500, 600, 700, 800, 900, 1000]
+  fixed_population: 100
+  populations: [100, 200, 300, 400, 500, 600, 700, 800, 900, 1000]
+  fixed_generations: 100
+
+control: # every method on one data set whose labels are shuffled
+  enabled: null
+  dataset: australian

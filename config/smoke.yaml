@@ -1,0 +1,14 @@
+# Every rule, in about a minute. It checks the installation; its numbers mean nothing.
+name: smoke
+folds: 3
+datasets: [wdbc, heart]
+linear: {population: 20, generations: 5}
+tree: {population: 20, generations: 3}
+subspace: {members: 20}
+ibc: {thresholds: 20}
+svm: {population: 6, generations: 2}
+sweeps:
+  generations: [2, 4, 6]
+  fixed_population: 10
+  populations: [10, 15, 20]
+  fixed_generations: 2

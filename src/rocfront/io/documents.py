@@ -1,0 +1,55 @@
+"""Versioned JSON: the form in which pools, ensembles and models are stored."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from rocfront.errors import RocfrontError
+from rocfront.io.files import write_file
+
+FORMAT_VERSION = 1
+Document = dict[str, Any]
+
+
+def write_json(path: str | os.PathLike[str], value: Any, indent: int | None = None) -> None:
+    """Write strict JSON atomically. Python prints floats so that they read back exactly."""
+    separators = None if indent else (",", ":")
+    write_file(
+        path, json.dumps(value, allow_nan=False, indent=indent, separators=separators) + "\n"
+    )
+
+
+def read_json(path: str | os.PathLike[str]) -> Any:
+    """Read JSON that a stage wrote."""
+    return json.loads(Path(path).read_bytes())
+
+
+def write_document(path: str | os.PathLike[str], kind: str, content: Document) -> None:
+    """Write `content` under a header that says what it is."""
+    write_json(path, {"format": f"rocfront.{kind}", "format_version": FORMAT_VERSION, **content})
+
+
+def read_document(path: str | os.PathLike[str]) -> tuple[str, Document]:
+    """Return the kind and the content of a file from `write_document`."""
+    name = os.fspath(path)
+    try:
+        document = read_json(path)
+    except OSError as error:
+        raise RocfrontError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
+    except (ValueError, RecursionError) as error:
+        raise RocfrontError(
+            f"{name} is not complete JSON: it was cut short, or rocfront did not write it. "
+            "Copy or save it again."
+        ) from error
+    header = document if isinstance(document, dict) else {}
+    family, _, kind = str(header.pop("format", "")).partition(".")
+    version = header.pop("format_version", None)
+    if family != "rocfront" or not isinstance(version, int) or version < 1:
+        raise RocfrontError(f"{name} is JSON, but not rocfront's. Name a file that rocfront saved.")
+    if version > FORMAT_VERSION:
+        raise RocfrontError(
+            f"{name} has format version {version}, and this rocfront reads up to "
+            f"{FORMAT_VERSION}. Upgrade rocfront to open it."
+        )
+    return kind, document

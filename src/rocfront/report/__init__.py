@@ -1,0 +1,1 @@
+"""The summary of a study, its figures, and the page that shows them."""

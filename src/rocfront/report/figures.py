@@ -1,0 +1,29 @@
+"""The stage that draws every figure."""
+
+from pathlib import Path
+
+from rocfront.io.documents import read_json, write_json
+from rocfront.report import result_figures
+from rocfront.report.method_figures import method_figures
+from rocfront.report.results import Results
+from rocfront.report.style import use_style
+from rocfront.study.job import Job
+
+
+def run(job: Job) -> None:
+    use_style()
+    results = Results(read_json(job.input("measures")), read_json(job.input("summary"))["study"])
+    figures = {
+        "headline": [result_figures.headline(results)],
+        "folds": [result_figures.folds(results, name) for name in results.datasets],
+        **method_figures(read_json(job.input("examples"))),
+    }
+    if len(results.sweep):
+        figures["figure5"] = result_figures.sweeps(results)
+    for index, path in enumerate(job.inputs["traces"], 6):
+        figures[f"figure{index}"] = result_figures.traced_fold(read_json(path), f"figure{index}")
+    files = {
+        f"{panel['name']}.svg": panel["svg"] for panels in figures.values() for panel in panels
+    }
+    job.fill(Path(job.context["reports"]) / "figures", files)
+    write_json(job.output("figures"), figures)

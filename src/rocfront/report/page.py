@@ -1,0 +1,45 @@
+"""The stage that renders the summary and the figures as one self-contained page."""
+
+import base64
+import re
+from pathlib import Path
+
+import jinja2
+import yaml
+from markupsafe import Markup, escape
+
+from rocfront.io.documents import read_json
+from rocfront.io.files import write_file
+from rocfront.study.job import Job
+
+ASSETS = "templates"
+
+
+def run(job: Job) -> None:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / ASSETS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"data_uri": _data_uri, "prose": _prose, "yaml": _yaml}
+    templates.globals |= {
+        **read_json(job.input("summary")),
+        "figures": read_json(job.input("figures")),
+        "traces": [read_json(path) for path in job.inputs["traces"]],
+    }
+    write_file(job.output("page"), templates.get_template("report.html").render())
+
+
+def _data_uri(text: str, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(text.encode()).decode()}"
+
+
+def _prose(text: str) -> Markup:
+    """Escape a computed sentence, and set the names between backticks as code."""
+    return Markup(re.sub(r"`([\w.]+)`", r"<code>\1</code>", escape(text)))
+
+
+def _yaml(value: object) -> str:
+    return yaml.safe_dump(value, sort_keys=False, default_flow_style=None, allow_unicode=True)

@@ -1,0 +1,130 @@
+"""Figures of the study's results: the headline, every fold, and the paper's Figures 5 to 7."""
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.collections import LineCollection
+
+from rocfront.io.documents import Document
+from rocfront.report.results import Results
+from rocfront.report.style import COLOURS, INK, Panel, legend_below, new_axes, panel, roc_axes
+
+
+def headline(results: Results) -> Panel:
+    """GP-IBC on each data set: published, held out, and under the closest optimistic measure."""
+    if not results.compared:
+        return folds(results, results.datasets[0], "headline")
+    optimistic = min(["auc_hull", "auc_stored_front", "auc_stored_hull"], key=results.distance)
+    axes = new_axes("GP-IBC: published and reproduced", 4.6, 1.9 + 0.5 * len(results.compared))
+    rows, colour = np.arange(len(results.compared)), COLOURS["GP-IBC"]
+    published = [results.published_mean("GP-IBC", [name]) for name in results.compared]
+    axes.plot(
+        published, rows, "|", color=INK, markersize=24, markeredgewidth=2.2, label="Published"
+    )
+    for measure, shift, face, label in [
+        ("auc", -0.14, colour, "Ours, held out (auc)"),
+        (optimistic, 0.14, "white", f"Ours, picked by test labels ({optimistic})"),
+    ]:
+        mean, low, high = np.array(
+            [results.mean([n], "GP-IBC", measure) for n in results.compared]
+        ).T
+        axes.hlines(rows + shift, low, np.minimum(high, 100), color=colour, linewidth=1, alpha=0.6)
+        axes.plot(
+            mean, rows + shift, "o", color=colour, markerfacecolor=face, markersize=7, label=label
+        )
+    axes.set_yticks(rows, [results.title(name) for name in results.compared])
+    axes.set(xlabel="AUC (%)", ylim=(len(rows) - 0.5, -0.5), xlim=(None, 100.6))
+    axes.grid(axis="y", visible=False)
+    axes.figure.legend(loc="outside lower center", markerscale=0.7)
+    alt = "; ".join(
+        f"{results.title(name)}: published {value:.1f}, held out "
+        f"{results.values(name, 'GP-IBC').mean():.1f}"
+        for name, value in zip(results.compared, published, strict=True)
+    )
+    return panel(axes, "headline", f"AUC of GP-IBC. {alt}.")
+
+
+def folds(results: Results, dataset: str, name: str = "") -> Panel:
+    """Each method's held-out AUC on one data set: every fold, the mean and its interval."""
+    methods = [method for method in results.methods if results.has(dataset, method, "auc")]
+    axes = new_axes(results.title(dataset), height=1.0 + 0.26 * len(methods))
+    rows = pd.DataFrame({method: results.values(dataset, method) for method in methods})
+    mean, low, high = np.array([results.mean([dataset], method) for method in methods]).T
+    sns.stripplot(rows, orient="h", palette=COLOURS, jitter=False, size=5.5, alpha=0.8, ax=axes)
+    axes.hlines(range(len(methods)), low, np.minimum(high, 100), color=INK, linewidth=0.8, zorder=4)
+    axes.plot(
+        mean, range(len(methods)), "|", color=INK, markersize=11, markeredgewidth=1.8, zorder=4
+    )
+    axes.set(xlabel="Held-out AUC (%)")
+    alt = ", ".join(f"{method} {value:.1f}" for method, value in zip(methods, mean, strict=True))
+    return panel(
+        axes, name or f"folds-{dataset}", f"Mean held-out AUC on {results.title(dataset)}: {alt}."
+    )
+
+
+def sweeps(results: Results) -> list[Panel]:
+    """Figure 5: AUC against the generations and against the population."""
+    settings, panels = results.config["sweeps"], []
+    rows = results.sweep.query("measure == 'auc'").assign(value=lambda frame: 100 * frame["value"])
+    limits = (
+        rows.groupby(["method", "population", "generations"])["value"].mean().agg(["min", "max"])
+    )
+    for letter, varied, steps, fixed in [
+        ("a", "generations", settings["generations"], "population"),
+        ("b", "population", settings["populations"], "generations"),
+    ]:
+        value = settings[f"fixed_{fixed}"]
+        axes = new_axes(f"({letter}) {fixed.capitalize()} fixed at {value}", height=3.9)
+        shown = rows[(rows[fixed] == value) & rows[varied].isin(steps)]
+        order = ["L", "L-IBC", "GP", "GP-IBC"]
+        sns.lineplot(
+            shown, x=varied, y="value", hue="method", style="method", hue_order=order,
+            style_order=order, palette=COLOURS, markers=["o", "o", "s", "s"],
+            dashes=[(3, 2), "", (3, 2), ""], errorbar=None, ax=axes,
+        )  # fmt: skip
+        axes.set(xlabel=varied.capitalize(), ylabel="Held-out AUC (%)")
+        axes.set_ylim(limits["min"] - 1, limits["max"] + 1)
+        legend_below(axes, 4)
+        axes.legend().remove()
+        alt = f"Mean held-out AUC of L, L-IBC, GP and GP-IBC against the {varied}."
+        panels.append(panel(axes, f"figure5{letter}", alt))
+    return panels
+
+
+def traced_fold(trace: Document, name: str) -> list[Panel]:
+    """Figures 6 and 7: one fold's pool and its combination, on training and on test rows."""
+    panels = []
+    for side, rows in [("train", "Training"), ("test", "Test")]:
+        curves = [np.transpose(curve) for curve in trace[side]["members"]]
+        axes = roc_axes(f"{rows} rows: the pool")
+        for lines, colour, label in [
+            (curves, "#C4C4C4", f"All {len(curves)} members"),
+            (
+                [curves[member] for member in trace["used"]],
+                INK,
+                f"The {len(trace['used'])} that IBC uses",
+            ),
+        ]:
+            axes.add_collection(
+                LineCollection(lines, colors=colour, linewidths=0.4, rasterized=True)
+            )
+            axes.plot([], [], color=colour, label=label)
+        axes.legend(loc="lower right", frameon=True)
+        alt = f"The ROC curve of every tree on the {rows.lower()} rows."
+        panels.append(panel(axes, f"{name}-{side}-pool", alt))
+
+        axes, areas = roc_axes(f"{rows} rows: hull and IBC"), []
+        for key, method, label, marker in [
+            ("hull", "GP", "Pool hull", "s"),
+            ("ibc", "GP-IBC", "IBC", "o"),
+        ]:
+            found = trace[side][key]
+            fp, tp = np.transpose(sorted(zip(found["fp"], found["tp"], strict=True)))
+            areas.append(f"{label}: AUC {100 * found['auc']:.1f}")
+            axes.plot(
+                fp / found["negatives"], tp / found["positives"], color=COLOURS[method],
+                marker=marker, markersize=4, linestyle="--" if key == "hull" else "-", label=areas[-1],
+            )  # fmt: skip
+        axes.legend(loc="lower right")
+        panels.append(panel(axes, f"{name}-{side}-ibc", f"{rows} rows. {'. '.join(areas)}."))
+    return panels

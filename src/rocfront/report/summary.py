@@ -1,0 +1,67 @@
+"""The stage that writes every table as CSV, and the summary that the page renders."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from rocfront.io.documents import read_json, write_json
+from rocfront.io.spreadsheet import csv_text
+from rocfront.report import tables
+from rocfront.report.claims import claims, claims_table
+from rocfront.report.findings import findings, notices
+from rocfront.report.results import Results
+from rocfront.report.verdicts import MARGIN
+from rocfront.study.job import Job
+from rocfront.study.methods import MEASURES, METHODS
+from rocfront.study.statistics import CONFIDENCE
+
+
+def run(job: Job) -> None:
+    results = Results(read_json(job.input("measures")), job.settings)
+    facts = [read_json(path) for path in job.inputs["facts"]]
+    judged = claims(results)
+    made = {
+        "data": tables.data_table(results, facts),
+        "held_out": tables.held_out_table(results),
+        "overfitting": tables.overfitting_table(results),
+        **tables.paper_tables(results),
+    }
+    if judged:
+        made["claims"] = claims_table(judged)
+    if len(results.control):
+        made["shuffled"] = tables.control_table(results)
+    shown = {name: table.summary() for name, table in made.items()}
+
+    is_test = results.rows["measure"].isin(MEASURES)
+    by_fold = {
+        "auc": results.rows[is_test],
+        "training": results.rows[~is_test],
+        "control": results.control,
+        "sweep": results.sweep,
+    }
+    files = {name: table["csv"] for name, table in shown.items()}
+    files |= {name: _csv(rows) for name, rows in by_fold.items() if len(rows)}
+    job.fill(
+        Path(job.context["reports"]) / "tables", {f"{n}.csv": text for n, text in files.items()}
+    )
+
+    summary = {
+        "study": job.settings,
+        "notices": list(notices(results)),
+        "findings": list(findings(results, judged)),
+        "claims": judged,
+        "tables": shown,
+        "auc_csv": files["auc"],
+        "datasets": results.datasets,
+        "compared": [results.title(name) for name in results.compared],
+        "methods": {method: METHODS[method] for method in results.methods},
+        "facts": facts,
+        "sources": {path.parent.name: read_json(path) for path in job.inputs["sources"]},
+        "margin": MARGIN,
+        "confidence": CONFIDENCE,
+    }
+    write_json(job.output("summary"), summary)
+
+
+def _csv(rows: pd.DataFrame) -> str:
+    return csv_text(list(rows.columns), rows.itertuples(index=False))

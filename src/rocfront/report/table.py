@@ -1,0 +1,51 @@
+"""A table that the page shows and that a CSV file repeats in full precision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from rocfront.io.spreadsheet import csv_text
+
+
+@dataclass
+class Cell:
+    """`text` is shown, with `detail` in smaller type. `values` go to the CSV, by column suffix."""
+
+    text: str = ""
+    detail: str = ""
+    values: dict[str, float | str] = field(default_factory=dict)
+
+
+@dataclass
+class Table:
+    """The first `labels` columns name a row, and the others hold numbers."""
+
+    columns: Sequence[str]
+    labels: int = 1
+    rows: list[list[Cell]] = field(default_factory=list)
+
+    def add(self, *cells: Cell | str) -> None:
+        self.rows.append([Cell(c, values={"": c}) if isinstance(c, str) else c for c in cells])
+
+    def summary(self) -> dict[str, Any]:
+        keys = [
+            (position, suffix)
+            for position in range(len(self.columns))
+            for suffix in dict.fromkeys(key for row in self.rows for key in row[position].values)
+        ]
+        return {
+            "columns": list(self.columns),
+            "labels": self.labels,
+            "rows": [[{"text": c.text, "detail": c.detail} for c in row] for row in self.rows],
+            "csv": csv_text(
+                [f"{self.columns[position]} {suffix}".strip() for position, suffix in keys],
+                (
+                    [_rounded(row[p].values.get(suffix, "")) for p, suffix in keys]
+                    for row in self.rows
+                ),
+            ),
+        }
+
+
+def _rounded(value: float | str) -> float | str:
+    return round(float(value), 6) + 0.0 if isinstance(value, float) else value

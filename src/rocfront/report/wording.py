@@ -1,0 +1,28 @@
+"""How numbers and lists are written."""
+
+from collections.abc import Iterable
+
+from rocfront.study.statistics import Estimate
+
+
+def number(value: float, digits: int = 1, signed: bool = False) -> str:
+    """Write a number with a real minus sign, and with no sign on a rounded zero."""
+    rounded = round(value, digits) + 0.0
+    return format(rounded, f"{'+' if signed and rounded else ''}.{digits}f").replace("-", "−")
+
+
+def interval(found: Estimate, digits: int = 1, signed: bool = False) -> str:
+    return f"{number(found.low, digits, signed)} to {number(found.high, digits, signed)}"
+
+
+def with_interval(found: Estimate, digits: int = 1, signed: bool = False) -> str:
+    return f"{number(found.mean, digits, signed)} ({interval(found, digits, signed)})"
+
+
+def listed(items: Iterable[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

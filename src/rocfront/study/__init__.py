@@ -1,0 +1,1 @@
+"""The study: its config, data sets, stages and statistics."""

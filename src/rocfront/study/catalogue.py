@@ -1,0 +1,67 @@
+"""The data sets of a study, and where each one's file may be found."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from rocfront.errors import RocfrontError, suggest
+from rocfront.io.files import sha256
+from rocfront.study.config import Config
+from rocfront.study.home import HOME
+from rocfront.study.uci import parse_uci
+
+Entry = dict[str, Any]
+
+
+def catalogue() -> dict[str, Entry]:
+    """Return the entries of data/catalogue.yaml by name."""
+    return yaml.safe_load((HOME / "data" / "catalogue.yaml").read_bytes())
+
+
+def choose_datasets(config: Config) -> dict[str, Entry]:
+    """Return the entries that the config names. One that the user supplies has a `path`."""
+    known, chosen = catalogue(), {}
+    for name in config.datasets:
+        if name not in known:
+            raise RocfrontError(
+                f"In the config, datasets: {name!r} is unknown. {suggest(name, known)}"
+            )
+        chosen[name] = known[name]
+    for key, name in [("sweeps", config.sweeps.dataset), ("control", config.control.dataset)]:
+        if name not in known:
+            raise RocfrontError(
+                f"In the config, {key}.dataset: {name!r} is unknown. {suggest(name, known)}"
+            )
+    if "pima" in chosen and config.pima_file is not None:
+        path = _existing_file(config.pima_file, "pima_file")
+        _, y = parse_uci(path.read_bytes(), chosen["pima"], str(path))
+        chosen["pima"] |= {"path": str(path), "sha256": sha256(path), "positives": int(y.sum())}
+    for name, entry in chosen.items():
+        if "positives" in entry:
+            _check_classes(
+                name, entry["positives"], entry["rows"] - entry["positives"], config.folds
+            )
+    return chosen
+
+
+def _existing_file(given: str, key: str) -> Path:
+    path = Path(given).expanduser()
+    if not path.is_file() or not os.access(path, os.R_OK):
+        raise RocfrontError(
+            f"In the config, {key}: there is no readable file {given!r}. "
+            f"A relative path starts from {Path.cwd()}."
+        )
+    return path
+
+
+def _check_classes(name: str, positives: int, negatives: int, folds: int) -> None:
+    count, kind = min((positives, "positive"), (negatives, "negative"))
+    # SVM-P splits each training fold once more, so that needs two rows of each class.
+    if count < max(folds, 4):
+        remedy = f"Set folds to {count} or fewer, or add rows" if count >= 4 else "Add rows"
+        raise RocfrontError(
+            f"The data set {name} has {count} {kind} row{'s' * (count != 1)}, and {folds} folds "
+            f"need at least {max(folds, 4)}. {remedy} of that class."
+        )

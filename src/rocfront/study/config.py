@@ -1,0 +1,144 @@
+"""The study's settings. config/config.yaml shows the same defaults, with advice on each."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from rocfront.errors import RocfrontError, suggest
+
+Count = Annotated[int, Field(ge=1, strict=True)]
+Several = Annotated[int, Field(ge=2, strict=True)]
+Generations = Annotated[int, Field(ge=0, strict=True)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0)]
+NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
+_STEPS = list(range(100, 1001, 100))
+
+
+class Section(BaseModel):
+    """A group of settings, which refuses keys that it does not know."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, Mapping) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}. {suggest(key, cls.model_fields)}")
+        return given
+
+
+class Preprocessing(Section):
+    impute: Literal["median", "mean"] = "median"
+    standardize: bool = True
+
+
+class Linear(Section):
+    population: Several = 500
+    generations: Generations = 500
+    crossover: Share = 0.9
+    mutation: Share | None = None
+    eta: Positive = 20.0
+    sigma: Positive = 0.1
+
+
+class Tree(Section):
+    population: Several = 500
+    generations: Generations = 100
+    crossover: Share = 0.9
+    mutation: Share | None = None
+    max_height: Annotated[int, Field(ge=1, le=8)] = 5
+
+
+class Subspace(Section):
+    members: Count = 500
+
+
+class IBC(Section):
+    thresholds: Several = 100
+    tolerance: Share = 0.001
+    max_passes: Count = 10
+
+
+class SVM(Section):
+    population: Several = 20
+    generations: Generations = 10
+    holdout: Annotated[float, Field(gt=0, lt=1)] = 0.33
+    max_rows: Annotated[int, Field(ge=20)] = 2000
+
+
+class Sweeps(Section):
+    enabled: bool | None = None
+    dataset: str = "australian"
+    generations: Annotated[list[Count], Field(min_length=1)] = _STEPS
+    fixed_population: Several = 100
+    populations: Annotated[list[Several], Field(min_length=1)] = _STEPS
+    fixed_generations: Count = 100
+
+
+class Control(Section):
+    enabled: bool | None = None
+    dataset: str = "australian"
+
+
+class Config(Section):
+    name: str = "paper"
+    seed: Annotated[int, Field(ge=0)] = 0
+    repeats: Count = 1
+    folds: Several = 5
+    strict: bool = False
+    datasets: Annotated[list[str], Field(min_length=1)] = [
+        "australian",
+        "wdbc",
+        "breast_cancer",
+        "ionosphere",
+        "heart",
+        "pima",
+        "german",
+    ]
+    pima_file: str | None = None
+    preprocessing: Preprocessing = Preprocessing()
+    linear: Linear = Linear()
+    tree: Tree = Tree()
+    subspace: Subspace = Subspace()
+    ibc: IBC = IBC()
+    svm: SVM = SVM()
+    sweeps: Sweeps = Sweeps()
+    control: Control = Control()
+
+    @field_validator("name")
+    @classmethod
+    def _folder_name(cls, name: str) -> str:
+        if not re.fullmatch(NAME, name):
+            raise ValueError("it names a folder, so use letters, digits, '_', '-' and '.' only.")
+        if name.lower() == "published":
+            raise ValueError("reports/published is kept for `publish`. Choose another name.")
+        return name
+
+    @field_validator("datasets", mode="before")
+    @classmethod
+    def _one_or_many(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str | Mapping) else given
+
+
+def read_config(given: Mapping[str, Any]) -> Config:
+    """Validate the settings, and word every problem with its key."""
+    try:
+        return Config.model_validate(given)
+    except ValidationError as error:
+        problems = []
+        for problem in error.errors():
+            key = ".".join(map(str, problem["loc"]))
+            if problem["type"] == "value_error":
+                text = str(problem["ctx"]["error"])
+            elif problem["type"] == "model_type":
+                text = f"{problem['input']!r} will not do. Give indented `key: value` lines."
+            else:
+                text = f"{problem['input']!r} will not do. {problem['msg']}."
+            problems.append(f"{key}: {text}" if key else text)
+        raise RocfrontError(
+            f"In the config, {' '.join(problems)} config/README.md lists the settings."
+        ) from None

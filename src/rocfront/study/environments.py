@@ -1,0 +1,29 @@
+"""The versions of the libraries that compute a study."""
+
+import platform
+from importlib import metadata
+
+import yaml
+
+from rocfront.study.home import HOME
+
+
+def conda_pins() -> dict[str, str]:
+    """Return the version of each package in envs/*.yaml, under its name on PyPI."""
+    pins = {}
+    for path in sorted((HOME / "envs").glob("*.yaml")):
+        for line in yaml.safe_load(path.read_bytes())["dependencies"]:
+            name, version = line.split("==")
+            pins[name.removesuffix("-base")] = version
+    return dict(sorted(pins.items()))
+
+
+def versions(conda: bool) -> dict[str, str]:
+    """Return the versions that jobs run with: conda's pins, or else what is installed here."""
+    jobs = conda_pins()
+    if not conda:
+        jobs = {
+            name: platform.python_version() if name == "python" else metadata.version(name)
+            for name in jobs
+        }
+    return {name: metadata.version(name) for name in ("rocfront", "snakemake")} | jobs

@@ -1,0 +1,61 @@
+"""What a stage is given: its settings, its files and its place in the study."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from rocfront.io.files import write_file
+
+
+@dataclass
+class Job:
+    """One run of a stage.
+
+    `settings` is the slice of the config on which the outputs depend. `context` holds what may
+    change without changing them, such as the path of a file whose hash is in `settings`.
+    """
+
+    settings: dict[str, Any]
+    inputs: dict[str, list[Path]]
+    outputs: dict[str, list[Path]]
+    wildcards: dict[str, str] = field(default_factory=dict)
+    context: dict[str, Any] = field(default_factory=dict)
+    threads: int = 1
+    fold: int | None = None
+    """The fold in hand, for the message if the job fails."""
+    extra_outputs: list[Path] = field(default_factory=list)
+
+    def input(self, name: str) -> Path:
+        (path,) = self.inputs[name]
+        return path
+
+    def output(self, name: str) -> Path:
+        (path,) = self.outputs[name]
+        return path
+
+    @property
+    def folds(self) -> list[int]:
+        """The folds that this job serves: the one that it is named after, or all."""
+        named = self.wildcards.get("fold")
+        return list(range(self.settings["folds"])) if named is None else [int(named)]
+
+    def label(self, fold: int) -> dict[str, Any]:
+        """Return the coordinates that seed a fold's work and head its files."""
+        return {
+            "dataset": self.wildcards["dataset"],
+            "repeat": int(self.wildcards.get("repeat", 0)),
+            "fold": fold,
+            "method": self.wildcards["method"],
+        }
+
+    def fill(self, folder: Path, files: Mapping[str, str | bytes]) -> None:
+        """Make `files` the only files of their types in `folder`, and record them as outputs."""
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            write_file(folder / name, content)
+            self.extra_outputs.append(folder / name)
+        suffixes = {Path(name).suffix for name in files}
+        for path in folder.iterdir():
+            if path.suffix in suffixes and path.name not in files:
+                path.unlink()

@@ -1,0 +1,101 @@
+"""The script that runs one job: ``launch.py TICKET KEY THREADS in.NAME=PATH out.NAME=PATH ...``.
+
+It loads the package that it lies in by path. A job in a conda environment therefore gets this
+code, and none of the other packages that are installed beside it.
+"""
+
+import importlib
+import importlib.util
+import os
+import platform
+import resource
+import sys
+import time
+import traceback
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def main(ticket_path: str, key: str, threads: str, *files: str) -> int:
+    """Run the job, write its log and then its receipt, and return the exit code."""
+    # Stages use their threads for whole folds. One thread in BLAS keeps sums in a fixed order.
+    for variable in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
+        os.environ[f"{variable}_NUM_THREADS"] = "1"
+    _load_package()
+    from rocfront.errors import RocfrontError
+    from rocfront.io.documents import read_json, write_json
+    from rocfront.io.files import sha256
+    from rocfront.study.job import Job
+
+    folder, ticket = Path(ticket_path).parent, read_json(ticket_path)
+    job = Job(ticket["settings"], {}, {}, ticket["wildcards"], ticket["context"], int(threads))
+    for argument in files:
+        role, _, path = argument.partition("=")
+        side, _, name = role.partition(".")
+        (job.inputs if side == "in" else job.outputs).setdefault(name, []).append(Path(path))
+
+    def hashes(*groups: list[Path]) -> dict[str, str]:
+        return {str(path): sha256(path) for paths in groups for path in paths}
+
+    try:
+        with (
+            (folder / "log.txt").open("w", buffering=1) as log,
+            redirect_stdout(log),
+            redirect_stderr(log),
+        ):
+            try:
+                if ticket["key"] != key:
+                    raise RocfrontError("Another run changed this study's settings. Run again.")
+                read = hashes(*job.inputs.values())
+                stage = importlib.import_module(ticket["module"])
+                started = time.perf_counter()
+                stage.run(job)
+            except Exception:
+                traceback.print_exc()
+                raise
+            costs = _costs(time.perf_counter() - started)
+            print(f"Done in {costs['seconds']} s.")
+        # Code that was edited after the ticket was issued leaves a receipt that matches no key.
+        unedited = all(sha256(_PACKAGE / name) == was for name, was in ticket["code"].items())
+        written = hashes(*job.outputs.values(), job.extra_outputs)
+        receipt = {"key": key if unedited else None, "files": read | written, **costs}
+        write_json(folder / "receipt.json", receipt)
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        place = job.wildcards | ({} if job.fold is None else {"fold": str(job.fold)})
+        where = ", ".join(f"{name} {value}" for name, value in place.items())
+        cause = (
+            str(error) if isinstance(error, RocfrontError) else f"{type(error).__name__}: {error}"
+        )
+        print(
+            f"\nrocfront: {ticket['rule']} failed{where and f' ({where})'}. {cause}\n",
+            file=sys.stderr,
+        )
+        return 1
+    return 0
+
+
+def _load_package() -> None:
+    spec = importlib.util.spec_from_file_location("rocfront", _PACKAGE / "__init__.py")
+    assert spec and spec.loader
+    sys.modules["rocfront"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["rocfront"])
+
+
+def _costs(seconds: float) -> dict[str, Any]:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return {
+        "seconds": round(seconds, 3),
+        "cpu_seconds": round(time.process_time(), 3),
+        "peak_mb": round(peak / (2**20 if sys.platform == "darwin" else 2**10)),
+        "host": platform.node(),
+        "finished": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+    }
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

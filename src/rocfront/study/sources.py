@@ -1,0 +1,40 @@
+"""Where this machine can get a catalogue file from."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from rocfront.errors import RocfrontError
+
+DOWNLOADS = Path("data/downloads")
+REMEDY = (
+    "Run again with a network connection and without ROCFRONT_OFFLINE, or set "
+    "ROCFRONT_DATA_MIRROR to a folder that holds the files."
+)
+
+
+def mirror() -> Path | None:
+    """Return the folder that ROCFRONT_DATA_MIRROR names, if it is set."""
+    given = os.environ.get("ROCFRONT_DATA_MIRROR")
+    if not given:
+        return None
+    if not Path(given).expanduser().is_dir():
+        raise RocfrontError(
+            f"ROCFRONT_DATA_MIRROR is {given!r}, which is not a folder (a relative path starts "
+            f"from {Path.cwd()}). Correct it, or unset it to download from UCI."
+        )
+    return Path(given).expanduser()
+
+
+def may_download() -> bool:
+    """Say whether the network is to be tried."""
+    offline = os.environ.get("ROCFRONT_OFFLINE", "").lower() not in ("", "0", "false", "no")
+    return not offline and mirror() is None
+
+
+def local_copy(entry: dict[str, Any]) -> Path | None:
+    """Return the user's file, the mirror's, or an earlier download, whichever comes first."""
+    if "path" in entry:
+        return Path(entry["path"])
+    folders = [folder for folder in (mirror(), DOWNLOADS) if folder and "file" in entry]
+    return next((path for folder in folders if (path := folder / entry["file"]).is_file()), None)

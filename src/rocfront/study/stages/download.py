@@ -1,0 +1,114 @@
+"""Fetch one data set's file and check it, or record why it is not at hand."""
+
+import hashlib
+import io
+import socket
+import time
+import zipfile
+from http.client import HTTPException
+from typing import Any
+from urllib.error import HTTPError
+from urllib.request import urlopen
+
+from rocfront.errors import RocfrontError
+from rocfront.io.documents import write_json
+from rocfront.io.files import write_file
+from rocfront.study import sources
+from rocfront.study.job import Job
+
+TIMEOUT = 15.0
+PAUSES = (0.0, 1.0, 3.0)
+_MAX_BYTES = 50_000_000
+
+
+class _UnavailableError(Exception):
+    pass
+
+
+def run(job: Job) -> None:
+    entry = job.context["entry"]
+    try:
+        content, source = _obtain(entry), {"origin": "file", "sha256": entry["sha256"]}
+    except _UnavailableError as error:
+        if job.wildcards["dataset"] == "wdbc":
+            content, source = _bundled_wdbc(), {"origin": "scikit-learn"}
+        elif job.context["strict"]:
+            raise RocfrontError(
+                f"{entry['title']} is missing: {error}. {sources.REMEDY}"
+            ) from error
+        else:
+            content, source = b"", {"missing": str(error)}
+    write_file(job.output("raw"), content)
+    write_json(job.output("source"), source)
+
+
+def _obtain(entry: dict[str, Any]) -> bytes:
+    if path := sources.local_copy(entry):
+        remedy = "Run again." if "path" in entry else "Replace it with UCI's file, or delete it."
+        return _checked(path.read_bytes(), entry, str(path), remedy)
+    if sources.mirror():
+        raise _UnavailableError(f"the mirror has no {entry['file']}")
+    if not sources.may_download():
+        raise _UnavailableError("ROCFRONT_OFFLINE is set")
+    content = _download(entry)
+    sources.DOWNLOADS.mkdir(parents=True, exist_ok=True)
+    write_file(sources.DOWNLOADS / entry["file"], content)
+    return content
+
+
+def _download(entry: dict[str, Any]) -> bytes:
+    """Try the file's address, then the archive's. Wrong content is an error if neither is right."""
+    failure: Exception | None = None
+    for url in (entry["file_url"], entry["zip_url"]):
+        try:
+            content = _get(url)
+            if url == entry["zip_url"]:
+                with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                    names = {name.rpartition("/")[2]: name for name in archive.namelist()}
+                    content = archive.open(names[entry["file"]]).read(_MAX_BYTES)
+            remedy = "Set ROCFRONT_DATA_MIRROR to a folder that holds the original file."
+            return _checked(content, entry, url, remedy)
+        except (OSError, HTTPException, zipfile.BadZipFile, KeyError, RocfrontError) as error:
+            print(f"{url}: {error}")
+            failure = failure if isinstance(failure, RocfrontError) else error
+    if isinstance(failure, RocfrontError):
+        raise failure
+    raise _UnavailableError("UCI could not be reached")
+
+
+def _get(url: str) -> bytes:
+    for attempt, pause in enumerate(PAUSES, 1):
+        time.sleep(pause)
+        try:
+            with urlopen(url, timeout=TIMEOUT) as response:
+                content = response.read(_MAX_BYTES)
+                if response.length:
+                    raise HTTPException("the transfer was cut short")
+                return content
+        except (OSError, HTTPException) as error:
+            refused = isinstance(error, HTTPError) and error.code < 500 and error.code != 429
+            no_network = isinstance(getattr(error, "reason", None), socket.gaierror)
+            if refused or no_network or attempt == len(PAUSES):
+                raise
+    raise AssertionError("unreachable")
+
+
+def _checked(content: bytes, entry: dict[str, Any], where: str, remedy: str) -> bytes:
+    found = hashlib.sha256(content).hexdigest()
+    if found != entry["sha256"]:
+        raise RocfrontError(
+            f"{where} has the wrong checksum: SHA-256 {found}, not {entry['sha256']}. {remedy}"
+        )
+    return content
+
+
+def _bundled_wdbc() -> bytes:
+    """Write scikit-learn's copy of WDBC in UCI's layout. It lacks only the ID column."""
+    from sklearn.datasets import load_breast_cancer
+
+    X, benign = load_breast_cancer(return_X_y=True)
+    lines = [
+        ",".join(["0", "B" if label else "M", *map(repr, row)])
+        for row, label in zip(X.tolist(), benign, strict=True)
+    ]
+    return "\n".join(lines).encode()

@@ -1,0 +1,37 @@
+"""Apply SVM-P's stored machines to the test rows."""
+
+import numpy as np
+
+from rocfront.io.documents import Document, read_document, write_json
+from rocfront.roc import Floats
+from rocfront.scorers.scaling import Scaling
+from rocfront.study.folds import features
+from rocfront.study.job import Job
+from rocfront.study.testing import held_out_labels, points
+
+
+def run(job: Job) -> None:
+    records = []
+    for path in job.inputs["machines"]:
+        _, front = read_document(path)
+        fold = front["label"]["fold"]
+        train, test = map(Scaling.from_dict(front["scaling"]).transform, features(job, fold))
+        fires = np.column_stack([decision(one, train, test) > 0 for one in front["machines"]])
+        truth = held_out_labels(job, fold)
+        records.append(
+            {
+                "label": front["label"],
+                "final": points(fires[:, front["vertices"]], truth),
+                "stored": points(fires, truth),
+            }
+        )
+    write_json(job.output("points"), records)
+
+
+def decision(machine: Document, train: Floats, X: Floats) -> Floats:
+    """Return a machine's decision function. Its support vectors are rows of `train`."""
+    support, values = train[machine["rows"]], []
+    for block in np.array_split(X, 1 + len(X) // 2000):
+        squares = (block**2).sum(1)[:, None] + (support**2).sum(1) - 2 * block @ support.T
+        values.append(np.exp(-machine["gamma"] * squares) @ machine["weights"])
+    return np.concatenate(values) + machine["intercept"]

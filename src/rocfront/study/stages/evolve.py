@@ -1,0 +1,29 @@
+"""Evolve a pool on each training fold, at each of the budgets in the settings."""
+
+from itertools import groupby
+
+from rocfront.evolution.pools import snapshots
+from rocfront.io.documents import write_document
+from rocfront.seeds import derive_seed
+from rocfront.study.folds import training
+from rocfront.study.job import Job
+
+
+def run(job: Job) -> None:
+    paths = iter(job.outputs["pools"])
+    for fold in job.folds:
+        X, y = training(job, fold)
+        # Budgets are sorted (population, generations) pairs. One run serves each population.
+        for population, budgets in groupby(job.settings["budgets"], key=lambda pair: pair[0]):
+            label = job.label(fold) | {"population": population}
+            for generations, pool in snapshots(
+                X,
+                y,
+                at=[generations for _, generations in budgets],
+                population=population,
+                random_state=derive_seed(job.settings["seed"], **label),
+                **job.settings["evolution"],
+            ):
+                content = {"label": label | {"generations": generations}, "pool": pool.to_dict()}
+                write_document(next(paths), "pool", content)
+                print(f"fold {fold}: population {population}, generation {generations}")

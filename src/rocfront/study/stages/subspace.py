@@ -1,0 +1,15 @@
+"""Fit the pool of random-subspace discriminants on each training fold."""
+
+from rocfront.io.documents import write_document
+from rocfront.scorers.subspace import subspace_pool
+from rocfront.seeds import derive_seed
+from rocfront.study.folds import training
+from rocfront.study.job import Job
+
+
+def run(job: Job) -> None:
+    for fold, path in zip(job.folds, job.outputs["pools"], strict=True):
+        label = job.label(fold)
+        seed = derive_seed(job.settings["seed"], **label)
+        pool = subspace_pool(*training(job, fold), random_state=seed, **job.settings["subspace"])
+        write_document(path, "pool", {"label": label, "pool": pool.to_dict()})

@@ -1,0 +1,92 @@
+"""SVM-P (Chatelain et al. 2010): NSGA-II over an RBF machine's two costs and its width.
+
+Each machine is one ROC point. It is fitted on part of the training fold and judged on the rest.
+"""
+
+import numpy as np
+from sklearn import config_context
+from sklearn.svm import SVC
+
+from rocfront import roc
+from rocfront.evolution.vectors import evolve_vectors
+from rocfront.io.documents import Document, write_document
+from rocfront.roc import Counts, Floats, Labels
+from rocfront.scorers.scaling import Scaling
+from rocfront.seeds import derive_seed
+from rocfront.study.folds import training
+from rocfront.study.job import Job
+
+# Powers of ten: C for the negatives, C for the positives, and gamma times the number of columns.
+_LOW, _HIGH = np.array([-2.0, -2.0, -2.0]), np.array([2.0, 2.0, 1.0])
+
+
+def run(job: Job) -> None:
+    for fold, path in zip(job.folds, job.outputs["machines"], strict=True):
+        X, y = training(job, fold)
+        scaling = Scaling.fit(X, **job.settings["preprocessing"])
+        rng = np.random.default_rng(derive_seed(job.settings["seed"], **job.label(fold)))
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            front = _evolve_machines(scaling.transform(X), y, rng, **job.settings["svm"])
+        content = {"label": job.label(fold), "scaling": scaling.to_dict(), **front}
+        write_document(path, "machines", content)
+
+
+def _evolve_machines(
+    X: Floats,
+    y: Labels,
+    rng: np.random.Generator,
+    population: int,
+    generations: int,
+    holdout: float,
+    max_rows: int,
+) -> Document:
+    fit, judge = _hold_out(y, rng, holdout, max_rows)
+    negatives, positives = int((~y[judge]).sum()), int(y[judge].sum())
+    seen: dict[bytes, tuple[SVC, int, int]] = {}
+
+    def trial(genes: Floats) -> tuple[SVC, int, int]:
+        if genes.tobytes() not in seen:
+            minus, plus, width = 10**genes
+            machine = SVC(class_weight={0: minus, 1: plus}, gamma=width / X.shape[1])
+            fires = machine.fit(X[fit], y[fit].astype(int)).decision_function(X[judge]) > 0
+            seen[genes.tobytes()] = machine, int(fires[~y[judge]].sum()), int(fires[y[judge]].sum())
+        return seen[genes.tobytes()]
+
+    def evaluate(batch: Floats) -> Counts:
+        return np.array([(negatives - fp, tp) for _, fp, tp in map(trial, batch)]).reshape(-1, 2)
+
+    genes, _ = evolve_vectors(
+        evaluate, _LOW, _HIGH, population=population, generations=generations,
+        crossover=0.9, eta=20.0, sigma=0.3, rng=rng,
+    )  # fmt: skip
+    kept = list({row.tobytes(): trial(row) for row in genes}.values())
+    # The corners come first, so that a machine which never or always fires is no vertex.
+    fp = [0, negatives, *(fp for _, fp, _ in kept)]
+    tp = [0, positives, *(tp for _, _, tp in kept)]
+    return {
+        "machines": [
+            {
+                "gamma": float(machine.gamma),
+                "rows": fit[machine.support_].tolist(),
+                "weights": machine.dual_coef_[0].tolist(),
+                "intercept": float(machine.intercept_[0]),
+            }
+            for machine, _, _ in kept
+        ],
+        "vertices": [index - 2 for index in roc.hull(fp, tp).tolist() if index >= 2],
+        "judged": {"fp": fp[2:], "tp": tp[2:], "negatives": negatives, "positives": positives},
+    }
+
+
+def _hold_out(
+    y: Labels, rng: np.random.Generator, share: float, max_rows: int
+) -> tuple[Counts, Counts]:
+    """Sample each class, and split it so that both parts get at least one of its rows."""
+    fit, judge = [], []
+    for members in (y, ~y):
+        rows = rng.permutation(np.flatnonzero(members))
+        rows = rows[: max(2, round(len(rows) * max_rows / len(y)))]
+        cut = min(max(1, round(share * len(rows))), len(rows) - 1)
+        judge.append(rows[:cut])
+        fit.append(rows[cut:])
+    return np.sort(np.concatenate(fit)), np.sort(np.concatenate(judge))

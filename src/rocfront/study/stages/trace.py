@@ -1,0 +1,54 @@
+"""Trace one fold in full: every member's curve, the pool's hull, IBC's curve and one rule."""
+
+import numpy as np
+
+from rocfront import roc
+from rocfront.combination.ensemble import Ensemble
+from rocfront.io.documents import Document, read_document, write_json
+from rocfront.roc import Floats, Labels
+from rocfront.study.folds import features, training
+from rocfront.study.job import Job
+from rocfront.study.stored import read_pool
+from rocfront.study.testing import held_out_labels, points
+
+_MAX_POINTS = 120
+_BUDGET = 0.1
+
+
+def run(job: Job) -> None:
+    label, pool = read_pool(job.input("pool"))
+    hull, fused = (
+        Ensemble.from_dict(read_document(job.input(name))[1]["ensemble"])
+        for name in ("hull", "ibc")
+    )
+    X, y = training(job, label["fold"])
+    sides = {
+        "train": (pool.scores(X), y),
+        "test": (pool.scores(features(job, label["fold"])[1]), held_out_labels(job, label["fold"])),
+    }
+    trace: Document = {"label": label, "used": [int(m) for m in fused.members(fused.vertices)]}
+    for side, (scores, truth) in sides.items():
+        trace[side] = {"members": [_member_curve(column, truth) for column in scores.T]}
+        for name, ensemble in (("hull", hull), ("ibc", fused)):
+            counts = points(ensemble.responses(scores, ensemble.vertices), truth)
+            trace[side][name] = counts | {"auc": roc.area(**counts)}
+
+    # The rule is chosen on the training rows: the last vertex within the false-alarm budget.
+    position = int(np.flatnonzero(fused.fp[fused.vertices] <= _BUDGET * fused.negatives)[-1])
+    node = int(fused.vertices[position])
+    with np.load(job.input("data")) as data:
+        names = data["names"].tolist()
+    trace["rule"] = {
+        "budget": _BUDGET,
+        "position": position,
+        "steps": len(fused.steps(node)),
+        "text": fused.describe(node, [f"T{member}" for member in range(len(pool))]),
+        "members": {f"T{m}": pool.describe(int(m), names) for m in fused.members([node])},
+    }
+    write_json(job.output("trace"), trace)
+
+
+def _member_curve(scores: Floats, y: Labels) -> list[list[float]]:
+    fp, tp, _ = roc.curve(scores, y)
+    shown = np.unique(np.linspace(0, len(fp) - 1, _MAX_POINTS).round().astype(int))
+    return np.round([fp[shown] / fp[-1], tp[shown] / tp[-1]], 4).tolist()

@@ -1,0 +1,5 @@
+# Snakemake reads this by itself, through the link `profiles` beside the Snakefile.
+rerun-incomplete: true # outputs are atomic, so an interrupted job can simply run again
+max-checksum-file-size: 10000000000 # a file that is only touched causes no job, however large
+scheduler: greedy # jobs are many and short; solving a linear program for each costs more
+quiet: [reason, host] # `--quiet host` shows why each job runs

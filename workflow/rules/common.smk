@@ -1,0 +1,105 @@
+"""The validated config, the layout of results/, and the lists of files that rules gather."""
+
+import functools
+import os
+import sys
+
+from rocfront.errors import RocfrontError
+from rocfront.study.config import NAME
+from rocfront.study.methods import CONTROL, EVOLVED, POOLS
+from rocfront.study.plan import Plan
+from snakemake.settings.types import DeploymentMethod
+
+
+def plainly(function):
+    """Make bad input end the run with its message, and no traceback."""
+
+    @functools.wraps(function)
+    def wrapped(*args, **kwargs):
+        try:
+            return function(*args, **kwargs)
+        except RocfrontError as error:
+            sys.exit(f"rocfront: {error}")
+
+    return wrapped
+
+
+plan = plainly(Plan)(
+    config,
+    await_download=lambda name: checkpoints.download.get(dataset=name),
+    in_conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,
+    main=workflow.is_main_process,
+)
+plan.datasets = plainly(plan.datasets)
+
+DATASET = f"{plan.results}/datasets/{{dataset}}"
+RUN = f"{DATASET}/repeat{{repeat}}/{{method}}"
+SWEEP = f"{DATASET}/sweep/{{method}}"
+PER_RUN = "{dataset}/{repeat}/{method}"
+ROWS = {"data": f"{DATASET}/data.npz", "splits": f"{DATASET}/repeat{{repeat}}/splits.csv"}
+FIRST_ROWS = {"data": ROWS["data"], "splits": f"{DATASET}/repeat0/splits.csv"}
+
+
+wildcard_constraints:
+    dataset=NAME,
+    repeat=r"\d+",
+    fold=r"\d+",
+    method=r"[\w-]+",
+    fusion="hull|ibc",
+
+
+def per_fold(kind):
+    return [f"{RUN}/fold{fold}.{kind}.json" for fold in plan.folds]
+
+
+def per_budget(kind, folds=plan.folds):
+    return [
+        f"{SWEEP}/population{population}-generations{generations}/fold{fold}.{kind}.json"
+        for fold in folds
+        for population, generations in plan.sweep_budgets()
+    ]
+
+
+def points_of(datasets):
+    runs = {"dataset": datasets, "repeat": plan.repeats}
+    return [
+        *expand(f"{RUN}/points.{{fusion}}.json", method=POOLS, fusion=["hull", "ibc"], **runs),
+        *expand(f"{RUN}/points.json", method="SVM-P", **runs),
+    ]
+
+
+def study_points(wildcards):
+    return points_of(plan.datasets())
+
+
+def control_points(wildcards):
+    return points_of([CONTROL] if plan.enabled("control") else [])
+
+
+def sweep_points(wildcards):
+    return expand(
+        f"{SWEEP}/points.{{fusion}}.json",
+        dataset=[plan.stand_in(plan.config.sweeps.dataset)] if plan.enabled("sweeps") else [],
+        method=list(EVOLVED),
+        fusion=["hull", "ibc"],
+    )
+
+
+def raw_file(wildcards):
+    return expand(f"{DATASET}/raw", dataset=plan.origin(wildcards.dataset))
+
+
+def all_facts(wildcards):
+    return expand(f"{DATASET}/facts.json", dataset=plan.datasets())
+
+
+def all_traces(wildcards):
+    return expand(f"{RUN}/trace.json", dataset=plan.traced(), repeat=0, method="GP")
+
+
+def say_how_it_ended():
+    if workflow.is_main_process:
+        if notice := plan.missing_notice():
+            print(f"rocfront: {notice}", file=sys.stderr)
+        if os.path.exists(report := f"{plan.reports}/report.html"):
+            print(f"rocfront: the report is {report}", file=sys.stderr)

@@ -1,0 +1,66 @@
+"""Fetch each data set, turn it into arrays and split it."""
+
+DOWNLOAD = plan.download
+PREPARE = plan.stage("prepare", "{dataset}", "prepare", plan.prepare_settings)
+SPLIT = plan.stage("split", "{dataset}/{repeat}", "split", plan.settings("seed", "folds"))
+
+
+checkpoint download:
+    input:
+        ticket=DOWNLOAD.ticket,
+    output:
+        source=plan.source("{dataset}"),
+        raw=f"{DATASET}/raw",
+        receipt=DOWNLOAD.receipt,
+    log:
+        DOWNLOAD.log,
+    priority: 3
+    conda:
+        "../../envs/learn.yaml"
+    params:
+        command=DOWNLOAD.command,
+    message:
+        "Fetching {wildcards.dataset}"
+    shell:
+        "{params.command}"
+
+
+rule prepare:
+    input:
+        raw=raw_file,
+        ticket=PREPARE.ticket,
+    output:
+        data=ROWS["data"],
+        facts=f"{DATASET}/facts.json",
+        receipt=PREPARE.receipt,
+    log:
+        PREPARE.log,
+    priority: 3
+    conda:
+        "../../envs/learn.yaml"
+    params:
+        command=PREPARE.command,
+    message:
+        "Preparing {wildcards.dataset}"
+    shell:
+        "{params.command}"
+
+
+rule split:
+    input:
+        data=ROWS["data"],
+        ticket=SPLIT.ticket,
+    output:
+        splits=ROWS["splits"],
+        receipt=SPLIT.receipt,
+    log:
+        SPLIT.log,
+    priority: 3
+    conda:
+        "../../envs/learn.yaml"
+    params:
+        command=SPLIT.command,
+    message:
+        "Splitting {wildcards.dataset}, repeat {wildcards.repeat}"
+    shell:
+        "{params.command}"

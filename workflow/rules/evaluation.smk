@@ -1,0 +1,92 @@
+"""Apply what was stored to the test rows. No other rules read test labels."""
+
+EVALUATE = plan.stage("evaluate_ensembles", f"{PER_RUN}/{{fusion}}", "evaluate")
+EVALUATE_SVMS = plan.stage("evaluate_svms", PER_RUN, "evaluate_svm")
+TRACE = plan.stage("trace_fold", PER_RUN, "trace")
+MEASURE = plan.stage("estimate_hulls", "", "measure")
+
+
+rule evaluate_ensembles:
+    input:
+        **ROWS,
+        pools=per_fold("pool"),
+        ensembles=per_fold("{fusion}"),
+        ticket=EVALUATE.ticket,
+    output:
+        points=f"{RUN}/points.{{fusion}}.json",
+        receipt=EVALUATE.receipt,
+    log:
+        EVALUATE.log,
+    conda:
+        "../../envs/core.yaml"
+    params:
+        command=EVALUATE.command,
+    message:
+        "Testing {wildcards.method} ({wildcards.fusion}) on {wildcards.dataset}, repeat {wildcards.repeat}"
+    shell:
+        "{params.command}"
+
+
+rule evaluate_svms:
+    input:
+        **ROWS,
+        machines=per_fold("machines"),
+        ticket=EVALUATE_SVMS.ticket,
+    output:
+        points=f"{RUN}/points.json",
+        receipt=EVALUATE_SVMS.receipt,
+    log:
+        EVALUATE_SVMS.log,
+    wildcard_constraints:
+        method="SVM-P",
+    conda:
+        "../../envs/core.yaml"
+    params:
+        command=EVALUATE_SVMS.command,
+    message:
+        "Testing {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
+    shell:
+        "{params.command}"
+
+
+rule trace_fold:
+    input:
+        **ROWS,
+        pool=f"{RUN}/fold0.pool.json",
+        hull=f"{RUN}/fold0.hull.json",
+        ibc=f"{RUN}/fold0.ibc.json",
+        ticket=TRACE.ticket,
+    output:
+        trace=f"{RUN}/trace.json",
+        receipt=TRACE.receipt,
+    log:
+        TRACE.log,
+    conda:
+        "../../envs/core.yaml"
+    params:
+        command=TRACE.command,
+    message:
+        "Tracing the curves of one fold of {wildcards.dataset}"
+    shell:
+        "{params.command}"
+
+
+rule estimate_hulls:
+    input:
+        study=study_points,
+        control=control_points,
+        sweep=sweep_points,
+        ticket=MEASURE.ticket,
+    output:
+        measures=f"{plan.results}/measures.json",
+        receipt=MEASURE.receipt,
+    log:
+        MEASURE.log,
+    conda:
+        "../../envs/core.yaml"
+    params:
+        command=MEASURE.command,
+    message:
+        "Measuring AUC and its convex-hull estimates"
+    shell:
+        "{params.command}"

@@ -1,0 +1,109 @@
+"""Tables, figures, the page, and the committed copy of a full run."""
+
+ILLUSTRATE = plan.stage("illustrate_method", "", "illustrate", plan.settings("ibc"))
+TABLES = plan.stage("make_tables", "", "report.summary", plan.summary_settings)
+FIGURES = plan.stage("draw_figures", "", "report.figures")
+PAGE = plan.stage("report", "", "report.page")
+PUBLISH = plan.stage("publish", "", "report.publish")
+
+
+rule illustrate_method:
+    input:
+        ticket=ILLUSTRATE.ticket,
+    output:
+        examples=f"{plan.results}/examples.json",
+        receipt=ILLUSTRATE.receipt,
+    log:
+        ILLUSTRATE.log,
+    conda:
+        "../../envs/core.yaml"
+    params:
+        command=ILLUSTRATE.command,
+    message:
+        "Computing the examples of Figures 1 to 4"
+    shell:
+        "{params.command}"
+
+
+rule make_tables:
+    input:
+        measures=rules.estimate_hulls.output.measures,
+        facts=all_facts,
+        sources=[plan.source(name) for name in plan.fetched],
+        ticket=TABLES.ticket,
+    output:
+        auc=f"{plan.reports}/tables/auc.csv",
+        summary=f"{plan.results}/summary.json",
+        receipt=TABLES.receipt,
+    log:
+        TABLES.log,
+    conda:
+        "../../envs/report.yaml"
+    params:
+        command=TABLES.command,
+    message:
+        "Making the tables"
+    shell:
+        "{params.command}"
+
+
+rule draw_figures:
+    input:
+        summary=rules.make_tables.output.summary,
+        measures=rules.estimate_hulls.output.measures,
+        examples=rules.illustrate_method.output.examples,
+        traces=all_traces,
+        ticket=FIGURES.ticket,
+    output:
+        figures=f"{plan.results}/figures.json",
+        receipt=FIGURES.receipt,
+    log:
+        FIGURES.log,
+    conda:
+        "../../envs/report.yaml"
+    params:
+        command=FIGURES.command,
+    message:
+        "Drawing the figures"
+    shell:
+        "{params.command}"
+
+
+rule report:
+    input:
+        summary=rules.make_tables.output.summary,
+        figures=rules.draw_figures.output.figures,
+        traces=all_traces,
+        ticket=PAGE.ticket,
+    output:
+        page=f"{plan.reports}/report.html",
+        receipt=PAGE.receipt,
+    log:
+        PAGE.log,
+    conda:
+        "../../envs/report.yaml"
+    params:
+        command=PAGE.command,
+    message:
+        "Writing {output.page}"
+    shell:
+        "{params.command}"
+
+
+rule publish:
+    input:
+        page=rules.report.output.page,
+        summary=rules.make_tables.output.summary,
+        ticket=PUBLISH.ticket,
+    output:
+        receipt=PUBLISH.receipt,
+    log:
+        PUBLISH.log,
+    conda:
+        "../../envs/report.yaml"
+    params:
+        command=PUBLISH.command,
+    message:
+        "Copying the run to reports/published"
+    shell:
+        "{params.command}"
