@@ -11,13 +11,19 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from rocfront.compiled import kernel
-from rocfront.roc import Counts, Floats
 
+Counts = NDArray[np.int64]
+Floats = NDArray[np.float64]
 Objectives = NDArray[np.integer[Any]]
 Bits = NDArray[np.uint64]
+Indices = NDArray[np.uint32]
 
 # How many objectives screen the pairs before the exact test. It changes the speed alone.
-_SCREENED = 24
+_SCREENED = 16
+# How many objectives crowding transposes at once.
+_TILE = 32
+# A counting sort visits every possible value, so above this count a general sort is faster.
+_COUNTABLE = 4096
 
 
 class Selection(NamedTuple):
@@ -32,7 +38,8 @@ def select(objectives: Objectives, count: int) -> Selection:
     """Choose `count` rows: whole fronts first, then the least crowded of the last front."""
     objectives = _unsigned(objectives)
     layers = fronts(objectives, count)
-    distances = [_crowding(objectives, front) for front in layers]
+    largest = int(objectives.max())
+    distances = [_crowding(objectives, front, largest) for front in layers]
     room = count - sum(len(front) for front in layers[:-1])
     best = np.argsort(-distances[-1], kind="stable")[:room]
     layers[-1], distances[-1] = layers[-1][best], distances[-1][best]
@@ -47,10 +54,8 @@ def fronts(objectives: Objectives, count: int) -> list[Counts]:
     first appearance, with equal rows together.
     """
     objectives = _unsigned(objectives)
-    size, width = objectives.shape
-    # ROC curves differ most in their first bins, so the screen is densest there.
-    screened = np.unique((np.linspace(0, 1, _SCREENED) ** 2 * (width - 1)).astype(np.int64))
-    rivals = _rivals(objectives, screened)
+    size = len(objectives)
+    rivals = _rivals(objectives)
     totals = _totals(objectives)
     place = np.full(size, -1)
     witness = np.full(size, -1)
@@ -68,7 +73,8 @@ def fronts(objectives: Objectives, count: int) -> list[Counts]:
 
 def crowding(objectives: Objectives) -> Floats:
     """Return the crowding distance of each row of one front."""
-    return _crowding(_unsigned(objectives), np.arange(len(objectives)))
+    objectives = _unsigned(objectives)
+    return _crowding(objectives, np.arange(len(objectives)), int(objectives.max()))
 
 
 def count_type(largest: int) -> type[np.unsignedinteger[Any]]:
@@ -83,6 +89,22 @@ def _unsigned(objectives: Objectives) -> Objectives:
     return np.ascontiguousarray(shifted, dtype=count_type(shifted.max()))
 
 
+def _crowding(objectives: Objectives, front: Counts, largest: int) -> Floats:
+    """Sort by one objective after another, stably, and add up the gaps between neighbours."""
+    if largest <= _COUNTABLE:
+        return _crowding_by_counting(objectives, front, largest)
+    width = objectives.shape[1]
+    distance, order = np.zeros(len(front)), np.arange(len(front))
+    for first in range(0, width, _TILE):
+        for column in objectives[front, first : first + _TILE].T:
+            order = order[column[order].argsort(kind="stable")]
+            values = column[order]
+            distance[order[0]] = distance[order[-1]] = np.inf
+            if spread := float(values[-1] - values[0]):
+                distance[order[1:-1]] += (values[2:] - values[:-2]) / (width * spread)
+    return distance
+
+
 @kernel
 def _totals(objectives: Objectives) -> Counts:
     totals = np.empty(len(objectives), np.int64)
@@ -95,13 +117,15 @@ def _totals(objectives: Objectives) -> Counts:
 
 
 @kernel
-def _rivals(objectives: Objectives, screened: Counts) -> Bits:
-    """Return for each row the bitset of rows that are at least as good in the screened columns."""
-    size = len(objectives)
+def _rivals(objectives: Objectives) -> Bits:
+    """Return for each row the bitset of rows that are at least as good in a few of the columns."""
+    size, width = objectives.shape
     words = (size + 63) // 64
     rivals = np.full((size, words), ~np.uint64(0))
     column = np.empty(size, np.int64)
-    for k in screened:
+    for n in range(min(_SCREENED, width)):
+        # ROC curves differ most in their first bins, so the screen is densest there.
+        k = max(n, n * n * width // _SCREENED**2)
         low = high = np.int64(objectives[0, k])
         for i in range(size):
             column[i] = objectives[i, k]
@@ -145,7 +169,7 @@ def _next_front(
         for w in range(rivals.shape[1]):
             bits = rivals[i, w]
             while bits and not dominated:
-                j = w * 64 + np.int64(trailing_zeros(bits))
+                j = w * 64 + np.int64(trailing_zeros(bits))  # type: ignore[call-arg]
                 bits &= bits - np.uint64(1)
                 if totals[j] > totals[i]:
                     if (place[j] < 0 or place[j] > last) and _covers(objectives, j, i):
@@ -158,42 +182,60 @@ def _next_front(
 
 
 @kernel
-def _crowding(objectives: Objectives, front: Counts) -> Floats:
-    """Sort by one objective after another, stably, and add up the gaps between neighbours.
-
-    Inside a run of equal values the gap is 0, so only the two ends of each run gain.
-    """
+def _crowding_by_counting(objectives: Objectives, front: Counts, largest: int) -> Floats:
     size, width = len(front), objectives.shape[1]
     distance = np.zeros(size)
-    column = np.empty(size, objectives.dtype)
     order, spare = np.empty(size, np.uint32), np.empty(size, np.uint32)
     for i in range(size):
         order[i] = i
-    for k in range(width):
-        low = high = objectives[front[0], k]
+    columns = np.empty((_TILE, size), objectives.dtype)
+    for first in range(0, width, _TILE):
+        count = min(_TILE, width - first)
+        tallies = np.zeros((count, largest + 1), np.uint32)
         for i in range(size):
-            column[i] = objectives[np.uint64(front[i]), k]
-            low, high = min(low, column[i]), max(high, column[i])
-        ends = np.zeros(high + 1, np.uint32)
-        for i in range(size):
-            ends[column[i]] += 1
-        start = 0
-        for value in range(low, high + 1):
-            start, ends[value] = start + ends[value], start
-        for i in range(size):
-            row = order[i]
-            spare[ends[column[row]]] = row
-            ends[column[row]] += 1
-        order, spare = spare, order
-        distance[order[0]] = distance[order[size - 1]] = np.inf
-        if low == high:
-            continue
-        norm = width * float(high - low)
-        start = 0
-        for value in range(low, high + 1):
-            stop = np.int64(ends[value])
-            for i in range(start, stop, max(stop - start - 1, 1)):
-                if 0 < i < size - 1:
-                    distance[order[i]] += (column[order[i + 1]] - column[order[i - 1]]) / norm
-            start = stop
+            row = objectives[front[i], first:]
+            for k in range(count):
+                value = row[k]
+                columns[k, i] = value
+                tallies[k, value] += 1
+        for k in range(count):
+            _sort_and_add(columns[k], tallies[k], order, spare, width, distance)
+            order, spare = spare, order
     return distance
+
+
+@kernel
+def _sort_and_add(
+    column: Objectives, tally: Indices, before: Indices, after: Indices, width: int, total: Floats
+) -> None:
+    """Counting-sort `before` into `after` by `column`, and add that objective's gaps to `total`."""
+    size, one = len(column), np.uint32(1)
+    heads, tails = np.empty(len(tally), np.uint32), np.empty(len(tally), np.uint32)
+    values = np.empty(len(tally) + 1, np.int64)
+    runs = start = 0
+    for value in range(len(tally)):
+        heads[value] = start
+        start += tally[value]
+        tails[value] = start - 1
+        values[runs] = value
+        runs += tally[value] > 0
+    # Filling each run from both of its ends lets the processor overlap the steps.
+    for i in range((size + 1) // 2):
+        a, b = before[i], before[np.uint64(size - 1 - i)]
+        u, v = column[a], column[b]
+        head, tail = heads[u], tails[v]
+        after[head], after[tail] = a, b
+        heads[u], tails[v] = head + one, tail - one
+    total[after[0]] = total[after[size - 1]] = np.inf
+    if runs == 1:
+        return
+    # Inside a run of equal values the gap is 0, so only its two ends gain.
+    norm = width * float(values[runs - 1] - values[0])
+    start = 0
+    for run in range(runs):
+        value = values[run]
+        below, above = value - values[max(run - 1, 0)], values[min(run + 1, runs - 1)] - value
+        alone = tally[value] == 1
+        total[after[start]] += (below + above * alone) / norm
+        start += tally[value]
+        total[after[start - 1]] += above * (not alone) / norm

@@ -39,10 +39,11 @@ def evolve(genome: Genome, size: int, rng: np.random.Generator) -> Iterator[Popu
     candidates = genome.initial(size, rng)
     while True:
         selection = select(candidates.objectives, size)
-        yield candidates.take(selection.chosen)
         parents = selection.chosen[tournament(selection, rng)]
         candidates = candidates.take(np.concatenate([selection.chosen, parents]))
-        genome.vary(Population(candidates.individuals[size:], candidates.objectives[size:]), rng)
+        individuals, objectives = candidates
+        yield Population(individuals[:size], objectives[:size])
+        genome.vary(Population(individuals[size:], objectives[size:]), rng)
 
 
 def tournament(selection: Selection, rng: np.random.Generator) -> Counts:

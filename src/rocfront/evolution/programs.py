@@ -19,6 +19,13 @@ _RANDOM_LOCK = threading.Lock()
 _DRAW_CONSTANT = partial(random.uniform, -1, 1)
 
 
+class _Tree(gp.PrimitiveTree):
+    """DEAP's tree, without the check on each splice: its operators only swap whole subtrees."""
+
+    __init__ = list.__init__
+    __setitem__ = list.__setitem__
+
+
 class TreeGenome:
     """Subtree crossover and subtree mutation, under a limit on height."""
 
@@ -40,7 +47,7 @@ class TreeGenome:
         trees = np.empty(size, dtype=object)
         with _seeded(rng):
             for i in range(size):
-                trees[i] = gp.PrimitiveTree(gp.genFull(self._primitives, 1, self._max_height))
+                trees[i] = _Tree(gp.genFull(self._primitives, 1, self._max_height))
         return Population(trees, self._bins.of(self.encode(trees)))
 
     def vary(self, brood: Population, rng: np.random.Generator) -> None:
@@ -51,7 +58,7 @@ class TreeGenome:
         children = brood.individuals.copy()
         for i in changed.tolist():
             # Nodes never change, so trees can share them.
-            children[i] = gp.PrimitiveTree(children[i])
+            children[i] = _Tree(children[i])
         subtree = partial(gp.genFull, min_=0, max_=2)
         with _seeded(rng):
             for pair in mated.tolist():
@@ -59,7 +66,7 @@ class TreeGenome:
             for i in mutated.tolist():
                 gp.mutUniform(children[i], subtree, self._primitives)
         scorers = self.encode(children[changed])
-        allowed = np.flatnonzero(scorers.heights() <= self._max_height)
+        allowed = np.flatnonzero(scorers.heights <= self._max_height)
         brood.individuals[changed[allowed]] = children[changed[allowed]]
         brood.objectives[changed[allowed]] = self._bins.of(scorers, allowed)
 

@@ -36,12 +36,13 @@ class VectorGenome:
         mated = rng.random(len(genes) // 2) < self.crossover
         draws = rng.random((len(mated), len(self.low), 3))
         _cross(genes, mated, draws, self.low, self.high, self.eta)
-        mutated = rng.random(genes.shape) < self.mutation
-        genes[mutated] += rng.normal(0, self.sigma, np.count_nonzero(mutated))
-        np.clip(genes, self.low, self.high, out=genes)
-        changed = (genes != before).any(axis=1)
-        if changed.any():
-            brood.objectives[changed] = self.evaluate(genes[changed])
+        mutations = rng.binomial(genes.size, self.mutation)
+        rows, j = np.divmod(rng.choice(genes.size, mutations, replace=False), len(self.low))
+        moved = rng.normal(0, self.sigma, mutations) + genes[rows, j]
+        genes[rows, j] = np.minimum(np.maximum(moved, self.low[j]), self.high[j])
+        changed = np.flatnonzero((genes != before).any(axis=1))
+        if len(changed):
+            brood.objectives[changed] = self.evaluate(genes.take(changed, axis=0))
 
 
 def evolve_vectors(

@@ -122,7 +122,7 @@ def _is_missing(value: Any) -> bool:
         return True
 
 
-def _numbers(column: NDArray[Any], name: str | int) -> Floats:
+def _numbers(column: NDArray[Any], name: object) -> Floats:
     numbers = np.empty(len(column))
     for row, value in enumerate(column):
         try:

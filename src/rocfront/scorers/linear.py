@@ -21,11 +21,9 @@ class LinearScorers:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def score(self, columns: Floats, members: Counts) -> Floats:
-        """Score `columns` of shape (columns, rows), and return shape (members, rows)."""
-        scores = np.empty((len(members), columns.shape[1]))
-        _weighted_sums(self.weights, self.intercepts, members, columns, scores)
-        return scores
+    def score(self, columns: Floats, members: Counts, out: Floats) -> None:
+        """Score `columns` of shape (columns, rows) into `out` of shape (members, rows)."""
+        _weighted_sums(self.weights, self.intercepts, members, columns, out)
 
     def describe(self, member: int, names: Sequence[str]) -> str:
         """Return one member's formula, to four significant digits."""
@@ -55,18 +53,25 @@ def _weighted_sums(
 ) -> None:
     """Add the terms from left to right, so that a score does not depend on the other rows."""
     width, rows = columns.shape
-    for m in range(len(members)):
-        w, intercept = weights[members[m]], intercepts[members[m]]
-        for i in range(rows):
-            scores[m, i] = intercept
+    for first in range(0, len(members), 4):
+        # Four members take turns at four columns, which then stay in the fastest cache.
+        group = range(first, min(first + 4, len(members)))
+        for m in group:
+            intercept = intercepts[members[m]]
+            for i in range(rows):
+                scores[m, i] = intercept
         for j in range(0, width - 3, 4):
-            a, b, c, d = w[j], w[j + 1], w[j + 2], w[j + 3]
             p, q, r, s = columns[j], columns[j + 1], columns[j + 2], columns[j + 3]
-            for i in range(rows):
-                scores[m, i] = scores[m, i] + a * p[i] + b * q[i] + c * r[i] + d * s[i]
+            for m in group:
+                n = members[m]
+                a, b, c, d = weights[n, j], weights[n, j + 1], weights[n, j + 2], weights[n, j + 3]
+                for i in range(rows):
+                    scores[m, i] = scores[m, i] + a * p[i] + b * q[i] + c * r[i] + d * s[i]
         for j in range(width - width % 4, width):
-            a, p = w[j], columns[j]
+            for m in group:
+                a = weights[members[m], j]
+                for i in range(rows):
+                    scores[m, i] += a * columns[j, i]
+        for m in group:
             for i in range(rows):
-                scores[m, i] += a * p[i]
-        for i in range(rows):
-            scores[m, i] = scores[m, i] if abs(scores[m, i]) < np.inf else 0.0
+                scores[m, i] = scores[m, i] if abs(scores[m, i]) < np.inf else 0.0

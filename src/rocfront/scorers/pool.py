@@ -68,7 +68,10 @@ class Pool:
             Always finite: a division by zero gives 0, and so does a score that overflows.
         """
         chosen = np.arange(len(self)) if members is None else self._indices(members)
-        return self._scorers.score(np.ascontiguousarray(self.scaling.transform(X).T), chosen).T
+        columns = np.ascontiguousarray(self.scaling.transform(X).T)
+        scores = np.empty((len(chosen), columns.shape[1]))
+        self._scorers.score(columns, chosen, scores)
+        return scores.T
 
     def describe(self, member: int, names: Sequence[str] | None = None) -> str:
         """Return a member's formula over the standardised columns, rounded for reading.

@@ -39,7 +39,8 @@ def subspace_pool(
     # Fitting in standard units makes the test for collinearity blind to each column's unit, and
     # one QR decomposition shrinks every member's problem to at most width + 1 rows.
     units = Scaling.fit(rows)
-    reduced = np.linalg.qr(np.column_stack([units.transform(rows), target - target.mean()]), "r")
+    system = np.column_stack([units.transform(rows), target - target.mean()])
+    reduced = np.asarray(np.linalg.qr(system, mode="r"))
     weights = np.zeros((members, width))
     for member in weights:
         size = rng.integers(min(2, width), width + 1)

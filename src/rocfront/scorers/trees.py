@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -33,15 +34,15 @@ class TreeScorers:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    @cached_property
     def heights(self) -> Counts:
-        """Return the number of edges on each tree's longest path from the root."""
+        """The number of edges on each tree's longest path from the root."""
         return _heights(self.codes, self.starts)
 
-    def score(self, columns: Floats, members: Counts) -> Floats:
-        """Score `columns` of shape (columns, rows), and return shape (members, rows)."""
-        scores = np.empty((len(members), columns.shape[1]))
-        _evaluate(self.codes, self.constants, self.starts, members, columns, scores)
-        return scores
+    def score(self, columns: Floats, members: Counts, out: Floats) -> None:
+        """Score `columns` of shape (columns, rows) into `out` of shape (members, rows)."""
+        height = self.heights[members].max(initial=0)
+        _evaluate(self.codes, self.constants, self.starts, height, members, columns, out)
 
     def describe(self, member: int, names: Sequence[str]) -> str:
         """Return one member's formula, with constants to four significant digits."""
@@ -73,7 +74,7 @@ class TreeScorers:
         trees = [_parse(text, n_features) for text in texts]
         codes, constants = zip(*(node for tree in trees for node in tree), strict=True)
         scorers = cls(np.array(codes), np.array(constants), np.cumsum([0, *map(len, trees)]))
-        if scorers.heights().max() > _MAX_SAVED_HEIGHT:
+        if scorers.heights.max() > _MAX_SAVED_HEIGHT:
             raise damaged(f"a tree is higher than {_MAX_SAVED_HEIGHT}")
         return scorers
 
@@ -134,6 +135,7 @@ def _evaluate(
     codes: Counts,
     constants: Floats,
     starts: Counts,
+    height: int,
     members: Counts,
     columns: Floats,
     scores: Floats,
@@ -144,7 +146,7 @@ def _evaluate(
     goes to the slot that its operand does not use, as loops vectorise only if arrays are apart.
     """
     width, rows = columns.shape
-    stack = np.empty(_MAX_SAVED_HEIGHT + 1, np.int64)
+    stack = np.empty(height + 1, np.int64)
     work = np.empty((width + 2 * len(stack), min(rows, _ROWS_AT_ONCE)))
     for first in range(0, rows, _ROWS_AT_ONCE):
         count = min(rows - first, _ROWS_AT_ONCE)
