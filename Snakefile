@@ -1,4 +1,4 @@
-"""The rocfront study. `snakemake --cores N` writes reports/<name>/report.html."""
+# The rocfront study. `snakemake --cores N` writes reports/<name>/report.html.
 
 from snakemake.utils import min_version
 
@@ -18,9 +18,9 @@ include: "workflow/rules/report.smk"
 
 
 rule all:
+    default_target: True
     input:
         rules.report.output.page,
-    default_target: True
 
 
 onsuccess:

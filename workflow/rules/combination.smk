@@ -1,4 +1,4 @@
-"""Turn each pool into operating points: its convex hull, and its Boolean combination."""
+# Turn each pool into operating points: its convex hull, and its Boolean combination.
 
 HULL = plan.stage("take_hull", PER_RUN, "hull")
 COMBINE = plan.stage("combine_pool", PER_RUN, "combine", plan.settings("ibc"))

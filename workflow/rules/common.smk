@@ -1,4 +1,4 @@
-"""The validated config, the layout of results/, and the lists of files that rules gather."""
+# The validated config, the layout of results/, and the lists of files that rules gather.
 
 import functools
 import os

@@ -1,4 +1,4 @@
-"""Fetch each data set, turn it into arrays and split it."""
+# Fetch each data set, turn it into arrays and split it.
 
 DOWNLOAD = plan.download
 PREPARE = plan.stage("prepare", "{dataset}", "prepare", plan.prepare_settings)

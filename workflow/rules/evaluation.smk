@@ -1,4 +1,4 @@
-"""Apply what was stored to the test rows. No other rules read test labels."""
+# Apply what was stored to the test rows. No other rules read test labels.
 
 EVALUATE = plan.stage("evaluate_ensembles", f"{PER_RUN}/{{fusion}}", "evaluate")
 EVALUATE_SVMS = plan.stage("evaluate_svms", PER_RUN, "evaluate_svm")

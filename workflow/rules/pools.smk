@@ -1,4 +1,4 @@
-"""Build the pools of classifiers, on training rows only."""
+# Build the pools of classifiers, on training rows only.
 
 EVOLVE = plan.stage("evolve_pool", PER_RUN, "evolve", plan.evolve_settings)
 SUBSPACE = plan.stage("fit_subspace_pool", PER_RUN, "subspace", plan.subspace_settings)

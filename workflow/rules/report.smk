@@ -1,4 +1,4 @@
-"""Tables, figures, the page, and the committed copy of a full run."""
+# Tables, figures, the page, and the committed copy of a full run.
 
 ILLUSTRATE = plan.stage("illustrate_method", "", "illustrate", plan.settings("ibc"))
 TABLES = plan.stage("make_tables", "", "report.summary", plan.summary_settings)

@@ -1,4 +1,4 @@
-"""Figure 5: the same rules over many budgets, on the first repeat of one data set."""
+# Figure 5: the same rules over many budgets, on the first repeat of one data set.
 
 PER_SWEEP = "{dataset}/{method}"
 SWEEP_EVOLVE = plan.stage("evolve_sweep", f"{PER_SWEEP}/{{fold}}", "evolve", plan.sweep_settings)

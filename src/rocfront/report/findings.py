@@ -29,7 +29,7 @@ def notices(results: Results) -> Iterator[dict[str, str]]:
     ]
     if reduced:
         kind = "A smoke run." if config["name"] == "smoke" else "A reduced run."
-        text = f"Its budgets are below the paper's, so it does not test the paper: {'; '.join(reduced)}."
+        text = f"Budgets are below the paper's, so this is no test of it: {'; '.join(reduced)}."
         yield {"lead": kind, "text": text}
     if study["missing"]:
         yield {"lead": "A partial run.", "text": study["missing"]}
@@ -65,7 +65,8 @@ def _closest(results: Results) -> dict[str, str]:
     measure = results.closest_measure()
     text = (
         f"The paper does not say how test points became a curve. Of four readings, `{measure}` "
-        f"differs least from its IBC results: by {number(results.distance(measure))} points on average."
+        f"differs least from its IBC results: by {number(results.distance(measure))} points "
+        "on average."
     )
     if measure == "auc":
         return {"lead": "The plain held-out measure comes closest to the paper.", "text": text}
@@ -92,7 +93,7 @@ def _combination(results: Results) -> dict[str, str]:
         )
         for m in ("train_auc", "auc")
     )
-    effect = "helps" if test.low > 0 else "does harm" if test.high < 0 else "shows no clear gain"
+    effect = "helps" if test.low > 0 else "lowers AUC" if test.high < 0 else "shows no clear gain"
     return {
         "lead": f"On new rows, Boolean combination {effect}.",
         "text": f"Against the pools that it combines, IBC changes AUC by "
@@ -115,7 +116,8 @@ def _tally(results: Results, claims: list[Claim]) -> dict[str, str]:
     text = f"Another {plain['no']} do not, and {plain['open']} are not settled at this sample size."
     if closest != "auc":
         other = count(closest)
-        text += f" With `{closest}` where it applies: {other['yes']}, {other['no']} and {other['open']}."
+        counts = listed(str(other[outcome]) for outcome in ("yes", "no", "open"))
+        text += f" With `{closest}` where it applies, the counts are {counts}."
     return {"lead": f"Of {len(claims)} claims, {plain['yes']} reproduce under `auc`.", "text": text}
 
 
@@ -127,5 +129,6 @@ def _best(results: Results) -> dict[str, str]:
         "lead": f"{best} has the highest held-out AUC here.",
         "text": f"It reaches {with_interval(means[best])} over "
         f"{counted(len(results.datasets), 'data set')}. Its lead on {second}, "
-        f"{with_interval(lead, signed=True)}, is {'clear' if lead.low > 0 else 'within the uncertainty'}.",
+        f"{with_interval(lead, signed=True)}, "
+        f"is {'clear' if lead.low > 0 else 'within the uncertainty'}.",
     }

@@ -47,7 +47,7 @@ def _bins(example: Document) -> Panel:
 
 def _combination(example: Document) -> Panel:
     axes = roc_axes()
-    lines = [
+    lines: list[tuple[str, Document, Document]] = [
         ("A", example["curves"][0], {"color": SERIES[0]}),
         ("B", example["curves"][1], {"color": SERIES[1]}),
         ("Their hull", example["hull"], {"color": GREY, "linestyle": "--"}),

@@ -38,7 +38,7 @@ def _data_uri(text: str, media_type: str) -> str:
 
 def _prose(text: str) -> Markup:
     """Escape a computed sentence, and set the names between backticks as code."""
-    return Markup(re.sub(r"`([\w.]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([\w.]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _yaml(value: object) -> str:

@@ -106,7 +106,7 @@ def traced_fold(trace: Document, name: str) -> list[Panel]:
             ),
         ]:
             axes.add_collection(
-                LineCollection(lines, colors=colour, linewidths=0.4, rasterized=True)
+                LineCollection(lines, colors=colour, linewidths=0.25, rasterized=True)
             )
             axes.plot([], [], color=colour, label=label)
         axes.legend(loc="lower right", frameon=True)
@@ -123,7 +123,8 @@ def traced_fold(trace: Document, name: str) -> list[Panel]:
             areas.append(f"{label}: AUC {100 * found['auc']:.1f}")
             axes.plot(
                 fp / found["negatives"], tp / found["positives"], color=COLOURS[method],
-                marker=marker, markersize=4, linestyle="--" if key == "hull" else "-", label=areas[-1],
+                marker=marker, markersize=4, linestyle="--" if key == "hull" else "-",
+                label=areas[-1],
             )  # fmt: skip
         axes.legend(loc="lower right")
         panels.append(panel(axes, f"{name}-{side}-ibc", f"{rows} rows. {'. '.join(areas)}."))

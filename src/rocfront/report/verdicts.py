@@ -27,7 +27,7 @@ def matches(found: Estimate, published: float) -> Verdict:
         return Verdict("no", "Ours is lower")
     if found.low > published:
         return Verdict("no", "Ours is higher")
-    return _YES if found.high - found.mean <= MARGIN else _OPEN
+    return _YES if found.high - found.mean <= MARGIN else Verdict("open", "Fits, but imprecise")
 
 
 def above(found: Estimate, bound: float = 0.0) -> Verdict:

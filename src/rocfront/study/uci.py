@@ -13,7 +13,7 @@ def parse_uci(content: bytes, entry: dict[str, Any], name: str) -> tuple[Floats,
     width = entry["features"] + 1 + ("id_column" in entry)
     expected = f"{entry['title']} has {entry['rows']} rows of {width} values and no header"
     text = content.decode("utf-8-sig", errors="replace").replace(",", " ")
-    rows = [cells for line in text.splitlines() if (cells := line.split())]
+    rows = [line.split() for line in text.splitlines() if line.strip()]
     if len(rows) != entry["rows"] or any(len(row) != width for row in rows):
         raise RocfrontError(
             f"{name} has {len(rows)} rows of up to {max(map(len, rows), default=0)} values, but "

@@ -1,5 +1,7 @@
 """Trace one fold in full: every member's curve, the pool's hull, IBC's curve and one rule."""
 
+import re
+
 import numpy as np
 
 from rocfront import roc
@@ -38,11 +40,12 @@ def run(job: Job) -> None:
     node = int(fused.vertices[position])
     with np.load(job.input("data")) as data:
         names = data["names"].tolist()
+    text = fused.describe(node, [f"T{member}" for member in range(len(pool))])
     trace["rule"] = {
         "budget": _BUDGET,
         "position": position,
         "steps": len(fused.steps(node)),
-        "text": fused.describe(node, [f"T{member}" for member in range(len(pool))]),
+        "text": re.sub(r"\d+\.\d+", lambda found: f"{float(found[0]):.4g}", text),
         "members": {f"T{m}": pool.describe(int(m), names) for m in fused.members([node])},
     }
     write_json(job.output("trace"), trace)

@@ -1,0 +1,141 @@
+"""The whole workflow, run offline on the copy of WDBC in scikit-learn and on generated data."""
+
+import re
+from html.parser import HTMLParser
+
+import pandas as pd
+import pytest
+from running import ROOT, TINY, receipts, snakemake, tables, write_pima_like
+
+from rocfront.study.methods import MEASURES, METHODS
+
+SMOKE = ["--configfile", ROOT / "config" / "smoke.yaml"]
+smoke_group = pytest.mark.xdist_group("smoke")
+
+
+@pytest.fixture(scope="module")
+def smoke(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("smoke")
+    return folder, snakemake(folder, *SMOKE)
+
+
+@smoke_group
+def test_the_smoke_study_runs_every_rule(smoke):
+    folder, output = smoke
+    rules = set(snakemake(folder, "--list-rules", *SMOKE).split())
+    defined = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
+    names = set(re.findall(r"^(?:rule|checkpoint|use rule \w+ as) (\w+)", defined, re.M))
+    assert names <= rules
+    assert {job.split("/")[0] for job in receipts(folder)} == names - {"publish", "bundle"}
+    assert "(100%) done" in output
+
+
+@smoke_group
+def test_every_method_has_its_measures_on_every_fold(smoke):
+    auc = pd.read_csv(smoke[0] / "reports/smoke/tables/auc.csv")
+    assert list(auc.columns) == ["dataset", "method", "repeat", "fold", "measure", "value"]
+    assert set(auc.method) == set(METHODS)
+    assert auc.value.between(0, 1).all()
+    wide = auc.pivot(index=["method", "fold"], columns="measure", values="value")
+    assert len(wide) == 3 * len(METHODS)
+    assert (wide.auc_hull >= wide.auc).all()
+    for method in ["L-IBC", "GP-IBC", "LRS-IBC", "SVM-P"]:
+        rows = wide.loc[method]
+        assert rows[MEASURES].notna().all(axis=None)
+        assert (rows.auc_stored_hull >= rows[MEASURES].max(axis=1)).all()
+    assert wide.loc["LRS"].auc.mean() > 0.9
+
+
+@smoke_group
+def test_shuffled_labels_give_chance_on_held_out_rows_only(smoke):
+    control = pd.read_csv(smoke[0] / "reports/smoke/tables/control.csv")
+    means = control[control.method.str.endswith("IBC")].groupby("measure").value.mean()
+    assert means["auc"] == pytest.approx(0.5, abs=0.07)
+    assert means["train_auc"] > 0.7
+    assert means["auc_stored_hull"] > means["auc"] + 0.04
+
+
+@smoke_group
+def test_a_missing_data_set_is_named_with_the_remedy(smoke):
+    folder, output = smoke
+    top = (folder / "reports/smoke/report.html").read_text().partition("<main>")[0]
+    for text in (output, top):
+        assert "missing: Heart" in text
+        assert "ROCFRONT_DATA_MIRROR" in text
+    assert "A smoke run." in top
+
+
+@smoke_group
+def test_the_page_is_one_file_without_scripts(smoke):
+    tags = []
+
+    class Collect(HTMLParser):
+        def handle_starttag(self, tag, attributes):
+            tags.append((tag, dict(attributes)))
+
+    page = (smoke[0] / "reports/smoke/report.html").read_text()
+    Collect().feed(page)
+    ids = {attributes["id"] for _, attributes in tags if "id" in attributes}
+    assert {f"table{n}" for n in range(1, 5)} | {f"figure{n}" for n in range(1, 7)} <= ids
+    for tag, attributes in tags:
+        assert tag != "script"
+        assert tag != "img" or len(attributes["alt"]) > 20
+        for link in filter(None, map(attributes.get, ("src", "href"))):
+            assert link.startswith("data:") or link[1:] in ids
+    assert "Australian is not at hand, so WDBC stands in." in page
+    assert str(ROOT) not in page
+    assert "&lt;code" not in page
+
+
+@smoke_group
+def test_a_second_run_does_nothing(smoke):
+    before = receipts(smoke[0])
+    assert "Nothing to be done" in snakemake(smoke[0], *SMOKE)
+    assert receipts(smoke[0]) == before
+
+
+@smoke_group
+def test_a_smoke_run_is_not_published(smoke):
+    output = snakemake(smoke[0], "publish", *SMOKE, fails=True)
+    assert "Only a full run can be published" in output
+    assert not (smoke[0] / "reports/published").exists()
+
+
+def test_one_core_and_two_give_identical_tables_on_a_copy_of_pima(tmp_path):
+    config = TINY | {"datasets": ["pima"], "pima_file": str(write_pima_like(tmp_path / "my pima"))}
+    for cores in (1, 2):
+        snakemake(tmp_path / f"on {cores}", config=config, cores=cores)
+    assert tables(tmp_path / "on 1") == tables(tmp_path / "on 2")
+    table = pd.read_csv(tmp_path / "on 1/reports/tiny/tables/table3.csv")
+    assert table.dropna(subset="auc").Data.tolist() == ["Pima", "Pima"]
+    pages = [(tmp_path / f"on {n}/reports/tiny/report.html").read_text() for n in (1, 2)]
+    assert pages[0] == pages[1]
+    assert str(tmp_path) not in pages[0]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (
+            {"linear": {"populaton": 5}},
+            "linear: unknown key 'populaton'. Did you mean 'population'?",
+        ),
+        ({"datasets": ["wdbc", "heart"], "strict": True}, "missing: Heart"),
+        ({"datasets": ["heart"]}, "there is no other data set"),
+    ],
+)
+def test_bad_settings_stop_the_run_before_any_job(tmp_path, change, message):
+    assert message in snakemake(tmp_path, config=TINY | change, fails=True)
+    assert not (tmp_path / "results").exists()
+
+
+def test_the_next_run_tries_a_missing_data_set_again(tmp_path, mirror):
+    config, target = (
+        TINY | {"datasets": ["wdbc", "heart"]},
+        "results/tiny/datasets/heart/source.json",
+    )
+    snakemake(tmp_path, target, config=config)
+    assert "missing" in (tmp_path / target).read_text()
+    snakemake(tmp_path, target, config=config, ROCFRONT_DATA_MIRROR=mirror)
+    assert "sha256" in (tmp_path / target).read_text()
+    assert "Nothing to be done" in snakemake(tmp_path, target, config=config)
