@@ -1,0 +1,1 @@
+"""Evolve data sets that tell classifiers apart, and measure their complexity."""

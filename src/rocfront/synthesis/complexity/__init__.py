@@ -1,0 +1,1 @@
+"""Measures of how hard a labelled data set is to classify."""
