@@ -12,6 +12,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "RocfrontError": "rocfront.errors",
     "complexity_measures": "rocfront.synthesis.complexity.measures",
+    "evolve_dataset": "rocfront.synthesis.datasets",
     "evolve_pool": "rocfront.evolution.pools",
 }
 __all__ = sorted(_HOMES)

@@ -1,0 +1,192 @@
+"""Cross-validate on small arrays with the scores of `cross_val_score`, at less cost."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import clone, config_context
+from sklearn.dummy import DummyClassifier
+from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC, NuSVC
+from sklearn.tree import DecisionTreeClassifier
+
+from rocfront.errors import RocfrontError, check_count, suggest
+from rocfront.roc import Floats
+from rocfront.seeds import RandomState, generator
+
+Labels = NDArray[np.int64]
+Split = tuple[NDArray[np.intp], NDArray[np.intp]]
+Scoring = str | Callable[..., float]
+
+REPEATS = 30
+# These read their seed once per fit, so a reseeded generator does the same as the number and
+# saves building a generator for every fold.
+_SEEDED_ONCE = (SVC, NuSVC, DecisionTreeClassifier)
+
+
+def draw_seed(rng: np.random.Generator) -> int:
+    """Return a seed that any estimator accepts."""
+    return int(rng.integers(2**31 - 1))
+
+
+def stratified_folds(y: Labels, folds: int, seed: int) -> list[Split]:
+    """Shuffle each class and deal its rows to the folds; return (train, test) row numbers."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(y)), y))
+    fold = np.empty(len(y), dtype=np.intp)
+    fold[order] = np.arange(len(y)) % folds
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(folds)]
+
+
+def check_scoring(scoring: object) -> None:
+    """Raise unless `scoring` is a scikit-learn scorer or the name of one."""
+    if isinstance(scoring, str):
+        if scoring not in (names := get_scorer_names()):
+            raise RocfrontError(f"scoring is {scoring!r}. {suggest(scoring, names)}")
+    elif not callable(scoring):
+        raise RocfrontError(
+            f"scoring is {scoring!r}. Give a scorer's name or a function of (estimator, X, y)."
+        )
+    elif getattr(scoring, "__module__", "").startswith("sklearn.metrics") and hasattr(
+        scoring, "__name__"
+    ):
+        raise RocfrontError(
+            f"scoring is the metric {scoring.__name__}. Wrap it in sklearn.metrics.make_scorer."
+        )
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        yield
+
+
+class Contestant:
+    """A private, unfitted copy of a classifier, which scores itself on finite data."""
+
+    def __init__(self, estimator: Any, scoring: Scoring = "accuracy") -> None:
+        self._template = clone(estimator)
+        self._scorer = None if scoring == "accuracy" else get_scorer(scoring)
+        params = self._template.get_params()
+        self._unseeded = [
+            name
+            for name, value in params.items()
+            if name.rpartition("__")[2] == "random_state" and value is None
+        ]
+        self._splitters = [
+            name
+            for name, value in params.items()
+            if hasattr(value, "get_n_splits") and getattr(value, "random_state", 0) is None
+        ]
+        # A step of a pipeline can turn finite numbers into NaN, so the next must still check.
+        self._finite = not any("__" in name for name in params)
+        self._stream = None
+        if type(self._template) in _SEEDED_ONCE and isinstance(params["random_state"], int | None):
+            self._stream = np.random.RandomState(0)
+
+    def score(
+        self, X: Floats, y: Labels, splits: Iterable[Split], seed: int, validate: bool = True
+    ) -> tuple[float, NDArray[np.bool_]]:
+        """Return the mean score over `splits` and, for accuracy, which rows were predicted right.
+
+        `seed` stands in for every `random_state` that is None. Pass ``validate=False`` to skip
+        scikit-learn's check of the parameters once it has passed.
+        """
+        scores, right = [], np.zeros(len(y), dtype=bool)
+        with (
+            _quiet(),
+            config_context(assume_finite=self._finite, skip_parameter_validation=not validate),
+        ):
+            fresh = self._factory(seed)
+            for train, test in splits:
+                model = fresh()
+                if self._scorer is None:
+                    hits = _fit_predict(model, X[train], y[train], X[test]) == y[test]
+                    right[test] = hits
+                    scores.append(np.count_nonzero(hits) / len(hits))
+                else:
+                    model.fit(X[train], y[train])
+                    scores.append(self._scorer(model, X[test], y[test]))
+        score = float(np.mean(scores))
+        if not np.isfinite(score):
+            raise RocfrontError(f"The score is {score}. Use a scorer that is defined on each fold.")
+        return score, right
+
+    def _factory(self, seed: int) -> Callable[[], Any]:
+        """Return a function that makes a new, seeded model for each fold."""
+        if (stream := self._stream) is not None:
+
+            def reseeded() -> Any:
+                model = deepcopy(self._template)
+                stream.seed(seed if model.random_state is None else model.random_state)
+                model.random_state = stream
+                return model
+
+            return reseeded
+
+        seeded = deepcopy(self._template)
+        seeded.set_params(**dict.fromkeys(self._unseeded, seed))
+        for name in self._splitters:
+            seeded.get_params()[name].random_state = seed
+        return lambda: deepcopy(seeded)
+
+
+def _fit_predict(model: Any, X: Floats, y: Labels, X_test: Floats) -> Any:
+    """Fit and predict, by a shorter public route where the model has one."""
+    if type(model) is DecisionTreeClassifier:
+        model.fit(X.astype(np.float32), y, check_input=False)
+        return model.predict(X_test.astype(np.float32), check_input=False)
+    model.fit(X, y)
+    if type(model) is KNeighborsClassifier and model.weights == "uniform":
+        return model.classes_[model.predict_proba(X_test).argmax(axis=1)]
+    return np.reshape(model.predict(X_test), len(X_test))
+
+
+def cross_validated_score(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    folds: int | Iterable[Split] = 5,
+    *,
+    repeats: int = REPEATS,
+    scoring: Scoring = "accuracy",
+    random_state: RandomState = None,
+) -> float:
+    """Return the mean score over given (train, test) pairs, or over `repeats` new shuffles.
+
+    With a number of `folds`, the same `random_state` gives every estimator the same shuffles.
+    """
+    check_scoring(scoring)
+    X, y = np.asarray(X, dtype=float), np.asarray(y)
+    if not np.isfinite(X).all():
+        raise RocfrontError("X holds NaN or infinity. Give finite numbers.")
+    contestant, rng = Contestant(estimator, scoring), generator(random_state)
+    if isinstance(folds, Iterable):
+        return contestant.score(X, y, folds, draw_seed(rng))[0]
+    folds = check_count("folds", folds, 2)
+    seeds = [draw_seed(rng) for _ in range(check_count("repeats", repeats, 1))]
+    scores = [
+        contestant.score(X, y, stratified_folds(y, folds, seed), seed, validate=not done)[0]
+        for done, seed in enumerate(seeds)
+    ]
+    return float(np.mean(scores))
+
+
+def chance_score(y: Labels, scoring: Scoring) -> float:
+    """Return the best score of a guess that ignores the features: one class, or the priors."""
+    if scoring == "accuracy":
+        return float(np.bincount(y).max() / len(y))
+    guesses = [DummyClassifier(strategy="constant", constant=int(label)) for label in np.unique(y)]
+    X, scorer = np.zeros((len(y), 1)), get_scorer(scoring)
+    with _quiet():
+        try:
+            scores = [scorer(guess.fit(X, y), X, y) for guess in [DummyClassifier(), *guesses]]
+        except Exception:
+            # A user's scorer may read attributes that only their own classifiers have.
+            return float("nan")
+        return float(np.nanmax(scores))
