@@ -19,9 +19,10 @@ from rocfront.synthesis.scoring import (
 )
 from rocfront.synthesis.variation import Candidate
 
-# How often a point that already serves the gap is moved, relative to one that does not.
+# How often a point moves, relative to one that the favoured classifier gets wrong: if it already
+# serves the gap, and if both classifiers get it right.
 _SETTLED = 0.05
-_RIVAL_RIGHT = 0.3
+_RIVAL_RIGHT = 0.15
 
 
 @dataclass(frozen=True)

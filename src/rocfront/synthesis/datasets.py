@@ -1,5 +1,6 @@
 """Evolve a data set on which one classifier beats another."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,7 +18,7 @@ from rocfront.roc import Floats
 from rocfront.seeds import RandomState, generator
 from rocfront.synthesis.contest import Contest, Failure, Outcome
 from rocfront.synthesis.scoring import REPEATS, Labels, Scoring, draw_seed
-from rocfront.synthesis.strategy import Generation, Judge, Strategy
+from rocfront.synthesis.strategy import Generation, Judge, Strategy, play_off
 from rocfront.synthesis.variation import Candidate, Space
 
 
@@ -35,11 +36,11 @@ class EvolvedDataset:
     favoured_score, rival_score : float
         Mean scores on shuffles drawn after the set was chosen. In a field, the best rival's.
     gap_seen : float
-        The raw gap of this set on the folds that last selected it.
+        The raw gap of this set in the last generation that it led.
     chance : float
         The score of the best guess that ignores the features.
     failures : int
-        How many cross-validations were lost because a classifier or the scorer failed.
+        How often a classifier or the scorer failed on a candidate or on a final shuffle.
     rival_scores : tuple of float
         The score of each rival, in the order given.
     history : DataFrame
@@ -68,7 +69,7 @@ def evolve_dataset(
     random_state: RandomState = None,
     *,
     n_classes: int = 2,
-    generations: int = 200,
+    generations: int = 120,
     parents: int = 2,
     children: int = 4,
     folds: int = 5,
@@ -79,7 +80,7 @@ def evolve_dataset(
     recombination: float = 0.0,
     mutation: float = 0.1,
     sigma: float = 0.3,
-    min_sigma: float = 0.15,
+    min_sigma: float = 0.07,
     bounds: tuple[float, float] = (-3.0, 3.0),
     repeats: int = REPEATS,
     n_jobs: int | None = None,
@@ -102,7 +103,7 @@ def evolve_dataset(
         Give a number to get the same data set every time, whatever `n_jobs` is.
     n_classes : int, default=2
         The number of classes. Each needs at least `folds` samples.
-    generations : int, default=200
+    generations : int, default=120
         With 0, the result is one unselected draw of uniform points.
     parents : int, default=2
         The number of data sets that survive a generation.
@@ -124,7 +125,7 @@ def evolve_dataset(
         The probability that a child takes a section of its points from a second parent.
     mutation : float, default=0.1
         The mean share of the points that move in a child. With 1 all move, as in the paper.
-    sigma, min_sigma : float, default=0.3 and 0.15
+    sigma, min_sigma : float, default=0.3 and 0.07
         The starting and largest standard deviation of a move, and the smallest, as shares of
         the distance between the bounds.
     bounds : (low, high), default=(-3.0, 3.0)
@@ -179,11 +180,13 @@ def evolve_dataset(
         run = strategy.run(judge, searching)
         last = next(run)
         rows = [_record(0, last)]
+        leaders = deque([last.best], maxlen=1 + generations // 10 if redraw_folds else 1)
         steps = range(1, generations + 1)
         for number in tqdm(steps, desc="Evolving", unit="generation") if progress else steps:
             last = next(run)
             rows.append(_record(number, last))
-        chosen = last.best.candidate
+            leaders.append(last.best)
+        chosen, seen, _ = play_off(list(leaders), judge, searching)
         scores, lost = _measure(judge, chosen, repeats, measuring)
 
     history = pd.DataFrame(rows)
@@ -193,7 +196,7 @@ def evolve_dataset(
         gap=scores[0] - max(scores[1:]),
         favoured_score=scores[0],
         rival_score=max(scores[1:]),
-        gap_seen=last.best.outcome.gap,
+        gap_seen=seen.gap,
         chance=contest.chance(chosen.y),
         failures=int(history["failures"].sum()) + lost,
         rival_scores=tuple(scores[1:]),

@@ -14,6 +14,7 @@ from rocfront.synthesis.variation import Candidate, Space, recombine
 Judge = Callable[[list[tuple[Candidate, int]], bool], list[Outcome | Failure]]
 
 _SIGMA_STEP = 1.1
+_PLAYOFF_SHUFFLES = 6
 
 
 class Member(NamedTuple):
@@ -90,6 +91,17 @@ class Strategy:
         if mates and rng.random() < self.recombination:
             candidate = recombine(candidate, mates[rng.integers(len(mates))], rng)
         return self.space.mutate(candidate, sigma, self.mutation, parent.outcome.weights, rng)
+
+
+def play_off(leaders: list[Member], judge: Judge, rng: np.random.Generator) -> Member:
+    """Return the fittest over several shuffles, since leading on one is partly luck."""
+    finalists = list({id(member.candidate): member for member in leaders}.values())
+    if len(finalists) == 1:
+        return finalists[0]
+    seeds = [draw_seed(rng) for _ in range(_PLAYOFF_SHUFFLES)]
+    outcomes = judge([(member.candidate, seed) for member in finalists for seed in seeds], False)
+    fitness = [outcome.fitness if isinstance(outcome, Outcome) else -np.inf for outcome in outcomes]
+    return finalists[np.reshape(fitness, (len(finalists), -1)).mean(axis=1).argmax()]
 
 
 def _assess(
