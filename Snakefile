@@ -14,6 +14,7 @@ include: "workflow/rules/pools.smk"
 include: "workflow/rules/combination.smk"
 include: "workflow/rules/evaluation.smk"
 include: "workflow/rules/sweeps.smk"
+include: "workflow/rules/synthesis.smk"
 include: "workflow/rules/report.smk"
 
 

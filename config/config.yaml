@@ -54,3 +54,13 @@ sweeps: # Figure 5, on the first repeat
 control: # every method on one data set whose labels are shuffled
   enabled: null
   dataset: australian
+
+synthesis: # Raway et al.: data sets on which one classifier beats another
+  enabled: null
+  classifiers: [linear_svm, rbf_svm, knn, tree] # every ordered pair; also logistic, naive_bayes
+  samples: 40
+  replicates: 6 # independent runs per pair; more settle more of the complexity measures
+  controls: 40 # unevolved sets
+  generations: 40
+  parents: 2
+  children: 4 # per parent

@@ -21,6 +21,7 @@ TINY = {
     "svm": {"population": 4, "generations": 1},
     "sweeps": {"enabled": False},
     "control": {"enabled": False},
+    "synthesis": {"enabled": False},
 }
 
 

@@ -3,6 +3,7 @@
 import functools
 import os
 import sys
+import time
 
 from rocfront.errors import RocfrontError
 from rocfront.study.config import NAME
@@ -32,6 +33,7 @@ plan = plainly(Plan)(
 )
 plan.datasets = plainly(plan.datasets)
 
+STARTED = time.time()
 DATASET = f"{plan.results}/datasets/{{dataset}}"
 RUN = f"{DATASET}/repeat{{repeat}}/{{method}}"
 SWEEP = f"{DATASET}/sweep/{{method}}"
@@ -101,5 +103,6 @@ def say_how_it_ended():
     if workflow.is_main_process:
         if notice := plan.missing_notice():
             print(f"rocfront: {notice}", file=sys.stderr)
-        if os.path.exists(report := f"{plan.reports}/report.html"):
+        report = f"{plan.reports}/report.html"
+        if os.path.exists(report) and os.path.getmtime(report) > STARTED:
             print(f"rocfront: the report is {report}", file=sys.stderr)

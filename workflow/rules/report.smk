@@ -5,6 +5,7 @@ TABLES = plan.stage("make_tables", "", "report.summary", plan.summary_settings)
 FIGURES = plan.stage("draw_figures", "", "report.figures")
 PAGE = plan.stage("report", "", "report.page")
 PUBLISH = plan.stage("publish", "", "report.publish")
+EVOLVED_SETS = [rules.measure_complexity.output.measured] if plan.enabled("synthesis") else []
 
 
 rule illustrate_method:
@@ -30,6 +31,7 @@ rule make_tables:
         measures=rules.estimate_hulls.output.measures,
         facts=all_facts,
         sources=[plan.source(name) for name in plan.fetched],
+        evolved=EVOLVED_SETS,
         ticket=TABLES.ticket,
     output:
         auc=f"{plan.reports}/tables/auc.csv",
@@ -53,6 +55,7 @@ rule draw_figures:
         measures=rules.estimate_hulls.output.measures,
         examples=rules.illustrate_method.output.examples,
         traces=all_traces,
+        evolved=EVOLVED_SETS,
         ticket=FIGURES.ticket,
     output:
         figures=f"{plan.results}/figures.json",

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from rocfront.io.documents import read_json, write_json
 from rocfront.report import result_figures
+from rocfront.report.evolved import Evolved
+from rocfront.report.evolved_figures import evolved_figures
 from rocfront.report.method_figures import method_figures
 from rocfront.report.results import Results
 from rocfront.report.style import use_style
@@ -20,10 +22,13 @@ def run(job: Job) -> None:
     }
     if len(results.sweep):
         figures["figure5"] = result_figures.sweeps(results)
+    if "evolved" in job.inputs:
+        classifiers = results.config["synthesis"]["classifiers"]
+        figures |= evolved_figures(Evolved(read_json(job.input("evolved")), classifiers))
     for index, path in enumerate(job.inputs["traces"], 6):
         figures[f"figure{index}"] = result_figures.traced_fold(read_json(path), f"figure{index}")
     files = {
         f"{panel['name']}.svg": panel["svg"] for panels in figures.values() for panel in panels
     }
-    job.fill(Path(job.context["reports"]) / "figures", files)
+    job.fill(Path(job.context["reports"]) / "figures", "*.svg", files)
     write_json(job.output("figures"), figures)

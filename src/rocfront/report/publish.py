@@ -7,6 +7,7 @@ from rocfront.io.documents import read_json
 from rocfront.study.job import Job
 
 PUBLISHED = Path("reports/published")
+_PARTS = {"tables": "*.csv", "evolved": "*.csv", "figures": "*.svg", ".": "report.html"}
 _MAX_BYTES = 5_000_000
 
 
@@ -17,7 +18,7 @@ def run(job: Job) -> None:
     source = Path(job.context["reports"])
     folders = {
         folder: {path.name: path.read_bytes() for path in sorted((source / folder).glob(pattern))}
-        for folder, pattern in [("tables", "*.csv"), ("figures", "*.svg"), (".", "report.html")]
+        for folder, pattern in _PARTS.items()
     }
     size = sum(len(content) for files in folders.values() for content in files.values())
     if size > _MAX_BYTES:
@@ -26,4 +27,4 @@ def run(job: Job) -> None:
             f"{_MAX_BYTES / 1e6:g} MB because it is committed. Publish fewer data sets or repeats."
         )
     for folder, files in folders.items():
-        job.fill(PUBLISHED / folder, files)
+        job.fill(PUBLISHED / folder, _PARTS[folder], files)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from rocfront.io.documents import read_json, write_json
 from rocfront.io.spreadsheet import csv_text
-from rocfront.report import tables
+from rocfront.report import evolved, tables
 from rocfront.report.claims import claims, claims_table
 from rocfront.report.findings import findings, notices
 from rocfront.report.results import Results
@@ -30,19 +30,31 @@ def run(job: Job) -> None:
         made["claims"] = claims_table(judged)
     if len(results.control):
         made["shuffled"] = tables.control_table(results)
+    long_tables, about_evolved, evolved_files = {}, None, {}
+    if "evolved" in job.inputs:
+        sets = evolved.Evolved(
+            read_json(job.input("evolved")), results.config["synthesis"]["classifiers"]
+        )
+        long_tables["complexity"] = contrasts = sets.contrasts()
+        about_evolved, evolved_files = evolved.sentences(sets, contrasts), sets.csv_files()
+        made["gaps"], made["protocols"] = evolved.gap_table(sets), evolved.protocol_table(sets)
+        made["sensitivity"] = evolved.sensitivity_table(contrasts)
+    job.fill(Path(job.context["reports"]) / "evolved", "*.csv", evolved_files)
     shown = {name: table.summary() for name, table in made.items()}
 
     is_test = results.rows["measure"].isin(MEASURES)
-    by_fold = {
+    long_tables |= {
         "auc": results.rows[is_test],
         "training": results.rows[~is_test],
         "control": results.control,
         "sweep": results.sweep,
     }
     files = {name: table["csv"] for name, table in shown.items()}
-    files |= {name: _csv(rows) for name, rows in by_fold.items() if len(rows)}
+    files |= {name: _csv(rows) for name, rows in long_tables.items() if len(rows)}
     job.fill(
-        Path(job.context["reports"]) / "tables", {f"{n}.csv": text for n, text in files.items()}
+        Path(job.context["reports"]) / "tables",
+        "*.csv",
+        {f"{n}.csv": text for n, text in files.items()},
     )
 
     summary = {
@@ -50,6 +62,7 @@ def run(job: Job) -> None:
         "notices": list(notices(results)),
         "findings": list(findings(results, judged)),
         "claims": judged,
+        "evolved": about_evolved,
         "tables": shown,
         "auc_csv": files["auc"],
         "datasets": results.datasets,
@@ -64,4 +77,4 @@ def run(job: Job) -> None:
 
 
 def _csv(rows: pd.DataFrame) -> str:
-    return csv_text(list(rows.columns), rows.itertuples(index=False))
+    return csv_text(list(rows.columns), rows.astype(object).fillna("").itertuples(index=False))

@@ -15,7 +15,7 @@ def binary_labels(y: Any, pos_label: Any = None) -> tuple[Labels, Any, Any]:
 
     Boolean, 0/1 and -1/1 labels need no `pos_label`. All others do.
     """
-    values = _label_vector(y)
+    values = label_vector(y)
     classes = list(dict.fromkeys(values.tolist()))
     if any(_is_missing(label) for label in classes):
         rows = [row for row, label in enumerate(values.tolist()) if _is_missing(label)]
@@ -100,7 +100,7 @@ def check_same_rows(X: Floats, y: Labels) -> None:
         raise RocfrontError(f"X has {len(X)} rows and y has {len(y)}. Give one label per row.")
 
 
-def _label_vector(y: Any) -> NDArray[Any]:
+def label_vector(y: Any) -> NDArray[Any]:
     # As objects, a NaN among text labels stays a NaN and does not become the text "nan".
     values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
     if values.ndim == 2 and values.shape[1] == 1:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from rocfront.errors import RocfrontError, suggest
+from rocfront.study.contenders import CONTENDERS
 
 Count = Annotated[int, Field(ge=1, strict=True)]
 Several = Annotated[int, Field(ge=2, strict=True)]
@@ -84,6 +85,27 @@ class Control(Section):
     dataset: str = "australian"
 
 
+class Synthesis(Section):
+    enabled: bool | None = None
+    classifiers: list[str] = ["linear_svm", "rbf_svm", "knn", "tree"]
+    samples: Annotated[int, Field(ge=10)] = 40
+    replicates: Several = 6
+    controls: Several = 40
+    generations: Count = 40
+    parents: Count = 2
+    children: Count = 4
+
+    @field_validator("classifiers")
+    @classmethod
+    def _known_classifiers(cls, names: list[str]) -> list[str]:
+        for name in names:
+            if name not in CONTENDERS:
+                raise ValueError(f"{name!r} is unknown. {suggest(name, CONTENDERS)}")
+        if len(set(names)) < max(len(names), 2):
+            raise ValueError("name at least two, each once.")
+        return names
+
+
 class Config(Section):
     name: str = "paper"
     seed: Annotated[int, Field(ge=0)] = 0
@@ -108,6 +130,7 @@ class Config(Section):
     svm: SVM = SVM()
     sweeps: Sweeps = Sweeps()
     control: Control = Control()
+    synthesis: Synthesis = Synthesis()
 
     @field_validator("name")
     @classmethod

@@ -49,13 +49,12 @@ class Job:
             "method": self.wildcards["method"],
         }
 
-    def fill(self, folder: Path, files: Mapping[str, str | bytes]) -> None:
-        """Make `files` the only files of their types in `folder`, and record them as outputs."""
-        folder.mkdir(parents=True, exist_ok=True)
+    def fill(self, folder: Path, pattern: str, files: Mapping[str, str | bytes]) -> None:
+        """Make `files` the only ones in `folder` that match `pattern`, and record them."""
         for name, content in files.items():
+            folder.mkdir(parents=True, exist_ok=True)
             write_file(folder / name, content)
             self.extra_outputs.append(folder / name)
-        suffixes = {Path(name).suffix for name in files}
-        for path in folder.iterdir():
-            if path.suffix in suffixes and path.name not in files:
+        for path in folder.glob(pattern):
+            if path.name not in files:
                 path.unlink()

@@ -3,6 +3,7 @@
 import csv
 import sys
 from collections.abc import Callable, Mapping
+from itertools import permutations, product
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from rocfront.io.documents import read_json
 from rocfront.study import sources
 from rocfront.study.catalogue import catalogue, choose_datasets
 from rocfront.study.config import Config, read_config
+from rocfront.study.contenders import CONTENDERS, PAPER_PAIR, PROTOCOLS
 from rocfront.study.environments import versions
 from rocfront.study.home import HOME
 from rocfront.study.methods import CONTROL, EVOLVED
@@ -171,6 +173,26 @@ class Plan:
     def subspace_settings(self, wildcards: Wildcards) -> Settings:
         subspace = self.config.subspace.model_dump() | self.config.preprocessing.model_dump()
         return self.settings("seed", "folds")(wildcards) | {"subspace": subspace}
+
+    def synthesis_runs(self) -> list[dict[str, str]]:
+        """Return the coordinates of each job that makes synthetic data sets."""
+        both_ways = [PAPER_PAIR, PAPER_PAIR[::-1]]
+        runs = [("strict", pair) for pair in permutations(self.config.synthesis.classifiers, 2)]
+        runs += [*product(["strict", "fixed", "redrawn"], both_ways), ("unevolved", PAPER_PAIR)]
+        return [
+            {"protocol": protocol, "favoured": favoured, "rival": rival}
+            for protocol, (favoured, rival) in dict.fromkeys(runs)
+        ]
+
+    def synthesis_settings(self, wildcards: Wildcards) -> Settings:
+        chosen, protocol = self.config.synthesis, wildcards["protocol"]
+        search = chosen.model_dump(include={"generations", "parents", "children"})
+        return {
+            "seed": self.config.seed,
+            "pair": [CONTENDERS[wildcards[side]][1:] for side in ("favoured", "rival")],
+            "replicates": chosen.controls if protocol == "unevolved" else chosen.replicates,
+            "search": {"n_samples": chosen.samples, "repeats": 20, **search, **PROTOCOLS[protocol]},
+        }
 
     def summary_settings(self, _: Wildcards) -> Settings:
         config = self.config.model_dump()

@@ -10,7 +10,7 @@ import pandas as pd
 
 from rocfront.errors import RocfrontError
 from rocfront.roc import Counts, Floats
-from rocfront.scorers.inputs import _label_vector, check_same_rows, feature_matrix
+from rocfront.scorers.inputs import label_vector, check_same_rows, feature_matrix
 
 _MIN_INTERPOLATED = 1000
 _FEW_CLASSES = 20
@@ -42,7 +42,7 @@ class Sample:
 
 def prepare(X: Any, y: Any) -> tuple[Sample, Floats]:
     """Return the sample, without constant columns, and half the range of every column."""
-    matrix, labels = feature_matrix(X), _label_vector(y)
+    matrix, labels = feature_matrix(X), label_vector(y)
     check_same_rows(matrix, labels)
     classes = _class_numbers(labels)
     # Halving is exact, and keeps the range of any finite column finite.

@@ -1,0 +1,100 @@
+"""Figures of the evolved data sets: a gallery, the gap matrix, and the measures' sensitivity."""
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+
+from rocfront.report.evolved import Evolved, pair_title
+from rocfront.report.style import INK, SERIES, Panel, new_axes, panel
+from rocfront.study.contenders import CONTENDERS, PAPER_PAIR
+
+_CLASSES = [("o", SERIES[0]), ("^", "#B8860B")]
+_REGIONS = ListedColormap(["#DDDAF0", "#F9EFCF"])
+
+
+def evolved_figures(evolved: Evolved) -> dict[str, list[Panel]]:
+    contrasts = evolved.contrasts().query("against == 'reverse' and verdict != 'constant'")
+    return {
+        "raway1": [_boundaries(evolved, "fixed", *PAPER_PAIR)],
+        "gap_matrix": [_gap_matrix(evolved)],
+        "gallery": [_boundaries(evolved, "strict", *pair) for pair in evolved.pairs],
+        "sensitivity_map": [
+            _sensitivity(rows, str(convention))
+            for convention, rows in contrasts.groupby("convention", sort=False)
+        ],
+    }
+
+
+def _boundaries(evolved: Evolved, protocol: str, favoured: str, rival: str) -> Panel:
+    """The typical set of a group, under each classifier's decision regions."""
+    (shown,) = (one for one in evolved.groups[protocol, favoured, rival] if "regions" in one)
+    X, y = np.array(shown["X"]), np.array(shown["y"])
+    figure = Figure(figsize=(3.9, 2.4), layout="constrained")
+    figure.suptitle(
+        pair_title(favoured, rival), fontsize=10.5, fontweight="bold", x=0.012, ha="left"
+    )
+    sides = [(favoured, shown["favoured_score"]), (rival, shown["rival_score"])]
+    scores = [f"{CONTENDERS[name].title}: {100 * score:.0f}%" for name, score in sides]
+    for axes, lines, score in zip(
+        figure.subplots(1, 2), shown["regions"]["maps"], scores, strict=True
+    ):
+        axes.imshow(
+            [list(map(int, line)) for line in lines], cmap=_REGIONS, vmin=0, vmax=1,
+            extent=shown["regions"]["extent"], origin="lower", interpolation="none",
+        )  # fmt: skip
+        for label, (marker, colour) in enumerate(_CLASSES):
+            axes.plot(
+                *X[y == label].T,
+                marker,
+                color=colour,
+                markersize=4.5,
+                markeredgewidth=0.4,
+                markeredgecolor="white",
+            )
+        axes.set(xticks=[], yticks=[], xlabel=score)
+    alt = f"{len(y)} points of two classes under both decision boundaries. {'. '.join(scores)}."
+    return panel(axes, f"evolved-{protocol}-{favoured}-over-{rival}", alt)
+
+
+def _gap_matrix(evolved: Evolved) -> Panel:
+    names = evolved.classifiers
+    titles = [CONTENDERS[name].title for name in names]
+    gaps = [
+        [np.nan if a == b else evolved.mean(("strict", a, b), "gap").mean for b in names]
+        for a in names
+    ]
+    axes = new_axes("Mean gap, in points of accuracy", 4.2, 3.9)
+    sns.heatmap(
+        pd.DataFrame(gaps, titles, titles), annot=True, fmt=".0f", cmap="Purples", vmin=0,
+        cbar=False, square=True, linewidths=1, ax=axes,
+    )  # fmt: skip
+    axes.set(xlabel="Rival", ylabel="Favoured")
+    axes.tick_params(axis="y", rotation=0)
+    axes.grid(visible=False)
+    return panel(axes, "gap-matrix", "The mean gap for each favoured classifier and rival.")
+
+
+def _sensitivity(rows: pd.DataFrame, convention: str) -> Panel:
+    rows = rows.assign(
+        pair=[pair_title(a, b) for a, b in zip(rows["favoured"], rows["rival"], strict=True)],
+        mark=rows["verdict"].map({"differs": "●", "blind": "○", "unsettled": ""}),
+    )
+    values, marks = (
+        rows.pivot(index="measure", columns="pair", values=column).loc[
+            rows["measure"].unique(), rows["pair"].unique()
+        ]
+        for column in ("difference", "mark")
+    )
+    axes = new_axes(f"Convention {convention}", height=2.0 + 0.2 * len(values))
+    sns.heatmap(
+        values, annot=marks, fmt="", annot_kws={"color": INK}, cmap="PuOr", vmin=-8, vmax=8,
+        linewidths=0.5, yticklabels=True,
+        cbar_kws={"label": "Difference (control SDs)", "extend": "both"}, ax=axes,
+    )  # fmt: skip
+    axes.set(xlabel="", ylabel="")
+    axes.set_xticklabels(values.columns, rotation=40, ha="right", fontsize=8)
+    axes.tick_params(axis="y", rotation=0)
+    alt = f"How far each {convention} measure differs between the two directions of each pair."
+    return panel(axes, f"sensitivity-{convention}", alt)
