@@ -1,0 +1,1 @@
+"""The scikit-learn estimators, their operating points and their plots."""
