@@ -103,6 +103,6 @@ def say_how_it_ended():
     if workflow.is_main_process:
         if notice := plan.missing_notice():
             print(f"rocfront: {notice}", file=sys.stderr)
-        report = f"{plan.reports}/report.html"
-        if os.path.exists(report) and os.path.getmtime(report) > STARTED:
-            print(f"rocfront: the report is {report}", file=sys.stderr)
+        page = f"{plan.reports}/report.html"
+        if os.path.exists(page) and os.path.getmtime(page) > STARTED:
+            print(f"rocfront: the report is {page}", file=sys.stderr)

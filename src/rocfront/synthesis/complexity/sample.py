@@ -10,7 +10,7 @@ import pandas as pd
 
 from rocfront.errors import RocfrontError
 from rocfront.roc import Counts, Floats
-from rocfront.scorers.inputs import label_vector, check_same_rows, feature_matrix
+from rocfront.scorers.inputs import check_same_rows, feature_matrix, label_vector
 
 _MIN_INTERPOLATED = 1000
 _FEW_CLASSES = 20
