@@ -1,6 +1,6 @@
 """The NSGA-II loop, for any genome with integer objectives."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -27,18 +27,32 @@ class Genome(Protocol):
     def initial(self, size: int, rng: np.random.Generator) -> Population:
         """Return `size` random individuals, evaluated."""
 
-    def vary(self, brood: Population, rng: np.random.Generator) -> None:
+    def vary(self, brood: Population, rng: np.random.Generator) -> Counts:
         """Turn copies of parents into children in place, and evaluate those that changed.
 
         Rows 0 and 1 are mates, then 2 and 3, and so on. An odd last row can only mutate.
+        Return the rows that were evaluated.
         """
 
 
-def evolve(genome: Genome, size: int, rng: np.random.Generator) -> Iterator[Population]:
-    """Yield the initial population, then the survivors of each generation, without end."""
+def by_objectives(candidates: Population, count: int) -> Selection:
+    """Choose as NSGA-II does, by front and then by crowding."""
+    return select(candidates.objectives, count)
+
+
+def evolve(
+    genome: Genome,
+    size: int,
+    rng: np.random.Generator,
+    choose: Callable[[Population, int], Selection] = by_objectives,
+) -> Iterator[Population]:
+    """Yield the initial population, then the survivors of each generation, without end.
+
+    `choose` sees the initial population, and later its last choice followed by the children.
+    """
     candidates = genome.initial(size, rng)
     while True:
-        selection = select(candidates.objectives, size)
+        selection = choose(candidates, size)
         parents = selection.chosen[tournament(selection, rng)]
         candidates = candidates.take(np.concatenate([selection.chosen, parents]))
         individuals, objectives = candidates

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from rocfront.errors import RocfrontError, check_count, check_number, suggest
+from rocfront.evolution.archive import Archived, hold_out
 from rocfront.evolution.bins import RocBins
-from rocfront.evolution.nsga2 import Genome, evolve
+from rocfront.evolution.diversity import DiverseSelection
+from rocfront.evolution.nsga2 import Genome, by_objectives, evolve
 from rocfront.evolution.vectors import VectorGenome
 from rocfront.roc import Floats
 from rocfront.scorers.inputs import binary_labels, check_same_rows
@@ -136,10 +138,15 @@ def snapshots(
     impute: str = "median",
     standardize: bool = True,
     progress: bool = False,
+    validation: float = 0.0,
+    diversity: bool = False,
 ) -> Iterator[tuple[int, Pool]]:
     """Yield (generation, pool) from one run, for each generation in `at` in rising order.
 
-    Each pool equals what `evolve_pool` returns for that many generations.
+    Each pool equals what `evolve_pool` returns for that many generations, unless one of these is
+    set. With `validation`, that share of each class stays out of fitness, and the pool is an
+    archive of the individuals that did best on it. With `diversity`, selection rewards members
+    that decide differently at equal false positive rates.
     """
     kind = _check_kind(kind)
     stops = {check_count("generations", generation, 0) for generation in at}
@@ -149,6 +156,11 @@ def snapshots(
     sigma = check_number("sigma", sigma, 0, 1e6)
     max_height = check_count("max_height", max_height, 1)
     check_number("max_height", max_height, 1, _MAX_HEIGHT)
+    validation = check_number("validation", validation, 0, 1)
+    if validation == 1:
+        raise RocfrontError("validation is 1, which leaves no rows for fitness. Give less than 1.")
+    if not isinstance(diversity, bool | np.bool_):
+        raise RocfrontError(f"diversity is {diversity!r}. Give True or False.")
     rng = generator(random_state)
     scaling = Scaling.fit(X, impute, standardize)
     rows, positive = scaling.transform(X), binary_labels(y, pos_label)[0]
@@ -156,6 +168,10 @@ def snapshots(
     width = scaling.n_features
     mutation = 1 / width if mutation is None else check_number("mutation", mutation, 0, 1)
 
+    if validation:
+        held = hold_out(positive, validation, rng)
+        held_bins = RocBins(rows[held], positive[held])
+        rows, positive = rows[~held], positive[~held]
     bins = RocBins(rows, positive)
     genome: Genome
     scorers: Callable[[Any], Scorers]
@@ -178,10 +194,15 @@ def snapshots(
         genome = TreeGenome(bins, crossover, mutation, max_height)
         scorers = genome.encode
 
+    if validation:
+        genome = Archived(genome, lambda individuals: held_bins.of(scorers(individuals)))
+    choose = DiverseSelection(rows, positive, scorers, rng) if diversity else by_objectives
+
     steps = _counter(max(stops, default=-1), progress)
-    for generation, survivors in zip(steps, evolve(genome, population, rng), strict=False):
+    for generation, survivors in zip(steps, evolve(genome, population, rng, choose), strict=False):
         if generation in stops:
-            yield generation, Pool(kind, scaling, scorers(survivors.individuals))
+            members = genome.kept if isinstance(genome, Archived) else survivors
+            yield generation, Pool(kind, scaling, scorers(members.individuals))
 
 
 def _check_kind(kind: object) -> str:

@@ -13,6 +13,7 @@ from deap import gp
 
 from rocfront.evolution.bins import RocBins
 from rocfront.evolution.nsga2 import Population
+from rocfront.roc import Counts
 from rocfront.scorers.trees import CONSTANT, OPERATORS, TreeScorers
 
 _RANDOM_LOCK = threading.Lock()
@@ -50,7 +51,7 @@ class TreeGenome:
                 trees[i] = _Tree(gp.genFull(self._primitives, 1, self._max_height))
         return Population(trees, self._bins.of(self.encode(trees)))
 
-    def vary(self, brood: Population, rng: np.random.Generator) -> None:
+    def vary(self, brood: Population, rng: np.random.Generator) -> Counts:
         """Cross pairs, then mutate trees. A child that ends up too high gives way to its parent."""
         mated = np.flatnonzero(rng.random(len(brood.individuals) // 2) < self._crossover)
         mutated = np.flatnonzero(rng.random(len(brood.individuals)) < self._mutation)
@@ -69,6 +70,7 @@ class TreeGenome:
         allowed = np.flatnonzero(scorers.heights <= self._max_height)
         brood.individuals[changed[allowed]] = children[changed[allowed]]
         brood.objectives[changed[allowed]] = self._bins.of(scorers, allowed)
+        return changed[allowed]
 
     def encode(self, trees: Iterable[gp.PrimitiveTree]) -> TreeScorers:
         """Return DEAP's trees as arrays."""

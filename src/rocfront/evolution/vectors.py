@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from rocfront.compiled import kernel
 from rocfront.evolution.nsga2 import Population, evolve
 from rocfront.pareto import Objectives
-from rocfront.roc import Floats, Labels
+from rocfront.roc import Counts, Floats, Labels
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class VectorGenome:
         genes = rng.uniform(self.low, self.high, (size, len(self.low)))
         return Population(genes, np.asarray(self.evaluate(genes)))
 
-    def vary(self, brood: Population, rng: np.random.Generator) -> None:
+    def vary(self, brood: Population, rng: np.random.Generator) -> Counts:
         """Cross each pair with probability `crossover`, and mutate each gene with `mutation`."""
         genes, before = brood.individuals, brood.individuals.copy()
         mated = rng.random(len(genes) // 2) < self.crossover
@@ -43,6 +43,7 @@ class VectorGenome:
         changed = np.flatnonzero((genes != before).any(axis=1))
         if len(changed):
             brood.objectives[changed] = self.evaluate(genes.take(changed, axis=0))
+        return changed
 
 
 def evolve_vectors(
