@@ -38,17 +38,18 @@ class Candidates:
 
     @classmethod
     def from_scores(cls, scores: Floats, y: Labels, estimated_on: str) -> Self:
-        """Return the rules `score >= threshold` that no other one beats, and both corners.
+        """Return the rules `score >= threshold` that no other beats, the corners and the cut at 0.
 
         Rows whose score is NaN are left out.
         """
         known = ~np.isnan(scores)
         fp, tp, thresholds = roc.curve(scores[known], y[known])
-        thresholds[-1] = -np.inf
-        keep = np.append(True, np.diff(tp) > 0) & np.append(np.diff(fp) > 0, True)
-        keep[[0, -1]] = True
-        choices = thresholds[keep].tolist()
-        return cls(fp[keep], tp[keep], int(fp[-1]), int(tp[-1]), estimated_on, choices)
+        keep = np.append(True, np.diff(tp) > 0) & np.append(np.diff(fp) > 0, False)
+        keep[[0, np.count_nonzero(thresholds > 0) - 1]] = True
+        # The last point gets the threshold -inf, so that it fires on every later row too.
+        fp, tp = np.append(fp[keep], fp[-1]), np.append(tp[keep], tp[-1])
+        choices = [*thresholds[keep].tolist(), -np.inf]
+        return cls(fp, tp, int(fp[-1]), int(tp[-1]), estimated_on, choices)
 
     @property
     def fpr(self) -> Floats:
@@ -69,3 +70,21 @@ class Candidates:
         vertices = self.vertices()
         gain = self.tp[vertices] * self.negatives - self.fp[vertices] * self.positives
         return int(vertices[gain.argmax()])
+
+    def within_fpr(self, limit: float) -> int:
+        """Return the position of the highest TPR at an FPR of at most `limit`."""
+        allowed = np.flatnonzero(self.fpr <= limit)
+        return int(allowed[np.lexsort((self.fp[allowed], -self.tp[allowed]))[0]])
+
+    def reaching_tpr(self, floor: float) -> int:
+        """Return the position of the lowest FPR at a TPR of at least `floor`."""
+        allowed = np.flatnonzero(self.tpr >= floor)
+        return int(allowed[np.lexsort((-self.tp[allowed], self.fp[allowed]))[0]])
+
+    def cheapest(self, cost_fp: float, cost_fn: float, prevalence: float | None) -> int:
+        """Return the position of the lowest expected cost; of equals, one that no other beats."""
+        if prevalence is None:
+            prevalence = self.positives / (self.negatives + self.positives)
+        cost = cost_fp * (1 - prevalence) * self.fpr + cost_fn * prevalence * (1 - self.tpr)
+        tied = np.flatnonzero(cost <= cost.min() * (1 + 1e-12))
+        return int(tied[np.lexsort((-self.tp[tied], self.fp[tied]))[0]])

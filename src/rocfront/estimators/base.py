@@ -10,6 +10,7 @@ positives.
   `_rule`, `_state` and `_restore`.
 """
 
+import zlib
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
@@ -22,8 +23,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from rocfront.combination.operating import Candidates
 from rocfront.errors import RocfrontError
+from rocfront.estimators.choosing import Request, choose
 from rocfront.estimators.columns import Columns
 from rocfront.estimators.labels import fit_labels, known_labels
+from rocfront.estimators.points import OperatingPoint
 from rocfront.roc import Counts, Floats, Labels
 from rocfront.scorers.inputs import check_same_rows
 
@@ -101,12 +104,14 @@ class ROCClassifier(ClassifierMixin, BaseEstimator):
             Labels of two classes.
         """
         for stale in ("_candidates", "_source", "feature_names_in_"):
-            vars(self).pop(stale, None)
+            if hasattr(self, stale):
+                delattr(self, stale)
         columns = Columns.fit(X, scores=self._takes_scores)
         matrix = columns.transform(X)
         labels, classes, positive = fit_labels(y, self.pos_label)
         check_same_rows(matrix, labels)
         self._set_inputs(columns, classes, positive)
+        self._training_digest = self._digest(matrix)
         self._set_candidates(self._fit(matrix, labels))
         return self
 
@@ -125,6 +130,47 @@ class ROCClassifier(ClassifierMixin, BaseEstimator):
         """Return a label per row. `operating_point` gives other trade-offs."""
         matrix = self._matrix(X)
         return self._labels(self._score(matrix) > 0)
+
+    def operating_point(
+        self,
+        *,
+        max_fpr: float | None = None,
+        min_tpr: float | None = None,
+        cost_fp: float | None = None,
+        cost_fn: float | None = None,
+        prevalence: float | None = None,
+        confidence: float | None = None,
+        calibration: tuple[Any, Any] | None = None,
+    ) -> OperatingPoint:
+        """Choose a trade-off between false and true positives, without fitting again.
+
+        Give `max_fpr`, or `min_tpr`, or costs. With none, the point is the one behind `predict`.
+
+        Parameters
+        ----------
+        max_fpr : float, optional
+            Take the highest true positive rate at no more than this false positive rate.
+        min_tpr : float, optional
+            Take the lowest false positive rate at no less than this true positive rate.
+        cost_fp, cost_fn : float, default 1
+            Take the lowest expected cost, at these costs of a false positive and a false negative.
+        prevalence : float, optional
+            The share of positives where the model will run. By default, their share of the rows
+            that the rates are estimated on.
+        confidence : float, optional
+            Make the true rate meet `max_fpr` or `min_tpr` with this probability, such as 0.95.
+            It needs `calibration`.
+        calibration : (X, y), optional
+            Rows that played no part in fitting. The point is chosen and estimated on them.
+
+        Returns
+        -------
+        OperatingPoint
+            A point that one rule or threshold attains; never a mixture of two.
+        """
+        check_is_fitted(self)
+        request = Request.checked(max_fpr, min_tpr, cost_fp, cost_fn, prevalence, confidence)
+        return choose(self, request, calibration)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_candidates")
@@ -162,6 +208,11 @@ class ROCClassifier(ClassifierMixin, BaseEstimator):
         check_same_rows(matrix, labels)
         return matrix, labels
 
+    @staticmethod
+    def _digest(matrix: Floats) -> list[int]:
+        """Return a mark by which the training rows are recognised if they come back."""
+        return [len(matrix), zlib.crc32(matrix.data)]
+
     def _labels(self, fired: Labels) -> NDArray[Any]:
         """Return the positive label where `fired`, and the negative elsewhere."""
         return self.classes_[np.where(fired, self._positive_index, 1 - self._positive_index)]
@@ -182,6 +233,13 @@ class CrispClassifier(ROCClassifier):
     def _responses(self, matrix: Floats, choices: Sequence[Any]) -> Labels:
         """Return `_fires` for each of `choices`, with shape (rows, choices)."""
         return np.array([self._fires(matrix, choice) for choice in choices]).T
+
+    def _sizes(self) -> Counts:
+        """Return the number of conditions of each candidate, if they differ much.
+
+        A guarantee tries short rules first, because their training rates are less optimistic.
+        """
+        return np.zeros(len(self._candidates.choices), dtype=np.int64)
 
     def _default_choice(self) -> Any:
         """Return the rule behind `predict`: the vertex with the best balanced accuracy."""

@@ -147,7 +147,7 @@ def _table(X: Any) -> Any:
     table = X.to_pandas() if not isinstance(X, pd.DataFrame) and hasattr(X, "to_pandas") else X
     if np.ma.isMaskedArray(table):
         kind = np.float64 if table.dtype.kind in "iuf" else object
-        table = table.astype(kind).filled(np.nan)
+        table = np.ma.filled(table.astype(kind), np.nan)
     elif isinstance(table, list | tuple):
         # As objects, the numbers in a row that also has text stay numbers.
         table = np.asarray(table, dtype=object)
