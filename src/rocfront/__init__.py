@@ -10,10 +10,15 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
+    "BooleanCombiner": "rocfront.estimators.combiner",
+    "CostCurveDisplay": "rocfront.estimators.displays",
+    "ROCDisplay": "rocfront.estimators.displays",
     "RocfrontError": "rocfront.errors",
     "complexity_measures": "rocfront.synthesis.complexity.measures",
     "evolve_dataset": "rocfront.synthesis.datasets",
     "evolve_pool": "rocfront.evolution.pools",
+    "load": "rocfront.io.models",
+    "save": "rocfront.io.models",
 }
 __all__ = sorted(_HOMES)
 

@@ -10,9 +10,6 @@ from scipy.special import bdtr, betaincinv
 
 from rocfront.roc import Counts, Floats
 
-# Each condition of a rule was chosen to suit the training rows, and hides about this many errors.
-_ROWS_PER_CONDITION = 1.0
-
 
 def interval(count: int, rows: int, level: float = 0.95) -> tuple[float, float]:
     """Return Clopper and Pearson's two-sided interval for a rate of `count` in `rows`."""
@@ -42,17 +39,16 @@ def threshold_below(positives: Floats, allowed: int) -> float:
     return float(np.sort(positives)[allowed])
 
 
-def testing_order(errors: Counts, gains: Counts, sizes: Counts) -> Counts:
+def testing_order(errors: Counts, gains: Counts) -> Counts:
     """Return the rules worth testing, safest first, from their counts on the training rows.
 
-    `errors` are the ones to limit, `gains` the right answers in the other class, and `sizes` the
-    numbers of conditions. A rule that promises no more than a safer one is left out, since its
-    test could only end the sequence early.
+    `errors` are the ones to limit, and `gains` the right answers in the other class. A rule that
+    gains no more than a safer one is left out, since its test is likelier to end the sequence
+    early than to find the winner.
     """
-    doubt = _ROWS_PER_CONDITION * sizes
-    order = np.lexsort((sizes, gains, errors + doubt))
-    promise = (gains - doubt)[order]
-    return order[np.append(True, promise[1:] > np.maximum.accumulate(promise)[:-1])]
+    order = np.lexsort((gains, errors))
+    rising = gains[order][1:] > np.maximum.accumulate(gains[order])[:-1]
+    return order[np.append(True, rising)]
 
 
 def certified(errors: Counts, order: Counts, allowed: int) -> Counts:

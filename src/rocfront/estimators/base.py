@@ -234,13 +234,6 @@ class CrispClassifier(ROCClassifier):
         """Return `_fires` for each of `choices`, with shape (rows, choices)."""
         return np.array([self._fires(matrix, choice) for choice in choices]).T
 
-    def _sizes(self) -> Counts:
-        """Return the number of conditions of each candidate, if they differ much.
-
-        A guarantee tries short rules first, because their training rates are less optimistic.
-        """
-        return np.zeros(len(self._candidates.choices), dtype=np.int64)
-
     def _default_choice(self) -> Any:
         """Return the rule behind `predict`: the vertex with the best balanced accuracy."""
         return self._candidates.choices[self._candidates.most_balanced()]

@@ -175,7 +175,7 @@ def _tested(
         return (of.fp, of.tp) if limits_fpr else (of.positives - of.tp, of.negatives - of.fp)
 
     training, counted = model._candidates, _recount(model, matrix, y)
-    order = guarantee.testing_order(*errors_and_gains(training), model._sizes())
+    order = guarantee.testing_order(*errors_and_gains(training))
     errors, gains = errors_and_gains(counted)
     # The constant rule makes no error of this kind on any row, so it needs no test.
     constant = training.vertices()[0 if limits_fpr else -1]
