@@ -135,6 +135,7 @@ def test_fitting_leaves_the_rows_alone(kind):
         ([[1], [2], [3]], ["a", "b", "c"], "3 classes"),
         ([[1], [2], [3]], [0, None, 1], "lacks 1 of its labels"),
         ([[1], [2], [3]], [0, 1], "3 rows and y has 2"),
+        ([[1], [2]], pd.date_range("2020", periods=2), "y holds dates"),
         ([[1], [2, 3]], [0, 1], "differ in length"),
         (pd.DataFrame([[1, 2], [3, 4]], columns=["a", "a"]), [0, 1], "several columns named 'a'"),
         (pd.DataFrame({"day": pd.date_range("2020", periods=2)}), [0, 1], "'day' of X holds dates"),

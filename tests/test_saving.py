@@ -93,7 +93,7 @@ def test_pools_come_back_the_same_also_from_the_study(members, path):
 
 def test_a_source_travels_with_the_file(model, path):
     point = model.operating_point()
-    vars(point)["_source"] = {"target": "gave", "options": {"decimal": ","}}
+    point._source = {"target": "gave", "options": {"decimal": ","}}
     assert again(point, path)._source == point._source
 
 

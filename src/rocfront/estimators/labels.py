@@ -24,6 +24,8 @@ def fit_labels(y: Any, pos_label: Any) -> tuple[Labels, NDArray[Any], Any]:
             DataConversionWarning,
             stacklevel=3,
         )
+    if values.dtype.kind in "mM":
+        raise RocfrontError("y holds dates or times. Give two classes, such as y < deadline.")
     found = [] if pd.isna(values).any() else pd.unique(values).tolist()
     if len(found) > 2:
         if any(isinstance(label, float) and not label.is_integer() for label in found):

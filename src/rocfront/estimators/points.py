@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rocfront.estimators.base import ROCClassifier
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class OperatingPoint:
     """A fixed decision rule, and what is known of its error rates.
 

@@ -105,7 +105,7 @@ def load(path: str | os.PathLike[str]) -> Any:
         else:
             obj = _read_point(content) if kind == _POINT else _read_model(kind, content)
         if "source" in content:
-            vars(obj)["_source"] = dict(content["source"])
+            obj._source = dict(content["source"])
     except _DAMAGE as error:
         cause = (
             f"It lacks {error}." if isinstance(error, KeyError) else f"{error}".rstrip(".") + "."
