@@ -10,6 +10,7 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
+    "ROCEnsembleClassifier": "rocfront.estimators.ensemble",
     "BooleanCombiner": "rocfront.estimators.combiner",
     "CostCurveDisplay": "rocfront.estimators.displays",
     "ROCDisplay": "rocfront.estimators.displays",

@@ -3,8 +3,10 @@
 import hashlib
 import json
 from numbers import Integral
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rocfront.errors import RocfrontError
 
@@ -28,3 +30,10 @@ def generator(random_state: RandomState) -> np.random.Generator:
     raise RocfrontError(
         f"random_state is {random_state!r}. Give a whole number from 0, a NumPy generator or None."
     )
+
+
+def deal(y: NDArray[Any], folds: int, rng: np.random.Generator) -> NDArray[np.intp]:
+    """Shuffle each class and deal its rows to the folds. Return each row's fold."""
+    fold = np.empty(len(y), dtype=np.intp)
+    fold[np.lexsort((rng.random(len(y)), y))] = np.arange(len(y)) % folds
+    return fold

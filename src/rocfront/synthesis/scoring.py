@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from rocfront.errors import RocfrontError, check_count, suggest
 from rocfront.roc import Floats
-from rocfront.seeds import RandomState, generator
+from rocfront.seeds import RandomState, deal, generator
 
 Labels = NDArray[np.int64]
 Split = tuple[NDArray[np.intp], NDArray[np.intp]]
@@ -36,9 +36,7 @@ def draw_seed(rng: np.random.Generator) -> int:
 
 def stratified_folds(y: Labels, folds: int, seed: int) -> list[Split]:
     """Shuffle each class and deal its rows to the folds; return (train, test) row numbers."""
-    order = np.lexsort((np.random.default_rng(seed).random(len(y)), y))
-    fold = np.empty(len(y), dtype=np.intp)
-    fold[order] = np.arange(len(y)) % folds
+    fold = deal(y, folds, np.random.default_rng(seed))
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(folds)]
 
 
