@@ -5,12 +5,16 @@ import pandas as pd
 
 import rocfront
 
-KINDS = ["combiner"]
+KINDS = ["combiner", "rules", "ensemble"]
 
 
 def estimator(kind, **parameters):
     if kind == "combiner":
         return rocfront.BooleanCombiner(**parameters)
+    if kind == "rules":
+        return rocfront.BooleanRuleClassifier(max_conditions=3, **parameters)
+    if kind == "ensemble":
+        return rocfront.ROCEnsembleClassifier(max_chains=40, random_state=0, **parameters)
     raise KeyError(kind)
 
 
