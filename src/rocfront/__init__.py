@@ -12,6 +12,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "ROCEnsembleClassifier": "rocfront.estimators.ensemble",
     "BooleanCombiner": "rocfront.estimators.combiner",
+    "BooleanRuleClassifier": "rocfront.estimators.short_rules",
     "CostCurveDisplay": "rocfront.estimators.displays",
     "ROCDisplay": "rocfront.estimators.displays",
     "RocfrontError": "rocfront.errors",
