@@ -54,7 +54,7 @@ def best_rule(
     best, best_length, parents = -np.inf, 1, 1
     for length in range(1, longest + 1):
         # The two halves of the beam take turns as parents and as children.
-        old, new, children = length % 2 * places, (length + 1) % 2 * places, np.int64(0)
+        old, new, children = length % 2 * places, (length + 1) % 2 * places, 0
         rule = trial[:length]
         for parent in range(old, old + parents):
             for hole in range(length - 1, 0 if length > 1 else -1, -1):

@@ -29,6 +29,8 @@ class Bins(NamedTuple):
         The number of bins, counting `MISSING` and `OTHER` even if they are empty.
     ordered : ndarray of shape (columns,)
         Whether the column holds numbers.
+    incomplete : ndarray of shape (columns,)
+        Whether the column has missing values.
     contents : list of ndarray
         For numbers, the values on both sides of each gap between bins, with shape (gaps, 2). For
         categories, the category code of each bin after `OTHER`.
@@ -37,12 +39,16 @@ class Bins(NamedTuple):
     codes: Codes
     sizes: Counts
     ordered: NDArray[np.bool_]
+    incomplete: NDArray[np.bool_]
     contents: list[NDArray[Any]]
 
     def condition(self, column: int, passes: NDArray[np.integer]) -> Condition:
         """Return the test that the bins `passes` pass, by column position and category code."""
         missing, negated = bool(passes[MISSING]), bool(passes[1])
         others = np.flatnonzero(passes[2 : self.sizes[column]] != negated)
+        if not len(others) and not self.incomplete[column]:
+            # True on all training rows or on none: a constant, which simplification removes.
+            missing = negated
         if not self.ordered[column]:
             listed = tuple(self.contents[column][others].tolist())
             return Condition(column, None, listed, negated, missing)
@@ -70,7 +76,7 @@ def cut(matrix: Floats, ordered: NDArray[np.bool_]) -> Bins:
             bins[common] = np.arange(len(common)) + 2
             contents.append(values[common].astype(np.int64))
         codes[known, j], sizes[j] = bins[places], len(contents[j]) + 2
-    return Bins(codes, sizes, ordered, contents)
+    return Bins(codes, sizes, ordered, (codes == MISSING).any(axis=0), contents)
 
 
 def _starts(values: Floats, counts: Counts) -> Counts:

@@ -22,7 +22,7 @@ _SLOPES = (2, 4, 8, 20, 60, 250)
 """How many times more one kind of error rate costs than the other."""
 
 _BALANCED_WIDTH, _WIDTH = 8, 3
-# The costs of a condition and of a listed category, in units of sqrt(1 / negatives + 1 / positives).
+# What a condition and a listed category cost, in units of sqrt(1 / negatives + 1 / positives).
 _PENALTY, _LISTING = 0.025, 0.005
 
 
@@ -60,7 +60,7 @@ class Front(NamedTuple):
 def search(
     matrix: Floats, y: Labels, ordered: Flags, max_conditions: int, rng: np.random.Generator
 ) -> Front:
-    """Find rules on a matrix whose `ordered` columns hold numbers, and the others category codes."""
+    """Find rules on a matrix whose `ordered` columns hold numbers, and the rest hold codes."""
     bins, negatives, positives = cut(matrix, ordered), int((~y).sum()), int(y.sum())
     codes, negative, positive = smooth(bins, y, rng)
     columns = np.ascontiguousarray(codes.T)
@@ -99,7 +99,7 @@ def search(
 
 
 def _distinct(lengths: Counts, fp: Counts, tp: Counts, negatives: int, positives: int) -> list[int]:
-    """Return a rule for each pair of counts but the corners, shortest first. Rule 0 keeps its own."""
+    """Return one rule per pair of counts but the corners, shortest first. Rule 0 wins its pair."""
     order = np.argsort(lengths, kind="stable").tolist()
     pairs = list(zip(fp.tolist(), tp.tolist(), strict=True))
     owners = {pairs[i]: i for i in [*reversed(order), 0]}

@@ -82,8 +82,7 @@ def _vote(
             size, positives = high - low, 0
             for row in members:
                 positives += y[row]
-            best = -1.0
-            best_column = best_start = best_stop = np.int64(0)
+            best, best_column, best_start, best_stop = -1.0, 0, 0, 0
             divisible = 0 < positives < size and size > _LEAF_ROWS and first < last
             for _ in range(tries if divisible else 0):
                 # One step of Knuth's generator picks a column, and two rows to cut between.
@@ -102,7 +101,7 @@ def _vote(
                 if 0 < taken < size:
                     gain = (hits - taken * positives / size) ** 2 / (taken * (size - taken))
                     if gain > best:
-                        best, best_column, best_start, best_stop = gain, j, start, stop
+                        best, best_column, best_start, best_stop = gain, j, int(start), int(stop)
             if best >= 0:
                 middle = low + _partition(members, columns[best_column], best_start, best_stop)
                 split = first + _partition(guests, columns[best_column], best_start, best_stop)

@@ -41,7 +41,7 @@ def sweep(
     source, prefix = np.nonzero((prefixes >= fewest) & (prefixes <= most))
     nearest = np.argsort(abs(prefix - current[source]), kind="stable")
     source, prefix = source[nearest], prefix[nearest]
-    kept = _front(totals[source, prefix], penalty * lengths[owner[source]])
+    kept = _front(totals[source, prefix], penalty * lengths[owner[source]].astype(np.float64))
     source, prefix = np.append(0, source[kept]), np.append(current[0], prefix[kept])
 
     tables = rules[owner[source]]
