@@ -43,8 +43,17 @@ svm: # method SVM-P; each fold fits population * (generations + 1) machines
   holdout: 0.33 # the share of the training fold on which a machine is judged
   max_rows: 2000 # larger training folds are sampled, since the cost grows with the square
 
-sweeps: # Figure 5, on the first repeat
+estimators: # methods Ensemble, Rule and Combiner
+  max_conditions: 5 # of a Rule
+  max_fpr: 0.1 # the false-alarm budget of the rules that the report prints
+  max_steps: 3 # of the Combiner's chains
+
+ablations: # the paper's two proposals, GP-VAL and GP-DIV, at the budget of `tree`
   enabled: null # null: on if the study has one of the paper's data sets
+  validation: 0.3 # the share of the training fold that GP-VAL keeps out of fitness
+
+sweeps: # Figure 5, on the first repeat
+  enabled: null
   dataset: australian # if it is not at hand, the first one that is
   generations: [100, 200, 300, 400, 500, 600, 700, 800, 900, 1000]
   fixed_population: 100
@@ -58,6 +67,7 @@ control: # every method on one data set whose labels are shuffled
 synthesis: # Raway et al.: data sets on which one classifier beats another
   enabled: null
   classifiers: [linear_svm, rbf_svm, knn, tree] # every ordered pair; also logistic, naive_bayes
+  pairs: [[rule, rbf_svm]] # further pairs, both ways, outside the matrix
   samples: 40
   replicates: 6 # independent runs per pair; more settle more of the complexity measures
   controls: 40 # unevolved sets

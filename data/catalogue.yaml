@@ -23,6 +23,12 @@ wdbc:
   positive: M
   positives: 212
   meaning: malignant
+  columns: [radius_mean, texture_mean, perimeter_mean, area_mean, smoothness_mean,
+    compactness_mean, concavity_mean, concave_points_mean, symmetry_mean, fractal_dimension_mean,
+    radius_error, texture_error, perimeter_error, area_error, smoothness_error, compactness_error,
+    concavity_error, concave_points_error, symmetry_error, fractal_dimension_error, radius_worst,
+    texture_worst, perimeter_worst, area_worst, smoothness_worst, compactness_worst,
+    concavity_worst, concave_points_worst, symmetry_worst, fractal_dimension_worst]
   id_column: 0
   file: wdbc.data
   sha256: d606af411f3e5be8a317a5a8b652b425aaf0ff38ca683d5327ffff94c3695f4a
@@ -40,6 +46,8 @@ breast_cancer:
   positive: '4'
   positives: 241
   meaning: malignant
+  columns: [clump_thickness, size_uniformity, shape_uniformity, adhesion, epithelial_size,
+    bare_nuclei, bland_chromatin, normal_nucleoli, mitoses]
   id_column: 0
   file: breast-cancer-wisconsin.data
   sha256: 402c585309c399237740f635ef9919dc512cca12cbeb20de5e563a4593f22b64
@@ -71,6 +79,8 @@ heart:
   positive: '2'
   positives: 120
   meaning: heart disease
+  columns: [age, sex, chest_pain, blood_pressure, cholesterol, high_sugar, resting_ecg,
+    max_heart_rate, exercise_angina, st_depression, st_slope, vessels, thal]
   file: heart.dat
   sha256: f5f3b4204c285bafadd85cb735f38b47689f2be7047feb172dcbeab648110bf9
   file_url: https://archive.ics.uci.edu/ml/machine-learning-databases/statlog/heart/heart.dat

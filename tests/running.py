@@ -19,6 +19,7 @@ TINY = {
     "subspace": {"members": 5},
     "ibc": {"thresholds": 8},
     "svm": {"population": 4, "generations": 1},
+    "ablations": {"enabled": False},
     "sweeps": {"enabled": False},
     "control": {"enabled": False},
     "synthesis": {"enabled": False},

@@ -37,6 +37,7 @@ def test_every_method_has_its_measures_on_every_fold(smoke):
     assert set(auc.method) == set(METHODS)
     assert auc.value.between(0, 1).all()
     wide = auc.pivot(index=["method", "fold"], columns="measure", values="value")
+    assert wide.partial_auc.notna().all()
     assert len(wide) == 3 * len(METHODS)
     assert (wide.auc_hull >= wide.auc).all()
     for method in ["L-IBC", "GP-IBC", "LRS-IBC", "SVM-P"]:

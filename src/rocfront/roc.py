@@ -78,6 +78,17 @@ def hull_area(fp: ArrayLike, tp: ArrayLike, negatives: int, positives: int) -> f
     return _trapezoids(x[vertices], y[vertices])
 
 
+def partial_area(
+    fp: ArrayLike, tp: ArrayLike, negatives: int, positives: int, limit: float
+) -> float:
+    """Return the mean TPR of the curve of `area` over false positive rates up to `limit` (< 1)."""
+    x, y = _sorted(fp, tp, negatives, positives)
+    edge = limit * negatives
+    inside = int(np.searchsorted(x, edge, side="right"))
+    height = np.interp(edge, x[inside - 1 : inside + 1], y[inside - 1 : inside + 1])
+    return float(np.trapezoid([*y[:inside], height], [*x[:inside], edge]) / (edge * positives))
+
+
 def auc(scores: Floats, y: Labels) -> float:
     """Return the area below the ROC curve of `scores`."""
     fp, tp, _ = curve(scores, y)

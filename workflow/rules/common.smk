@@ -7,7 +7,7 @@ import time
 
 from rocfront.errors import RocfrontError
 from rocfront.study.config import NAME
-from rocfront.study.methods import CONTROL, EVOLVED, POOLS
+from rocfront.study.methods import ABLATIONS, CONTROL, EVOLVED, MODELS
 from rocfront.study.plan import Plan
 from snakemake.settings.types import DeploymentMethod
 
@@ -65,8 +65,10 @@ def per_budget(kind, folds=plan.folds):
 def points_of(datasets):
     runs = {"dataset": datasets, "repeat": plan.repeats}
     return [
-        *expand(f"{RUN}/points.{{fusion}}.json", method=POOLS, fusion=["hull", "ibc"], **runs),
-        *expand(f"{RUN}/points.json", method="SVM-P", **runs),
+        *expand(
+            f"{RUN}/points.{{fusion}}.json", method=plan.pools(), fusion=["hull", "ibc"], **runs
+        ),
+        *expand(f"{RUN}/points.json", method=["SVM-P", *MODELS], **runs),
     ]
 
 

@@ -2,6 +2,7 @@
 
 EVALUATE = plan.stage("evaluate_ensembles", f"{PER_RUN}/{{fusion}}", "evaluate")
 EVALUATE_SVMS = plan.stage("evaluate_svms", PER_RUN, "evaluate_svm")
+EVALUATE_SCORES = plan.stage("evaluate_scores", PER_RUN, "evaluate_scores")
 TRACE = plan.stage("trace_fold", PER_RUN, "trace")
 MEASURE = plan.stage("estimate_hulls", "", "measure")
 
@@ -45,6 +46,28 @@ rule evaluate_svms:
         command=EVALUATE_SVMS.command,
     message:
         "Testing {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
+    shell:
+        "{params.command}"
+
+
+rule evaluate_scores:
+    input:
+        **ROWS,
+        scores=f"{RUN}/scores.json",
+        ticket=EVALUATE_SCORES.ticket,
+    output:
+        points=f"{RUN}/points.json",
+        receipt=EVALUATE_SCORES.receipt,
+    log:
+        EVALUATE_SCORES.log,
+    wildcard_constraints:
+        method="|".join(MODELS),
+    conda:
+        "../../envs/core.yaml"
+    params:
+        command=EVALUATE_SCORES.command,
+    message:
+        "Testing the {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
     shell:
         "{params.command}"
 

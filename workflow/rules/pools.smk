@@ -17,7 +17,7 @@ rule evolve_pool:
     log:
         EVOLVE.log,
     wildcard_constraints:
-        method="|".join(EVOLVED),
+        method="|".join([*EVOLVED, *ABLATIONS]),
     priority: 2
     conda:
         "../../envs/core.yaml"

@@ -79,7 +79,7 @@ def fit_votes(
     bags = [np.flatnonzero(~out).astype(np.uint32) for out in left_out]
     states = rng.integers(2**63, size=(len(bags), 1), dtype=np.uint64)
     gains = np.zeros((len(bags), len(odds)))
-    tries = int(np.clip(round(2 * np.sqrt(columns)), 2, 60))
+    tries = int(np.clip(round(2 * np.sqrt(columns)), 2, 60)) if odds[:columns].any() else 1
     share = min(0.5, _ROWS_PER_CHAIN / len(y))
     least = 3 if len(y) >= 50 else 1
 

@@ -34,7 +34,7 @@ class Votes:
         return totals
 
     @classmethod
-    def mixed(cls, parts: Sequence[Self], shares: Sequence[float], offset: float = 0.0) -> Self:
+    def mixed(cls, parts: Sequence[Self], shares: Floats, offset: float = 0.0) -> Self:
         """Return the vote whose total is `offset` plus each part's total times its share."""
         pairs = list(zip(parts, shares, strict=True))
         return cls(

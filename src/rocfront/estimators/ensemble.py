@@ -19,16 +19,18 @@ from rocfront.estimators.members import Members, fit_members
 from rocfront.roc import Floats, Labels
 from rocfront.seeds import RandomState, generator
 
-# The first vote of each pair tests all members, and the second single columns alone. Few rows
-# get more bags, coarser thresholds and smaller steps.
+# One recipe for each vote of `Members.odds`. Few rows get more bags, coarser thresholds and
+# smaller steps.
 _FEW_ROWS = 3000
 _SMALL = (
     Recipe(bags=10, length=6, cuts=16, rate=0.05, penalty=2.0),
     Recipe(bags=10, length=8, cuts=16, rate=0.08, penalty=1.0),
+    Recipe(bags=10, length=3, cuts=8, rate=0.05, penalty=2.0),
 )
 _LARGE = (
     Recipe(bags=5, length=8, cuts=255, rate=0.1, penalty=2.0),
     Recipe(bags=5, length=10, cuts=255, rate=0.1, penalty=1.0),
+    Recipe(bags=5, length=4, cuts=16, rate=0.1, penalty=2.0),
 )
 
 
@@ -118,15 +120,15 @@ class ROCEnsembleClassifier(ROCClassifier):
         with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
             members, scores = fit_members(matrix, y, self._columns, rng)
             grid, map_ = Grid.of(scores, y, levels), pool.map if threads > 1 else map
-            (wide, first), (narrow, second) = (
+            fits = [
                 fit_votes(grid, y, odds, len(members.views), recipe, max_chains, rng, map_)
                 for odds, recipe in zip(members.odds(), recipes, strict=True)
-            )
-            share = _blend(first, second, y)
-            unseen = (1 - share) * first + share * second
+            ]
+            totals = np.array([left_out for _, left_out in fits])
+            shares = _blend(totals, y)
+            unseen = shares @ totals
             slope, offset = _calibrate(unseen, y)
-        votes = Votes.mixed([wide, narrow], [slope * (1 - share), slope * share], offset)
-        self._keep(members, votes)
+        self._keep(members, Votes.mixed([votes for votes, _ in fits], slope * shares, offset))
         return Candidates.from_scores(slope * unseen + offset, y, "out-of-bag training rows")
 
     def _score(self, matrix: Floats) -> Floats:
@@ -150,11 +152,11 @@ class ROCEnsembleClassifier(ROCClassifier):
         self._keep(members, Votes.from_dict(state["votes"], width))
 
 
-def _blend(first: Floats, second: Floats, y: Labels) -> float:
-    """Return the second vote's share: a mean over all shares, weighted by tempered likelihood."""
-    shares = np.linspace(0, 1, 21)
-    losses = np.array([log_loss((1 - share) * first + share * second, y) for share in shares])
-    return float(softmax(-losses / 2) @ shares)
+def _blend(totals: Floats, y: Labels) -> Floats:
+    """Return the three votes' shares: a mean over all mixtures, weighted by tempered likelihood."""
+    mixtures = np.array([(a, b, 10 - a - b) for a in range(11) for b in range(11 - a)]) / 10
+    losses = np.array([log_loss(mixture @ totals, y) for mixture in mixtures])
+    return softmax(-losses / 2) @ mixtures
 
 
 def _calibrate(totals: Floats, y: Labels) -> tuple[float, float]:

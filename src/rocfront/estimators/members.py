@@ -68,17 +68,20 @@ class Members:
         step = max(256, _BLOCK_CELLS // (len(self.views) + len(self.prototypes)))
         return [slice(start, start + step) for start in range(0, rows, step)]
 
-    def odds(self) -> tuple[Floats, Floats]:
-        """Return how often to draw each member: among all, and among single columns alone."""
+    def odds(self) -> Floats:
+        """Return how often each of three votes draws each member, in shape (3, members).
+
+        The first draws from all members, the second from single columns, and the third from the
+        discriminants on all columns. Which of them suits a table is left to its rows.
+        """
         families = [
-            (len(self.views) + len(self.rates), 0.55),
-            (2, 0.08),
-            (_SUBSPACES, 0.07),
-            (2 * len(_WIDTHS), 0.25),
-            (sum(len(chosen) for _, chosen in self.trees), 0.05),
+            (len(self.views) + len(self.rates), [0.55, 1, 0]),
+            (2, [0.08, 0, 0.6]),
+            (_SUBSPACES, [0.07, 0, 0]),
+            (2 * len(_WIDTHS), [0.25, 0, 0.4]),
+            (sum(len(chosen) for _, chosen in self.trees), [0.05, 0, 0]),
         ]
-        odds = np.concatenate([np.full(size, share / size) for size, share in families])
-        return odds, np.where(np.arange(len(odds)) < families[0][0], odds, 0.0)
+        return np.hstack([np.outer(shares, np.full(size, 1 / size)) for size, shares in families])
 
     def to_dict(self) -> dict[str, Any]:
         return {

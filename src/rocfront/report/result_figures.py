@@ -47,7 +47,7 @@ def headline(results: Results) -> Panel:
 def folds(results: Results, dataset: str, name: str = "") -> Panel:
     """Each method's held-out AUC on one data set: every fold, the mean and its interval."""
     methods = [method for method in results.methods if results.has(dataset, method, "auc")]
-    axes = new_axes(results.title(dataset), height=1.0 + 0.26 * len(methods))
+    axes = new_axes(results.title(dataset), height=1.0 + 0.2 * len(methods))
     rows = pd.DataFrame({method: results.values(dataset, method) for method in methods})
     mean, low, high = np.array([results.mean([dataset], method) for method in methods]).T
     sns.stripplot(rows, orient="h", palette=COLOURS, jitter=False, size=5.5, alpha=0.8, ax=axes)

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 
 Panel = dict[str, str]
 
-# Okabe and Ito's palette. A pool has the lighter shade, and its combination the darker.
+# From the palettes of Okabe and Ito and of Paul Tol. A pool has the lighter shade, its combination
+# the darker, and the baselines are grey. No figure tells the methods apart by colour alone.
 COLOURS = {
     "L": "#56B4E9",
     "L-IBC": "#0072B2",
@@ -19,6 +20,17 @@ COLOURS = {
     "LRS": "#7FCEB9",
     "LRS-IBC": "#009E73",
     "SVM-P": "#CC79A7",
+    "GP-VAL": "#C9B037",
+    "GP-VAL-IBC": "#8C6D1F",
+    "GP-DIV": "#E8A090",
+    "GP-DIV-IBC": "#A33B2A",
+    "Ensemble": "#332288",
+    "Rule": "#882255",
+    "Combiner": "#8877CC",
+    "Logistic": "#B0B0B0",
+    "SVM": "#8A8A8A",
+    "Forest": "#666666",
+    "Boosting": "#444444",
 }
 INK, GREY = "#222222", "#8A8A8A"
 SERIES = ["#332288", "#AA4499", "#117733", "#999933"]

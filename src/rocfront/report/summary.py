@@ -7,22 +7,26 @@ import pandas as pd
 from rocfront.io.documents import read_json, write_json
 from rocfront.io.spreadsheet import csv_text
 from rocfront.report import evolved, tables
+from rocfront.report.beyond import beyond_tables, first_rules
 from rocfront.report.claims import claims, claims_table
 from rocfront.report.findings import findings, notices
 from rocfront.report.results import Results
 from rocfront.report.verdicts import MARGIN
 from rocfront.study.job import Job
-from rocfront.study.methods import MEASURES, METHODS
+from rocfront.study.methods import MEASURES, METHODS, PARTIAL_LIMIT
 from rocfront.study.statistics import CONFIDENCE
 
 
 def run(job: Job) -> None:
-    results = Results(read_json(job.input("measures")), job.settings)
+    measures = read_json(job.input("measures"))
+    results = Results(measures, job.settings)
     facts = [read_json(path) for path in job.inputs["facts"]]
     judged = claims(results)
     made = {
         "data": tables.data_table(results, facts),
-        "held_out": tables.held_out_table(results),
+        "held_out": tables.held_out_table(results, "auc"),
+        "partial": tables.held_out_table(results, "partial_auc"),
+        **beyond_tables(results),
         "overfitting": tables.overfitting_table(results),
         **tables.paper_tables(results),
     }
@@ -42,7 +46,7 @@ def run(job: Job) -> None:
     job.fill(Path(job.context["reports"]) / "evolved", "*.csv", evolved_files)
     shown = {name: table.summary() for name, table in made.items()}
 
-    is_test = results.rows["measure"].isin(MEASURES)
+    is_test = results.rows["measure"].isin([*MEASURES, "partial_auc"])
     long_tables |= {
         "auc": results.rows[is_test],
         "training": results.rows[~is_test],
@@ -70,6 +74,8 @@ def run(job: Job) -> None:
         "methods": {method: METHODS[method] for method in results.methods},
         "facts": facts,
         "sources": {path.parent.name: read_json(path) for path in job.inputs["sources"]},
+        "rules": first_rules(measures["rules"]),
+        "partial_limit": PARTIAL_LIMIT,
         "margin": MARGIN,
         "confidence": CONFIDENCE,
     }

@@ -47,15 +47,17 @@ def paper_tables(results: Results) -> dict[str, Table]:
     return tables
 
 
-def held_out_table(results: Results) -> Table:
-    """Every method's `auc` on every data set, with its interval."""
+def held_out_table(results: Results, measure: str) -> Table:
+    """Every method on every data set, with intervals."""
     groups = [[name] for name in results.datasets]
     columns = [results.title(name) for name in results.datasets]
     if len(groups) > 1:
         groups, columns = [results.datasets, *groups], ["Mean", *columns]
     table = Table(["Method", *columns])
     for method in results.methods:
-        table.add(method, *(estimate_cell(results.mean(group, method)) for group in groups))
+        table.add(
+            method, *(estimate_cell(results.mean(group, method, measure)) for group in groups)
+        )
     return table
 
 

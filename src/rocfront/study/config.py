@@ -71,6 +71,17 @@ class SVM(Section):
     max_rows: Annotated[int, Field(ge=20)] = 2000
 
 
+class Ablations(Section):
+    enabled: bool | None = None
+    validation: Annotated[float, Field(gt=0, lt=1)] = 0.3
+
+
+class Estimators(Section):
+    max_conditions: Annotated[int, Field(ge=1, le=10)] = 5
+    max_fpr: Share = 0.1
+    max_steps: Count = 3
+
+
 class Sweeps(Section):
     enabled: bool | None = None
     dataset: str = "australian"
@@ -88,6 +99,7 @@ class Control(Section):
 class Synthesis(Section):
     enabled: bool | None = None
     classifiers: list[str] = ["linear_svm", "rbf_svm", "knn", "tree"]
+    pairs: list[Annotated[list[str], Field(max_length=2)]] = [["rule", "rbf_svm"]]
     samples: Annotated[int, Field(ge=10)] = 40
     replicates: Several = 6
     controls: Several = 40
@@ -104,6 +116,11 @@ class Synthesis(Section):
         if len(set(names)) < max(len(names), 2):
             raise ValueError("name at least two, each once.")
         return names
+
+    @field_validator("pairs")
+    @classmethod
+    def _known_pairs(cls, pairs: list[list[str]]) -> list[list[str]]:
+        return [cls._known_classifiers(pair) for pair in pairs]
 
 
 class Config(Section):
@@ -128,6 +145,8 @@ class Config(Section):
     subspace: Subspace = Subspace()
     ibc: IBC = IBC()
     svm: SVM = SVM()
+    estimators: Estimators = Estimators()
+    ablations: Ablations = Ablations()
     sweeps: Sweeps = Sweeps()
     control: Control = Control()
     synthesis: Synthesis = Synthesis()

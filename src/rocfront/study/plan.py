@@ -14,12 +14,13 @@ from rocfront.study.catalogue import catalogue, choose_datasets
 from rocfront.study.config import Config, read_config
 from rocfront.study.contenders import CONTENDERS, PAPER_PAIR, PROTOCOLS
 from rocfront.study.environments import versions
+from rocfront.study.fingerprint import fingerprint
 from rocfront.study.home import HOME
-from rocfront.study.methods import CONTROL, EVOLVED
+from rocfront.study.methods import ABLATIONS, CONTROL, EVOLVED, MODELS, POOLS
 from rocfront.study.tickets import Slice, Stage, Wildcards
 
 Settings = dict[str, Any]
-_LAYOUT = ("title", "rows", "features", "target", "positive", "id_column")
+_LAYOUT = ("title", "rows", "features", "target", "positive", "id_column", "columns")
 
 
 class Plan:
@@ -114,6 +115,9 @@ class Plan:
         chosen = getattr(self.config, section).enabled
         return bool(self.entries.keys() & catalogue().keys()) if chosen is None else chosen
 
+    def pools(self) -> list[str]:
+        return [*POOLS, *(ABLATIONS if self.enabled("ablations") else [])]
+
     def source(self, dataset: str) -> str:
         return f"{self.results}/datasets/{dataset}/source.json"
 
@@ -151,8 +155,11 @@ class Plan:
         return lambda _: self.config.model_dump(include=set(keys))
 
     def evolve_settings(self, wildcards: Wildcards) -> Settings:
-        kind = EVOLVED[wildcards["method"]]
+        method = wildcards["method"]
+        kind = EVOLVED[method.partition("-")[0]]
         evolution = getattr(self.config, kind).model_dump()
+        proposals = [{"validation": self.config.ablations.validation}, {"diversity": True}]
+        evolution |= dict(zip(ABLATIONS, proposals, strict=True)).get(method, {})
         budgets = [(evolution.pop("population"), evolution.pop("generations"))]
         return self.settings("seed", "folds")(wildcards) | {
             "budgets": budgets,
@@ -174,10 +181,19 @@ class Plan:
         subspace = self.config.subspace.model_dump() | self.config.preprocessing.model_dump()
         return self.settings("seed", "folds")(wildcards) | {"subspace": subspace}
 
+    def model_settings(self, wildcards: Wildcards) -> Settings:
+        group = wildcards["method"]
+        return self.settings("seed", "folds", group)(wildcards) | {"methods": MODELS[group]}
+
     def synthesis_runs(self) -> list[dict[str, str]]:
         """Return the coordinates of each job that makes synthetic data sets."""
         both_ways = [PAPER_PAIR, PAPER_PAIR[::-1]]
         runs = [("strict", pair) for pair in permutations(self.config.synthesis.classifiers, 2)]
+        runs += [
+            ("strict", (a, b))
+            for pair in self.config.synthesis.pairs
+            for a, b in (pair, pair[::-1])
+        ]
         runs += [*product(["strict", "fixed", "redrawn"], both_ways), ("unevolved", PAPER_PAIR)]
         return [
             {"protocol": protocol, "favoured": favoured, "rival": rival}
@@ -187,9 +203,12 @@ class Plan:
     def synthesis_settings(self, wildcards: Wildcards) -> Settings:
         chosen, protocol = self.config.synthesis, wildcards["protocol"]
         search = chosen.model_dump(include={"generations", "parents", "children"})
+        pair = [CONTENDERS[wildcards[side]] for side in ("favoured", "rival")]
         return {
             "seed": self.config.seed,
-            "pair": [CONTENDERS[wildcards[side]][1:] for side in ("favoured", "rival")],
+            "pair": [(one.estimator, one.parameters) for one in pair],
+            # The stage imports these by name, which its own fingerprint cannot follow.
+            "code": [fingerprint(one.estimator.rpartition(".")[0]) for one in pair],
             "replicates": chosen.controls if protocol == "unevolved" else chosen.replicates,
             "search": {"n_samples": chosen.samples, "repeats": 20, **search, **PROTOCOLS[protocol]},
         }

@@ -1,16 +1,19 @@
 """Turn test points into the four measures of AUC, the convex-hull estimates among them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from rocfront import roc
 from rocfront.io.documents import Document, read_json, write_json
 from rocfront.study.job import Job
+from rocfront.study.methods import PARTIAL_LIMIT
 
-_MEASURES = {
+_MEASURES: dict[str, tuple[str, Callable[..., float]]] = {
     "auc": ("final", roc.area),
     "auc_hull": ("final", roc.hull_area),
     "auc_stored_front": ("stored", roc.front_area),
     "auc_stored_hull": ("stored", roc.hull_area),
+    "partial_auc": ("final", partial(roc.partial_area, limit=PARTIAL_LIMIT)),
     "train_auc": ("train", roc.area),
 }
 
@@ -25,6 +28,12 @@ def run(job: Job) -> None:
         ]
         for part in ("study", "control", "sweep")
     }
+    measures["rules"] = [
+        record["label"] | record["rule"]
+        for path in job.inputs["study"]
+        for record in read_json(path)
+        if "rule" in record
+    ]
     write_json(job.output("measures"), measures)
 
 

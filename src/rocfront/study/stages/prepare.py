@@ -12,7 +12,7 @@ from rocfront.study.uci import parse_uci
 def run(job: Job) -> None:
     entry = job.settings["layout"]
     X, y = parse_uci(job.input("raw").read_bytes(), entry, entry["title"])
-    names = [f"x{column + 1}" for column in range(X.shape[1])]
+    names = entry.get("columns") or [f"x{column + 1}" for column in range(X.shape[1])]
     if "shuffle_seed" in job.settings:
         seed = derive_seed(job.settings["shuffle_seed"], dataset=job.wildcards["dataset"])
         y = np.random.default_rng(seed).permutation(y)

@@ -1,0 +1,41 @@
+"""The common part of the stages that fit scikit-learn models and store their test scores."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocfront.io.documents import Document, write_json
+from rocfront.roc import Floats, Labels
+from rocfront.seeds import derive_seed
+from rocfront.study.folds import features, training
+from rocfront.study.job import Job
+
+Fit = Callable[[str, pd.DataFrame, Labels, int], Any]
+
+
+def model_scores(model: Any, X: pd.DataFrame) -> Floats:
+    """Return a fitted model's scores, which rise toward the label True."""
+    if hasattr(model, "decision_function"):
+        return model.decision_function(X)
+    return model.predict_proba(X)[:, 1]
+
+
+def score_folds(
+    job: Job, fit: Fit, describe: Callable[[Any, pd.DataFrame], Document] = lambda *_: {}
+) -> None:
+    """Fit each method in the settings to each training fold, and score the test rows."""
+    with np.load(job.input("data")) as data:
+        names = data["names"].tolist()
+    records = []
+    for fold in job.folds:
+        train, test = (pd.DataFrame(X, columns=names) for X in features(job, fold))
+        y = training(job, fold)[1]
+        for method in job.settings["methods"]:
+            label = job.label(fold) | {"method": method}
+            model = fit(method, train, y, derive_seed(job.settings["seed"], **label))
+            scores = model_scores(model, test).tolist()
+            records.append({"label": label, "scores": scores, **describe(model, test)})
+            print(f"fold {fold}: {method}")
+    write_json(job.output("scores"), records)
