@@ -1,0 +1,12 @@
+"""The ``rocfront fit`` command."""
+
+import argparse
+from typing import Any
+
+
+def add_parser(subparsers: Any) -> None:
+    subparsers.add_parser("fit")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    raise NotImplementedError
