@@ -25,5 +25,9 @@ rule all:
         rules.report.output.page,
 
 
+onstart:
+    stop_polling()
+
+
 onsuccess:
     say_how_it_ended()

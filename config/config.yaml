@@ -7,6 +7,7 @@ repeats: 1 # of the cross-validation; more narrow the intervals and cost as much
 folds: 5
 strict: false # true: a data set that cannot be fetched stops the run
 
+# Names from data/catalogue.yaml, or your own tables, as in {path: churn.csv, target: left}.
 datasets: [australian, wdbc, breast_cancer, ionosphere, heart, pima, german]
 pima_file: null # Pima runs only from your own copy: 768 rows, 8 numbers then 0 or 1, no header
 
@@ -69,8 +70,8 @@ synthesis: # Raway et al.: data sets on which one classifier beats another
   classifiers: [linear_svm, rbf_svm, knn, tree] # every ordered pair; also logistic, naive_bayes
   pairs: [[rule, rbf_svm]] # further pairs, both ways, outside the matrix
   samples: 40
-  replicates: 6 # independent runs per pair; more settle more of the complexity measures
+  replicates: 5 # independent runs per pair; more settle more of the complexity measures
   controls: 40 # unevolved sets
-  generations: 40
+  generations: 30
   parents: 2
   children: 4 # per parent

@@ -1,5 +1,7 @@
 """The stages as plain functions, on generated data."""
 
+import json
+
 import numpy as np
 import pytest
 from running import TINY, read
@@ -7,7 +9,7 @@ from sklearn.svm import SVC
 
 from rocfront.combination.ensemble import Ensemble
 from rocfront.scorers.scaling import Scaling
-from rocfront.study.folds import training
+from rocfront.study.folds import numeric_fold
 from rocfront.study.job import Job
 from rocfront.study.plan import Plan
 from rocfront.study.stages import (
@@ -36,7 +38,7 @@ def generated():
 def fit_everything(folder, X, y):
     """Run every stage that fits something on fold 0, which tests the first third of the rows."""
     folder.mkdir()
-    np.savez(folder / "data.npz", X=X, y=y)
+    np.savez(folder / "data.npz", X=X, y=y, columns=json.dumps(dict.fromkeys("abcd")))
     rows = "".join(f"{row},{3 * row // ROWS}\n" for row in range(ROWS))
     (folder / "splits.csv").write_text(f"row,fold\n{rows}")
     plan = Plan(TINY, print)
@@ -60,14 +62,8 @@ def fit_everything(folder, X, y):
         for name, fusion in [("hull", hull), ("ibc", combine)]:
             stored = f"{method}.{name}"
             run(fusion, method, everything, ("ensembles", stored), pools=pool)
-            run(
-                evaluate,
-                method,
-                everything,
-                ("points", f"{stored}.points"),
-                pools=pool,
-                ensembles=stored,
-            )
+        fused = {name: f"{method}.{name}" for name in ("hull", "ibc")}
+        run(evaluate, method, everything, ("points", f"{method}.points"), pools=pool, **fused)
     run(svm, "SVM-P", everything, ("machines", "svm"))
     return run(evaluate_svm, "SVM-P", everything, ("points", "svm.points"), machines="svm")
 
@@ -98,8 +94,8 @@ def test_the_test_rows_change_nothing_that_is_fitted(fitted, tmp_path, changed):
 def test_a_stored_ensemble_gives_its_recorded_counts(fitted, name):
     folder, job = fitted
     _, pool = read_pool((folder / name).with_suffix(".pool"))
-    ensemble = Ensemble.from_dict(read(folder / name)["ensemble"])
-    X, y = training(job, 0)
+    ensemble = Ensemble.from_dict(read(folder / name)["ensembles"][0]["ensemble"])
+    X, y, *_ = numeric_fold(job, 0)
     fp, tp = ensemble.counts(pool.scores(X), y, ensemble.stored)
     assert fp.tolist() == ensemble.fp[ensemble.stored].tolist()
     assert tp.tolist() == ensemble.tp[ensemble.stored].tolist()

@@ -9,6 +9,7 @@ from running import ROOT, TINY, receipts, snakemake, tables, write_pima_like
 
 from rocfront.study.methods import MEASURES, METHODS
 
+pytestmark = pytest.mark.workflow
 SMOKE = ["--configfile", ROOT / "config" / "smoke.yaml"]
 smoke_group = pytest.mark.xdist_group("smoke")
 

@@ -10,7 +10,7 @@ rule take_hull:
         pools=per_fold("pool"),
         ticket=HULL.ticket,
     output:
-        ensembles=per_fold("hull"),
+        ensembles=f"{RUN}/hull.json",
         receipt=HULL.receipt,
     log:
         HULL.log,
@@ -30,7 +30,7 @@ rule combine_pool:
         pools=per_fold("pool"),
         ticket=COMBINE.ticket,
     output:
-        ensembles=per_fold("ibc"),
+        ensembles=f"{RUN}/ibc.json",
         receipt=COMBINE.receipt,
     log:
         COMBINE.log,

@@ -7,7 +7,7 @@ import time
 
 from rocfront.errors import RocfrontError
 from rocfront.study.config import NAME
-from rocfront.study.methods import ABLATIONS, CONTROL, EVOLVED, MODELS
+from rocfront.study.methods import ABLATIONS, CONTROL, EVOLVED, MODELS, POOLS
 from rocfront.study.plan import Plan
 from snakemake.settings.types import DeploymentMethod
 
@@ -47,29 +47,23 @@ wildcard_constraints:
     repeat=r"\d+",
     fold=r"\d+",
     method=r"[\w-]+",
-    fusion="hull|ibc",
 
 
 def per_fold(kind):
     return [f"{RUN}/fold{fold}.{kind}.json" for fold in plan.folds]
 
 
-def per_budget(kind, folds=plan.folds):
+def per_budget(folds=plan.folds):
     return [
-        f"{SWEEP}/population{population}-generations{generations}/fold{fold}.{kind}.json"
+        f"{SWEEP}/population{population}-generations{generations}/fold{fold}.pool.json"
         for fold in folds
         for population, generations in plan.sweep_budgets()
     ]
 
 
 def points_of(datasets):
-    runs = {"dataset": datasets, "repeat": plan.repeats}
-    return [
-        *expand(
-            f"{RUN}/points.{{fusion}}.json", method=plan.pools(), fusion=["hull", "ibc"], **runs
-        ),
-        *expand(f"{RUN}/points.json", method=["SVM-P", *MODELS], **runs),
-    ]
+    methods = [*plan.pools(), "SVM-P", *MODELS]
+    return expand(f"{RUN}/points.json", dataset=datasets, repeat=plan.repeats, method=methods)
 
 
 def study_points(wildcards):
@@ -82,10 +76,9 @@ def control_points(wildcards):
 
 def sweep_points(wildcards):
     return expand(
-        f"{SWEEP}/points.{{fusion}}.json",
+        f"{SWEEP}/points.json",
         dataset=[plan.stand_in(plan.config.sweeps.dataset)] if plan.enabled("sweeps") else [],
         method=list(EVOLVED),
-        fusion=["hull", "ibc"],
     )
 
 
@@ -108,3 +101,13 @@ def say_how_it_ended():
         page = f"{plan.reports}/report.html"
         if os.path.exists(page) and os.path.getmtime(page) > STARTED:
             print(f"rocfront: the report is {page}", file=sys.stderr)
+
+
+def stop_polling():
+    """Turn off the limit on submissions per second, which a local run does not need.
+
+    Under it, Snakemake 9.27 starts one more endless timer with every job that ends, and by the
+    200th job those take most of a core. No option turns it off.
+    """
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None

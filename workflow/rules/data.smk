@@ -1,7 +1,7 @@
 # Fetch each data set, turn it into arrays and split it.
 
 DOWNLOAD = plan.download
-PREPARE = plan.stage("prepare", "{dataset}", "prepare", plan.prepare_settings)
+PREPARE = plan.prepare
 SPLIT = plan.stage("split", "{dataset}/{repeat}", "split", plan.settings("seed", "folds"))
 
 

@@ -1,6 +1,6 @@
 # Apply what was stored to the test rows. No other rules read test labels.
 
-EVALUATE = plan.stage("evaluate_ensembles", f"{PER_RUN}/{{fusion}}", "evaluate")
+EVALUATE = plan.stage("evaluate_ensembles", PER_RUN, "evaluate")
 EVALUATE_SVMS = plan.stage("evaluate_svms", PER_RUN, "evaluate_svm")
 EVALUATE_SCORES = plan.stage("evaluate_scores", PER_RUN, "evaluate_scores")
 TRACE = plan.stage("trace_fold", PER_RUN, "trace")
@@ -11,19 +11,22 @@ rule evaluate_ensembles:
     input:
         **ROWS,
         pools=per_fold("pool"),
-        ensembles=per_fold("{fusion}"),
+        hull=f"{RUN}/hull.json",
+        ibc=f"{RUN}/ibc.json",
         ticket=EVALUATE.ticket,
     output:
-        points=f"{RUN}/points.{{fusion}}.json",
+        points=f"{RUN}/points.json",
         receipt=EVALUATE.receipt,
     log:
         EVALUATE.log,
+    wildcard_constraints:
+        method="|".join([*POOLS, *ABLATIONS]),
     conda:
         "../../envs/core.yaml"
     params:
         command=EVALUATE.command,
     message:
-        "Testing {wildcards.method} ({wildcards.fusion}) on {wildcards.dataset}, repeat {wildcards.repeat}"
+        "Testing {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
     shell:
         "{params.command}"
 
@@ -76,8 +79,8 @@ rule trace_fold:
     input:
         **ROWS,
         pool=f"{RUN}/fold0.pool.json",
-        hull=f"{RUN}/fold0.hull.json",
-        ibc=f"{RUN}/fold0.ibc.json",
+        hull=f"{RUN}/hull.json",
+        ibc=f"{RUN}/ibc.json",
         ticket=TRACE.ticket,
     output:
         trace=f"{RUN}/trace.json",

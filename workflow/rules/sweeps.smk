@@ -4,7 +4,7 @@ PER_SWEEP = "{dataset}/{method}"
 SWEEP_EVOLVE = plan.stage("evolve_sweep", f"{PER_SWEEP}/{{fold}}", "evolve", plan.sweep_settings)
 SWEEP_HULL = plan.stage("take_sweep_hull", PER_SWEEP, "hull")
 SWEEP_COMBINE = plan.stage("combine_sweep", PER_SWEEP, "combine", plan.settings("ibc"))
-SWEEP_EVALUATE = plan.stage("evaluate_sweep", f"{PER_SWEEP}/{{fusion}}", "evaluate")
+SWEEP_EVALUATE = plan.stage("evaluate_sweep", PER_SWEEP, "evaluate")
 
 
 use rule evolve_pool as evolve_sweep with:
@@ -12,7 +12,7 @@ use rule evolve_pool as evolve_sweep with:
         **FIRST_ROWS,
         ticket=SWEEP_EVOLVE.ticket,
     output:
-        pools=per_budget("pool", ["{fold}"]),
+        pools=per_budget(["{fold}"]),
         receipt=SWEEP_EVOLVE.receipt,
     log:
         SWEEP_EVOLVE.log,
@@ -25,10 +25,10 @@ use rule evolve_pool as evolve_sweep with:
 use rule take_hull as take_sweep_hull with:
     input:
         **FIRST_ROWS,
-        pools=per_budget("pool"),
+        pools=per_budget(),
         ticket=SWEEP_HULL.ticket,
     output:
-        ensembles=per_budget("hull"),
+        ensembles=f"{SWEEP}/hull.json",
         receipt=SWEEP_HULL.receipt,
     log:
         SWEEP_HULL.log,
@@ -41,10 +41,10 @@ use rule take_hull as take_sweep_hull with:
 use rule combine_pool as combine_sweep with:
     input:
         **FIRST_ROWS,
-        pools=per_budget("pool"),
+        pools=per_budget(),
         ticket=SWEEP_COMBINE.ticket,
     output:
-        ensembles=per_budget("ibc"),
+        ensembles=f"{SWEEP}/ibc.json",
         receipt=SWEEP_COMBINE.receipt,
     log:
         SWEEP_COMBINE.log,
@@ -58,15 +58,16 @@ use rule combine_pool as combine_sweep with:
 use rule evaluate_ensembles as evaluate_sweep with:
     input:
         **FIRST_ROWS,
-        pools=per_budget("pool"),
-        ensembles=per_budget("{fusion}"),
+        pools=per_budget(),
+        hull=f"{SWEEP}/hull.json",
+        ibc=f"{SWEEP}/ibc.json",
         ticket=SWEEP_EVALUATE.ticket,
     output:
-        points=f"{SWEEP}/points.{{fusion}}.json",
+        points=f"{SWEEP}/points.json",
         receipt=SWEEP_EVALUATE.receipt,
     log:
         SWEEP_EVALUATE.log,
     params:
         command=SWEEP_EVALUATE.command,
     message:
-        "Testing the {wildcards.method} sweep ({wildcards.fusion})"
+        "Testing the {wildcards.method} sweep"

@@ -7,7 +7,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from rocfront.report.evolved import Evolved, pair_title
-from rocfront.report.style import INK, SERIES, Panel, new_axes, panel
+from rocfront.report.style import SERIES, Panel, new_axes, panel
 from rocfront.study.contenders import CONTENDERS, PAPER_PAIR
 
 _CLASSES = [("o", SERIES[0]), ("^", "#B8860B")]
@@ -89,7 +89,7 @@ def _sensitivity(rows: pd.DataFrame, convention: str) -> Panel:
     )
     axes = new_axes(f"Convention {convention}", height=2.0 + 0.2 * len(values))
     sns.heatmap(
-        values, annot=marks, fmt="", annot_kws={"color": INK}, cmap="PuOr", vmin=-8, vmax=8,
+        values, annot=marks, fmt="", cmap="PuOr", vmin=-8, vmax=8,
         linewidths=0.5, yticklabels=True,
         cbar_kws={"label": "Difference (control SDs)", "extend": "both"}, ax=axes,
     )  # fmt: skip

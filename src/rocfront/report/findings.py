@@ -27,7 +27,7 @@ def notices(results: Results) -> Iterator[dict[str, str]]:
         for key in keys
         if config[section][key] < (paper := study["defaults"][section][key])
     ]
-    if reduced:
+    if reduced and (results.compared or config["name"] == "smoke"):
         kind = "A smoke run." if config["name"] == "smoke" else "A reduced run."
         text = f"Budgets are below the paper's, so this is no test of it: {'; '.join(reduced)}."
         yield {"lead": kind, "text": text}
@@ -45,10 +45,12 @@ def findings(results: Results, claims: list[Claim]) -> Iterator[dict[str, str]]:
     if results.compared:
         yield _level(results)
         yield _closest(results)
-    yield _combination(results)
-    if claims:
+        yield _combination(results)
         yield _tally(results, claims)
-    yield _best(results)
+    yield _best(results, "auc", "has the highest held-out AUC here")
+    if not results.compared:
+        yield _best(results, "partial_auc", "detects most at few false alarms, by partial AUC")
+        yield _combination(results)
 
 
 def _level(results: Results) -> dict[str, str]:
@@ -95,7 +97,7 @@ def _combination(results: Results) -> dict[str, str]:
     )
     effect = "helps" if test.low > 0 else "lowers AUC" if test.high < 0 else "shows no clear gain"
     return {
-        "lead": f"On new rows, Boolean combination {effect}.",
+        "lead": f"On new rows, the paper's IBC {effect}.",
         "text": f"Against the pools that it combines, IBC changes AUC by "
         f"{number(train.mean, signed=True)} points on the training rows, and by "
         f"{with_interval(test, signed=True)} on the test rows.",
@@ -121,12 +123,12 @@ def _tally(results: Results, claims: list[Claim]) -> dict[str, str]:
     return {"lead": f"Of {len(claims)} claims, {plain['yes']} reproduce under `auc`.", "text": text}
 
 
-def _best(results: Results) -> dict[str, str]:
-    means = {method: results.mean(results.datasets, method) for method in results.methods}
+def _best(results: Results, measure: str, distinction: str) -> dict[str, str]:
+    means = {method: results.mean(results.datasets, method, measure) for method in results.methods}
     best, second = sorted(means, key=lambda method: -means[method].mean)[:2]
-    lead = results.gain(results.datasets, best, second)
+    lead = results.gain(results.datasets, best, second, measure)
     return {
-        "lead": f"{best} has the highest held-out AUC here.",
+        "lead": f"{best} {distinction}.",
         "text": f"It reaches {with_interval(means[best])} over "
         f"{counted(len(results.datasets), 'data set')}. Its lead on {second}, "
         f"{with_interval(lead, signed=True)}, "

@@ -1,5 +1,6 @@
 """The scikit-learn models that rocfront's estimators are measured against."""
 
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, StratifiedShuffleSplit
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
 from rocfront.roc import Labels
@@ -36,10 +37,16 @@ def baseline(method: str, X: Any, y: Labels, seed: int) -> Any:
     encode = encoder()
     if method == "SVM":
         return _tuned_svm(encode, X, y, seed)
+    # Boosting takes categories and missing values as they are, but not empty or very varied ones.
+    varied = (X.select_dtypes("category").nunique() > 255).any()
+    kept = FunctionTransformer(itemgetter(list(X.columns[X.notna().any()])))
+    boosting = make_pipeline(
+        encode if varied else kept, HistGradientBoostingClassifier(random_state=seed)
+    )
     models = {
         "Logistic": make_pipeline(encode, LogisticRegression(max_iter=2000)),
         "Forest": make_pipeline(encode, RandomForestClassifier(300, random_state=seed)),
-        "Boosting": HistGradientBoostingClassifier(random_state=seed),
+        "Boosting": boosting,
     }
     return models[method].fit(X, y)
 

@@ -8,8 +8,10 @@ import yaml
 
 from rocfront.errors import RocfrontError, suggest
 from rocfront.io.files import sha256
-from rocfront.study.config import Config
+from rocfront.study.config import Config, OwnData
 from rocfront.study.home import HOME
+from rocfront.study.methods import CONTROL
+from rocfront.study.own_data import name_after, own_entry
 from rocfront.study.uci import parse_uci
 
 Entry = dict[str, Any]
@@ -23,16 +25,30 @@ def catalogue() -> dict[str, Entry]:
 def choose_datasets(config: Config) -> dict[str, Entry]:
     """Return the entries that the config names. One that the user supplies has a `path`."""
     known, chosen = catalogue(), {}
-    for name in config.datasets:
-        if name not in known:
+    for given in config.datasets:
+        if isinstance(given, OwnData):
+            name = given.name or name_after(given.path)
+            if name.lower() in (CONTROL, *known):
+                name = f"my_{name}"
+            if name.lower() in map(str.lower, chosen):
+                raise RocfrontError(
+                    f"In the config, datasets: two are called {name!r}. Give one a `name`."
+                )
+            reading = given.model_dump(exclude={"path", "name"}, exclude_none=True)
+            notes = Path("results", config.name, "read")
+            chosen[name] = own_entry(_existing_file(given.path, "datasets"), reading, notes)
+        elif given in known:
+            chosen[given] = known[given]
+        else:
             raise RocfrontError(
-                f"In the config, datasets: {name!r} is unknown. {suggest(name, known)}"
+                f"In the config, datasets: {given!r} is unknown. {suggest(given, known)} "
+                "For a file of your own, write {path: FILE, target: COLUMN}."
             )
-        chosen[name] = known[name]
     for key, name in [("sweeps", config.sweeps.dataset), ("control", config.control.dataset)]:
-        if name not in known:
+        if name not in known | chosen:
             raise RocfrontError(
-                f"In the config, {key}.dataset: {name!r} is unknown. {suggest(name, known)}"
+                f"In the config, {key}.dataset: {name!r} is unknown. "
+                + suggest(name, known | chosen)
             )
     if "pima" in chosen and config.pima_file is not None:
         path = _existing_file(config.pima_file, "pima_file")
@@ -41,8 +57,10 @@ def choose_datasets(config: Config) -> dict[str, Entry]:
     for name, entry in chosen.items():
         if "positives" in entry:
             _check_classes(
-                name, entry["positives"], entry["rows"] - entry["positives"], config.folds
+                name, "row", entry["positives"], entry["rows"] - entry["positives"], config.folds
             )
+        if "groups" in entry:
+            _check_classes(name, "group", entry["groups"][0], entry["groups"][1], config.folds)
     return chosen
 
 
@@ -56,12 +74,12 @@ def _existing_file(given: str, key: str) -> Path:
     return path
 
 
-def _check_classes(name: str, positives: int, negatives: int, folds: int) -> None:
+def _check_classes(name: str, unit: str, positives: int, negatives: int, folds: int) -> None:
     count, kind = min((positives, "positive"), (negatives, "negative"))
     # SVM-P splits each training fold once more, so that needs two rows of each class.
     if count < max(folds, 4):
-        remedy = f"Set folds to {count} or fewer, or add rows" if count >= 4 else "Add rows"
+        remedy = f"Set folds to {count} or fewer, or add {unit}s" if count >= 4 else f"Add {unit}s"
         raise RocfrontError(
-            f"The data set {name} has {count} {kind} row{'s' * (count != 1)}, and {folds} folds "
+            f"The data set {name} has {count} {kind} {unit}{'s' * (count != 1)}, and {folds} folds "
             f"need at least {max(folds, 4)}. {remedy} of that class."
         )

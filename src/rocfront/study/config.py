@@ -2,9 +2,21 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    StrictBool,
+    StrictInt,
+    Tag,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from rocfront.errors import RocfrontError, suggest
 from rocfront.study.contenders import CONTENDERS
@@ -30,6 +42,29 @@ class Section(BaseModel):
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key {key!r}. {suggest(key, cls.model_fields)}")
         return given
+
+
+class OwnData(Section):
+    """A user's table. The keys after `name` are the options of `read_table`."""
+
+    path: str
+    target: StrictInt | str | None = None
+    positive: StrictBool | str | None = None
+    group: StrictInt | str | None = None
+    name: Annotated[str, Field(pattern=f"^{NAME}$")] | None = None
+    drop: list[str] | None = None
+    keep: list[str] | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header: Any = None
+    sheet: StrictInt | str | None = None
+
+
+Dataset = Annotated[
+    Annotated[str, Tag("name")] | Annotated[OwnData, Tag("table")],
+    Discriminator(lambda given: "table" if isinstance(given, Mapping | OwnData) else "name"),
+]
 
 
 class Preprocessing(Section):
@@ -101,9 +136,9 @@ class Synthesis(Section):
     classifiers: list[str] = ["linear_svm", "rbf_svm", "knn", "tree"]
     pairs: list[Annotated[list[str], Field(max_length=2)]] = [["rule", "rbf_svm"]]
     samples: Annotated[int, Field(ge=10)] = 40
-    replicates: Several = 6
+    replicates: Several = 5
     controls: Several = 40
-    generations: Count = 40
+    generations: Count = 30
     parents: Count = 2
     children: Count = 4
 
@@ -129,7 +164,7 @@ class Config(Section):
     repeats: Count = 1
     folds: Several = 5
     strict: bool = False
-    datasets: Annotated[list[str], Field(min_length=1)] = [
+    datasets: Annotated[list[Dataset], Field(min_length=1)] = [
         "australian",
         "wdbc",
         "breast_cancer",
@@ -150,6 +185,18 @@ class Config(Section):
     sweeps: Sweeps = Sweeps()
     control: Control = Control()
     synthesis: Synthesis = Synthesis()
+
+    def without_folders(self) -> dict[str, Any]:
+        """Return the settings as others may see them: files go by their names alone."""
+        return self.model_dump() | {
+            "pima_file": self.pima_file and Path(self.pima_file).name,
+            "datasets": [
+                given
+                if isinstance(given, str)
+                else given.model_dump(exclude_none=True) | {"path": Path(given.path).name}
+                for given in self.datasets
+            ],
+        }
 
     @field_validator("name")
     @classmethod
@@ -173,9 +220,11 @@ def read_config(given: Mapping[str, Any]) -> Config:
     except ValidationError as error:
         problems = []
         for problem in error.errors():
-            key = ".".join(map(str, problem["loc"]))
+            key = ".".join(str(part) for part in problem["loc"] if part != "table")
             if problem["type"] == "value_error":
                 text = str(problem["ctx"]["error"])
+            elif problem["type"] == "missing":
+                text = "this key is needed."
             elif problem["type"] == "model_type":
                 text = f"{problem['input']!r} will not do. Give indented `key: value` lines."
             else:

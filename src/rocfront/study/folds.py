@@ -1,9 +1,24 @@
 """A fold's rows, as the stages that fit something see them: never with the test labels."""
 
+import json
+from typing import NamedTuple
+
 import numpy as np
 
 from rocfront.roc import Floats, Labels
 from rocfront.study.job import Job
+
+_MAX_CATEGORIES = 32
+
+
+class Fold(NamedTuple):
+    """In `train` and `test`, a column that has `categories` holds their positions."""
+
+    train: Floats
+    y: Labels
+    test: Floats
+    names: list[str]
+    categories: list[list[str] | None]
 
 
 def held_out(job: Job, fold: int) -> Labels:
@@ -13,15 +28,29 @@ def held_out(job: Job, fold: int) -> Labels:
     return splits[:, 1] == fold
 
 
-def features(job: Job, fold: int) -> tuple[Floats, Floats]:
-    """Return the features of the training rows and of the test rows."""
+def read_fold(job: Job, fold: int) -> Fold:
+    """Return a fold with its columns as they were read."""
     test = held_out(job, fold)
     with np.load(job.input("data")) as data:
-        X = data["X"]
-    return X[~test], X[test]
+        X, y, columns = data["X"], data["y"], json.loads(data["columns"].item())
+    return Fold(X[~test], y[~test], X[test], list(columns), list(columns.values()))
 
 
-def training(job: Job, fold: int) -> tuple[Floats, Labels]:
-    """Return the features and labels of the training rows."""
-    with np.load(job.input("data")) as data:
-        return features(job, fold)[0], data["y"][~held_out(job, fold)]
+def numeric_fold(job: Job, fold: int) -> Fold:
+    """Return a fold in which the training rows' commonest categories are columns of 0 and 1."""
+    train, y, test, names, categories = read_fold(job, fold)
+    sources: list[tuple[int, int | None, str]] = []
+    for j, (name, known) in enumerate(zip(names, categories, strict=True)):
+        codes, counts = np.unique(train[~np.isnan(train[:, j]), j], return_counts=True)
+        if known is None or not len(codes):
+            sources.append((j, None, name))
+        else:
+            common = codes[np.argsort(-counts, kind="stable")[:_MAX_CATEGORIES]].astype(int)
+            sources += [(j, code, f"[{name} is {known[code]}]") for code in common]
+    train, test = (
+        np.column_stack(
+            [X[:, j] if code is None else 1.0 * (X[:, j] == code) for j, code, _ in sources]
+        )
+        for X in (train, test)
+    )
+    return Fold(train, y, test, [name for *_, name in sources], [None] * len(sources))

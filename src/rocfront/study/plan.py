@@ -20,7 +20,8 @@ from rocfront.study.methods import ABLATIONS, CONTROL, EVOLVED, MODELS, POOLS
 from rocfront.study.tickets import Slice, Stage, Wildcards
 
 Settings = dict[str, Any]
-_LAYOUT = ("title", "rows", "features", "target", "positive", "id_column", "columns")
+_STAGES = "rocfront.study.stages"
+_LAYOUT = ("title", "rows", "features", "target", "positive", "id_column", "columns", "reading")
 
 
 class Plan:
@@ -59,6 +60,11 @@ class Plan:
             "strict": self.config.strict,
         }
         self.download.retry = self._worth_retrying
+        self.prepare = self.stage("prepare", "{dataset}", "prepare", self._prepare_settings)
+        self.prepare.module = lambda w: (
+            _STAGES
+            + (".prepare_own" if "reading" in self._prepare_settings(w)["layout"] else ".prepare")
+        )
         if not sources.may_download():
             self.datasets()
 
@@ -68,7 +74,7 @@ class Plan:
         """Describe a rule. A `module` without a dot is one of rocfront.study.stages."""
         return Stage(
             rule,
-            f"rocfront.{module}" if "." in module else f"rocfront.study.stages.{module}",
+            lambda _: f"rocfront.{module}" if "." in module else f"{_STAGES}.{module}",
             f"{self.results}/jobs/{rule}/{coordinates}".rstrip("/"),
             settings,
             python="python" if self._conda else sys.executable,
@@ -144,7 +150,7 @@ class Plan:
     def _download_settings(self, wildcards: Wildcards) -> Settings:
         return {"sha256": self.entries[wildcards["dataset"]]["sha256"]}
 
-    def prepare_settings(self, wildcards: Wildcards) -> Settings:
+    def _prepare_settings(self, wildcards: Wildcards) -> Settings:
         origin = self.origin(wildcards["dataset"])
         layout = {key: value for key, value in self.entries[origin].items() if key in _LAYOUT}
         shuffle = {"shuffle_seed": self.config.seed} if wildcards["dataset"] == CONTROL else {}
@@ -214,12 +220,10 @@ class Plan:
         }
 
     def summary_settings(self, _: Wildcards) -> Settings:
-        config = self.config.model_dump()
-        config["pima_file"] = config["pima_file"] and Path(config["pima_file"]).name
         with (HOME / "data" / "published.csv").open(encoding="utf-8") as stream:
             published = list(csv.DictReader(stream))
         return {
-            "config": config,
+            "config": self.config.without_folders(),
             "defaults": Config().model_dump(),
             "entries": {
                 name: {key: value for key, value in entry.items() if key != "path"}

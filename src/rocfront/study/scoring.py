@@ -9,7 +9,7 @@ import pandas as pd
 from rocfront.io.documents import Document, write_json
 from rocfront.roc import Floats, Labels
 from rocfront.seeds import derive_seed
-from rocfront.study.folds import features, training
+from rocfront.study.folds import Fold, read_fold
 from rocfront.study.job import Job
 
 Fit = Callable[[str, pd.DataFrame, Labels, int], Any]
@@ -26,16 +26,25 @@ def score_folds(
     job: Job, fit: Fit, describe: Callable[[Any, pd.DataFrame], Document] = lambda *_: {}
 ) -> None:
     """Fit each method in the settings to each training fold, and score the test rows."""
-    with np.load(job.input("data")) as data:
-        names = data["names"].tolist()
     records = []
     for fold in job.folds:
-        train, test = (pd.DataFrame(X, columns=names) for X in features(job, fold))
-        y = training(job, fold)[1]
+        rows = read_fold(job, fold)
+        train, test = _frame(rows.train, rows), _frame(rows.test, rows)
         for method in job.settings["methods"]:
             label = job.label(fold) | {"method": method}
-            model = fit(method, train, y, derive_seed(job.settings["seed"], **label))
+            model = fit(method, train, rows.y, derive_seed(job.settings["seed"], **label))
             scores = model_scores(model, test).tolist()
             records.append({"label": label, "scores": scores, **describe(model, test)})
             print(f"fold {fold}: {method}")
     write_json(job.output("scores"), records)
+
+
+def _frame(X: Floats, fold: Fold) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            name: values
+            if known is None
+            else pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), known)
+            for values, name, known in zip(X.T, fold.names, fold.categories, strict=True)
+        }
+    )

@@ -6,7 +6,7 @@ from pathlib import Path
 from rocfront.io.documents import Document, read_document, write_document
 from rocfront.roc import Floats, Labels
 from rocfront.scorers.pool import Pool
-from rocfront.study.folds import training
+from rocfront.study.folds import numeric_fold
 from rocfront.study.job import Job
 
 
@@ -16,10 +16,19 @@ def read_pool(path: Path) -> tuple[Document, Pool]:
     return document["label"], Pool.from_dict(document["pool"])
 
 
+def read_ensembles(path: Path) -> list[Document]:
+    """Return the `label` and `ensemble` of each pool that one job combined, in their order."""
+    return read_document(path)[1]["ensembles"]
+
+
 def combine_pools(job: Job, suffix: str, combine: Callable[[Floats, Labels], Document]) -> None:
-    """Combine each input pool on its training fold. `suffix` extends the method's name."""
-    for source, target in zip(job.inputs["pools"], job.outputs["ensembles"], strict=True):
-        label, pool = read_pool(source)
-        X, y = training(job, label["fold"])
+    """Combine each input pool on its training fold. `suffix` extends the method's name.
+
+    They share one file, because Snakemake hashes every input once for each output.
+    """
+    ensembles = []
+    for label, pool in map(read_pool, job.inputs["pools"]):
+        rows = numeric_fold(job, label["fold"])
         label["method"] += suffix
-        write_document(target, "ensemble", {"label": label, "ensemble": combine(pool.scores(X), y)})
+        ensembles.append({"label": label, "ensemble": combine(pool.scores(rows.train), rows.y)})
+    write_document(job.output("ensembles"), "ensembles", {"ensembles": ensembles})

@@ -32,7 +32,7 @@ class Stage:
     """The ticket, receipt, log and command line of one rule's jobs."""
 
     rule: str
-    module: str
+    module: Callable[[Wildcards], str]
     folder: str
     """Each job's own folder, with a `{wildcard}` for each coordinate."""
     settings: Slice
@@ -82,9 +82,9 @@ class Stage:
         )
 
     def _order(self, wildcards: Wildcards) -> dict[str, Any]:
-        code, libraries = fingerprint(self.module)
+        code, libraries = fingerprint(self.module(wildcards))
         order = {
-            "module": self.module,
+            "module": self.module(wildcards),
             "wildcards": wildcards,
             "settings": self.settings(wildcards),
             "code": code,

@@ -1,30 +1,31 @@
 """Apply each stored ensemble, as it is, to its fold's test rows."""
 
 from rocfront.combination.ensemble import Ensemble
-from rocfront.io.documents import read_document, write_json
-from rocfront.study.folds import features, training
+from rocfront.io.documents import write_json
+from rocfront.study.folds import numeric_fold
 from rocfront.study.job import Job
-from rocfront.study.stored import read_pool
+from rocfront.study.stored import read_ensembles, read_pool
 from rocfront.study.testing import held_out_labels, points
 
 
 def run(job: Job) -> None:
     records = []
-    for pool_path, path in zip(job.inputs["pools"], job.inputs["ensembles"], strict=True):
-        _, pool = read_pool(pool_path)
-        _, document = read_document(path)
-        label, ensemble = document["label"], Ensemble.from_dict(document["ensemble"])
-        X, y = training(job, label["fold"])
-        scores = pool.scores(features(job, label["fold"])[1])
-        truth = held_out_labels(job, label["fold"])
-        record = {
-            "label": label,
-            "train": points(ensemble.responses(pool.scores(X), ensemble.vertices), y),
-            "final": points(ensemble.responses(scores, ensemble.vertices), truth),
-        }
-        if label["method"].endswith("-IBC"):
-            record["stored"] = points(ensemble.responses(scores, ensemble.stored), truth)
-            record["passes"] = len(ensemble.history)
-        record["members"] = len(ensemble.members(ensemble.vertices))
-        records.append(record)
+    fusions = {fusion: read_ensembles(job.input(fusion)) for fusion in ("hull", "ibc")}
+    for place, path in enumerate(job.inputs["pools"]):
+        label, pool = read_pool(path)
+        rows, truth = numeric_fold(job, label["fold"]), held_out_labels(job, label["fold"])
+        train, test = pool.scores(rows.train), pool.scores(rows.test)
+        for fusion, ensembles in fusions.items():
+            stored = ensembles[place]
+            ensemble = Ensemble.from_dict(stored["ensemble"])
+            record = {
+                "label": stored["label"],
+                "train": points(ensemble.responses(train, ensemble.vertices), rows.y),
+                "final": points(ensemble.responses(test, ensemble.vertices), truth),
+                "members": len(ensemble.members(ensemble.vertices)),
+            }
+            if fusion == "ibc":
+                record["stored"] = points(ensemble.responses(test, ensemble.stored), truth)
+                record["passes"] = len(ensemble.history)
+            records.append(record)
     write_json(job.output("points"), records)

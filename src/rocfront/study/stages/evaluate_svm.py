@@ -5,7 +5,7 @@ import numpy as np
 from rocfront.io.documents import Document, read_document, write_json
 from rocfront.roc import Floats
 from rocfront.scorers.scaling import Scaling
-from rocfront.study.folds import features
+from rocfront.study.folds import numeric_fold
 from rocfront.study.job import Job
 from rocfront.study.testing import held_out_labels, points
 
@@ -15,7 +15,8 @@ def run(job: Job) -> None:
     for path in job.inputs["machines"]:
         _, front = read_document(path)
         fold = front["label"]["fold"]
-        train, test = map(Scaling.from_dict(front["scaling"]).transform, features(job, fold))
+        rows = numeric_fold(job, fold)
+        train, test = map(Scaling.from_dict(front["scaling"]).transform, (rows.train, rows.test))
         fires = np.column_stack([decision(one, train, test) > 0 for one in front["machines"]])
         truth = held_out_labels(job, fold)
         records.append(

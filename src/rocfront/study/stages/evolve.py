@@ -5,14 +5,14 @@ from itertools import groupby
 from rocfront.evolution.pools import snapshots
 from rocfront.io.documents import write_document
 from rocfront.seeds import derive_seed
-from rocfront.study.folds import training
+from rocfront.study.folds import numeric_fold
 from rocfront.study.job import Job
 
 
 def run(job: Job) -> None:
     paths = iter(job.outputs["pools"])
     for fold in job.folds:
-        X, y = training(job, fold)
+        X, y, *_ = numeric_fold(job, fold)
         # Budgets are sorted (population, generations) pairs. One run serves each population.
         for population, budgets in groupby(job.settings["budgets"], key=lambda pair: pair[0]):
             label = job.label(fold) | {"population": population}

@@ -3,7 +3,7 @@
 from rocfront.io.documents import write_document
 from rocfront.scorers.subspace import subspace_pool
 from rocfront.seeds import derive_seed
-from rocfront.study.folds import training
+from rocfront.study.folds import numeric_fold
 from rocfront.study.job import Job
 
 
@@ -11,5 +11,6 @@ def run(job: Job) -> None:
     for fold, path in zip(job.folds, job.outputs["pools"], strict=True):
         label = job.label(fold)
         seed = derive_seed(job.settings["seed"], **label)
-        pool = subspace_pool(*training(job, fold), random_state=seed, **job.settings["subspace"])
+        X, y, *_ = numeric_fold(job, fold)
+        pool = subspace_pool(X, y, random_state=seed, **job.settings["subspace"])
         write_document(path, "pool", {"label": label, "pool": pool.to_dict()})

@@ -13,7 +13,7 @@ from rocfront.io.documents import Document, write_document
 from rocfront.roc import Counts, Floats, Labels
 from rocfront.scorers.scaling import Scaling
 from rocfront.seeds import derive_seed
-from rocfront.study.folds import training
+from rocfront.study.folds import numeric_fold
 from rocfront.study.job import Job
 
 # Powers of ten: C for the negatives, C for the positives, and gamma times the number of columns.
@@ -22,7 +22,7 @@ _LOW, _HIGH = np.array([-2.0, -2.0, -2.0]), np.array([2.0, 2.0, 1.0])
 
 def run(job: Job) -> None:
     for fold, path in zip(job.folds, job.outputs["machines"], strict=True):
-        X, y = training(job, fold)
+        X, y, *_ = numeric_fold(job, fold)
         scaling = Scaling.fit(X, **job.settings["preprocessing"])
         rng = np.random.default_rng(derive_seed(job.settings["seed"], **job.label(fold)))
         with config_context(assume_finite=True, skip_parameter_validation=True):

@@ -6,11 +6,11 @@ import numpy as np
 
 from rocfront import roc
 from rocfront.combination.ensemble import Ensemble
-from rocfront.io.documents import Document, read_document, write_json
+from rocfront.io.documents import Document, write_json
 from rocfront.roc import Floats, Labels
-from rocfront.study.folds import features, training
+from rocfront.study.folds import numeric_fold
 from rocfront.study.job import Job
-from rocfront.study.stored import read_pool
+from rocfront.study.stored import read_ensembles, read_pool
 from rocfront.study.testing import held_out_labels, points
 
 _MAX_POINTS = 120
@@ -20,13 +20,13 @@ _BUDGET = 0.1
 def run(job: Job) -> None:
     label, pool = read_pool(job.input("pool"))
     hull, fused = (
-        Ensemble.from_dict(read_document(job.input(name))[1]["ensemble"])
+        Ensemble.from_dict(read_ensembles(job.input(name))[0]["ensemble"])
         for name in ("hull", "ibc")
     )
-    X, y = training(job, label["fold"])
+    X, y, test, names, _ = numeric_fold(job, label["fold"])
     sides = {
         "train": (pool.scores(X), y),
-        "test": (pool.scores(features(job, label["fold"])[1]), held_out_labels(job, label["fold"])),
+        "test": (pool.scores(test), held_out_labels(job, label["fold"])),
     }
     trace: Document = {"label": label, "used": [int(m) for m in fused.members(fused.vertices)]}
     for side, (scores, truth) in sides.items():
@@ -38,8 +38,6 @@ def run(job: Job) -> None:
     # The rule is chosen on the training rows: the last vertex within the false-alarm budget.
     position = int(np.flatnonzero(fused.fp[fused.vertices] <= _BUDGET * fused.negatives)[-1])
     node = int(fused.vertices[position])
-    with np.load(job.input("data")) as data:
-        names = data["names"].tolist()
     text = fused.describe(node, [f"T{member}" for member in range(len(pool))])
     trace["rule"] = {
         "budget": _BUDGET,

@@ -1,0 +1,126 @@
+"""`rocfront run`: the packaged workflow, in the current folder."""
+
+import argparse
+import hashlib
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from rocfront.cli.options import add_table_options, table_options
+from rocfront.errors import RocfrontError
+
+_EXAMPLES = """\
+examples:
+  rocfront run                                   the paper's study
+  rocfront run churn.csv --target left           every method on your own table
+  rocfront run --configfile mine.yaml --cores 4
+  rocfront run churn.csv --target left -n        any other option goes to Snakemake
+  rocfront run bundle                            and so do targets
+"""
+_TARGETS = ("report", "bundle", "publish")
+
+
+def add_parser(subparsers: Any) -> argparse.ArgumentParser:
+    parser = subparsers.add_parser(
+        "run",
+        help="run the study, on the paper's data or on your own",
+        description="Run the study in the current folder, and write reports/<name>/report.html.",
+        epilog=_EXAMPLES,
+    )
+    _add_arguments(parser)
+    return parser
+
+
+def _add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", nargs="?", metavar="FILE", help="your table; without it, the config's data sets"
+    )
+    parser.add_argument(
+        "--configfile",
+        action="append",
+        default=[],
+        metavar="F",
+        help="settings that replace the defaults",
+    )
+    parser.add_argument(
+        "--cores", "-c", default="all", metavar="N", help="how many to use (default: all)"
+    )
+    add_table_options(parser)
+
+
+def split(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """Part our arguments from Snakemake's. The words after an option of its own are its values."""
+    parser = argparse.ArgumentParser()
+    _add_arguments(parser)
+    known = {flag: action for action in parser._actions for flag in action.option_strings}
+    ours: list[str] = []
+    theirs: list[str] = []
+    targets, side, awaited = [], ours, False
+    for word in arguments:
+        flag = "-c" if word[:2] == "-c" and word[:3] != "-c=" else word.partition("=")[0]
+        if awaited:
+            awaited = False
+        elif word.startswith("-"):
+            side = ours if flag in known else theirs
+            awaited = flag == word and flag in known and known[flag].nargs != 0
+        elif word in _TARGETS or word.startswith(("results/", "reports/")):
+            if side is ours or theirs[-1] in ("-n", "--dry-run", "--"):
+                targets.append(word)
+                continue
+        elif side is theirs and theirs[-1] in ("-n", "--dry-run"):
+            side = ours
+        side.append(word)
+    return ours, [*targets, *theirs]
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from rocfront.study.home import snakemake_command
+
+    configs = [_checked(path) for path in arguments.configfile]
+    paths = [str(Path(path).resolve()) for path in arguments.configfile]
+    if arguments.file is not None:
+        paths.append(_config_for(arguments, named=any("name" in config for config in configs)))
+    elif given := table_options(arguments):
+        raise RocfrontError(f"--{next(iter(given))} describes a table. Name the table's file too.")
+    line = [*snakemake_command(*arguments.passed_on), "--cores", arguments.cores]
+    sys.stderr.flush()
+    os.execv(line[0], line + (["--configfile", *paths] if paths else []))
+
+
+def _checked(path: str) -> dict[str, Any]:
+    import yaml
+
+    try:
+        config = yaml.safe_load(Path(path).read_bytes())
+    except OSError as error:
+        raise RocfrontError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except yaml.YAMLError as error:
+        raise RocfrontError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(config, dict):
+        raise RocfrontError(f"{path} holds no settings. Write them as `key: value` lines.")
+    return config
+
+
+def _config_for(arguments: argparse.Namespace, named: bool) -> str:
+    """Write the config of a study of one file, where the nodes of a cluster can read it too."""
+    from rocfront.io.files import write_file
+    from rocfront.study.own_data import name_after
+
+    config: dict[str, Any] = {
+        "datasets": [{"path": str(Path(arguments.file).absolute()), **table_options(arguments)}]
+    }
+    if not named:
+        name = name_after(arguments.file)
+        config["name"] = f"my_{name}" if name.lower() in ("paper", "smoke", "published") else name
+    text = json.dumps(config)
+    path = Path(".snakemake", f"rocfront-{hashlib.sha256(text.encode()).hexdigest()[:16]}.json")
+    try:
+        path.parent.mkdir(exist_ok=True)
+    except OSError as error:
+        raise RocfrontError(
+            f"Cannot write in {Path.cwd()}: {error.strerror}. Run from a folder of your own."
+        ) from None
+    write_file(path, text)
+    return str(path.resolve())

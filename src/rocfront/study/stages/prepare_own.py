@@ -1,0 +1,24 @@
+"""Turn a user's table into arrays."""
+
+import tempfile
+from pathlib import Path
+
+from rocfront.estimators.columns import Columns
+from rocfront.io.tables.reader import read_dataset
+from rocfront.study.job import Job
+from rocfront.study.prepared import store
+
+
+def run(job: Job) -> None:
+    layout = job.settings["layout"]
+    with tempfile.TemporaryDirectory() as folder:
+        # The reader takes hints from a file's name.
+        named = Path(folder) / layout["title"]
+        named.symlink_to(job.input("raw").resolve())
+        dataset = read_dataset(named, **layout["reading"])
+    columns = Columns.fit(dataset.X)
+    arrays = {"X": columns.transform(dataset.X), "y": dataset.y.to_numpy(dtype=bool)}
+    if dataset.groups is not None:
+        arrays["groups"] = dataset.groups
+    categories = dict(zip(columns.names, columns.categories, strict=True))
+    store(job, arrays, categories, {"read": dataset.description})

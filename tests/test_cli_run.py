@@ -1,0 +1,110 @@
+"""`rocfront run` on a user's own table."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from running import TINY, environment, receipts, tables
+
+from rocfront.cli.run import split
+
+FILE = "it's {a} $(touch pwned) <b>.csv"
+BUDGETS = {key: TINY[key] for key in ("folds", "linear", "tree", "subspace", "ibc", "svm")}
+ARGUMENTS = [FILE, "--target", "=out come", "--positive", "<i>ill", "--group", "person"]
+own_group = pytest.mark.xdist_group("own")
+
+
+@pytest.mark.parametrize(
+    ("line", "ours", "theirs"),
+    [
+        ("a.csv --target y -n", "a.csv --target y", "-n"),
+        ("-n a.csv -c4", "a.csv -c4", "-n"),
+        ("--sdm conda --cores 2", "--cores 2", "--sdm conda"),
+        ("--config seed=1 repeats=2 --configfile f", "--configfile f", "--config seed=1 repeats=2"),
+        ("a.csv bundle --target report", "a.csv --target report", "bundle"),
+        ("-R report --target=y", "--target=y", "-R report"),
+        ("a.csv --target -1 --positive -1", "a.csv --target -1 --positive -1", ""),
+        ("reports/paper/tables/auc.csv", "", "reports/paper/tables/auc.csv"),
+    ],
+)
+def test_snakemakes_arguments_are_passed_on(line, ours, theirs):
+    assert split(line.split()) == (ours.split(), theirs.split())
+
+
+def rocfront_run(folder, *arguments):
+    (folder / "quick.yaml").write_text(yaml.safe_dump(BUDGETS | {"name": "mine"}))
+    line = [sys.executable, "-m", "rocfront", "run", *arguments, "--configfile", "quick.yaml"]
+    done = subprocess.run(line, cwd=folder, env=environment(), capture_output=True, text=True)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def table():
+    rng = np.random.default_rng(0)
+    ill = rng.random(60).repeat(3) < 0.4
+    return pd.DataFrame(
+        {
+            "person": np.arange(60).repeat(3),
+            "<b>dose</b> {x}": np.where(rng.random(180) < 0.1, np.nan, rng.normal(2 * ill)),
+            '=ward "a"': np.where(rng.random(180) < 0.2 + 0.6 * ill, "<u>$(x)", "=1+1"),
+            "empty": np.nan,
+            "=out come": np.where(ill, "<i>ill", "well"),
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def own(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("own") / "my {own} folder"
+    folder.mkdir()
+    table().to_csv(folder / FILE, index=False, sep=";", decimal=",")
+    done = rocfront_run(folder, *ARGUMENTS)
+    assert done.returncode == 0, done.stderr
+    return folder, done
+
+
+@pytest.mark.workflow
+@own_group
+def test_the_report_is_about_the_users_table_and_its_text_stays_text(own):
+    folder, done = own
+    page = (folder / "reports/mine/report.html").read_text()
+    assert "180 rows" in done.stderr
+    assert "&lt;b&gt;dose&lt;/b&gt; {x}" in page
+    assert not any(text in page for text in ["<b>dose", "<i>ill", "<u>", "Table 1", "Published"])
+    assert str(folder) not in page
+    assert not list(folder.rglob("pwned"))
+    written = tables(folder)
+    assert "table1.csv" not in written
+    assert b",'=out come" in written["data.csv"]
+    auc = pd.read_csv(folder / "reports/mine/tables/auc.csv").query("measure == 'auc'")
+    assert auc.groupby("method").value.mean()[["Ensemble", "Rule", "LRS", "Boosting"]].min() > 0.8
+
+
+@pytest.mark.workflow
+@own_group
+def test_a_groups_rows_stay_in_one_fold(own):
+    (path,) = own[0].glob("results/mine/datasets/*/repeat0/splits.csv")
+    assert (pd.read_csv(path).fold.groupby(table().person).nunique() == 1).all()
+
+
+@pytest.mark.workflow
+@own_group
+@pytest.mark.parametrize(
+    ("rows", "arguments", "message"),
+    [
+        (0, ARGUMENTS[1:], "bad.csv"),
+        (180, ["--target", "=outcome"], "Did you mean '=out come'?"),
+        (12, ARGUMENTS[1:], "folds need at least"),
+    ],
+)
+def test_a_bad_table_leaves_the_earlier_report_intact(own, rows, arguments, message):
+    folder = own[0]
+    (folder / "bad.csv").write_text(table()[:rows].to_csv(index=False) if rows else "")
+    before = receipts(folder), (folder / "reports/mine/report.html").read_bytes()
+    done = rocfront_run(folder, "bad.csv", *arguments)
+    assert done.returncode == 1
+    assert message in done.stderr.splitlines()[-1]
+    assert (receipts(folder), (folder / "reports/mine/report.html").read_bytes()) == before
