@@ -20,6 +20,7 @@ _HOMES = {
     "evolve_dataset": "rocfront.synthesis.datasets",
     "evolve_pool": "rocfront.evolution.pools",
     "load": "rocfront.io.models",
+    "read_table": "rocfront.io.tables.reader",
     "save": "rocfront.io.models",
 }
 __all__ = sorted(_HOMES)

@@ -1,0 +1,33 @@
+"""How large a table may be."""
+
+from rocfront.errors import RocfrontError
+
+ROWS = 20_000_000
+COLUMNS = 100_000
+CELLS = 500_000_000
+CATEGORIES = 100_000
+BYTES = 4 * 2**30
+WORKBOOK_BYTES = 2**30
+
+
+def check_shape(rows: int, columns: int) -> None:
+    """Refuse a table with too many rows, columns or cells."""
+    for count, limit, what in (
+        (columns, COLUMNS, "columns"),
+        (rows, ROWS, "rows"),
+        (rows * columns, CELLS, "cells"),
+    ):
+        if count > limit:
+            raise RocfrontError(
+                f"The table has at least {count:,} {what}, and the limit is {limit:,}. "
+                "Save a sample of its rows, or fewer columns."
+            )
+
+
+def check_bytes(size: int, limit: int) -> None:
+    """Refuse a file that is too large once unpacked."""
+    if size > limit:
+        raise RocfrontError(
+            f"Unpacked, the file is larger than the limit of {limit / 2**20:,.0f} MB. "
+            "Save a sample of its rows, or fewer columns."
+        )
