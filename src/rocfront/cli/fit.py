@@ -1,12 +1,97 @@
-"""The ``rocfront fit`` command."""
+"""The arguments of ``rocfront fit``."""
 
 import argparse
 from typing import Any
 
+from rocfront.cli.options import add_table_options, rate, whole_number
+
+_DESCRIPTION = """\
+Fit a classifier to a table, choose its operating point, and save both.
+Cross-validation shows the false and true positive rates (FPR, TPR) to expect."""
+
+_EXAMPLES = """\
+examples:
+  The most detections at 5% false alarms:
+    rocfront fit loans.csv --target default --max-fpr 0.05 -o model.json
+  The same limit, held with 95% confidence:
+    rocfront fit loans.csv --target default --max-fpr 0.05 --confidence 0.95 -o model.json
+  A short rule that finds 90% of the positives, also as SQL:
+    rocfront fit loans.csv --target default --min-tpr 0.9 --model rule --sql -o rule.json"""
+
 
 def add_parser(subparsers: Any) -> None:
-    subparsers.add_parser("fit")
+    parser = subparsers.add_parser(
+        "fit",
+        help="fit a model to a table, cross-validate it and save it",
+        usage="%(prog)s FILE [--target COLUMN] [--max-fpr RATE] [options] -o MODEL",
+        description=_DESCRIPTION,
+        epilog=_EXAMPLES,
+    )
+    parser.add_argument("file", metavar="FILE", help="CSV, TSV, xlsx, Parquet, ARFF, KEEL, LIBSVM")
+    parser.add_argument("-o", "--output", metavar="MODEL", required=True, help="the file to write")
+    parser.add_argument("--json", action="store_true", help="print the results as JSON")
+    parser.add_argument("--sql", action="store_true", help="also print the rule as SQL")
+    parser.add_argument("--python", action="store_true", help="also print the rule as Python")
+
+    point = parser.add_argument_group("the operating point")
+    goal = point.add_mutually_exclusive_group()
+    goal.add_argument(
+        "--max-fpr", type=rate, metavar="RATE", help="flag at most this share of the negatives"
+    )
+    goal.add_argument(
+        "--min-tpr", type=rate, metavar="RATE", help="find at least this share of the positives"
+    )
+    point.add_argument(
+        "--confidence",
+        type=rate,
+        metavar="LEVEL",
+        help="guarantee that limit with this probability, on rows held out from the fit",
+    )
+
+    model = parser.add_argument_group("the model")
+    model.add_argument(
+        "--model",
+        choices=("ensemble", "rule", "combiner"),
+        default="ensemble",
+        help="ensemble (default) is the most accurate, rule is short enough to read, and "
+        "combiner fuses columns of detectors' scores",
+    )
+    model.add_argument(
+        "--max-conditions",
+        type=whole_number(1),
+        metavar="N",
+        help="the longest rule (default: 5 for rule, no limit for combiner)",
+    )
+    model.add_argument(
+        "--folds", type=whole_number(2), default=5, metavar="K", help="to validate on (default: 5)"
+    )
+    model.add_argument(
+        "--seed", type=whole_number(0), default=0, metavar="S", help="of every draw (default: 0)"
+    )
+    add_table_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    raise NotImplementedError
+    _check_usage(arguments)
+    from rocfront.cli.outputs import check_output
+
+    check_output(arguments.output, arguments.file)
+    from rocfront.cli.fitting import fit
+
+    fit(arguments)
+    return 0
+
+
+def _check_usage(arguments: argparse.Namespace) -> None:
+    error = arguments.parser.error
+    if arguments.output == "-":
+        error("the results go to stdout, so -o needs a file's name")
+    if arguments.confidence is not None:
+        if arguments.max_fpr is None and arguments.min_tpr is None:
+            error("--confidence applies to a limit: give --max-fpr or --min-tpr with it")
+        if {arguments.confidence, arguments.max_fpr, arguments.min_tpr} & {0, 1}:
+            error("--confidence and its limit must lie strictly between 0 and 1")
+    if arguments.model == "ensemble":
+        for name in ("max_conditions", "sql", "python"):
+            if getattr(arguments, name):
+                error(f"--{name.replace('_', '-')} needs --model rule or --model combiner")

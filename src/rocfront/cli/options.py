@@ -1,26 +1,107 @@
-"""The options that say how to read a table, which several commands share."""
+"""The options that say how to read a table, and the value types, which commands share."""
 
 import argparse
+import math
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-_LABELS = ("target", "positive", "group")
-_COLUMNS = ("drop", "keep")
-_FORMAT = ("separator", "decimal", "encoding", "header", "sheet")
+from rocfront.errors import RocfrontError
+
+_NAMES = (
+    *("target", "positive", "group", "drop", "keep", "categorical", "missing"),
+    *("separator", "decimal", "encoding", "header", "skip", "sheet", "dayfirst"),
+)
+_MENTION = re.compile(rf"(?:[Tt]he option )?`({'|'.join(_NAMES)})`")
+_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def add_table_options(parser: argparse.ArgumentParser) -> None:
     """Add the options for a table to learn from."""
-    group = parser.add_argument_group("the table")
-    group.add_argument("--target", metavar="COLUMN", help="the column to predict")
-    group.add_argument("--positive", metavar="LABEL", help="the class to detect")
-    group.add_argument("--group", metavar="COLUMN", help="rows that share it stay in one fold")
-    for name in _COLUMNS:
-        group.add_argument(f"--{name}", action="append", metavar="COLUMN")
-    for name in _FORMAT:
-        group.add_argument(f"--{name}")
+    add = parser.add_argument_group("the table").add_argument
+    add(
+        "--target",
+        metavar="COLUMN",
+        help="the column to predict, by name or position from 0 (default: the one that the file "
+        "declares, else the last)",
+    )
+    add("--positive", metavar="LABEL", help="the class to detect; all others are negative")
+    add("--group", metavar="COLUMN", help="rows with the same value here stay in one fold")
+    add("--drop", action="append", metavar="COLUMN", help="leave this column out; may be repeated")
+    add(
+        "--keep",
+        action="append",
+        metavar="COLUMN",
+        help="use a column that would be left out, such as one taken for an ID; may be repeated",
+    )
+    add(
+        "--categorical",
+        action="append",
+        metavar="COLUMN",
+        help="read this column's numbers as categories; may be repeated",
+    )
+    add_format_options(parser)
+
+
+def add_format_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that settle how a file is laid out."""
+    add = parser.add_argument_group("the file's layout (detected unless given)").add_argument
+    add("--separator", metavar="CHARACTER", help="between cells, such as ';' or tab")
+    add("--decimal", metavar="MARK", help="'.' or ','")
+    add("--encoding", metavar="NAME", help="such as utf-8 or cp1252")
+    add("--header", type=_truth, metavar="true|false", help="whether the first row holds names")
+    add("--skip", type=whole_number(0), metavar="N", help="the lines above the table")
+    add("--missing", action="append", metavar="WORD", help="marks a missing value; may be repeated")
+    add("--dayfirst", type=_truth, metavar="true|false", help="whether 01/02/2024 is in February")
+    add("--sheet", metavar="NAME", help="of a workbook")
 
 
 def table_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Return the table options that were given, as the reader's keyword arguments."""
-    values = {name: getattr(arguments, name, None) for name in (*_LABELS, *_COLUMNS, *_FORMAT)}
+    values = {name: getattr(arguments, name, None) for name in _NAMES}
     return {name: value for name, value in values.items() if value is not None}
+
+
+def as_flags(text: str) -> str:
+    """Return a message of the reader's with its options spelt as on the command line."""
+    return _MENTION.sub(r"--\1", text)
+
+
+@contextmanager
+def naming_flags() -> Iterator[None]:
+    """Apply `as_flags` to an error from the block."""
+    try:
+        yield
+    except RocfrontError as error:
+        raise RocfrontError(as_flags(str(error))) from None
+
+
+def _truth(text: str) -> bool:
+    if text.lower() not in _TRUTHS:
+        raise argparse.ArgumentTypeError(f"{text!r} is neither true nor false")
+    return _TRUTHS[text.lower()]
+
+
+def rate(text: str) -> float:
+    """Parse a share, written as 0.05 or as 5%."""
+    try:
+        value = float(f"{text[:-1]}e-2" if text.endswith("%") else text)
+    except ValueError:
+        value = math.nan
+    if not 0 <= value <= 1:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a share: give a number from 0 to 1, such as 0.05, or 5%"
+        )
+    return value
+
+
+def whole_number(minimum: int) -> Callable[[str], int]:
+    """Return a parser of whole numbers from `minimum` up."""
+
+    def parse(text: str) -> int:
+        if not text.isdecimal() or int(text) < minimum:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {minimum} up")
+        return int(text)
+
+    return parse

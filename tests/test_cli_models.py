@@ -1,0 +1,228 @@
+"""`rocfront fit` and `rocfront predict`, as a user calls them."""
+
+import csv
+import io
+import json
+import sqlite3
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rocfront
+from rocfront.cli.main import main
+
+QUICK = ["--model", "rule", "--max-conditions", "2", "--folds", "2"]
+FIT = ["fit", "data.csv", "--target", "outcome", "-o", "model.json"]
+PREDICT = ["predict", "model.json", "data.csv"]
+
+
+def table(rows=240, positive="fraud", negative="ok"):
+    rng = np.random.default_rng(0)
+    amount, noise = rng.normal(size=(2, rows)).round(3)
+    shop = rng.choice(["web", "till", "phone"], rows)
+    fraud = amount + 2 * (shop == "web") + rng.normal(0, 0.5, rows) > 1.5
+    columns = {"id": [f"{n:05}" for n in range(rows)], "amount": amount, "noise": noise}
+    return pd.DataFrame(columns | {"shop": shop, "outcome": np.where(fraud, positive, negative)})
+
+
+def write(frame, name="data.csv"):
+    frame.to_csv(name, index=False)
+    return frame
+
+
+def records(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+@pytest.fixture
+def call(tmp_path, monkeypatch, capsys):
+    """Run a command in an empty folder, check its exit code, and return stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*argv, code=0):
+        found, streams = main([str(word) for word in argv]), capsys.readouterr()
+        assert found == code, streams.err
+        return streams
+
+    return run
+
+
+@pytest.mark.parametrize("model", ["ensemble", "rule", "combiner"])
+def test_the_command_line_and_python_predict_alike(model, call):
+    data = write(table())
+    options = ["--positive", "fraud", "--model", model, "--folds", 2, "--max-fpr", 0.1]
+    out, err = call(*FIT, *options)
+    assert "3 of 3 fits" in err
+    assert "AUC" in out and "amount" in out
+    rows = pd.DataFrame(records(call(*PREDICT, "--carry", "id").out))
+    score = "probability" if model == "ensemble" else "score"
+    assert list(rows) == ["id", "prediction", score]
+    assert rows["id"].tolist() == data["id"].tolist()
+    assert rows["prediction"].tolist() == rocfront.load("model.json").predict(data).tolist()
+    means = rows[score].astype(float).groupby(data["outcome"]).mean()
+    assert means["fraud"] > means["ok"] + 0.2
+
+
+def test_json_stands_alone_repeats_and_its_sql_decides_as_the_model(call):
+    data = write(table())
+    out = call(*FIT, *QUICK, "--min-tpr", 0.8, "--json").out
+    assert call(*FIT, *QUICK, "--min-tpr", 0.8, "--json").out == out
+    found = json.loads(out, parse_constant=pytest.fail)
+    assert found["operating_point"]["tpr"] >= 0.8
+    assert found["cross_validation"]["positives"] + found["cross_validation"]["negatives"] == 240
+    database = sqlite3.connect(":memory:")
+    data.to_sql("data", database)
+    fired = [bool(row[0]) for row in database.execute(f"SELECT {found['rule']['sql']} FROM data")]
+    database.close()
+    told = json.loads(call(*PREDICT, "--json").out)
+    assert [row["prediction"] == told["positive"] for row in told["predictions"]] == fired
+
+
+def test_on_noise_the_held_out_rates_expose_the_overfitting(call):
+    rng = np.random.default_rng(0)
+    write(pd.DataFrame(rng.random((200, 15))).add_prefix("s").assign(outcome=[0, 1] * 100))
+    out = " ".join(call(*FIT, "--model", "combiner", "--max-fpr", 0.05, "--folds", 2).out.split())
+    assert "above the budget of 0.05" in out and "--confidence" in out
+
+
+def test_confidence_holds_out_calibration_rows(call):
+    write(table(400))
+    found = json.loads(call(*FIT, *QUICK, "--max-fpr", 0.2, "--confidence", 0.9, "--json").out)
+    point = found["operating_point"]
+    assert point["fitted_rows"] + point["negatives"] + point["positives"] == 400
+    assert point["fitted_rows"] < 400
+    assert "at most 0.2" in rocfront.load("model.json").guarantee
+
+
+def test_groups_keep_a_persons_rows_from_flattering_the_model(call):
+    rng = np.random.default_rng(0)
+    people = pd.DataFrame(rng.random((60, 6))).add_prefix("s").assign(outcome=[0, 1] * 30)
+    write(people.assign(person=range(60)).loc[np.repeat(range(60), 8)])
+
+    def auc(*options):
+        out = call(*FIT, "--model", "combiner", "--folds", 3, "--json", *options).out
+        return json.loads(out)["cross_validation"]["auc"]
+
+    assert auc("--group", "person") < 0.7 < 0.85 < auc("--drop", "person")
+
+
+@pytest.mark.parametrize(
+    ("positive", "negative", "written"),
+    [(">50K", "<=50K", ">50K"), ("-1", "+1", "-1"), ("+1", "-1", "+1"), ("=1+1", "<b>", "'=1+1")],
+)
+def test_labels_survive_and_stay_text(positive, negative, written, call):
+    write(table(positive=positive, negative=negative))
+    call(*FIT, *QUICK, f"--positive={positive}")
+    assert call(*PREDICT, "-o", "out.csv").out == ""
+    assert {row["prediction"] for row in records(Path("out.csv").read_text())} == {
+        written,
+        negative,
+    }
+
+
+def test_odd_names_stay_text(call, monkeypatch):
+    name, path = 'a "$(b)" {c} \x1b[2J\u202e', "it's $(a) {b}.csv"
+    write(table().rename(columns={"amount": name, "id": "=id"}), path)
+    shown = "".join(call("fit", path, *QUICK, "--sql", "--python", "-o", "model.json"))
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    shown += "".join(call("predict", "model.json", path, "--carry-all"))
+    assert "$(b)" in shown and "'=id," in shown
+    assert "\x1b" not in shown and "\u202e" not in shown
+
+
+def test_predict_matches_by_name_and_counts_unseen_categories(call):
+    data = write(table())
+    call(*FIT, *QUICK)
+    before = records(call(*PREDICT).out)
+    data.loc[:2, "shop"] = "kiosk"
+    write(data[["shop", "noise", "amount"]].assign(prediction="old"))
+    out, err = call(*PREDICT, "--carry", "prediction")
+    assert "3 rows" in err and "'kiosk'" in err
+    assert records(out)[3:] == [{"input_prediction": "old"} | row for row in before[3:]]
+    assert json.loads(call(*PREDICT, "--json").out)["unseen_categories"] == {"shop": 3}
+    assert "'shop'" in call(*PREDICT, "--carry", "shpo", code=1).err
+    write(data.drop(columns="amount"))
+    assert "'amount'" in call(*PREDICT, code=1).err
+
+
+@pytest.mark.parametrize("values", [[True, False], [1, 2], ["01", "1"], ["None", "some"]])
+def test_a_model_from_python_recognises_its_categories(values, call):
+    X = write(pd.DataFrame({"kind": pd.Categorical(values * 20), "size": np.arange(40) % 7}))
+    rocfront.save(rocfront.BooleanRuleClassifier(1).fit(X, [1, 0] * 20), "model.json")
+    out, err = call(*PREDICT)
+    assert [row["prediction"] for row in records(out)] == ["1", "0"] * 20
+    assert "warning" not in err
+
+
+def test_a_model_fitted_on_an_array_takes_columns_in_order(call):
+    X = np.array([[1, 5], [2, 5], [3, 6], [4, 5]])
+    rocfront.save(rocfront.BooleanCombiner().fit(X, [0, 0, 1, 1]), "model.json")
+    write(pd.DataFrame(X, columns=["b", "a"]))
+    assert [row["prediction"] for row in records(call(*PREDICT).out)] == list("0011")
+    write(pd.DataFrame(X, columns=["b", "a"]).assign(c=1))
+    assert "2 columns without names" in call(*PREDICT, code=1).err
+
+
+GOOD = table().to_csv(index=False)
+FEW = table().assign(outcome=["yes"] * 3 + ["no"] * 237).to_csv(index=False)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "says"),
+    [
+        ("", [], "empty"),
+        (GOOD.replace("fraud", "ok"), [], "'ok'"),
+        (GOOD, ["--target", "outcom"], "Did you mean 'outcome'?"),
+        (GOOD + "00240,1,2,web,ok,7,8\n", [], "242"),
+        (GOOD + "00240,inf,2,web,ok\n", [], "infinite"),
+        (FEW, [], "3 positive rows ('yes'), and 5 folds need at least 5"),
+        (GOOD, ["--max-fpr", 0.001, "--confidence", 0.95], "at least 7,488"),
+        (GOOD, ["-o", "absent/model.json"], "Cannot write"),
+        (GOOD, ["-o", "."], "folder"),
+        (GOOD, ["-o", "./data.csv"], "replace an input"),
+    ],
+    ids=lambda value: str(value)[-20:],
+)
+def test_bad_input_gets_one_message_and_changes_nothing(text, options, says, call):
+    files = {"data.csv": text, "model.json": "earlier"}
+    for name, content in files.items():
+        Path(name).write_text(content)
+    out, err = call(*FIT, *options, code=1)
+    assert out == "" and "Fitting" not in err
+    assert err.count("error:") == 1 and says in err.splitlines()[-1]
+    assert {path.name: path.read_text() for path in Path().iterdir()} == files
+
+
+def test_predict_refuses_what_is_no_model_and_spares_its_inputs(call):
+    write(table())
+    rocfront.save(rocfront.evolve_pool([[0], [1]], [0, 1], "linear", 4, 0), "model.json")
+    assert "pool" in call(*PREDICT, code=1).err
+    assert "model comes first" in call("predict", "data.csv", "model.json", code=2).err
+    for name in PREDICT[1:]:
+        assert "replace an input" in call(*PREDICT, "-o", name, code=1).err
+
+
+def test_every_shared_file_goes_through_as_it_is(shared_data, call):
+    for entry in pd.read_csv(shared_data / "more/manifest.tsv", sep="\t").itertuples():
+        path = shared_data / "more" / entry.file
+        call("fit", path, *QUICK, "-o", "model.json")
+        rows = records(call("predict", "model.json", path, "--carry", entry.target).out)
+        assert len(rows) == entry.rows
+        assert {row["prediction"] for row in rows} == {row[entry.target].strip() for row in rows}
+
+
+@pytest.mark.parametrize("labels", [(1, 0), (True, False)])
+def test_numbers_and_booleans_come_back_in_their_own_type(labels, call):
+    data = write(table(240, *labels))
+    call(*FIT, *QUICK)
+    assert rocfront.load("model.json").evaluate(data, data["outcome"]).tpr > 0.7
+
+
+def test_a_message_of_the_reader_names_the_flag(call):
+    write(table())
+    assert "--positive" in call(*FIT, "--target", "shop", code=1).err
+    call(*FIT, *QUICK, "--target", "shop", "--positive", "web", "--header", "true")
+    assert {row["prediction"] for row in records(call(*PREDICT).out)} == {"web", "not web"}
