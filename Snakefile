@@ -17,6 +17,7 @@ include: "workflow/rules/evaluation.smk"
 include: "workflow/rules/sweeps.smk"
 include: "workflow/rules/synthesis.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/bundle.smk"
 
 
 rule all:
@@ -26,6 +27,7 @@ rule all:
 
 
 onstart:
+    plan.claim()
     stop_polling()
 
 

@@ -75,3 +75,6 @@ synthesis: # Raway et al.: data sets on which one classifier beats another
   generations: 30
   parents: 2
   children: 4 # per parent
+
+bundle:
+  private_data: false # true also packs your own tables, Pima, and every file that holds their rows

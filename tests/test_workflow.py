@@ -27,7 +27,7 @@ def test_the_smoke_study_runs_every_rule(smoke):
     defined = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
     names = set(re.findall(r"^(?:rule|checkpoint|use rule \w+ as) (\w+)", defined, re.M))
     assert names <= rules
-    assert {job.split("/")[0] for job in receipts(folder)} == names - {"publish", "bundle"}
+    assert {job.split("/")[0] for job in receipts(folder)} == names - {"publish", "bundle", "record_provenance"}
     assert "(100%) done" in output
 
 

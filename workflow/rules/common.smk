@@ -1,29 +1,15 @@
 # The validated config, the layout of results/, and the lists of files that rules gather.
 
-import functools
 import os
 import sys
 import time
 
-from rocfront.errors import RocfrontError
+from rocfront.study.bundles.settings import provenance_context
 from rocfront.study.config import NAME
 from rocfront.study.methods import ABLATIONS, CONTROL, EVOLVED, MODELS, POOLS
 from rocfront.study.plan import Plan
+from rocfront.study.tickets import plainly
 from snakemake.settings.types import DeploymentMethod
-
-
-def plainly(function):
-    """Make bad input end the run with its message, and no traceback."""
-
-    @functools.wraps(function)
-    def wrapped(*args, **kwargs):
-        try:
-            return function(*args, **kwargs)
-        except RocfrontError as error:
-            sys.exit(f"rocfront: {error}")
-
-    return wrapped
-
 
 plan = plainly(Plan)(
     config,
@@ -31,7 +17,6 @@ plan = plainly(Plan)(
     in_conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,
     main=workflow.is_main_process,
 )
-plan.datasets = plainly(plan.datasets)
 
 STARTED = time.time()
 DATASET = f"{plan.results}/datasets/{{dataset}}"

@@ -15,6 +15,7 @@ checkpoint download:
     log:
         DOWNLOAD.log,
     priority: 3
+    localrule: True
     conda:
         "../../envs/learn.yaml"
     params:

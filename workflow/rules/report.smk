@@ -3,7 +3,7 @@
 ILLUSTRATE = plan.stage("illustrate_method", "", "illustrate", plan.settings("ibc"))
 TABLES = plan.stage("make_tables", "", "report.summary", plan.summary_settings)
 FIGURES = plan.stage("draw_figures", "", "report.figures")
-PAGE = plan.stage("report", "", "report.page")
+PAGE = plan.stage("report", "", "report.page", plan.page_settings)
 PUBLISH = plan.stage("publish", "", "report.publish")
 EVOLVED_SETS = [rules.measure_complexity.output.measured] if plan.enabled("synthesis") else []
 
@@ -102,6 +102,7 @@ rule publish:
         receipt=PUBLISH.receipt,
     log:
         PUBLISH.log,
+    localrule: True
     conda:
         "../../envs/report.yaml"
     params:

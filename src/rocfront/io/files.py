@@ -1,5 +1,6 @@
 """Writing a file whole or not at all, and hashing one."""
 
+import glob
 import hashlib
 import os
 import stat
@@ -39,6 +40,12 @@ def atomic(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def remove_partial(path: Path) -> None:
+    """Remove the temporary files that killed writers of `path` left behind."""
+    for partial in path.parent.glob(f".{glob.escape(path.name[:100])}.*.partial"):
+        partial.unlink(missing_ok=True)
 
 
 def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:

@@ -1,12 +1,13 @@
 """The stage that copies a full run to reports/published/."""
 
+import re
 from pathlib import Path
 
 from rocfront.errors import RocfrontError
 from rocfront.io.documents import read_json
+from rocfront.study.home import PUBLISHED
 from rocfront.study.job import Job
 
-PUBLISHED = Path("reports/published")
 _PARTS = {"tables": "*.csv", "evolved": "*.csv", "figures": "*.svg", ".": "report.html"}
 _MAX_BYTES = 5_000_000
 
@@ -20,6 +21,9 @@ def run(job: Job) -> None:
         folder: {path.name: path.read_bytes() for path in sorted((source / folder).glob(pattern))}
         for folder, pattern in _PARTS.items()
     }
+    folders["."]["report.html"] = re.sub(
+        rb'(<p id="published">)[^<]*', rb"\1This is the published run.", folders["."]["report.html"]
+    )
     size = sum(len(content) for files in folders.values() for content in files.values())
     if size > _MAX_BYTES:
         raise RocfrontError(

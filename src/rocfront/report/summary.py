@@ -68,7 +68,7 @@ def run(job: Job) -> None:
         "claims": judged,
         "evolved": about_evolved,
         "tables": shown,
-        "auc_csv": files["auc"],
+        "files": {f"{name}.csv": text for name, text in files.items()},
         "datasets": results.datasets,
         "compared": [results.title(name) for name in results.compared],
         "methods": {method: METHODS[method] for method in results.methods},

@@ -24,7 +24,8 @@ def catalogue() -> dict[str, Entry]:
 
 def choose_datasets(config: Config) -> dict[str, Entry]:
     """Return the entries that the config names. One that the user supplies has a `path`."""
-    known, chosen = catalogue(), {}
+    known = catalogue()
+    chosen: dict[str, Entry] = {}
     for given in config.datasets:
         if isinstance(given, OwnData):
             name = given.name or name_after(given.path)

@@ -1,8 +1,7 @@
 """The study's settings. config/config.yaml shows the same defaults, with advice on each."""
 
 import re
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -158,6 +157,10 @@ class Synthesis(Section):
         return [cls._known_classifiers(pair) for pair in pairs]
 
 
+class Bundle(Section):
+    private_data: bool = False
+
+
 class Config(Section):
     name: str = "paper"
     seed: Annotated[int, Field(ge=0)] = 0
@@ -185,15 +188,16 @@ class Config(Section):
     sweeps: Sweeps = Sweeps()
     control: Control = Control()
     synthesis: Synthesis = Synthesis()
+    bundle: Bundle = Bundle()
 
-    def without_folders(self) -> dict[str, Any]:
-        """Return the settings as others may see them: files go by their names alone."""
+    def with_paths(self, place: Callable[[str], str | None]) -> dict[str, Any]:
+        """Return the settings as others may see them, with `place(path)` for each file's path."""
         return self.model_dump() | {
-            "pima_file": self.pima_file and Path(self.pima_file).name,
+            "pima_file": self.pima_file and place(self.pima_file),
             "datasets": [
                 given
                 if isinstance(given, str)
-                else given.model_dump(exclude_none=True) | {"path": Path(given.path).name}
+                else given.model_dump(exclude_none=True) | {"path": place(given.path)}
                 for given in self.datasets
             ],
         }

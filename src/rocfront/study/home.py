@@ -5,6 +5,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1]
 HOME = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parents[1]
+PUBLISHED = Path("reports/published")
 
 
 def snakemake_command(*arguments: str, home: Path = HOME) -> list[str]:
@@ -13,3 +14,34 @@ def snakemake_command(*arguments: str, home: Path = HOME) -> list[str]:
     profile = [] if named else ["--workflow-profile", str(home / "workflow/profiles/default")]
     snakefile = ["--snakefile", str(home / "Snakefile")]
     return [sys.executable, "-P", "-m", "snakemake", *snakefile, *profile, *arguments]
+
+
+def source_files() -> dict[str, Path]:
+    """Return what it takes to install rocfront and run the study, by its place in a checkout."""
+    names = ["Snakefile", "Makefile", "pyproject.toml", "README.md", "LICENSE", "CITATION.cff"]
+    names += ["data/catalogue.yaml", "data/published.csv"]
+    found = {name: HOME / name for name in names}
+    folders = {name: HOME / name for name in ("config", "envs", "workflow", f"{PUBLISHED}/tables")}
+    for name, folder in (
+        folders | {"src/rocfront": PACKAGE, "profiles": HOME / "workflow/profiles"}
+    ).items():
+        for path in sorted(folder.rglob("[!.]*[!~]")):
+            inside = path.relative_to(folder)
+            # config/ may also hold a user's own settings, with their paths.
+            foreign = name == "config" and path.name not in (
+                "config.yaml",
+                "smoke.yaml",
+                "README.md",
+            )
+            if (
+                path.is_file()
+                and not foreign
+                and not {"__pycache__", "_workflow"} & {*inside.parts}
+            ):
+                found[f"{name}/{inside.as_posix()}"] = path
+    return found
+
+
+def published_tables() -> Path:
+    """Return the tables of the published run: the current folder's, or else those that ship."""
+    return PUBLISHED / "tables" if (PUBLISHED / "tables").is_dir() else HOME / PUBLISHED / "tables"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from rocfront.io.files import write_file
+from rocfront.io.files import remove_partial, write_file
 
 
 @dataclass
@@ -53,6 +53,7 @@ class Job:
         """Make `files` the only ones in `folder` that match `pattern`, and record them."""
         for name, content in files.items():
             folder.mkdir(parents=True, exist_ok=True)
+            remove_partial(folder / name)
             write_file(folder / name, content)
             self.extra_outputs.append(folder / name)
         for path in folder.glob(pattern):

@@ -4,6 +4,7 @@ It loads the package that it lies in by path. A job in a conda environment there
 code, and none of the other packages that are installed beside it.
 """
 
+import gc
 import importlib
 import importlib.util
 import os
@@ -13,6 +14,7 @@ import sys
 import time
 import traceback
 from contextlib import redirect_stderr, redirect_stdout
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +26,14 @@ def main(ticket_path: str, key: str, threads: str, *files: str) -> int:
     # Stages use their threads for whole folds. One thread in BLAS keeps sums in a fixed order.
     for variable in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
         os.environ[f"{variable}_NUM_THREADS"] = "1"
+    # Imports make many objects and little garbage, so collecting among them only costs time.
+    gc.disable()
     _load_package()
     from rocfront.errors import RocfrontError
     from rocfront.io.documents import read_json, write_json
-    from rocfront.io.files import sha256
+    from rocfront.io.files import remove_partial, sha256
     from rocfront.study.job import Job
+    from rocfront.study.locks import hold
 
     folder, ticket = Path(ticket_path).parent, read_json(ticket_path)
     job = Job(ticket["settings"], {}, {}, ticket["wildcards"], ticket["context"], int(threads))
@@ -41,6 +46,10 @@ def main(ticket_path: str, key: str, threads: str, *files: str) -> int:
         return {str(path): sha256(path) for paths in groups for path in paths}
 
     try:
+        # The jobs of a killed run may outlive it. This one waits for its twin, then writes last.
+        hold(folder / "lock", wait=True)
+        for output in chain(*job.outputs.values(), [folder / "receipt.json"]):
+            remove_partial(output)
         with (
             (folder / "log.txt").open("w", buffering=1) as log,
             redirect_stdout(log),
@@ -51,6 +60,8 @@ def main(ticket_path: str, key: str, threads: str, *files: str) -> int:
                     raise RocfrontError("Another run changed this study's settings. Run again.")
                 read = hashes(*job.inputs.values())
                 stage = importlib.import_module(ticket["module"])
+                gc.freeze()
+                gc.enable()
                 started = time.perf_counter()
                 stage.run(job)
             except Exception:
@@ -61,7 +72,7 @@ def main(ticket_path: str, key: str, threads: str, *files: str) -> int:
         # Code that was edited after the ticket was issued leaves a receipt that matches no key.
         unedited = all(sha256(_PACKAGE / name) == was for name, was in ticket["code"].items())
         written = hashes(*job.outputs.values(), job.extra_outputs)
-        receipt = {"key": key if unedited else None, "files": read | written, **costs}
+        receipt = {"key": key if unedited else None, "read": read, "written": written, **costs}
         write_json(folder / "receipt.json", receipt)
     except KeyboardInterrupt:
         return 130
@@ -92,10 +103,14 @@ def _costs(seconds: float) -> dict[str, Any]:
         "seconds": round(seconds, 3),
         "cpu_seconds": round(time.process_time(), 3),
         "peak_mb": round(peak / (2**20 if sys.platform == "darwin" else 2**10)),
+        "prefix": sys.prefix,
         "host": platform.node(),
         "finished": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
     }
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    code = main(*sys.argv[1:])
+    sys.stderr.flush()
+    # Every file is closed. Tearing down numba and scikit-learn would take longer than some jobs.
+    os._exit(code)

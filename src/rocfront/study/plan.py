@@ -1,6 +1,7 @@
 """What a config asks for: the data sets at hand, and each stage's slice of the settings."""
 
 import csv
+import os
 import sys
 from collections.abc import Callable, Mapping
 from itertools import permutations, product
@@ -9,15 +10,18 @@ from typing import Any
 
 from rocfront.errors import RocfrontError
 from rocfront.io.documents import read_json
+from rocfront.io.files import sha256
 from rocfront.study import sources
+from rocfront.study.bundles.settings import bundle_settings
 from rocfront.study.catalogue import catalogue, choose_datasets
 from rocfront.study.config import Config, read_config
 from rocfront.study.contenders import CONTENDERS, PAPER_PAIR, PROTOCOLS
 from rocfront.study.environments import versions
 from rocfront.study.fingerprint import fingerprint
-from rocfront.study.home import HOME
+from rocfront.study.home import HOME, published_tables
+from rocfront.study.locks import hold
 from rocfront.study.methods import ABLATIONS, CONTROL, EVOLVED, MODELS, POOLS
-from rocfront.study.tickets import Slice, Stage, Wildcards
+from rocfront.study.tickets import Slice, Stage, Wildcards, plainly
 
 Settings = dict[str, Any]
 _STAGES = "rocfront.study.stages"
@@ -54,6 +58,8 @@ class Plan:
         self.repeats = range(self.config.repeats)
         self.fetched = [name for name, entry in self.entries.items() if "sha256" in entry]
         self._await_download, self._conda, self._main = await_download, in_conda, main
+        # The job that records provenance calls Snakemake, which must then leave the tickets alone.
+        self._main &= not os.environ.get("ROCFRONT_READ_ONLY")
         self.download = self.stage("download", "{dataset}", "download", self._download_settings)
         self.download.context = lambda w: {
             "entry": self.entries[w["dataset"]],
@@ -82,8 +88,18 @@ class Plan:
             context=lambda _: {"reports": self.reports},
         )
 
+    @plainly
+    def claim(self) -> None:
+        """Keep other runs out of this study's folders until this process ends."""
+        if self._main and not hold(Path(self.results, "lock"), wait=False):
+            raise RocfrontError(
+                f"Another run of the study {self.config.name!r} is going on in this folder. "
+                "Wait for it, or give this one another `name`."
+            )
+
     # Which data sets are at hand
 
+    @plainly
     def datasets(self) -> list[str]:
         """Return the data sets at hand. It waits only for downloads whose outcome is open."""
         found = [name for name in self.fetched if self._at_hand(name)]
@@ -220,10 +236,12 @@ class Plan:
         }
 
     def summary_settings(self, _: Wildcards) -> Settings:
+        config = self.config.with_paths(lambda path: Path(path).name)
+        del config["bundle"], config["strict"]
         with (HOME / "data" / "published.csv").open(encoding="utf-8") as stream:
             published = list(csv.DictReader(stream))
         return {
-            "config": self.config.without_folders(),
+            "config": config,
             "defaults": Config().model_dump(),
             "entries": {
                 name: {key: value for key, value in entry.items() if key != "path"}
@@ -238,3 +256,9 @@ class Plan:
             "missing": self.missing_notice(),
             "versions": versions(self._conda),
         }
+
+    def page_settings(self, _: Wildcards) -> Settings:
+        return {"published": {path.name: sha256(path) for path in published_tables().glob("*.csv")}}
+
+    def bundle_settings(self, _: Wildcards) -> Settings:
+        return bundle_settings(self.config, self.entries, self._conda)

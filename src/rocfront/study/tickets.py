@@ -13,18 +13,35 @@ import os
 import shlex
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
+from rocfront.errors import RocfrontError
 from rocfront.io.documents import read_json, write_json
 from rocfront.io.files import sha256
 from rocfront.study.fingerprint import fingerprint
 from rocfront.study.home import PACKAGE
 
+P = ParamSpec("P")
+R = TypeVar("R")
 Wildcards = Mapping[str, str]
 Slice = Callable[[Wildcards], dict[str, Any]]
+
+
+def plainly(function: Callable[P, R]) -> Callable[P, R]:
+    """Make bad input end the run with its message. Snakemake would wrap it in a traceback."""
+
+    @wraps(function)
+    def wrapped(*arguments: P.args, **keywords: P.kwargs) -> R:
+        try:
+            return function(*arguments, **keywords)
+        except RocfrontError as error:
+            raise SystemExit(f"rocfront: {error}") from None
+
+    return wrapped
 
 
 @dataclass
@@ -78,7 +95,9 @@ class Stage:
         """Say whether the job's outputs come from today's settings, code and inputs."""
         receipt = _read(Path(self.receipt.format_map(wildcards)))
         return receipt.get("key") == self._order(wildcards)["key"] and all(
-            _hash(path) == digest for path, digest in receipt.get("files", {}).items()
+            _hash(path) == digest
+            for side in ("read", "written")
+            for path, digest in receipt.get(side, {}).items()
         )
 
     def _order(self, wildcards: Wildcards) -> dict[str, Any]:
@@ -96,9 +115,11 @@ class Stage:
             **json.loads(json.dumps(order)),
         }
 
+    @plainly
     def _issue(self, path: Path, wildcards: Wildcards) -> str:
         ticket = {"rule": self.rule, **self._order(wildcards), "context": self.context(wildcards)}
-        path.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(OSError):  # Writing the ticket then fails, and names the cause.
+            path.parent.mkdir(parents=True, exist_ok=True)
         if not self.is_current(wildcards) or self.retry(wildcards):
             # Snakemake overlooks a newer input whose content it has seen before.
             write_json(path, ticket | {"issued": time.time_ns()})
@@ -106,6 +127,7 @@ class Stage:
         held = _read(path)
         if held != ticket | {"issued": held.get("issued")}:
             write_json(path, ticket | {"issued": 0})
+        # An old ticket starts no job, whatever Snakemake remembers.
         if path.stat().st_mtime > 1:
             os.utime(path, (1, 1))
         return ticket["key"]

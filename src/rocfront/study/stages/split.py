@@ -11,8 +11,8 @@ from rocfront.study.job import Job
 
 
 def run(job: Job) -> None:
-    coordinates = {"dataset": job.wildcards["dataset"], "repeat": int(job.wildcards["repeat"])}
-    rng = np.random.default_rng(derive_seed(job.settings["seed"], **coordinates))
+    dataset, repeat = job.wildcards["dataset"], int(job.wildcards["repeat"])
+    rng = np.random.default_rng(derive_seed(job.settings["seed"], dataset=dataset, repeat=repeat))
     with np.load(job.input("data")) as data:
         if "groups" in data:
             folds = _deal_groups(data["y"], data["groups"], job.settings["folds"], rng)

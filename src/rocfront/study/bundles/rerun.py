@@ -1,0 +1,70 @@
+"""Running a bundle's study again from its own code and data."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from rocfront.errors import RocfrontError
+from rocfront.io.documents import read_document
+from rocfront.io.files import sha256
+from rocfront.study.comparison import Comparison, compare_tables, read_tables
+from rocfront.study.environments import versions
+from rocfront.study.home import snakemake_command
+
+
+def rerun(folder: Path, cores: str, supplied: Path | None) -> list[Comparison]:
+    """Rebuild the study that is unpacked in `folder`, offline, and compare its tables.
+
+    `supplied` is a folder with the data files that the bundle leaves out.
+    """
+    _, bundle = read_document(folder / "bundle.json")
+    work = folder / "rerun"
+    for made in (work, folder / "data"):
+        made.mkdir(exist_ok=True)
+    shutil.copytree(folder / "data", work / "data")
+    for wanted in bundle["left_out"]:
+        name = Path(wanted["path"]).name
+        if (
+            supplied is None
+            or not (supplied / name).is_file()
+            or sha256(supplied / name) != wanted["sha256"]
+        ):
+            raise RocfrontError(
+                f"The bundle leaves out {name!r} (SHA-256 {wanted['sha256']}). Put that file in a "
+                "folder, and name the folder with --data."
+            )
+        target = work / "data" / Path(wanted["path"]).parent.name / name
+        if not target.resolve().is_relative_to(work.resolve()):
+            raise RocfrontError(f"The bundle names a path outside its folder: {wanted['path']!r}.")
+        target.parent.mkdir(exist_ok=True)
+        shutil.copyfile(supplied / name, target)
+
+    installed = versions(conda=False)
+    for name, version in bundle["versions"].items():
+        if name != "rocfront" and installed.get(name, version) != version:
+            print(
+                f"note: the bundle used {name} {version}, and this is {installed[name]}",
+                file=sys.stderr,
+            )
+    environment = os.environ | {
+        "PYTHONPATH": str(folder / "source" / "src"),
+        "ROCFRONT_OFFLINE": "1",
+        "ROCFRONT_DATA_MIRROR": str(work / "data"),
+    }
+    options = [
+        "--configfile",
+        str(folder / "config.yaml"),
+        "--cores",
+        cores,
+        "--quiet",
+        "rules",
+        "host",
+        "reason",
+    ]
+    command = snakemake_command(*options, home=folder / "source")
+    if subprocess.run(command, cwd=work, env=environment, stdout=sys.__stderr__).returncode:
+        raise RocfrontError("The bundle's study did not finish here. The cause is printed above.")
+    (tables,) = work.glob("reports/*/tables")
+    return compare_tables(read_tables(folder / "report" / "tables"), read_tables(tables))

@@ -1,0 +1,37 @@
+"""What the two jobs behind a bundle are told."""
+
+import sys
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from rocfront.io.files import sha256
+from rocfront.study.config import Config, OwnData
+from rocfront.study.home import HOME, PACKAGE, snakemake_command, source_files
+
+
+def bundle_settings(config: Config, entries: dict[str, Any], conda: bool) -> dict[str, Any]:
+    """Return the config with its files where a bundle keeps them, and all that is installed."""
+    paths = {name: Path(entry["path"]) for name, entry in entries.items() if "path" in entry}
+    places = {name: f"data/{name}/{path.name}" for name, path in paths.items()}
+    moved = {paths[name]: place for name, place in places.items()}
+    portable = config.with_paths(lambda path: moved.get(Path(path).expanduser()))
+    return {
+        "config": portable,
+        "places": places,
+        "conda": conda,
+        "installed": sorted({f"{one.name}=={one.version}" for one in metadata.distributions()}),
+        "source": {name: sha256(path) for name, path in source_files().items()},
+    }
+
+
+def provenance_context(config: Config) -> dict[str, Any]:
+    """Return how to call Snakemake on this study, and the folders that its report must not name."""
+    files = [config.pima_file, *(one.path for one in config.datasets if isinstance(one, OwnData))]
+    folders = {Path.cwd(), Path.home(), HOME, PACKAGE.parent, Path(sys.executable).parent}
+    folders |= {Path(file).parent for file in files if file}
+    return {
+        "config": config.model_dump(),
+        "snakemake": snakemake_command(),
+        "folders": sorted(str(folder) for folder in folders if len(folder.parts) > 1),
+    }

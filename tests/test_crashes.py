@@ -1,0 +1,75 @@
+"""Interrupted runs, a full disk, two runs at once, and use as a module of another workflow."""
+
+import fcntl
+import resource
+import subprocess
+
+import pytest
+from kills import WAYS, check_resumed, killed_run
+from running import ROOT, TINY, command, environment, receipts, snakemake, tables
+
+pytestmark = [pytest.mark.workflow, pytest.mark.xdist_group("crashes")]
+AUC = ["reports/tiny/tables/auc.csv"]
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    """The study as a module of another workflow, which is also the reference for the rest."""
+    folder = tmp_path_factory.mktemp("outer")
+    (folder / "Snakefile").write_text(
+        f"module rocfront:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n    config: {TINY!r}\n\n"
+        "use rule * from rocfront as roc_*\n\n"
+        "rule lines:\n    input: rules.roc_make_tables.output.auc\n    output: 'lines.txt'\n"
+        "    default_target: True\n    shell: 'wc -l < {input} > {output}'\n"
+    )
+    snakemake(folder, home=folder)
+    return folder
+
+
+def test_another_workflow_can_use_this_one_as_a_module(undisturbed):
+    lines = tables(undisturbed)["auc.csv"].count(b"\n")
+    assert int((undisturbed / "lines.txt").read_text()) == lines > 50
+
+
+def test_a_run_resumes_after_a_full_disk_and_each_kind_of_kill(undisturbed, tmp_path):
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (130_000, 130_000))
+
+    line = command(tmp_path, *AUC, config=TINY)
+    full = subprocess.run(
+        line,
+        cwd=tmp_path,
+        env=environment(),
+        preexec_fn=little_room,
+        capture_output=True,
+        text=True,
+    )
+    assert full.returncode
+    assert "rocfront: prepare failed (dataset wdbc). Cannot write results/tiny" in full.stderr
+    assert "Traceback" not in full.stderr
+
+    finished = receipts(tmp_path)
+    for way, jobs in zip(WAYS, (4, 8, 12), strict=True):
+        finished = killed_run(tmp_path, way, jobs, 0.3, AUC, TINY) | finished
+    assert len(finished) >= 8
+    check_resumed(tmp_path, finished, tables(undisturbed), AUC, TINY)
+
+
+def test_a_second_run_is_turned_away(tmp_path):
+    (tmp_path / "results/tiny").mkdir(parents=True)
+    with (tmp_path / "results/tiny/lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "Another run of the study 'tiny'" in snakemake(tmp_path, config=TINY, fails=True)
+    assert not receipts(tmp_path)
+
+
+def test_a_failing_job_names_the_data_set_the_fold_and_the_cause(tmp_path):
+    broken = tmp_path / "broken/deap"
+    broken.mkdir(parents=True)
+    (broken / "__init__.py").write_text("raise MemoryError('no room')")
+    target = "results/tiny/datasets/wdbc/repeat0/GP/fold0.pool.json"
+    output = snakemake(tmp_path, target, config=TINY, fails=True, PYTHONPATH=broken.parent)
+    assert (
+        "evolve_pool failed (dataset wdbc, repeat 0, method GP, fold 0). MemoryError: no room"
+        in output
+    )
