@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
@@ -15,7 +16,8 @@ from numpy.typing import NDArray
 from rocfront.errors import RocfrontError
 from rocfront.io.tables import limits
 from rocfront.io.tables.grid import TEXT, Cells, Grid, fold
-from rocfront.io.tables.layout import HEAD, Hints, place, usual
+from rocfront.io.tables.layout import place
+from rocfront.io.tables.margins import HEAD, Hints, usual
 from rocfront.io.tables.numerals import is_number
 from rocfront.io.tables.options import Options
 
@@ -59,6 +61,13 @@ def read_delimited(text: str, options: Options, hints: Hints) -> Grid:
 def trim(cells: Cells) -> Cells:
     """Remove the spaces around each cell."""
     return pc.utf8_trim(cells, _PADDING)
+
+
+def tidy(cells: Cells) -> Cells:
+    """Trim cells from a binary format, and compose their accents as `decode` does for text."""
+    if pc.any(pc.match_substring_regex(cells, r"[\pM\x{1100}-\x{11ff}]")).as_py():
+        cells = pa.array([unicodedata.normalize("NFC", cell) for cell in cells.to_pylist()], TEXT)
+    return trim(cells)
 
 
 def _unquoted(cells: Cells) -> Cells:
@@ -111,7 +120,8 @@ def _separator(head: list[str], hints: Hints) -> str:
     best = max(evenness, key=evenness.__getitem__)
     if spaces and best == ",":
         with_commas = [cell for row in samples[" "][-20:] for cell in row if "," in cell]
-        if spaces >= evenness[","] and all(map(is_number, with_commas)):
+        numbers = [is_number(cell) and cell[-1] != "," for cell in with_commas]
+        if (spaces >= evenness[","] and all(numbers)) or (spaces > evenness[","] and any(numbers)):
             return " "
     if evenness[best] >= 0.5 and not (best == "\t" and evenness[best] < 0.8 and spaces == 1):
         return best

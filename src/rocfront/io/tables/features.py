@@ -100,10 +100,7 @@ def _moment_kind(cells: Cells, options: Options) -> str | None:
     sample = without_gaps(cells[:200], options.missing).drop_null()
     if not len(sample):
         sample = without_gaps(cells, options.missing).drop_null()[:200]
-    if (
-        not len(sample)
-        or not matches(sample, r".*\d[-/.: ].*\d.*[-/.: ].*|.*\d[-:]\d.*|.* .*").any()
-    ):
+    if not any(map(dates.is_moment, sample[:10].to_pylist())):
         return None
     if matches(sample, dates.DATE).mean() >= 0.8:
         dated = np.isfinite(dates.days(sample, True)) | np.isfinite(dates.days(sample, False))

@@ -7,8 +7,8 @@ from rocfront.io.tables.arff import is_arff, read_arff
 from rocfront.io.tables.content import decode, load
 from rocfront.io.tables.delimited import read_delimited
 from rocfront.io.tables.grid import Grid
-from rocfront.io.tables.layout import Hints
 from rocfront.io.tables.libsvm import is_libsvm, read_libsvm
+from rocfront.io.tables.margins import Hints
 from rocfront.io.tables.options import Options
 from rocfront.io.tables.parquet import read_parquet
 from rocfront.io.tables.workbook import read_workbook

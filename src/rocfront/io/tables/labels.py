@@ -23,6 +23,7 @@ class Labels:
     y: Mask
     positive: str
     negative: str
+    classes: list[str]
 
 
 def read_labels(grid: Grid, j: int, positive: object, options: Options) -> Labels:
@@ -68,7 +69,7 @@ def read_labels(grid: Grid, j: int, positive: object, options: Options) -> Label
         synonyms = keys[chosen] in _YES and len(_YES.intersection(keys)) > 1
         (grid.warnings if synonyms else grid.notes).append(sentence)
     negative = others[0] if len(others) == 1 else f"not {classes[chosen]}"
-    return Labels(codes == chosen, classes[chosen], negative)
+    return Labels(codes == chosen, classes[chosen], negative, classes)
 
 
 def _unquote(word: str) -> str:

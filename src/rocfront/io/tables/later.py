@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from rocfront.errors import RocfrontError, suggest
-from rocfront.io.tables.categories import categorise, respell
+from rocfront.io.tables.categories import categorise, key, respell
 from rocfront.io.tables.grid import Grid, as_text, fold, listed
 from rocfront.io.tables.missing import without_gaps
 from rocfront.io.tables.options import Options
@@ -24,6 +24,7 @@ _FIELDS = {
     "names": list,
     "named": bool,
     "target": str,
+    "labels": list,
     "group": str | None,
     "columns": list,
     "missing": list | None,
@@ -48,8 +49,8 @@ def check_recipe(recipe: Any) -> None:
 
     if not (
         isinstance(recipe, dict)
-        and all(isinstance(recipe.get(k, ...), kind) for k, kind in _FIELDS.items())  # type: ignore[arg-type]
-        and words(recipe["names"] + (recipe["missing"] or []))
+        and all(isinstance(recipe.get(k, ...), kind) for k, kind in _FIELDS.items())
+        and words(recipe["names"] + recipe["labels"] + (recipe["missing"] or []))
         and all(map(sound, recipe["columns"]))
     ):
         raise RocfrontError("The model's record of its columns is damaged. Fit the model again.")
@@ -133,9 +134,22 @@ def _places(grid: Grid, recipe: dict[str, Any]) -> dict[str, int]:
     unlabelled = [name for name in names if name != target]
     for order in (names, unlabelled, wanted):
         if len(order) == len(grid.names):
+            if order is names and target in names[:-1]:
+                _check_target(grid, names.index(target), recipe["labels"])
             return {name: j for j, name in enumerate(order)}
     raise RocfrontError(
         f"The file has {len(grid.names)} columns to match by position, and the training file had "
         f"{len(names)} with the target. Give those in their order, with or without the target, or "
         "add a header with their names."
     )
+
+
+def _check_target(grid: Grid, j: int, labels: list[str]) -> None:
+    """Refuse a file that has the training width only because some other column is there."""
+    cells = as_text(grid.columns[j])
+    words = [key(cell) for cell in without_gaps(cells[:1000], None).drop_null().to_pylist()]
+    if words and not set(map(key, labels)).intersection(words):
+        raise RocfrontError(
+            f"Column {j + 1} held the target in training, but here holds {listed(words, 3)}. Give "
+            "the training columns in their order, with the target blank or left out."
+        )

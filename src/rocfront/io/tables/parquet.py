@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from rocfront.errors import RocfrontError
 from rocfront.io.tables import limits
-from rocfront.io.tables.delimited import trim
+from rocfront.io.tables.delimited import tidy
 from rocfront.io.tables.grid import TEXT, Cells, Grid, as_text
 from rocfront.io.tables.layout import unique_names
 
@@ -28,15 +28,19 @@ def read_parquet(content: bytes) -> Grid:
             batches.append(batch)
             limits.check_bytes(size := size + batch.nbytes, limits.BYTES)
         table = pa.Table.from_batches(batches, file.schema_arrow)
-        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+        pandas = table.schema.pandas_metadata or {}
+        index = list(pandas.get("index_columns", []))
+        coded = [c["name"] for c in pandas.get("columns", []) if c["pandas_type"] == "categorical"]
     except RocfrontError:
         raise
-    except (pa.ArrowException, OSError, ValueError):
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError):
         raise RocfrontError("The Parquet file is cut off or damaged. Get it again.") from None
     grid = Grid("Parquet", [], [], np.arange(1, len(table) + 1))
     grid.names = unique_names(grid, [name.strip() for name in table.column_names])
     for name, column in zip(grid.names, table.columns, strict=True):
         grid.columns.append(_cells(grid, name, column))
+        if name in coded:
+            grid.declared[name] = "category"
         if name in index:
             grid.excluded[name] = "it is the index that pandas wrote"
     return grid
@@ -55,7 +59,7 @@ def _cells(grid: Grid, name: str, column: Any) -> Cells:
         grid.notes.append(f"Column {name!r} holds durations, read as seconds.")
         return pa.array(column.to_numpy() / np.timedelta64(1, "s"))
     try:
-        text = trim(as_text(column).combine_chunks())
+        text = tidy(as_text(column).combine_chunks())
     except pa.ArrowException:
         grid.excluded[name] = f"it holds {kind}, not single numbers or words"
         return pa.repeat(pa.scalar("", TEXT), len(column))

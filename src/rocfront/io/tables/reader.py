@@ -15,9 +15,9 @@ from rocfront.io.tables.dataset import Dataset
 from rocfront.io.tables.features import Features, read_features
 from rocfront.io.tables.formats import read_grid
 from rocfront.io.tables.grid import Grid, as_text, listed
-from rocfront.io.tables.labels import read_groups, read_labels
+from rocfront.io.tables.labels import Labels, read_groups, read_labels
 from rocfront.io.tables.later import check_recipe, follow_recipe
-from rocfront.io.tables.layout import Hints
+from rocfront.io.tables.margins import Hints
 from rocfront.io.tables.options import Options
 
 __all__ = ["OPTIONS", "Dataset", "read_dataset", "read_rows", "read_table"]
@@ -186,7 +186,7 @@ def read_dataset(
         "notes": grid.notes,
     }
     X, y = pd.DataFrame(features.values), pd.Series(labels.y, name=grid.names[j])
-    return Dataset(X, y, groups, description, _recipe(grid, features, j, g, checked))
+    return Dataset(X, y, groups, description, _recipe(grid, features, labels, j, g, checked))
 
 
 def read_rows(
@@ -241,12 +241,13 @@ def _target(grid: Grid, target: str | int | None) -> int:
 
 
 def _recipe(
-    grid: Grid, features: Features, target: int, group: int | None, options: Options
+    grid: Grid, features: Features, labels: Labels, target: int, group: int | None, options: Options
 ) -> dict[str, Any]:
     return {
         "names": grid.names,
         "named": grid.named,
         "target": grid.names[target],
+        "labels": labels.classes[:1000],
         "group": None if group is None else grid.names[group],
         "columns": [features.treatments[name] for name in features.values],
         "missing": None if options.missing is None else list(options.missing),

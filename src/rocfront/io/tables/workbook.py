@@ -14,9 +14,10 @@ import pyarrow as pa
 from rocfront.errors import RocfrontError, suggest
 from rocfront.io.tables import limits
 from rocfront.io.tables.content import SAVE_AS
-from rocfront.io.tables.delimited import tabulate, trim
+from rocfront.io.tables.delimited import tabulate, tidy
 from rocfront.io.tables.grid import Grid, listed
-from rocfront.io.tables.layout import Hints, place
+from rocfront.io.tables.layout import place
+from rocfront.io.tables.margins import Hints
 from rocfront.io.tables.options import Options
 
 _DAMAGED = "The workbook is cut off or damaged. Get it again, or save it again as xlsx."
@@ -38,7 +39,7 @@ def read_workbook(content: bytes, options: Options, hints: Hints) -> Grid:
         raise RocfrontError(_DAMAGED) from error
     records = ((line, [_text(value) for value in row]) for line, row in rows.items())
     columns, lines, _ = tabulate(records, max(map(len, rows.values()), default=1))
-    grid = Grid("xlsx", [], list(map(trim, columns)), lines, notes=notes)
+    grid = Grid("xlsx", [], list(map(tidy, columns)), lines, notes=notes)
     kept = place(grid, None, options, hints)
     body = [rows[line] for line in grid.lines.tolist()]
     for position, (j, name) in enumerate(zip(kept, grid.names, strict=True)):
