@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 import rocfront
 from rocfront.estimators import validation
 from rocfront.estimators.choosing import Request
-from rocfront.estimators.partitions import TooFewError, partition
+from rocfront.estimators.partitions import TooFewError, default_folds, partition
 
 PLAIN, GUARANTEED = Request(0.1, None, None, None), Request(0.1, None, None, 0.9)
 
@@ -33,6 +33,11 @@ def test_sides_hold_both_classes_and_share_no_row_or_group(goal, size):
         if goal.confidence:
             pairs = list(zip(units[part.calibration], y[part.calibration], strict=True))
             assert len(pairs) == len(set(pairs))
+
+
+def test_only_a_large_table_with_many_of_each_class_gets_fewer_folds():
+    sizes = [(5000, 2500), (30_000, 100), (30_000, 7000)]
+    assert [default_folds(np.arange(rows) < positives) for rows, positives in sizes] == [5, 5, 3]
 
 
 def test_rows_without_a_group_are_spread_over_the_folds():

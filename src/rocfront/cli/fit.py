@@ -63,7 +63,10 @@ def add_parser(subparsers: Any) -> None:
         help="the longest rule (default: 5 for rule, no limit for combiner)",
     )
     model.add_argument(
-        "--folds", type=whole_number(2), default=5, metavar="K", help="to validate on (default: 5)"
+        "--folds",
+        type=whole_number(2),
+        metavar="K",
+        help="to validate on (default: 5, or 3 for a large table)",
     )
     model.add_argument(
         "--seed", type=whole_number(0), default=0, metavar="S", help="of every draw (default: 0)"

@@ -13,7 +13,7 @@ from rocfront.cli.options import as_flags, naming_flags, table_options
 from rocfront.cli.terminal import counted, inline, note, show, show_json
 from rocfront.errors import RocfrontError
 from rocfront.estimators.choosing import Request
-from rocfront.estimators.partitions import TooFewError, partition
+from rocfront.estimators.partitions import TooFewError, default_folds, partition
 from rocfront.estimators.validation import fit_and_validate
 from rocfront.io.tables.reader import Dataset, read_dataset, read_rows
 
@@ -28,6 +28,7 @@ def fit(arguments: argparse.Namespace) -> None:
         negative, positive = _labels(arguments, data)
     note(as_flags(data.summary()))
     y = data.y.to_numpy(dtype=bool)
+    arguments.folds = arguments.folds or default_folds(y)
     try:
         partitions = partition(y, data.groups, arguments.folds, request, arguments.seed)
     except TooFewError as error:

@@ -11,16 +11,15 @@ import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib import import_module
 from types import ModuleType
 from typing import Any, NoReturn
 
 from rocfront import __version__
-from rocfront.cli import fit, predict
+from rocfront.cli import fit, predict, run, verify
 from rocfront.cli.terminal import inline, note
 from rocfront.errors import RocfrontError
 
-COMMANDS: tuple[ModuleType, ...] = (fit, predict)
+COMMANDS: tuple[ModuleType, ...] = (run, fit, predict, verify)
 
 BAD_INPUT, USAGE, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
 
@@ -39,7 +38,8 @@ class _Parser(argparse.ArgumentParser):
 
     def __init__(self, **settings: Any) -> None:
         settings.setdefault("formatter_class", argparse.RawDescriptionHelpFormatter)
-        super().__init__(**settings | {"allow_abbrev": False})
+        settings["allow_abbrev"] = False
+        super().__init__(**settings)
 
     def error(self, message: str) -> NoReturn:
         note(f"{self.prog}: error: {inline(message)}\nSee '{self.prog} --help'.")
@@ -49,7 +49,9 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit code."""
     try:
-        return _reporting_failures(list(sys.argv[1:] if argv is None else argv))
+        code = _reporting_failures(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+        return code
     except BrokenPipeError:
         # Python flushes the streams again as it exits, and would complain then.
         for stream in (sys.stdout, sys.stderr):
@@ -104,8 +106,8 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         parser.print_help(sys.stderr)
         raise SystemExit(USAGE)
     passed_on: list[str] = []
-    if argv[0] == "run" and "run" in subparsers.choices:
-        ours, passed_on = import_module("rocfront.cli.run").split(argv[1:])
+    if argv[0] == "run":
+        ours, passed_on = run.split(argv[1:])
         argv = ["run", *ours]
     arguments, unknown = parser.parse_known_args(argv)
     if unknown:

@@ -17,6 +17,7 @@ Rows = NDArray[np.intp]
 # Calibration takes a share between these two, aiming at several times the fewest rows that can
 # show the guarantee: at the fewest, not one error is allowed.
 _LEAST_SHARE, _MOST_SHARE, _AMPLE = 0.25, 0.5, 4
+_MANY_ROWS, _MANY_OF_A_CLASS = 20_000, 1_000
 
 
 class Partition(NamedTuple):
@@ -33,6 +34,12 @@ class TooFewError(RocfrontError):
     def __init__(self, positive: bool, found: int, needed: int, *, guarantee: bool) -> None:
         self.positive, self.found, self.needed, self.guarantee = positive, found, needed, guarantee
         super().__init__(f"A class has {found:,} rows or groups, and needs {needed:,}.")
+
+
+def default_folds(y: Labels) -> int:
+    """Return 5, or 3 where two thirds of the rows teach a model nearly as much as all of them."""
+    ample = len(y) >= _MANY_ROWS and min(y.sum(), (~y).sum()) >= _MANY_OF_A_CLASS
+    return 3 if ample else 5
 
 
 def partition(y: Labels, groups: Any, folds: int, request: Request, seed: int) -> list[Partition]:
