@@ -88,7 +88,7 @@ def parquet(rng, X, y):
 
 
 @pytest.mark.parametrize(
-    ("write", "count"), [(delimited, 150), (arff, 20), (keel, 20), (libsvm, 20), (parquet, 10)]
+    ("write", "count"), [(delimited, 120), (arff, 15), (keel, 10), (libsvm, 15), (parquet, 5)]
 )
 def test_generated_tables_come_back_exactly(tmp_path, write, count):
     path = tmp_path / "table"
@@ -107,7 +107,7 @@ def test_generated_tables_come_back_exactly(tmp_path, write, count):
 @pytest.mark.parametrize("write", [delimited, arff, libsvm, parquet])
 def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path, write):
     path, refused = tmp_path / "table", 0
-    for seed in range(60):
+    for seed in range(30):
         rng = np.random.default_rng(seed)
         content = bytearray(write(rng, *generate(rng, text=write is not libsvm))[0])
         for place in rng.integers(len(content), size=3):

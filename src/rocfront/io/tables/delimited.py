@@ -54,8 +54,24 @@ def read_delimited(text: str, options: Options, hints: Hints) -> Grid:
     grid = Grid(name, [], [], lines + offset, separator=separator)
     while columns:
         grid.columns.append(_unquoted(trim(columns.pop(0))))
+    _name_row_numbers(grid, widths)
     place(grid, widths, options, hints)
     return grid
+
+
+def _name_row_numbers(grid: Grid, widths: NDArray[np.int64]) -> None:
+    """Complete a header from R's write.table, which has no cell above the row numbers."""
+    if len(widths) < 3 or widths[0] < 2 or not (widths[1:] == widths[0] + 1).all():
+        return
+    header = [cells[0].as_py() for cells in grid.columns[:-1]]
+    numbers = grid.columns[0][1:HEAD].to_pylist()
+    trailing = pc.all(pc.equal(grid.columns[-1], "")).as_py()
+    if trailing or any(map(is_number, header)):
+        return
+    if numbers == [str(number + 1) for number in range(len(numbers))]:
+        pairs = zip(["", *header], grid.columns, strict=True)
+        grid.columns = [pa.concat_arrays([pa.array([n], TEXT), cells[1:]]) for n, cells in pairs]
+        widths[0] += 1
 
 
 def trim(cells: Cells) -> Cells:

@@ -16,7 +16,7 @@ HEAD = 200
 """How many rows decide the separator and the table's width."""
 
 _MARGIN = 30
-_TOTAL = re.compile(r"(grand |sub)?totals?\b.{0,20}|(sum|summe|gesamt|average|mean):?", re.I)
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|(sum|summe|gesamt|average|mean):?", re.I)
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,8 @@ def count_titles(
             return start
     for start, row in enumerate(rows[: min(_MARGIN, len(rows) - 1)]):
         cells = list(filter(None, row_cells(grid, row)))
+        if sizes[row] == width and full > 1 and _recurs(grid, row, filled):
+            return start
         short = sizes[row] < width - 1 or (sizes[row] < width and filled[row] <= 2)
         sparse = filled[row] <= max(full / 2, 1) and full > 1
         later = rows[start + 1]
@@ -81,6 +83,13 @@ def count_titles(
         ):
             return start
     return min(len(rows) - 1, 1) if len(rows) == 2 and filled[rows[0]] == 1 < full else 0
+
+
+def _recurs(grid: Grid, row: int, filled: NDArray[np.int64]) -> bool:
+    """Return whether a row's last cell is a word from its column, as in a sparse row of data."""
+    j, cell = [(j, cell) for j, cell in enumerate(row_cells(grid, row)) if cell][-1]
+    same = flags(pc.equal(grid.columns[j][row + 1 :], cell))
+    return is_word(cell) and bool((same & (filled[row + 1 :] > 1)).sum() > 1)
 
 
 def holds_units(grid: Grid, row: int) -> bool:
@@ -133,7 +142,7 @@ def without_footer(
         short = sizes[row] < width
         apart = bool(gaps) and gaps[-1] < end and (short or filled[row] <= full / 2)
         prose = filled[row] == 1 and bool(re.search(r"^[#%*(]|: |\w \S+ \S", cell))
-        total = _TOTAL.fullmatch(cell) and (misfit or filled[row] < full or bool(gaps))
+        total = _TOTAL.fullmatch(cell) and (misfit or filled[row] < full or "total" in cell.lower())
         likely = apart or prose
         if not (total or (likely and (short or misfit or not hints.every_row))) and not (
             misfit and filled[row] == 1
