@@ -31,7 +31,14 @@ def killed_run(folder, way, jobs, delay, arguments=SMOKE, config=None):
     line = command(folder, "-p", *arguments, config=config)
     with (folder / "killed.log").open("w") as log:
         run = subprocess.Popen(
-            line, cwd=folder, env=environment(), stdout=log, stderr=log, start_new_session=True
+            line,
+            cwd=folder,
+            env=environment(),
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+            # A shell starts background commands with Ctrl-C ignored.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         while run.poll() is None and len(receipts(folder)) < jobs:
             time.sleep(0.1)

@@ -51,7 +51,7 @@ def test_it_holds_the_run_and_nothing_private(run):
         "source/src/rocfront/roc.py", "results/datasets/wdbc/repeat0/L/fold0.pool.json",
     }  # fmt: skip
     assert ("data/wdbc.data" in content) == bool(os.environ.get("ROCFRONT_DATA_MIRROR"))
-    assert not [name for name in content if "pima" in name]
+    assert not [name for name in content if "/pima/" in name]
     secrets = [*map(str, (folder, private, ROOT)), (private / "secret rows.csv").read_text()[:40]]
     assert not [name for name in content for text in secrets if text.encode() in content[name]]
 

@@ -3,8 +3,9 @@ import yaml
 from running import ROOT, write_pima_like
 
 from rocfront import RocfrontError
+from rocfront.io.tables.reader import OPTIONS
 from rocfront.study.catalogue import choose_datasets
-from rocfront.study.config import Config, read_config
+from rocfront.study.config import Config, OwnData, read_config
 from rocfront.study.environments import conda_pins
 from rocfront.study.plan import Plan
 
@@ -67,3 +68,7 @@ def test_the_conda_environments_pin_the_versions_of_the_pip_lock():
         for name, version in (line.split("==") for line in environment["dependencies"]):
             expected = conda_pins()[name] if name == "python" else lock[name.removesuffix("-base")]
             assert version == expected, (path.name, name)
+
+
+def test_a_users_data_set_takes_every_option_of_the_reader():
+    assert OwnData.model_fields.keys() == {"path", "target", "positive", "group", "name", *OPTIONS}

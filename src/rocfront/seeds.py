@@ -1,4 +1,4 @@
-"""Seeds that derive from named coordinates, so that no result depends on the order of jobs."""
+"""Seeds that derive from named coordinates, and the random folds that they give."""
 
 import hashlib
 import json
@@ -37,3 +37,22 @@ def deal(y: NDArray[Any], folds: int, rng: np.random.Generator) -> NDArray[np.in
     fold = np.empty(len(y), dtype=np.intp)
     fold[np.lexsort((rng.random(len(y)), y))] = np.arange(len(y)) % folds
     return fold
+
+
+def deal_groups(
+    y: NDArray[np.bool_], groups: NDArray[np.intp], folds: int, rng: np.random.Generator
+) -> NDArray[np.intp]:
+    """Return each row's fold. Groups go whole, largest first, where their classes are scarcest."""
+    distinct, units = np.unique(groups, return_inverse=True)
+    count = len(distinct)
+    if count == len(y):
+        return deal(y, folds, rng)
+    shares = np.column_stack([np.bincount(units, rows) / rows.sum() for rows in (~y, y)])
+    order = rng.permutation(count)
+    # Groups with both classes go first, so that the others can fill what a fold still lacks.
+    order = order[np.lexsort((-shares[order].sum(axis=1), ~shares[order].all(axis=1)))]
+    loads, fold_of = np.zeros((folds, 2)), np.empty(count, dtype=np.intp)
+    for unit in order:
+        fold_of[unit] = fold = (loads @ shares[unit]).argmin()
+        loads[fold] += shares[unit]
+    return fold_of[units]

@@ -11,6 +11,7 @@ from rocfront.combination.guarantee import rows_needed
 from rocfront.errors import RocfrontError
 from rocfront.estimators.choosing import Request
 from rocfront.roc import Labels
+from rocfront.seeds import deal_groups
 
 Rows = NDArray[np.intp]
 
@@ -53,7 +54,7 @@ def partition(y: Labels, groups: Any, folds: int, request: Request, seed: int) -
         # Two folds need four, so that each fit sees more than one example of the class.
         if found < (needed := max(folds, 4 if folds == 2 else 3)):
             raise TooFewError(positive, found, needed, guarantee=False)
-    fold_of = _deal(y, units, folds, rng)
+    fold_of = deal_groups(y, units, folds, rng)
     sides: list[tuple[Rows, Rows | None]] = [(np.arange(len(y)), None)]
     sides += [(np.flatnonzero(fold_of != k), np.flatnonzero(fold_of == k)) for k in range(folds)]
     if request.confidence is None:
@@ -79,25 +80,6 @@ def _units(groups: Any, rows: int) -> Rows:
     units, known = pd.factorize(pd.Series(groups))
     units[units < 0] = len(known) + np.arange(np.count_nonzero(units < 0))
     return units
-
-
-def _deal(y: Labels, units: Rows, folds: int, rng: np.random.Generator) -> Rows:
-    """Return each row's fold. Units go, largest first, where their classes are scarcest."""
-    count = int(units.max()) + 1
-    if count == len(y):
-        order = rng.permutation(len(y))
-        fold_of = np.empty(len(y), dtype=np.intp)
-        fold_of[order[np.argsort(y[order], kind="stable")]] = np.arange(len(y)) % folds
-        return fold_of
-    shares = np.column_stack([np.bincount(units, rows) / rows.sum() for rows in (~y, y)])
-    order = rng.permutation(count)
-    # Units with both classes go first, so that the others can fill what a fold still lacks.
-    order = order[np.lexsort((-shares[order].sum(axis=1), ~shares[order].all(axis=1)))]
-    loads, fold_of = np.zeros((folds, 2)), np.empty(count, dtype=np.intp)
-    for unit in order:
-        fold_of[unit] = fold = (loads @ shares[unit]).argmin()
-        loads[fold] += shares[unit]
-    return fold_of[units]
 
 
 def _hold_out(

@@ -1,20 +1,21 @@
 """CSV output in which text stays text when a spreadsheet opens it."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?|[+-]")
 
 
 def csv_text(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
     """Return CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    stream = io.StringIO()
-    writer = csv.writer(stream, lineterminator="\n")
+    lines: list[str] = []
+    # The writer quotes only the line breaks that it ends lines with, so it is given both.
+    writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
     writer.writerow(map(_inert, header))
     writer.writerows(map(_inert, row) for row in rows)
-    return stream.getvalue()
+    return "".join(f"{line[:-2]}\n" for line in lines)
 
 
 def _inert(cell: object) -> object:

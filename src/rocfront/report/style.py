@@ -76,5 +76,5 @@ def panel(axes: Axes, name: str, alt: str) -> Panel:
     stream = io.StringIO()
     figure = axes.figure
     assert isinstance(figure, Figure)
-    figure.savefig(stream, format="svg", dpi=130, metadata={"Date": None, "Creator": None})
+    figure.savefig(stream, format="svg", dpi=100, metadata={"Date": None, "Creator": None})
     return {"name": name, "alt": alt, "svg": stream.getvalue()}

@@ -25,6 +25,7 @@ Several = Annotated[int, Field(ge=2, strict=True)]
 Generations = Annotated[int, Field(ge=0, strict=True)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
+Columns = list[StrictInt | str] | StrictInt | str
 NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
 _STEPS = list(range(100, 1001, 100))
 
@@ -51,12 +52,16 @@ class OwnData(Section):
     positive: StrictBool | str | None = None
     group: StrictInt | str | None = None
     name: Annotated[str, Field(pattern=f"^{NAME}$")] | None = None
-    drop: list[str] | None = None
-    keep: list[str] | None = None
+    drop: Columns | None = None
+    keep: Columns | None = None
+    categorical: Columns | None = None
+    missing: list[str] | str | None = None
     separator: str | None = None
     decimal: str | None = None
     encoding: str | None = None
-    header: Any = None
+    header: bool | None = None
+    skip: int | None = None
+    dayfirst: bool | None = None
     sheet: StrictInt | str | None = None
 
 

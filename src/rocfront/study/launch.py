@@ -13,7 +13,8 @@ import resource
 import sys
 import time
 import traceback
-from contextlib import redirect_stderr, redirect_stdout
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, redirect_stderr, redirect_stdout
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -62,12 +63,14 @@ def main(ticket_path: str, key: str, threads: str, *files: str) -> int:
                 stage = importlib.import_module(ticket["module"])
                 gc.freeze()
                 gc.enable()
+                loading: list[float] = []
                 started = time.perf_counter()
-                stage.run(job)
+                with _loading_kernels(loading.append):
+                    stage.run(job)
             except Exception:
                 traceback.print_exc()
                 raise
-            costs = _costs(time.perf_counter() - started)
+            costs = _costs(time.perf_counter() - started - sum(loading))
             print(f"Done in {costs['seconds']} s.")
         # Code that was edited after the ticket was issued leaves a receipt that matches no key.
         unedited = all(sha256(_PACKAGE / name) == was for name, was in ticket["code"].items())
@@ -95,6 +98,13 @@ def _load_package() -> None:
     assert spec and spec.loader
     sys.modules["rocfront"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["rocfront"])
+
+
+def _loading_kernels(record: Callable[[float], None]) -> AbstractContextManager[Any]:
+    """Time the loading and compiling of kernels, which is start-up and not computing."""
+    if events := sys.modules.get("numba.core.event"):
+        return events.install_timer("numba:compiler_lock", record)
+    return nullcontext()
 
 
 def _costs(seconds: float) -> dict[str, Any]:
