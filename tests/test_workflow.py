@@ -1,7 +1,9 @@
 """The whole workflow, run offline on the copy of WDBC in scikit-learn and on generated data."""
 
 import re
+import threading
 from html.parser import HTMLParser
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ from rocfront.study.methods import MEASURES, METHODS
 
 pytestmark = pytest.mark.workflow
 SMOKE = ["--configfile", ROOT / "config" / "smoke.yaml"]
+ON_REQUEST = {"publish", "bundle", "record_provenance", "await_downloads"}
 smoke_group = pytest.mark.xdist_group("smoke")
 
 
@@ -27,7 +30,7 @@ def test_the_smoke_study_runs_every_rule(smoke):
     defined = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
     names = set(re.findall(r"^(?:rule|checkpoint|use rule \w+ as) (\w+)", defined, re.M))
     assert names <= rules
-    assert {job.split("/")[0] for job in receipts(folder)} == names - {"publish", "bundle", "record_provenance"}
+    assert {job.split("/")[0] for job in receipts(folder)} == names - ON_REQUEST
     assert "(100%) done" in output
 
 
@@ -141,3 +144,27 @@ def test_the_next_run_tries_a_missing_data_set_again(tmp_path, mirror):
     snakemake(tmp_path, target, config=config, ROCFRONT_DATA_MIRROR=mirror)
     assert "sha256" in (tmp_path / target).read_text()
     assert "Nothing to be done" in snakemake(tmp_path, target, config=config)
+
+
+def test_the_run_finishes_when_uci_cannot_be_reached(tmp_path):
+    requests = []
+
+    class Refuse(BaseHTTPRequestHandler):
+        def do_CONNECT(self):
+            requests.append(self.path)
+            self.send_error(502)
+
+    with HTTPServer(("127.0.0.1", 0), Refuse) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{proxy.server_port}"
+        online = {"ROCFRONT_OFFLINE": "0", "https_proxy": address, "no_proxy": "", "NO_PROXY": ""}
+        config = TINY | {"datasets": ["wdbc", "heart"]}
+        assert "missing: Heart" in snakemake(tmp_path, config=config, **online)
+        assert "missing: Heart" in (tmp_path / "reports/tiny/report.html").read_text()
+        tried, before = len(requests), receipts(tmp_path)
+        assert "missing: Heart" in snakemake(
+            tmp_path, config=config | {"strict": True}, fails=True, **online
+        )
+        proxy.shutdown()
+    assert len(requests) > tried > 0
+    assert receipts(tmp_path)["evolve_pool/wdbc/0/L"] == before["evolve_pool/wdbc/0/L"]

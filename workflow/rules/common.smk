@@ -13,7 +13,7 @@ from snakemake.settings.types import DeploymentMethod
 
 plan = plainly(Plan)(
     config,
-    await_download=lambda name: checkpoints.download.get(dataset=name),
+    await_downloads=lambda: checkpoints.await_downloads.get(),
     in_conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,
     main=workflow.is_main_process,
 )
@@ -65,6 +65,11 @@ def sweep_points(wildcards):
         dataset=[plan.stand_in(plan.config.sweeps.dataset)] if plan.enabled("sweeps") else [],
         method=list(EVOLVED),
     )
+
+
+def after_downloads(*files):
+    """Return an input function that asks for `files` once the data sets are settled."""
+    return lambda wildcards: plan.datasets() and list(files)
 
 
 def raw_file(wildcards):

@@ -5,7 +5,7 @@ PREPARE = plan.prepare
 SPLIT = plan.stage("split", "{dataset}/{repeat}", "split", plan.settings("seed", "folds"))
 
 
-checkpoint download:
+rule download:
     input:
         ticket=DOWNLOAD.ticket,
     output:
@@ -24,6 +24,24 @@ checkpoint download:
         "Fetching {wildcards.dataset}"
     shell:
         "{params.command}"
+
+
+# Only a run whose data sets depend on the network passes through here. Nothing else starts before
+# it, since Snakemake loses track of a group of cluster jobs that runs across a checkpoint.
+checkpoint await_downloads:
+    input:
+        sources=[plan.source(name) for name in plan.fetched],
+    output:
+        done=f"{plan.results}/jobs/await_downloads/done",
+    log:
+        f"{plan.results}/jobs/await_downloads/log.txt",
+    localrule: True
+    conda:
+        "../../envs/core.yaml"
+    message:
+        "Seeing which data sets are at hand"
+    shell:
+        "touch {output.done:q} {log:q}"
 
 
 rule prepare:

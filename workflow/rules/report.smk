@@ -31,7 +31,7 @@ rule make_tables:
         measures=rules.estimate_hulls.output.measures,
         facts=all_facts,
         sources=[plan.source(name) for name in plan.fetched],
-        evolved=EVOLVED_SETS,
+        evolved=after_downloads(*EVOLVED_SETS),
         ticket=TABLES.ticket,
     output:
         auc=f"{plan.reports}/tables/auc.csv",
@@ -53,9 +53,9 @@ rule draw_figures:
     input:
         summary=rules.make_tables.output.summary,
         measures=rules.estimate_hulls.output.measures,
-        examples=rules.illustrate_method.output.examples,
+        examples=after_downloads(rules.illustrate_method.output.examples),
         traces=all_traces,
-        evolved=EVOLVED_SETS,
+        evolved=after_downloads(*EVOLVED_SETS),
         ticket=FIGURES.ticket,
     output:
         figures=f"{plan.results}/figures.json",

@@ -35,8 +35,8 @@ class Plan:
     ----------
     given : mapping
         The config.
-    await_download : callable
-        Takes a data set's name, and returns only once its download job has ended.
+    await_downloads : callable
+        Returns only once the download jobs have ended.
     in_conda : bool
         Whether jobs run in the pinned conda environments.
     main : bool
@@ -46,7 +46,7 @@ class Plan:
     def __init__(
         self,
         given: Mapping[str, Any],
-        await_download: Callable[[str], object],
+        await_downloads: Callable[[], object],
         in_conda: bool = False,
         main: bool = True,
     ) -> None:
@@ -57,7 +57,7 @@ class Plan:
         self.folds = range(self.config.folds)
         self.repeats = range(self.config.repeats)
         self.fetched = [name for name, entry in self.entries.items() if "sha256" in entry]
-        self._await_download, self._conda, self._main = await_download, in_conda, main
+        self._await_downloads, self._conda, self._main = await_downloads, in_conda, main
         # The job that records provenance calls Snakemake, which must then leave the tickets alone.
         self._main &= not os.environ.get("ROCFRONT_READ_ONLY")
         self.download = self.stage("download", "{dataset}", "download", self._download_settings)
@@ -149,7 +149,7 @@ class Plan:
         if self._main and not (self.download.is_current({"dataset": name}) and self._found(name)):
             if not sources.may_download():
                 return False
-            self._await_download(name)
+            self._await_downloads()
         return self._found(name)
 
     def _found(self, name: str) -> bool:
