@@ -4,7 +4,7 @@ CORES ?= all
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: setup study test lint lock
+.PHONY: setup study test lint bench lock
 
 setup: $(READY)
 
@@ -32,6 +32,15 @@ lint: $(READY)
 	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
+
+# Speed beside the peers, then growth with size. docs/performance.md explains both.
+bench: .venv/.bench
+	$(BIN)/python benchmarks/speed.py $(ARGS)
+	$(BIN)/python benchmarks/scale.py
+
+.venv/.bench: $(READY) envs/bench.txt
+	$(BIN)/pip install --quiet --disable-pip-version-check --require-hashes --no-deps -r envs/bench.txt
+	@touch $@
 
 # Needs uv on PATH.
 lock:

@@ -37,3 +37,8 @@ def test_the_docstring_of_a_public_name_runs(public, tmp_path, monkeypatch):
     for example in doctest.DocTestFinder().find(getattr(rocfront, public), public):
         runner.run(example)
     assert runner.failures == 0
+
+
+def test_type_checkers_see_every_public_name():
+    stub = (ROOT / "src/rocfront/__init__.pyi").read_text()
+    assert sorted(re.findall(r" as (\w+)", stub)) == rocfront.__all__

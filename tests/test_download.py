@@ -59,7 +59,7 @@ def fetch(tmp_path, monkeypatch):
     monkeypatch.setattr(download, "PAUSES", (0, 0, 0))
     monkeypatch.setattr(download, "TIMEOUT", 1)
 
-    def run(file=(404,), archive=(404,), strict=False, dataset="set"):
+    def run(file=(404,), archive=(404,), dataset="set"):
         answers.update({"/file": list(file), "/zip": list(archive)})
         address = f"http://127.0.0.1:{server.server_port}"
         entry = {
@@ -71,7 +71,7 @@ def fetch(tmp_path, monkeypatch):
         }
         outputs = {"raw": [tmp_path / "raw"], "source": [tmp_path / "source.json"]}
         requests.clear()
-        download.run(Job({}, {}, outputs, {"dataset": dataset}, {"entry": entry, "strict": strict}))
+        download.run(Job({}, {}, outputs, {"dataset": dataset}, {"entry": entry}))
         return (tmp_path / "raw").read_bytes(), read(tmp_path / "source.json"), requests
 
     yield run
@@ -103,10 +103,8 @@ def test_a_wrong_checksum_is_an_error_and_is_not_kept(fetch, tmp_path):
     assert not list(tmp_path.rglob("set.dat"))
 
 
-def test_an_unreachable_server_leaves_the_set_missing_unless_strict(fetch):
+def test_an_unreachable_server_leaves_the_set_missing(fetch):
     assert fetch([500], [500])[1] == {"missing": "UCI could not be reached"}
-    with pytest.raises(RocfrontError, match=r"Set is missing.*ROCFRONT_DATA_MIRROR"):
-        fetch([500], [500], strict=True)
 
 
 def test_offline_asks_no_server(fetch, monkeypatch):

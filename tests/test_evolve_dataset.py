@@ -21,7 +21,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from rocfront import RocfrontError, evolve_dataset
-from rocfront.synthesis.scoring import chance_score, cross_validated_score, stratified_folds
+from rocfront.synthesis.scoring import Contestant, chance_score, stratified_folds
 from rocfront.synthesis.variation import Space, recombine
 
 RBF, LINEAR = SVC(), SVC(kernel="linear")
@@ -85,7 +85,7 @@ def test_scores_equal_cross_val_score(model, scoring, classes):
     X, y = noise(classes)
     splits = stratified_folds(y, 5, 1)
     expected = cross_val_score(model, X, y, cv=splits, scoring=scoring).mean()
-    assert cross_validated_score(model, X, y, splits, scoring=scoring) == expected
+    assert Contestant(model, scoring).score(X, y, splits, seed=0)[0] == expected
 
 
 def test_the_benchmark_finds_equal_scores():
@@ -194,8 +194,8 @@ def test_results_depend_on_the_seed_alone_and_leave_the_estimators_alone():
 
 def test_an_inner_shuffle_is_seeded():
     search = GridSearchCV(TREE, {"max_depth": [1, 9]}, cv=KFold(2, shuffle=True))
-    inner = {"scoring": lambda model, X, y: model.best_score_, "repeats": 1, "random_state": 0}
-    assert len({cross_validated_score(search, *noise(), **inner) for _ in range(3)}) == 1
+    contestant, (X, y) = Contestant(search, lambda model, X, y: model.best_score_), noise()
+    assert len({contestant.score(X, y, stratified_folds(y, 5, 0), 0)[0] for _ in range(3)}) == 1
     assert search.cv.random_state is None
 
 

@@ -68,7 +68,7 @@ def test_all_rules_are_short_and_have_their_recorded_counts(limit):
     fp, tp = model._counts(*model._labelled(X, y), model._candidates.choices)
     assert fp.tolist() == model._candidates.fp.tolist()
     assert tp.tolist() == model._candidates.tp.tolist()
-    assert model._sizes().max() <= limit
+    assert max(model._rule(choice).n_conditions for choice in model._candidates.choices) <= limit
 
 
 def test_the_front_uses_each_budget(fitted):

@@ -154,6 +154,9 @@ def test_the_run_finishes_when_uci_cannot_be_reached(tmp_path):
             requests.append(self.path)
             self.send_error(502)
 
+        def log_message(self, *_):
+            pass
+
     with HTTPServer(("127.0.0.1", 0), Refuse) as proxy:
         threading.Thread(target=proxy.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{proxy.server_port}"

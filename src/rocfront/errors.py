@@ -1,8 +1,9 @@
 """The error that bad input raises, and helpers that word it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from numbers import Integral, Real
+from typing import Any
 
 
 class RocfrontError(ValueError):
@@ -31,3 +32,10 @@ def check_number(name: str, value: object, low: float, high: float) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
         raise RocfrontError(f"{name} is {value!r}. Give a number from {low:g} to {high:g}.")
     return float(value)
+
+
+def saved_list(saved: Mapping[str, Any], key: str) -> list[Any]:
+    """Return ``saved[key]`` if it is a list."""
+    if not isinstance(value := saved[key], list):
+        raise RocfrontError(f"{key!r} is not a list.")
+    return value

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from rocfront import roc
 from rocfront.combination.functions import AND, AND_NOT, FUNCTIONS
 from rocfront.combination.inputs import check_labels, check_scores
-from rocfront.errors import RocfrontError, check_count, check_number, suggest
+from rocfront.errors import RocfrontError, check_count, check_number, saved_list, suggest
 from rocfront.roc import Counts, Floats
 
 NEVER, ALWAYS = 0, 1
@@ -150,10 +150,10 @@ class Ensemble:
         """Rebuild an ensemble from the output of `to_dict`, or raise `RocfrontError`."""
         try:
             nodes = roots(*(_count(key, data[key], 1) for key in ("negatives", "positives")))
-            for entry in _list(data, "nodes"):
+            for entry in saved_list(data, "nodes"):
                 nodes.append(_read_node(entry, nodes))
-            history = [check_number("An AUC", auc, 0, 1) for auc in _list(data, "history")]
-            ensemble = cls(nodes, _list(data, "vertices"), _list(data, "stored"), history)
+            history = [check_number("An AUC", auc, 0, 1) for auc in saved_list(data, "history")]
+            ensemble = cls(nodes, saved_list(data, "vertices"), saved_list(data, "stored"), history)
             ensemble._check_hull()
         except KeyError as error:
             raise RocfrontError(f"The saved ensemble is damaged: it lacks {error}.") from error
@@ -252,9 +252,3 @@ def _count(name: str, value: object, low: int, high: int = _MAX_COUNT) -> int:
     if count > high:
         raise RocfrontError(f"{name} is {count}, but can be at most {high}.")
     return count
-
-
-def _list(data: Mapping[str, Any], key: str) -> list[Any]:
-    if not isinstance(value := data[key], list):
-        raise RocfrontError(f"{key!r} is not a list.")
-    return value

@@ -9,7 +9,7 @@ from rocfront.combination import export
 from rocfront.combination.conditions import OPERATORS, Condition, Step
 from rocfront.combination.functions import FUNCTIONS
 from rocfront.combination.simplify import simplify
-from rocfront.errors import RocfrontError, check_number
+from rocfront.errors import RocfrontError, check_number, saved_list
 
 _TRUTH = {function.name: function.truth for function in FUNCTIONS}
 
@@ -59,7 +59,7 @@ class Rule:
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
         """Rebuild a rule from the output of `to_dict`, or raise `RocfrontError`."""
         try:
-            return cls(_flag(saved, "start"), tuple(map(_read_step, _list(saved, "steps"))))
+            return cls(_flag(saved, "start"), tuple(map(_read_step, saved_list(saved, "steps"))))
         except KeyError as error:
             raise RocfrontError(f"The saved rule is damaged: it lacks {error}.") from error
         except (TypeError, ValueError, OverflowError) as error:
@@ -97,7 +97,7 @@ def _write(condition: Condition) -> dict[str, Any]:
 
 
 def _read_step(saved: Mapping[str, Any]) -> Step:
-    conditions = tuple(map(_read_condition, _list(saved, "conditions")))
+    conditions = tuple(map(_read_condition, saved_list(saved, "conditions")))
     if saved["operator"] not in OPERATORS or not conditions:
         raise RocfrontError("A step needs 'and', 'or' or 'xor', and at least one condition.")
     return Step(saved["operator"], conditions)
@@ -106,7 +106,7 @@ def _read_step(saved: Mapping[str, Any]) -> Step:
 def _read_condition(saved: Mapping[str, Any]) -> Condition:
     column, flags = _name(saved["column"]), (_flag(saved, "negated"), _flag(saved, "missing"))
     if "threshold" not in saved:
-        return Condition(column, None, tuple(map(_plain, _list(saved, "categories"))), *flags)
+        return Condition(column, None, tuple(map(_plain, saved_list(saved, "categories"))), *flags)
     threshold = saved["threshold"]
     threshold = float(threshold) if threshold in ("inf", "-inf") else threshold
     return Condition(
@@ -127,10 +127,4 @@ def _plain(value: Any) -> Any:
 def _flag(saved: Mapping[str, Any], key: str) -> bool:
     if not isinstance(value := saved[key], bool):
         raise RocfrontError(f"{key!r} is not true or false.")
-    return value
-
-
-def _list(saved: Mapping[str, Any], key: str) -> list[Any]:
-    if not isinstance(value := saved[key], list):
-        raise RocfrontError(f"{key!r} is not a list.")
     return value

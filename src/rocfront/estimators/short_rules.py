@@ -12,7 +12,7 @@ from rocfront.combination.rules import Rule
 from rocfront.combination.search import Found, responses, search
 from rocfront.errors import RocfrontError, check_count
 from rocfront.estimators.base import CrispClassifier
-from rocfront.roc import Counts, Floats, Labels
+from rocfront.roc import Floats, Labels
 from rocfront.seeds import RandomState, generator
 
 
@@ -80,9 +80,6 @@ class BooleanRuleClassifier(CrispClassifier):
 
     def _responses(self, matrix: Floats, choices: Sequence[int]) -> Labels:
         return responses([self._rules[choice] for choice in choices], matrix)
-
-    def _sizes(self) -> Counts:
-        return np.array([self._rules[choice].n_conditions for choice in self._candidates.choices])
 
     def _rule(self, choice: int) -> Rule:
         rule = self._rules[choice]

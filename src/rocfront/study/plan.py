@@ -61,10 +61,7 @@ class Plan:
         # The job that records provenance calls Snakemake, which must then leave the tickets alone.
         self._main &= not os.environ.get("ROCFRONT_READ_ONLY")
         self.download = self.stage("download", "{dataset}", "download", self._download_settings)
-        self.download.context = lambda w: {
-            "entry": self.entries[w["dataset"]],
-            "strict": self.config.strict,
-        }
+        self.download.context = lambda w: {"entry": self.entries[w["dataset"]]}
         self.download.retry = self._worth_retrying
         self.prepare = self.stage("prepare", "{dataset}", "prepare", self._prepare_settings)
         self.prepare.module = lambda w: (

@@ -15,9 +15,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, NuSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from rocfront.errors import RocfrontError, check_count, suggest
+from rocfront.errors import RocfrontError, suggest
 from rocfront.roc import Floats
-from rocfront.seeds import RandomState, deal, generator
+from rocfront.seeds import deal
 
 Labels = NDArray[np.int64]
 Split = tuple[NDArray[np.intp], NDArray[np.intp]]
@@ -143,36 +143,6 @@ def _fit_predict(model: Any, X: Floats, y: Labels, X_test: Floats) -> Any:
     if type(model) is KNeighborsClassifier and model.weights == "uniform":
         return model.classes_[model.predict_proba(X_test).argmax(axis=1)]
     return np.reshape(model.predict(X_test), len(X_test))
-
-
-def cross_validated_score(
-    estimator: Any,
-    X: Any,
-    y: Any,
-    folds: int | Iterable[Split] = 5,
-    *,
-    repeats: int = REPEATS,
-    scoring: Scoring = "accuracy",
-    random_state: RandomState = None,
-) -> float:
-    """Return the mean score over given (train, test) pairs, or over `repeats` new shuffles.
-
-    With a number of `folds`, the same `random_state` gives every estimator the same shuffles.
-    """
-    check_scoring(scoring)
-    X, y = np.asarray(X, dtype=float), np.asarray(y)
-    if not np.isfinite(X).all():
-        raise RocfrontError("X holds NaN or infinity. Give finite numbers.")
-    contestant, rng = Contestant(estimator, scoring), generator(random_state)
-    if isinstance(folds, Iterable):
-        return contestant.score(X, y, folds, draw_seed(rng))[0]
-    folds = check_count("folds", folds, 2)
-    seeds = [draw_seed(rng) for _ in range(check_count("repeats", repeats, 1))]
-    scores = [
-        contestant.score(X, y, stratified_folds(y, folds, seed), seed, validate=not done)[0]
-        for done, seed in enumerate(seeds)
-    ]
-    return float(np.mean(scores))
 
 
 def chance_score(y: Labels, scoring: Scoring) -> float:

@@ -32,10 +32,6 @@ def run(job: Job) -> None:
     except _UnavailableError as error:
         if job.wildcards["dataset"] == "wdbc":
             content, source = _bundled_wdbc(), {"origin": "scikit-learn"}
-        elif job.context["strict"]:
-            raise RocfrontError(
-                f"{entry['title']} is missing: {error}. {sources.REMEDY}"
-            ) from error
         else:
             content, source = b"", {"missing": str(error)}
     write_file(job.output("raw"), content)
