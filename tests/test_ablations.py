@@ -98,9 +98,9 @@ def test_the_pool_never_loses_its_best_validation_bins(kind):
 def test_fitness_never_sees_the_validation_rows(monkeypatch):
     given = []
 
-    def recorded(rows, y):
+    def recorded(rows, y, max_bins):
         given.append(rows[:, 0].tolist())
-        return RocBins(rows, y)
+        return RocBins(rows, y, max_bins)
 
     monkeypatch.setattr("rocfront.evolution.pools.RocBins", recorded)
     run(at=[1], validation=0.3, standardize=False)

@@ -275,3 +275,13 @@ def test_ensembles_and_the_pool_hull_need_no_compiler():
         "assert not {'numba', 'pandas', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_an_order_of_columns_equals_reordering_the_matrix():
+    rng = np.random.default_rng(0)
+    y, order = rng.random(200) < 0.4, [2, 0, 3, 1]
+    scores = rng.normal(size=(200, 4)) + y[:, None]
+    found, moved = ibc(scores, y, order=order), ibc(scores[:, order], y)
+    assert np.array_equal(
+        found.responses(scores, found.stored), moved.responses(scores[:, order], moved.stored)
+    )

@@ -189,6 +189,7 @@ def _crowding_by_counting(objectives: Objectives, front: Counts, largest: int) -
     for i in range(size):
         order[i] = i
     columns = np.empty((_TILE, size), objectives.dtype)
+    scratch = np.empty((3, largest + 2), np.uint32)
     for first in range(0, width, _TILE):
         count = min(_TILE, width - first)
         tallies = np.zeros((count, largest + 1), np.uint32)
@@ -199,26 +200,33 @@ def _crowding_by_counting(objectives: Objectives, front: Counts, largest: int) -
                 columns[k, i] = value
                 tallies[k, value] += 1
         for k in range(count):
-            _sort_and_add(columns[k], tallies[k], order, spare, width, distance)
+            _sort_and_add(columns[k], tallies[k], order, spare, scratch, width, distance)
             order, spare = spare, order
     return distance
 
 
 @kernel
 def _sort_and_add(
-    column: Objectives, tally: Indices, before: Indices, after: Indices, width: int, total: Floats
+    column: Objectives,
+    tally: Indices,
+    before: Indices,
+    after: Indices,
+    scratch: Indices,
+    width: int,
+    total: Floats,
 ) -> None:
     """Counting-sort `before` into `after` by `column`, and add that objective's gaps to `total`."""
     size, one = len(column), np.uint32(1)
-    heads, tails = np.empty(len(tally), np.uint32), np.empty(len(tally), np.uint32)
-    values = np.empty(len(tally) + 1, np.int64)
-    runs = start = 0
+    heads, tails, values = scratch[0], scratch[1], scratch[2]
+    # Unsigned indices spare numba its test for negative ones.
+    runs = start = np.uint64(0)
     for value in range(len(tally)):
+        length = tally[value]
         heads[value] = start
-        start += tally[value]
-        tails[value] = start - 1
+        start += length
+        tails[value] = start - one
         values[runs] = value
-        runs += tally[value] > 0
+        runs += np.uint64(length > 0)
     # Filling each run from both of its ends lets the processor overlap the steps.
     for i in range((size + 1) // 2):
         a, b = before[i], before[np.uint64(size - 1 - i)]
@@ -230,12 +238,12 @@ def _sort_and_add(
     if runs == 1:
         return
     # Inside a run of equal values the gap is 0, so only its two ends gain.
-    norm = width * float(values[runs - 1] - values[0])
-    start = 0
-    for run in range(runs):
-        value = values[run]
-        below, above = value - values[max(run - 1, 0)], values[min(run + 1, runs - 1)] - value
-        alone = tally[value] == 1
-        total[after[start]] += (below + above * alone) / norm
-        start += tally[value]
-        total[after[start - 1]] += above * (not alone) / norm
+    values[runs] = values[runs - one]
+    norm = width * float(values[runs] - values[0])
+    below, start = np.int64(0), np.uint64(0)
+    for run in range(np.int64(runs)):
+        length, above = tally[values[run]], np.int64(values[run + 1] - values[run])
+        total[after[start]] += (below + above * (length == 1)) / norm
+        start += length
+        total[after[start - one]] += above * (length > 1) / norm
+        below = above

@@ -34,6 +34,7 @@ def ibc(
     tolerance: float = 0.001,
     max_passes: int = 10,
     max_steps: int | None = None,
+    order: ArrayLike | None = None,
 ) -> Ensemble:
     """Combine the members' tests `score >= threshold` into chains that lift the ROC hull.
 
@@ -56,6 +57,8 @@ def ibc(
         The most passes over the members.
     max_steps : int, optional
         The most conditions in a chain.
+    order : sequence of int, optional
+        The columns in the order in which they join. By default from left to right.
 
     Examples
     --------
@@ -70,8 +73,9 @@ def ibc(
     if max_steps is not None:
         max_steps = check_count("max_steps", max_steps, 1)
 
-    members = matrix.shape[1]
-    search = _Search(quantise(matrix, labels, thresholds), int(labels.sum()), max_steps)
+    columns = None if order is None else np.asarray(order).tolist()
+    members = matrix.shape[1] if columns is None else len(columns)
+    search = _Search(quantise(matrix, labels, thresholds, columns), int(labels.sum()), max_steps)
     history = [0.5]
     for number in range(max_passes):
         if number == 0 and members > 1:
@@ -83,7 +87,10 @@ def ibc(
         gain = history[-1] - history[-2]
         if gain < tolerance or gain == 0:
             break
-    return Ensemble(search.nodes, search.hull[:, NODE], search.stored, history[1:]).pruned()
+    nodes = search.nodes
+    if columns is not None:
+        nodes[2:] = [node._replace(member=columns[node.member]) for node in nodes[2:]]
+    return Ensemble(nodes, search.hull[:, NODE], search.stored, history[1:]).pruned()
 
 
 class _Search:

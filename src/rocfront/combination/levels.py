@@ -1,5 +1,6 @@
 """Each member's thresholds, and how many of them each row reaches."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,13 +27,14 @@ class Levels(NamedTuple):
     codes: Codes
 
 
-def quantise(scores: Floats, y: Labels, limit: int) -> Levels:
+def quantise(scores: Floats, y: Labels, limit: int, order: Sequence[int] | None = None) -> Levels:
     """Choose up to `limit` thresholds per member, and find the level of every row.
 
     A member with no more than `limit` distinct scores has them all as thresholds. Otherwise they
     are its scores at evenly spaced ranks, from the lowest to the highest, without repeats.
+    The members are the columns in `order`, by default all.
     """
-    rows, members = scores.shape
+    rows, members = len(scores), scores.shape[1] if order is None else len(order)
     limit = min(limit, rows)
     thresholds = np.zeros((members, limit))
     sizes = np.zeros(members, dtype=np.int64)
@@ -41,7 +43,7 @@ def quantise(scores: Floats, y: Labels, limit: int) -> Levels:
     step = max(1, _BLOCK_VALUES // rows)
     for start in range(0, members, step):
         block = slice(start, start + step)
-        columns = np.array(scores[:, block].T, order="C")
+        columns = np.array(scores.T[block if order is None else list(order[block])], order="C")
         ordered = np.sort(columns, axis=1)
         _quantise(columns, ordered, labels, thresholds[block], sizes[block], codes[block])
     return Levels(thresholds, sizes, codes)

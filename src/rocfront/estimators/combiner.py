@@ -89,17 +89,15 @@ class BooleanCombiner(CrispClassifier):
         members = list(range(matrix.shape[1]))
         if self.order == "best" or (self.order == "auto" and self.max_steps is not None):
             members.sort(key=lambda member: -_merit(matrix[:, member], y))
-            matrix = matrix[:, members]
-        found = ibc(
+        self._ensemble = found = ibc(
             matrix,
             y,
             thresholds=self.thresholds,
             tolerance=self.tolerance,
             max_passes=self.max_passes,
             max_steps=self.max_steps,
+            order=members,
         )
-        nodes = [n._replace(member=members[n.member]) if n.member >= 0 else n for n in found.nodes]
-        self._ensemble = Ensemble(nodes, found.vertices, found.stored, found.history)
         ids = self._depths().argsort(kind="stable")
         totals = found.negatives, found.positives
         return Candidates(found.fp[ids], found.tp[ids], *totals, "training rows", ids.tolist())

@@ -9,6 +9,7 @@ import numpy as np
 
 from rocfront.estimators.columns import Columns
 from rocfront.estimators.views import Views
+from rocfront.evolution.bounds import sample_rows
 from rocfront.evolution.pools import evolve_pool
 from rocfront.roc import Counts, Floats, Labels
 from rocfront.scorers.pool import Pool
@@ -117,9 +118,9 @@ def fit_members(
     generalises. The trees are the exception: each sees up to half the rows, and they are small.
     """
     views = Views.fit(matrix, columns)
-    sample = _sample(y, 6000 if len(views) <= 1000 else 2000, rng)
+    sample = sample_rows(y, 6000 if len(views) <= 1000 else 2000, rng)
     scaled, labels = views.scaled(matrix[sample]), y[sample]
-    chosen = _sample(labels, 300 if len(y) < 3000 else 500, rng)
+    chosen = sample_rows(labels, 300 if len(y) < 3000 else 500, rng)
     fits = [*_linear(scaled, labels, rng), *_kernels(scaled, labels, chosen)]
     rates = [
         (j, *_rates(matrix[:, j], y))
@@ -139,20 +140,6 @@ def fit_members(
     for place, (_, left_out) in enumerate(fits, len(rates)):
         scores[sample, place] = left_out
     return members, (column[:, None] for column in chain(views.plain(matrix), scores.T))
-
-
-def _sample(y: Labels, size: int, rng: np.random.Generator) -> Counts:
-    """Draw up to `size` rows. The rarer class gets more than its share, and never none."""
-    if len(y) <= size:
-        return np.arange(len(y))
-    rare, common = sorted((np.flatnonzero(y), np.flatnonzero(~y)), key=len)
-    share = np.sqrt(len(rare)) / (np.sqrt(len(rare)) + np.sqrt(len(common)))
-    taken = min(len(rare), int(np.ceil(share * size)))
-    parts = [
-        rng.choice(rare, taken, replace=False),
-        rng.choice(common, size - taken, replace=False),
-    ]
-    return np.sort(np.concatenate(parts))
 
 
 def _linear(
@@ -187,7 +174,7 @@ def _kernels(
 
 def _trees(features: Floats, y: Labels, rng: np.random.Generator) -> tuple[Pool, Counts]:
     """Evolve small trees on part of the rows, and choose some that differ."""
-    rows = _sample(y, min(max(len(y) // 2, 10), 500), rng)
+    rows = sample_rows(y, min(max(len(y) // 2, 10), 500), rng)
     pool = evolve_pool(features[rows], y[rows], "tree", 40, 6, rng, max_height=2, standardize=False)
     distinct = np.unique(pool.scores(features[rows]), axis=1, return_index=True)[1]
     return pool, rng.permutation(distinct)[:_TREES_PER_RUN]

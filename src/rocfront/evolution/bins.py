@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.compiled import kernel
+from rocfront.evolution.bounds import kept_bins
 from rocfront.pareto import Objectives, count_type
 from rocfront.roc import Counts, Floats, Labels
 from rocfront.scorers.pool import Scorers
@@ -18,44 +19,50 @@ class RocBins:
     """The training rows, laid out to score many members quickly.
 
     Bin k, from 0, counts the positives that score strictly above the (k+1)-th highest negative.
+    With `max_bins`, only the bins of `kept_bins` are returned.
     An instance reuses its buffers, so it serves one thread.
     """
 
-    def __init__(self, rows: Floats, y: Labels) -> None:
+    def __init__(self, rows: Floats, y: Labels, max_bins: int | None = None) -> None:
         self.n_features = rows.shape[1]
         # A spare row before each class leaves room among the scores for a stop of -inf.
         spare = np.zeros((1, self.n_features))
         self._columns = np.ascontiguousarray(np.concatenate([spare, rows[~y], spare, rows[y]]).T)
         self._negatives = int((~y).sum())
+        self._kept = kept_bins(self._negatives, max_bins)
         self._type = count_type(int(y.sum()))
         block = max(_SCORES_AT_ONCE // len(y) // 4, 1) * 4
         self._scores = np.empty((block, len(y) + 2))
         self._keys = np.empty((block, len(y)), np.int32)
+        self._every_bin = np.empty((block, self._negatives), self._type)
 
     def of(self, scorers: Scorers, members: Counts | None = None) -> Objectives:
-        """Return the bins of `members`, by default all, in shape (members, negatives).
+        """Return the bins of `members`, by default all, in shape (members, bins).
 
         Sorting rounded scores is twice as fast, and as exact unless rounding ties a positive with
         a negative. Members with such a tie are done again in full precision, and once they are the
         majority of a block, the remaining blocks are not rounded at all.
         """
         members = np.arange(len(scorers)) if members is None else members
-        bins = np.empty((len(members), self._negatives), self._type)
-        rounding = True
+        bins = np.empty((len(members), len(self._kept)), self._type)
+        rounding, thinned = True, len(self._kept) < self._negatives
         for first in range(0, len(members), len(self._scores)):
             block = members[first : first + len(self._scores)]
             scores, keys = self._scores[: len(block)], self._keys[: len(block)]
             scorers.score(self._columns, block, scores)
-            found = bins[first : first + len(block)]
-            if not rounding:
+            target = bins[first : first + len(block)]
+            found = self._every_bin[: len(block)] if thinned else target
+            if rounding:
+                _round(scores, self._negatives, keys)
+                keys.sort()
+                tied = _count(keys, found).nonzero()[0]
+                if len(tied):
+                    found[tied] = self._in_full_precision(scores[tied], found[tied])
+                    rounding = 2 * len(tied) < len(block)
+            else:
                 self._in_full_precision(scores, found)
-                continue
-            _round(scores, self._negatives, keys)
-            keys.sort()
-            tied = _count(keys, found).nonzero()[0]
-            if len(tied):
-                found[tied] = self._in_full_precision(scores[tied], found[tied])
-                rounding = 2 * len(tied) < len(block)
+            if thinned:
+                found.take(self._kept, axis=1, out=target)
         return bins
 
     def _in_full_precision(self, scores: Floats, out: Objectives) -> Objectives:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.compiled import kernel
+from rocfront.evolution.bounds import kept_bins
 from rocfront.evolution.nsga2 import Population
 from rocfront.pareto import Bits, Selection
 from rocfront.roc import Counts, Floats, Labels
@@ -56,10 +57,14 @@ class DiverseSelection:
         y: Labels,
         scorers: Callable[[NDArray[Any]], Scorers],
         rng: np.random.Generator,
+        max_bins: int | None = None,
     ) -> None:
         self._decisions = Decisions(rows, y, rng)
         self._scorers = scorers
-        self._pairs = int(y.sum()) * int((~y).sum())
+        negatives = int((~y).sum())
+        self._pairs = int(y.sum()) * negatives
+        # A bin stands in for those that are left out after it.
+        self._widths = np.diff(kept_bins(negatives, max_bins), append=negatives)
         self._survivors: Bits | None = None
 
     def __call__(self, candidates: Population, count: int) -> Selection:
@@ -67,7 +72,7 @@ class DiverseSelection:
         known = [] if self._survivors is None else [self._survivors]
         children = candidates.individuals[sum(map(len, known)) :]
         bits = np.concatenate([*known, self._decisions.of(self._scorers(children))])
-        auc = candidates.objectives.sum(axis=1, dtype=np.int64) / self._pairs
+        auc = np.einsum("ij,j->i", candidates.objectives, self._widths) / self._pairs
         chosen = _spread_out(auc, bits, self._decisions.count, count)
         self._survivors = bits[chosen]
         return Selection(chosen, np.arange(count), np.zeros(count))

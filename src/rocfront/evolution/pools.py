@@ -1,5 +1,6 @@
 """Evolve a pool of scorers whose ROC curves are best in different places."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from rocfront.errors import RocfrontError, check_count, check_number, suggest
 from rocfront.evolution.archive import Archived, hold_out
 from rocfront.evolution.bins import RocBins
+from rocfront.evolution.bounds import MAX_BINS, MAX_ROWS, Bounds, sample_rows
 from rocfront.evolution.diversity import DiverseSelection
 from rocfront.evolution.nsga2 import Genome, by_objectives, evolve
 from rocfront.evolution.vectors import VectorGenome
@@ -38,6 +40,8 @@ def evolve_pool(
     max_height: int = 5,
     impute: str = "median",
     standardize: bool = True,
+    max_rows: int | None = MAX_ROWS,
+    max_bins: int | None = MAX_BINS,
     progress: bool = False,
 ) -> Pool:
     """Evolve scoring functions with NSGA-II, with every point of the ROC curve as an objective.
@@ -54,7 +58,7 @@ def evolve_pool(
     kind : {"linear", "tree"}, default="linear"
         Weighted sums with weights in [-1, 1], or trees of ``+ - * /``, columns and constants.
     population : int, default=500
-        The number of members, at least 2. Memory grows with this times the number of negatives.
+        The number of members, at least 2. Memory grows with this times the number of bins.
     generations : int, optional
         By default 500 for a linear pool and 100 for trees. With 0, the pool is random.
     random_state : int, Generator or RandomState, optional
@@ -75,6 +79,12 @@ def evolve_pool(
         The statistic of the training column that replaces a missing value.
     standardize : bool, default=True
         Whether to bring each column to mean 0 and variance 1 on the training rows.
+    max_rows : int or None, default=4000
+        Fitness on a larger table comes from a stratified sample of this many rows, of which the
+        rarer class fills up to half. None uses all rows.
+    max_bins : int or None, default=512
+        The most objectives on a table of over 2,000 rows, densest at low false positive rates.
+        None keeps one per negative, as smaller tables do.
     progress : bool, default=False
         Whether to show a progress bar.
 
@@ -88,6 +98,11 @@ def evolve_pool(
     ------
     RocfrontError
         If the data or a setting cannot be used.
+
+    Warns
+    -----
+    UserWarning
+        If `max_rows` or `max_bins` leaves anything out.
 
     Examples
     --------
@@ -116,7 +131,11 @@ def evolve_pool(
         max_height=max_height,
         impute=impute,
         standardize=standardize,
+        max_rows=max_rows,
+        max_bins=max_bins,
         progress=progress,
+        # The caller of `evolve_pool` is above this function and `snapshots`.
+        tell=lambda notice: warnings.warn(notice, stacklevel=4),
     )
     return pool
 
@@ -137,16 +156,20 @@ def snapshots(
     max_height: int = 5,
     impute: str = "median",
     standardize: bool = True,
+    max_rows: int | None = MAX_ROWS,
+    max_bins: int | None = MAX_BINS,
     progress: bool = False,
     validation: float = 0.0,
     diversity: bool = False,
+    tell: Callable[[str], object] = print,
 ) -> Iterator[tuple[int, Pool]]:
     """Yield (generation, pool) from one run, for each generation in `at` in rising order.
 
     Each pool equals what `evolve_pool` returns for that many generations, unless one of these is
     set. With `validation`, that share of each class stays out of fitness, and the pool is an
     archive of the individuals that did best on it. With `diversity`, selection rewards members
-    that decide differently at equal false positive rates.
+    that decide differently at equal false positive rates. `tell` hears what `max_rows` and
+    `max_bins` leave out, if anything.
     """
     kind = _check_kind(kind)
     stops = {check_count("generations", generation, 0) for generation in at}
@@ -168,11 +191,18 @@ def snapshots(
     width = scaling.n_features
     mutation = 1 / width if mutation is None else check_number("mutation", mutation, 0, 1)
 
+    table_rows = len(rows)
+    bounds = Bounds.checked(table_rows, max_rows, max_bins)
+    if table_rows > bounds.rows:
+        sample = sample_rows(positive, bounds.rows, rng, rare_share=0.5)
+        rows, positive = rows[sample], positive[sample]
     if validation:
         held = hold_out(positive, validation, rng)
-        held_bins = RocBins(rows[held], positive[held])
+        held_bins = RocBins(rows[held], positive[held], bounds.bins)
         rows, positive = rows[~held], positive[~held]
-    bins = RocBins(rows, positive)
+    if notice := bounds.notice(table_rows, int((~positive).sum())):
+        tell(notice)
+    bins = RocBins(rows, positive, bounds.bins)
     genome: Genome
     scorers: Callable[[Any], Scorers]
     if kind == "linear":
@@ -196,7 +226,9 @@ def snapshots(
 
     if validation:
         genome = Archived(genome, lambda individuals: held_bins.of(scorers(individuals)))
-    choose = DiverseSelection(rows, positive, scorers, rng) if diversity else by_objectives
+    choose = (
+        DiverseSelection(rows, positive, scorers, rng, bounds.bins) if diversity else by_objectives
+    )
 
     steps = _counter(max(stops, default=-1), progress)
     for generation, survivors in zip(steps, evolve(genome, population, rng, choose), strict=False):

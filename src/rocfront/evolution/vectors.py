@@ -76,6 +76,8 @@ def _cross(
     genes: Floats, mated: Labels, draws: Floats, low: Floats, high: Floats, eta: float
 ) -> None:
     """Do as DEAP's ``cxSimulatedBinaryBounded``, with a gene's three random numbers in `draws`."""
+    # From this far a bound changes no bit of a child, which saves most of the powers.
+    far = 2.0 ** (55 / (eta + 1))
     for pair in range(len(mated)):
         if not mated[pair]:
             continue
@@ -84,16 +86,24 @@ def _cross(
             if draws[pair, j, 0] > 0.5 or abs(a - b) <= 1e-14:
                 continue
             a, b = min(a, b), max(a, b)
-            down = _spread(a - low[j], b - a, draws[pair, j, 1], eta)
-            up = _spread(high[j] - b, b - a, draws[pair, j, 1], eta)
+            gap, draw = b - a, draws[pair, j, 1]
+            below, above = _alpha(a - low[j], gap, far, eta), _alpha(high[j] - b, gap, far, eta)
+            down = _spread(below, draw, eta) * gap
+            up = down if above == below else _spread(above, draw, eta) * gap
             swap = int(draws[pair, j, 2] <= 0.5)
             genes[2 * pair + swap, j] = min(max(0.5 * (a + b - down), low[j]), high[j])
             genes[2 * pair + 1 - swap, j] = min(max(0.5 * (a + b + up), low[j]), high[j])
 
 
 @kernel
-def _spread(room: float, gap: float, draw: float, eta: float) -> float:
-    """Return twice a child's distance from the midpoint of parents that lie `gap` apart."""
-    alpha = 2.0 - (1.0 + 2.0 * room / gap) ** -(eta + 1)
+def _alpha(room: float, gap: float, far: float, eta: float) -> float:
+    """Return twice the chance that an unbounded child would stay within `room` of its parent."""
+    beta = 1.0 + 2.0 * room / gap
+    return 2.0 if beta > far else 2.0 - beta ** -(eta + 1)
+
+
+@kernel
+def _spread(alpha: float, draw: float, eta: float) -> float:
+    """Return a child's distance from the parents' midpoint, as a multiple of theirs."""
     base = draw * alpha if draw <= 1.0 / alpha else 1.0 / (2.0 - draw * alpha)
-    return base ** (1.0 / (eta + 1)) * gap
+    return base ** (1.0 / (eta + 1))
