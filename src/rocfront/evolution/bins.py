@@ -27,12 +27,14 @@ class RocBins:
         self.n_features = rows.shape[1]
         # A spare row before each class leaves room among the scores for a stop of -inf.
         spare = np.zeros((1, self.n_features))
-        self._columns = np.ascontiguousarray(np.concatenate([spare, rows[~y], spare, rows[y]]).T)
+        self._used = len(y) + 2
+        self._columns = _aligned(self.n_features, self._used)
+        self._columns[:, : self._used] = np.concatenate([spare, rows[~y], spare, rows[y]]).T
         self._negatives = int((~y).sum())
         self._kept = kept_bins(self._negatives, max_bins)
         self._type = count_type(int(y.sum()))
         block = max(_SCORES_AT_ONCE // len(y) // 4, 1) * 4
-        self._scores = np.empty((block, len(y) + 2))
+        self._scores = _aligned(block, self._used)
         self._keys = np.empty((block, len(y)), np.int32)
         self._every_bin = np.empty((block, self._negatives), self._type)
 
@@ -66,11 +68,19 @@ class RocBins:
         return bins
 
     def _in_full_precision(self, scores: Floats, out: Objectives) -> Objectives:
+        scores = np.ascontiguousarray(scores[:, : self._used])
         scores[:, 0] = scores[:, self._negatives + 1] = -np.inf
         scores[:, 1 : self._negatives + 1].sort()
         scores[:, self._negatives + 2 :].sort()
         _merge(scores, out)
         return out
+
+
+def _aligned(rows: int, width: int) -> Floats:
+    """Return zeros whose rows are padded to whole cache lines, which vector loads never cross."""
+    width += -width % 8
+    room = np.zeros(rows * width + 8)
+    return room[-room.ctypes.data % 64 // 8 :][: rows * width].reshape(rows, width)
 
 
 @kernel

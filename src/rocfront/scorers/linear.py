@@ -53,25 +53,19 @@ def _weighted_sums(
 ) -> None:
     """Add the terms from left to right, so that a score does not depend on the other rows."""
     width, rows = columns.shape
+    # Columns past the last are -0.0 * 0.0, which changes no bit of a sum.
+    zeros = np.zeros(rows)
     for first in range(0, len(members), 4):
         # Four members take turns at four columns, which then stay in the fastest cache.
-        group = range(first, min(first + 4, len(members)))
-        for m in group:
-            intercept = intercepts[members[m]]
-            for i in range(rows):
-                scores[m, i] = intercept
-        for j in range(0, width - 3, 4):
-            p, q, r, s = columns[j], columns[j + 1], columns[j + 2], columns[j + 3]
-            for m in group:
-                n = members[m]
-                a, b, c, d = weights[n, j], weights[n, j + 1], weights[n, j + 2], weights[n, j + 3]
+        for j in range(0, width, 4):
+            left = width - j
+            p, q = columns[j], columns[j + 1] if left > 1 else zeros
+            r, s = columns[j + 2] if left > 2 else zeros, columns[j + 3] if left > 3 else zeros
+            for m in range(first, min(first + 4, len(members))):
+                w, intercept = weights[members[m]], intercepts[members[m]]
+                a, b = w[j], w[j + 1] if left > 1 else -0.0
+                c, d = w[j + 2] if left > 2 else -0.0, w[j + 3] if left > 3 else -0.0
                 for i in range(rows):
-                    scores[m, i] = scores[m, i] + a * p[i] + b * q[i] + c * r[i] + d * s[i]
-        for j in range(width - width % 4, width):
-            for m in group:
-                a = weights[members[m], j]
-                for i in range(rows):
-                    scores[m, i] += a * columns[j, i]
-        for m in group:
-            for i in range(rows):
-                scores[m, i] = scores[m, i] if abs(scores[m, i]) < np.inf else 0.0
+                    total = scores[m, i]
+                    total = (total if j else intercept) + a * p[i] + b * q[i] + c * r[i] + d * s[i]
+                    scores[m, i] = total if (left > 4) | (abs(total) < np.inf) else 0.0
