@@ -30,6 +30,10 @@ tree: # method GP
   mutation: null # per tree; null is 1 / columns
   max_height: 5 # each level can double the size of a tree
 
+bounds: # on evolution for large tables, which the paper's are not; null lifts one
+  max_rows: 4000 # fitness on a larger training fold comes from a sample of this many
+  max_bins: 512 # objectives on a fold of over 2,000 rows, in place of one per negative
+
 subspace: # method LRS
   members: 500
 
@@ -70,7 +74,7 @@ synthesis: # Raway et al.: data sets on which one classifier beats another
   classifiers: [linear_svm, rbf_svm, knn, tree] # every ordered pair; also logistic, naive_bayes
   pairs: [[rule, rbf_svm]] # further pairs, both ways, outside the matrix
   samples: 40
-  replicates: 5 # independent runs per pair; more settle more of the complexity measures
+  replicates: 6 # independent runs per pair; more settle more of the complexity measures
   controls: 40 # unevolved sets
   generations: 30
   parents: 2

@@ -17,6 +17,7 @@ rule record_provenance:
     localrule: True
     conda:
         "../../envs/report.yaml"
+    threads: 1
     params:
         command=PROVENANCE.command,
     message:
@@ -39,6 +40,7 @@ rule bundle:
     localrule: True
     conda:
         "../../envs/report.yaml"
+    threads: 1
     params:
         command=BUNDLE.command,
     message:

@@ -16,6 +16,7 @@ rule take_hull:
         HULL.log,
     conda:
         "../../envs/core.yaml"
+    threads: 1
     params:
         command=HULL.command,
     message:
@@ -36,6 +37,7 @@ rule combine_pool:
         COMBINE.log,
     conda:
         "../../envs/core.yaml"
+    threads: 1
     params:
         command=COMBINE.command,
     message:

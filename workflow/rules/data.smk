@@ -18,6 +18,7 @@ rule download:
     localrule: True
     conda:
         "../../envs/learn.yaml"
+    threads: 1
     params:
         command=DOWNLOAD.command,
     message:
@@ -38,6 +39,7 @@ checkpoint await_downloads:
     localrule: True
     conda:
         "../../envs/core.yaml"
+    threads: 1
     message:
         "Seeing which data sets are at hand"
     shell:
@@ -57,6 +59,7 @@ rule prepare:
     priority: 3
     conda:
         "../../envs/learn.yaml"
+    threads: 1
     params:
         command=PREPARE.command,
     message:
@@ -77,6 +80,7 @@ rule split:
     priority: 3
     conda:
         "../../envs/learn.yaml"
+    threads: 1
     params:
         command=SPLIT.command,
     message:

@@ -23,6 +23,7 @@ rule evaluate_ensembles:
         method="|".join([*POOLS, *ABLATIONS]),
     conda:
         "../../envs/core.yaml"
+    threads: 1
     params:
         command=EVALUATE.command,
     message:
@@ -45,6 +46,7 @@ rule evaluate_svms:
         method="SVM-P",
     conda:
         "../../envs/core.yaml"
+    threads: 1
     params:
         command=EVALUATE_SVMS.command,
     message:
@@ -67,6 +69,7 @@ rule evaluate_scores:
         method="|".join(MODELS),
     conda:
         "../../envs/core.yaml"
+    threads: 1
     params:
         command=EVALUATE_SCORES.command,
     message:
@@ -89,6 +92,7 @@ rule trace_fold:
         TRACE.log,
     conda:
         "../../envs/core.yaml"
+    threads: 1
     params:
         command=TRACE.command,
     message:
@@ -110,6 +114,7 @@ rule estimate_hulls:
         MEASURE.log,
     conda:
         "../../envs/core.yaml"
+    threads: 1
     params:
         command=MEASURE.command,
     message:

@@ -18,6 +18,7 @@ rule fit_estimators:
     priority: 1
     conda:
         "../../envs/learn.yaml"
+    threads: 1
     params:
         command=FIT_ESTIMATORS.command,
     message:

@@ -21,6 +21,7 @@ rule evolve_pool:
     priority: 2
     conda:
         "../../envs/core.yaml"
+    threads: 1
     params:
         command=EVOLVE.command,
     message:
@@ -42,6 +43,7 @@ rule fit_subspace_pool:
         method="LRS",
     conda:
         "../../envs/core.yaml"
+    threads: 1
     params:
         command=SUBSPACE.command,
     message:
@@ -64,6 +66,7 @@ rule evolve_svms:
     priority: 1
     conda:
         "../../envs/learn.yaml"
+    threads: 1
     params:
         command=SVM.command,
     message:

@@ -18,6 +18,7 @@ rule illustrate_method:
         ILLUSTRATE.log,
     conda:
         "../../envs/core.yaml"
+    threads: 1
     params:
         command=ILLUSTRATE.command,
     message:
@@ -41,6 +42,7 @@ rule make_tables:
         TABLES.log,
     conda:
         "../../envs/report.yaml"
+    threads: 1
     params:
         command=TABLES.command,
     message:
@@ -64,6 +66,7 @@ rule draw_figures:
         FIGURES.log,
     conda:
         "../../envs/report.yaml"
+    threads: 1
     params:
         command=FIGURES.command,
     message:
@@ -85,6 +88,7 @@ rule report:
         PAGE.log,
     conda:
         "../../envs/report.yaml"
+    threads: 1
     params:
         command=PAGE.command,
     message:
@@ -105,6 +109,7 @@ rule publish:
     localrule: True
     conda:
         "../../envs/report.yaml"
+    threads: 1
     params:
         command=PUBLISH.command,
     message:

@@ -17,6 +17,7 @@ rule evolve_datasets:
     priority: 1
     conda:
         "../../envs/learn.yaml"
+    threads: 1
     params:
         command=SYNTHESISE.command,
     message:
@@ -36,6 +37,7 @@ rule measure_complexity:
         COMPLEXITY.log,
     conda:
         "../../envs/learn.yaml"
+    threads: 1
     params:
         command=COMPLEXITY.command,
     message:

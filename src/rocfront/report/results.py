@@ -41,6 +41,7 @@ class Results:
         self._published = {
             (int(row["table"]), row["dataset"], row["method"]): row for row in study["published"]
         }
+        self.bounded = {row["dataset"] for row in measures["study"] if row.get("bounded")}
         ran = set(self.rows["dataset"])
         self.datasets = [name for name in study["entries"] if name in ran]
         self.methods = [name for name in METHODS if name in set(self.rows["method"])]

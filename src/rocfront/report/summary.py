@@ -73,6 +73,7 @@ def run(job: Job) -> None:
         "compared": [results.title(name) for name in results.compared],
         "methods": {method: METHODS[method] for method in results.methods},
         "facts": facts,
+        "bounded": [results.title(name) for name in results.datasets if name in results.bounded],
         "sources": {path.parent.name: read_json(path) for path in job.inputs["sources"]},
         "rules": first_rules(measures["rules"]),
         "partial_limit": PARTIAL_LIMIT,

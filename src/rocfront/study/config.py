@@ -93,6 +93,11 @@ class Tree(Section):
     max_height: Annotated[int, Field(ge=1, le=8)] = 5
 
 
+class Bounds(Section):
+    max_rows: Annotated[int, Field(ge=100)] | None = 4000
+    max_bins: Annotated[int, Field(ge=10)] | None = 512
+
+
 class Subspace(Section):
     members: Count = 500
 
@@ -140,7 +145,7 @@ class Synthesis(Section):
     classifiers: list[str] = ["linear_svm", "rbf_svm", "knn", "tree"]
     pairs: list[Annotated[list[str], Field(max_length=2)]] = [["rule", "rbf_svm"]]
     samples: Annotated[int, Field(ge=10)] = 40
-    replicates: Several = 5
+    replicates: Several = 6
     controls: Several = 40
     generations: Count = 30
     parents: Count = 2
@@ -185,6 +190,7 @@ class Config(Section):
     preprocessing: Preprocessing = Preprocessing()
     linear: Linear = Linear()
     tree: Tree = Tree()
+    bounds: Bounds = Bounds()
     subspace: Subspace = Subspace()
     ibc: IBC = IBC()
     svm: SVM = SVM()

@@ -21,7 +21,6 @@ class Job:
     outputs: dict[str, list[Path]]
     wildcards: dict[str, str] = field(default_factory=dict)
     context: dict[str, Any] = field(default_factory=dict)
-    threads: int = 1
     fold: int | None = None
     """The fold in hand, for the message if the job fails."""
     extra_outputs: list[Path] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""The script that runs one job: ``launch.py TICKET KEY THREADS in.NAME=PATH out.NAME=PATH ...``.
+"""The script that runs one job: ``launch.py TICKET KEY in.NAME=PATH out.NAME=PATH ...``.
 
 It loads the package that it lies in by path. A job in a conda environment therefore gets this
 code, and none of the other packages that are installed beside it.
@@ -13,18 +13,18 @@ import resource
 import sys
 import time
 import traceback
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, redirect_stderr, redirect_stdout
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+_CORE = {"numpy", "numba", "deap", "tqdm"}
 _PACKAGE = Path(__file__).resolve().parents[1]
 
 
-def main(ticket_path: str, key: str, threads: str, *files: str) -> int:
+def main(ticket_path: str, key: str, *files: str) -> int:
     """Run the job, write its log and then its receipt, and return the exit code."""
-    # Stages use their threads for whole folds. One thread in BLAS keeps sums in a fixed order.
+    # Every job takes one core. One thread in BLAS also keeps sums in a fixed order.
     for variable in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
         os.environ[f"{variable}_NUM_THREADS"] = "1"
     # Imports make many objects and little garbage, so collecting among them only costs time.
@@ -37,7 +37,7 @@ def main(ticket_path: str, key: str, threads: str, *files: str) -> int:
     from rocfront.study.locks import hold
 
     folder, ticket = Path(ticket_path).parent, read_json(ticket_path)
-    job = Job(ticket["settings"], {}, {}, ticket["wildcards"], ticket["context"], int(threads))
+    job = Job(ticket["settings"], {}, {}, ticket["wildcards"], ticket["context"])
     for argument in files:
         role, _, path = argument.partition("=")
         side, _, name = role.partition(".")
@@ -60,17 +60,21 @@ def main(ticket_path: str, key: str, threads: str, *files: str) -> int:
                 if ticket["key"] != key:
                     raise RocfrontError("Another run changed this study's settings. Run again.")
                 read = hashes(*job.inputs.values())
+                if set(ticket["libraries"]) <= _CORE:
+                    # numba would import SciPy's linear algebra, which no kernel uses.
+                    sys.modules["scipy"] = None  # type: ignore[assignment]
                 stage = importlib.import_module(ticket["module"])
                 gc.freeze()
                 gc.enable()
                 loading: list[float] = []
+                compiling: list[float] = []
                 started = time.perf_counter()
-                with _loading_kernels(loading.append):
+                with _timed("numba:compiler_lock", loading), _timed("numba:compile", compiling):
                     stage.run(job)
             except Exception:
                 traceback.print_exc()
                 raise
-            costs = _costs(time.perf_counter() - started - sum(loading))
+            costs = _costs(time.perf_counter() - started - sum(loading), sum(compiling))
             print(f"Done in {costs['seconds']} s.")
         # Code that was edited after the ticket was issued leaves a receipt that matches no key.
         unedited = all(sha256(_PACKAGE / name) == was for name, was in ticket["code"].items())
@@ -100,17 +104,18 @@ def _load_package() -> None:
     spec.loader.exec_module(sys.modules["rocfront"])
 
 
-def _loading_kernels(record: Callable[[float], None]) -> AbstractContextManager[Any]:
-    """Time the loading and compiling of kernels, which is start-up and not computing."""
+def _timed(kind: str, seconds: list[float]) -> AbstractContextManager[Any]:
+    """Time one of numba's events. Loading and compiling kernels does not count as computing."""
     if events := sys.modules.get("numba.core.event"):
-        return events.install_timer("numba:compiler_lock", record)
+        return events.install_timer(kind, seconds.append)
     return nullcontext()
 
 
-def _costs(seconds: float) -> dict[str, Any]:
+def _costs(seconds: float, compiling: float) -> dict[str, Any]:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
         "seconds": round(seconds, 3),
+        "compile_seconds": round(compiling, 3),
         "cpu_seconds": round(time.process_time(), 3),
         "peak_mb": round(peak / (2**20 if sys.platform == "darwin" else 2**10)),
         "prefix": sys.prefix,

@@ -177,6 +177,7 @@ class Plan:
         method = wildcards["method"]
         kind = EVOLVED[method.partition("-")[0]]
         evolution = getattr(self.config, kind).model_dump()
+        evolution |= self.config.bounds.model_dump()
         proposals = [{"validation": self.config.ablations.validation}, {"diversity": True}]
         evolution |= dict(zip(ABLATIONS, proposals, strict=True)).get(method, {})
         budgets = [(evolution.pop("population"), evolution.pop("generations"))]

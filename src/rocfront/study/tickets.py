@@ -77,7 +77,7 @@ class Stage:
             self._keys[path] = self._issue(path, values) if self.writes else read_json(path)["key"]
         return str(path)
 
-    def command(self, wildcards: Wildcards, input: Any, output: Any, threads: int) -> str:
+    def command(self, wildcards: Wildcards, input: Any, output: Any) -> str:
         """Return the shell command for a job whose rule has these named inputs and outputs."""
         ticket = self.ticket(wildcards)
         files = [
@@ -89,7 +89,7 @@ class Stage:
         ]
         launcher = str(PACKAGE / "study" / "launch.py")
         key = self._keys[Path(ticket)]
-        return shlex.join([self.python, "-P", launcher, ticket, key, str(threads), *files])
+        return shlex.join([self.python, "-P", launcher, ticket, key, *files])
 
     def is_current(self, wildcards: Wildcards) -> bool:
         """Say whether the job's outputs come from today's settings, code and inputs."""

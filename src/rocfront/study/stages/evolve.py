@@ -15,15 +15,18 @@ def run(job: Job) -> None:
         X, y, *_ = numeric_fold(job, fold)
         # Budgets are sorted (population, generations) pairs. One run serves each population.
         for population, budgets in groupby(job.settings["budgets"], key=lambda pair: pair[0]):
+            notices: list[str] = []
             label = job.label(fold) | {"population": population}
             for generations, pool in snapshots(
                 X,
                 y,
                 at=[generations for _, generations in budgets],
                 population=population,
+                tell=notices.append,
                 random_state=derive_seed(job.settings["seed"], **label),
                 **job.settings["evolution"],
             ):
                 content = {"label": label | {"generations": generations}, "pool": pool.to_dict()}
+                content["label"]["bounded"] = bool(notices)
                 write_document(next(paths), "pool", content)
-                print(f"fold {fold}: population {population}, generation {generations}")
+                print(f"fold {fold}: population {population}, generation {generations}", *notices)
