@@ -52,8 +52,20 @@ def plain_hull(fp, tp):
         chain.append(int(ahead[np.argmax(length * (steepness == steepness.max()))]))
 
 
+def plain_count(fired):
+    return fired.sum(axis=1)
+
+
 def plain_ibc(
-    scores, y, *, thresholds=100, tolerance=0.001, max_passes=10, max_steps=None, hull=plain_hull
+    scores,
+    y,
+    *,
+    thresholds=100,
+    tolerance=0.001,
+    max_passes=10,
+    max_steps=None,
+    hull=plain_hull,
+    count=plain_count,
 ):
     negatives, positives = int((~y).sum()), int(y.sum())
     never = Point(0, 0, [], np.zeros(len(y), dtype=bool))
@@ -72,8 +84,8 @@ def plain_ibc(
         b = np.ascontiguousarray(scores[:, member]) >= cuts[member][:, None]
         for name, function in FUNCTIONS.items():
             fired = function(a, b).reshape(-1, len(y))
-            tp = (fired & y).sum(axis=1)
-            fp = fired.sum(axis=1) - tp
+            tp = count(fired & y)
+            fp = count(fired) - tp
             old = list(vertices)
             vertices.clear()
             all_fp, all_tp = np.append([p.fp for p in old], fp), np.append([p.tp for p in old], tp)
