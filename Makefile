@@ -33,17 +33,19 @@ lint: $(READY)
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
-# Speed beside the peers, then growth with size. docs/performance.md explains both.
+# Each script of benchmarks/ in turn, whatever the others find. docs/performance.md explains them.
+BENCHMARKS ?= speed scale study
 bench: .venv/.bench
-	$(BIN)/python benchmarks/speed.py $(ARGS)
-	$(BIN)/python benchmarks/scale.py
+	@missed=0; for name in $(BENCHMARKS); do \
+	  $(BIN)/python benchmarks/$$name.py $(ARGS) || missed=1; done; exit $$missed
 
 .venv/.bench: $(READY) envs/bench.txt
 	$(BIN)/pip install --quiet --disable-pip-version-check --require-hashes --no-deps -r envs/bench.txt
 	@touch $@
 
 # Needs uv on PATH.
+LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-annotate \
+  --custom-compile-command "make lock"
 lock:
-	uv pip compile pyproject.toml --group dev --constraint envs/constraints.txt --universal \
-	  --python-version 3.11 --generate-hashes --no-annotate --custom-compile-command "make lock" \
-	  --quiet --output-file envs/requirements.txt
+	$(LOCK) pyproject.toml --group dev --constraint envs/constraints.txt -o envs/requirements.txt
+	$(LOCK) --group bench --constraint envs/requirements.txt -o envs/bench.txt

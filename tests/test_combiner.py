@@ -9,8 +9,9 @@ from estimator_cases import donors, gaussians
 from numpy.testing import assert_array_equal
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
-from rocfront import BooleanCombiner, RocfrontError
+from rocfront import BooleanCombiner, RocfrontError, roc
 from rocfront.combination.ibc import ibc
+from rocfront.estimators.combiner import _merit
 
 
 def draw(seed, rows, **options):
@@ -125,3 +126,15 @@ def test_text_is_no_score():
 def test_a_bad_parameter_is_named(parameters):
     with pytest.raises(RocfrontError, match=f"{next(iter(parameters))} is"):
         BooleanCombiner(**parameters).fit([[0], [1]], [0, 1])
+
+
+def test_merit_is_the_area_below_the_hull_of_all_plain_and_negated_tests():
+    rng = np.random.default_rng(0)
+    values = [np.nan, -np.inf, np.inf, *range(9)]
+    for _ in range(2000):
+        y = np.append([False, True], rng.random(rng.integers(20)) < 0.5)
+        scores = rng.choice(values[: rng.integers(1, 13)], len(y))
+        negatives, positives = int((~y).sum()), int(y.sum())
+        fp, tp, _ = roc.curve(scores, y)
+        fp, tp = np.append(fp, negatives - fp), np.append(tp, positives - tp)
+        assert _merit(scores, y) == roc.hull_area(fp, tp, negatives, positives)

@@ -136,6 +136,16 @@ class BooleanCombiner(CrispClassifier):
 def _merit(scores: Floats, y: Labels) -> float:
     """Return the area below the hull of one detector's tests, plain and negated."""
     negatives, positives = int((~y).sum()), int(y.sum())
-    fp, tp, _ = roc.curve(scores, y)
-    fp, tp = np.append(fp, negatives - fp), np.append(tp, positives - tp)
-    return roc.hull_area(fp, tp, negatives, positives)
+    known = ~np.isnan(scores)
+    low, high = np.sort(scores[known & ~y]), np.sort(scores[known & y])
+    # A vertex takes in the positives down to some score, or else the missing and those up to it.
+    ranks = np.arange(len(high) + 1)
+    plain = np.append(0, len(low) - low.searchsorted(high)[::-1]), ranks
+    negated = (
+        negatives - len(low) + np.append(0, low.searchsorted(high, side="right")),
+        positives - len(high) + ranks,
+    )
+    fp, tp = np.concatenate([plain, negated], axis=1)
+    kept = (tp * negatives > fp * positives) & np.append(fp[1:] != fp[:-1], True)
+    kept[len(high)] = True
+    return roc.hull_area(fp[kept], tp[kept], negatives, positives)
