@@ -27,6 +27,9 @@ own_group = pytest.mark.xdist_group("own")
         ("a.csv bundle --target report", "a.csv --target report", "bundle"),
         ("-R report --target=y", "--target=y", "-R report"),
         ("a.csv --target -1 --positive -1", "a.csv --target -1 --positive -1", ""),
+        ("reports/a.csv --target y", "reports/a.csv --target y", ""),
+        ("-np a.csv all", "a.csv", "all -np"),
+        ("--configfile a.yaml b.yaml", "--configfile a.yaml --configfile b.yaml", ""),
         ("reports/paper/tables/auc.csv", "", "reports/paper/tables/auc.csv"),
     ],
 )
@@ -60,7 +63,8 @@ def table():
 def own(tmp_path_factory):
     folder = tmp_path_factory.mktemp("own") / "my {own} folder"
     folder.mkdir()
-    table().to_csv(folder / FILE, index=False, sep=";", decimal=",")
+    rows = table().to_csv(index=False, sep=";", decimal=",")
+    (folder / FILE).write_text(f"Confidential: Dr Roe's clinic\n\n{rows}")
     done = rocfront_run(folder, *ARGUMENTS)
     assert done.returncode == 0, done.stderr
     return folder, done
@@ -72,8 +76,11 @@ def test_the_report_is_about_the_users_table_and_its_text_stays_text(own):
     folder, done = own
     page = (folder / "reports/mine/report.html").read_text()
     assert "180 rows" in done.stderr
+    assert "Roe" in done.stderr
     assert "&lt;b&gt;dose&lt;/b&gt; {x}" in page
-    assert not any(text in page for text in ["<b>dose", "<i>ill", "<u>", "Table 1", "Published"])
+    assert not any(
+        text in page for text in ["Roe", "<b>dose", "<i>ill", "<u>", "Table 1", "Published"]
+    )
     assert str(folder) not in page
     assert not list(folder.rglob("pwned"))
     written = tables(folder)

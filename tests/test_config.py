@@ -7,6 +7,7 @@ from rocfront.io.tables.reader import OPTIONS
 from rocfront.study.catalogue import choose_datasets
 from rocfront.study.config import Config, OwnData, read_config
 from rocfront.study.environments import conda_pins
+from rocfront.study.own_data import name_after
 from rocfront.study.plan import Plan
 
 
@@ -72,3 +73,9 @@ def test_the_conda_environments_pin_the_versions_of_the_pip_lock():
 
 def test_a_users_data_set_takes_every_option_of_the_reader():
     assert OwnData.model_fields.keys() == {"path", "target", "positive", "group", "name", *OPTIONS}
+
+
+def test_each_file_gets_a_name_of_its_own():
+    names = [name_after(path) for path in ["a/Café 2.csv.gz", "клиенты.csv", "заказы.csv"]]
+    assert names[0] == "Cafe_2"
+    assert names[1] != names[2]

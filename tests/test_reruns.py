@@ -151,3 +151,5 @@ def test_one_folds_output_is_rebuilt(home, damage):
 def test_a_change_is_seen_without_snakemakes_records(home):
     shutil.rmtree(home / ".snakemake")
     assert planned(home, ibc={"thresholds": 9}) >= AFTER_IBC
+    assert "estimate_hulls" in really_run(home, datasets=["wdbc"])
+    assert b"pima" not in tables(home)["auc.csv"]

@@ -9,6 +9,7 @@ from sklearn.svm import SVC
 
 from rocfront.combination.ensemble import Ensemble
 from rocfront.scorers.scaling import Scaling
+from rocfront.study import baselines
 from rocfront.study.folds import numeric_fold
 from rocfront.study.job import Job
 from rocfront.study.plan import Plan
@@ -127,3 +128,8 @@ def test_splits_are_stratified_and_differ_between_repeats(tmp_path):
         assert np.ptp(np.bincount(folds[~y])) <= 1
         dealt.append(folds.tolist())
     assert dealt[0] == dealt[2] != dealt[1]
+
+
+def test_the_svm_baseline_keeps_rare_positives_in_its_samples():
+    y = np.arange(50_000) % 5000 == 0
+    assert y[baselines._sample(y, 4000, seed=0)].sum() == 10

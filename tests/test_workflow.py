@@ -87,7 +87,7 @@ def test_the_page_is_one_file_without_scripts(smoke):
         assert tag != "img" or len(attributes["alt"]) > 20
         for link in filter(None, map(attributes.get, ("src", "href"))):
             assert link.startswith("data:") or link[1:] in ids
-    assert "Australian is not at hand, so WDBC stands in." in page
+    assert "Australian is not in this study, so WDBC stands in." in page
     assert str(ROOT) not in page
     assert "&lt;code" not in page
 

@@ -67,6 +67,11 @@ def sweep_points(wildcards):
     )
 
 
+def gathered_points(wildcards):
+    """A receipt names the files that were read, so only this shows that one is no longer wanted."""
+    return {"points": [part(wildcards) for part in (study_points, control_points, sweep_points)]}
+
+
 def after_downloads(*files):
     """Return an input function that asks for `files` once the data sets are settled."""
     return lambda wildcards: plan.datasets() and list(files)

@@ -4,7 +4,7 @@ EVALUATE = plan.stage("evaluate_ensembles", PER_RUN, "evaluate")
 EVALUATE_SVMS = plan.stage("evaluate_svms", PER_RUN, "evaluate_svm")
 EVALUATE_SCORES = plan.stage("evaluate_scores", PER_RUN, "evaluate_scores")
 TRACE = plan.stage("trace_fold", PER_RUN, "trace")
-MEASURE = plan.stage("estimate_hulls", "", "measure")
+MEASURE = plan.stage("estimate_hulls", "", "measure", gathered_points)
 
 
 rule evaluate_ensembles:

@@ -2,7 +2,9 @@
 
 PER_PAIR = "{protocol}/{favoured}/{rival}"
 SYNTHESISE = plan.stage("evolve_datasets", PER_PAIR, "synthesise", plan.synthesis_settings)
-COMPLEXITY = plan.stage("measure_complexity", "", "complexity")
+COMPLEXITY = plan.stage(
+    "measure_complexity", "", "complexity", lambda wildcards: {"runs": plan.synthesis_runs()}
+)
 SETS = f"{plan.results}/synthesis/{{protocol}}/{{favoured}}/{{rival}}.json"
 
 

@@ -4,6 +4,7 @@ import argparse
 import hashlib
 import json
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,9 @@ examples:
   rocfront run churn.csv --target left -n        any other option goes to Snakemake
   rocfront run bundle                            and so do targets
 """
-_TARGETS = ("report", "bundle", "publish")
+_TARGETS = ("all", "report", "bundle", "publish")
+# The common options of Snakemake that take no value.
+_SWITCH = re.compile(r"-[npkFf]+|--(dry-?run|printshellcmds|keep-going|forceall|force)?")
 
 
 def add_parser(subparsers: Any) -> argparse.ArgumentParser:
@@ -57,20 +60,22 @@ def split(arguments: list[str]) -> tuple[list[str], list[str]]:
     known = {flag: action for action in parser._actions for flag in action.option_strings}
     ours: list[str] = []
     theirs: list[str] = []
-    targets, side, awaited = [], ours, False
+    targets: list[str] = []
+    side, awaited, last = ours, False, ""
+    has_table = any(word.partition("=")[0] in ("--target", "--positive") for word in arguments)
     for word in arguments:
         flag = "-c" if word[:2] == "-c" and word[:3] != "-c=" else word.partition("=")[0]
         if awaited:
             awaited = False
         elif word.startswith("-"):
-            side = ours if flag in known else theirs
+            side, last = ours if flag in known else theirs, flag
             awaited = flag == word and flag in known and known[flag].nargs != 0
-        elif word in _TARGETS or word.startswith(("results/", "reports/")):
-            if side is ours or theirs[-1] in ("-n", "--dry-run", "--"):
-                targets.append(word)
-                continue
-        elif side is theirs and theirs[-1] in ("-n", "--dry-run"):
-            side = ours
+        elif last == "--configfile" and word.endswith((".yaml", ".yml", ".json")):
+            ours.append(last)
+        elif side is ours or _SWITCH.fullmatch(last):
+            is_output = word.startswith(("results/", "reports/")) and not has_table
+            (targets if word in _TARGETS or is_output else ours).append(word)
+            continue
         side.append(word)
     return ours, [*targets, *theirs]
 

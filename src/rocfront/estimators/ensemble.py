@@ -113,7 +113,9 @@ class ROCEnsembleClassifier(ROCClassifier):
             check_count("max_chains", self.max_chains, 1),
             generator(self.random_state),
         )
-        if self.n_jobs is not None and (not isinstance(self.n_jobs, int) or self.n_jobs == 0):
+        if self.n_jobs is not None and (
+            not isinstance(self.n_jobs, int | np.integer) or self.n_jobs == 0
+        ):
             raise RocfrontError(f"n_jobs is {self.n_jobs!r}. Give a number of threads, or -1.")
         threads = effective_n_jobs(self.n_jobs)
         recipes, levels = (_SMALL, 64) if len(y) < _FEW_ROWS else (_LARGE, 255)

@@ -13,9 +13,19 @@ _MAX_BYTES = 5_000_000
 
 
 def run(job: Job) -> None:
-    if notices := read_json(job.input("summary"))["notices"]:
-        reasons = " ".join(f"{notice['lead']} {notice['text']}" for notice in notices)
-        raise RocfrontError(f"Only a full run can be published, and this is not one. {reasons}")
+    summary = read_json(job.input("summary"))
+    config, entries = summary["study"]["config"], summary["study"]["entries"]
+    reasons = [f"{notice['lead']} {notice['text']}" for notice in summary["notices"]]
+    if not summary["compared"] or any("reading" in entry for entry in entries.values()):
+        reasons.append("It is not the paper's data sets alone. Share it with the target `bundle`.")
+    off = [
+        key
+        for key, part in config.items()
+        if isinstance(part, dict) and part.get("enabled") is False
+    ]
+    reasons += [f"`{key}` is turned off." for key in off]
+    if reasons:
+        raise RocfrontError(f"Only a full run can be published. {' '.join(reasons)}")
     source = Path(job.context["reports"])
     folders = {
         folder: {path.name: path.read_bytes() for path in sorted((source / folder).glob(pattern))}

@@ -1,10 +1,11 @@
 """The stage that writes every table as CSV, and the summary that the page renders."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
 
-from rocfront.io.documents import read_json, write_json
+from rocfront.io.documents import Document, read_json, write_json
 from rocfront.io.spreadsheet import csv_text
 from rocfront.report import evolved, tables
 from rocfront.report.beyond import beyond_tables, first_rules
@@ -16,11 +17,13 @@ from rocfront.study.job import Job
 from rocfront.study.methods import MEASURES, METHODS, PARTIAL_LIMIT
 from rocfront.study.statistics import CONFIDENCE
 
+_QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
+
 
 def run(job: Job) -> None:
     measures = read_json(job.input("measures"))
     results = Results(measures, job.settings)
-    facts = [read_json(path) for path in job.inputs["facts"]]
+    facts = [_shareable(read_json(path)) for path in job.inputs["facts"]]
     judged = claims(results)
     made = {
         "data": tables.data_table(results, facts),
@@ -81,6 +84,28 @@ def run(job: Job) -> None:
         "confidence": CONFIDENCE,
     }
     write_json(job.output("summary"), summary)
+
+
+def _shareable(facts: Document) -> Document:
+    """Blank what the reader's remarks quote, other than columns and labels.
+
+    They may cite a title line or a cell of a private file, and the report is made to be shared.
+    """
+    if read := facts.get("read"):
+        names = [column["name"] for column in read["columns"] + read["dropped"]]
+        for key in ("notes", "warnings"):
+            read[key] = [
+                _unquoted(text, [*names, read["target"], read["positive"], read["negative"]])
+                for text in read[key]
+            ]
+        for column in read["dropped"]:
+            column["why"] = _unquoted(column["why"], names)
+    return facts
+
+
+def _unquoted(text: str, allowed: list[str]) -> str:
+    known = set(map(repr, allowed))
+    return _QUOTED.sub(lambda found: found[0] if found[0] in known else "'…'", text)
 
 
 def _csv(rows: pd.DataFrame) -> str:

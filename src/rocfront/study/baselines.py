@@ -16,6 +16,7 @@ from sklearn.svm import SVC
 from rocfront.roc import Labels
 
 _TUNING_ROWS = 4000
+_RARE_ROWS = 100
 _SVM_ROWS = 20_000
 
 
@@ -65,4 +66,7 @@ def _tuned_svm(encode: Any, X: Any, y: Labels, seed: int) -> Any:
 def _sample(y: Labels, size: int, seed: int) -> Any:
     if len(y) <= size + 2:
         return slice(None)
-    return next(StratifiedShuffleSplit(1, train_size=size, random_state=seed).split(y, y))[0]
+    rows = next(StratifiedShuffleSplit(1, train_size=size, random_state=seed).split(y, y))[0]
+    # In proportion, a very rare class would all but vanish from the sample.
+    rare = np.flatnonzero(y == (y.mean() < 0.5))
+    return rows if np.isin(rare, rows).sum() >= _RARE_ROWS else np.union1d(rows, rare[:_RARE_ROWS])

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import sys
 import unicodedata
@@ -15,10 +16,11 @@ from rocfront.study.fingerprint import fingerprint
 
 def name_after(path: str) -> str:
     """Return a name for folders and tables, made of the file's."""
+    unnamed = f"data_{hashlib.sha256(os.fsencode(Path(path).name)).hexdigest()[:6]}"
     stem = unicodedata.normalize("NFKD", Path(path).name.removesuffix(".gz")).encode(
         "ascii", "ignore"
     )
-    return re.sub(r"[^A-Za-z0-9]+", "_", Path(stem.decode()).stem).strip("_")[:50] or "data"
+    return re.sub(r"[^A-Za-z0-9]+", "_", stem.decode().rsplit(".", 1)[0]).strip("_")[:50] or unnamed
 
 
 def own_entry(path: Path, reading: dict[str, Any], notes: Path) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def readme(name: str, entries: Mapping[str, Document], left_out: Mapping[str, Do
     return "\n".join([*lines, ""]).encode()
 
 
-def zenodo(name: str, date: str, citation: Document) -> bytes:
+def zenodo(name: str, date: str, citation: Document, private: bool) -> bytes:
     """Return Zenodo's deposit metadata. The creators are those of CITATION.cff."""
     creators = [
         {"name": author.get("name") or f"{author['family-names']}, {author['given-names']}"}
@@ -59,7 +59,7 @@ def zenodo(name: str, date: str, citation: Document) -> bytes:
             "upload_type": "workflow",
             "publication_date": date[:10],
             "creators": creators,
-            "access_right": "open",
+            "access_right": "closed" if private else "open",
             "license": citation["license"],
             "keywords": citation["keywords"],
             "version": citation["version"],

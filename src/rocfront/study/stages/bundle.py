@@ -54,7 +54,7 @@ def run(job: Job) -> None:
         "README.md": crate.readme(config["name"], entries, left_out),
         "LICENSE": HOME / "LICENSE",
         "CITATION.cff": HOME / "CITATION.cff",
-        ".zenodo.json": crate.zenodo(config["name"], date, citation),
+        ".zenodo.json": crate.zenodo(config["name"], date, citation, private != left_out),
     }
     files["ro-crate-metadata.json"] = crate.metadata(config["name"], date, citation, files, entries)
     write_archive(job.output("bundle"), files)
