@@ -196,3 +196,7 @@ def test_tables_are_compared_cell_by_cell(found, outcome, detail):
     (compared,) = compare_tables({"t": "set,value\nheart,0.9\n"}, {"t": found} if found else {})
     assert compared.outcome == outcome
     assert detail in compared.detail
+
+
+def test_a_bundle_of_format_1_still_verifies():
+    assert main(["verify", str(ROOT / "tests/fixtures/bundle-format-1.zip")]) == 0
