@@ -76,10 +76,11 @@ def test_the_report_is_about_the_users_table_and_its_text_stays_text(own):
     folder, done = own
     page = (folder / "reports/mine/report.html").read_text()
     assert "180 rows" in done.stderr
-    assert "Roe" in done.stderr
+    assert "Confidential" in done.stderr
     assert "&lt;b&gt;dose&lt;/b&gt; {x}" in page
     assert not any(
-        text in page for text in ["Roe", "<b>dose", "<i>ill", "<u>", "Table 1", "Published"]
+        text in page
+        for text in ["Confidential", "<b>dose", "<i>ill", "<u>", "Table 1", "Published"]
     )
     assert str(folder) not in page
     assert not list(folder.rglob("pwned"))

@@ -11,6 +11,7 @@ import hashlib
 import json
 import os
 import shlex
+import sys
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -39,7 +40,8 @@ def plainly(function: Callable[P, R]) -> Callable[P, R]:
         try:
             return function(*arguments, **keywords)
         except RocfrontError as error:
-            raise SystemExit(f"rocfront: {error}") from None
+            print(f"rocfront: {error}", file=sys.stderr)
+            raise SystemExit(1) from None
 
     return wrapped
 
