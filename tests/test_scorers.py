@@ -68,7 +68,7 @@ def test_linear_scores_add_terms_from_left_to_right(kind, columns):
 def test_tree_scores_equal_deap_compile():
     X, y = table(rows=2100, columns=3)
     X[:, 1] = X[:, 1].round()
-    pool = evolve_pool(X, y, "tree", 150, 0, random_state=0, standardize=False)
+    pool = evolve_pool(X, y, "tree", 150, 0, random_state=0, standardize=False, max_bins=None)
     expected = [plain.tree_scores(text, X) for text in pool.to_dict()["trees"]]
     np.testing.assert_array_equal(pool.scores(X).T, expected)
 
