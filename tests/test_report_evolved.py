@@ -46,5 +46,5 @@ def test_planted_measures_get_their_verdicts():
         "differs"
     }
     answer = sentences(evolved, contrasts)["answer"]
-    assert "most sensitive measures are sees (lorena)" in answer
+    assert "1 of 1 pair of classifiers by sees (lorena)" in answer
     assert "Blind for every pair: shifts (lorena)" in answer

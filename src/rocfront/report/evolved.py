@@ -161,11 +161,10 @@ def sentences(evolved: Evolved, contrasts: pd.DataFrame) -> dict[str, Any]:
         return "; ".join(f"{listed(measures)} ({convention})" for convention, measures in found)
 
     answer = [
-        f"The most sensitive measures are {names(told == told.max())}: they tell the two "
-        f"directions apart for {told.max()} of {counted(by_pair.ngroups, 'pair')} of classifiers."
-        if told.max()
-        else "With this many replicates, no measure is shown to tell the two directions apart."
-    ]
+        f"The two directions are told apart for {count} of {counted(by_pair.ngroups, 'pair')} "
+        f"of classifiers by {names(told == count)}."
+        for count in sorted(set(told) - {0}, reverse=True)[:2]
+    ] or ["With this many replicates, no measure is shown to tell the two directions apart."]
     unseen = [
         f"{CONTENDERS[a].title} against {CONTENDERS[b].title}"
         for (a, b), found in by_pair

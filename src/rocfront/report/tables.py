@@ -8,6 +8,7 @@ from rocfront.report.wording import interval, number
 from rocfront.study.methods import CONTROL, MEASURES, POOLS
 from rocfront.study.statistics import Estimate
 
+_FUSED = [name for pool in POOLS for name in (pool, f"{pool}-IBC")]
 _PAPER = {
     1: ["single", "SVM-P", "L-IBC", "GP-IBC"],
     2: ["L", "L-IBC", "GP", "GP-IBC"],
@@ -63,7 +64,7 @@ def held_out_table(results: Results, measure: str) -> Table:
 
 def overfitting_table(results: Results) -> Table:
     table = Table(["Method", "Training", "Test", "Drop", "Members used", "Passes"])
-    for method in (name for pool in POOLS for name in (pool, f"{pool}-IBC")):
+    for method in _FUSED:
         drop = results.estimate(
             results.values(name, method, "train_auc") - results.values(name, method)
             for name in results.datasets
@@ -80,7 +81,7 @@ def overfitting_table(results: Results) -> Table:
 
 def control_table(results: Results) -> Table:
     table = Table(["Method", *MEASURES])
-    for method in results.methods:
+    for method in [*_FUSED, "SVM-P"]:
         table.add(
             method,
             *(
