@@ -79,7 +79,7 @@ def _gap_matrix(evolved: Evolved) -> Panel:
 def _sensitivity(rows: pd.DataFrame, convention: str) -> Panel:
     rows = rows.assign(
         pair=[pair_title(a, b) for a, b in zip(rows["favoured"], rows["rival"], strict=True)],
-        mark=rows["verdict"].map({"differs": "●", "blind": "○", "unsettled": ""}),
+        mark=rows["verdict"].map({"differs": "●", "blind": "×", "unsettled": ""}),
     )
     values, marks = (
         rows.pivot(index="measure", columns="pair", values=column).loc[
