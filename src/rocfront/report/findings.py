@@ -126,11 +126,11 @@ def _tally(results: Results, claims: list[Claim]) -> dict[str, str]:
 def _best(results: Results, measure: str, distinction: str) -> dict[str, str]:
     means = {method: results.mean(results.datasets, method, measure) for method in results.methods}
     best, second = sorted(means, key=lambda method: -means[method].mean)[:2]
+    over = f" over {len(results.datasets)} data sets" if len(results.datasets) > 1 else ""
     lead = results.gain(results.datasets, best, second, measure)
     return {
         "lead": f"{best} {distinction}.",
-        "text": f"It reaches {with_interval(means[best])} over "
-        f"{counted(len(results.datasets), 'data set')}. Its lead on {second}, "
+        "text": f"It reaches {with_interval(means[best])}{over}. Its lead on {second}, "
         f"{with_interval(lead, signed=True)}, "
-        f"is {'clear' if lead.low > 0 else 'within the uncertainty'}.",
+        f"is {'beyond' if lead.low > 0 else 'within'} the uncertainty.",
     }
