@@ -41,10 +41,10 @@ def numeric_fold(job: Job, fold: int) -> Fold:
     train, y, test, names, categories = read_fold(job, fold)
     sources: list[tuple[int, int | None, str]] = []
     for j, (name, known) in enumerate(zip(names, categories, strict=True)):
-        codes, counts = np.unique(train[~np.isnan(train[:, j]), j], return_counts=True)
-        if known is None or not len(codes):
+        if known is None or np.isnan(train[:, j]).all():
             sources.append((j, None, name))
         else:
+            codes, counts = np.unique(train[~np.isnan(train[:, j]), j], return_counts=True)
             common = codes[np.argsort(-counts, kind="stable")[:_MAX_CATEGORIES]].astype(int)
             sources += [(j, code, f"[{name} is {known[code]}]") for code in common]
     train, test = (

@@ -52,6 +52,7 @@ class Plan:
     ) -> None:
         self.config = read_config(given)
         self.entries = choose_datasets(self.config)
+        self._catalogue = catalogue()
         self.results = f"results/{self.config.name}"
         self.reports = f"reports/{self.config.name}"
         self.folds = range(self.config.folds)
@@ -132,7 +133,7 @@ class Plan:
     def enabled(self, section: str) -> bool:
         """Say whether an optional part runs. By default, it does beside the paper's data sets."""
         chosen = getattr(self.config, section).enabled
-        return bool(self.entries.keys() & catalogue().keys()) if chosen is None else chosen
+        return bool(self.entries.keys() & self._catalogue.keys()) if chosen is None else chosen
 
     def pools(self) -> list[str]:
         return [*POOLS, *(ABLATIONS if self.enabled("ablations") else [])]
@@ -247,7 +248,7 @@ class Plan:
             },
             "published": published,
             "titles": {
-                name: entry["title"] for name, entry in (catalogue() | self.entries).items()
+                name: entry["title"] for name, entry in (self._catalogue | self.entries).items()
             },
             "control": self.origin(CONTROL),
             "swept": self.stand_in(self.config.sweeps.dataset),

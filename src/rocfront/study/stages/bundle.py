@@ -22,7 +22,8 @@ def run(job: Job) -> None:
     hidden = {*left_out, *([CONTROL] if study["control"] in left_out else [])}
 
     files: dict[str, Content] = {f"source/{name}": path for name, path in source_files().items()}
-    made, date = _made_for(job.input("page"), results)
+    receipts = [read_json(path) for path in sorted(results.glob("jobs/**/receipt.json"))]
+    made, date = _made_for(job.input("page"), receipts)
     for path in made:
         if path.is_relative_to(results):
             parts = path.relative_to(results).parts
@@ -49,7 +50,7 @@ def run(job: Job) -> None:
         "bundle.json": json.dumps(description, indent=1).encode(),
         "config.yaml": yaml.safe_dump(config, sort_keys=False, allow_unicode=True).encode(),
         "environment/pip.txt": "".join(f"{line}\n" for line in job.settings["installed"]).encode(),
-        **_conda_environments(job),
+        **(_conda_environments(receipts) if job.settings["conda"] else {}),
         "provenance.html": job.input("provenance"),
         "README.md": crate.readme(config["name"], entries, left_out),
         "LICENSE": HOME / "LICENSE",
@@ -60,10 +61,10 @@ def run(job: Job) -> None:
     write_archive(job.output("bundle"), files)
 
 
-def _made_for(page: Path, results: Path) -> tuple[list[Path], str]:
+def _made_for(page: Path, receipts: list[Document]) -> tuple[list[Path], str]:
     """Follow the receipts back from the page, so that nothing from an earlier config is packed."""
     makers: dict[str, Document] = {}
-    for receipt in map(read_json, sorted(results.glob("jobs/**/receipt.json"))):
+    for receipt in receipts:
         makers |= dict.fromkeys(receipt["written"], receipt)
     found: set[str] = set()
     pending = [str(page)]
@@ -74,13 +75,10 @@ def _made_for(page: Path, results: Path) -> tuple[list[Path], str]:
     return sorted(map(Path, found)), makers[str(page)]["finished"]
 
 
-def _conda_environments(job: Job) -> dict[str, Content]:
+def _conda_environments(receipts: list[Document]) -> dict[str, Content]:
     """Return the explicit package list of each conda environment that a job ran in."""
-    receipts = job.input("summary").parent.glob("jobs/**/receipt.json")
     lists = set()
-    for prefix in (
-        {read_json(receipt)["prefix"] for receipt in receipts} if job.settings["conda"] else ()
-    ):
+    for prefix in {receipt["prefix"] for receipt in receipts}:
         packages = map(read_json, Path(prefix).glob("conda-meta/*.json"))
         lists.add("".join(sorted(f"{one['url']}#{one['md5']}\n" for one in packages)))
     return {
