@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, SupportsInt
 
 
 class RocfrontError(ValueError):
@@ -18,6 +18,11 @@ def suggest(word: object, choices: Iterable[object]) -> str:
         return f"Did you mean {folded[close[0]]!r}?"
     shown = ", ".join(repr(name) for name in names[:12])
     return f"Choose from {shown}{f' and {len(names) - 12} more' if len(names) > 12 else ''}."
+
+
+def counted(count: SupportsInt, noun: str) -> str:
+    """Return a count and its noun, such as "1 row" or "1,200 rows"."""
+    return f"{int(count):,} {noun}{'' if count == 1 else 's'}"
 
 
 def check_count(name: str, value: object, minimum: int) -> int:

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from rocfront import __version__
-from rocfront.cli.terminal import counted, inline
+from rocfront.cli.terminal import inline
 from rocfront.combination.guarantee import interval
+from rocfront.errors import counted
 from rocfront.estimators.points import OperatingPoint
 from rocfront.estimators.validation import Fold
 

@@ -10,8 +10,8 @@ import numpy as np
 import rocfront
 from rocfront.cli import findings
 from rocfront.cli.options import as_flags, naming_flags, table_options
-from rocfront.cli.terminal import counted, inline, note, show, show_json
-from rocfront.errors import RocfrontError
+from rocfront.cli.terminal import inline, note, show, show_json
+from rocfront.errors import RocfrontError, counted
 from rocfront.estimators.choosing import Request
 from rocfront.estimators.partitions import TooFewError, default_folds, partition
 from rocfront.estimators.validation import fit_and_validate

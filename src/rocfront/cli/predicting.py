@@ -9,8 +9,8 @@ import pandas as pd
 from scipy.special import expit
 
 from rocfront.cli.options import naming_flags, table_options
-from rocfront.cli.terminal import counted, inline, note, show, show_json
-from rocfront.errors import RocfrontError, suggest
+from rocfront.cli.terminal import inline, note, show, show_json
+from rocfront.errors import RocfrontError, counted, suggest
 from rocfront.estimators.base import ROCClassifier
 from rocfront.estimators.columns import UNSEEN, Columns
 from rocfront.estimators.decisions import decide

@@ -36,11 +36,6 @@ def note(text: str) -> None:
     _print(printable(text), sys.stderr)
 
 
-def counted(count: int, noun: str) -> str:
-    """Return a count and its noun, such as "1 row" or "1,200 rows"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _print(text: str, stream: TextIO) -> None:
     encoding = stream.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)

@@ -6,11 +6,12 @@ from typing import Any
 import pandas as pd
 from scipy.stats import false_discovery_control
 
+from rocfront.errors import counted
 from rocfront.io.documents import Document
 from rocfront.io.spreadsheet import csv_text
 from rocfront.report.table import Cell, Table
 from rocfront.report.tables import estimate_cell
-from rocfront.report.wording import counted, listed, with_interval
+from rocfront.report.wording import listed, with_interval
 from rocfront.study.contenders import CONTENDERS, PAPER_PAIR
 from rocfront.study.statistics import CONFIDENCE, Estimate, independent_mean, welch
 

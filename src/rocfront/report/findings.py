@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rocfront.errors import counted
 from rocfront.report.claims import Claim
 from rocfront.report.results import Results
-from rocfront.report.wording import counted, listed, number, with_interval
+from rocfront.report.wording import listed, number, with_interval
 from rocfront.study.methods import CONTROL, POOLS
 
 _BUDGETS = {

@@ -22,7 +22,3 @@ def with_interval(found: Estimate, digits: int = 1, signed: bool = False) -> str
 def listed(items: Iterable[str]) -> str:
     *first, last = items
     return f"{', '.join(first)} and {last}" if first else last
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

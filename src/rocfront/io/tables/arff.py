@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from rocfront.errors import RocfrontError
+from rocfront.errors import RocfrontError, counted
 from rocfront.io.tables import limits
 from rocfront.io.tables.delimited import tabulate, trim
-from rocfront.io.tables.grid import Grid, counted, listed, shown
+from rocfront.io.tables.grid import Grid, listed, shown
 from rocfront.io.tables.layout import unique_names
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocfront.io.tables.grid import Grid, Mask, counted, listed
+from rocfront.errors import counted
+from rocfront.io.tables.grid import Grid, Mask, listed
 
 
 def note_concerns(grid: Grid, columns: dict[str, Any], y: Mask) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocfront.io.tables.grid import counted
+from rocfront.errors import counted
 
 _LISTED = 30
 _NAME_WIDTH = 40

@@ -137,8 +137,3 @@ def listed(items: Sequence[object], most: int = 5) -> str:
     """Quote the first few items for a message."""
     rest = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(map(shown, items[:most])) + rest
-
-
-def counted(count: int | np.integer, noun: str) -> str:
-    """Return "1 row" or "2 rows"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocfront.errors import RocfrontError, suggest
+from rocfront.errors import RocfrontError, counted, suggest
 from rocfront.io.tables.categories import key
-from rocfront.io.tables.grid import Grid, Mask, as_text, counted, distinct, listed, shown
+from rocfront.io.tables.grid import Grid, Mask, as_text, distinct, listed, shown
 from rocfront.io.tables.missing import text_markers, without
 from rocfront.io.tables.options import Options
 

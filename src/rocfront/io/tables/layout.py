@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rocfront.errors import RocfrontError
-from rocfront.io.tables.grid import Cells, Grid, counted, flags, fold, listed, shown
+from rocfront.errors import RocfrontError, counted
+from rocfront.io.tables.grid import Cells, Grid, flags, fold, listed, shown
 from rocfront.io.tables.header import has_header, holds_values, is_word
 from rocfront.io.tables.margins import (
     HEAD,

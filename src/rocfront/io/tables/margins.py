@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rocfront.errors import RocfrontError
-from rocfront.io.tables.grid import Grid, counted, flags, fold, shown
+from rocfront.errors import RocfrontError, counted
+from rocfront.io.tables.grid import Grid, flags, fold, shown
 from rocfront.io.tables.header import holds_values, is_value, is_word
 
 HEAD = 200
