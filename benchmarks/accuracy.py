@@ -23,10 +23,10 @@ from threadpoolctl import threadpool_limits
 
 import rocfront
 from rocfront.study.baselines import baseline, encoder
-from rocfront.study.catalogue import catalogue
+from rocfront.study.data.catalogue import catalogue
+from rocfront.study.data.uci import parse_uci
 from rocfront.study.methods import MODELS
-from rocfront.study.scoring import model_scores
-from rocfront.study.uci import parse_uci
+from rocfront.study.stages.scoring import model_scores
 
 BASELINES = MODELS["baselines"]
 TREES = ["CART", "CART weighted", "FIGS", "FIGS weighted"]

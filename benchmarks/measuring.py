@@ -75,8 +75,8 @@ def detectors(rows, columns):
 
 def australian():
     """Return four fifths of Australian, the size of a training fold."""
-    from rocfront.study.catalogue import catalogue
-    from rocfront.study.uci import parse_uci
+    from rocfront.study.data.catalogue import catalogue
+    from rocfront.study.data.uci import parse_uci
 
     entry = catalogue()["australian"]
     for folder in filter(None, [os.environ.get("ROCFRONT_DATA_MIRROR"), ROOT / "data/downloads"]):

@@ -44,13 +44,13 @@ def evolution(kind, rows, columns, population):
 
 
 def hull(rows, _, population):
-    from rocfront.combination.hull import pool_hull
+    from rocfront.ibc.pool_hull import pool_hull
 
     return partial(pool_hull, *detectors(rows, population))
 
 
 def combination(rows, _, population):
-    from rocfront.combination.ibc import ibc
+    from rocfront.ibc.algorithm import ibc
 
     return partial(ibc, *detectors(rows, population))
 

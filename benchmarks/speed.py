@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 # The peers are the plain versions against which the tests check the kernels.
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 
 import candidate_cost
 import speed_evolution

@@ -6,15 +6,15 @@ from importlib.metadata import version
 from importlib.util import find_spec
 
 import numpy as np
-import plain_evolution as plain
+import reference_evolution as plain
 from deap import base, gp, tools
 from measuring import Row, australian, timed
 
-from rocfront import pareto
+from rocfront.evolution import pareto
 from rocfront.evolution.bins import RocBins
 from rocfront.evolution.pools import snapshots
-from rocfront.scorers.linear import LinearScorers
-from rocfront.scorers.trees import TreeScorers
+from rocfront.evolution.scorers.linear import LinearScorers
+from rocfront.evolution.scorers.trees import TreeScorers
 
 POPULATION, WARM_UP, STRIDE, HEIGHT = 500, 100, 10, 5
 

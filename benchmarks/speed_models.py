@@ -5,13 +5,13 @@ from multiprocessing import get_context
 
 import numpy as np
 from measuring import Row, australian, detectors, median_time, peak_megabytes, table, timed
-from plain_ibc import plain_ibc
+from reference_ibc import reference_ibc
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 import rocfront
 from rocfront import roc
-from rocfront.combination.ibc import ibc
+from rocfront.ibc.algorithm import ibc
 
 HELD_OUT = 20_000
 
@@ -21,7 +21,7 @@ def combination():
     scores = rocfront.evolve_pool(X, y, generations=100, random_state=0).scores(X)
     found = ibc(scores, y)
     ours = median_time(lambda: ibc(scores, y), 9)
-    theirs, expected = timed(plain_ibc, scores, y, hull=roc.hull, count=count_packed)
+    theirs, expected = timed(reference_ibc, scores, y, hull=roc.hull, count=count_packed)
     np.testing.assert_array_equal(
         found.responses(scores, found.vertices).T, [p.response for p in expected.vertices]
     )

@@ -10,18 +10,18 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
-    "ROCEnsembleClassifier": "rocfront.estimators.ensemble",
-    "BooleanCombiner": "rocfront.estimators.combiner",
-    "BooleanRuleClassifier": "rocfront.estimators.short_rules",
-    "CostCurveDisplay": "rocfront.estimators.displays",
-    "ROCDisplay": "rocfront.estimators.displays",
+    "ROCEnsembleClassifier": "rocfront.ensemble.classifier",
+    "BooleanCombiner": "rocfront.ibc.combiner",
+    "BooleanRuleClassifier": "rocfront.rule_search.classifier",
+    "CostCurveDisplay": "rocfront.base.displays",
+    "ROCDisplay": "rocfront.base.displays",
     "RocfrontError": "rocfront.errors",
     "complexity_measures": "rocfront.synthesis.complexity.measures",
     "evolve_dataset": "rocfront.synthesis.datasets",
     "evolve_pool": "rocfront.evolution.pools",
-    "load": "rocfront.io.models",
-    "read_table": "rocfront.io.tables.reader",
-    "save": "rocfront.io.models",
+    "load": "rocfront.persistence.saving",
+    "read_table": "rocfront.tables.reader",
+    "save": "rocfront.persistence.saving",
 }
 __all__ = sorted(_HOMES)
 

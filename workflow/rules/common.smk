@@ -7,8 +7,8 @@ import time
 from rocfront.study.bundles.settings import provenance_context
 from rocfront.study.config import NAME
 from rocfront.study.methods import ABLATIONS, CONTROL, EVOLVED, MODELS, POOLS
-from rocfront.study.plan import Plan
-from rocfront.study.tickets import plainly
+from rocfront.study.runner.plan import Plan
+from rocfront.study.runner.tickets import plainly
 from snakemake.settings.types import DeploymentMethod
 
 plan = plainly(Plan)(

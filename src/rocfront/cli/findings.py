@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from rocfront import __version__
+from rocfront.assessment.cross_validation import Fold
+from rocfront.base.operating_point import OperatingPoint
 from rocfront.cli.terminal import inline
-from rocfront.combination.guarantee import interval
 from rocfront.errors import counted
-from rocfront.estimators.points import OperatingPoint
-from rocfront.estimators.validation import Fold
+from rocfront.roc.guarantee import interval
 
 Findings = dict[str, Any]
 

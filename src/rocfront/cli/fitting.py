@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 import rocfront
+from rocfront.assessment.cross_validation import fit_and_validate
+from rocfront.assessment.partitions import TooFewError, default_folds, partition
+from rocfront.base.selection import Request
 from rocfront.cli import findings
 from rocfront.cli.options import as_flags, naming_flags, table_options
 from rocfront.cli.terminal import inline, note, show, show_json
 from rocfront.errors import RocfrontError, counted
-from rocfront.estimators.choosing import Request
-from rocfront.estimators.partitions import TooFewError, default_folds, partition
-from rocfront.estimators.validation import fit_and_validate
-from rocfront.io.tables.reader import Dataset, read_dataset, read_rows
+from rocfront.tables.reader import Dataset, read_dataset, read_rows
 
 
 def fit(arguments: argparse.Namespace) -> None:

@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from rocfront.arrays import Floats
+from rocfront.base.classifier import ROCClassifier
+from rocfront.base.decisions import decide
+from rocfront.base.operating_point import OperatingPoint
 from rocfront.cli.options import naming_flags, table_options
 from rocfront.cli.terminal import inline, note, show, show_json
 from rocfront.errors import RocfrontError, counted, suggest
-from rocfront.estimators.base import ROCClassifier
-from rocfront.estimators.columns import UNSEEN, Columns
-from rocfront.estimators.decisions import decide
-from rocfront.estimators.points import OperatingPoint
 from rocfront.io.files import write_file
-from rocfront.io.matching import match_columns
-from rocfront.io.models import load
 from rocfront.io.spreadsheet import csv_text
-from rocfront.io.tables.reader import read_rows
-from rocfront.roc import Floats
+from rocfront.persistence.saving import load
+from rocfront.tables.reader import read_rows
+from rocfront.tables.schema.columns import UNSEEN, Columns
+from rocfront.tables.schema.matching import match_columns
 
 _COLUMNS_NAMED = 5
 

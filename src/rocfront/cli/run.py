@@ -111,7 +111,7 @@ def _checked(path: str) -> dict[str, Any]:
 def _config_for(arguments: argparse.Namespace, named: bool) -> str:
     """Write the config of a study of one file, where the nodes of a cluster can read it too."""
     from rocfront.io.files import write_file
-    from rocfront.study.own_data import name_after
+    from rocfront.study.data.user_tables import name_after
 
     config: dict[str, Any] = {
         "datasets": [{"path": str(Path(arguments.file).absolute()), **table_options(arguments)}]

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rocfront.arrays import Booleans, Counts
 from rocfront.errors import RocfrontError
 from rocfront.evolution.nsga2 import Genome, Population
-from rocfront.pareto import Objectives, select
-from rocfront.roc import Counts, Labels
+from rocfront.evolution.pareto import Objectives, select
 
 
-def hold_out(y: Labels, share: float, rng: np.random.Generator) -> Labels:
+def hold_out(y: Booleans, share: float, rng: np.random.Generator) -> Booleans:
     """Mark a random `share` of each class, but at least one of its rows and never all."""
     held = np.zeros(len(y), np.bool_)
     for name, rows in (("negative", np.flatnonzero(~y)), ("positive", np.flatnonzero(y))):

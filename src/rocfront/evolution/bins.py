@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.compiled import kernel
 from rocfront.evolution.bounds import kept_bins
-from rocfront.pareto import Objectives, count_type
-from rocfront.roc import Counts, Floats, Labels
-from rocfront.scorers.pool import Scorers
+from rocfront.evolution.pareto import Objectives, count_type
+from rocfront.evolution.scorers.pool import Scorers
 
 Keys = NDArray[np.int32]
 
@@ -23,7 +23,7 @@ class RocBins:
     An instance reuses its buffers, so it serves one thread.
     """
 
-    def __init__(self, rows: Floats, y: Labels, max_bins: int | None = None) -> None:
+    def __init__(self, rows: Floats, y: Booleans, max_bins: int | None = None) -> None:
         self.n_features = rows.shape[1]
         # A spare row before each class leaves room among the scores for a stop of -inf.
         spare = np.zeros((1, self.n_features))
@@ -103,7 +103,7 @@ def _key(score: float) -> np.int32:
 
 
 @kernel
-def _count(keys: Keys, bins: Objectives) -> Labels:
+def _count(keys: Keys, bins: Objectives) -> Booleans:
     """Fill `bins` from rising keys, and mark members that give both classes one rounded score."""
     members, rows = keys.shape
     negatives = bins.shape[1]

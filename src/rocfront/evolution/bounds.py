@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rocfront.arrays import Booleans, Counts
 from rocfront.errors import check_count
-from rocfront.roc import Counts, Labels
 
 MAX_ROWS = 4000
 MAX_BINS = 512
@@ -44,7 +44,7 @@ class Bounds(NamedTuple):
 
 
 def sample_rows(
-    y: Labels, size: int, rng: np.random.Generator, rare_share: float | None = None
+    y: Booleans, size: int, rng: np.random.Generator, rare_share: float | None = None
 ) -> Counts:
     """Draw up to `size` rows, in rising order. The rarer class fills up to `rare_share` of them.
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.compiled import kernel
 from rocfront.evolution.bounds import kept_bins
 from rocfront.evolution.nsga2 import Population
-from rocfront.pareto import Bits, Selection
-from rocfront.roc import Counts, Floats, Labels
-from rocfront.scorers.pool import Scorers
+from rocfront.evolution.pareto import Bits, Selection
+from rocfront.evolution.scorers.pool import Scorers
 
 RATES = (0.05, 0.1, 0.2, 0.4)
 # Decisions are compared on a sample, so that their time and memory do not grow with the rows.
@@ -25,7 +25,7 @@ class Decisions:
     The disagreement of two members is the share of their `count` decisions that differ.
     """
 
-    def __init__(self, rows: Floats, y: Labels, rng: np.random.Generator) -> None:
+    def __init__(self, rows: Floats, y: Booleans, rng: np.random.Generator) -> None:
         negatives = rng.permutation(np.flatnonzero(~y))[:ROWS_PER_CLASS]
         positives = rng.permutation(np.flatnonzero(y))[:ROWS_PER_CLASS]
         self._columns = np.ascontiguousarray(rows[np.concatenate([negatives, positives])].T)
@@ -54,7 +54,7 @@ class DiverseSelection:
     def __init__(
         self,
         rows: Floats,
-        y: Labels,
+        y: Booleans,
         scorers: Callable[[NDArray[Any]], Scorers],
         rng: np.random.Generator,
         max_bins: int | None = None,

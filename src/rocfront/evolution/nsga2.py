@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from rocfront.pareto import Objectives, Selection, select
-from rocfront.roc import Counts
+from rocfront.arrays import Counts
+from rocfront.evolution.pareto import Objectives, Selection, select
 
 
 class Population(NamedTuple):

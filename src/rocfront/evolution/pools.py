@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from rocfront.arrays import Floats
+from rocfront.base.inputs import binary_labels, check_same_rows
 from rocfront.errors import RocfrontError, check_count, check_number, suggest
 from rocfront.evolution.archive import Archived, hold_out
 from rocfront.evolution.bins import RocBins
 from rocfront.evolution.bounds import MAX_BINS, MAX_ROWS, Bounds, sample_rows
 from rocfront.evolution.diversity import DiverseSelection
 from rocfront.evolution.nsga2 import Genome, by_objectives, evolve
+from rocfront.evolution.scorers.linear import LinearScorers
+from rocfront.evolution.scorers.pool import Pool, Scorers
+from rocfront.evolution.scorers.scaling import Scaling
 from rocfront.evolution.vectors import VectorGenome
-from rocfront.roc import Floats
-from rocfront.scorers.inputs import binary_labels, check_same_rows
-from rocfront.scorers.linear import LinearScorers
-from rocfront.scorers.pool import Pool, Scorers
-from rocfront.scorers.scaling import Scaling
 from rocfront.seeds import RandomState, generator
 
 _GENERATIONS = {"linear": 500, "tree": 100}

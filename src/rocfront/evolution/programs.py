@@ -11,10 +11,10 @@ from itertools import chain
 import numpy as np
 from deap import gp
 
+from rocfront.arrays import Counts
 from rocfront.evolution.bins import RocBins
 from rocfront.evolution.nsga2 import Population
-from rocfront.roc import Counts
-from rocfront.scorers.trees import CONSTANT, OPERATORS, TreeScorers
+from rocfront.evolution.scorers.trees import CONSTANT, OPERATORS, TreeScorers
 
 _RANDOM_LOCK = threading.Lock()
 _DRAW_CONSTANT = partial(random.uniform, -1, 1)

@@ -7,10 +7,10 @@ from itertools import islice
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.compiled import kernel
 from rocfront.evolution.nsga2 import Population, evolve
-from rocfront.pareto import Objectives
-from rocfront.roc import Counts, Floats, Labels
+from rocfront.evolution.pareto import Objectives
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def evolve_vectors(
 
 @kernel
 def _cross(
-    genes: Floats, mated: Labels, draws: Floats, low: Floats, high: Floats, eta: float
+    genes: Floats, mated: Booleans, draws: Floats, low: Floats, high: Floats, eta: float
 ) -> None:
     """Do as DEAP's ``cxSimulatedBinaryBounded``, with a gene's three random numbers in `draws`."""
     # From this far a bound changes no bit of a child, which saves most of the powers.

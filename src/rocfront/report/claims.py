@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rocfront.assessment.intervals import Estimate
 from rocfront.report.results import Results
 from rocfront.report.table import Table
 from rocfront.report.tables import estimate_cell
 from rocfront.report.verdicts import MARGIN, Verdict, about_zero, above, at_most, matches
 from rocfront.report.wording import interval, number
 from rocfront.study.methods import MEASURES
-from rocfront.study.statistics import Estimate
 
 Claim = dict[str, Any]
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from scipy.stats import false_discovery_control
 
+from rocfront.assessment.intervals import CONFIDENCE, Estimate, independent_mean, welch
 from rocfront.errors import counted
 from rocfront.io.documents import Document
 from rocfront.io.spreadsheet import csv_text
@@ -13,7 +14,6 @@ from rocfront.report.table import Cell, Table
 from rocfront.report.tables import estimate_cell
 from rocfront.report.wording import listed, with_interval
 from rocfront.study.contenders import CONTENDERS, PAPER_PAIR
-from rocfront.study.statistics import CONFIDENCE, Estimate, independent_mean, welch
 
 BLIND_WITHIN = 2.0
 """Standard deviations of the unevolved sets within which a difference is of little use."""

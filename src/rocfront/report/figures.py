@@ -9,7 +9,7 @@ from rocfront.report.evolved_figures import evolved_figures
 from rocfront.report.method_figures import method_figures
 from rocfront.report.results import Results
 from rocfront.report.style import use_style
-from rocfront.study.job import Job
+from rocfront.study.runner.job import Job
 
 
 def run(job: Job) -> None:

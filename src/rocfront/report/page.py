@@ -13,7 +13,7 @@ from rocfront.io.files import write_file
 from rocfront.report.wording import listed
 from rocfront.study.comparison import CLOSE, DIFFERENT, TOLERANCE, compare_tables, read_tables
 from rocfront.study.home import published_tables
-from rocfront.study.job import Job
+from rocfront.study.runner.job import Job
 
 ASSETS = "templates"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from rocfront.errors import RocfrontError
 from rocfront.io.documents import read_json
 from rocfront.study.home import PUBLISHED
-from rocfront.study.job import Job
+from rocfront.study.runner.job import Job
 
 _PARTS = {"tables": "*.csv", "evolved": "*.csv", "figures": "*.svg", ".": "report.html"}
 _MAX_BYTES = 5_000_000

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocfront.roc import Floats
+from rocfront.arrays import Floats
+from rocfront.assessment.intervals import Estimate, estimate
 from rocfront.study.methods import MEASURES, METHODS
-from rocfront.study.statistics import Estimate, estimate
 
 _COLUMNS = ["dataset", "method", "repeat", "fold", "measure", "value"]
 _COUNTS = ("passes", "members")

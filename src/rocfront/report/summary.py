@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from rocfront.assessment.intervals import CONFIDENCE
 from rocfront.io.documents import Document, read_json, write_json
 from rocfront.io.spreadsheet import csv_text
 from rocfront.report import evolved, tables
@@ -13,9 +14,8 @@ from rocfront.report.claims import claims, claims_table
 from rocfront.report.findings import findings, notices
 from rocfront.report.results import Results
 from rocfront.report.verdicts import MARGIN
-from rocfront.study.job import Job
 from rocfront.study.methods import MEASURES, METHODS, PARTIAL_LIMIT
-from rocfront.study.statistics import CONFIDENCE
+from rocfront.study.runner.job import Job
 
 _QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rocfront.study.statistics import Estimate
+from rocfront.assessment.intervals import Estimate
 
 MARGIN = 2.0
 """Points of AUC within which two results count as about the same."""

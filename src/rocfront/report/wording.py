@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from rocfront.study.statistics import Estimate
+from rocfront.assessment.intervals import Estimate
 
 
 def number(value: float, digits: int = 1, signed: bool = False) -> str:

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
-from rocfront.roc import Labels
+from rocfront.arrays import Booleans
 
 _TUNING_ROWS = 4000
 _RARE_ROWS = 100
@@ -33,7 +33,7 @@ def encoder() -> Any:
     )
 
 
-def baseline(method: str, X: Any, y: Labels, seed: int) -> Any:
+def baseline(method: str, X: Any, y: Booleans, seed: int) -> Any:
     """Fit a baseline to a data frame, whose categorical columns have the dtype `category`."""
     encode = encoder()
     if method == "SVM":
@@ -52,7 +52,7 @@ def baseline(method: str, X: Any, y: Labels, seed: int) -> Any:
     return models[method].fit(X, y)
 
 
-def _tuned_svm(encode: Any, X: Any, y: Labels, seed: int) -> Any:
+def _tuned_svm(encode: Any, X: Any, y: Booleans, seed: int) -> Any:
     """Choose C and gamma by inner 3-fold AUC. Large sets are sampled, as the cost is quadratic."""
     encoded = encode.fit_transform(X)
     grid = {"C": [0.1, 1, 10, 100], "gamma": np.array([0.1, 0.3, 1, 3]) / encoded.shape[1]}
@@ -63,7 +63,7 @@ def _tuned_svm(encode: Any, X: Any, y: Labels, seed: int) -> Any:
     return make_pipeline(encode, SVC(**best).fit(encoded[final], y[final]))
 
 
-def _sample(y: Labels, size: int, seed: int) -> Any:
+def _sample(y: Booleans, size: int, seed: int) -> Any:
     if len(y) <= size + 2:
         return slice(None)
     rows = next(StratifiedShuffleSplit(1, train_size=size, random_state=seed).split(y, y))[0]

@@ -15,7 +15,7 @@ CONTENDERS = {
     "rbf_svm": Contender("RBF SVM", "sklearn.svm.SVC", {}),
     "knn": Contender("5-NN", "sklearn.neighbors.KNeighborsClassifier", {"n_neighbors": 5}),
     "tree": Contender("Tree", "sklearn.tree.DecisionTreeClassifier", {"random_state": 0}),
-    "rule": Contender("Short rule", "rocfront.estimators.short_rules.BooleanRuleClassifier", {}),
+    "rule": Contender("Short rule", "rocfront.rule_search.classifier.BooleanRuleClassifier", {}),
     "logistic": Contender("Logistic", "sklearn.linear_model.LogisticRegression", {}),
     "naive_bayes": Contender("Naive Bayes", "sklearn.naive_bayes.GaussianNB", {}),
 }

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_regressor
 
+from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError
-from rocfront.roc import Floats
 from rocfront.synthesis.scoring import (
     Contestant,
     Labels,

@@ -13,8 +13,8 @@ from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
+from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError, check_count, check_number
-from rocfront.roc import Floats
 from rocfront.seeds import RandomState, generator
 from rocfront.synthesis.contest import Contest, Failure, Outcome
 from rocfront.synthesis.scoring import REPEATS, Labels, Scoring, draw_seed

@@ -15,8 +15,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, NuSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError, suggest
-from rocfront.roc import Floats
 from rocfront.seeds import deal
 
 Labels = NDArray[np.int64]

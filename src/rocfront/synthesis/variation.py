@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError, check_count, check_number
-from rocfront.roc import Floats
 from rocfront.synthesis.scoring import Labels
 
 # The probability that a child changes each of size, width and balance, where it is free to.

@@ -9,8 +9,8 @@ from rocfront.io.documents import FORMAT_VERSION, Document, read_json
 from rocfront.study.bundles import crate
 from rocfront.study.bundles.archive import Content, write_archive
 from rocfront.study.home import HOME, source_files
-from rocfront.study.job import Job
 from rocfront.study.methods import CONTROL
+from rocfront.study.runner.job import Job
 
 
 def run(job: Job) -> None:

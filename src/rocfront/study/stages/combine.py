@@ -1,8 +1,8 @@
 """Fuse each pool by Iterative Boolean Combination on its training fold."""
 
-from rocfront.combination.ibc import ibc
-from rocfront.study.job import Job
-from rocfront.study.stored import combine_pools
+from rocfront.ibc.algorithm import ibc
+from rocfront.study.runner.job import Job
+from rocfront.study.stages.stored import combine_pools
 
 
 def run(job: Job) -> None:

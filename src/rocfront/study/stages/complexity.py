@@ -3,7 +3,7 @@
 import numpy as np
 
 from rocfront.io.documents import read_json, write_json
-from rocfront.study.job import Job
+from rocfront.study.runner.job import Job
 from rocfront.synthesis.complexity.measures import complexity_measures
 
 

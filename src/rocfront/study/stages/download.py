@@ -13,8 +13,8 @@ from urllib.request import urlopen
 from rocfront.errors import RocfrontError
 from rocfront.io.documents import write_json
 from rocfront.io.files import write_file
-from rocfront.study import sources
-from rocfront.study.job import Job
+from rocfront.study.data import sources
+from rocfront.study.runner.job import Job
 
 TIMEOUT = 15.0
 PAUSES = (0.0, 1.0, 3.0)

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocfront.estimators.combiner import BooleanCombiner
-from rocfront.estimators.ensemble import ROCEnsembleClassifier
-from rocfront.estimators.short_rules import BooleanRuleClassifier
+from rocfront.arrays import Booleans, Floats
+from rocfront.ensemble.classifier import ROCEnsembleClassifier
+from rocfront.ibc.combiner import BooleanCombiner
 from rocfront.io.documents import Document
-from rocfront.roc import Floats, Labels
+from rocfront.rule_search.classifier import BooleanRuleClassifier
 from rocfront.seeds import deal
 from rocfront.study.baselines import baseline
-from rocfront.study.job import Job
-from rocfront.study.scoring import model_scores, score_folds
+from rocfront.study.runner.job import Job
+from rocfront.study.stages.scoring import model_scores, score_folds
 
 _DETECTORS = ("Logistic", "Boosting")
 
@@ -24,7 +24,7 @@ def run(job: Job) -> None:
     score_folds(job, partial(_fit, settings), partial(_rule, settings["max_fpr"]))
 
 
-def _fit(settings: Document, method: str, X: pd.DataFrame, y: Labels, seed: int) -> Any:
+def _fit(settings: Document, method: str, X: pd.DataFrame, y: Booleans, seed: int) -> Any:
     if method == "Combiner":
         return _Fusion(X, y, settings["max_steps"], seed)
     if method == "Rule":
@@ -44,7 +44,7 @@ def _rule(max_fpr: float, model: Any, test: pd.DataFrame) -> Document:
 class _Fusion:
     """Two baselines as detectors, combined on their out-of-fold scores."""
 
-    def __init__(self, X: pd.DataFrame, y: Labels, max_steps: int, seed: int) -> None:
+    def __init__(self, X: pd.DataFrame, y: Booleans, max_steps: int, seed: int) -> None:
         folds = deal(y, 3, np.random.default_rng(seed))
         scores = np.empty((len(y), len(_DETECTORS)))
         for out in (folds == fold for fold in range(3)):

@@ -1,11 +1,11 @@
 """Apply each stored ensemble, as it is, to its fold's test rows."""
 
-from rocfront.combination.ensemble import Ensemble
+from rocfront.ibc.chains import Ensemble
 from rocfront.io.documents import write_json
-from rocfront.study.folds import numeric_fold
-from rocfront.study.job import Job
-from rocfront.study.stored import read_ensembles, read_pool
-from rocfront.study.testing import held_out_labels, points
+from rocfront.study.data.folds import numeric_fold
+from rocfront.study.data.test_labels import held_out_labels, points
+from rocfront.study.runner.job import Job
+from rocfront.study.stages.stored import read_ensembles, read_pool
 
 
 def run(job: Job) -> None:

@@ -4,8 +4,8 @@ import numpy as np
 
 from rocfront import roc
 from rocfront.io.documents import read_json, write_json
-from rocfront.study.job import Job
-from rocfront.study.testing import held_out_labels, points
+from rocfront.study.data.test_labels import held_out_labels, points
+from rocfront.study.runner.job import Job
 
 
 def run(job: Job) -> None:

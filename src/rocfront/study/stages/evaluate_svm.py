@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from rocfront.arrays import Floats
+from rocfront.evolution.scorers.scaling import Scaling
 from rocfront.io.documents import Document, read_document, write_json
-from rocfront.roc import Floats
-from rocfront.scorers.scaling import Scaling
-from rocfront.study.folds import numeric_fold
-from rocfront.study.job import Job
-from rocfront.study.testing import held_out_labels, points
+from rocfront.study.data.folds import numeric_fold
+from rocfront.study.data.test_labels import held_out_labels, points
+from rocfront.study.runner.job import Job
 
 
 def run(job: Job) -> None:

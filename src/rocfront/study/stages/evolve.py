@@ -5,8 +5,8 @@ from itertools import groupby
 from rocfront.evolution.pools import snapshots
 from rocfront.io.documents import write_document
 from rocfront.seeds import derive_seed
-from rocfront.study.folds import numeric_fold
-from rocfront.study.job import Job
+from rocfront.study.data.folds import numeric_fold
+from rocfront.study.runner.job import Job
 
 
 def run(job: Job) -> None:

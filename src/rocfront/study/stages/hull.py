@@ -1,8 +1,8 @@
 """Keep the (member, threshold) pairs on the hull of each pool's training curves."""
 
-from rocfront.combination.hull import pool_hull
-from rocfront.study.job import Job
-from rocfront.study.stored import combine_pools
+from rocfront.ibc.pool_hull import pool_hull
+from rocfront.study.runner.job import Job
+from rocfront.study.stages.stored import combine_pools
 
 
 def run(job: Job) -> None:

@@ -4,14 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from rocfront import pareto, roc
-from rocfront.combination.hull import pool_hull
-from rocfront.combination.ibc import ibc
+from rocfront import roc
+from rocfront.arrays import Booleans, Floats
+from rocfront.evolution import pareto
 from rocfront.evolution.bins import RocBins
+from rocfront.evolution.scorers.linear import LinearScorers
+from rocfront.ibc.algorithm import ibc
+from rocfront.ibc.pool_hull import pool_hull
 from rocfront.io.documents import Document, write_json
-from rocfront.roc import Floats, Labels
-from rocfront.scorers.linear import LinearScorers
-from rocfront.study.job import Job
+from rocfront.study.runner.job import Job
 
 
 def run(job: Job) -> None:
@@ -67,7 +68,7 @@ def _combination(settings: dict[str, Any]) -> Document:
 
 def _detectors(
     negatives: int, shapes: list[tuple[float, float]], positives: int | None = None
-) -> tuple[Floats, Labels]:
+) -> tuple[Floats, Booleans]:
     """Score negatives by N(0, 1), and positives by a normal law with each (mean, deviation)."""
     y = np.arange(negatives + (positives or negatives)) >= negatives
     noise = np.random.default_rng(0).normal(size=(len(y), 1))
@@ -75,11 +76,11 @@ def _detectors(
     return np.where(y[:, None], mean + deviation * noise, noise), y
 
 
-def _bins(scores: Floats, y: Labels) -> pareto.Objectives:
+def _bins(scores: Floats, y: Booleans) -> pareto.Objectives:
     members = scores.shape[1]
     return RocBins(scores, y).of(LinearScorers(np.eye(members), np.zeros(members)))
 
 
-def _curve(scores: Floats, y: Labels) -> Document:
+def _curve(scores: Floats, y: Booleans) -> Document:
     fp, tp, _ = roc.curve(scores, y)
     return {"fpr": (fp / fp[-1]).tolist(), "tpr": (tp / tp[-1]).tolist(), "auc": roc.auc(scores, y)}

@@ -5,8 +5,8 @@ from functools import partial
 
 from rocfront import roc
 from rocfront.io.documents import Document, read_json, write_json
-from rocfront.study.job import Job
 from rocfront.study.methods import PARTIAL_LIMIT
+from rocfront.study.runner.job import Job
 
 _MEASURES: dict[str, tuple[str, Callable[..., float]]] = {
     "auc": ("final", roc.area),

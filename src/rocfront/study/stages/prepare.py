@@ -1,8 +1,8 @@
 """Turn a file of the catalogue into arrays."""
 
-from rocfront.study.job import Job
-from rocfront.study.prepared import store
-from rocfront.study.uci import parse_uci
+from rocfront.study.data.prepared import store
+from rocfront.study.data.uci import parse_uci
+from rocfront.study.runner.job import Job
 
 
 def run(job: Job) -> None:

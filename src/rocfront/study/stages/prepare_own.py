@@ -3,10 +3,10 @@
 import tempfile
 from pathlib import Path
 
-from rocfront.estimators.columns import Columns
-from rocfront.io.tables.reader import read_dataset
-from rocfront.study.job import Job
-from rocfront.study.prepared import store
+from rocfront.study.data.prepared import store
+from rocfront.study.runner.job import Job
+from rocfront.tables.reader import read_dataset
+from rocfront.tables.schema.columns import Columns
 
 
 def run(job: Job) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from rocfront.errors import RocfrontError
 from rocfront.io.documents import write_json
 from rocfront.io.files import write_file
-from rocfront.study.job import Job
+from rocfront.study.runner.job import Job
 
 
 def run(job: Job) -> None:

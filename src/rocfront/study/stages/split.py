@@ -6,7 +6,7 @@ from rocfront.errors import RocfrontError
 from rocfront.io.files import write_file
 from rocfront.io.spreadsheet import csv_text
 from rocfront.seeds import deal_groups, derive_seed
-from rocfront.study.job import Job
+from rocfront.study.runner.job import Job
 
 
 def run(job: Job) -> None:

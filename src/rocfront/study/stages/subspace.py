@@ -1,10 +1,10 @@
 """Fit the pool of random-subspace discriminants on each training fold."""
 
+from rocfront.evolution.scorers.subspace import subspace_pool
 from rocfront.io.documents import write_document
-from rocfront.scorers.subspace import subspace_pool
 from rocfront.seeds import derive_seed
-from rocfront.study.folds import numeric_fold
-from rocfront.study.job import Job
+from rocfront.study.data.folds import numeric_fold
+from rocfront.study.runner.job import Job
 
 
 def run(job: Job) -> None:

@@ -8,13 +8,13 @@ from sklearn import config_context
 from sklearn.svm import SVC
 
 from rocfront import roc
+from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.evolution.scorers.scaling import Scaling
 from rocfront.evolution.vectors import evolve_vectors
 from rocfront.io.documents import Document, write_document
-from rocfront.roc import Counts, Floats, Labels
-from rocfront.scorers.scaling import Scaling
 from rocfront.seeds import derive_seed
-from rocfront.study.folds import numeric_fold
-from rocfront.study.job import Job
+from rocfront.study.data.folds import numeric_fold
+from rocfront.study.runner.job import Job
 
 # Powers of ten: C for the negatives, C for the positives, and gamma times the number of columns.
 _LOW, _HIGH = np.array([-2.0, -2.0, -2.0]), np.array([2.0, 2.0, 1.0])
@@ -33,7 +33,7 @@ def run(job: Job) -> None:
 
 def _evolve_machines(
     X: Floats,
-    y: Labels,
+    y: Booleans,
     rng: np.random.Generator,
     population: int,
     generations: int,
@@ -79,7 +79,7 @@ def _evolve_machines(
 
 
 def _hold_out(
-    y: Labels, rng: np.random.Generator, share: float, max_rows: int
+    y: Booleans, rng: np.random.Generator, share: float, max_rows: int
 ) -> tuple[Counts, Counts]:
     """Sample each class, and split it so that both parts get at least one of its rows."""
     fit, judge = [], []

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from rocfront.arrays import Counts, Floats
 from rocfront.io.documents import write_json
-from rocfront.roc import Counts, Floats
 from rocfront.seeds import derive_seed
-from rocfront.study.job import Job
+from rocfront.study.runner.job import Job
 from rocfront.synthesis.datasets import evolve_dataset
 
 _GRID = 100

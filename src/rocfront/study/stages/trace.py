@@ -5,13 +5,13 @@ import re
 import numpy as np
 
 from rocfront import roc
-from rocfront.combination.ensemble import Ensemble
+from rocfront.arrays import Booleans, Floats
+from rocfront.ibc.chains import Ensemble
 from rocfront.io.documents import Document, write_json
-from rocfront.roc import Floats, Labels
-from rocfront.study.folds import numeric_fold
-from rocfront.study.job import Job
-from rocfront.study.stored import read_ensembles, read_pool
-from rocfront.study.testing import held_out_labels, points
+from rocfront.study.data.folds import numeric_fold
+from rocfront.study.data.test_labels import held_out_labels, points
+from rocfront.study.runner.job import Job
+from rocfront.study.stages.stored import read_ensembles, read_pool
 
 _MAX_POINTS = 120
 _BUDGET = 0.1
@@ -49,7 +49,7 @@ def run(job: Job) -> None:
     write_json(job.output("trace"), trace)
 
 
-def _member_curve(scores: Floats, y: Labels) -> list[list[float]]:
+def _member_curve(scores: Floats, y: Booleans) -> list[list[float]]:
     fp, tp, _ = roc.curve(scores, y)
     shown = np.unique(np.linspace(0, len(fp) - 1, _MAX_POINTS).round().astype(int))
     return np.round([fp[shown] / fp[-1], tp[shown] / tp[-1]], 4).tolist()

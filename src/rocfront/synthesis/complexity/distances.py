@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from rocfront.arrays import Floats
 from rocfront.compiled import kernel
-from rocfront.roc import Floats
 
 
 @kernel

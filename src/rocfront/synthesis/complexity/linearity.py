@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import linprog
 from sklearn.svm import SVC
 
+from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError
-from rocfront.roc import Floats
 from rocfront.synthesis.complexity.sample import Sample
 
 # From rows and their signs to the weights, the intercept and L1.

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError, suggest
-from rocfront.roc import Floats
 from rocfront.seeds import RandomState, generator
 from rocfront.synthesis.complexity import overlap
 from rocfront.synthesis.complexity.linearity import linear_program, linearity, support_vectors

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.compiled import kernel
-from rocfront.roc import Counts, Floats, Labels
 from rocfront.synthesis.complexity.distances import fill_distances
 from rocfront.synthesis.complexity.sample import Sample
 
@@ -89,7 +89,7 @@ def _scan(
 
 
 @kernel
-def _boundary(columns: Floats, y: Counts, euclidean: bool) -> Labels:
+def _boundary(columns: Floats, y: Counts, euclidean: bool) -> Booleans:
     """Grow Prim's tree from row 0, and mark both ends of each edge between classes."""
     n = len(y)
     marked, joined = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
@@ -124,7 +124,7 @@ def _nearest_rows(columns: Floats, points: Floats, euclidean: bool) -> Counts:
 
 
 @kernel
-def _maximal(columns: Floats, y: Counts, euclidean: bool, steps: Floats, step: float) -> Labels:
+def _maximal(columns: Floats, y: Counts, euclidean: bool, steps: Floats, step: float) -> Booleans:
     n = len(y)
     maximal, distance = np.ones(n, np.bool_), np.zeros(n)
     for i in range(n):

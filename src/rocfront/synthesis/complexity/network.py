@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from rocfront.arrays import Counts, Floats
 from rocfront.compiled import kernel
-from rocfront.roc import Counts, Floats
 from rocfront.synthesis.complexity.distances import fill_distances
 from rocfront.synthesis.complexity.sample import Sample
 

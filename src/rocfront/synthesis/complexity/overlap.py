@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rocfront.roc import Floats, Labels
+from rocfront.arrays import Booleans, Floats
 from rocfront.synthesis.complexity.sample import Sample
 
 _NEGLIGIBLE = 1e-8
@@ -83,6 +83,6 @@ def _shared_range(a: Floats, b: Floats) -> tuple[Floats, Floats]:
     return np.maximum(a.min(axis=0), b.min(axis=0)), np.minimum(a.max(axis=0), b.max(axis=0))
 
 
-def _outside(a: Floats, b: Floats) -> tuple[Labels, Labels]:
+def _outside(a: Floats, b: Floats) -> tuple[Booleans, Booleans]:
     low, high = _shared_range(a, b)
     return (a < low) | (a > high), (b < low) | (b > high)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rocfront.arrays import Counts, Floats
+from rocfront.base.inputs import check_same_rows, feature_matrix, label_vector
 from rocfront.errors import RocfrontError
-from rocfront.roc import Counts, Floats
-from rocfront.scorers.inputs import check_same_rows, feature_matrix, label_vector
 
 _MIN_INTERPOLATED = 1000
 _FEW_CLASSES = 20

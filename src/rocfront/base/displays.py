@@ -1,0 +1,214 @@
+"""ROC and cost-curve plots, in the style of scikit-learn's Display classes."""
+
+from typing import Any, Self
+
+import numpy as np
+from matplotlib import pyplot
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from rocfront import roc
+from rocfront.arrays import Floats
+from rocfront.base.classifier import CrispClassifier, ROCClassifier
+from rocfront.base.operating_point import check_both_classes
+from rocfront.errors import RocfrontError
+
+_GUIDE: dict[str, Any] = {"color": "0.55", "linewidth": 0.8, "linestyle": ":"}
+
+
+class _Display:
+    """What the two plots share."""
+
+    name: str | None
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        X: Any = None,
+        y: Any = None,
+        *,
+        ax: Axes | None = None,
+        name: str | None = None,
+        **line: Any,
+    ) -> Self:
+        """Plot a fitted model, on the rows behind its `roc_` or on other rows.
+
+        Parameters
+        ----------
+        estimator : estimator
+            One of rocfront's fitted estimators, or a pipeline that ends in one.
+        X, y : optional
+            Rows to count on. They do not choose the operating points, so held-out rows give a
+            fair curve.
+        ax : Axes, optional
+            Where to draw. By default, in a new figure.
+        name : str, optional
+            The legend's entry. By default, the model's class and the rows.
+        **line
+            Passed on to Matplotlib's `plot`.
+        """
+        if (X is None) != (y is None):
+            raise RocfrontError("Give both X and y, or neither.")
+        while isinstance(estimator, Pipeline):
+            if X is not None and len(estimator) > 1:
+                X = estimator[:-1].transform(X)
+            estimator = estimator[-1]
+        if not isinstance(estimator, ROCClassifier):
+            raise RocfrontError(
+                f"Cannot plot a {type(estimator).__name__}. Give one of rocfront's estimators; "
+                "scikit-learn's RocCurveDisplay can draw other models on the same axes."
+            )
+        check_is_fitted(estimator)
+        if name is None:
+            rows = estimator._candidates.estimated_on if X is None else "given rows"
+            name = f"{type(estimator).__name__}, {rows}"
+        return cls._measure(estimator, X, y, name).plot(ax, **line)
+
+    def plot(self, ax: Axes | None = None, **line: Any) -> Self:
+        """Draw on `ax`, or in a new figure. `line` is passed on to Matplotlib's `plot`."""
+        if ax is None:
+            _, ax = pyplot.subplots(layout="constrained")
+        self._draw(ax, line)
+        self.ax_, self.figure_ = ax, ax.figure
+        return self
+
+    @classmethod
+    def _measure(cls, model: ROCClassifier, X: Any, y: Any, name: str) -> Self:
+        raise NotImplementedError
+
+    def _draw(self, ax: Axes, line: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+
+class ROCDisplay(_Display):
+    """A model's ROC curve. `from_estimator` makes and draws one.
+
+    Without rows it is the hull `roc_`. On given rows it joins the hull's own rules in order of
+    their new FPR or, for `ROCEnsembleClassifier`, every threshold.
+
+    Parameters
+    ----------
+    fpr, tpr : array-like of shape (points,)
+        The curve, from left to right.
+    name : str, optional
+        The legend's entry.
+
+    Attributes
+    ----------
+    roc_auc : float
+        The area below the curve.
+    line_, ax_, figure_
+        Matplotlib's line, axes and figure, once drawn.
+
+    Examples
+    --------
+    >>> import rocfront
+    >>> model = rocfront.BooleanCombiner(max_steps=1).fit([[1], [3], [2], [4]], [0, 0, 1, 1])
+    >>> rocfront.ROCDisplay.from_estimator(model).roc_auc
+    0.875
+    """
+
+    def __init__(self, *, fpr: ArrayLike, tpr: ArrayLike, name: str | None = None) -> None:
+        self.fpr, self.tpr, self.name = np.asarray(fpr), np.asarray(tpr), name
+        self.roc_auc = float(np.trapezoid(self.tpr, self.fpr))
+
+    @classmethod
+    def _measure(cls, model: ROCClassifier, X: Any, y: Any, name: str) -> Self:
+        if X is None or isinstance(model, CrispClassifier):
+            fpr, tpr = _vertex_rates(model, X, y)
+        else:
+            matrix, labels = model._labelled(X, y)
+            check_both_classes(labels, "given")
+            fp, tp, _ = roc.curve(model._score(matrix), labels)
+            fpr, tpr = fp / fp[-1], tp / tp[-1]
+        order = np.lexsort((tpr, fpr))
+        return cls(fpr=fpr[order], tpr=tpr[order], name=name)
+
+    def _draw(self, ax: Axes, line: dict[str, Any]) -> None:
+        area = f"AUC {self.roc_auc:.3f}"
+        style: dict[str, Any] = {
+            "label": f"{self.name} ({area})" if self.name else area,
+            "marker": ".",
+        }
+        if len(self.fpr) > 60:
+            del style["marker"]
+        ax.plot([0, 1], [0, 1], **_GUIDE)
+        (self.line_,) = ax.plot(self.fpr, self.tpr, **(style | line))
+        ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
+        ax.set(xlabel="False positive rate", ylabel="True positive rate")
+        ax.legend(loc="lower right", fontsize="small")
+
+
+class CostCurveDisplay(_Display):
+    """A model's expected cost under every ratio of costs. `from_estimator` makes and draws one.
+
+    The horizontal axis is the probability cost, ``p * cost_fn / (p * cost_fn + (1 - p) * cost_fp)``
+    at prevalence ``p``. The vertical axis is the expected cost as a share of the cost of getting
+    every row wrong. At each probability cost the curve takes the point that `operating_point`
+    would, so on given rows it jumps where that point changes.
+
+    Parameters
+    ----------
+    probability_cost, cost : array-like of shape (points,)
+        The curve, from left to right.
+    name : str, optional
+        The legend's entry.
+
+    Attributes
+    ----------
+    line_, ax_, figure_
+        Matplotlib's line, axes and figure, once drawn.
+
+    Examples
+    --------
+    >>> import rocfront
+    >>> model = rocfront.BooleanCombiner(max_steps=1).fit([[1], [3], [2], [4]], [0, 0, 1, 1])
+    >>> float(rocfront.CostCurveDisplay.from_estimator(model).cost.max())
+    0.25
+    """
+
+    def __init__(
+        self, *, probability_cost: ArrayLike, cost: ArrayLike, name: str | None = None
+    ) -> None:
+        self.probability_cost, self.cost = np.asarray(probability_cost), np.asarray(cost)
+        self.name = name
+
+    @classmethod
+    def _measure(cls, model: ROCClassifier, X: Any, y: Any, name: str) -> Self:
+        run, rise = np.diff(model.roc_["fpr"]), np.diff(model.roc_["tpr"])
+        edges = np.concatenate([[0], run / (run + rise), [1]])
+        used = np.diff(edges) > 0
+        # Each vertex is the cheapest between two edges, and its cost is a straight line there.
+        x = np.column_stack([edges[:-1], edges[1:]])[used].ravel()
+        fpr, tpr = (np.repeat(rate[used], 2) for rate in _vertex_rates(model, X, y))
+        return cls(probability_cost=x, cost=x * (1 - tpr) + (1 - x) * fpr, name=name)
+
+    def _draw(self, ax: Axes, line: dict[str, Any]) -> None:
+        ax.plot([0, 0.5, 1], [0, 0.5, 0], **_GUIDE)
+        line.setdefault("label", self.name)
+        (self.line_,) = ax.plot(self.probability_cost, self.cost, **line)
+        ax.set(xlim=(0, 1), ylim=(0, max(0.52, ax.dataLim.ymax * 1.04)))
+        ax.set(xlabel="Probability cost", ylabel="Normalised expected cost")
+        if ax.get_legend_handles_labels()[0]:
+            ax.legend(loc="upper right", fontsize="small")
+
+
+def _vertex_rates(model: ROCClassifier, X: Any, y: Any) -> tuple[Floats, Floats]:
+    """Return the rates of the hull's vertices, in the hull's order, on the given rows if any."""
+    if X is None:
+        return model.roc_["fpr"].to_numpy(), model.roc_["tpr"].to_numpy()
+    matrix, labels = model._labelled(X, y)
+    check_both_classes(labels, "given")
+    choices = [model._candidates.choices[vertex] for vertex in model._candidates.vertices()]
+    if isinstance(model, CrispClassifier):
+        fp, tp = model._counts(matrix, labels, choices)
+    else:
+        scores = model._score(matrix)
+        fp, tp = (
+            np.array([np.count_nonzero(scores[rows] >= threshold) for threshold in choices])
+            for rows in (~labels, labels)
+        )
+    return fp / (~labels).sum(), tp / labels.sum()

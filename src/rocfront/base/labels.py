@@ -1,0 +1,66 @@
+"""The two classes of a target, in scikit-learn's order and with one of them positive."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.exceptions import DataConversionWarning
+
+from rocfront.arrays import Booleans
+from rocfront.base.inputs import binary_labels, label_vector
+from rocfront.errors import RocfrontError, suggest
+
+
+def fit_labels(y: Any, pos_label: Any) -> tuple[Booleans, NDArray[Any], Any]:
+    """Return `y` as Booleans that are true for the positives, the sorted classes, the positive."""
+    if y is None:
+        raise RocfrontError("fit requires y to be passed, but the target y is None.")
+    values = label_vector(y)
+    if np.asarray(y, dtype=object if isinstance(y, list | tuple) else None).ndim == 2:
+        warnings.warn(
+            "A column-vector y was passed when a 1d array was expected. Pass y.ravel().",
+            DataConversionWarning,
+            stacklevel=3,
+        )
+    if values.dtype.kind in "mM":
+        raise RocfrontError("y holds dates or times. Give two classes, such as y < deadline.")
+    found = [] if pd.isna(values).any() else pd.unique(values).tolist()
+    if len(found) > 2:
+        if any(isinstance(label, float) and not label.is_integer() for label in found):
+            raise RocfrontError("y is continuous. Give two classes, such as y > threshold.")
+        raise RocfrontError(
+            f"Only binary classification is supported. y has {len(found)} classes: "
+            f"pass one against the rest, such as y == {found[0]!r}."
+        )
+    found.sort(key=lambda label: (isinstance(label, str), label))
+    if pos_label is None and len(found) == 2 and set(found) not in ({0, 1}, {-1, 1}):
+        pos_label = found[1]
+        warnings.warn(
+            f"Taking {found[1]!r} as the positive class, and {found[0]!r} as the negative. "
+            "Set pos_label to choose.",
+            stacklevel=3,
+        )
+    labels, _, positive = binary_labels(values, pos_label)
+    return labels, class_array(found), positive
+
+
+def class_array(classes: list[Any]) -> NDArray[Any]:
+    """Return the labels as an array in which they keep their types."""
+    numeric = {type(label) for label in classes} in ({bool}, {int}, {float})
+    return np.array(classes, dtype=None if numeric else object)
+
+
+def known_labels(y: Any, classes: NDArray[Any], positive: Any) -> Booleans:
+    """Return later labels as Booleans. They may be of one class, but of no new one."""
+    values, known = label_vector(y), classes.tolist()
+    if pd.isna(values).any():
+        row = np.argmax(pd.isna(values))
+        raise RocfrontError(f"y lacks a label in row {row}. Drop the rows without one.")
+    for label in pd.unique(values).tolist():
+        if label not in known:
+            raise RocfrontError(
+                f"y has the label {label!r}, which the model does not know. {suggest(label, known)}"
+            )
+    return np.array([label == positive for label in values.tolist()], dtype=np.bool_)

@@ -1,0 +1,126 @@
+"""One operating point of a fitted model: its rates, its decisions and its exports."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocfront.arrays import Booleans
+from rocfront.errors import RocfrontError
+from rocfront.roc.guarantee import interval
+
+if TYPE_CHECKING:
+    from rocfront.base.classifier import ROCClassifier
+
+
+@dataclass(eq=False, repr=False)
+class OperatingPoint:
+    """A fixed decision rule, and what is known of its error rates.
+
+    A model's `operating_point` method makes one.
+
+    Attributes
+    ----------
+    fpr, tpr : float
+        The false and true positive rates.
+    fp, tp, negatives, positives : int
+        The counts behind the rates.
+    estimated_on : str
+        The rows that were counted.
+    fpr_interval, tpr_interval : (float, float)
+        Exact binomial 95% intervals.
+    optimistic : bool
+        Whether those rows also chose the point. Then the rates and intervals flatter it, and
+        `evaluate` on other rows gives fair ones.
+    guarantee : str or None
+        What holds of the true rate, if the point was chosen with `confidence`.
+    model : estimator
+        The model as it was when the point was chosen. Fitting the original again leaves it alone.
+    """
+
+    model: "ROCClassifier"
+    _choice: Any
+    fp: int
+    tp: int
+    negatives: int
+    positives: int
+    estimated_on: str
+    optimistic: bool
+    guarantee: str | None = None
+
+    @property
+    def fpr(self) -> float:
+        return self.fp / self.negatives
+
+    @property
+    def tpr(self) -> float:
+        return self.tp / self.positives
+
+    @property
+    def fpr_interval(self) -> tuple[float, float]:
+        return interval(self.fp, self.negatives)
+
+    @property
+    def tpr_interval(self) -> tuple[float, float]:
+        return interval(self.tp, self.positives)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return a label per row, out of the labels that the model was fitted on."""
+        return self.model._labels(self.model._fires(self.model._matrix(X), self._choice))
+
+    def evaluate(self, X: Any, y: Any) -> Self:
+        """Return the same point with its rates counted on rows that did not fit or choose it."""
+        matrix, labels = self.model._labelled(X, y)
+        check_both_classes(labels, "evaluation")
+        fired = self.model._fires(matrix, self._choice)
+        seen = self.model._digest(matrix) == self.model._training_digest
+        return replace(
+            self,
+            fp=int(np.count_nonzero(fired & ~labels)),
+            tp=int(np.count_nonzero(fired & labels)),
+            negatives=int(np.count_nonzero(~labels)),
+            positives=int(np.count_nonzero(labels)),
+            estimated_on="training rows" if seen else "evaluation rows",
+            optimistic=seen,
+        )
+
+    def to_text(self) -> str:
+        """Return the rule for the positive class, in the columns' own names and units."""
+        return self.model._rule(self._choice).to_text()
+
+    def to_sql(self) -> str:
+        """Return the rule as one Boolean expression, fit for a ``WHERE`` clause."""
+        return self.model._rule(self._choice).to_sql()
+
+    def to_python(self) -> str:
+        """Return the rule as the source of a Python function that needs no other package."""
+        return self.model._rule(self._choice).to_python()
+
+    def __repr__(self) -> str:
+        lines = [
+            f"Operating point of {type(self.model).__name__} for {self.model.pos_label_!r}",
+            _rate("FPR", self.fp, self.negatives, "negatives"),
+            _rate("TPR", self.tp, self.positives, "positives"),
+            f"Estimated on {self.estimated_on}.",
+        ]
+        if self.optimistic:
+            lines[-1] += " They also chose the point, so rates and intervals are optimistic."
+        return "\n  ".join([*lines, self.guarantee] if self.guarantee else lines)
+
+
+def check_both_classes(y: Booleans, purpose: str) -> None:
+    """Refuse rows on which one of the two rates cannot be counted."""
+    if y.all() or not y.any():
+        raise RocfrontError(
+            f"The {purpose} rows hold {y.sum()} positives and {(~y).sum()} negatives. "
+            "Give rows of both classes."
+        )
+
+
+def _rate(name: str, count: int, rows: int, noun: str) -> str:
+    low, high = interval(count, rows)
+    return (
+        f"{name} {count / rows:#.3g} ({count:,} of {rows:,} {noun}; "
+        f"95% interval {low:#.3g} to {high:#.3g})"
+    )

@@ -1,0 +1,193 @@
+"""From what a user asks of an operating point to the point that a model can give."""
+
+import copy
+import math
+import sys
+import warnings
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
+
+import numpy as np
+
+from rocfront.arrays import Booleans, Floats
+from rocfront.base.operating_point import OperatingPoint, check_both_classes
+from rocfront.errors import RocfrontError, check_number
+from rocfront.roc import guarantee
+from rocfront.roc.candidates import Candidates
+
+if TYPE_CHECKING:
+    from rocfront.base.classifier import CrispClassifier, ROCClassifier
+
+_CALIBRATION = "calibration rows"
+
+
+class Request(NamedTuple):
+    """The arguments of `operating_point`. At most one of the first three is set."""
+
+    max_fpr: float | None
+    min_tpr: float | None
+    costs: tuple[float, float, float | None] | None
+    confidence: float | None
+
+    @classmethod
+    def checked(
+        cls,
+        max_fpr: float | None,
+        min_tpr: float | None,
+        cost_fp: float | None,
+        cost_fn: float | None,
+        prevalence: float | None,
+        confidence: float | None,
+    ) -> Self:
+        """Return the request, or say what is wrong with it."""
+        costs = None
+        if any(value is not None for value in (cost_fp, cost_fn, prevalence)):
+            share = None if prevalence is None else _inside("prevalence", prevalence)
+            costs = (_cost("cost_fp", cost_fp), _cost("cost_fn", cost_fn), share)
+            if costs[:2] == (0, 0):
+                raise RocfrontError("cost_fp and cost_fn are both 0. Make at least one positive.")
+        if sum(goal is not None for goal in (max_fpr, min_tpr, costs)) > 1:
+            raise RocfrontError("Give only one goal: max_fpr, or min_tpr, or costs and prevalence.")
+        if confidence is not None and max_fpr is None and min_tpr is None:
+            raise RocfrontError("confidence applies to a limit. Give max_fpr or min_tpr with it.")
+
+        def rate(name: str, value: float | None) -> float | None:
+            if value is None:
+                return None
+            return check_number(name, value, 0, 1) if confidence is None else _inside(name, value)
+
+        level = rate("confidence", confidence)
+        return cls(rate("max_fpr", max_fpr), rate("min_tpr", min_tpr), costs, level)
+
+    def best(self, candidates: Candidates) -> int | None:
+        """Return the position of the candidate that meets the goal best, if there is a goal."""
+        if self.max_fpr is not None:
+            return candidates.within_fpr(self.max_fpr)
+        if self.min_tpr is not None:
+            return candidates.reaching_tpr(self.min_tpr)
+        return None if self.costs is None else candidates.cheapest(*self.costs)
+
+
+def choose(model: "ROCClassifier", request: Request, calibration: Any) -> OperatingPoint:
+    """Return the point of a fitted `model` that answers `request`."""
+    model = copy.copy(model)
+    if calibration is None:
+        if request.confidence is not None:
+            raise RocfrontError(
+                "confidence needs rows that played no part in fitting. Hold some back, and pass "
+                "them as calibration=(X, y)."
+            )
+        return _pick(model, model._candidates, request)
+    if not isinstance(calibration, tuple | list) or len(calibration) != 2:
+        raise RocfrontError("calibration must be a pair. Pass calibration=(X, y).")
+    matrix, y = model._labelled(*calibration)
+    if model._digest(matrix) == model._training_digest:
+        raise RocfrontError(
+            "The calibration rows are the training rows, on which the model looks better than it "
+            "is. Hold rows back from fit, and calibrate on those."
+        )
+    if request.confidence is not None:
+        return _guaranteed(model, request, request.confidence, matrix, y)
+    check_both_classes(y, "calibration")
+    return _pick(model, _recount(model, matrix, y), request)
+
+
+def _pick(model: "ROCClassifier", candidates: Candidates, request: Request) -> OperatingPoint:
+    if (best := request.best(candidates)) is not None:
+        return _point(model, candidates, best)
+    if model._is_crisp:
+        default = cast("CrispClassifier", model)._default_choice()
+        point = _point(model, candidates, candidates.choices.index(default))
+    else:
+        lowest = min(threshold for threshold in candidates.choices if threshold > 0)
+        point = _point(model, candidates, candidates.choices.index(lowest))
+        point = replace(point, _choice=math.nextafter(0, 1))
+    return replace(point, optimistic=candidates is model._candidates)
+
+
+def _point(model: "ROCClassifier", candidates: Candidates, index: int) -> OperatingPoint:
+    counts = int(candidates.fp[index]), int(candidates.tp[index])
+    totals = candidates.negatives, candidates.positives
+    choice = candidates.choices[index]
+    return OperatingPoint(model, choice, *counts, *totals, candidates.estimated_on, optimistic=True)
+
+
+def _recount(model: "ROCClassifier", matrix: Floats, y: Booleans) -> Candidates:
+    if not model._is_crisp:
+        return Candidates.from_scores(model._score(matrix), y, _CALIBRATION)
+    choices = model._candidates.choices
+    fp, tp = cast("CrispClassifier", model)._counts(matrix, y, choices)
+    return Candidates(fp, tp, int((~y).sum()), int(y.sum()), _CALIBRATION, choices)
+
+
+def _guaranteed(
+    model: "ROCClassifier", request: Request, confidence: float, matrix: Floats, y: Booleans
+) -> OperatingPoint:
+    limits_fpr = request.max_fpr is not None
+    if request.max_fpr is not None:
+        limit, rows, noun = request.max_fpr, int((~y).sum()), "negatives"
+        claim = f"FPR is at most {request.max_fpr:g}"
+    else:
+        limit, rows, noun = 1 - cast(float, request.min_tpr), int(y.sum()), "positives"
+        claim = f"TPR is at least {request.min_tpr:g}"
+    allowed = guarantee.allowed_errors(rows, limit, confidence)
+    if allowed < 0:
+        needed = max(rows + 1, guarantee.rows_needed(limit, confidence))
+        raise RocfrontError(
+            f"To show with confidence {confidence:g} that the {claim} takes at least {needed:,} "
+            f"{noun}, and the calibration rows have {rows:,}. Give more {noun}, loosen the limit, "
+            "or lower the confidence."
+        )
+    check_both_classes(y, "calibration")
+    if model._is_crisp:
+        point = _tested(cast("CrispClassifier", model), matrix, y, allowed, limits_fpr)
+    else:
+        point = _ranked(model, model._score(matrix), y, allowed, limits_fpr)
+    if point.tp == 0 if limits_fpr else point.fp == point.negatives:
+        effect = "finds none of the positives" if limits_fpr else "fires on all the negatives"
+        warnings.warn(
+            f"The best point for which the calibration rows show that the {claim} {effect}. "
+            f"Give more {noun}, loosen the limit, or fit shorter rules.",
+            stacklevel=4,
+        )
+    return replace(point, guarantee=f"With confidence {confidence:g}, the true {claim}.")
+
+
+def _ranked(
+    model: "ROCClassifier", scores: Floats, y: Booleans, allowed: int, limits_fpr: bool
+) -> OperatingPoint:
+    """Put the threshold at an order statistic of one class's scores."""
+    if limits_fpr:
+        threshold = guarantee.threshold_above(scores[~y], allowed)
+    else:
+        threshold = guarantee.threshold_below(scores[y], allowed)
+    fired = scores >= threshold
+    fp, tp, negatives, positives = (int(rows.sum()) for rows in (fired & ~y, fired & y, ~y, y))
+    return OperatingPoint(model, threshold, fp, tp, negatives, positives, _CALIBRATION, True)
+
+
+def _tested(
+    model: "CrispClassifier", matrix: Floats, y: Booleans, allowed: int, limits_fpr: bool
+) -> OperatingPoint:
+    """Test the rules in an order that the training rows fix, and take the best that passes."""
+
+    def errors_and_gains(of: Candidates) -> tuple[Any, Any]:
+        return (of.fp, of.tp) if limits_fpr else (of.positives - of.tp, of.negatives - of.fp)
+
+    training, counted = model._candidates, _recount(model, matrix, y)
+    order = guarantee.testing_order(*errors_and_gains(training))
+    errors, gains = errors_and_gains(counted)
+    # The constant rule makes no error of this kind on any row, so it needs no test.
+    constant = training.vertices()[0 if limits_fpr else -1]
+    passed = np.append(constant, guarantee.certified(errors, order, allowed))
+    return _point(model, counted, passed[np.lexsort((errors[passed], -gains[passed]))[0]])
+
+
+def _cost(name: str, value: float | None) -> float:
+    return 1.0 if value is None else check_number(name, value, 0, sys.float_info.max)
+
+
+def _inside(name: str, value: float) -> float:
+    if check_number(name, value, 0, 1) in (0, 1):
+        raise RocfrontError(f"{name} is {value!r}. Here it must lie strictly between 0 and 1.")
+    return float(value)

@@ -1,1 +1,0 @@
-"""Boolean combination of scores in ROC space."""

@@ -1,1 +1,0 @@
-"""The scikit-learn estimators, their operating points and their plots."""

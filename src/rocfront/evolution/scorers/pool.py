@@ -1,0 +1,115 @@
+"""A pool of scoring functions, with the preprocessing that they were fitted under."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rocfront.arrays import Counts, Floats
+from rocfront.errors import RocfrontError
+from rocfront.evolution.scorers.linear import LinearScorers
+from rocfront.evolution.scorers.saved import damaged, field
+from rocfront.evolution.scorers.scaling import Scaling
+from rocfront.evolution.scorers.trees import TreeScorers
+
+Scorers = LinearScorers | TreeScorers
+
+_KINDS: dict[str, type[Scorers]] = {
+    "linear": LinearScorers,
+    "tree": TreeScorers,
+    "subspace": LinearScorers,
+}
+
+
+class Pool:
+    """Scoring functions of one kind. A higher score speaks for the positive class.
+
+    `rocfront.evolve_pool` makes one, and ``len(pool)`` is the number of its members.
+
+    Attributes
+    ----------
+    kind : {"linear", "tree", "subspace"}
+        What the members are.
+    scaling : Scaling
+        The imputation and standardisation, fitted on the training rows.
+    """
+
+    def __init__(self, kind: str, scaling: Scaling, scorers: Scorers) -> None:
+        self.kind = kind
+        self.scaling = scaling
+        self._scorers = scorers
+
+    def __len__(self) -> int:
+        return len(self._scorers)
+
+    def __repr__(self) -> str:
+        return f"Pool(kind={self.kind!r}, members={len(self)}, n_features={self.n_features})"
+
+    @property
+    def n_features(self) -> int:
+        """The number of columns that the pool was fitted on."""
+        return self.scaling.n_features
+
+    def scores(self, X: Any, members: ArrayLike | None = None) -> Floats:
+        """Score rows. A row's score is the same to the last bit whatever rows come with it.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (rows, n_features)
+            Raw values, NaN where missing. If the pool was fitted on a DataFrame, the columns of a
+            DataFrame are matched by name.
+        members : sequence of int, optional
+            The members to use, in this order. All by default.
+
+        Returns
+        -------
+        ndarray of shape (rows, members)
+            Always finite: a division by zero gives 0, and so does a score that overflows.
+        """
+        chosen = np.arange(len(self)) if members is None else self._indices(members)
+        columns = np.ascontiguousarray(self.scaling.transform(X).T)
+        scores = np.empty((len(chosen), columns.shape[1]))
+        self._scorers.score(columns, chosen, scores)
+        return scores.T
+
+    def describe(self, member: int, names: Sequence[str] | None = None) -> str:
+        """Return a member's formula over the standardised columns, rounded for reading.
+
+        Parameters
+        ----------
+        member : int
+            The member's position, from 0.
+        names : sequence of str, optional
+            What to call the columns. By default their training names, or else x0, x1 and so on.
+        """
+        if names is None:
+            names = self.scaling.names or [f"x{j}" for j in range(self.n_features)]
+        if len(names) != self.n_features:
+            raise RocfrontError(
+                f"There are {len(names)} names for {self.n_features} columns. Give one for each."
+            )
+        return self._scorers.describe(self._indices([member])[0], [str(name) for name in names])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the pool as plain lists and texts, fit for strict JSON."""
+        return {"kind": self.kind, "scaling": self.scaling.to_dict(), **self._scorers.to_dict()}
+
+    @classmethod
+    def from_dict(cls, saved: Any) -> Self:
+        """Check and rebuild what `to_dict` returned. Nothing in `saved` runs as code."""
+        kind = field(saved, "kind")
+        if not isinstance(kind, str) or kind not in _KINDS:
+            raise damaged(f"its kind, {kind!r}, is unknown")
+        scaling = Scaling.from_dict(field(saved, "scaling"))
+        return cls(kind, scaling, _KINDS[kind].from_dict(saved, scaling.n_features))
+
+    def _indices(self, members: ArrayLike) -> Counts:
+        indices = np.asarray(members)
+        whole = indices.ndim == 1 and (indices.dtype.kind in "iu" or indices.size == 0)
+        if not whole or ((indices < 0) | (indices >= len(self))).any():
+            raise RocfrontError(
+                f"Cannot pick the members {np.array2string(indices, threshold=8)}. "
+                f"Give a list of whole numbers from 0 to {len(self) - 1}."
+            )
+        return indices.astype(np.int64)

@@ -1,0 +1,191 @@
+"""Scorers that are arithmetic expressions, held in prefix order."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from rocfront.arrays import Counts, Floats
+from rocfront.compiled import kernel
+from rocfront.evolution.scorers.saved import damaged, field
+
+# A node's code is the index of a column, or one of these.
+CONSTANT, ADD, SUBTRACT, MULTIPLY, DIVIDE = -1, -2, -3, -4, -5
+OPERATORS = {"+": ADD, "-": SUBTRACT, "*": MULTIPLY, "/": DIVIDE}
+
+_SYMBOLS = {code: symbol for symbol, code in OPERATORS.items()}
+_COLUMN = re.compile(r"x[0-9]{1,9}")
+_MAX_SAVED_HEIGHT = 64
+_ROWS_AT_ONCE = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class TreeScorers:
+    """Trees laid end to end: tree m has the nodes from ``starts[m]`` up to ``starts[m + 1]``."""
+
+    codes: Counts
+    constants: Floats
+    starts: Counts
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def heights(self) -> Counts:
+        """The number of edges on each tree's longest path from the root."""
+        return _heights(self.codes, self.starts)
+
+    def score(self, columns: Floats, members: Counts, out: Floats) -> None:
+        """Score `columns` of shape (columns, rows) into `out` of shape (members, rows)."""
+        height = self.heights[members].max(initial=0)
+        _evaluate(self.codes, self.constants, self.starts, height, members, columns, out)
+
+    def describe(self, member: int, names: Sequence[str]) -> str:
+        """Return one member's formula, with constants to four significant digits."""
+        stack: list[tuple[str, int]] = []
+        for code, constant in reversed(self._nodes(member)):
+            if code >= 0:
+                stack.append((names[code], 3))
+            elif code == CONSTANT:
+                stack.append((f"({constant:.4g})" if constant < 0 else f"{constant:.4g}", 3))
+            else:
+                binding = 1 if code in (ADD, SUBTRACT) else 2
+                (left, left_binding), (right, right_binding) = stack.pop(), stack.pop()
+                left = f"({left})" if left_binding < binding else left
+                right = f"({right})" if right_binding <= binding else right
+                stack.append((f"{left} {_SYMBOLS[code]} {right}", binding))
+        return stack[0][0]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return each tree as text in prefix order, such as ``"+ x0 * 0.5 x3"``."""
+        trees = [" ".join(_word(*node) for node in self._nodes(m)) for m in range(len(self))]
+        return {"trees": trees}
+
+    @classmethod
+    def from_dict(cls, saved: Any, n_features: int) -> Self:
+        """Check and rebuild what `to_dict` returned."""
+        texts = field(saved, "trees")
+        if not isinstance(texts, list) or not texts or not all(isinstance(t, str) for t in texts):
+            raise damaged("'trees' is not a list of texts")
+        trees = [_parse(text, n_features) for text in texts]
+        codes, constants = zip(*(node for tree in trees for node in tree), strict=True)
+        scorers = cls(np.array(codes), np.array(constants), np.cumsum([0, *map(len, trees)]))
+        if scorers.heights.max() > _MAX_SAVED_HEIGHT:
+            raise damaged(f"a tree is higher than {_MAX_SAVED_HEIGHT}")
+        return scorers
+
+    def _nodes(self, member: int) -> list[tuple[int, float]]:
+        span = slice(self.starts[member], self.starts[member + 1])
+        return list(zip(self.codes[span].tolist(), self.constants[span].tolist(), strict=True))
+
+
+def _word(code: int, constant: float) -> str:
+    return repr(constant) if code == CONSTANT else _SYMBOLS.get(code, f"x{code}")
+
+
+def _parse(text: str, n_features: int) -> list[tuple[int, float]]:
+    nodes = []
+    awaited = 1
+    for word in text.split():
+        if awaited == 0:
+            raise damaged(f"the tree {text[:60]!r} has too many operands")
+        awaited += 1 if word in OPERATORS else -1
+        nodes.append(_node(word, n_features))
+    if awaited:
+        raise damaged(f"the tree {text[:60]!r} lacks an operand")
+    return nodes
+
+
+def _node(word: str, n_features: int) -> tuple[int, float]:
+    if word in OPERATORS:
+        return OPERATORS[word], 0.0
+    if _COLUMN.fullmatch(word) and int(word[1:]) < n_features:
+        return int(word[1:]), 0.0
+    try:
+        if math.isfinite(constant := float(word)):
+            return CONSTANT, constant
+    except ValueError:
+        pass
+    raise damaged(f"{word[:60]!r} in a tree is no operator, column or finite number")
+
+
+@kernel
+def _heights(codes: Counts, starts: Counts) -> Counts:
+    heights = np.empty(len(starts) - 1, np.int64)
+    stack = np.empty(len(codes), np.int64)
+    for m in range(len(heights)):
+        top = -1
+        for node in range(starts[m + 1] - 1, starts[m] - 1, -1):
+            if codes[node] >= CONSTANT:
+                top += 1
+                stack[top] = 0
+            else:
+                top -= 1
+                stack[top] = max(stack[top], stack[top + 1]) + 1
+        heights[m] = stack[0]
+    return heights
+
+
+@kernel
+def _evaluate(
+    codes: Counts,
+    constants: Floats,
+    starts: Counts,
+    height: int,
+    members: Counts,
+    columns: Floats,
+    scores: Floats,
+) -> None:
+    """Run each tree backwards as a stack program, on a block of rows at a time.
+
+    The stack holds indices into `work`: first the columns, then two slots per stack level. A result
+    goes to the slot that its operand does not use, as loops vectorise only if arrays are apart.
+    """
+    width, rows = columns.shape
+    stack = np.empty(height + 1, np.int64)
+    work = np.empty((width + 2 * len(stack), min(rows, _ROWS_AT_ONCE)))
+    for first in range(0, rows, _ROWS_AT_ONCE):
+        count = min(rows - first, _ROWS_AT_ONCE)
+        for j in range(width):
+            column = columns[j, first:]
+            for i in range(count):
+                work[j, i] = column[i]
+        for m in range(len(members)):
+            top = -1
+            for node in range(starts[members[m] + 1] - 1, starts[members[m]] - 1, -1):
+                code = codes[node]
+                top += 1 if code >= CONSTANT else -1
+                out = code if code >= 0 else width + 2 * top
+                if code == CONSTANT:
+                    constant = constants[node]
+                    for i in range(count):
+                        work[out, i] = constant
+                elif code < 0:
+                    a, b = stack[top + 1], stack[top]
+                    out += out == b
+                    _operate(code, work[a], work[b], work[out], count)
+                stack[top] = out
+            result, target = work[stack[0]], scores[m, first:]
+            for i in range(count):
+                target[i] = result[i] if abs(result[i]) < np.inf else 0.0
+
+
+@kernel
+def _operate(code: int, a: Floats, b: Floats, out: Floats, count: int) -> None:
+    if code == ADD:
+        for i in range(count):
+            out[i] = a[i] + b[i]
+    elif code == SUBTRACT:
+        for i in range(count):
+            out[i] = a[i] - b[i]
+    elif code == MULTIPLY:
+        for i in range(count):
+            out[i] = a[i] * b[i]
+    else:
+        for i in range(count):
+            quotient = a[i] / b[i]
+            out[i] = quotient if b[i] != 0 else 0.0

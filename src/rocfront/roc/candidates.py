@@ -1,0 +1,90 @@
+"""The operating points that a model offers, and the choice of one."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from rocfront import roc
+from rocfront.arrays import Booleans, Counts, Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Every operating point that a model can really take.
+
+    They must include the point that never fires and the one that always does. Of points with equal
+    counts the first is chosen, so put the simplest first.
+
+    Attributes
+    ----------
+    fp, tp : ndarray of shape (candidates,)
+        False and true positives.
+    negatives, positives : int
+        The rows of each class that they were counted on.
+    estimated_on : str
+        Which rows those were, as in "training rows".
+    choices : list
+        What the model needs to take each point: a threshold, which may be infinite, or any value
+        that comes back unchanged from JSON, such as a rule's number.
+    """
+
+    fp: Counts
+    tp: Counts
+    negatives: int
+    positives: int
+    estimated_on: str
+    choices: list[Any]
+
+    @classmethod
+    def from_scores(cls, scores: Floats, y: Booleans, estimated_on: str) -> Self:
+        """Return the rules `score >= threshold` that no other beats, the corners and the cut at 0.
+
+        Rows whose score is NaN are left out.
+        """
+        known = ~np.isnan(scores)
+        fp, tp, thresholds = roc.curve(scores[known], y[known])
+        keep = np.append(True, np.diff(tp) > 0) & np.append(np.diff(fp) > 0, False)
+        keep[[0, np.count_nonzero(thresholds > 0) - 1]] = True
+        # The last point gets the threshold -inf, so that it fires on every later row too.
+        fp, tp = np.append(fp[keep], fp[-1]), np.append(tp[keep], tp[-1])
+        choices = [*thresholds[keep].tolist(), -np.inf]
+        return cls(fp, tp, int(fp[-1]), int(tp[-1]), estimated_on, choices)
+
+    @property
+    def fpr(self) -> Floats:
+        """The false positive rates."""
+        return self.fp / self.negatives
+
+    @property
+    def tpr(self) -> Floats:
+        """The true positive rates."""
+        return self.tp / self.positives
+
+    def vertices(self) -> Counts:
+        """Return the positions of the hull's vertices, from left to right."""
+        return roc.hull(self.fp, self.tp)
+
+    def most_balanced(self) -> int:
+        """Return the position of the vertex with the best balanced accuracy; the left of equals."""
+        vertices = self.vertices()
+        gain = self.tp[vertices] * self.negatives - self.fp[vertices] * self.positives
+        return int(vertices[gain.argmax()])
+
+    def within_fpr(self, limit: float) -> int:
+        """Return the position of the highest TPR at an FPR of at most `limit`."""
+        allowed = np.flatnonzero(self.fpr <= limit)
+        return int(allowed[np.lexsort((self.fp[allowed], -self.tp[allowed]))[0]])
+
+    def reaching_tpr(self, floor: float) -> int:
+        """Return the position of the lowest FPR at a TPR of at least `floor`."""
+        allowed = np.flatnonzero(self.tpr >= floor)
+        return int(allowed[np.lexsort((-self.tp[allowed], self.fp[allowed]))[0]])
+
+    def cheapest(self, cost_fp: float, cost_fn: float, prevalence: float | None) -> int:
+        """Return the position of the lowest expected cost; of equals, one that no other beats."""
+        if prevalence is None:
+            prevalence = self.positives / (self.negatives + self.positives)
+        cost = cost_fp * (1 - prevalence) * self.fpr + cost_fn * prevalence * (1 - self.tpr)
+        tied = np.flatnonzero(cost <= cost.min() * (1 + 1e-12))
+        return int(tied[np.lexsort((-self.tp[tied], self.fp[tied]))[0]])

@@ -1,0 +1,130 @@
+"""Boolean rules on named columns: what an operating point exports."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from rocfront.errors import RocfrontError, check_number, saved_list
+from rocfront.rules import export
+from rocfront.rules.conditions import OPERATORS, Condition, Step
+from rocfront.rules.functions import FUNCTIONS
+from rocfront.rules.simplify import simplify
+
+_TRUTH = {function.name: function.truth for function in FUNCTIONS}
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A decision that begins as `start`, and that each of `steps` then updates."""
+
+    start: bool
+    steps: tuple[Step, ...] = ()
+
+    @classmethod
+    def constant(cls, decision: bool) -> Self:
+        """Return the rule that always, or never, fires."""
+        return cls(bool(decision))
+
+    @property
+    def n_conditions(self) -> int:
+        """The number of thresholds and category sets."""
+        return sum(len(step.conditions) for step in self.steps)
+
+    def simplified(self) -> Self:
+        """Return the rule without the conditions that decide no possible row."""
+        return type(self)(*simplify(self.start, self.steps))
+
+    def to_text(self) -> str:
+        """Return the rule for a person to read."""
+        return export.to_text(self.start, self.steps)
+
+    def to_sql(self) -> str:
+        """Return one Boolean SQL expression, which is never NULL."""
+        return export.to_sql(self.start, self.steps)
+
+    def to_python(self) -> str:
+        """Return source that defines ``predict(row)`` and imports nothing."""
+        return export.to_python(self.start, self.steps)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return plain data that is strict JSON."""
+        steps = [
+            {"operator": operator, "conditions": [_write(c) for c in conditions]}
+            for operator, conditions in self.steps
+        ]
+        return {"start": self.start, "steps": steps}
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> Self:
+        """Rebuild a rule from the output of `to_dict`, or raise `RocfrontError`."""
+        try:
+            return cls(_flag(saved, "start"), tuple(map(_read_step, saved_list(saved, "steps"))))
+        except KeyError as error:
+            raise RocfrontError(f"The saved rule is damaged: it lacks {error}.") from error
+        except (TypeError, ValueError, OverflowError) as error:
+            raise RocfrontError(f"The saved rule is damaged. {error}") from error
+
+
+def chain_rule(steps: Iterable[tuple[str, int, float]], names: Sequence[Any]) -> Rule:
+    """Return the simplified rule of ``Ensemble.steps(node)``, with `names` for the members.
+
+    No steps give the rule that always fires.
+    """
+    # Walking backwards carries each negation inwards, until it rests on a test or on the start.
+    chain, negated = [], False
+    for function, member, threshold in reversed(list(steps)):
+        neither, only_b, only_a, both = (bool(value) != negated for value in _TRUTH[function])
+        test = Condition(names[member], float(threshold))
+        if neither != only_a and only_b != both:
+            chain.append(Step("xor", (test,)))
+            negated = neither
+            continue
+        settles, verdict, negated = (
+            (test, both, neither) if only_b == both else (~test, neither, only_b)
+        )
+        chain.append(Step("or", (settles,)) if verdict else Step("and", (~settles,)))
+    return Rule(not negated, tuple(reversed(chain))).simplified()
+
+
+def _write(condition: Condition) -> dict[str, Any]:
+    threshold = condition.threshold
+    test: dict[str, Any] = {"categories": list(condition.categories)}
+    if threshold is not None:
+        test = {"threshold": threshold if math.isfinite(threshold) else str(threshold)}
+    flags = {"negated": condition.negated, "missing": condition.missing}
+    return {"column": condition.column} | test | flags
+
+
+def _read_step(saved: Mapping[str, Any]) -> Step:
+    conditions = tuple(map(_read_condition, saved_list(saved, "conditions")))
+    if saved["operator"] not in OPERATORS or not conditions:
+        raise RocfrontError("A step needs 'and', 'or' or 'xor', and at least one condition.")
+    return Step(saved["operator"], conditions)
+
+
+def _read_condition(saved: Mapping[str, Any]) -> Condition:
+    column, flags = _name(saved["column"]), (_flag(saved, "negated"), _flag(saved, "missing"))
+    if "threshold" not in saved:
+        return Condition(column, None, tuple(map(_plain, saved_list(saved, "categories"))), *flags)
+    threshold = saved["threshold"]
+    threshold = float(threshold) if threshold in ("inf", "-inf") else threshold
+    return Condition(
+        column, check_number("A threshold", threshold, -math.inf, math.inf), (), *flags
+    )
+
+
+def _name(name: Any) -> Any:
+    return tuple(map(_name, name)) if isinstance(name, list | tuple) else _plain(name)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    raise RocfrontError(f"{value!r} is not text, a Boolean or a finite number.")
+
+
+def _flag(saved: Mapping[str, Any], key: str) -> bool:
+    if not isinstance(value := saved[key], bool):
+        raise RocfrontError(f"{key!r} is not true or false.")
+    return value

@@ -1,1 +1,0 @@
-"""Pools of scoring functions: linear, tree and random-subspace."""

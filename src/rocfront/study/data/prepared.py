@@ -1,0 +1,31 @@
+"""Storing a data set as arrays, with its size and its flaws."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from rocfront.io.documents import Document, write_json
+from rocfront.io.files import atomic
+from rocfront.seeds import derive_seed
+from rocfront.study.runner.job import Job
+
+
+def store(job: Job, arrays: dict[str, Any], columns: Document, facts: Document) -> None:
+    """`arrays` has X, y and perhaps groups. `columns` maps each name to its categories, or None."""
+    if "shuffle_seed" in job.settings:
+        seed = derive_seed(job.settings["shuffle_seed"], dataset=job.wildcards["dataset"])
+        arrays["y"] = np.random.default_rng(seed).permutation(arrays["y"])
+    with atomic(job.output("data")) as stream:
+        np.savez(stream, columns=np.array(json.dumps(columns)), **arrays)
+    X, y = arrays["X"], arrays["y"]
+    distinct = np.unique(np.column_stack([np.nan_to_num(X, nan=np.inf), y]), axis=0)
+    facts |= {
+        "dataset": job.wildcards["dataset"],
+        "rows": len(y),
+        "features": X.shape[1],
+        "positives": int(y.sum()),
+        "missing_cells": int(np.isnan(X).sum()),
+        "duplicate_rows": len(y) - len(distinct),
+    }
+    write_json(job.output("facts"), facts)

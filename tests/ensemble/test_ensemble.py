@@ -1,0 +1,178 @@
+"""ROCEnsembleClassifier and its parts, against plain versions and known distributions."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.linear_model import Ridge
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
+
+import rocfront
+from rocfront import ROCEnsembleClassifier, roc
+from rocfront.ensemble.bagging import Grid, Recipe, fit_votes
+from rocfront.ensemble.boosting import CUT, GAIN, MEMBER, PLAIN, WEIGHT, grow_chains
+from rocfront.ensemble.ridge import ridge
+from rocfront.ensemble.votes import Votes
+
+
+def known(rows, seed):
+    """Rows with their true probabilities: a slope, an interaction and three idle columns."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, 6))
+    p = expit(1.5 * X[:, 0] + 2.5 * ((X[:, 1] > 0) & (X[:, 2] > 0)) - 1.5)
+    return X, rng.random(rows) < p, p
+
+
+@pytest.fixture(scope="module")
+def model():
+    return ROCEnsembleClassifier(random_state=0).fit(*known(1500, 0)[:2])
+
+
+def out_of_bag_auc(model):
+    points = model._candidates
+    return roc.area(points.fp, points.tp, points.negatives, points.positives)
+
+
+@pytest.mark.parametrize("shape", [(30, 4), (12, 40)])
+def test_ridge_equals_scikit_learns_also_with_each_row_left_out(shape):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=shape), rng.random(shape[0]) < 0.5
+    weights, intercept, left_out = ridge(X, y, [3.0])
+    np.testing.assert_allclose(X @ weights + intercept, Ridge(3.0).fit(X, 1.0 * y).predict(X))
+    np.testing.assert_allclose(
+        left_out, cross_val_predict(Ridge(3.0), X, 1.0 * y, cv=LeaveOneOut())
+    )
+
+
+def test_votes_equal_a_plain_sum_over_prefixes():
+    rng = np.random.default_rng(0)
+    scores = rng.integers(0, 4, (600, 3)).astype(float)
+    scores[rng.random(scores.shape) < 0.1] = np.nan
+    lengths = np.array([3, 0, 1, 4])
+    steps = rng.integers(0, 3, 8), rng.integers(0, 4, 8) * 1.0, rng.random(8) < 0.5, rng.random(8)
+    expected, remaining = np.full(600, 0.5), zip(*steps, strict=True)
+    for length in lengths:
+        fires = np.ones(600, dtype=bool)
+        for member, threshold, plain, weight in (next(remaining) for _ in range(length)):
+            fires &= (scores[:, member] >= threshold) == plain
+            expected += weight * fires
+    np.testing.assert_allclose(Votes(0.5, lengths, *steps).total(scores), expected)
+
+
+@pytest.mark.parametrize("rising", [False, True])
+def test_a_chain_takes_the_best_cut_at_each_step_and_newtons_values(rising):
+    rng = np.random.default_rng(1)
+    levels, y = rng.integers(1, 9, (2, 200)).astype(np.uint8), rng.random(200) < 0.4
+    start = rng.normal(size=200)
+    totals, steps, p = start.copy(), np.zeros((1, 3, 5)), expit(start)
+    base = grow_chains(
+        levels, np.array([8, 8]), np.full(2, rising), y, np.arange(200, dtype=np.uint32),
+        np.array([1.0, 2.0]), 50, 8, 1.0, 0.1, 2.0, 1, np.array([7], np.uint64), totals, steps,
+    )  # fmt: skip
+
+    def value(rows):
+        return (y - p)[rows].sum() / ((p * (1 - p))[rows].sum() + 2)
+
+    def gain(rows, high):
+        parts = [(1, rows & high), (1, rows & ~high), (-1, rows)]
+        allowed = not rising or value(rows & high) > value(rows & ~high)
+        return allowed * sum(sign * value(part) * (y - p)[part].sum() for sign, part in parts)
+
+    left, newton, voted = np.ones(200, dtype=bool), np.zeros(200), np.full(200, base)
+    assert steps[0, 0, MEMBER] >= 0
+    for step in steps[0, steps[0, :, MEMBER] >= 0]:
+        assert step[GAIN] == pytest.approx(max(gain(left, v > c) for v in levels for c in range(8)))
+        passes = (levels[int(step[MEMBER])] > step[CUT]) == step[PLAIN]
+        newton[left & ~passes] = value(left & ~passes)
+        left &= passes
+        voted += step[WEIGHT] * left
+    newton[left] = value(left)
+    np.testing.assert_allclose(totals - start, 0.1 * newton, atol=1e-12)
+    np.testing.assert_allclose(voted, 0.1 * newton, atol=1e-12)
+
+
+def test_thresholds_part_the_rows_as_their_levels_do_and_lie_in_the_gaps():
+    scores = np.array([[np.nan, 1.0, 1.0, 3.0, 10.0, np.nextafter(10, 11)]]).T
+    grid = Grid.of([scores], np.arange(6) > 2, 64)
+    assert grid.thresholds[0, 1:3].tolist() == [2.0, 6.5]
+    for cut in range(grid.sizes[0]):
+        assert ((scores[:, 0] >= grid.thresholds[0, cut]) == (grid.levels[0] > cut)).all()
+
+
+def test_a_member_that_leaks_its_rows_label_downward_is_not_used():
+    y = np.random.default_rng(0).random(300) < 0.5
+    left_out_mean = (y.sum() - y) / 299
+    grid = Grid.of([left_out_mean[:, None]], y, 64)
+    votes, _ = fit_votes(
+        grid, y, np.ones(1), 0, Recipe(5, 3, 16, 0.1, 1), 50, np.random.default_rng(0)
+    )
+    assert len(votes.weight) == 0
+
+
+def test_it_comes_near_the_best_possible_auc_and_says_so_out_of_bag(model):
+    X, y, p = known(20_000, 1)
+    found = roc_auc_score(y, model.decision_function(X))
+    assert found > roc_auc_score(y, p) - 0.015
+    assert out_of_bag_auc(model) == pytest.approx(found, abs=0.03)
+
+
+def test_probabilities_are_calibrated(model):
+    X, _, p = known(20_000, 1)
+    predicted = model.predict_proba(X)[:, 1]
+    deciles = pd.DataFrame({"ours": predicted, "true": p}).groupby(pd.qcut(predicted, 10)).mean()
+    assert (deciles["ours"] - deciles["true"]).abs().max() < 0.06
+
+
+def test_the_columns_that_matter_come_first(model):
+    importances = model.feature_importances_
+    assert importances.sum() == pytest.approx(1)
+    assert importances[:3].min() > 3 * importances[3:].max()
+
+
+@pytest.mark.parametrize("columns", [3, 300])
+def test_random_labels_give_chance_out_of_bag_too(columns):
+    found = []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        X, y = rng.integers(0, 3, (1200, columns)), rng.random(1200) < 0.5
+        fitted = ROCEnsembleClassifier(random_state=seed).fit(X[:200], y[:200])
+        found.append(
+            (out_of_bag_auc(fitted), roc_auc_score(y[200:], fitted.decision_function(X[200:])))
+        )
+    assert np.mean(found, axis=0) == pytest.approx([0.5, 0.5], abs=0.07)
+
+
+def test_threads_change_nothing(model):
+    X, y, _ = known(1500, 0)
+    threaded = ROCEnsembleClassifier(random_state=0, n_jobs=2).fit(X, y)
+    np.testing.assert_array_equal(threaded.decision_function(X), model.decision_function(X))
+
+
+def test_many_categories_and_missing_values_carry_signal_and_survive_saving(tmp_path):
+    rng = np.random.default_rng(0)
+    town, gap = rng.integers(0, 150, 5000), rng.random(5000) < 0.3
+    p = expit(3 * (town % 2) + 3 * gap - 2.5)
+    y = rng.random(5000) < p
+    X = pd.DataFrame(
+        {"town": town.astype(str) + "!", "x": np.where(gap, np.nan, 1e200), "none": np.nan}
+    )
+    fitted = ROCEnsembleClassifier(random_state=0).fit(X[:3500], y[:3500])
+    scores = fitted.decision_function(X[3500:])
+    assert roc_auc_score(y[3500:], scores) > roc_auc_score(y[3500:], p[3500:]) - 0.03
+    rocfront.save(fitted, tmp_path / "model.json")
+    np.testing.assert_array_equal(
+        rocfront.load(tmp_path / "model.json").decision_function(X[3500:]), scores
+    )
+    assert np.isfinite(fitted.decision_function(X[:3].assign(town="new", x=-1e308, none=5.0))).all()
+
+
+def test_partial_area_equals_scikit_learns_before_its_standardisation():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        y = rng.permutation(57) < 20
+        scores = rng.integers(0, 12, 57) + 2.0 * y
+        area = 0.1 * roc.partial_area(*roc.curve(scores, y)[:2], 37, 20, 0.1)
+        assert (1 + (area - 0.005) / 0.095) / 2 == pytest.approx(
+            roc_auc_score(y, scores, max_fpr=0.1)
+        )

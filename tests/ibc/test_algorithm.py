@@ -1,0 +1,287 @@
+"""IBC and the pool hull against brute force, and the ensembles that they return."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from reference_ibc import FUNCTIONS, plain_hull, plain_thresholds, reference_ibc
+
+from rocfront import roc
+from rocfront.errors import RocfrontError
+from rocfront.ibc.algorithm import ibc
+from rocfront.ibc.chains import ALWAYS, NEVER, Ensemble, Node, roots
+from rocfront.ibc.pool_hull import pool_hull
+from rocfront.ibc.quantisation import quantise
+
+
+def awkward_case(seed):
+    """Return scores with ties, NaN, infinities, and crisp, constant and repeated members."""
+    rng = np.random.default_rng(seed)
+    rows = rng.choice([2, 5, 20, 63, 64, 65, 128, 200])
+    y = rng.random(rows) < rng.uniform(0.2, 0.8)
+    y[:2] = True, False
+    columns = []
+    for _ in range(rng.integers(1, 7)):
+        column = rng.normal(size=rows) + rng.normal() * y
+        kinds = [column, column, column.round(), column.round(1), column > 0, column * 1e-300]
+        kinds += [np.full(rows, rng.choice([3.0, np.nan])), *columns[-1:]]
+        column = kinds[rng.integers(len(kinds))].astype(float)
+        for special in (np.nan, np.inf, -np.inf):
+            if rng.random() < 0.25:
+                column[rng.random(rows) < 0.15] = special
+        columns.append(column)
+    return np.column_stack(columns), y
+
+
+def noisy_case(seed, rows=150, members=6):
+    rng = np.random.default_rng(seed)
+    y = rng.random(rows) < 0.4
+    return rng.normal(size=(rows, members)) + 0.6 * y[:, None], y
+
+
+def points(ensemble, nodes):
+    return [(ensemble.fp[node], ensemble.tp[node], ensemble.steps(node)) for node in nodes]
+
+
+def assert_equals_brute_force(scores, y, **settings):
+    ensemble, plain = ibc(scores, y, **settings), reference_ibc(scores, y, **settings)
+    assert points(ensemble, ensemble.vertices) == [point[:3] for point in plain.vertices]
+    assert points(ensemble, ensemble.stored) == [point[:3] for point in plain.stored]
+    assert ensemble.history == plain.history
+    fired = np.column_stack([point.response for point in plain.stored])
+    np.testing.assert_array_equal(ensemble.responses(scores, ensemble.stored), fired)
+
+
+@pytest.mark.parametrize("seed", range(200))
+def test_ibc_equals_brute_force(seed):
+    assert_equals_brute_force(
+        *awkward_case(seed),
+        thresholds=[2, 5, 16, 17, 40][seed % 5],
+        tolerance=[0, 0.001, 0.02][seed % 3],
+        max_steps=[None, None, None, None, 1, 2, 3][seed % 7],
+    )
+
+
+def test_ibc_equals_brute_force_with_the_default_settings():
+    assert_equals_brute_force(*noisy_case(0, rows=400, members=12))
+
+
+def test_ibc_equals_brute_force_when_rows_and_members_span_blocks():
+    assert_equals_brute_force(*noisy_case(1, rows=33_000, members=3), thresholds=4, max_passes=2)
+
+
+@pytest.mark.parametrize("limit", [2, 7, 100, 40_000])
+def test_levels_count_the_thresholds_reached(limit):
+    scores, y = noisy_case(2, rows=35_000, members=3)
+    scores[::7, 1], scores[:, 2] = np.nan, scores[:, 2].round()
+    levels = quantise(scores, y, limit)
+    for member, column in enumerate(scores.T):
+        cuts = plain_thresholds(column, limit)
+        reached = np.where(np.isnan(column), 0, np.searchsorted(cuts, column, side="right"))
+        np.testing.assert_array_equal(levels.thresholds[member, : levels.sizes[member]], cuts)
+        np.testing.assert_array_equal(levels.codes[member], 2 * reached + y)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_training_auc_never_falls(seed):
+    scores, y = noisy_case(seed)
+    by_pass = ibc(scores, y, tolerance=0).history
+    by_member = [ibc(scores[:, :count], y, max_passes=1).history[0] for count in range(1, 7)]
+    assert by_pass == sorted(by_pass)
+    assert by_member == sorted(by_member)
+
+
+def test_ibc_is_no_worse_than_the_pool_hull_when_every_score_is_a_threshold():
+    scores, y = noisy_case(3, rows=90)
+    assert ibc(scores, y, max_steps=1).history[-1] >= pool_hull(scores, y).history[-1]
+
+
+def test_passes_and_steps_are_limited():
+    scores, y = noisy_case(4)
+    assert len(ibc(scores, y, tolerance=0, max_passes=2).history) == 2
+    assert len(ibc(scores, y, tolerance=1).history) == 1
+    short = ibc(scores, y, max_steps=3)
+    assert max(len(short.steps(node)) for node in short.stored) == 3
+
+
+@pytest.mark.parametrize("fit", [ibc, pool_hull])
+def test_scale_and_memory_layout_change_nothing(fit):
+    scores, y = noisy_case(5)
+    before = scores.copy()
+    plain, scaled = fit(scores, y), fit(np.asfortranarray(scores * 2.0**-900), y)
+    assert (plain.fp.tolist(), plain.tp.tolist()) == (scaled.fp.tolist(), scaled.tp.tolist())
+    np.testing.assert_array_equal(scores, before)
+
+
+def test_ibc_turns_a_reversed_member_round():
+    ensemble = ibc([[1], [2], [3], [4]], [True, True, False, False])
+    assert ensemble.history[-1] == 1
+    assert ensemble.steps(ensemble.vertices[1]) == [("a and not b", 0, 3.0)]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_pool_hull_equals_brute_force(seed):
+    scores, y = awkward_case(seed)
+    tests = [(0, 0, []), ((~y).sum(), y.sum(), [])]
+    for member, column in enumerate(scores.T):
+        for cut in np.unique(column[~np.isnan(column)]):
+            fired = column >= cut
+            tests.append(((fired & ~y).sum(), (fired & y).sum(), [("a and b", member, cut)]))
+    expected = plain_hull([test[0] for test in tests], [test[1] for test in tests])
+    ensemble = pool_hull(scores, y)
+    assert points(ensemble, ensemble.vertices) == [tests[index] for index in expected]
+    assert set(ensemble.stored) == set(ensemble.vertices)
+
+
+@pytest.mark.parametrize("fit", [ibc, pool_hull])
+@pytest.mark.parametrize("column", [[9, 9, 5, 5], [3] * 4, [np.nan] * 4])
+def test_no_vertex_lies_inside_a_tie(fit, column):
+    ensemble = fit(np.array([column, column]).T, [True, False, True, False])
+    assert ensemble.vertices.tolist() == [NEVER, ALWAYS]
+    assert (ensemble.history, ensemble.members()) == ([0.5], [])
+
+
+@pytest.mark.parametrize("fit", [ibc, pool_hull])
+@pytest.mark.parametrize(("high", "low"), [(1e-10, 0), (0.1 + 0.2, 0.3), (np.inf, 1e308)])
+def test_close_scores_stay_apart_after_saving(fit, high, low):
+    scores, y = [[high], [low], [low]], [True, False, False]
+    ensemble = reloaded(fit(scores, y))
+    assert ensemble.history[-1] == 1
+    assert ensemble.responses(scores, ensemble.vertices[1:2]).ravel().tolist() == y
+
+
+def test_random_labels_give_a_held_out_auc_of_a_half():
+    rng = np.random.default_rng(6)
+    areas = []
+    for _ in range(40):
+        scores, y = rng.normal(size=(600, 5)), rng.random(600) < 0.5
+        ensemble = ibc(scores[:200], y[:200])
+        fp, tp = ensemble.counts(scores[200:], y[200:], ensemble.vertices)
+        areas.append(roc.area(fp, tp, fp[-1], tp[-1]))
+    assert np.mean(areas) == pytest.approx(0.5, abs=0.02)
+
+
+def reloaded(ensemble):
+    return Ensemble.from_dict(json.loads(json.dumps(ensemble.to_dict(), allow_nan=False)))
+
+
+@pytest.mark.parametrize("fit", [ibc, pool_hull])
+def test_a_reloaded_ensemble_gives_its_recorded_counts(fit):
+    for seed in range(80):
+        scores, y = awkward_case(seed)
+        original = fit(scores, y)
+        ensemble = reloaded(original)
+        assert (ensemble.nodes, ensemble.to_dict()) == (original.nodes, original.to_dict())
+        fp, tp = ensemble.counts(scores, y, range(len(ensemble.nodes)))
+        assert (fp.tolist(), tp.tolist()) == (ensemble.fp.tolist(), ensemble.tp.tolist())
+
+
+def chain(*steps):
+    nodes = roots(1, 1)
+    for function, member, threshold in steps:
+        nodes.append(Node(len(nodes) - 1, function, member, threshold, 0, 0))
+    return Ensemble(nodes, [NEVER, ALWAYS], range(len(nodes)), [0.5])
+
+
+def test_formulas_show_their_grouping():
+    ensemble = chain((2, 1, 0.5), (5, 0, -2.0), (9, 1, 3.0))
+    assert [ensemble.describe(node, ["u", "v"]) for node in range(5)] == [
+        "never",
+        "always",
+        "not (v >= 0.5)",
+        "not (not (v >= 0.5)) or (u >= -2.0)",
+        "not ((not (not (v >= 0.5)) or (u >= -2.0)) xor (v >= 3.0))",
+    ]
+    assert (ensemble.members([2]), ensemble.members()) == ([1], [0, 1])
+
+
+@pytest.mark.parametrize(("function", "name"), list(enumerate(FUNCTIONS)))
+def test_each_function_does_what_its_name_says(function, name):
+    scores = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+    ensemble = chain((0, 0, 1.0), (function, 1, 1.0))
+    assert ensemble.steps(3)[-1][0] == name
+    assert ensemble.describe(3).replace("(s0 >= 1.0)", "a").replace("(s1 >= 1.0)", "b") == name
+    np.testing.assert_array_equal(
+        ensemble.responses(scores, [3])[:, 0], FUNCTIONS[name](*(scores.T == 1))
+    )
+
+
+def test_chains_may_be_deeper_than_the_recursion_limit():
+    ensemble = reloaded(chain((0, 0, 1.0), *[(8, 0, 1.0)] * 3000))
+    last = len(ensemble.nodes) - 1
+    assert len(ensemble.steps(last)) == ensemble.describe(last).count(">=") == 3001
+    assert ensemble.responses([[0], [1]], [last]).tolist() == [[False], [True]]
+
+
+def test_no_rows_or_no_nodes_give_empty_responses():
+    ensemble = chain((0, 0, 1.0))
+    assert ensemble.responses(np.empty((0, 1)), [2]).shape == (0, 1)
+    assert ensemble.responses(np.ones((3, 1)), []).shape == (3, 0)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data.pop("nodes"),
+        lambda data: data.update(nodes=[3]),
+        lambda data: data.update(negatives=0),
+        lambda data: data.update(vertices=[]),
+        lambda data: data.update(vertices=[0, 10**6, 1]),
+        lambda data: data.update(vertices=[0, *data["vertices"][-2:0:-1], 1]),
+        lambda data: data.update(stored=[0, 1]),
+        lambda data: data.update(history="high"),
+        lambda data: data["nodes"][0].update(parent=2),
+        lambda data: data["nodes"][0].update(function="nand"),
+        lambda data: data["nodes"][0].update(function="a or b"),
+        lambda data: data["nodes"][0].update(member=-1),
+        lambda data: data["nodes"][0].update(threshold=float("nan")),
+        lambda data: data["nodes"][0].update(threshold=10**400),
+        lambda data: data["nodes"][0].update(tp=10**6),
+    ],
+)
+def test_a_damaged_ensemble_is_refused(damage):
+    data = ibc(*noisy_case(7, members=2)).to_dict()
+    damage(data)
+    with pytest.raises(RocfrontError, match="damaged"):
+        Ensemble.from_dict(data)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda s, y: ibc(s[:, 0], y), "one column per member"),
+        (lambda s, y: ibc([["high"]], y), "numbers"),
+        (lambda s, y: ibc(s, y.astype(int)), "Booleans"),
+        (lambda s, y: ibc(s, y[1:]), "each of the 150 rows"),
+        (lambda s, y: pool_hull(s, y | True), "both classes"),
+        (lambda s, y: ibc(s, y, thresholds=1), "thresholds"),
+        (lambda s, y: ibc(s, y, tolerance=-1), "tolerance"),
+        (lambda s, y: ibc(s, y, max_passes=0), "max_passes"),
+        (lambda s, y: ibc(s, y, max_steps=0), "max_steps"),
+        (lambda s, y: chain((0, 6, 1.0)).responses(s, [2]), "6 columns"),
+        (lambda s, y: chain().steps(-1), "no node -1"),
+    ],
+)
+def test_bad_input_is_explained(call, message):
+    with pytest.raises(RocfrontError, match=message):
+        call(*noisy_case(8))
+
+
+def test_ensembles_and_the_pool_hull_need_no_compiler():
+    code = (
+        "import sys, rocfront.ibc.pool_hull;"
+        "assert not {'numba', 'pandas', 'sklearn'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_an_order_of_columns_equals_reordering_the_matrix():
+    rng = np.random.default_rng(0)
+    y, order = rng.random(200) < 0.4, [2, 0, 3, 1]
+    scores = rng.normal(size=(200, 4)) + y[:, None]
+    found, moved = ibc(scores, y, order=order), ibc(scores[:, order], y)
+    assert np.array_equal(
+        found.responses(scores, found.stored), moved.responses(scores[:, order], moved.stored)
+    )

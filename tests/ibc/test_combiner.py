@@ -1,0 +1,140 @@
+"""BooleanCombiner on detectors of every sort, and its exports."""
+
+import sqlite3
+
+import numpy as np
+import pandas as pd
+import pytest
+from estimator_cases import donors, gaussians
+from numpy.testing import assert_array_equal
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
+
+from rocfront import BooleanCombiner, RocfrontError, roc
+from rocfront.ibc.algorithm import ibc
+from rocfront.ibc.combiner import _merit
+
+
+def draw(seed, rows, **options):
+    return gaussians(np.random.default_rng(seed), rows, **options)
+
+
+def area(model):
+    return np.trapezoid(model.roc_.tpr, model.roc_.fpr)
+
+
+def by_sql(point, frame):
+    with sqlite3.connect(":memory:") as database:
+        frame.to_sql("rows", database, index=False)
+        return [bool(fired) for (fired,) in database.execute(f"SELECT {point.to_sql()} FROM rows")]
+
+
+def by_python(point, frame):
+    space = {}
+    exec(point.to_python(), space)
+    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    return [bool(space["predict"](row)) for row in rows]
+
+
+def test_the_defaults_are_the_papers_ibc():
+    X, y = draw(0, 300)
+    found, model = ibc(X, y), BooleanCombiner().fit(X, y)
+    assert_array_equal(model.roc_.fpr, found.fp[found.vertices] / (~y).sum())
+    assert_array_equal(model.roc_.tpr, found.tp[found.vertices] / y.sum())
+
+
+def test_fusion_beats_each_detector_on_new_rows():
+    model, (X, y) = BooleanCombiner().fit(*draw(0, 2000)), draw(1, 5000)
+    best = max(max(auc := roc_auc_score(y, column), 1 - auc) for column in X.T)
+    assert roc_auc_score(y, model.decision_function(X)) > best + 0.02
+
+
+def test_predict_is_the_vertex_with_the_best_balanced_accuracy():
+    X, y = draw(0, 300)
+    model = BooleanCombiner().fit(X, y)
+    best = (model.roc_.tpr + 1 - model.roc_.fpr).max() / 2
+    assert balanced_accuracy_score(y, model.predict(X)) == pytest.approx(best)
+
+
+def test_nested_rules_rank_rows_as_the_hull_does():
+    X, y = draw(0, 300, shifts=[2.0])
+    X = X.round().clip(-1, 3)
+    model = BooleanCombiner(max_steps=1).fit(X, y)
+    assert roc_auc_score(y, model.decision_function(X)) == pytest.approx(area(model))
+
+
+def test_scale_does_not_matter():
+    X, y = draw(0, 200)
+    warped = np.column_stack([np.exp(X[:, 0]) * 1e200, X[:, 1] * 1e-200, X[:, 2] ** 3])
+    plain, other = BooleanCombiner().fit(X, y), BooleanCombiner().fit(warped, y)
+    assert_array_equal(plain.decision_function(X), other.decision_function(warped))
+
+
+def test_crisp_and_inverted_detectors():
+    X = pd.DataFrame({"alarm": [False, False, True, True], "cleared": [0, 1, 0, 1]})
+    assert BooleanCombiner().fit(X, [0, 0, 1, 0]).predict(X).tolist() == [0, 0, 1, 0]
+
+
+def test_no_vertex_lies_inside_a_tie():
+    model = BooleanCombiner().fit([[9], [9], [5], [5]], [1, 0, 1, 0])
+    assert model.roc_.to_numpy().tolist() == [[0, 0], [1, 1]]
+
+
+def test_limited_chains_start_from_the_best_detectors():
+    X, y = draw(0, 600, shifts=[0.2, 0.2, 0.2, 1.5, -1.5])
+    model = BooleanCombiner(max_steps=2).fit(X, y)
+    assert area(model) > area(BooleanCombiner(max_steps=2, order="given").fit(X, y))
+    assert area(model) == area(BooleanCombiner(max_steps=2).fit(X[:, ::-1], y))
+    assert max(len(model._ensemble.steps(node)) for node in model._candidates.choices) == 2
+
+
+@pytest.mark.parametrize("max_steps", [2, None])
+def test_exports_decide_as_the_model_does(max_steps):
+    X, y = donors("combiner")
+    X.loc[:9, "a b"], X.loc[10:19, "a b"] = np.inf, -np.inf
+    model = BooleanCombiner(max_steps=max_steps, pos_label="donated").fit(X, y)
+    rows = pd.concat([X, donors("combiner", seed=1)[0]])
+    points = [model.operating_point(max_fpr=limit) for limit in (0, 0.05, 0.2, 0.5)]
+    for point in [*points, model.operating_point(min_tpr=0), model.operating_point(min_tpr=1)]:
+        fired = (point.predict(rows) == "donated").tolist()
+        assert by_sql(point, rows) == by_python(point, rows) == fired
+        assert point.to_text()
+
+
+def test_a_threshold_is_exported_to_the_last_bit():
+    X = pd.DataFrame({"s": [0.3, 0.1 + 0.2]})
+    point = BooleanCombiner().fit(X, [0, 1]).operating_point()
+    assert by_sql(point, X) == by_python(point, X) == [False, True]
+
+
+def test_the_corners_export():
+    X = pd.DataFrame({"s": [1.0, 1.0]})
+    model = BooleanCombiner().fit(X, [0, 1])
+    for fired, point in enumerate(model.operating_point(min_tpr=floor) for floor in (0, 1)):
+        assert by_sql(point, X) == by_python(point, X) == [fired, fired]
+
+
+def test_text_is_no_score():
+    with pytest.raises(RocfrontError, match="'town' of X must hold numbers, but row 0 has 'A'"):
+        BooleanCombiner().fit(pd.DataFrame({"town": ["A", "B"]}), [0, 1])
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [{"thresholds": 1}, {"max_steps": 0}, {"max_passes": 0}, {"tolerance": -1}, {"order": "bets"}],
+    ids=str,
+)
+def test_a_bad_parameter_is_named(parameters):
+    with pytest.raises(RocfrontError, match=f"{next(iter(parameters))} is"):
+        BooleanCombiner(**parameters).fit([[0], [1]], [0, 1])
+
+
+def test_merit_is_the_area_below_the_hull_of_all_plain_and_negated_tests():
+    rng = np.random.default_rng(0)
+    values = [np.nan, -np.inf, np.inf, *range(9)]
+    for _ in range(2000):
+        y = np.append([False, True], rng.random(rng.integers(20)) < 0.5)
+        scores = rng.choice(values[: rng.integers(1, 13)], len(y))
+        negatives, positives = int((~y).sum()), int(y.sum())
+        fp, tp, _ = roc.curve(scores, y)
+        fp, tp = np.append(fp, negatives - fp), np.append(tp, positives - tp)
+        assert _merit(scores, y) == roc.hull_area(fp, tp, negatives, positives)

@@ -1,0 +1,81 @@
+import pytest
+import yaml
+from running import ROOT, write_pima_like
+
+from rocfront import RocfrontError
+from rocfront.study.config import Config, OwnData, read_config
+from rocfront.study.data.catalogue import choose_datasets
+from rocfront.study.data.user_tables import name_after
+from rocfront.study.runner.environments import conda_pins
+from rocfront.study.runner.plan import Plan
+from rocfront.tables.reader import OPTIONS
+
+
+def test_the_config_file_shows_every_default():
+    assert yaml.safe_load((ROOT / "config/config.yaml").read_text()) == Config().model_dump()
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"repeat": 2}, "unknown key 'repeat'. Did you mean 'repeats'?"),
+        ({"ibc": {"treshold": 2}}, "ibc: unknown key 'treshold'. Did you mean 'thresholds'?"),
+        ({"folds": 1}, "folds: 1 will not do"),
+        ({"repeats": True}, "repeats: True will not do"),
+        ({"tree": 5}, "tree: 5 will not do"),
+        ({"linear": {"sigma": float("nan")}}, "linear.sigma"),
+        ({"name": "../up"}, "name: it names a folder"),
+        ({"name": "published"}, "kept for `publish`"),
+        ({"datasets": []}, "datasets"),
+        ({"datasets": ["hart"]}, "Did you mean 'heart'?"),
+        ({"sweeps": {"dataset": "Australia"}}, "Did you mean 'australian'?"),
+        ({"pima_file": "nowhere.csv"}, "no readable file 'nowhere.csv'"),
+        ({"datasets": ["heart"], "folds": 121}, "heart has 120 positive rows"),
+    ],
+)
+def test_a_bad_setting_is_named(given, message):
+    with pytest.raises(RocfrontError) as error:
+        choose_datasets(read_config(given))
+    assert message in str(error.value)
+
+
+def test_three_positives_cannot_fill_five_folds(tmp_path):
+    path = write_pima_like(tmp_path / "pima.csv", positives=3)
+    with pytest.raises(RocfrontError, match=r"pima has 3 positive rows, and 5 folds.*Add rows"):
+        choose_datasets(read_config({"pima_file": str(path)}))
+
+
+def test_a_pima_file_of_another_shape_is_refused(tmp_path):
+    (tmp_path / "pima.csv").write_text("1,2,3\n")
+    with pytest.raises(RocfrontError, match="768 rows of 9 values"):
+        choose_datasets(read_config({"pima_file": str(tmp_path / "pima.csv")}))
+
+
+def test_a_mirror_that_is_no_folder_is_an_error(monkeypatch, tmp_path):
+    monkeypatch.setenv("ROCFRONT_DATA_MIRROR", str(tmp_path / "typo"))
+    with pytest.raises(RocfrontError, match="not a folder"):
+        Plan({}, print)
+
+
+def test_the_conda_environments_pin_the_versions_of_the_pip_lock():
+    lock = dict(
+        line.split()[0].split("==")
+        for line in (ROOT / "envs/requirements.txt").read_text().splitlines()
+        if "==" in line and line[0].isalpha()
+    )
+    for path in ROOT.glob("envs/*.yaml"):
+        environment = yaml.safe_load(path.read_text())
+        assert environment["channels"] == ["conda-forge"]
+        for name, version in (line.split("==") for line in environment["dependencies"]):
+            expected = conda_pins()[name] if name == "python" else lock[name.removesuffix("-base")]
+            assert version == expected, (path.name, name)
+
+
+def test_a_users_data_set_takes_every_option_of_the_reader():
+    assert OwnData.model_fields.keys() == {"path", "target", "positive", "group", "name", *OPTIONS}
+
+
+def test_each_file_gets_a_name_of_its_own():
+    names = [name_after(path) for path in ["a/Café 2.csv.gz", "клиенты.csv", "заказы.csv"]]
+    assert names[0] == "Cafe_2"
+    assert names[1] != names[2]

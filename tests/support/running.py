@@ -1,0 +1,84 @@
+"""Running the workflow as a user does, in a folder of the test's own."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+ROOT = Path(__file__).resolve().parents[2]
+TINY = {
+    "name": "tiny",
+    "folds": 2,
+    "datasets": ["wdbc"],
+    "linear": {"population": 7, "generations": 2},
+    "tree": {"population": 10, "generations": 2},
+    "subspace": {"members": 5},
+    "ibc": {"thresholds": 8},
+    "svm": {"population": 4, "generations": 1},
+    "ablations": {"enabled": False},
+    "sweeps": {"enabled": False},
+    "control": {"enabled": False},
+    "synthesis": {"enabled": False},
+}
+
+
+def environment(home=ROOT, **variables):
+    """Offline and without a mirror, unless `variables` say otherwise."""
+    inherited = {key: value for key, value in os.environ.items() if "ROCFRONT" not in key}
+    chosen = {"ROCFRONT_OFFLINE": "1", "PYTHONPATH": home / "src", **variables}
+    return inherited | {key: str(value) for key, value in chosen.items()}
+
+
+def command(folder, *arguments, config=None, home=ROOT, cores=2):
+    folder.mkdir(parents=True, exist_ok=True)
+    line = [sys.executable, "-m", "snakemake", *arguments, "--cores", cores]
+    if config is not None:
+        (folder / "study.yaml").write_text(yaml.safe_dump(config))
+        line += ["--configfile", "study.yaml"]
+    return [str(part) for part in [*line, "--snakefile", home / "Snakefile"]]
+
+
+def snakemake(folder, *arguments, config=None, home=ROOT, cores=2, fails=False, **variables):
+    """Return what the run printed, which never holds a traceback."""
+    done = subprocess.run(
+        command(folder, *arguments, config=config, home=home, cores=cores),
+        cwd=folder,
+        env=environment(home, **variables),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert bool(done.returncode) == fails, done.stdout[-6000:]
+    assert "Traceback" not in done.stdout, done.stdout[-6000:]
+    return done.stdout
+
+
+def receipts(folder):
+    """Map each finished job, as rule/coordinates, to the time at which its receipt was written."""
+    return {
+        path.parent.as_posix().rpartition("/jobs/")[2]: path.stat().st_mtime_ns
+        for path in folder.glob("results/*/jobs/**/receipt.json")
+    }
+
+
+def tables(folder):
+    found = {path.name: path.read_bytes() for path in folder.glob("reports/*/tables/*.csv")}
+    assert "auc.csv" in found
+    return found
+
+
+def read(path):
+    return json.loads(Path(path).read_text())
+
+
+def write_pima_like(path, seed=0, positives=268):
+    """Generated rows in the layout of the Pima file."""
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(768) < positives
+    X = rng.normal(size=(768, 8)) + 0.5 * y[:, None]
+    np.savetxt(path, np.column_stack([X, y]), fmt="%.4g", delimiter=",")
+    return path
