@@ -7,22 +7,34 @@ from numpy.testing import assert_array_equal
 from scipy import stats
 
 from rocfront import RocfrontError
-from rocfront.base.classifier import CrispClassifier, ROCClassifier
+from rocfront.base.classifier import ROCClassifier
+from rocfront.base.model import CrispModel, FittedModel, fitted_model
 from rocfront.roc import guarantee
 from rocfront.roc.candidates import Candidates
+
+
+class FirstColumnModel(FittedModel):
+    def scores(self, matrix):
+        return matrix[:, 0]
+
+    def to_state(self):
+        return {}
+
+    @classmethod
+    def from_state(cls, encoding, candidates, state):
+        return cls(encoding, candidates)
 
 
 class FirstColumn(ROCClassifier):
     """A scoring model whose true rates are known."""
 
+    _model_type = FirstColumnModel
+
     def __init__(self, pos_label=None):
         self.pos_label = pos_label
 
-    def _fit(self, matrix, y):
-        return Candidates.from_scores(self._score(matrix), y, "training rows")
-
-    def _score(self, matrix):
-        return matrix[:, 0]
+    def _fit(self, matrix, y, encoding):
+        return FirstColumnModel(encoding, Candidates.from_scores(matrix[:, 0], y, "training rows"))
 
 
 def draw(seed, rows):
@@ -35,8 +47,11 @@ def rates(fired, y):
 
 def every_rate(model, X, y):
     """The rates of every rule or threshold of the model, counted plainly."""
-    if isinstance(model, CrispClassifier):
-        fired = [model._fires(X, choice) for choice in model._candidates.choices]
+    if isinstance(fitted_model(model), CrispModel):
+        fired = [
+            fitted_model(model).fires(X, choice)
+            for choice in fitted_model(model).candidates.choices
+        ]
     else:
         scores = model.decision_function(X)
         fired = [scores >= threshold for threshold in [np.inf, *scores]]
@@ -53,9 +68,11 @@ def model(request):
 def test_a_point_is_attained_and_is_the_best_of_all(model, calibrated):
     X, y = draw(1, 300) if calibrated else draw(0, 400)
     options = {"calibration": (X, y)} if calibrated else {}
-    countable = calibrated or model._candidates.estimated_on == "training rows"
+    countable = calibrated or fitted_model(model).candidates.estimated_on == "training rows"
     fpr, tpr = (
-        every_rate(model, X, y) if countable else (model._candidates.fpr, model._candidates.tpr)
+        every_rate(model, X, y)
+        if countable
+        else (fitted_model(model).candidates.fpr, fitted_model(model).candidates.tpr)
     )
     points = [model.operating_point(**options)]
     for limit in (0, 0.013, 0.1, 0.37, 0.8, 1):
@@ -120,8 +137,8 @@ def test_the_guarantee_fails_no_more_often_than_it_allows(model, goal):
     for trial in range(trials):
         rows = draw(100 + trial, 250)
         choice = model.operating_point(**goal, confidence=confidence, calibration=rows)._choice
-        crisp = isinstance(model, CrispClassifier)
-        found.append(rates(model._fires(X, choice) if crisp else scores >= choice, y))
+        crisp = isinstance(fitted_model(model), CrispModel)
+        found.append(rates(fitted_model(model).fires(X, choice) if crisp else scores >= choice, y))
     fpr, tpr = np.array(found).T
     failures = (fpr > 0.15).sum() if "max_fpr" in goal else (tpr < 0.8).sum()
     assert failures <= stats.binom.ppf(0.99, trials, 1 - confidence)

@@ -10,6 +10,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import rocfront
 from rocfront import ROCEnsembleClassifier, roc
+from rocfront.base.model import fitted_model
 from rocfront.ensemble.bagging import Grid, Recipe, fit_votes
 from rocfront.ensemble.boosting import CUT, GAIN, MEMBER, PLAIN, WEIGHT, grow_chains
 from rocfront.ensemble.ridge import ridge
@@ -30,7 +31,7 @@ def model():
 
 
 def out_of_bag_auc(model):
-    points = model._candidates
+    points = fitted_model(model).candidates
     return roc.area(points.fp, points.tp, points.negatives, points.positives)
 
 

@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from rocfront import BooleanCombiner, RocfrontError, roc
+from rocfront.base.model import fitted_model
 from rocfront.ibc.algorithm import ibc
 from rocfront.ibc.combiner import _merit
 
@@ -84,7 +85,13 @@ def test_limited_chains_start_from_the_best_detectors():
     model = BooleanCombiner(max_steps=2).fit(X, y)
     assert area(model) > area(BooleanCombiner(max_steps=2, order="given").fit(X, y))
     assert area(model) == area(BooleanCombiner(max_steps=2).fit(X[:, ::-1], y))
-    assert max(len(model._ensemble.steps(node)) for node in model._candidates.choices) == 2
+    assert (
+        max(
+            len(fitted_model(model).ensemble.steps(node))
+            for node in fitted_model(model).candidates.choices
+        )
+        == 2
+    )
 
 
 @pytest.mark.parametrize("max_steps", [2, None])

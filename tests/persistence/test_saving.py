@@ -12,6 +12,8 @@ from sklearn.linear_model import LogisticRegression
 
 import rocfront
 from rocfront import RocfrontError
+from rocfront.base.model import fitted_model
+from rocfront.base.operating_point import point_internals, set_source
 from rocfront.io.documents import write_document
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
@@ -78,7 +80,9 @@ def test_labels_and_column_keys_keep_their_types(kind, labels, path):
     fitted = estimator(kind, pos_label=labels[1]).fit(X, [labels[int(label)] for label in y])
     loaded = again(fitted, path)
     assert repr(loaded.classes_.tolist()) == repr(list(labels))
-    assert repr(loaded._columns) == repr(fitted._columns)
+    assert repr(fitted_model(loaded).encoding.columns) == repr(
+        fitted_model(fitted).encoding.columns
+    )
     assert_array_equal(loaded.predict(X), fitted.predict(X), strict=True)
 
 
@@ -93,8 +97,9 @@ def test_pools_come_back_the_same_also_from_the_study(members, path):
 
 def test_a_source_travels_with_the_file(model, path):
     point = model.operating_point()
-    point._source = {"target": "gave", "options": {"decimal": ","}}
-    assert again(point, path)._source == point._source
+    source = {"target": "gave", "options": {"decimal": ","}}
+    set_source(point, source)
+    assert point_internals(again(point, path)).source == source
 
 
 def test_reformatting_does_no_harm(model, path):

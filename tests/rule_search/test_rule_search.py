@@ -16,6 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import rocfront
 from rocfront import BooleanRuleClassifier, RocfrontError
+from rocfront.base.model import fitted_model
 from rocfront.rule_search import beam, binning
 
 
@@ -65,10 +66,18 @@ def test_every_export_decides_new_rows_as_the_model_does(fitted):
 def test_all_rules_are_short_and_have_their_recorded_counts(limit):
     X, y = table(400, limit)
     model = BooleanRuleClassifier(limit, pos_label="bad").fit(X, y)
-    fp, tp = model._counts(*model._labelled(X, y), model._candidates.choices)
-    assert fp.tolist() == model._candidates.fp.tolist()
-    assert tp.tolist() == model._candidates.tp.tolist()
-    assert max(model._rule(choice).n_conditions for choice in model._candidates.choices) <= limit
+    fp, tp = fitted_model(model).counts(
+        *fitted_model(model).encoding.encode_labelled(X, y), fitted_model(model).candidates.choices
+    )
+    assert fp.tolist() == fitted_model(model).candidates.fp.tolist()
+    assert tp.tolist() == fitted_model(model).candidates.tp.tolist()
+    assert (
+        max(
+            fitted_model(model).rule(choice).n_conditions
+            for choice in fitted_model(model).candidates.choices
+        )
+        <= limit
+    )
 
 
 def test_the_front_uses_each_budget(fitted):
@@ -94,7 +103,8 @@ def test_a_saved_or_pickled_model_has_the_same_rules(fitted, tmp_path):
 
 def test_equal_data_give_equal_rules(fitted):
     model, X, y = fitted
-    assert BooleanRuleClassifier(pos_label="bad").fit(X, y)._state() == model._state()
+    again = BooleanRuleClassifier(pos_label="bad").fit(X, y)
+    assert fitted_model(again).to_state() == fitted_model(model).to_state()
 
 
 @pytest.mark.parametrize("rows", [1500, 12_000])
@@ -211,4 +221,7 @@ def test_rules_on_a_complete_table_never_mention_missing_values():
     X, y = table(500, 4)
     complete = X.notna().all(axis=1)
     model = BooleanRuleClassifier(pos_label="bad").fit(X[complete], y[complete])
-    assert not any("missing" in model._rule(c).to_text() for c in model._candidates.choices)
+    assert not any(
+        "missing" in fitted_model(model).rule(c).to_text()
+        for c in fitted_model(model).candidates.choices
+    )

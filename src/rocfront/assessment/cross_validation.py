@@ -16,8 +16,7 @@ from threadpoolctl import threadpool_limits
 from rocfront import roc
 from rocfront.assessment.partitions import Partition
 from rocfront.base.classifier import ROCClassifier
-from rocfront.base.decisions import decide
-from rocfront.base.operating_point import OperatingPoint
+from rocfront.base.operating_point import OperatingPoint, point_internals
 from rocfront.base.selection import Request, choose
 
 # Every fit at work holds its own copies of the table, so large tables get fewer at a time.
@@ -77,7 +76,8 @@ def fit_and_validate(
 
 
 def _held_out(point: OperatingPoint, X: pd.DataFrame, labels: NDArray[Any]) -> Fold:
-    matrix, y = point.model._labelled(X, labels)
-    fired, scores = decide(point, matrix)
+    model, choice, _ = point_internals(point)
+    matrix, y = model.encoding.encode_labelled(X, labels)
+    fired, scores = model.fires_and_scores(matrix, choice)
     fp, tp, negatives, positives = (int(rows.sum()) for rows in (fired & ~y, fired & y, ~y, y))
     return Fold(roc.auc(scores, y), fp, tp, negatives, positives)

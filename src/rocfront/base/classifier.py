@@ -1,17 +1,9 @@
-"""What the three estimators share: validation, labels, prediction and operating points.
+"""The scikit-learn interface that the three estimators share.
 
-A subclass's `__init__` stores its parameters, `pos_label` among them. Its hooks see only the
-matrix of `Columns.transform`, which they must not write to, and Booleans that are true for the
-positives.
-
-- A model that thresholds one score extends `ROCClassifier`, and supplies `_fit`, `_score`,
-  `_state` and `_restore`.
-- A model that is a set of crisp rules extends `CrispClassifier`, and supplies `_fit`, `_fires`,
-  `_rule`, `_state` and `_restore`.
+A subclass stores its parameters in `__init__`, `pos_label` among them, names its `FittedModel`
+class in `_model_type`, and implements `_fit`.
 """
 
-import zlib
-from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -21,21 +13,20 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.arrays import Booleans, Floats
+from rocfront.base.encoding import Encoding, checksum
 from rocfront.base.inputs import check_same_rows
-from rocfront.base.labels import fit_labels, known_labels
+from rocfront.base.labels import fit_labels
+from rocfront.base.model import FittedModel, fitted_model
 from rocfront.base.operating_point import OperatingPoint
 from rocfront.base.selection import Request, choose
-from rocfront.errors import RocfrontError
-from rocfront.roc.candidates import Candidates
+from rocfront.base.state import model_from_state
+from rocfront.io.documents import Document
 from rocfront.tables.schema.columns import Columns
-
-_BLOCK_CELLS = 1 << 24
-_MARGIN = 1e-9
 
 
 class ROCClassifier(ClassifierMixin, BaseEstimator):
-    """A binary classifier with many operating points, each a threshold on its score.
+    """A binary classifier with many operating points.
 
     Attributes
     ----------
@@ -55,42 +46,11 @@ class ROCClassifier(ClassifierMixin, BaseEstimator):
     _takes_scores: ClassVar[bool] = False
     """Whether the columns are detectors' scores: see `Columns.scores`."""
 
-    _is_crisp: ClassVar[bool] = False
+    _model_type: ClassVar[type[FittedModel]]
+    """The class of what `_fit` returns."""
 
-    def _fit(self, matrix: Floats, y: Booleans) -> Candidates:
-        """Check the parameters, learn, and return the operating points.
-
-        `self._columns`, `classes_` and `pos_label_` are already set. The result becomes
-        `self._candidates`.
-        """
-        raise NotImplementedError
-
-    def _score(self, matrix: Floats) -> Floats:
-        """Return a finite score per row. Higher is more positive, and `predict` cuts above 0."""
-        raise NotImplementedError
-
-    def _fires(self, matrix: Floats, choice: Any) -> Booleans:
-        """Return the rows that the operating point `choice` calls positive."""
-        return self._score(matrix) >= choice
-
-    def _rule(self, choice: Any) -> Any:
-        """Return the `Rule` of the operating point `choice`."""
-        raise RocfrontError(
-            f"An operating point of {type(self).__name__} is a threshold on the votes of many "
-            "rules, and has no short form to export. Deploy it with rocfront.save and "
-            "rocfront.load, or fit a BooleanRuleClassifier or a BooleanCombiner, whose points "
-            "export as text, SQL and Python."
-        )
-
-    def _state(self) -> dict[str, Any]:
-        """Return what `_fit` learnt, apart from the candidates, as strict JSON."""
-        raise NotImplementedError
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        """Undo `_state`. The parameters, columns, classes and candidates are already set.
-
-        Raise a KeyError, IndexError, TypeError or ValueError if `state` is damaged.
-        """
+    def _fit(self, matrix: Floats, y: Booleans, encoding: Encoding) -> FittedModel:
+        """Validate the parameters, and fit a model to the encoded training data."""
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -103,16 +63,15 @@ class ROCClassifier(ClassifierMixin, BaseEstimator):
         y : array-like of shape (rows,)
             Labels of two classes.
         """
-        for stale in ("_candidates", "_source", "feature_names_in_"):
+        for stale in ("_fitted_model", "feature_names_in_"):
             if hasattr(self, stale):
                 delattr(self, stale)
         columns = Columns.fit(X, scores=self._takes_scores)
         matrix = columns.transform(X)
         labels, classes, positive = fit_labels(y, self.pos_label)
         check_same_rows(matrix, labels)
-        self._set_inputs(columns, classes, positive)
-        self._training_digest = self._digest(matrix)
-        self._set_candidates(self._fit(matrix, labels))
+        encoding = Encoding(columns, classes, positive, checksum(matrix), type(self).__name__)
+        self._set_model(self._fit(matrix, labels, encoding))
         return self
 
     def decision_function(self, X: Any) -> Floats:
@@ -121,15 +80,17 @@ class ROCClassifier(ClassifierMixin, BaseEstimator):
         Higher speaks for ``classes_[1]``, as scikit-learn's scorers expect. If `pos_label` is
         ``classes_[0]``, lower therefore speaks for the positive class.
         """
-        score = self._score(self._matrix(X))
-        if self._positive_index == 1:
+        model = fitted_model(self)
+        score = model.scores(model.encoding.encode(X))
+        if model.encoding.positive_index == 1:
             return score
         return np.where(score == 0, np.finfo(np.float64).tiny, -score)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return a label per row. `operating_point` gives other trade-offs."""
-        matrix = self._matrix(X)
-        return self._labels(self._score(matrix) > 0)
+        model = fitted_model(self)
+        positive = model.fires(model.encoding.encode(X), model.default_choice())
+        return model.encoding.decode_labels(positive)
 
     def operating_point(
         self,
@@ -173,7 +134,7 @@ class ROCClassifier(ClassifierMixin, BaseEstimator):
         return choose(self, request, calibration)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_candidates")
+        return hasattr(self, "_fitted_model")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -181,94 +142,21 @@ class ROCClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    @property
-    def _positive_index(self) -> int:
-        """The place of the positive class in `classes_`."""
-        return self.classes_.tolist().index(self.pos_label_)
-
-    def _set_inputs(self, columns: Columns, classes: NDArray[Any], positive: Any) -> None:
-        self._columns, self.classes_, self.pos_label_ = columns, classes, positive
+    def _set_model(self, model: FittedModel) -> None:
+        """Hold `model`, and derive scikit-learn's fitted attributes from it."""
+        columns, candidates = model.encoding.columns, model.candidates
+        self.classes_, self.pos_label_ = model.encoding.classes, model.encoding.pos_label
         self.n_features_in_ = len(columns)
         if columns.named and all(isinstance(name, str) for name in columns.names):
             self.feature_names_in_ = np.array(columns.names, dtype=object)
-
-    def _set_candidates(self, candidates: Candidates) -> None:
         vertices = candidates.vertices()
         self.roc_ = pd.DataFrame({"fpr": candidates.fpr[vertices], "tpr": candidates.tpr[vertices]})
-        self._candidates = candidates
+        self._fitted_model = model
 
-    def _matrix(self, X: Any) -> Floats:
-        """Return `X` encoded as the training table was."""
-        check_is_fitted(self)
-        return self._columns.transform(X, type(self).__name__)
-
-    def _labelled(self, X: Any, y: Any) -> tuple[Floats, Booleans]:
-        """Return later rows and their labels, encoded."""
-        matrix, labels = self._matrix(X), known_labels(y, self.classes_, self.pos_label_)
-        check_same_rows(matrix, labels)
-        return matrix, labels
-
-    @staticmethod
-    def _digest(matrix: Floats) -> list[int]:
-        """Return a mark by which the training rows are recognised if they come back."""
-        return [len(matrix), zlib.crc32(matrix.data)]
-
-    def _labels(self, fired: Booleans) -> NDArray[Any]:
-        """Return the positive label where `fired`, and the negative elsewhere."""
-        return self.classes_[np.where(fired, self._positive_index, 1 - self._positive_index)]
+    def _restore(self, saved: Document) -> None:
+        self._set_model(model_from_state(self._model_type, saved, type(self).__name__))
 
 
-class CrispClassifier(ROCClassifier):
-    """A classifier whose operating points are separate rules, which need not be nested.
-
-    `predict` is the one rule `_default_choice`. The score is above 0 exactly where that rule fires,
-    and on each side of 0 the hull's vertices vote on the order of the rows.
-    """
-
-    _is_crisp = True
-
-    def _fires(self, matrix: Floats, choice: Any) -> Booleans:
-        raise NotImplementedError
-
-    def _responses(self, matrix: Floats, choices: Sequence[Any]) -> Booleans:
-        """Return `_fires` for each of `choices`, with shape (rows, choices)."""
-        return np.array([self._fires(matrix, choice) for choice in choices]).T
-
-    def _default_choice(self) -> Any:
-        """Return the rule behind `predict`: the vertex with the best balanced accuracy."""
-        return self._candidates.choices[self._candidates.most_balanced()]
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return a label per row, by the rule that ``operating_point()`` returns."""
-        matrix = self._matrix(X)
-        return self._labels(self._fires(matrix, self._default_choice()))
-
-    def _score(self, matrix: Floats) -> Floats:
-        # A vertex's weight is the drop in precision, at equal class sizes, between the segments
-        # that meet in it. If the rules are nested, the votes add up to a row's own precision.
-        vertices = self._candidates.vertices()
-        rise, run = np.diff(self._candidates.tpr[vertices]), np.diff(self._candidates.fpr[vertices])
-        precision = rise / (rise + run)
-        choices = [self._default_choice(), *(self._candidates.choices[v] for v in vertices[1:-1])]
-        score = np.empty(len(matrix))
-        for rows in _blocks(len(matrix), len(choices)):
-            default, *voters = self._responses(matrix[rows], choices).T
-            votes = np.full(len(default), precision[-1])
-            for weight, fired in zip(-np.diff(precision), voters, strict=True):
-                votes += weight * fired
-            score[rows] = np.clip(votes, _MARGIN, 1 - _MARGIN) - ~default
-        return score
-
-    def _counts(self, matrix: Floats, y: Booleans, choices: Sequence[Any]) -> tuple[Counts, Counts]:
-        """Return the false and true positives of each of `choices` on these rows."""
-        fp, tp = np.zeros((2, len(choices)), dtype=np.int64)
-        for rows in _blocks(len(matrix), len(choices)):
-            fired = self._responses(matrix[rows], choices)
-            fp += fired[~y[rows]].sum(axis=0)
-            tp += fired[y[rows]].sum(axis=0)
-        return fp, tp
-
-
-def _blocks(rows: int, width: int) -> list[slice]:
-    step = max(1, _BLOCK_CELLS // width)
-    return [slice(start, start + step) for start in range(0, rows, step)]
+def restore_model(estimator: ROCClassifier, saved: Document) -> None:
+    """Make an unfitted `estimator` fitted, from the result of `model_to_state`."""
+    estimator._restore(saved)  # noqa: SLF001

@@ -7,11 +7,11 @@ from matplotlib import pyplot
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted
 
 from rocfront import roc
 from rocfront.arrays import Floats
-from rocfront.base.classifier import CrispClassifier, ROCClassifier
+from rocfront.base.classifier import ROCClassifier
+from rocfront.base.model import CrispModel, FittedModel, fitted_model
 from rocfront.base.operating_point import check_both_classes
 from rocfront.errors import RocfrontError
 
@@ -61,11 +61,11 @@ class _Display:
                 f"Cannot plot a {type(estimator).__name__}. Give one of rocfront's estimators; "
                 "scikit-learn's RocCurveDisplay can draw other models on the same axes."
             )
-        check_is_fitted(estimator)
+        model = fitted_model(estimator)
         if name is None:
-            rows = estimator._candidates.estimated_on if X is None else "given rows"
+            rows = model.candidates.estimated_on if X is None else "given rows"
             name = f"{type(estimator).__name__}, {rows}"
-        return cls._measure(estimator, X, y, name).plot(ax, **line)
+        return cls._measure(model, X, y, name).plot(ax, **line)
 
     def plot(self, ax: Axes | None = None, **line: Any) -> Self:
         """Draw on `ax`, or in a new figure. `line` is passed on to Matplotlib's `plot`."""
@@ -76,7 +76,7 @@ class _Display:
         return self
 
     @classmethod
-    def _measure(cls, model: ROCClassifier, X: Any, y: Any, name: str) -> Self:
+    def _measure(cls, model: FittedModel, X: Any, y: Any, name: str) -> Self:
         raise NotImplementedError
 
     def _draw(self, ax: Axes, line: dict[str, Any]) -> None:
@@ -116,13 +116,13 @@ class ROCDisplay(_Display):
         self.roc_auc = float(np.trapezoid(self.tpr, self.fpr))
 
     @classmethod
-    def _measure(cls, model: ROCClassifier, X: Any, y: Any, name: str) -> Self:
-        if X is None or isinstance(model, CrispClassifier):
+    def _measure(cls, model: FittedModel, X: Any, y: Any, name: str) -> Self:
+        if X is None or isinstance(model, CrispModel):
             fpr, tpr = _vertex_rates(model, X, y)
         else:
-            matrix, labels = model._labelled(X, y)
+            matrix, labels = model.encoding.encode_labelled(X, y)
             check_both_classes(labels, "given")
-            fp, tp, _ = roc.curve(model._score(matrix), labels)
+            fp, tp, _ = roc.curve(model.scores(matrix), labels)
             fpr, tpr = fp / fp[-1], tp / tp[-1]
         order = np.lexsort((tpr, fpr))
         return cls(fpr=fpr[order], tpr=tpr[order], name=name)
@@ -177,8 +177,8 @@ class CostCurveDisplay(_Display):
         self.name = name
 
     @classmethod
-    def _measure(cls, model: ROCClassifier, X: Any, y: Any, name: str) -> Self:
-        run, rise = np.diff(model.roc_["fpr"]), np.diff(model.roc_["tpr"])
+    def _measure(cls, model: FittedModel, X: Any, y: Any, name: str) -> Self:
+        run, rise = (np.diff(rate) for rate in _vertex_rates(model, None, None))
         edges = np.concatenate([[0], run / (run + rise), [1]])
         used = np.diff(edges) > 0
         # Each vertex is the cheapest between two edges, and its cost is a straight line there.
@@ -196,19 +196,13 @@ class CostCurveDisplay(_Display):
             ax.legend(loc="upper right", fontsize="small")
 
 
-def _vertex_rates(model: ROCClassifier, X: Any, y: Any) -> tuple[Floats, Floats]:
+def _vertex_rates(model: FittedModel, X: Any, y: Any) -> tuple[Floats, Floats]:
     """Return the rates of the hull's vertices, in the hull's order, on the given rows if any."""
+    candidates = model.candidates
+    vertices = candidates.vertices()
     if X is None:
-        return model.roc_["fpr"].to_numpy(), model.roc_["tpr"].to_numpy()
-    matrix, labels = model._labelled(X, y)
+        return candidates.fpr[vertices], candidates.tpr[vertices]
+    matrix, labels = model.encoding.encode_labelled(X, y)
     check_both_classes(labels, "given")
-    choices = [model._candidates.choices[vertex] for vertex in model._candidates.vertices()]
-    if isinstance(model, CrispClassifier):
-        fp, tp = model._counts(matrix, labels, choices)
-    else:
-        scores = model._score(matrix)
-        fp, tp = (
-            np.array([np.count_nonzero(scores[rows] >= threshold) for threshold in choices])
-            for rows in (~labels, labels)
-        )
+    fp, tp = model.counts(matrix, labels, [candidates.choices[vertex] for vertex in vertices])
     return fp / (~labels).sum(), tp / labels.sum()

@@ -1,17 +1,43 @@
 """One operating point of a fitted model: its rates, its decisions and its exports."""
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from rocfront.arrays import Booleans
+from rocfront.arrays import Booleans, Floats
+from rocfront.base.model import FittedModel, fitted_model
 from rocfront.errors import RocfrontError
 from rocfront.roc.guarantee import interval
+from rocfront.rules.rule import Rule
 
-if TYPE_CHECKING:
-    from rocfront.base.classifier import ROCClassifier
+
+class Estimator(Protocol):
+    """The public interface of a fitted estimator, which is the type of `OperatingPoint.model`."""
+
+    classes_: NDArray[Any]
+    pos_label_: Any
+    n_features_in_: int
+    feature_names_in_: NDArray[Any]
+    roc_: pd.DataFrame
+
+    def predict(self, X: Any) -> NDArray[Any]: ...
+
+    def decision_function(self, X: Any) -> Floats: ...
+
+    def operating_point(
+        self,
+        *,
+        max_fpr: float | None = None,
+        min_tpr: float | None = None,
+        cost_fp: float | None = None,
+        cost_fn: float | None = None,
+        prevalence: float | None = None,
+        confidence: float | None = None,
+        calibration: tuple[Any, Any] | None = None,
+    ) -> "OperatingPoint": ...
 
 
 @dataclass(eq=False, repr=False)
@@ -39,7 +65,7 @@ class OperatingPoint:
         The model as it was when the point was chosen. Fitting the original again leaves it alone.
     """
 
-    model: "ROCClassifier"
+    model: Estimator
     _choice: Any
     fp: int
     tp: int
@@ -48,6 +74,8 @@ class OperatingPoint:
     estimated_on: str
     optimistic: bool
     guarantee: str | None = None
+    # How the command line read the training file, so that it can read new files alike.
+    _source: dict[str, Any] | None = field(default=None, init=False)
 
     @property
     def fpr(self) -> float:
@@ -67,14 +95,16 @@ class OperatingPoint:
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return a label per row, out of the labels that the model was fitted on."""
-        return self.model._labels(self.model._fires(self.model._matrix(X), self._choice))
+        model = fitted_model(self.model)
+        return model.encoding.decode_labels(model.fires(model.encoding.encode(X), self._choice))
 
     def evaluate(self, X: Any, y: Any) -> Self:
         """Return the same point with its rates counted on rows that did not fit or choose it."""
-        matrix, labels = self.model._labelled(X, y)
+        model = fitted_model(self.model)
+        matrix, labels = model.encoding.encode_labelled(X, y)
         check_both_classes(labels, "evaluation")
-        fired = self.model._fires(matrix, self._choice)
-        seen = self.model._digest(matrix) == self.model._training_digest
+        fired = model.fires(matrix, self._choice)
+        seen = model.encoding.is_training_data(matrix)
         return replace(
             self,
             fp=int(np.count_nonzero(fired & ~labels)),
@@ -87,15 +117,18 @@ class OperatingPoint:
 
     def to_text(self) -> str:
         """Return the rule for the positive class, in the columns' own names and units."""
-        return self.model._rule(self._choice).to_text()
+        return self._rule().to_text()
 
     def to_sql(self) -> str:
         """Return the rule as one Boolean expression, fit for a ``WHERE`` clause."""
-        return self.model._rule(self._choice).to_sql()
+        return self._rule().to_sql()
 
     def to_python(self) -> str:
         """Return the rule as the source of a Python function that needs no other package."""
-        return self.model._rule(self._choice).to_python()
+        return self._rule().to_python()
+
+    def _rule(self) -> Rule:
+        return fitted_model(self.model).rule(self._choice)
 
     def __repr__(self) -> str:
         lines = [
@@ -107,6 +140,34 @@ class OperatingPoint:
         if self.optimistic:
             lines[-1] += " They also chose the point, so rates and intervals are optimistic."
         return "\n  ".join([*lines, self.guarantee] if self.guarantee else lines)
+
+
+class PointInternals(NamedTuple):
+    """What the package needs of an operating point beyond its public interface.
+
+    Attributes
+    ----------
+    model : FittedModel
+        The model that the point's estimator holds.
+    choice : float or int
+        The point's threshold, or the index of its rule.
+    source : dict or None
+        How the training file was read, if the point comes from ``rocfront fit``.
+    """
+
+    model: FittedModel
+    choice: Any
+    source: dict[str, Any] | None
+
+
+def point_internals(point: OperatingPoint) -> PointInternals:
+    """Return the internal interface of `point`."""
+    return PointInternals(fitted_model(point.model), point._choice, point._source)  # noqa: SLF001
+
+
+def set_source(point: OperatingPoint, source: dict[str, Any]) -> None:
+    """Record in `point` how its training file was read."""
+    point._source = source  # noqa: SLF001
 
 
 def check_both_classes(y: Booleans, purpose: str) -> None:

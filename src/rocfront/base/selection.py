@@ -1,22 +1,19 @@
 """From what a user asks of an operating point to the point that a model can give."""
 
 import copy
-import math
 import sys
 import warnings
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.base.operating_point import OperatingPoint, check_both_classes
+from rocfront.base.model import CrispModel, fitted_model
+from rocfront.base.operating_point import Estimator, OperatingPoint, check_both_classes
 from rocfront.errors import RocfrontError, check_number
 from rocfront.roc import guarantee
 from rocfront.roc.candidates import Candidates
-
-if TYPE_CHECKING:
-    from rocfront.base.classifier import CrispClassifier, ROCClassifier
 
 _CALIBRATION = "calibration rows"
 
@@ -68,60 +65,57 @@ class Request(NamedTuple):
         return None if self.costs is None else candidates.cheapest(*self.costs)
 
 
-def choose(model: "ROCClassifier", request: Request, calibration: Any) -> OperatingPoint:
-    """Return the point of a fitted `model` that answers `request`."""
-    model = copy.copy(model)
+def choose(estimator: Estimator, request: Request, calibration: Any) -> OperatingPoint:
+    """Return the point of a fitted `estimator` that answers `request`."""
+    # The point keeps a shallow copy, which a later `fit` of the original does not affect.
+    estimator = copy.copy(estimator)
+    model = fitted_model(estimator)
     if calibration is None:
         if request.confidence is not None:
             raise RocfrontError(
                 "confidence needs rows that played no part in fitting. Hold some back, and pass "
                 "them as calibration=(X, y)."
             )
-        return _pick(model, model._candidates, request)
+        return _pick(estimator, model.candidates, request)
     if not isinstance(calibration, tuple | list) or len(calibration) != 2:
         raise RocfrontError("calibration must be a pair. Pass calibration=(X, y).")
-    matrix, y = model._labelled(*calibration)
-    if model._digest(matrix) == model._training_digest:
+    matrix, y = model.encoding.encode_labelled(*calibration)
+    if model.encoding.is_training_data(matrix):
         raise RocfrontError(
             "The calibration rows are the training rows, on which the model looks better than it "
             "is. Hold rows back from fit, and calibrate on those."
         )
     if request.confidence is not None:
-        return _guaranteed(model, request, request.confidence, matrix, y)
+        return _guaranteed(estimator, request, request.confidence, matrix, y)
     check_both_classes(y, "calibration")
-    return _pick(model, _recount(model, matrix, y), request)
+    return _pick(estimator, model.candidates_on(matrix, y, _CALIBRATION), request)
 
 
-def _pick(model: "ROCClassifier", candidates: Candidates, request: Request) -> OperatingPoint:
+def _pick(estimator: Estimator, candidates: Candidates, request: Request) -> OperatingPoint:
     if (best := request.best(candidates)) is not None:
-        return _point(model, candidates, best)
-    if model._is_crisp:
-        default = cast("CrispClassifier", model)._default_choice()
-        point = _point(model, candidates, candidates.choices.index(default))
+        return _point(estimator, candidates, best)
+    model = fitted_model(estimator)
+    default = model.default_choice()
+    if isinstance(model, CrispModel):
+        counted = default
     else:
-        lowest = min(threshold for threshold in candidates.choices if threshold > 0)
-        point = _point(model, candidates, candidates.choices.index(lowest))
-        point = replace(point, _choice=math.nextafter(0, 1))
-    return replace(point, optimistic=candidates is model._candidates)
+        # No score lies between the default threshold and this one, so their counts are equal.
+        counted = min(threshold for threshold in candidates.choices if threshold >= default)
+    point = _point(estimator, candidates, candidates.choices.index(counted))
+    return replace(point, _choice=default, optimistic=candidates is model.candidates)
 
 
-def _point(model: "ROCClassifier", candidates: Candidates, index: int) -> OperatingPoint:
+def _point(estimator: Estimator, candidates: Candidates, index: int) -> OperatingPoint:
     counts = int(candidates.fp[index]), int(candidates.tp[index])
     totals = candidates.negatives, candidates.positives
     choice = candidates.choices[index]
-    return OperatingPoint(model, choice, *counts, *totals, candidates.estimated_on, optimistic=True)
-
-
-def _recount(model: "ROCClassifier", matrix: Floats, y: Booleans) -> Candidates:
-    if not model._is_crisp:
-        return Candidates.from_scores(model._score(matrix), y, _CALIBRATION)
-    choices = model._candidates.choices
-    fp, tp = cast("CrispClassifier", model)._counts(matrix, y, choices)
-    return Candidates(fp, tp, int((~y).sum()), int(y.sum()), _CALIBRATION, choices)
+    return OperatingPoint(
+        estimator, choice, *counts, *totals, candidates.estimated_on, optimistic=True
+    )
 
 
 def _guaranteed(
-    model: "ROCClassifier", request: Request, confidence: float, matrix: Floats, y: Booleans
+    estimator: Estimator, request: Request, confidence: float, matrix: Floats, y: Booleans
 ) -> OperatingPoint:
     limits_fpr = request.max_fpr is not None
     if request.max_fpr is not None:
@@ -139,10 +133,11 @@ def _guaranteed(
             "or lower the confidence."
         )
     check_both_classes(y, "calibration")
-    if model._is_crisp:
-        point = _tested(cast("CrispClassifier", model), matrix, y, allowed, limits_fpr)
+    model = fitted_model(estimator)
+    if isinstance(model, CrispModel):
+        point = _tested(estimator, matrix, y, allowed, limits_fpr)
     else:
-        point = _ranked(model, model._score(matrix), y, allowed, limits_fpr)
+        point = _ranked(estimator, model.scores(matrix), y, allowed, limits_fpr)
     if point.tp == 0 if limits_fpr else point.fp == point.negatives:
         effect = "finds none of the positives" if limits_fpr else "fires on all the negatives"
         warnings.warn(
@@ -154,7 +149,7 @@ def _guaranteed(
 
 
 def _ranked(
-    model: "ROCClassifier", scores: Floats, y: Booleans, allowed: int, limits_fpr: bool
+    estimator: Estimator, scores: Floats, y: Booleans, allowed: int, limits_fpr: bool
 ) -> OperatingPoint:
     """Put the threshold at an order statistic of one class's scores."""
     if limits_fpr:
@@ -163,24 +158,25 @@ def _ranked(
         threshold = guarantee.threshold_below(scores[y], allowed)
     fired = scores >= threshold
     fp, tp, negatives, positives = (int(rows.sum()) for rows in (fired & ~y, fired & y, ~y, y))
-    return OperatingPoint(model, threshold, fp, tp, negatives, positives, _CALIBRATION, True)
+    return OperatingPoint(estimator, threshold, fp, tp, negatives, positives, _CALIBRATION, True)
 
 
 def _tested(
-    model: "CrispClassifier", matrix: Floats, y: Booleans, allowed: int, limits_fpr: bool
+    estimator: Estimator, matrix: Floats, y: Booleans, allowed: int, limits_fpr: bool
 ) -> OperatingPoint:
     """Test the rules in an order that the training rows fix, and take the best that passes."""
 
     def errors_and_gains(of: Candidates) -> tuple[Any, Any]:
         return (of.fp, of.tp) if limits_fpr else (of.positives - of.tp, of.negatives - of.fp)
 
-    training, counted = model._candidates, _recount(model, matrix, y)
+    model = fitted_model(estimator)
+    training, counted = model.candidates, model.candidates_on(matrix, y, _CALIBRATION)
     order = guarantee.testing_order(*errors_and_gains(training))
     errors, gains = errors_and_gains(counted)
     # The constant rule makes no error of this kind on any row, so it needs no test.
     constant = training.vertices()[0 if limits_fpr else -1]
     passed = np.append(constant, guarantee.certified(errors, order, allowed))
-    return _point(model, counted, passed[np.lexsort((errors[passed], -gains[passed]))[0]])
+    return _point(estimator, counted, passed[np.lexsort((errors[passed], -gains[passed]))[0]])
 
 
 def _cost(name: str, value: float | None) -> float:

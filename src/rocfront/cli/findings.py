@@ -8,6 +8,7 @@ from typing import Any
 
 from rocfront import __version__
 from rocfront.assessment.cross_validation import Fold
+from rocfront.base.model import fitted_model
 from rocfront.base.operating_point import OperatingPoint
 from rocfront.cli.terminal import inline
 from rocfront.errors import counted
@@ -92,7 +93,8 @@ def _exports(point: OperatingPoint) -> dict[str, str]:
 
 
 def _importances(model: Any) -> dict[str, float]:
-    shares = zip(map(str, model._columns.names), model.feature_importances_.tolist(), strict=True)
+    names = fitted_model(model).encoding.columns.names
+    shares = zip(map(str, names), model.feature_importances_.tolist(), strict=True)
     return dict(sorted(shares, key=lambda pair: -pair[1]))
 
 

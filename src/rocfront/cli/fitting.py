@@ -10,6 +10,7 @@ import numpy as np
 import rocfront
 from rocfront.assessment.cross_validation import fit_and_validate
 from rocfront.assessment.partitions import TooFewError, default_folds, partition
+from rocfront.base.operating_point import set_source
 from rocfront.base.selection import Request
 from rocfront.cli import findings
 from rocfront.cli.options import as_flags, naming_flags, table_options
@@ -39,7 +40,7 @@ def fit(arguments: argparse.Namespace) -> None:
     note(f"\nFitting the {arguments.model} once to keep, and {arguments.folds} times to validate.")
     point, folds = fit_and_validate(model, data.X, labels, request, partitions, _progress)
     found = findings.gather(arguments, data.description, point, folds, len(partitions[0].fit))
-    point._source = data.recipe  # type: ignore[attr-defined]
+    set_source(point, data.recipe)
     rocfront.save(point, arguments.output)
     if arguments.json:
         show_json(found)

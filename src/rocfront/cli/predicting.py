@@ -10,8 +10,7 @@ from scipy.special import expit
 
 from rocfront.arrays import Floats
 from rocfront.base.classifier import ROCClassifier
-from rocfront.base.decisions import decide
-from rocfront.base.operating_point import OperatingPoint
+from rocfront.base.operating_point import OperatingPoint, point_internals
 from rocfront.cli.options import naming_flags, table_options
 from rocfront.cli.terminal import inline, note, show, show_json
 from rocfront.errors import RocfrontError, counted, suggest
@@ -27,27 +26,28 @@ _COLUMNS_NAMED = 5
 
 def predict(arguments: argparse.Namespace) -> None:
     """Do what the checked `arguments` ask."""
-    point, recipe = _load(arguments.model)
-    model = point.model
+    point = _load(arguments.model)
+    model, choice, recipe = point_internals(point)
+    encoding = model.encoding
     with naming_flags():
         X, cells = read_rows(arguments.file, recipe, **table_options(arguments))
     if recipe is None:
-        X = match_columns(model._columns, X, cells, arguments.file)
+        X = match_columns(encoding.columns, X, cells, arguments.file)
     carried = _carried(arguments, cells)
-    matrix = model._matrix(X)
-    fired, scores = decide(point, matrix)
-    own = {"prediction": model._labels(fired).tolist()}
-    if hasattr(model, "predict_proba"):
+    matrix = encoding.encode(X)
+    fired, scores = model.fires_and_scores(matrix, choice)
+    own = {"prediction": encoding.decode_labels(fired).tolist()}
+    if hasattr(point.model, "predict_proba"):
         own["probability"] = expit(scores).tolist()
     else:
         own["score"] = scores.tolist()
     table = {_free_name(name, [*own, *carried], own): carried[name] for name in carried} | own
     rows = zip(*table.values(), strict=True)
 
-    unseen = _unseen(model._columns, matrix, X)
+    unseen = _unseen(encoding.columns, matrix, X)
     summary = {
         "rows": len(fired),
-        "positive": model.pos_label_,
+        "positive": encoding.pos_label,
         "predicted_positive": int(fired.sum()),
         "unseen_categories": unseen,
         "output": arguments.output,
@@ -61,21 +61,20 @@ def predict(arguments: argparse.Namespace) -> None:
     if arguments.json:
         show_json(summary)
     note(
-        f"Predicted {model.pos_label_!r} for {fired.sum():,} of {counted(len(fired), 'row')}."
+        f"Predicted {encoding.pos_label!r} for {fired.sum():,} of {counted(len(fired), 'row')}."
         + ("" if arguments.output is None else f" Wrote {inline(arguments.output)}.")
     )
 
 
-def _load(path: str) -> tuple[OperatingPoint, Any]:
-    """Return the saved operating point, and how its training file was read if that is known."""
+def _load(path: str) -> OperatingPoint:
+    """Return the saved operating point, or the default one of a saved estimator."""
     saved = load(path)
     if not isinstance(saved, OperatingPoint | ROCClassifier):
         raise RocfrontError(
             f"{path} is a pool of scorers, which makes no predictions. "
             "Give a model from 'rocfront fit', or a saved estimator or operating point."
         )
-    point = saved if isinstance(saved, OperatingPoint) else saved.operating_point()
-    return point, getattr(saved, "_source", None)
+    return saved if isinstance(saved, OperatingPoint) else saved.operating_point()
 
 
 def _carried(arguments: argparse.Namespace, cells: pd.DataFrame) -> dict[str, list[Any]]:

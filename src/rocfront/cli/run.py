@@ -57,7 +57,8 @@ def split(arguments: list[str]) -> tuple[list[str], list[str]]:
     """Part our arguments from Snakemake's. The words after an option of its own are its values."""
     parser = argparse.ArgumentParser()
     _add_arguments(parser)
-    known = {flag: action for action in parser._actions for flag in action.option_strings}
+    actions = parser._actions  # noqa: SLF001 (argparse has no public list of its options)
+    known = {flag: action for action in actions for flag in action.option_strings}
     ours: list[str] = []
     theirs: list[str] = []
     targets: list[str] = []

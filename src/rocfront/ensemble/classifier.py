@@ -1,8 +1,9 @@
 """The most accurate model: a weighted vote of Boolean rules over simple members."""
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import Any
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, Self, cast
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -12,6 +13,8 @@ from threadpoolctl import ThreadpoolController
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.base.classifier import ROCClassifier
+from rocfront.base.encoding import Encoding
+from rocfront.base.model import FittedModel, fitted_model
 from rocfront.ensemble.bagging import Grid, Recipe, fit_votes, log_loss
 from rocfront.ensemble.members import Members, fit_members
 from rocfront.ensemble.votes import Votes
@@ -32,6 +35,42 @@ _LARGE = (
     Recipe(bags=5, length=10, cuts=255, rate=0.1, penalty=1.0),
     Recipe(bags=5, length=4, cuts=16, rate=0.1, penalty=2.0),
 )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EnsembleModel(FittedModel):
+    """The members and the weighted rules of a `ROCEnsembleClassifier`. Scores are log-odds."""
+
+    members: Members
+    votes: Votes
+
+    def scores(self, matrix: Floats) -> Floats:
+        totals = np.empty(len(matrix))
+        with _libraries().limit(limits=1, user_api="blas"):
+            for rows in self.members.blocks(len(matrix)):
+                totals[rows] = self.votes.total(self.members.scores(matrix[rows]))
+        return totals
+
+    @cached_property
+    def permutation_importances(self) -> list[float]:
+        """The mean absolute change in probability on the prototypes when a column is permuted."""
+        rows, rng = self.members.prototypes, np.random.default_rng(0)
+        before, importances = expit(self.scores(rows)), []
+        for j in range(rows.shape[1]):
+            shuffled = rows.copy()
+            shuffled[:, j] = rng.permutation(rows[:, j])
+            importances.append(float(np.abs(expit(self.scores(shuffled)) - before).mean()))
+        return importances
+
+    def to_state(self) -> dict[str, Any]:
+        return {"members": self.members.to_dict(), "votes": self.votes.to_dict()}
+
+    @classmethod
+    def from_state(cls, encoding: Encoding, candidates: Candidates, state: dict[str, Any]) -> Self:
+        members = Members.from_dict(state["members"])
+        # Scoring a row shows that the parts fit together, before any kernel trusts their shapes.
+        width = members.scores(np.full((1, len(encoding.columns)), np.nan)).shape[1]
+        return cls(encoding, candidates, members, Votes.from_dict(state["votes"], width))
 
 
 class ROCEnsembleClassifier(ROCClassifier):
@@ -76,6 +115,8 @@ class ROCEnsembleClassifier(ROCClassifier):
     True
     """
 
+    _model_type = EnsembleModel
+
     def __init__(
         self,
         *,
@@ -97,18 +138,10 @@ class ROCEnsembleClassifier(ROCClassifier):
     @property
     def feature_importances_(self) -> Floats:
         """Computed on first use, from the training rows that the model keeps as prototypes."""
-        if not self._importances:
-            rows, rng = self._members.prototypes, np.random.default_rng(0)
-            before = expit(self._score(rows))
-            for j in range(rows.shape[1]):
-                shuffled = rows.copy()
-                shuffled[:, j] = rng.permutation(rows[:, j])
-                self._importances.append(
-                    float(np.abs(expit(self._score(shuffled)) - before).mean())
-                )
-        return np.array(self._importances) / (sum(self._importances) or 1.0)
+        importances = cast(EnsembleModel, fitted_model(self)).permutation_importances
+        return np.array(importances) / (sum(importances) or 1.0)
 
-    def _fit(self, matrix: Floats, y: Booleans) -> Candidates:
+    def _fit(self, matrix: Floats, y: Booleans, encoding: Encoding) -> EnsembleModel:
         max_chains, rng = (
             check_count("max_chains", self.max_chains, 1),
             generator(self.random_state),
@@ -120,7 +153,7 @@ class ROCEnsembleClassifier(ROCClassifier):
         threads = effective_n_jobs(self.n_jobs)
         recipes, levels = (_SMALL, 64) if len(y) < _FEW_ROWS else (_LARGE, 255)
         with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
-            members, scores = fit_members(matrix, y, self._columns, rng)
+            members, scores = fit_members(matrix, y, encoding.columns, rng)
             grid, map_ = Grid.of(scores, y, levels), pool.map if threads > 1 else map
             fits = [
                 fit_votes(grid, y, odds, len(members.views), recipe, max_chains, rng, map_)
@@ -130,28 +163,9 @@ class ROCEnsembleClassifier(ROCClassifier):
             shares = _blend(totals, y)
             unseen = shares @ totals
             slope, offset = _calibrate(unseen, y)
-        self._keep(members, Votes.mixed([votes for votes, _ in fits], slope * shares, offset))
-        return Candidates.from_scores(slope * unseen + offset, y, "out-of-bag training rows")
-
-    def _score(self, matrix: Floats) -> Floats:
-        totals = np.empty(len(matrix))
-        with _libraries().limit(limits=1, user_api="blas"):
-            for rows in self._members.blocks(len(matrix)):
-                totals[rows] = self._votes.total(self._members.scores(matrix[rows]))
-        return totals
-
-    def _keep(self, members: Members, votes: Votes) -> None:
-        self._members, self._votes = members, votes
-        self._importances: list[float] = []
-
-    def _state(self) -> dict[str, Any]:
-        return {"members": self._members.to_dict(), "votes": self._votes.to_dict()}
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        members = Members.from_dict(state["members"])
-        # Scoring a row shows that the parts fit together, before any kernel trusts their shapes.
-        width = members.scores(np.full((1, len(self._columns)), np.nan)).shape[1]
-        self._keep(members, Votes.from_dict(state["votes"], width))
+        mixed = Votes.mixed([votes for votes, _ in fits], slope * shares, offset)
+        candidates = Candidates.from_scores(slope * unseen + offset, y, "out-of-bag training rows")
+        return EnsembleModel(encoding, candidates, members, mixed)
 
 
 def _blend(totals: Floats, y: Booleans) -> Floats:

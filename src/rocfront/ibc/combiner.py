@@ -1,13 +1,16 @@
 """Iterative Boolean Combination of a user's own detectors, as a scikit-learn estimator."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
 from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.base.classifier import CrispClassifier
+from rocfront.base.classifier import ROCClassifier
+from rocfront.base.encoding import Encoding
+from rocfront.base.model import CrispModel
 from rocfront.errors import RocfrontError, suggest
 from rocfront.ibc.algorithm import ibc
 from rocfront.ibc.chains import ALWAYS, Ensemble
@@ -17,7 +20,37 @@ from rocfront.rules.rule import Rule, chain_rule
 _ORDERS = ("auto", "given", "best")
 
 
-class BooleanCombiner(CrispClassifier):
+@dataclass(frozen=True, eq=False, repr=False)
+class CombinerModel(CrispModel):
+    """The chains that a `BooleanCombiner` found. A choice is the index of a chain's last node."""
+
+    ensemble: Ensemble
+
+    def responses(self, matrix: Floats, choices: Sequence[int]) -> Booleans:
+        return self.ensemble.responses(matrix, choices)
+
+    def counts(self, matrix: Floats, y: Booleans, choices: Sequence[int]) -> tuple[Counts, Counts]:
+        return self.ensemble.counts(matrix, y, choices)
+
+    def rule(self, choice: int) -> Rule:
+        if choice <= ALWAYS:
+            return Rule.constant(choice == ALWAYS)
+        return chain_rule(self.ensemble.steps(choice), self.encoding.columns.names)
+
+    def to_state(self) -> dict[str, Any]:
+        return self.ensemble.to_dict()
+
+    @classmethod
+    def from_state(cls, encoding: Encoding, candidates: Candidates, state: dict[str, Any]) -> Self:
+        ensemble = Ensemble.from_dict(state)
+        if sorted(candidates.choices) != list(range(len(ensemble.nodes))):
+            raise RocfrontError("Its operating points are not those of its rules.")
+        if max(ensemble.members(), default=0) >= len(encoding.columns):
+            raise RocfrontError("A rule tests a column that the model does not have.")
+        return cls(encoding, candidates, ensemble)
+
+
+class BooleanCombiner(ROCClassifier):
     """Fuse detectors' scores with Boolean functions of threshold tests.
 
     Each column of `X` is one detector: on any scale, in either direction, crisp or continuous.
@@ -65,6 +98,7 @@ class BooleanCombiner(CrispClassifier):
     """
 
     _takes_scores = True
+    _model_type = CombinerModel
 
     def __init__(
         self,
@@ -83,13 +117,13 @@ class BooleanCombiner(CrispClassifier):
         self.order = order
         self.pos_label = pos_label
 
-    def _fit(self, matrix: Floats, y: Booleans) -> Candidates:
+    def _fit(self, matrix: Floats, y: Booleans, encoding: Encoding) -> CombinerModel:
         if self.order not in _ORDERS:
             raise RocfrontError(f"order is {self.order!r}. {suggest(self.order, _ORDERS)}")
         members = list(range(matrix.shape[1]))
         if self.order == "best" or (self.order == "auto" and self.max_steps is not None):
             members.sort(key=lambda member: -_merit(matrix[:, member], y))
-        self._ensemble = found = ibc(
+        found = ibc(
             matrix,
             y,
             thresholds=self.thresholds,
@@ -98,39 +132,19 @@ class BooleanCombiner(CrispClassifier):
             max_steps=self.max_steps,
             order=members,
         )
-        ids = self._depths().argsort(kind="stable")
+        ids = _depths(found).argsort(kind="stable")
         totals = found.negatives, found.positives
-        return Candidates(found.fp[ids], found.tp[ids], *totals, "training rows", ids.tolist())
+        candidates = Candidates(
+            found.fp[ids], found.tp[ids], *totals, "training rows", ids.tolist()
+        )
+        return CombinerModel(encoding, candidates, found)
 
-    def _fires(self, matrix: Floats, choice: int) -> Booleans:
-        return self._responses(matrix, [choice])[:, 0]
 
-    def _responses(self, matrix: Floats, choices: Sequence[int]) -> Booleans:
-        return self._ensemble.responses(matrix, choices)
-
-    def _counts(self, matrix: Floats, y: Booleans, choices: Sequence[int]) -> tuple[Counts, Counts]:
-        return self._ensemble.counts(matrix, y, choices)
-
-    def _depths(self) -> Counts:
-        depths = [0, 0]
-        for node in self._ensemble.nodes[2:]:
-            depths.append(depths[node.parent] + 1)
-        return np.array(depths)
-
-    def _rule(self, choice: int) -> Rule:
-        if choice <= ALWAYS:
-            return Rule.constant(choice == ALWAYS)
-        return chain_rule(self._ensemble.steps(choice), self._columns.names)
-
-    def _state(self) -> dict[str, Any]:
-        return self._ensemble.to_dict()
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        self._ensemble = Ensemble.from_dict(state)
-        if sorted(self._candidates.choices) != list(range(len(self._ensemble.nodes))):
-            raise RocfrontError("Its operating points are not those of its rules.")
-        if max(self._ensemble.members(), default=0) >= len(self._columns):
-            raise RocfrontError("A rule tests a column that the model does not have.")
+def _depths(ensemble: Ensemble) -> Counts:
+    depths = [0, 0]
+    for node in ensemble.nodes[2:]:
+        depths.append(depths[node.parent] + 1)
+    return np.array(depths)
 
 
 def _merit(scores: Floats, y: Booleans) -> float:

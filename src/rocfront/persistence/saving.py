@@ -2,22 +2,20 @@
 
 import hashlib
 import json
-import math
 import os
-from dataclasses import fields
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from rocfront.base.classifier import ROCClassifier
-from rocfront.base.labels import class_array
-from rocfront.base.operating_point import OperatingPoint
-from rocfront.errors import RocfrontError, check_count
+from rocfront.base.classifier import ROCClassifier, restore_model
+from rocfront.base.model import fitted_model
+from rocfront.base.operating_point import OperatingPoint, point_internals, set_source
+from rocfront.base.state import choice_from_state, choice_to_state, model_to_state
+from rocfront.errors import RocfrontError
 from rocfront.evolution.scorers.pool import Pool
 from rocfront.io.documents import Document, read_document, write_document
-from rocfront.roc.candidates import Candidates
-from rocfront.tables.schema.columns import Columns, is_plain
+from rocfront.tables.schema.columns import is_plain
 
 # A file names a kind, never a module or a class, so it cannot choose what is imported.
 _ESTIMATORS = {
@@ -26,7 +24,7 @@ _ESTIMATORS = {
     "roc-ensemble-classifier": ("rocfront.ensemble.classifier", "ROCEnsembleClassifier"),
 }
 _POINT, _POOL = "operating-point", "pool"
-_ESTIMATES = [field.name for field in fields(OperatingPoint)][2:]
+_ESTIMATES = ("fp", "tp", "negatives", "positives", "estimated_on", "optimistic", "guarantee")
 _DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 
 
@@ -56,9 +54,6 @@ def save(obj: Any, path: str | os.PathLike[str]) -> None:
         kind, content = _POINT, _write_point(obj)
     else:
         kind, content = _kind(obj), _write_model(obj)
-    # `_source` is for the command line: how the training file was read. `load` sets it again.
-    if source := getattr(obj, "_source", None):
-        content["source"] = source
     write_document(path, kind, content | {"sha256": _checksum(content)})
 
 
@@ -104,8 +99,6 @@ def load(path: str | os.PathLike[str]) -> Any:
             obj = Pool.from_dict(content["pool"])
         else:
             obj = _read_point(content) if kind == _POINT else _read_model(kind, content)
-        if "source" in content:
-            obj._source = dict(content["source"])
     except _DAMAGE as error:
         cause = (
             f"It lacks {error}." if isinstance(error, KeyError) else f"{error}".rstrip(".") + "."
@@ -137,31 +130,17 @@ def _kind(model: Any) -> str:
     )
 
 
-def _write_model(model: ROCClassifier) -> Document:
+def _write_model(model: Any) -> Document:
     if not model.__sklearn_is_fitted__():
         raise RocfrontError(f"This {type(model).__name__} is not fitted. Call fit before save.")
-    classes, candidates = model.classes_.tolist(), model._candidates
+    classes = model.classes_.tolist()
     if not all(is_plain(label) for label in classes):
         raise RocfrontError(
             f"Cannot save the labels {classes[0]!r} and {classes[1]!r}. Fit on labels that are "
             "text, Booleans or finite numbers."
         )
-    return {
-        "parameters": {name: _parameter(value) for name, value in model.get_params(False).items()},
-        "columns": model._columns.to_dict(),
-        "classes": classes,
-        "positive": model._positive_index,
-        "training_digest": model._training_digest,
-        "candidates": {
-            "fp": candidates.fp.tolist(),
-            "tp": candidates.tp.tolist(),
-            "negatives": int(candidates.negatives),
-            "positives": int(candidates.positives),
-            "estimated_on": candidates.estimated_on,
-            "choices": [_write_choice(choice) for choice in candidates.choices],
-        },
-        "state": model._state(),
-    }
+    parameters = {name: _parameter(value) for name, value in model.get_params(False).items()}
+    return {"parameters": parameters, **model_to_state(fitted_model(model))}
 
 
 def _read_model(kind: str, saved: Document) -> ROCClassifier:
@@ -170,39 +149,30 @@ def _read_model(kind: str, saved: Document) -> ROCClassifier:
     classes = saved["classes"]
     if len(classes) != 2 or len(set(classes)) != 2 or not all(map(is_plain, classes)):
         raise RocfrontError("It does not have two labels.")
-    columns = Columns.from_dict(saved["columns"])
-    model._set_inputs(columns, class_array(classes), classes[saved["positive"]])
-    model._training_digest = saved["training_digest"]
-    model._set_candidates(_read_candidates(saved["candidates"]))
-    model._restore(saved["state"])
+    restore_model(model, saved)
     return model
 
 
-def _read_candidates(saved: Document) -> Candidates:
-    fp, tp = (np.array(saved[key], dtype=np.int64) for key in ("fp", "tp"))
-    negatives, positives = (check_count(key, saved[key], 1) for key in ("negatives", "positives"))
-    choices = [_read_choice(choice) for choice in saved["choices"]]
-    spans = fp.min(), tp.min(), fp.max(), tp.max()
-    if not fp.shape == tp.shape == (len(choices),) or spans != (0, 0, negatives, positives):
-        raise RocfrontError("The counts of its operating points do not agree.")
-    return Candidates(fp, tp, negatives, positives, str(saved["estimated_on"]), choices)
-
-
 def _write_point(point: OperatingPoint) -> Document:
+    _, choice, source = point_internals(point)
     return {
         **{name: getattr(point, name) for name in _ESTIMATES},
-        "choice": _write_choice(point._choice),
+        "choice": choice_to_state(choice),
         "model_kind": _kind(point.model),
         "model": _write_model(point.model),
+        **({"source": source} if source else {}),
     }
 
 
 def _read_point(saved: Document) -> OperatingPoint:
-    model = _read_model(saved["model_kind"], saved["model"])
-    choice = _read_choice(saved["choice"])
-    if not (choice in model._candidates.choices if model._is_crisp else isinstance(choice, float)):
+    estimator = _read_model(saved["model_kind"], saved["model"])
+    choice = choice_from_state(saved["choice"])
+    if not fitted_model(estimator).has_choice(choice):
         raise RocfrontError("Its operating point is not one of its model's.")
-    return OperatingPoint(model, choice, *(saved[name] for name in _ESTIMATES))
+    point = OperatingPoint(estimator, choice, *(saved[name] for name in _ESTIMATES))
+    if "source" in saved:
+        set_source(point, dict(saved["source"]))
+    return point
 
 
 def _parameter(value: Any) -> Any:
@@ -211,12 +181,3 @@ def _parameter(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_parameter(part) for part in value]
     return value if is_plain(value) else None
-
-
-def _write_choice(choice: Any) -> Any:
-    choice = choice.item() if isinstance(choice, np.generic) else choice
-    return str(choice) if choice in (math.inf, -math.inf) else choice
-
-
-def _read_choice(choice: Any) -> Any:
-    return float(choice) if choice in ("inf", "-inf") else choice

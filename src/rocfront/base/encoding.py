@@ -1,0 +1,66 @@
+"""The mapping between a user's table and labels and the arrays that a fitted model works on."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocfront.arrays import Booleans, Floats
+from rocfront.base.inputs import check_same_rows
+from rocfront.base.labels import known_labels
+from rocfront.tables.schema.columns import Columns
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """How the training data were encoded, so that new data are encoded alike.
+
+    Attributes
+    ----------
+    columns : Columns
+        The names and categories of the training columns.
+    classes : ndarray of shape (2,)
+        The labels, sorted.
+    pos_label : label
+        The positive class.
+    training_checksum : list of int
+        The `checksum` of the encoded training data.
+    estimator_name : str
+        The name of the estimator's class, for error messages.
+    """
+
+    columns: Columns
+    classes: NDArray[Any]
+    pos_label: Any
+    training_checksum: list[int]
+    estimator_name: str
+
+    @property
+    def positive_index(self) -> int:
+        """The index of the positive class in `classes`."""
+        return self.classes.tolist().index(self.pos_label)
+
+    def encode(self, X: Any) -> Floats:
+        """Return `X` as a float matrix, which may be `X` itself and must not be written to."""
+        return self.columns.transform(X, self.estimator_name)
+
+    def encode_labelled(self, X: Any, y: Any) -> tuple[Floats, Booleans]:
+        """Return `X` as a float matrix, and `y` as Booleans that are true for the positives."""
+        matrix, labels = self.encode(X), known_labels(y, self.classes, self.pos_label)
+        check_same_rows(matrix, labels)
+        return matrix, labels
+
+    def decode_labels(self, positive: Booleans) -> NDArray[Any]:
+        """Return the positive label where `positive` is true, and the negative label elsewhere."""
+        return self.classes[np.where(positive, self.positive_index, 1 - self.positive_index)]
+
+    def is_training_data(self, matrix: Floats) -> bool:
+        """Return whether `matrix` has the checksum of the training data."""
+        return checksum(matrix) == self.training_checksum
+
+
+def checksum(matrix: Floats) -> list[int]:
+    """Return the number of rows and the CRC-32 of a C-contiguous matrix."""
+    return [len(matrix), zlib.crc32(matrix.data)]

@@ -1,0 +1,172 @@
+"""The internal interface of the estimators: the result of `fit`, as an object of its own.
+
+An estimator holds one `FittedModel`, and the rest of the package gets it from `fitted_model`.
+A model takes the matrix of `Encoding.encode`, which it must not write to, and Booleans that are
+true for the positives. It does not change after `fit`, so copies of an estimator share it.
+
+A *choice* identifies one operating point of a model: a threshold on its score or, in a
+`CrispModel`, the index of a rule.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.base.encoding import Encoding
+from rocfront.errors import RocfrontError
+from rocfront.roc.candidates import Candidates
+from rocfront.rules.rule import Rule
+
+# The most (row, rule) pairs that are evaluated at once.
+_BATCH_CELLS = 1 << 24
+# Keeps a crisp model's score off 0, where its sign would not give the prediction.
+_EPSILON = 1e-9
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FittedModel(ABC):
+    """A fitted model whose operating points are thresholds on one score.
+
+    A subclass adds what it learnt as fields, and implements `scores`, `to_state` and `from_state`.
+
+    Attributes
+    ----------
+    encoding : Encoding
+        The training columns and labels.
+    candidates : Candidates
+        The attainable operating points, each with its choice.
+    """
+
+    encoding: Encoding
+    candidates: Candidates
+
+    @abstractmethod
+    def scores(self, matrix: Floats) -> Floats:
+        """Return a finite score per row, which is above 0 where `default_choice` fires."""
+
+    @abstractmethod
+    def to_state(self) -> dict[str, Any]:
+        """Return the subclass's own fields as strict JSON. The keys are part of the file format."""
+
+    @classmethod
+    @abstractmethod
+    def from_state(cls, encoding: Encoding, candidates: Candidates, state: dict[str, Any]) -> Self:
+        """Invert `to_state`. Raise a LookupError, TypeError or ValueError if `state` is damaged."""
+
+    def default_choice(self) -> Any:
+        """Return the operating point that the estimator's `predict` uses."""
+        return math.nextafter(0, 1)
+
+    def has_choice(self, choice: Any) -> bool:
+        """Return whether `choice` identifies an operating point of this model."""
+        return isinstance(choice, float)
+
+    def fires(self, matrix: Floats, choice: Any) -> Booleans:
+        """Return which rows the operating point `choice` predicts to be positive."""
+        return self.scores(matrix) >= choice
+
+    def fires_and_scores(self, matrix: Floats, choice: Any) -> tuple[Booleans, Floats]:
+        """Return `fires` and `scores`, scoring the rows only once."""
+        scores = self.scores(matrix)
+        return scores >= choice, scores
+
+    def counts(self, matrix: Floats, y: Booleans, choices: Sequence[Any]) -> tuple[Counts, Counts]:
+        """Return the false and the true positives of each of `choices` on these rows."""
+        scores = self.scores(matrix)
+        fp, tp = (
+            np.array([np.count_nonzero(scores[rows] >= threshold) for threshold in choices])
+            for rows in (~y, y)
+        )
+        return fp, tp
+
+    def candidates_on(self, matrix: Floats, y: Booleans, estimated_on: str) -> Candidates:
+        """Return the attainable operating points with their counts on these rows."""
+        return Candidates.from_scores(self.scores(matrix), y, estimated_on)
+
+    def rule(self, choice: Any) -> Rule:
+        """Return the operating point `choice` as a rule on the user's columns and categories."""
+        raise RocfrontError(
+            f"An operating point of {self.encoding.estimator_name} is a threshold on the votes of "
+            "many rules, and has no short form to export. Deploy it with rocfront.save and "
+            "rocfront.load, or fit a BooleanRuleClassifier or a BooleanCombiner, whose points "
+            "export as text, SQL and Python."
+        )
+
+
+class CrispModel(FittedModel):
+    """A fitted model whose operating points are separate crisp rules, which need not be nested.
+
+    A subclass implements `responses`, `rule`, `to_state` and `from_state`. The score is above 0
+    exactly where the default rule fires. On each side of 0, a weighted vote of the rules on the
+    ROC convex hull ranks the rows.
+    """
+
+    @abstractmethod
+    def responses(self, matrix: Floats, choices: Sequence[int]) -> Booleans:
+        """Return whether each of `choices` fires on each row, with shape (rows, choices)."""
+
+    @abstractmethod
+    def rule(self, choice: int) -> Rule:
+        """Return the operating point `choice` as a rule on the user's columns and categories."""
+
+    def default_choice(self) -> int:
+        """Return the vertex of the hull with the best balanced accuracy."""
+        return self.candidates.choices[self.candidates.most_balanced()]
+
+    def has_choice(self, choice: Any) -> bool:
+        return choice in self.candidates.choices
+
+    def fires(self, matrix: Floats, choice: int) -> Booleans:
+        return self.responses(matrix, [choice])[:, 0]
+
+    def fires_and_scores(self, matrix: Floats, choice: int) -> tuple[Booleans, Floats]:
+        return self.fires(matrix, choice), self.scores(matrix)
+
+    def scores(self, matrix: Floats) -> Floats:
+        # A vertex's weight is the drop in precision, at equal class sizes, between the segments
+        # that meet in it. If the rules are nested, the votes add up to a row's own precision.
+        vertices = self.candidates.vertices()
+        rise, run = np.diff(self.candidates.tpr[vertices]), np.diff(self.candidates.fpr[vertices])
+        precision = rise / (rise + run)
+        choices = [self.default_choice(), *(self.candidates.choices[v] for v in vertices[1:-1])]
+        scores = np.empty(len(matrix))
+        for rows in _batches(len(matrix), len(choices)):
+            default, *voters = self.responses(matrix[rows], choices).T
+            votes = np.full(len(default), precision[-1])
+            for weight, fired in zip(-np.diff(precision), voters, strict=True):
+                votes += weight * fired
+            scores[rows] = np.clip(votes, _EPSILON, 1 - _EPSILON) - ~default
+        return scores
+
+    def counts(self, matrix: Floats, y: Booleans, choices: Sequence[int]) -> tuple[Counts, Counts]:
+        fp, tp = np.zeros((2, len(choices)), dtype=np.int64)
+        for rows in _batches(len(matrix), len(choices)):
+            fired = self.responses(matrix[rows], choices)
+            fp += fired[~y[rows]].sum(axis=0)
+            tp += fired[y[rows]].sum(axis=0)
+        return fp, tp
+
+    def candidates_on(self, matrix: Floats, y: Booleans, estimated_on: str) -> Candidates:
+        choices = self.candidates.choices
+        fp, tp = self.counts(matrix, y, choices)
+        return Candidates(fp, tp, int((~y).sum()), int(y.sum()), estimated_on, choices)
+
+
+def fitted_model(estimator: Any) -> FittedModel:
+    """Return the model that one of rocfront's estimators holds, or raise `NotFittedError`.
+
+    This is a function so that the estimators have no public attribute for it.
+    """
+    check_is_fitted(estimator)
+    return estimator._fitted_model  # noqa: SLF001
+
+
+def _batches(rows: int, rules: int) -> list[slice]:
+    step = max(1, _BATCH_CELLS // rules)
+    return [slice(start, start + step) for start in range(0, rows, step)]

@@ -1,0 +1,70 @@
+"""A fitted model as plain data. The keys are those of format 1, and must not change."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from rocfront.base.encoding import Encoding
+from rocfront.base.labels import class_array
+from rocfront.base.model import FittedModel
+from rocfront.errors import RocfrontError, check_count
+from rocfront.io.documents import Document
+from rocfront.roc.candidates import Candidates
+from rocfront.tables.schema.columns import Columns
+
+
+def model_to_state(model: FittedModel) -> Document:
+    """Return `model` as data that is strict JSON, provided that its two labels are."""
+    encoding, candidates = model.encoding, model.candidates
+    return {
+        "columns": encoding.columns.to_dict(),
+        "classes": encoding.classes.tolist(),
+        "positive": encoding.positive_index,
+        "training_digest": encoding.training_checksum,
+        "candidates": {
+            "fp": candidates.fp.tolist(),
+            "tp": candidates.tp.tolist(),
+            "negatives": int(candidates.negatives),
+            "positives": int(candidates.positives),
+            "estimated_on": candidates.estimated_on,
+            "choices": [choice_to_state(choice) for choice in candidates.choices],
+        },
+        "state": model.to_state(),
+    }
+
+
+def model_from_state(
+    model_type: type[FittedModel], saved: Document, estimator_name: str
+) -> FittedModel:
+    """Invert `model_to_state`."""
+    classes = saved["classes"]
+    encoding = Encoding(
+        Columns.from_dict(saved["columns"]),
+        class_array(classes),
+        classes[saved["positive"]],
+        saved["training_digest"],
+        estimator_name,
+    )
+    return model_type.from_state(encoding, _candidates(saved["candidates"]), saved["state"])
+
+
+def choice_to_state(choice: Any) -> Any:
+    """Return a threshold or a rule's index as strict JSON, which has no infinity."""
+    choice = choice.item() if isinstance(choice, np.generic) else choice
+    return str(choice) if choice in (math.inf, -math.inf) else choice
+
+
+def choice_from_state(saved: Any) -> Any:
+    """Invert `choice_to_state`."""
+    return float(saved) if saved in ("inf", "-inf") else saved
+
+
+def _candidates(saved: Document) -> Candidates:
+    fp, tp = (np.array(saved[key], dtype=np.int64) for key in ("fp", "tp"))
+    negatives, positives = (check_count(key, saved[key], 1) for key in ("negatives", "positives"))
+    choices = [choice_from_state(choice) for choice in saved["choices"]]
+    ranges = fp.min(), tp.min(), fp.max(), tp.max()
+    if not fp.shape == tp.shape == (len(choices),) or ranges != (0, 0, negatives, positives):
+        raise RocfrontError("The counts of its operating points do not agree.")
+    return Candidates(fp, tp, negatives, positives, str(saved["estimated_on"]), choices)
