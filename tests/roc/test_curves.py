@@ -85,8 +85,8 @@ def test_random_labels_average_a_half():
     assert np.mean(areas) == pytest.approx(0.5, abs=0.015)
 
 
-def test_the_three_areas_treat_a_dent_differently():
-    dented = [2, 1], [1, 3], 4, 4
-    assert roc.area(*dented) == 8.5 / 16
-    assert roc.front_area(*dented) == 11.5 / 16
-    assert roc.hull_area(*dented) == 12 / 16
+def test_the_three_areas_treat_a_concavity_differently():
+    concave = [2, 1], [1, 3], 4, 4
+    assert roc.area(*concave) == 8.5 / 16
+    assert roc.front_area(*concave) == 11.5 / 16
+    assert roc.hull_area(*concave) == 12 / 16

@@ -14,8 +14,8 @@ import pytest
 from deployed import in_python, in_sqlite
 
 from rocfront import RocfrontError
+from rocfront.rules.boolean_functions import FUNCTIONS
 from rocfront.rules.conditions import OPERATORS, Condition, Step
-from rocfront.rules.functions import FUNCTIONS
 from rocfront.rules.rule import Rule, chain_rule
 
 AWKWARD = ['a "b"', "it's", "two\nlines", "{x}", "<b>", "$(date)", "select", "back\\", "é?", "%s"]
@@ -120,7 +120,7 @@ def test_simplifying_changes_no_decision():
         assert_decides(rule, MIXED, expected)
 
 
-def test_every_condition_that_is_left_decides_some_row():
+def test_no_redundant_condition_is_left():
     rng = np.random.default_rng(3)
     for _ in range(150):
         rule = random_rule(rng, ["and", "or"]).simplified()

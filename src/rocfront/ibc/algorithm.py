@@ -21,7 +21,7 @@ from rocfront.ibc.kernels import (
     respond,
 )
 from rocfront.ibc.quantisation import Levels, quantise
-from rocfront.rules.functions import AND, FUNCTIONS
+from rocfront.rules.boolean_functions import AND, FUNCTIONS
 
 _TRUTH = np.array([function.truth for function in FUNCTIONS], dtype=np.int64)
 

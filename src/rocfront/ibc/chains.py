@@ -11,7 +11,7 @@ from rocfront import roc
 from rocfront.arrays import Counts, Floats
 from rocfront.errors import RocfrontError, check_count, check_number, saved_list, suggest
 from rocfront.ibc.inputs import check_labels, check_scores
-from rocfront.rules.functions import AND, AND_NOT, FUNCTIONS
+from rocfront.rules.boolean_functions import AND, AND_NOT, FUNCTIONS
 
 NEVER, ALWAYS = 0, 1
 

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from rocfront import roc
 from rocfront.ibc.chains import ALWAYS, NEVER, Ensemble, Node, roots
 from rocfront.ibc.inputs import check_training
-from rocfront.rules.functions import AND
+from rocfront.rules.boolean_functions import AND
 
 
 def pool_hull(scores: ArrayLike, y: ArrayLike) -> Ensemble:

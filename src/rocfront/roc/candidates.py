@@ -1,4 +1,4 @@
-"""The operating points that a model offers, and the choice of one."""
+"""The operating points that a model can attain, and the choice of one."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,7 +11,7 @@ from rocfront.arrays import Booleans, Counts, Floats
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """Every operating point that a model can really take.
+    """Every operating point that a model attains without randomising between two of them.
 
     They must include the point that never fires and the one that always does. Of points with equal
     counts the first is chosen, so put the simplest first.
@@ -21,12 +21,12 @@ class Candidates:
     fp, tp : ndarray of shape (candidates,)
         False and true positives.
     negatives, positives : int
-        The rows of each class that they were counted on.
+        The number of rows of each class that they were counted on.
     estimated_on : str
         Which rows those were, as in "training rows".
     choices : list
-        What the model needs to take each point: a threshold, which may be infinite, or any value
-        that comes back unchanged from JSON, such as a rule's number.
+        What identifies each point to the model: a threshold, which may be infinite, or any value
+        that survives a JSON round trip, such as a rule's index.
     """
 
     fp: Counts
@@ -38,7 +38,7 @@ class Candidates:
 
     @classmethod
     def from_scores(cls, scores: Floats, y: Booleans, estimated_on: str) -> Self:
-        """Return the rules `score >= threshold` that no other beats, the corners and the cut at 0.
+        """Return the non-dominated thresholds on a score, both corners, and the threshold at 0.
 
         Rows whose score is NaN are left out.
         """
@@ -46,7 +46,7 @@ class Candidates:
         fp, tp, thresholds = roc.curve(scores[known], y[known])
         keep = np.append(True, np.diff(tp) > 0) & np.append(np.diff(fp) > 0, False)
         keep[[0, np.count_nonzero(thresholds > 0) - 1]] = True
-        # The last point gets the threshold -inf, so that it fires on every later row too.
+        # The last point gets the threshold -inf, so that it fires on every new row too.
         fp, tp = np.append(fp[keep], fp[-1]), np.append(tp[keep], tp[-1])
         choices = [*thresholds[keep].tolist(), -np.inf]
         return cls(fp, tp, int(fp[-1]), int(tp[-1]), estimated_on, choices)
@@ -66,10 +66,10 @@ class Candidates:
         return roc.hull(self.fp, self.tp)
 
     def most_balanced(self) -> int:
-        """Return the position of the vertex with the best balanced accuracy; the left of equals."""
+        """Return the position of the vertex with the best balanced accuracy; ties go left."""
         vertices = self.vertices()
-        gain = self.tp[vertices] * self.negatives - self.fp[vertices] * self.positives
-        return int(vertices[gain.argmax()])
+        youden = self.tp[vertices] * self.negatives - self.fp[vertices] * self.positives
+        return int(vertices[youden.argmax()])
 
     def within_fpr(self, limit: float) -> int:
         """Return the position of the highest TPR at an FPR of at most `limit`."""
@@ -82,7 +82,7 @@ class Candidates:
         return int(allowed[np.lexsort((-self.tp[allowed], self.fp[allowed]))[0]])
 
     def cheapest(self, cost_fp: float, cost_fn: float, prevalence: float | None) -> int:
-        """Return the position of the lowest expected cost; of equals, one that no other beats."""
+        """Return the position of the lowest expected cost; of ties, a non-dominated one."""
         if prevalence is None:
             prevalence = self.positives / (self.negatives + self.positives)
         cost = cost_fp * (1 - prevalence) * self.fpr + cost_fn * prevalence * (1 - self.tpr)

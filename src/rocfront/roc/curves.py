@@ -19,36 +19,36 @@ def curve(scores: Floats, y: Booleans) -> tuple[Counts, Counts, Floats]:
     known = ~np.isnan(scores)
     thresholds = np.unique(scores[known])[::-1]
 
-    def fired(rows: Booleans) -> Counts:
+    def count_at_or_above(rows: Booleans) -> Counts:
         ordered = np.sort(scores[known & rows])
         return np.append(0, len(ordered) - np.searchsorted(ordered, thresholds))
 
-    return fired(~y), fired(y), np.append(np.inf, thresholds)
+    return count_at_or_above(~y), count_at_or_above(y), np.append(np.inf, thresholds)
 
 
 def hull(fp: ArrayLike, tp: ArrayLike) -> Counts:
     """Return the indices of the upper convex hull's vertices, from left to right.
 
-    The points must include (0, 0) and (negatives, positives), which become the two ends. A point
-    inside an edge is no vertex, and of equal points the first counts.
+    The points must include (0, 0) and (negatives, positives), which become the two ends. Collinear
+    points are not vertices, and of duplicate points the first is returned.
     """
     fp, tp = np.asarray(fp, dtype=np.int64), np.asarray(tp, dtype=np.int64)
     order = np.lexsort((-tp, fp))
-    rising = np.append(True, tp[order][1:] > np.maximum.accumulate(tp[order])[:-1])
+    nondominated = np.append(True, tp[order][1:] > np.maximum.accumulate(tp[order])[:-1])
     start = np.flatnonzero((fp == 0) & (tp == 0))[0]
     end = np.flatnonzero((fp == fp.max()) & (tp == tp.max()))[0]
-    stairs = order[rising]
-    chain = np.concatenate([[start], stairs[(stairs != start) & (stairs != end)], [end]])
+    front = order[nondominated]
+    path = np.concatenate([[start], front[(front != start) & (front != end)], [end]])
     # A point on or under the line between its neighbours is no vertex. Dropping all of those at
-    # once thins a long curve quickly; the scan below finishes in linear time.
-    while len(chain) > 200:
-        dx, dy = np.diff(fp[chain]), np.diff(tp[chain])
+    # once thins a long curve quickly; the monotone chain scan below finishes in linear time.
+    while len(path) > 200:
+        dx, dy = np.diff(fp[path]), np.diff(tp[path])
         keep = np.concatenate([[True], dy[:-1] * dx[1:] > dy[1:] * dx[:-1], [True]])
-        chain = chain[keep]
+        path = path[keep]
         if keep.mean() > 0.9:
             break
     kept: list[tuple[int, int, int]] = []
-    for point in zip(fp[chain].tolist(), tp[chain].tolist(), chain.tolist(), strict=True):
+    for point in zip(fp[path].tolist(), tp[path].tolist(), path.tolist(), strict=True):
         while len(kept) > 1:
             (ax, ay, _), (bx, by, _) = kept[-2:]
             if (by - ay) * (point[0] - bx) > (point[1] - by) * (bx - ax):
@@ -60,31 +60,31 @@ def hull(fp: ArrayLike, tp: ArrayLike) -> Counts:
 
 def area(fp: ArrayLike, tp: ArrayLike, negatives: int, positives: int) -> float:
     """Join the points and both corners in order of FPR, then TPR, and return the area below."""
-    return _trapezoids(*_sorted(fp, tp, negatives, positives))
+    return _trapezoidal_area(*_sorted_with_corners(fp, tp, negatives, positives))
 
 
 def front_area(fp: ArrayLike, tp: ArrayLike, negatives: int, positives: int) -> float:
     """Like `area`, with each point raised to the best TPR at or left of it."""
-    x, y = _sorted(fp, tp, negatives, positives)
-    return _trapezoids(x, np.maximum.accumulate(y))
+    x, y = _sorted_with_corners(fp, tp, negatives, positives)
+    return _trapezoidal_area(x, np.maximum.accumulate(y))
 
 
 def hull_area(fp: ArrayLike, tp: ArrayLike, negatives: int, positives: int) -> float:
     """Return the area below the convex hull of the points and both corners."""
-    x, y = _sorted(fp, tp, negatives, positives)
+    x, y = _sorted_with_corners(fp, tp, negatives, positives)
     vertices = hull(x, y)
-    return _trapezoids(x[vertices], y[vertices])
+    return _trapezoidal_area(x[vertices], y[vertices])
 
 
 def partial_area(
     fp: ArrayLike, tp: ArrayLike, negatives: int, positives: int, limit: float
 ) -> float:
     """Return the mean TPR of the curve of `area` over false positive rates up to `limit` (< 1)."""
-    x, y = _sorted(fp, tp, negatives, positives)
-    edge = limit * negatives
-    inside = int(np.searchsorted(x, edge, side="right"))
-    height = np.interp(edge, x[inside - 1 : inside + 1], y[inside - 1 : inside + 1])
-    return float(np.trapezoid([*y[:inside], height], [*x[:inside], edge]) / (edge * positives))
+    x, y = _sorted_with_corners(fp, tp, negatives, positives)
+    max_fp = limit * negatives
+    inside = int(np.searchsorted(x, max_fp, side="right"))
+    height = np.interp(max_fp, x[inside - 1 : inside + 1], y[inside - 1 : inside + 1])
+    return float(np.trapezoid([*y[:inside], height], [*x[:inside], max_fp]) / (max_fp * positives))
 
 
 def auc(scores: Floats, y: Booleans) -> float:
@@ -93,12 +93,14 @@ def auc(scores: Floats, y: Booleans) -> float:
     return area(fp, tp, int((~y).sum()), int(y.sum()))
 
 
-def _sorted(fp: ArrayLike, tp: ArrayLike, negatives: int, positives: int) -> tuple[Counts, Counts]:
+def _sorted_with_corners(
+    fp: ArrayLike, tp: ArrayLike, negatives: int, positives: int
+) -> tuple[Counts, Counts]:
     x = np.append(np.asarray(fp, dtype=np.int64), [0, negatives])
     y = np.append(np.asarray(tp, dtype=np.int64), [0, positives])
     order = np.lexsort((y, x))
     return x[order], y[order]
 
 
-def _trapezoids(x: Counts, y: Counts) -> float:
+def _trapezoidal_area(x: Counts, y: Counts) -> float:
     return int(np.diff(x) @ (y[1:] + y[:-1])) / (2 * int(x[-1]) * int(y[-1]))

@@ -1,6 +1,9 @@
-"""Exact binomial statements about an error rate: intervals, and limits that hold with confidence.
+"""Exact binomial inference on an error rate: confidence intervals, and control of the rate.
 
-An error is a false positive among negatives or a miss among positives; the arithmetic is the same.
+An error is a false positive among the negatives, or a false negative among the positives. A
+one-sided binomial test gives the most errors that calibration rows may show. A score's threshold
+is then an order statistic (Neyman–Pearson classification), and a set of rules is tested in a fixed
+sequence, which controls the family-wise error rate.
 """
 
 import math
@@ -20,12 +23,15 @@ def interval(count: int, rows: int, level: float = 0.95) -> tuple[float, float]:
 
 
 def allowed_errors(rows: int, limit: float, confidence: float) -> int:
-    """Return the most errors in `rows` that show a rate of at most `limit`, or -1 if none do."""
+    """Return the critical value of the one-sided binomial test that a rate is at most `limit`.
+
+    That is the most errors in `rows` with which the test passes, or -1 if it fails even with none.
+    """
     return int(np.count_nonzero(bdtr(np.arange(rows), rows, limit) <= 1 - confidence)) - 1
 
 
 def rows_needed(limit: float, confidence: float) -> int:
-    """Return the fewest rows that show a rate of at most `limit`, when none is an error."""
+    """Return the smallest sample with which that test can pass, which takes zero errors."""
     return max(1, math.ceil(math.log1p(-confidence) / math.log1p(-limit) - 1e-9))
 
 
@@ -35,26 +41,26 @@ def threshold_above(negatives: Floats, allowed: int) -> float:
 
 
 def threshold_below(positives: Floats, allowed: int) -> float:
-    """Return the highest threshold that at most `allowed` of the positives' scores miss."""
+    """Return the highest threshold that at most `allowed` of the positives' scores fall below."""
     return float(np.sort(positives)[allowed])
 
 
-def testing_order(errors: Counts, gains: Counts) -> Counts:
-    """Return the rules worth testing, safest first, from their counts on the training rows.
+def testing_order(errors: Counts, correct: Counts) -> Counts:
+    """Return the order in which to test rules: by increasing errors on the training rows.
 
-    `errors` are the ones to limit, and `gains` the right answers in the other class. A rule that
-    gains no more than a safer one is left out, since its test is likelier to end the sequence
-    early than to find the winner.
+    `errors` are of the kind to control, and `correct` counts the correct predictions in the other
+    class. A rule that improves on no earlier one is left out, since its test is likelier to end the
+    sequence early than to find the best rule.
     """
-    order = np.lexsort((gains, errors))
-    rising = gains[order][1:] > np.maximum.accumulate(gains[order])[:-1]
-    return order[np.append(True, rising)]
+    order = np.lexsort((correct, errors))
+    improves = correct[order][1:] > np.maximum.accumulate(correct[order])[:-1]
+    return order[np.append(True, improves)]
 
 
 def certified(errors: Counts, order: Counts, allowed: int) -> Counts:
     """Return the rules of `order` that come before the first with more than `allowed` errors.
 
-    A rule above the limit is among them only if the first such rule passed its test, so every test
-    runs at the full level and any of the rules may be picked afterwards.
+    A rule whose true rate exceeds the limit is among them only if the first such rule passed its
+    test. So the tests need no multiplicity correction, and any of the rules may be chosen.
     """
     return order[np.logical_and.accumulate(errors[order] <= allowed)]

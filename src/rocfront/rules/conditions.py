@@ -15,8 +15,9 @@ class Condition:
     threshold : float or None
         None if the test is on `categories`.
     categories : tuple
+        The categories that pass, or with `negated` those that fail.
     negated : bool
-        Whether a value that is present passes by failing the test: ``<`` or ``not in``.
+        Whether the comparison of non-missing values is ``<`` or ``not in`` instead.
     missing : bool
         Whether a missing value passes.
     """
@@ -32,9 +33,9 @@ class Condition:
 
 
 class Step(NamedTuple):
-    """One link of a chain, which joins the decision so far to a group of conditions.
+    """One step of a chain: `operator` joins the result so far to a group of conditions.
 
-    After "and" the group holds if any of its conditions does; after "or" and "xor", if all do.
+    The group is a disjunction after "and", and a conjunction after "or" and "xor".
     """
 
     operator: str

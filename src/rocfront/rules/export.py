@@ -8,10 +8,10 @@ from rocfront.rules import rendering
 from rocfront.rules.conditions import Condition, Step
 
 # Python's parser takes 200 nested brackets. SQLite's takes under 100 pending symbols, and trees
-# 1,000 deep, in which `a OR b OR c` is two levels. A reader takes far fewer.
+# 1,000 deep, in which `a OR b OR c` is two levels. People read far less nesting than either.
 _MAX_NESTING = 8
-_MAX_RUN = 50
-_LINE = 88
+_MAX_OPERANDS = 50
+_MAX_LINE_LENGTH = 88
 
 
 class _Formula(NamedTuple):
@@ -21,53 +21,55 @@ class _Formula(NamedTuple):
     operator: str | None = None
 
 
-class _Language(NamedTuple):
+class _Syntax(NamedTuple):
+    """How one language writes a condition, the three operators, and false and true."""
+
     condition: Callable[[Condition], tuple[str, str | None]]
-    words: dict[str, str]
+    operators: dict[str, str]
     constants: tuple[str, str]
 
     def join(self, operator: str, parts: Sequence[_Formula]) -> _Formula:
         if len(parts) == 1:
             return parts[0]
-        # `a != b != c` is no parity in Python, and no expression in PostgreSQL.
-        bare = [None] if operator == "xor" else [None, operator, rendering.COMPARISON]
-        texts = [part.text if part.operator in bare else f"({part.text})" for part in parts]
-        return _Formula(f" {self.words[operator]} ".join(texts), operator)
+        # `a != b != c` is a chained comparison in Python, and a syntax error in PostgreSQL.
+        unbracketed = [None] if operator == "xor" else [None, operator, rendering.COMPARISON]
+        texts = [part.text if part.operator in unbracketed else f"({part.text})" for part in parts]
+        return _Formula(f" {self.operators[operator]} ".join(texts), operator)
 
     def group(self, step: Step) -> _Formula:
         parts = [_Formula(*self.condition(condition)) for condition in step.conditions]
         return self.join("or" if step.operator == "and" else "and", parts)
 
-    def opening(self, start: bool, steps: Sequence[Step]) -> tuple[_Formula, Sequence[Step]]:
+    def first_operand(self, start: bool, steps: Sequence[Step]) -> tuple[_Formula, Sequence[Step]]:
         """Return the first operand, and the steps that follow it."""
         if steps and start == (steps[0].operator == "and"):
             return self.group(steps[0]), steps[1:]
         return _Formula(self.constants[start], rendering.COMPARISON), steps
 
     def nested(self, start: bool, steps: Sequence[Step]) -> _Formula:
-        formula, rest = self.opening(start, steps)
+        formula, rest = self.first_operand(start, steps)
         for step in rest:
             formula = self.join(step.operator, [formula, self.group(step)])
         return formula
 
 
-_TEXT = _Language(rendering.text, {"and": "and", "or": "or", "xor": "xor"}, ("never", "always"))
-_SQL = _Language(rendering.sql, {"and": "AND", "or": "OR", "xor": "<>"}, ("1 = 0", "1 = 1"))
-_PYTHON = _Language(rendering.python, {"and": "and", "or": "or", "xor": "!="}, ("False", "True"))
+_TEXT = _Syntax(rendering.text, {"and": "and", "or": "or", "xor": "xor"}, ("never", "always"))
+_SQL = _Syntax(rendering.sql, {"and": "AND", "or": "OR", "xor": "<>"}, ("1 = 0", "1 = 1"))
+_PYTHON = _Syntax(rendering.python, {"and": "and", "or": "or", "xor": "!="}, ("False", "True"))
 
-_MISSING = """\
+_MISSING_SOURCE = """\
 def _missing(value):
     try:
         return value is None or bool(value != value)
     except TypeError:  # pandas.NA
         return True
 """
-_NUMBER = '''\
+_NUMBER_SOURCE = '''\
 def _number(value):
     """Return a float. Every comparison with a missing one is false."""
     return float("nan" if _missing(value) else value)
 '''
-_CATEGORY = '''\
+_CATEGORY_SOURCE = '''\
 def _category(value):
     """Return text, a Boolean or a number; None if the value is missing."""
     if _missing(value):
@@ -85,7 +87,7 @@ def to_text(start: bool, steps: Sequence[Step]) -> str:
     """Return one formula, or a line per step if the formula would nest too deeply to read."""
     if _is_shallow(steps):
         return _TEXT.nested(start, steps).text
-    first, rest = _TEXT.opening(start, steps)
+    first, rest = _TEXT.first_operand(start, steps)
     lines = [f"  {step.operator:>3} ({_TEXT.group(step).text})" for step in rest]
     heading = "From the top, join each line to the result of all the lines above it:"
     return "\n".join([heading, f"      ({first.text})", *lines])
@@ -93,53 +95,54 @@ def to_text(start: bool, steps: Sequence[Step]) -> str:
 
 def to_sql(start: bool, steps: Sequence[Step]) -> str:
     """Return an expression that can be joined to others without further brackets."""
-    formula = _balanced(start, steps)
+    formula = _log_depth_sql(start, steps)
     return f"({formula.text})"
 
 
 def to_python(start: bool, steps: Sequence[Step]) -> str:
     """Return the source of a module that defines ``predict(row)``."""
-    first, rest = _PYTHON.opening(start, steps)
+    first, rest = _PYTHON.first_operand(start, steps)
     body = [f"fires = {first.text}"]
     for step in rest:
         joined = _PYTHON.join(step.operator, [_Formula("fires"), _PYTHON.group(step)])
         body.append(f"fires = {joined.text}")
     body.append("return fires")
-    if _is_shallow(steps) and len(whole := _PYTHON.nested(start, steps).text) <= _LINE:
+    if _is_shallow(steps) and len(whole := _PYTHON.nested(start, steps).text) <= _MAX_LINE_LENGTH:
         body = [f"return {whole}"]
     summary = '"""Return whether the rule fires on a mapping from column names to values."""'
     parts = ["def predict(row):\n" + "".join(f"    {line}\n" for line in [summary, *body])]
     numeric = {c.threshold is not None for step in steps for c in step.conditions}
-    parts += [_NUMBER] * (True in numeric) + [_CATEGORY] * (False in numeric)
-    return "\n\n".join(parts + [_MISSING] * bool(numeric))
+    parts += [_NUMBER_SOURCE] * (True in numeric) + [_CATEGORY_SOURCE] * (False in numeric)
+    return "\n\n".join(parts + [_MISSING_SOURCE] * bool(numeric))
 
 
 def _is_shallow(steps: Sequence[Step]) -> bool:
     operators = [step.operator for step in steps]
     changes = sum(b != a or b == "xor" for a, b in pairwise(operators))
-    return changes <= _MAX_NESTING and len(steps) <= _MAX_RUN
+    return changes <= _MAX_NESTING and len(steps) <= _MAX_OPERANDS
 
 
-def _balanced(start: bool, steps: Sequence[Step]) -> _Formula:
+def _log_depth_sql(start: bool, steps: Sequence[Step]) -> _Formula:
     """Return SQL of logarithmic depth, and of length n log n.
 
-    Where none of the later steps settles a row, they keep or reverse the earlier steps' decision.
-    So the chain is: (the later steps from False) xor (the earlier steps, if none settles the row).
+    A step decides a row if it is a true "or" or a false "and". On a row that none of the later
+    steps decides, they keep or negate the result of the earlier steps. So the chain equals
+    (the later steps, from False) xor (the earlier steps, and no later step decides).
     """
     if _is_shallow(steps):
         return _SQL.nested(start, steps)
     earlier, later = steps[: len(steps) // 2], steps[len(steps) // 2 :]
-    unsettled = [
+    undecided = [
         _SQL.group(step if step.operator == "and" else _negation(step))
         for step in later
         if step.operator != "xor"
     ]
-    runs = [
-        _Formula(f"({_SQL.join('and', unsettled[at : at + _MAX_RUN]).text})")
-        for at in range(0, len(unsettled), _MAX_RUN)
+    chunks = [
+        _Formula(f"({_SQL.join('and', undecided[first : first + _MAX_OPERANDS]).text})")
+        for first in range(0, len(undecided), _MAX_OPERANDS)
     ]
-    carried = _SQL.join("and", [_balanced(start, earlier), *runs])
-    return _SQL.join("xor", [carried, _balanced(False, later)])
+    from_earlier = _SQL.join("and", [_log_depth_sql(start, earlier), *chunks])
+    return _SQL.join("xor", [from_earlier, _log_depth_sql(False, later)])
 
 
 def _negation(step: Step) -> Step:

@@ -13,25 +13,26 @@ from rocfront.rules.conditions import Condition
 
 COMPARISON = "comparison"
 
-_EXACT_INTEGERS = 2**53
-_SINGLE_INTEGERS = 2**24
+_FLOAT64_EXACT_INTEGERS = 2**53
+_FLOAT32_EXACT_INTEGERS = 2**24
 _TINY, _SCALE = 1e-280, 2.0**-200
-_WORDS = re.compile(r"[\w.-]+( [\w.-]+)*")
+_UNQUOTED = re.compile(r"[\w.-]+( [\w.-]+)*")
 _KEYWORDS = {"and", "or", "xor", "not", "in", "is", "missing", "always", "never", "True", "False"}
 
 
 def text(condition: Condition) -> tuple[str, str | None]:
     """Return the condition for a reader. It is false on a missing value unless it says so."""
-    name = _word(str(condition.column))
-    if (present := _constant(condition)) is not None:
+    name = _quoted_if_ambiguous(str(condition.column))
+    if (present := _constant_result(condition)) is not None:
         if present == condition.missing:
             return "always" if present else "never", COMPARISON
         return f"{name} is {'not missing' if present else 'missing'}", COMPARISON
     if condition.threshold is not None:
-        test = f"{'<' if condition.negated else '>='} {_short(condition.threshold)}"
+        test = f"{'<' if condition.negated else '>='} {_shortest_literal(condition.threshold)}"
     else:
         values = [
-            _word(v, value=True) if isinstance(v, str) else str(v) for v in condition.categories
+            _quoted_if_ambiguous(v, value=True) if isinstance(v, str) else str(v)
+            for v in condition.categories
         ]
         if len(values) == 1:
             test = f"is {'not ' * condition.negated}{values[0]}"
@@ -44,38 +45,40 @@ def text(condition: Condition) -> tuple[str, str | None]:
 
 def sql(condition: Condition) -> tuple[str, str | None]:
     """Return the condition as SQL that is never NULL."""
-    name = _quoted(str(condition.column), '"')
-    guard = f"{name} IS NULL" if condition.missing else f"{name} IS NOT NULL"
-    if (present := _constant(condition)) is not None:
-        return f"1 = {int(present)}" if present == condition.missing else guard, COMPARISON
+    name = _sql_quoted(str(condition.column), '"')
+    null_check = f"{name} IS NULL" if condition.missing else f"{name} IS NOT NULL"
+    if (present := _constant_result(condition)) is not None:
+        return f"1 = {int(present)}" if present == condition.missing else null_check, COMPARISON
     if (threshold := condition.threshold) is None:
         values = ", ".join(map(_sql_value, condition.categories))
         test = f"{name} {'NOT ' * condition.negated}IN ({values})"
     else:
-        if abs(threshold) >= _EXACT_INTEGERS:
+        if abs(threshold) >= _FLOAT64_EXACT_INTEGERS:
             # The model compares floats, and SQL would compare a large integer exactly.
             name = f"CAST({name} AS DOUBLE PRECISION)"
         if threshold == math.inf:
             test = f"{name} {'<=' if condition.negated else '>'} {_sql_float(sys.float_info.max)}"
         else:
             test = f"{name} {'<' if condition.negated else '>='} {_sql_float(threshold)}"
-    return f"({test} {'OR' if condition.missing else 'AND'} {guard})", None
+    return f"({test} {'OR' if condition.missing else 'AND'} {null_check})", None
 
 
 def python(condition: Condition) -> tuple[str, str | None]:
     """Return the condition as a Python expression over `row`."""
     cell = f"row[{condition.column!a}]"
     if (threshold := condition.threshold) is not None:
-        limit = _short(threshold) if math.isfinite(threshold) else f"float('{threshold}')"
-        sign = "<" if condition.negated != condition.missing else ">="
-        return f"{'not ' * condition.missing}_number({cell}) {sign} {limit}", COMPARISON
+        limit = (
+            _shortest_literal(threshold) if math.isfinite(threshold) else f"float('{threshold}')"
+        )
+        comparison = "<" if condition.negated != condition.missing else ">="
+        return f"{'not ' * condition.missing}_number({cell}) {comparison} {limit}", COMPARISON
     values = [*condition.categories, *[None] * (condition.missing != condition.negated)]
     listed = f"{{{', '.join(map(ascii, values))}}}" if values else "()"
     return f"_category({cell}) {'not ' * condition.negated}in {listed}", COMPARISON
 
 
-def _constant(condition: Condition) -> bool | None:
-    """Return the condition's result on every value that is present, if they all share it."""
+def _constant_result(condition: Condition) -> bool | None:
+    """Return the condition's result if it is the same on all non-missing values, else None."""
     if condition.threshold == -math.inf:
         return not condition.negated
     if condition.threshold is None and not condition.categories:
@@ -83,18 +86,18 @@ def _constant(condition: Condition) -> bool | None:
     return None
 
 
-def _word(word: str, *, value: bool = False) -> str:
+def _quoted_if_ambiguous(word: str, *, value: bool = False) -> str:
     """Quote a name or a category if a reader could take it for part of the rule, or a number."""
-    plain = _WORDS.fullmatch(word) and _KEYWORDS.isdisjoint(word.split())
-    return word if plain and not (value and re.fullmatch(r"[\d.-]+", word)) else repr(word)
+    unambiguous = _UNQUOTED.fullmatch(word) and _KEYWORDS.isdisjoint(word.split())
+    return word if unambiguous and not (value and re.fullmatch(r"[\d.-]+", word)) else repr(word)
 
 
-def _short(number: float) -> str:
-    whole = float(number).is_integer() and abs(number) < _EXACT_INTEGERS
+def _shortest_literal(number: float) -> str:
+    whole = float(number).is_integer() and abs(number) < _FLOAT64_EXACT_INTEGERS
     return str(int(number)) if whole else repr(float(number))
 
 
-def _quoted(word: str, quote: str) -> str:
+def _sql_quoted(word: str, quote: str) -> str:
     if "\0" in word:
         raise RocfrontError(f"SQL cannot hold the NUL character in {word!r}. Remove it, and refit.")
     return quote + word.replace(quote, 2 * quote) + quote
@@ -102,7 +105,7 @@ def _quoted(word: str, quote: str) -> str:
 
 def _sql_value(value: Any) -> str:
     if isinstance(value, str):
-        return _quoted(value, "'")
+        return _sql_quoted(value, "'")
     return str(value).upper() if isinstance(value, int) else _sql_float(value)
 
 
@@ -111,9 +114,13 @@ def _sql_float(number: float) -> str:
     if 0 < abs(number) < _TINY:
         # SQLite loses digits on the smallest exponents. Scaling by a power of two is exact.
         return f"({_sql_float(number / _SCALE)} * {_sql_float(_SCALE)})"
-    digits = _short(number)
+    digits = _shortest_literal(number)
     error = abs(Fraction(digits) - Fraction(number))
-    if error == 0 and abs(number) <= _SINGLE_INTEGERS and float(np.float32(number)) == number:
+    if (
+        error == 0
+        and abs(number) <= _FLOAT32_EXACT_INTEGERS
+        and float(np.float32(number)) == number
+    ):
         return digits
     # SQLite rounds twice, and so misreads digits that lie almost midway between two doubles.
     if error > Fraction(math.ulp(math.nextafter(number, 0))) * Fraction(49, 100):

@@ -7,16 +7,16 @@ from typing import Any, Self
 
 from rocfront.errors import RocfrontError, check_number, saved_list
 from rocfront.rules import export
+from rocfront.rules.boolean_functions import FUNCTIONS
 from rocfront.rules.conditions import OPERATORS, Condition, Step
-from rocfront.rules.functions import FUNCTIONS
 from rocfront.rules.simplify import simplify
 
-_TRUTH = {function.name: function.truth for function in FUNCTIONS}
+_TRUTH_TABLES = {function.name: function.truth for function in FUNCTIONS}
 
 
 @dataclass(frozen=True)
 class Rule:
-    """A decision that begins as `start`, and that each of `steps` then updates."""
+    """A left-deep Boolean formula: the constant `start`, to which `steps` apply in order."""
 
     start: bool
     steps: tuple[Step, ...] = ()
@@ -32,7 +32,7 @@ class Rule:
         return sum(len(step.conditions) for step in self.steps)
 
     def simplified(self) -> Self:
-        """Return the rule without the conditions that decide no possible row."""
+        """Return an equivalent rule without redundant conditions."""
         return type(self)(*simplify(self.start, self.steps))
 
     def to_text(self) -> str:
@@ -50,7 +50,7 @@ class Rule:
     def to_dict(self) -> dict[str, Any]:
         """Return plain data that is strict JSON."""
         steps = [
-            {"operator": operator, "conditions": [_write(c) for c in conditions]}
+            {"operator": operator, "conditions": [_write_condition(c) for c in conditions]}
             for operator, conditions in self.steps
         ]
         return {"start": self.start, "steps": steps}
@@ -59,7 +59,9 @@ class Rule:
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
         """Rebuild a rule from the output of `to_dict`, or raise `RocfrontError`."""
         try:
-            return cls(_flag(saved, "start"), tuple(map(_read_step, saved_list(saved, "steps"))))
+            return cls(
+                _read_boolean(saved, "start"), tuple(map(_read_step, saved_list(saved, "steps")))
+            )
         except KeyError as error:
             raise RocfrontError(f"The saved rule is damaged: it lacks {error}.") from error
         except (TypeError, ValueError, OverflowError) as error:
@@ -67,27 +69,30 @@ class Rule:
 
 
 def chain_rule(steps: Iterable[tuple[str, int, float]], names: Sequence[Any]) -> Rule:
-    """Return the simplified rule of ``Ensemble.steps(node)``, with `names` for the members.
+    """Return the simplified rule of an IBC chain, with `names` for the members.
 
-    No steps give the rule that always fires.
+    Each step is (Boolean function's name, member, threshold). An empty chain always fires.
     """
-    # Walking backwards carries each negation inwards, until it rests on a test or on the start.
+    # From the last step back, De Morgan's laws push each negation down to a test or to the start.
     chain, negated = [], False
     for function, member, threshold in reversed(list(steps)):
-        neither, only_b, only_a, both = (bool(value) != negated for value in _TRUTH[function])
+        neither, only_b, only_a, both = (
+            bool(value) != negated for value in _TRUTH_TABLES[function]
+        )
         test = Condition(names[member], float(threshold))
         if neither != only_a and only_b != both:
             chain.append(Step("xor", (test,)))
             negated = neither
             continue
-        settles, verdict, negated = (
+        # One outcome of the test fixes the result. The other keeps or negates the earlier steps.
+        decisive, decision, negated = (
             (test, both, neither) if only_b == both else (~test, neither, only_b)
         )
-        chain.append(Step("or", (settles,)) if verdict else Step("and", (~settles,)))
+        chain.append(Step("or", (decisive,)) if decision else Step("and", (~decisive,)))
     return Rule(not negated, tuple(reversed(chain))).simplified()
 
 
-def _write(condition: Condition) -> dict[str, Any]:
+def _write_condition(condition: Condition) -> dict[str, Any]:
     threshold = condition.threshold
     test: dict[str, Any] = {"categories": list(condition.categories)}
     if threshold is not None:
@@ -104,9 +109,14 @@ def _read_step(saved: Mapping[str, Any]) -> Step:
 
 
 def _read_condition(saved: Mapping[str, Any]) -> Condition:
-    column, flags = _name(saved["column"]), (_flag(saved, "negated"), _flag(saved, "missing"))
+    column, flags = (
+        _read_column_name(saved["column"]),
+        (_read_boolean(saved, "negated"), _read_boolean(saved, "missing")),
+    )
     if "threshold" not in saved:
-        return Condition(column, None, tuple(map(_plain, saved_list(saved, "categories"))), *flags)
+        return Condition(
+            column, None, tuple(map(_read_scalar, saved_list(saved, "categories"))), *flags
+        )
     threshold = saved["threshold"]
     threshold = float(threshold) if threshold in ("inf", "-inf") else threshold
     return Condition(
@@ -114,17 +124,21 @@ def _read_condition(saved: Mapping[str, Any]) -> Condition:
     )
 
 
-def _name(name: Any) -> Any:
-    return tuple(map(_name, name)) if isinstance(name, list | tuple) else _plain(name)
+def _read_column_name(name: Any) -> Any:
+    return (
+        tuple(map(_read_column_name, name))
+        if isinstance(name, list | tuple)
+        else _read_scalar(name)
+    )
 
 
-def _plain(value: Any) -> Any:
+def _read_scalar(value: Any) -> Any:
     if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
         return value
     raise RocfrontError(f"{value!r} is not text, a Boolean or a finite number.")
 
 
-def _flag(saved: Mapping[str, Any], key: str) -> bool:
+def _read_boolean(saved: Mapping[str, Any], key: str) -> bool:
     if not isinstance(value := saved[key], bool):
         raise RocfrontError(f"{key!r} is not true or false.")
     return value

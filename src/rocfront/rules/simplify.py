@@ -1,8 +1,12 @@
-"""Remove the conditions of a rule that decide no possible row.
+"""Removal of a rule's redundant conditions.
 
-Read backwards, a chain is a decision list: "or" says yes where its group holds, "and" says no where
-its group fails, and "xor" reverses whatever the rest of the list says. A part is redundant if no
-row reaches it and would be decided otherwise without it.
+Read backwards, a chain is a decision list: an "or" step returns true where its group holds, an
+"and" step returns false where its group fails, and an "xor" step negates the rest of the list. An
+entry or a literal is redundant if removing it changes the result on no possible row, which is a
+satisfiability question.
+
+The conditions on a column divide its values into equivalence classes, and each class gets one bit
+of an integer. A *region* is such a bitset: the rows whose value in each column is in a set class.
 """
 
 import math
@@ -12,149 +16,163 @@ from typing import Any, NamedTuple
 
 from rocfront.rules.conditions import Condition, Step
 
-_VISITS_PER_CLAUSE = 8
-_SPARE_VISITS = 500
+_SEARCH_NODES_PER_ENTRY = 8
+_BASE_SEARCH_NODES = 500
 
 
-class _Test(NamedTuple):
-    """A condition as sets of bits. Each bit is a kind of value that one column can take."""
+class _Literal(NamedTuple):
+    """A condition, with the bitsets of its column's value classes that pass and that fail it."""
 
     condition: Condition
     passes: int
     fails: int
 
-    def inverse(self) -> "_Test":
-        return _Test(~self.condition, self.fails, self.passes)
+    def negation(self) -> "_Literal":
+        return _Literal(~self.condition, self.fails, self.passes)
 
 
-class _Clause(NamedTuple):
-    """Where all `tests` pass, the decision is `verdict`; None reverses the later clauses."""
+class _Entry(NamedTuple):
+    """An entry of the decision list: where all `literals` hold, return `decision`.
 
-    verdict: bool | None
-    tests: tuple[_Test, ...]
+    A `decision` of None marks an xor entry, which negates the result of the later entries.
+    """
+
+    decision: bool | None
+    literals: tuple[_Literal, ...]
 
 
 def simplify(start: bool, steps: Sequence[Step]) -> tuple[bool, tuple[Step, ...]]:
-    """Return a chain that decides every possible row as the given one does."""
-    tests = _tests([condition for step in steps for condition in step.conditions])
-    clauses = [
-        _Clause(False, tuple(tests[c].inverse() for c in step.conditions))
+    """Return a logically equivalent chain without the conditions that are proved redundant."""
+    literals = _encode_literals([condition for step in steps for condition in step.conditions])
+    entries = [
+        _Entry(False, tuple(literals[c].negation() for c in step.conditions))
         if step.operator == "and"
-        else _Clause(step.operator == "or" or None, tuple(tests[c] for c in step.conditions))
+        else _Entry(step.operator == "or" or None, tuple(literals[c] for c in step.conditions))
         for step in reversed(steps)
     ]
-    clauses.append(_Clause(start, ()))
-    while (shorter := _shorten(_without_pairs(clauses))) != clauses:
-        clauses = shorter
-    *others, last = clauses
-    return bool(last.verdict), tuple(_step(clause) for clause in reversed(others))
+    entries.append(_Entry(start, ()))
+    while (shorter := _remove_redundant(_cancel_xor_pairs(entries))) != entries:
+        entries = shorter
+    *others, last = entries
+    return bool(last.decision), tuple(_to_step(entry) for entry in reversed(others))
 
 
-def _step(clause: _Clause) -> Step:
-    if clause.verdict is False:
-        return Step("and", tuple(~test.condition for test in clause.tests))
-    return Step("or" if clause.verdict else "xor", tuple(test.condition for test in clause.tests))
+def _to_step(entry: _Entry) -> Step:
+    if entry.decision is False:
+        return Step("and", tuple(~literal.condition for literal in entry.literals))
+    return Step(
+        "or" if entry.decision else "xor", tuple(literal.condition for literal in entry.literals)
+    )
 
 
-def _tests(conditions: list[Condition]) -> dict[Condition, _Test]:
+def _encode_literals(conditions: list[Condition]) -> dict[Condition, _Literal]:
     by_column: dict[Any, list[Condition]] = defaultdict(list)
     for condition in conditions:
         by_column[condition.column].append(condition)
-    tests, offset = {}, 0
+    literals, offset = {}, 0
     for group in by_column.values():
-        # One value stands for each stretch between thresholds, and None for an unnamed category.
-        cuts = sorted({-math.inf, *(c.threshold for c in group if c.threshold is not None)})
+        # An interval is represented by its lower end, and all unlisted categories by None.
+        thresholds = sorted({-math.inf, *(c.threshold for c in group if c.threshold is not None)})
         named = [None, *dict.fromkeys(value for c in group for value in c.categories)]
-        kinds = [(cut, category) for cut in cuts for category in named]
-        field = ((2 << len(kinds)) - 1) << offset
+        classes = [(threshold, category) for threshold in thresholds for category in named]
+        column_mask = ((2 << len(classes)) - 1) << offset
         for c in group:
             passes = int(c.missing)
-            for cut, category in kinds:
-                holds = category in c.categories if c.threshold is None else cut >= c.threshold
+            for threshold, category in classes:
+                holds = (
+                    category in c.categories if c.threshold is None else threshold >= c.threshold
+                )
                 passes = passes << 1 | (holds != c.negated)
-            tests[c] = _Test(c, passes << offset, field & ~(passes << offset))
-        offset += len(kinds) + 1
-    return tests
+            literals[c] = _Literal(c, passes << offset, column_mask & ~(passes << offset))
+        offset += len(classes) + 1
+    return literals
 
 
-def _without_pairs(clauses: list[_Clause]) -> list[_Clause]:
-    """Drop equal reversals that no verdict separates."""
-    kept: list[_Clause] = []
-    run: list[_Clause] = []
-    for clause in clauses:
-        if clause.verdict is not None:
-            kept += [*run, clause]
+def _cancel_xor_pairs(entries: list[_Entry]) -> list[_Entry]:
+    """Drop pairs of equal xor entries within each run of xor entries."""
+    kept: list[_Entry] = []
+    run: list[_Entry] = []
+    for entry in entries:
+        if entry.decision is not None:
+            kept += [*run, entry]
             run = []
-        elif clause in run:
-            run.remove(clause)
+        elif entry in run:
+            run.remove(entry)
         else:
-            run.append(clause)
+            run.append(entry)
     return kept
 
 
-def _shorten(clauses: list[_Clause]) -> list[_Clause]:
-    """Go down the list once. Its last clause has a verdict and no tests, before and after."""
-    kept: list[_Clause] = []
-    # Earlier verdicts on one test narrow the region; those on several must be dodged row by row.
-    region, dodged = -1, list[tuple[_Test, ...]]()
-    for position, (verdict, tests) in enumerate(clauses[:-1]):
-        rest = clauses[position + 1 :]
-        outcomes = [value for value in (False, True) if value is not verdict]
-        outcomes = [value for value in outcomes if _possible(region, tests, dodged, rest, value)]
+def _remove_redundant(entries: list[_Entry]) -> list[_Entry]:
+    """Make one pass down the list. The last entry, before and after, is the default decision."""
+    kept: list[_Entry] = []
+    # Rows that an earlier entry decides never get here. An entry of one literal narrows the region.
+    # The complement of a longer conjunction is no region, so it is kept as a constraint.
+    region, excluded = -1, list[tuple[_Literal, ...]]()
+    for position, (decision, literals) in enumerate(entries[:-1]):
+        rest = entries[position + 1 :]
+        outcomes = [value for value in (False, True) if value is not decision]
+        outcomes = [
+            value for value in outcomes if _satisfiable(region, literals, excluded, rest, value)
+        ]
         if not outcomes:
             continue
-        if verdict is None and len(outcomes) == 1:
-            verdict = not outcomes[0]
-        for test in tests:
-            others = list(tests)
-            others.remove(test)
-            changed = [value for value in (False, True) if value is not verdict]
-            gained = [*others, test.inverse()]
-            if not any(_possible(region, gained, dodged, rest, value) for value in changed):
-                tests = tuple(others)
-        if not tests:
-            if verdict is not None:
-                return [*kept, _Clause(verdict, ())]
-            return kept + [_Clause(None if v is None else not v, t) for v, t in rest]
-        kept.append(_Clause(verdict, tests))
-        if verdict is not None and len(tests) == 1:
-            region &= ~tests[0].passes
-        elif verdict is not None:
-            dodged.append(tests)
-    return [*kept, clauses[-1]]
+        if decision is None and len(outcomes) == 1:
+            decision = not outcomes[0]
+        for literal in literals:
+            others = list(literals)
+            others.remove(literal)
+            changed = [value for value in (False, True) if value is not decision]
+            newly_covered = [*others, literal.negation()]
+            if not any(
+                _satisfiable(region, newly_covered, excluded, rest, value) for value in changed
+            ):
+                literals = tuple(others)
+        if not literals:
+            if decision is not None:
+                return [*kept, _Entry(decision, ())]
+            return kept + [_Entry(None if v is None else not v, t) for v, t in rest]
+        kept.append(_Entry(decision, literals))
+        if decision is not None and len(literals) == 1:
+            region &= ~literals[0].passes
+        elif decision is not None:
+            excluded.append(literals)
+    return [*kept, entries[-1]]
 
 
-def _possible(
+def _satisfiable(
     region: int,
-    required: Sequence[_Test],
-    dodged: list[tuple[_Test, ...]],
-    clauses: list[_Clause],
+    required: Sequence[_Literal],
+    excluded: list[tuple[_Literal, ...]],
+    entries: list[_Entry],
     outcome: bool,
 ) -> bool:
-    """Return whether `clauses` may give `outcome` on a row of `region`.
+    """Return whether `entries` may give `outcome` on a row of `region`.
 
-    The row must pass all of `required`, and fail some test in each of `dodged`. The question is
-    NP-hard, so after a limited search the answer is the safe one, True.
+    The row must satisfy all of `required`, and none of the conjunctions in `excluded`. The problem
+    is NP-hard, so the depth-first search has a budget, after which the answer is a safe True.
     """
-    for test in required:
-        if not region & test.passes:
+    for literal in required:
+        if not region & literal.passes:
             return False
-        region &= ~test.fails
-    pending = [(region, -len(dodged), outcome)]
-    for _ in range(_SPARE_VISITS + _VISITS_PER_CLAUSE * len(clauses)):
+        region &= ~literal.fails
+    pending = [(region, -len(excluded), outcome)]
+    for _ in range(_BASE_SEARCH_NODES + _SEARCH_NODES_PER_ENTRY * len(entries)):
         if not pending:
             return False
         region, position, wanted = pending.pop()
-        verdict, tests = clauses[position] if position >= 0 else (not wanted, dodged[position])
-        for test in tests:
-            if region & test.fails:
-                pending.append((region & ~test.passes, position + 1, wanted))
-            if not region & test.passes:
+        decision, literals = (
+            entries[position] if position >= 0 else (not wanted, excluded[position])
+        )
+        for literal in literals:
+            if region & literal.fails:
+                pending.append((region & ~literal.passes, position + 1, wanted))
+            if not region & literal.passes:
                 break
-            region &= ~test.fails
+            region &= ~literal.fails
         else:
-            if verdict is None:
+            if decision is None:
                 pending.append((region, position + 1, not wanted))
-            elif verdict == wanted:
+            elif decision == wanted:
                 return True
     return True
