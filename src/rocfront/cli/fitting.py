@@ -40,7 +40,7 @@ def fit(arguments: argparse.Namespace) -> None:
     note(f"\nFitting the {arguments.model} once to keep, and {arguments.folds} times to validate.")
     point, folds = fit_and_validate(model, data.X, labels, request, partitions, _progress)
     found = findings.gather(arguments, data.description, point, folds, len(partitions[0].fit))
-    set_source(point, data.recipe)
+    set_source(point, data.file_schema)
     rocfront.save(point, arguments.output)
     if arguments.json:
         show_json(found)
@@ -80,7 +80,9 @@ def _labels(arguments: argparse.Namespace, data: Dataset) -> list[Any]:
         # The reader counts +1 as 1, and only the cells show which of them the file has.
         options = table_options(arguments)
         layout = {name: options[name] for name in options.keys() - {"target", "positive", "group"}}
-        cells = read_rows(arguments.file, data.recipe, **layout)[1].get(data.description["target"])
+        cells = read_rows(arguments.file, data.file_schema, **layout)[1].get(
+            data.description["target"]
+        )
         if cells is not None and cells.str.strip().eq("+1").any():
             return ["+1" if word == "1" else word for word in words]
     if all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", word) for word in words):

@@ -18,8 +18,9 @@ from rocfront.io.files import write_file
 from rocfront.io.spreadsheet import csv_text
 from rocfront.persistence.saving import load
 from rocfront.tables.reader import read_rows
-from rocfront.tables.schema.columns import UNSEEN, Columns
+from rocfront.tables.schema.columns import Columns
 from rocfront.tables.schema.matching import match_columns
+from rocfront.tables.schema.ordinal_encoding import UNSEEN
 
 _COLUMNS_NAMED = 5
 
@@ -27,11 +28,11 @@ _COLUMNS_NAMED = 5
 def predict(arguments: argparse.Namespace) -> None:
     """Do what the checked `arguments` ask."""
     point = _load(arguments.model)
-    model, choice, recipe = point_internals(point)
+    model, choice, file_schema = point_internals(point)
     encoding = model.encoding
     with naming_flags():
-        X, cells = read_rows(arguments.file, recipe, **table_options(arguments))
-    if recipe is None:
+        X, cells = read_rows(arguments.file, file_schema, **table_options(arguments))
+    if file_schema is None:
         X = match_columns(encoding.columns, X, cells, arguments.file)
     carried = _carried(arguments, cells)
     matrix = encoding.encode(X)

@@ -15,7 +15,7 @@ from rocfront.base.state import choice_from_state, choice_to_state, model_to_sta
 from rocfront.errors import RocfrontError
 from rocfront.evolution.scorers.pool import Pool
 from rocfront.io.documents import Document, read_document, write_document
-from rocfront.tables.schema.columns import is_plain
+from rocfront.tables.schema.validation import is_plain
 
 # A file names a kind, never a module or a class, so it cannot choose what is imported.
 _ESTIMATORS = {

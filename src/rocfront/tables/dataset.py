@@ -1,4 +1,4 @@
-"""A table that was read, with an account of how."""
+"""The result of `read_dataset`: features, labels, and a description of how they were read."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -10,61 +10,83 @@ from numpy.typing import NDArray
 
 from rocfront.errors import counted
 
-_LISTED = 30
+_MAX_LISTED_COLUMNS = 30
 _NAME_WIDTH = 40
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Features, labels and groups.
+    """A labelled table that was read from a file.
 
     Attributes
     ----------
+    X : DataFrame of shape (n_samples, n_features)
+        The features, as `read_table` returns them.
+    y : Series of bool, of shape (n_samples,)
+        True for the positive class.
+    groups : ndarray of int, of shape (n_samples,), or None
+        Each row's group, numbered from 0 in order of appearance. None without a group column.
     description : dict
-        What was read, as strict JSON: format, rows, target, positive, negative, positives,
-        columns (name, type, missing), dropped (name, why), warnings and notes. A column's type is
-        "number", "category", "date" or "time".
-    recipe : dict
-        What `read_rows` needs to treat a later file the same way, as strict JSON.
+        What was read, as strict JSON:
+
+        - ``format``, ``rows``: the name of the format and the number of rows kept.
+        - ``target``, ``positive``, ``negative``, ``positives``: the name of the target column, the
+          names of the two classes, and the number of positive rows.
+        - ``columns``: each feature's ``name``, ``type`` ("number", "category", "date" or "time")
+          and number of ``missing`` cells.
+        - ``dropped``: each dropped column's ``name``, and ``why`` it was dropped.
+        - ``warnings``, ``notes``: messages for the user.
+    file_schema : dict
+        What `read_rows` needs to parse another file in the same way, as strict JSON. Its keys are
+        listed in `rocfront.tables.schema.file_schema`.
     """
 
     X: pd.DataFrame
     y: pd.Series
     groups: NDArray[np.int64] | None
     description: dict[str, Any]
-    recipe: dict[str, Any]
+    file_schema: dict[str, Any]
 
     def summary(self) -> str:
-        """Return the description as text for a terminal."""
-        about = self.description
-        columns, dropped = about["columns"], about["dropped"]
-        kinds = Counter(column["type"] for column in columns)
+        """Format the description for a terminal.
+
+        Returns
+        -------
+        str
+            The table's shape, target, columns and messages, with unprintable characters escaped.
+        """
+        description = self.description
+        columns, dropped = description["columns"], description["dropped"]
+        type_counts = Counter(column["type"] for column in columns)
         lines = [
-            f"Read {counted(about['rows'], 'row')} and {counted(len(columns), 'feature')} "
-            f"({', '.join(f'{count:,} {kind}' for kind, count in kinds.items())}) "
-            f"from {about['format']}.",
-            f"Target {about['target']!r}: {about['positive']!r} is positive in "
-            f"{counted(about['positives'], 'row')} ({about['positives'] / about['rows']:.1%}), "
-            f"against {about['negative']!r}.",
+            f"Read {counted(description['rows'], 'row')} and {counted(len(columns), 'feature')} "
+            f"({', '.join(f'{count:,} {kind}' for kind, count in type_counts.items())}) "
+            f"from {description['format']}.",
+            f"Target {description['target']!r}: {description['positive']!r} is positive in "
+            f"{counted(description['positives'], 'row')} "
+            f"({description['positives'] / description['rows']:.1%}), "
+            f"against {description['negative']!r}.",
         ]
-        listed = columns if len(columns) <= _LISTED else columns[:10]
-        names = [_harmless(column["name"])[:_NAME_WIDTH] for column in listed]
-        for name, column in zip(names, listed, strict=True):
+        listed_columns = columns if len(columns) <= _MAX_LISTED_COLUMNS else columns[:10]
+        names = [_escape_unprintable(column["name"])[:_NAME_WIDTH] for column in listed_columns]
+        for name, column in zip(names, listed_columns, strict=True):
             missing = f"{column['missing']:,} missing" if column["missing"] else ""
             lines.append(f"  {name:{max(map(len, names))}}  {column['type']:8}  {missing}".rstrip())
-        if rest := columns[len(listed) :]:
+        if rest := columns[len(listed_columns) :]:
             missing = counted(sum(column["missing"] for column in rest), "missing cell")
             lines.append(f"  and {len(rest):,} more, with {missing}")
-        for prefix, sentences in (
+        for prefix, messages in (
             ("Dropped", [f"{column['name']!r}: {column['why']}." for column in dropped]),
-            ("Note:", about["notes"]),
-            ("Warning:", about["warnings"]),
+            ("Note:", description["notes"]),
+            ("Warning:", description["warnings"]),
         ):
-            lines += [f"{prefix} {sentence}" for sentence in sentences[:12]]
-            if len(sentences) > 12:
-                lines.append(f"{prefix} {len(sentences) - 12:,} more.")
-        return "\n".join(map(_harmless, lines))
+            lines += [f"{prefix} {message}" for message in messages[:12]]
+            if len(messages) > 12:
+                lines.append(f"{prefix} {len(messages) - 12:,} more.")
+        return "\n".join(map(_escape_unprintable, lines))
 
 
-def _harmless(text: str) -> str:
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+def _escape_unprintable(text: str) -> str:
+    return "".join(
+        character if character.isprintable() else repr(character)[1:-1] for character in text
+    )

@@ -1,4 +1,4 @@
-"""What in a table that was read correctly may still mislead a model or its evaluation."""
+"""Data-quality checks: empty and constant columns, target leakage and duplicate rows."""
 
 from typing import Any
 
@@ -6,54 +6,62 @@ import numpy as np
 import pandas as pd
 
 from rocfront.errors import counted
-from rocfront.tables.grid import Grid, Mask, listed
+from rocfront.tables.cells import Mask
+from rocfront.tables.quoting import quote_values
+from rocfront.tables.raw_table import RawTable
 
 
-def note_concerns(grid: Grid, columns: dict[str, Any], y: Mask) -> None:
-    """Add notes on constant columns, and warnings of leaks and duplicate rows."""
+def report_data_quality(raw: RawTable, columns: dict[str, Any], y: Mask) -> None:
+    """Add notes on empty and constant columns, and warnings of leakage and duplicate rows."""
     empty, constant, leaks = [], [], []
-    digest = y.astype(np.uint64)
+    row_hashes = y.astype(np.uint64)
     for name, column in columns.items():
-        text = isinstance(column, pd.Categorical)
-        values = np.where(column.codes < 0, np.nan, column.codes) if text else column + 0.0
-        absent = np.isnan(values)
-        if absent.all():
+        categorical = isinstance(column, pd.Categorical)
+        values = np.where(column.codes < 0, np.nan, column.codes) if categorical else column + 0.0
+        missing = np.isnan(values)
+        if missing.all():
             empty.append(name)
-        elif not absent.any() and values.min() == values.max():
+        elif not missing.any() and values.min() == values.max():
             constant.append(name)
-        elif _gives_away(values, absent, y, text):
+        elif _predicts_target(values, missing, y, categorical):
             leaks.append(name)
-        digest = pd.util.hash_array(digest ^ np.where(absent, np.inf, values).view(np.uint64))
+        row_hashes = pd.util.hash_array(
+            row_hashes ^ np.where(missing, np.inf, values).view(np.uint64)
+        )
     if empty:
-        grid.notes.append(f"Kept, but without a single value: {listed(empty)}.")
+        raw.notes.append(f"Kept, but without a single value: {quote_values(empty)}.")
     if constant:
-        grid.notes.append(f"Kept, but the same in every row: {listed(constant)}.")
+        raw.notes.append(f"Kept, but the same in every row: {quote_values(constant)}.")
     if leaks:
-        grid.warnings.append(
-            f"The label is predicted perfectly by {listed(leaks)} alone. If that is not known "
-            "before the label is, name it in the option `drop`."
+        raw.warnings.append(
+            f"The label is predicted perfectly by {quote_values(leaks)} alone. If that is not "
+            "known before the label is, name it in the option `drop`."
         )
-    if (repeated := pd.Index(digest).duplicated()).any():
-        grid.warnings.append(
-            f"Found {counted(repeated.sum(), 'duplicate row')}, first in "
-            f"{grid.where(np.argmax(repeated))}. They are kept; copies of one example in both "
-            "training and test rows flatter a model."
+    if (duplicated := pd.Index(row_hashes).duplicated()).any():
+        raw.warnings.append(
+            f"Found {counted(duplicated.sum(), 'duplicate row')}, first in "
+            f"{raw.describe_row(np.argmax(duplicated))}. They are kept; copies of one example in "
+            "both training and test rows flatter a model."
         )
 
 
-def _gives_away(values: np.ndarray, absent: Mask, y: Mask, text: bool) -> bool:
+def _predicts_target(values: np.ndarray, missing: Mask, y: Mask, categorical: bool) -> bool:
+    """Return whether one column separates the classes by missingness, a threshold or its values."""
     if len(y) < 10:
         return False
-    positives, negatives = values[y & ~absent], values[~y & ~absent]
+    positives, negatives = values[y & ~missing], values[~y & ~missing]
     if not len(positives) or not len(negatives):
-        return bool((absent == y).all() or (absent == ~y).all())
-    if absent.mean() > 0.5:
+        return bool((missing == y).all() or (missing == ~y).all())
+    if missing.mean() > 0.5:
         return False
-    if not text and (positives.min() > negatives.max() or positives.max() < negatives.min()):
+    if not categorical and (positives.min() > negatives.max() or positives.max() < negatives.min()):
         return True
-    # Values that each belong to one class count only if they are few, or any identifier would.
-    if not text and len(pd.unique(values[:1000])) > 20:
+    # Disjoint value sets count only at low cardinality, since any identifier has them too.
+    if not categorical and len(pd.unique(values[:1000])) > 20:
         return False
-    ours, theirs = pd.unique(positives), pd.unique(negatives)
-    most = min(len(y) / 5, 2 * min(len(positives), len(negatives)))
-    return len(ours) + len(theirs) <= most and not np.isin(ours, theirs).any()
+    positive_values, negative_values = pd.unique(positives), pd.unique(negatives)
+    max_unique = min(len(y) / 5, 2 * min(len(positives), len(negatives)))
+    return (
+        len(positive_values) + len(negative_values) <= max_unique
+        and not np.isin(positive_values, negative_values).any()
+    )

@@ -1,4 +1,4 @@
-"""How large a table may be."""
+"""Size limits, which stop a huge file or a decompression bomb from exhausting memory."""
 
 from rocfront.errors import RocfrontError
 
@@ -11,7 +11,7 @@ WORKBOOK_BYTES = 2**30
 
 
 def check_shape(rows: int, columns: int) -> None:
-    """Refuse a table with too many rows, columns or cells."""
+    """Raise an error if a table has too many rows, columns or cells."""
     for count, limit, what in (
         (columns, COLUMNS, "columns"),
         (rows, ROWS, "rows"),
@@ -25,7 +25,7 @@ def check_shape(rows: int, columns: int) -> None:
 
 
 def check_bytes(size: int, limit: int) -> None:
-    """Refuse a file that is too large once unpacked."""
+    """Raise an error if the decompressed size of a file exceeds `limit`."""
     if size > limit:
         raise RocfrontError(
             f"Unpacked, the file is larger than the limit of {limit / 2**20:,.0f} MB. "

@@ -1,4 +1,4 @@
-"""The options that settle what a file leaves open."""
+"""Validation of the options that override the reader's detection."""
 
 import codecs
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from rocfront.errors import RocfrontError, check_count, suggest
 
-_SEPARATORS = {
+_SEPARATOR_ALIASES = {
     "comma": ",",
     "semicolon": ";",
     "tab": "\t",
@@ -18,12 +18,12 @@ _SEPARATORS = {
     "whitespace": " ",
     "\\s+": " ",
 }
-_DECIMALS = {".": ".", ",": ",", "point": ".", "comma": ","}
+_DECIMAL_ALIASES = {".": ".", ",": ",", "point": ".", "comma": ","}
 
 
 @dataclass(frozen=True)
-class Options:
-    """Checked options, as `read_table` describes them. None means "detect it"."""
+class ReadOptions:
+    """Validated options, as `read_table` documents them. None means "detect it"."""
 
     drop: tuple[str | int, ...] = ()
     keep: tuple[str | int, ...] = ()
@@ -39,36 +39,38 @@ class Options:
 
     @classmethod
     def check(cls, given: dict[str, Any]) -> Self:
-        """Return the options that `given` names, or say which is wrong."""
+        """Validate keyword arguments, and return them as options in canonical form."""
         known = [field.name for field in fields(cls)]
         for name in given:
             if name not in known:
                 raise RocfrontError(f"There is no option `{name}`. {suggest(name, known)}")
-        return cls(**{k: _checked(k, value) for k, value in given.items() if value is not None})
+        return cls(
+            **{k: _validate_option(k, value) for k, value in given.items() if value is not None}
+        )
 
 
-def _checked(name: str, value: Any) -> Any:
+def _validate_option(name: str, value: Any) -> Any:
     if name in ("drop", "keep", "categorical", "missing"):
         items = tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else None
         items = (value,) if items is None else items
         if all(isinstance(item, str | Real) for item in items):
             return tuple(str(item).strip() for item in items) if name == "missing" else items
-        wanted = "a list of words" if name == "missing" else "a list of names or positions"
+        expected = "a list of words" if name == "missing" else "a list of names or positions"
     elif name == "separator":
-        mark = _SEPARATORS.get(str(value).lower(), value)
-        if isinstance(mark, str) and len(mark) == 1 and mark not in '"\r\n\0':
-            return mark
-        wanted = "one character, 'tab' or 'space'"
+        separator = _SEPARATOR_ALIASES.get(str(value).lower(), value)
+        if isinstance(separator, str) and len(separator) == 1 and separator not in '"\r\n\0':
+            return separator
+        expected = "one character, 'tab' or 'space'"
     elif name == "decimal":
-        if str(value) in _DECIMALS:
-            return _DECIMALS[value]
-        wanted = "'.' or ','"
+        if str(value) in _DECIMAL_ALIASES:
+            return _DECIMAL_ALIASES[value]
+        expected = "'.' or ','"
     elif name == "encoding":
         try:
             "a".encode(value)
             return codecs.lookup(value).name
         except (LookupError, TypeError, ValueError):
-            wanted = "the name of an encoding, such as 'utf-8', 'cp1252' or 'shift-jis'"
+            expected = "the name of an encoding, such as 'utf-8', 'cp1252' or 'shift-jis'"
     elif name == "skip":
         return check_count("The option `skip`", value, 0)
     elif name == "sheet":
@@ -76,5 +78,5 @@ def _checked(name: str, value: Any) -> Any:
     else:
         if isinstance(value, bool):
             return value
-        wanted = "true or false" + (", and `skip` for lines above it" if name == "header" else "")
-    raise RocfrontError(f"The option `{name}` is {value!r}. Give {wanted}.")
+        expected = "true or false" + (", and `skip` for lines above it" if name == "header" else "")
+    raise RocfrontError(f"The option `{name}` is {value!r}. Give {expected}.")

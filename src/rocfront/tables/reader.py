@@ -1,4 +1,4 @@
-"""The one reader behind the library, the workflow and the command line."""
+"""The entry points: `read_table` for users, and `read_dataset` and `read_rows` for the package."""
 
 import os
 import warnings
@@ -10,19 +10,24 @@ from typing import Any
 import pandas as pd
 
 from rocfront.errors import RocfrontError
+from rocfront.tables.cells import as_text
 from rocfront.tables.dataset import Dataset
-from rocfront.tables.diagnostics import note_concerns
-from rocfront.tables.formats.detection import read_grid
-from rocfront.tables.grid import Grid, as_text, listed
-from rocfront.tables.layout.margins import Hints
-from rocfront.tables.options import Options
-from rocfront.tables.schema.features import Features, read_features
-from rocfront.tables.schema.recipe import check_recipe, follow_recipe
-from rocfront.tables.schema.target import Labels, read_groups, read_labels
+from rocfront.tables.diagnostics import report_data_quality
+from rocfront.tables.formats.detection import read_raw_table
+from rocfront.tables.layout.hints import LayoutHints
+from rocfront.tables.options import ReadOptions
+from rocfront.tables.quoting import quote_values
+from rocfront.tables.raw_table import RawTable
+from rocfront.tables.schema.file_schema import (
+    apply_file_schema,
+    build_file_schema,
+    check_file_schema,
+)
+from rocfront.tables.schema.inference import infer_features
+from rocfront.tables.schema.target import read_groups, read_target
 
 __all__ = ["OPTIONS", "Dataset", "read_dataset", "read_rows", "read_table"]
-
-OPTIONS = tuple(field.name for field in fields(Options))
+OPTIONS = tuple(field.name for field in fields(ReadOptions))
 """The names of the options, which are also config keys and command-line flags."""
 
 
@@ -43,60 +48,88 @@ def read_table(
     sheet: str | int | None = None,
     dayfirst: bool | None = None,
 ) -> tuple[pd.DataFrame, pd.Series]:
-    """Read a table as features and Boolean labels.
+    """Read a file as a data frame of features and a series of Boolean labels.
 
     The file may be CSV, TSV, whitespace-separated, xlsx, Parquet, ARFF, KEEL or LIBSVM, gzipped or
-    not. Its content, not its name, tells which. Options left at None are detected.
+    not. The format is detected from the content, not from the name. Options left at None are
+    detected too. Where a file is ambiguous, an error or a warning names the option to set.
 
     Parameters
     ----------
     path : str or path-like
+        The file to read.
     target : str or int, optional
-        The labels' column: a name, or a position from 0, negative from the end. By default the
-        column that the format declares, else the last.
-    positive : optional
-        The positive label, in any case or spelling of a number. By default 1, yes, true or
-        positive, else the rarer of two classes. With more than two classes it is required, and
-        stands against the rest.
-    drop, keep, categorical : list of str or int
-        Columns to leave out; to keep although they look like identifiers or free text; and to
-        read as categories although they hold numbers.
-    missing : list of str, optional
-        The words or codes that mean missing, besides a blank. In text columns they replace the
-        usual ones, such as NA.
+        The column of labels: a name, or a position from 0, negative from the end. By default the
+        column that the format declares, or else the last.
+    positive : str, number or bool, optional
+        The positive label. Case and number formatting are ignored. By default 1, yes, true or
+        positive, or else the minority class. It is required with more than two classes, which are
+        then binarised one-vs-rest.
+    drop : sequence of str or int, default=()
+        Columns to leave out, by name or position.
+    keep : sequence of str or int, default=()
+        Columns to keep although they look like identifiers or free text. Codes with leading zeros
+        in these columns are read as numbers.
+    categorical : sequence of str or int, default=()
+        Columns to read as categories although they hold numbers or dates.
+    missing : sequence of str, optional
+        Missing-value markers, such as ``"-999"``. They add to the default markers in numeric and
+        date columns, and replace them in text columns. A blank cell is always missing.
     separator : str, optional
-        One character, "tab", or "space" for any run of whitespace.
+        The delimiter: one character, ``"tab"``, or ``"space"`` for any run of whitespace.
     decimal : {".", ","}, optional
+        The decimal mark.
     encoding : str, optional
+        The encoding of a text file, such as ``"shift-jis"``. UTF-8, UTF-16, UTF-32 and Windows-1252
+        are detected.
     header : bool, optional
-        Whether the first row holds names. Without names, the columns are col1, col2 and so on.
+        Whether the first row holds column names. Without a header, the columns are named ``col1``,
+        ``col2`` and so on.
     skip : int, optional
         The number of lines above the table.
     sheet : str or int, optional
-        A workbook's sheet, by name or by position from 0.
+        The worksheet of an xlsx file, by name or by position from 0. By default the only visible
+        one that holds a table.
     dayfirst : bool, optional
-        Whether 01/02/2024 is in February.
+        Whether dates have the day before the month, so that 01/02/2024 is in February.
 
     Returns
     -------
-    X : DataFrame of shape (rows, features)
-        Numbers as float64, dates as days since 1970-01-01, and text as categories.
-    y : Series of bool, of shape (rows,)
-        True for the positive class.
+    X : pandas.DataFrame of shape (n_samples, n_features)
+        The features, in the file's order and with a default index. Text has the dtype ``category``.
+        All else is ``float64``: numbers, percentages as fractions, dates as days since 1970-01-01,
+        and times of day as hours since midnight. Missing values are NaN.
+    y : pandas.Series of shape (n_samples,)
+        The labels, of dtype ``bool`` and true for the positive class. The series is named after the
+        target column. Unlabelled rows are in neither `X` nor `y`.
 
     Raises
     ------
     RocfrontError
-        If the file cannot be read, or could be read in two ways. The message names the remedy.
+        If an option is invalid, or the file is unreadable, malformed, ambiguous or too large, or it
+        has only one class or no feature. The message gives the cause and the remedy.
 
     Warns
     -----
     UserWarning
-        Of a guessed positive class, dropped columns or rows, duplicate rows, and a column that
-        predicts the label perfectly.
+        If the positive class or the decimal mark was guessed, columns or rows were dropped, rows
+        are duplicated, or one column predicts the label perfectly (target leakage).
+
+    See Also
+    --------
+    ROCEnsembleClassifier : A classifier that accepts `X` and `y` as they are returned.
+    BooleanRuleClassifier : An interpretable classifier that does so too.
+    pandas.read_csv : A general reader of delimited text.
+
+    Notes
+    -----
+    The whole table is held in memory, and sparse formats are made dense. The page "Reading tables"
+    of the documentation gives the detection rules and the size limits.
 
     Examples
     --------
+    The delimiter, the decimal comma, the missing value and the positive label are all detected:
+
     >>> from pathlib import Path
     >>> import rocfront
     >>> _ = Path("loans.csv").write_text("amount;job;late\\n1.200,50;clerk;Yes\\n80,25;?;no\\n")
@@ -129,8 +162,8 @@ def read_table(
         for column in dataset.description["dropped"]
         if "`drop`" not in column["why"]
     ]
-    for sentence in dropped + dataset.description["warnings"]:
-        warnings.warn(sentence, stacklevel=2)
+    for message in dropped + dataset.description["warnings"]:
+        warnings.warn(message, stacklevel=2)
     return dataset.X, dataset.y
 
 
@@ -141,82 +174,127 @@ def read_dataset(
     group: str | int | None = None,
     **options: Any,
 ) -> Dataset:
-    """Read a table as `read_table` does, and describe it instead of warning.
+    """Read a training file as `read_table` does, but return its messages instead of warning.
 
-    `group` is a column whose values say which rows belong together. It is no feature.
+    Parameters
+    ----------
+    path, target, positive
+        As in `read_table`.
+    group : str or int, optional
+        A column whose values say which rows belong together. It is not a feature.
+    **options
+        The keyword-only arguments of `read_table`.
+
+    Returns
+    -------
+    Dataset
+        The features, labels and groups, with a description and the file schema.
     """
-    checked = Options.check(options)
-    with _reading(path):
-        grid = read_grid(path, checked, Hints(target))
-        if len(grid.names) < 2:
+    read_options = ReadOptions.check(options)
+    with _errors_with_path(path):
+        raw = read_raw_table(path, read_options, LayoutHints(target))
+        if len(raw.names) < 2:
             raise RocfrontError(
-                f"The file has one column only, {listed(grid.names)}. It needs a target and at "
-                "least one feature. If it has more, set the option `separator`."
+                f"The file has one column only, {quote_values(raw.names)}. It needs a target and "
+                "at least one feature. If it has more, set the option `separator`."
             )
-        j = _target(grid, target)
-        g = None if group is None else grid.find(group, "the group")
-        if g == j:
-            raise RocfrontError(f"{grid.names[j]!r} is both target and group. Name another group.")
-        labels = read_labels(grid, j, positive, checked)
-        groups = None if g is None else read_groups(grid, g, checked)
-        features = read_features(grid, {j} if g is None else {j, g}, checked)
+        target_index = _target_index(raw, target)
+        group_index = None if group is None else raw.column_index(group, "the group")
+        if group_index == target_index:
+            raise RocfrontError(
+                f"{raw.names[target_index]!r} is both target and group. Name another group."
+            )
+        binary_target = read_target(raw, target_index, positive, read_options)
+        groups = None if group_index is None else read_groups(raw, group_index, read_options)
+        features = infer_features(
+            raw,
+            {target_index} if group_index is None else {target_index, group_index},
+            read_options,
+        )
         if not features.values:
-            why = "".join(f" {n!r} was dropped: {w}." for n, w in [*features.dropped.items()][:3])
-            raise RocfrontError(
-                f"No feature is left.{why} Add columns, or name some in the option `keep`."
+            reason = "".join(
+                f" {n!r} was dropped: {w}." for n, w in [*features.dropped.items()][:3]
             )
-        note_concerns(grid, features.values, labels.y)
+            raise RocfrontError(
+                f"No feature is left.{reason} Add columns, or name some in the option `keep`."
+            )
+        report_data_quality(raw, features.values, binary_target.y)
     description = {
-        "format": grid.format,
-        "rows": len(labels.y),
-        "target": grid.names[j],
-        "positive": labels.positive,
-        "negative": labels.negative,
-        "positives": int(labels.y.sum()),
+        "format": raw.format,
+        "rows": len(binary_target.y),
+        "target": raw.names[target_index],
+        "positive": binary_target.positive,
+        "negative": binary_target.negative,
+        "positives": int(binary_target.y.sum()),
         "columns": [
             {
                 "name": name,
-                "type": features.treatments[name]["type"],
+                "type": features.column_schemas[name]["type"],
                 "missing": int(pd.isna(values).sum()),
             }
             for name, values in features.values.items()
         ],
-        "dropped": [{"name": name, "why": why} for name, why in features.dropped.items()],
-        "warnings": grid.warnings,
-        "notes": grid.notes,
+        "dropped": [{"name": name, "why": reason} for name, reason in features.dropped.items()],
+        "warnings": raw.warnings,
+        "notes": raw.notes,
     }
-    X, y = pd.DataFrame(features.values), pd.Series(labels.y, name=grid.names[j])
-    return Dataset(X, y, groups, description, _recipe(grid, features, labels, j, g, checked))
+    X, y = pd.DataFrame(features.values), pd.Series(binary_target.y, name=raw.names[target_index])
+    return Dataset(
+        X,
+        y,
+        groups,
+        description,
+        build_file_schema(raw, features, binary_target, target_index, group_index, read_options),
+    )
 
 
 def read_rows(
-    path: str | os.PathLike[str], recipe: dict[str, Any] | None, **options: Any
+    path: str | os.PathLike[str], file_schema: dict[str, Any] | None, **options: Any
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Read a file for prediction, and return its features and all its cells as text.
+    """Read a file for prediction. It needs no target, and its rows keep their order.
 
-    Each column of `recipe` gets the type and treatment that it had in training. Without a recipe,
-    every column is a feature. The rows keep their order.
+    Parameters
+    ----------
+    path : str or path-like
+        The file to read.
+    file_schema : dict or None
+        The training file's `Dataset.file_schema`, which selects the features and fixes their types.
+        With None, every column is a feature and its type is inferred.
+    **options
+        The keyword-only arguments of `read_table`.
+
+    Returns
+    -------
+    X : pandas.DataFrame
+        The features.
+    cells : pandas.DataFrame
+        All the file's columns, as unparsed text.
     """
-    checked = Options.check(options)
-    hints = Hints(every_row=True)
-    if recipe is not None:
-        check_recipe(recipe)
-        hints = Hints(recipe["target"], tuple(recipe["names"]), recipe["named"], every_row=True)
-    with _reading(path):
-        grid = read_grid(path, checked, hints)
-        pairs = zip(grid.names, grid.columns, strict=True)
-        original = pd.DataFrame({name: pd.array(as_text(c), dtype="str") for name, c in pairs})
-        if recipe is not None:
-            return pd.DataFrame(follow_recipe(grid, recipe, checked)), original
-        drop = {grid.find(column, "the option `drop`") for column in checked.drop}
-        everything = tuple(j for j in range(len(grid.names)) if j not in drop)
-        features = read_features(grid, set(), replace(checked, keep=everything))
-        return pd.DataFrame(features.values), original
+    read_options = ReadOptions.check(options)
+    hints = LayoutHints(keep_all_rows=True)
+    if file_schema is not None:
+        check_file_schema(file_schema)
+        hints = LayoutHints(
+            file_schema["target"],
+            tuple(file_schema["names"]),
+            file_schema["named"],
+            keep_all_rows=True,
+        )
+    with _errors_with_path(path):
+        raw = read_raw_table(path, read_options, hints)
+        pairs = zip(raw.names, raw.columns, strict=True)
+        cells = pd.DataFrame({name: pd.array(as_text(c), dtype="str") for name, c in pairs})
+        if file_schema is not None:
+            return pd.DataFrame(apply_file_schema(raw, file_schema, read_options)), cells
+        drop = {raw.column_index(column, "the option `drop`") for column in read_options.drop}
+        kept = tuple(j for j in range(len(raw.names)) if j not in drop)
+        features = infer_features(raw, set(), replace(read_options, keep=kept))
+        return pd.DataFrame(features.values), cells
 
 
 @contextmanager
-def _reading(path: str | os.PathLike[str]) -> Iterator[None]:
-    """Put the file's path before the message of any error."""
+def _errors_with_path(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Prefix the file's path to the message of any `RocfrontError` raised inside."""
     if not isinstance(path, str | os.PathLike) or "\0" in str(path):
         raise RocfrontError(f"path is a {type(path).__name__} that names no file. Give a path.")
     name = os.fspath(path)
@@ -231,27 +309,11 @@ def _reading(path: str | os.PathLike[str]) -> Iterator[None]:
         ) from None
 
 
-def _target(grid: Grid, target: str | int | None) -> int:
-    if target is not None or grid.target is not None:
-        return grid.find(grid.target if target is None else target, "the target")
-    usable = [j for j, name in enumerate(grid.names) if name not in grid.excluded]
-    j = usable[-1] if usable else len(grid.names) - 1
-    grid.notes.append(f"The target is the last column, {grid.names[j]!r}.")
+def _target_index(raw: RawTable, target: str | int | None) -> int:
+    """Return the index of the target: as given, as the format declares, or the last column."""
+    if target is not None or raw.target is not None:
+        return raw.column_index(raw.target if target is None else target, "the target")
+    usable = [j for j, name in enumerate(raw.names) if name not in raw.excluded]
+    j = usable[-1] if usable else len(raw.names) - 1
+    raw.notes.append(f"The target is the last column, {raw.names[j]!r}.")
     return j
-
-
-def _recipe(
-    grid: Grid, features: Features, labels: Labels, target: int, group: int | None, options: Options
-) -> dict[str, Any]:
-    return {
-        "names": grid.names,
-        "named": grid.named,
-        "target": grid.names[target],
-        "labels": labels.classes[:1000],
-        "group": None if group is None else grid.names[group],
-        "columns": [features.treatments[name] for name in features.values],
-        "missing": None if options.missing is None else list(options.missing),
-        "separator": grid.separator,
-        "decimal": features.decimal,
-        "dayfirst": features.dayfirst,
-    }

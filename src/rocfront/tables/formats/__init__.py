@@ -1,1 +1,9 @@
-"""The formats package."""
+"""Readers that parse a file into a `RawTable`, one for each format.
+
+Start with `detection`. It gets the bytes from `files` and, for a text format, the text from
+`encoding`, and dispatches to `delimited`, `workbook`, `parquet`, `arff` or `libsvm`. The readers
+that parse row by row build their columns with `records`.
+
+Delimited text and worksheets do not declare where the table is, so their readers end by calling
+`rocfront.tables.layout`. No reader infers types: it only records those that the file declares.
+"""

@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from rocfront.errors import RocfrontError
 from rocfront.tables import limits
-from rocfront.tables.grid import Grid, shown
+from rocfront.tables.quoting import quote_value
+from rocfront.tables.raw_table import RawTable
 
 _NUMBER = r"[+-]?(?:[\d.]++(?:[eE][+-]?\d++)?|nan|inf)"
 _ROW = re.compile(rf"(?:{_NUMBER}(?:\s++|$))?(?:qid:\d++\s*+)?(?:\d++:{_NUMBER}(?:\s++|$))*+")
@@ -18,56 +19,57 @@ def is_libsvm(text: str) -> bool:
     """Return whether most of the first lines are a label and index:value pairs."""
     head = [line.partition("#")[0].strip() for line in text[:2_000_000].split("\n", 50)[:50]]
     head = [line for line in head if line]
-    fitting = [line for line in head if _ROW.fullmatch(line)]
+    matching = [line for line in head if _ROW.fullmatch(line)]
     return (
         bool(head)
-        and head[0] in fitting
-        and 2 * len(fitting) >= len(head)
-        and ":" in "".join(fitting)
+        and head[0] in matching
+        and 2 * len(matching) >= len(head)
+        and ":" in "".join(matching)
     )
 
 
-def read_libsvm(text: str) -> Grid:
+def read_libsvm(text: str) -> RawTable:
     """Read the columns "label", "col1", "col2" and so on by index, and "qid" if there is one."""
     from sklearn.datasets import load_svmlight_file
 
     limits.check_shape(text.count("\n"), 1)
-    numbers, lines = [], []
-    for number, line in enumerate(text.split("\n"), 1):
+    line_numbers, lines = [], []
+    for line_number, line in enumerate(text.split("\n"), 1):
         if line := line.partition("#")[0].strip():
-            numbers.append(number)
+            line_numbers.append(line_number)
             lines.append(f"nan {line}" if ":" in line.split(None, 1)[0] else line)
-            if large := re.search(r"\s(\d{6,18})\d*:", lines[-1]):
-                limits.check_shape(len(lines), int(large[1]))
+            if large_index := re.search(r"\s(\d{6,18})\d*:", lines[-1]):
+                limits.check_shape(len(lines), int(large_index[1]))
     try:
-        matrix, labels, queries = load_svmlight_file(
+        matrix, labels, query_ids = load_svmlight_file(
             io.BytesIO("\n".join(lines).encode()), zero_based=True, query_id=True
         )
     except (ValueError, OverflowError):
-        row = next((i for i, line in enumerate(lines) if not _sound(line)), 0)
+        row = next((i for i, line in enumerate(lines) if not _is_valid_row(line)), 0)
         raise RocfrontError(
-            f"Line {numbers[row]} is not a LIBSVM row: {shown(lines[row])}. Write one label, then "
-            "index:value pairs with rising indices, and check that the file is not cut off."
+            f"Line {line_numbers[row]} is not a LIBSVM row: {quote_value(lines[row])}. Write one "
+            "label, then index:value pairs with rising indices, and check that the file is not cut "
+            "off."
         ) from None
     limits.check_shape(*matrix.shape)
     indices = range(0 if (matrix.indices == 0).any() else 1, matrix.shape[1])
     dense = matrix.toarray(order="F")
-    grid = Grid(
+    raw = RawTable(
         "LIBSVM",
         ["label", *(f"col{j}" for j in indices)],
         [pa.array(labels), *(pa.array(dense[:, j]) for j in indices)],
-        np.array(numbers),
+        np.array(line_numbers),
         target="label",
     )
-    if len(queries) == len(labels):
-        grid.names.append("qid")
-        grid.columns.append(pa.array(queries))
-        grid.excluded["qid"] = "it numbers the queries"
-    grid.declared = dict.fromkeys(grid.names, "number")
-    return grid
+    if len(query_ids) == len(labels):
+        raw.names.append("qid")
+        raw.columns.append(pa.array(query_ids))
+        raw.excluded["qid"] = "it numbers the queries"
+    raw.declared_types = dict.fromkeys(raw.names, "number")
+    return raw
 
 
-def _sound(line: str) -> bool:
+def _is_valid_row(line: str) -> bool:
     if not _ROW.fullmatch(line) or re.search(r"\.\d*\.|[:\s]\.(?!\d)", line):
         return False
     return bool((np.diff([int(index) for index in re.findall(r"\s(\d+):", line)]) > 0).all())

@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Excel workbooks (xlsx), read with openpyxl."""
 
 import io
 import re
@@ -13,58 +13,65 @@ import pyarrow as pa
 
 from rocfront.errors import RocfrontError, suggest
 from rocfront.tables import limits
-from rocfront.tables.formats.content import SAVE_AS
-from rocfront.tables.formats.delimited import tabulate, tidy
-from rocfront.tables.grid import Grid, listed
-from rocfront.tables.layout.margins import Hints
-from rocfront.tables.layout.placement import place
-from rocfront.tables.options import Options
+from rocfront.tables.cells import trim_and_normalise
+from rocfront.tables.formats.files import SAVE_AS_ADVICE
+from rocfront.tables.formats.records import records_to_columns
+from rocfront.tables.layout.extraction import extract_table
+from rocfront.tables.layout.hints import LayoutHints
+from rocfront.tables.options import ReadOptions
+from rocfront.tables.quoting import quote_values
+from rocfront.tables.raw_table import RawTable
 
-_DAMAGED = "The workbook is cut off or damaged. Get it again, or save it again as xlsx."
+_DAMAGED_MESSAGE = "The workbook is cut off or damaged. Get it again, or save it again as xlsx."
 
 
-def read_workbook(content: bytes, options: Options, hints: Hints) -> Grid:
-    """Read the table on one sheet."""
+def read_workbook(content: bytes, options: ReadOptions, hints: LayoutHints) -> RawTable:
+    """Read the table on one worksheet. Numeric cells keep their stored values."""
     notes: list[str] = []
     try:
         with warnings.catch_warnings(action="ignore"):
-            formulas = _inspect(content)
-            sheet = _choose(_open(content, values=True), options.sheet, notes)
-            rows = dict(_rows(sheet, options.skip or 0))
-            if formulas:
-                _refuse_uncomputed(_open(content, values=False)[sheet.title], sheet, options)
+            has_formulas = _inspect_archive(content)
+            sheet = _select_sheet(_open_workbook(content, values=True), options.sheet, notes)
+            rows = dict(_iter_rows(sheet, options.skip or 0))
+            if has_formulas:
+                _check_formulas_cached(
+                    _open_workbook(content, values=False)[sheet.title], sheet, options
+                )
     except (RocfrontError, MemoryError):
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
-        raise RocfrontError(_DAMAGED) from error
-    records = ((line, [_text(value) for value in row]) for line, row in rows.items())
-    columns, lines, _ = tabulate(records, max(map(len, rows.values()), default=1))
-    grid = Grid("xlsx", [], list(map(tidy, columns)), lines, notes=notes)
-    kept = place(grid, None, options, hints)
-    body = [rows[line] for line in grid.lines.tolist()]
-    for position, (j, name) in enumerate(zip(kept, grid.names, strict=True)):
+        raise RocfrontError(_DAMAGED_MESSAGE) from error
+    records = ((line, [_cell_text(value) for value in row]) for line, row in rows.items())
+    columns, line_numbers, _ = records_to_columns(records, max(map(len, rows.values()), default=1))
+    raw = RawTable("xlsx", [], list(map(trim_and_normalise, columns)), line_numbers, notes=notes)
+    kept = extract_table(raw, None, options, hints)
+    body = [rows[line] for line in raw.line_numbers.tolist()]
+    for position, (j, name) in enumerate(zip(kept, raw.names, strict=True)):
         values = [row[j] if j < len(row) else None for row in body]
         numbers = [value if type(value) in (int, float) else None for value in values]
         stored = np.array(numbers, dtype=np.float64)
         if numbers == values and not (np.abs(stored) > 2**53).any():
-            grid.columns[position] = pa.array(stored, from_pandas=True)
+            raw.columns[position] = pa.array(stored, from_pandas=True)
         if not np.isnan(stored).all():
-            grid.stored[name] = stored
-    return grid
+            raw.stored_numbers[name] = stored
+    return raw
 
 
-def _inspect(content: bytes) -> bool:
-    """Check the archive's kind and size, and return whether it may hold formulas."""
+def _inspect_archive(content: bytes) -> bool:
+    """Check the archive's type and size, and return whether it may contain formulas."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         names = archive.namelist()
         if not any(re.fullmatch(r"xl/workbook\w*\.xml", name) for name in names):
-            raise RocfrontError(f"This is a zip archive but no xlsx workbook. Unpack it. {SAVE_AS}")
+            raise RocfrontError(
+                f"This is a zip archive but no xlsx workbook. Unpack it. {SAVE_AS_ADVICE}"
+            )
         limits.check_bytes(sum(i.file_size for i in archive.infolist()), limits.WORKBOOK_BYTES)
         sheets = (name for name in names if name.startswith("xl/worksheets/"))
         return any(re.search(rb"[<:]f[ >]", archive.read(name)) for name in sheets)
 
 
-def _open(content: bytes, *, values: bool) -> Any:
+def _open_workbook(content: bytes, *, values: bool) -> Any:
+    """Open a workbook to read the cached values of its formulas, or else the formulas."""
     from openpyxl import load_workbook
 
     book = load_workbook(io.BytesIO(content), read_only=True, data_only=values, keep_links=False)
@@ -74,35 +81,38 @@ def _open(content: bytes, *, values: bool) -> Any:
     return book
 
 
-def _choose(book: Any, wanted: str | int | None, notes: list[str]) -> Any:
+def _select_sheet(book: Any, requested: str | int | None, notes: list[str]) -> Any:
+    """Return the requested worksheet, or else the only visible one that holds a table."""
     sheets = {sheet.title: sheet for sheet in book.worksheets}
-    if wanted is not None:
+    if requested is not None:
         by_position = {str(i): sheet for i, sheet in enumerate(sheets.values())}
-        if (sheet := (by_position | sheets).get(str(wanted))) is None:
-            raise RocfrontError(f"There is no sheet {wanted!r}. {suggest(wanted, sheets)}")
+        if (sheet := (by_position | sheets).get(str(requested))) is None:
+            raise RocfrontError(f"There is no sheet {requested!r}. {suggest(requested, sheets)}")
         return (
-            book.worksheets[wanted] if type(wanted) is int and str(wanted) in by_position else sheet
+            book.worksheets[requested]
+            if type(requested) is int and str(requested) in by_position
+            else sheet
         )
     visible = [sheet for sheet in sheets.values() if sheet.sheet_state == "visible"]
     tables = [sheet for sheet in visible if _holds_table(sheet)]
     if len(tables) > 1:
         raise RocfrontError(
-            f"Several sheets hold a table: {listed([sheet.title for sheet in tables], 12)}. "
+            f"Several sheets hold a table: {quote_values([sheet.title for sheet in tables], 12)}. "
             "Name one with the option `sheet`."
         )
-    sheet = (tables or [s for s in visible if any(_rows(s, 0))] or book.worksheets)[0]
+    sheet = (tables or [s for s in visible if any(_iter_rows(s, 0))] or book.worksheets)[0]
     if len(sheets) > 1:
         notes.append(f"Read the sheet {sheet.title!r}. The option `sheet` names another.")
     return sheet
 
 
 def _holds_table(sheet: Any) -> bool:
-    head = islice(_rows(sheet, 0), 50)
+    head = islice(_iter_rows(sheet, 0), 50)
     return sum(len(row) - row.count(None) > 1 for _, row in head) > 1
 
 
-def _rows(sheet: Any, skip: int) -> Iterator[tuple[int, list[Any]]]:
-    """Yield the rows that are not empty, with their numbers."""
+def _iter_rows(sheet: Any, skip: int) -> Iterator[tuple[int, list[Any]]]:
+    """Yield each non-empty row with its row number, without trailing empty cells."""
     count = width = 0
     for line, cells in enumerate(sheet.iter_rows(values_only=True), 1):
         limits.check_shape(line - 1, 1)
@@ -115,10 +125,11 @@ def _rows(sheet: Any, skip: int) -> Iterator[tuple[int, list[Any]]]:
             yield line, row
 
 
-def _refuse_uncomputed(formulas: Any, values: Any, options: Options) -> None:
+def _check_formulas_cached(formulas: Any, values: Any, options: ReadOptions) -> None:
+    """Raise an error if a formula has no cached value, which openpyxl would read as empty."""
     rows = zip(formulas.iter_rows(), values.iter_rows(), strict=True)
-    for written, computed in islice(rows, options.skip or 0, None):
-        for formula, value in zip(written, computed, strict=True):
+    for formula_row, value_row in islice(rows, options.skip or 0, None):
+        for formula, value in zip(formula_row, value_row, strict=True):
             # A formula that gave empty text has the type "str", and one never computed has none.
             if formula.data_type == "f" and value.value is None and value.data_type == "n":
                 raise RocfrontError(
@@ -127,7 +138,7 @@ def _refuse_uncomputed(formulas: Any, values: Any, options: Options) -> None:
                 )
 
 
-def _text(value: Any) -> str:
+def _cell_text(value: Any) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     return "" if value is None else str(value).removesuffix(" 00:00:00" * hasattr(value, "year"))

@@ -1,4 +1,4 @@
-"""The target column as a Boolean vector, and the group column as codes."""
+"""Binarising the target column, and encoding the group column."""
 
 from dataclasses import dataclass
 
@@ -7,18 +7,30 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocfront.errors import RocfrontError, counted, suggest
-from rocfront.tables.grid import Grid, Mask, as_text, distinct, listed, shown
-from rocfront.tables.options import Options
-from rocfront.tables.schema.categories import key
-from rocfront.tables.schema.missing import text_markers, without
+from rocfront.tables.cells import Mask, as_text, factorize
+from rocfront.tables.options import ReadOptions
+from rocfront.tables.parsing.categories import canonical_label
+from rocfront.tables.parsing.missing import mask_missing, text_markers
+from rocfront.tables.quoting import quote_value, quote_values
+from rocfront.tables.raw_table import RawTable
 
-_YES = {"1", "yes", "y", "true", "t", "positive", "pos", "+"}
-_NO = {"0", "-1", "no", "n", "false", "f", "negative", "neg", "-"}
+_POSITIVE_LABELS = {"1", "yes", "y", "true", "t", "positive", "pos", "+"}
+_NEGATIVE_LABELS = {"0", "-1", "no", "n", "false", "f", "negative", "neg", "-"}
 
 
 @dataclass(frozen=True)
-class Labels:
-    """Which rows are positive, and what the two sides are called."""
+class BinaryTarget:
+    """The target column, binarised one-vs-rest.
+
+    Attributes
+    ----------
+    y : ndarray of bool
+        True for the positive class.
+    positive, negative : str
+        The names of the two classes. With more than two, `negative` is "not " and the positive one.
+    classes : list of str
+        The names of all classes in the file, in order of appearance.
+    """
 
     y: Mask
     positive: str
@@ -26,104 +38,125 @@ class Labels:
     classes: list[str]
 
 
-def read_labels(grid: Grid, j: int, positive: object, options: Options) -> Labels:
-    """Read column `j` as labels, and drop from `grid` the rows that have none."""
-    name, cells = grid.names[j], as_text(grid.columns[j])
+def read_target(raw: RawTable, j: int, positive: object, options: ReadOptions) -> BinaryTarget:
+    """Binarise column `j`, and drop the unlabelled rows from `raw`."""
+    name, cells = raw.names[j], as_text(raw.columns[j])
     markers = text_markers(cells, options.missing)
-    if grid.format in ("ARFF", "KEEL"):
+    if raw.format in ("ARFF", "KEEL"):
         markers = ("?", "<null>", *(options.missing or ()))
-    places, written = distinct(without(cells, [m for m in markers if m != positive]))
-    if not len(written):
+    spelling_codes, uniques = factorize(mask_missing(cells, [m for m in markers if m != positive]))
+    if not len(uniques):
         raise RocfrontError(f"The target {name!r} is empty. Name another column as `target`.")
-    if (unlabelled := places < 0).any():
-        grid.warnings.append(
+    if (unlabelled := spelling_codes < 0).any():
+        raw.warnings.append(
             f"Dropped {counted(unlabelled.sum(), 'row')} without a value of {name!r}, first in "
-            f"{grid.where(np.argmax(unlabelled))}."
+            f"{raw.describe_row(np.argmax(unlabelled))}."
         )
-        grid.take(~unlabelled)
-        places = places[~unlabelled]
-    words = written.to_pylist()
-    merged, keys = pd.factorize(np.array([key(_unquote(word)) for word in words], dtype=object))
-    codes = merged[places]
+        raw.filter_rows(~unlabelled)
+        spelling_codes = spelling_codes[~unlabelled]
+    spellings = uniques.to_pylist()
+    class_of_spelling, keys = pd.factorize(
+        np.array([canonical_label(_unquote(label)) for label in spellings], dtype=object)
+    )
+    codes = class_of_spelling[spelling_codes]
     counts = np.bincount(codes)
-    commonest = {merged[i]: words[i] for i in np.argsort(-np.bincount(places), kind="stable")[::-1]}
-    classes = [_spelling(keys[code], commonest[code]) for code in range(len(keys))]
+    most_frequent = {
+        class_of_spelling[i]: spellings[i]
+        for i in np.argsort(-np.bincount(spelling_codes), kind="stable")[::-1]
+    }
+    classes = [_class_name(keys[code], most_frequent[code]) for code in range(len(keys))]
     if len(classes) == 1:
         raise RocfrontError(
-            f"The target {name!r} has one class only, {shown(classes[0])}. Give rows of both "
+            f"The target {name!r} has one class only, {quote_value(classes[0])}. Give rows of both "
             "classes, or name another column as `target`."
         )
     if positive is None:
-        chosen = _default(grid, name, keys.tolist(), classes, counts)
+        positive_index = _default_positive(raw, name, keys.tolist(), classes, counts)
     else:
-        chosen = _named(name, keys.tolist(), classes, positive)
-    others = classes[:chosen] + classes[chosen + 1 :]
+        positive_index = _find_positive(name, keys.tolist(), classes, positive)
+    others = classes[:positive_index] + classes[positive_index + 1 :]
     if len(others) > 1:
-        sentence = f"{shown(classes[chosen])} stands against the rest: {listed(others, 8)}."
-        if len(lone := np.flatnonzero(counts == 1)):
-            grid.warnings.append(
-                f"The label {shown(classes[lone[0]])} occurs only in "
-                f"{grid.where(np.argmax(codes == lone[0]))}. Check that it is no typing error and "
-                "that the file is not cut off."
-            )
-        synonyms = keys[chosen] in _YES and len(_YES.intersection(keys)) > 1
-        (grid.warnings if synonyms else grid.notes).append(sentence)
-    negative = others[0] if len(others) == 1 else f"not {classes[chosen]}"
-    return Labels(codes == chosen, classes[chosen], negative, classes)
-
-
-def _unquote(word: str) -> str:
-    return word[1:-1] if len(word) > 2 and word[0] == word[-1] and word[0] in "'\"" else word
-
-
-def _spelling(shared: str, commonest: str) -> str:
-    return shared if shared.lstrip("-").isdigit() and not commonest.isdigit() else commonest
-
-
-def _default(
-    grid: Grid, name: str, keys: list[str], classes: list[str], counts: NDArray[np.intp]
-) -> int:
-    if len(keys) > 2:
-        common = [classes[i] for i in np.argsort(-counts, kind="stable")]
-        raise RocfrontError(
-            f"The target {name!r} has {len(keys):,} classes: {listed(common, 8)}. Name one as "
-            "`positive` to set it against the rest, or name another column as `target`."
+        message = (
+            f"{quote_value(classes[positive_index])} stands against the rest: "
+            f"{quote_values(others, 8)}."
         )
-    for chosen in (0, 1):
-        if keys[chosen] in _YES and keys[1 - chosen] in _NO:
-            return chosen
-    chosen = int(np.argmin(counts))
-    reason = "the rarer class" if counts[0] != counts[1] else "the first of two equal classes"
-    grid.warnings.append(
-        f"Took {shown(classes[chosen])}, {reason} in {name!r}, as positive, and "
-        f"{shown(classes[1 - chosen])} as negative. Set `positive` to choose."
+        if len(singletons := np.flatnonzero(counts == 1)):
+            raw.warnings.append(
+                f"The label {quote_value(classes[singletons[0]])} occurs only in "
+                f"{raw.describe_row(np.argmax(codes == singletons[0]))}. Check that it is no "
+                "typing error and that the file is not cut off."
+            )
+        synonyms = (
+            keys[positive_index] in _POSITIVE_LABELS
+            and len(_POSITIVE_LABELS.intersection(keys)) > 1
+        )
+        (raw.warnings if synonyms else raw.notes).append(message)
+    negative = others[0] if len(others) == 1 else f"not {classes[positive_index]}"
+    return BinaryTarget(codes == positive_index, classes[positive_index], negative, classes)
+
+
+def _unquote(label: str) -> str:
+    return label[1:-1] if len(label) > 2 and label[0] == label[-1] and label[0] in "'\"" else label
+
+
+def _class_name(canonical: str, most_frequent: str) -> str:
+    """Return a class's most frequent spelling, but "1" for an integer written "+1" or "1.0"."""
+    return (
+        canonical
+        if canonical.lstrip("-").isdigit() and not most_frequent.isdigit()
+        else most_frequent
     )
-    return chosen
 
 
-def _named(name: str, keys: list[str], classes: list[str], positive: object) -> int:
-    wanted = key(str(positive))
-    if wanted in keys:
-        return keys.index(wanted)
+def _default_positive(
+    raw: RawTable, name: str, keys: list[str], classes: list[str], counts: NDArray[np.intp]
+) -> int:
+    """Return the index of the conventionally positive class, or else of the minority class."""
+    if len(keys) > 2:
+        by_frequency = [classes[i] for i in np.argsort(-counts, kind="stable")]
+        raise RocfrontError(
+            f"The target {name!r} has {len(keys):,} classes: {quote_values(by_frequency, 8)}. Name "
+            "one as `positive` to set it against the rest, or name another column as `target`."
+        )
+    for positive_index in (0, 1):
+        if (
+            keys[positive_index] in _POSITIVE_LABELS
+            and keys[1 - positive_index] in _NEGATIVE_LABELS
+        ):
+            return positive_index
+    positive_index = int(np.argmin(counts))
+    reason = "the rarer class" if counts[0] != counts[1] else "the first of two equal classes"
+    raw.warnings.append(
+        f"Took {quote_value(classes[positive_index])}, {reason} in {name!r}, as positive, and "
+        f"{quote_value(classes[1 - positive_index])} as negative. Set `positive` to choose."
+    )
+    return positive_index
+
+
+def _find_positive(name: str, keys: list[str], classes: list[str], positive: object) -> int:
+    """Return the index of the class that the user gave as `positive`."""
+    requested = canonical_label(str(positive))
+    if requested in keys:
+        return keys.index(requested)
     # YAML turns yes and no into Booleans, and a Boolean column may have been saved as 0 and 1.
-    for side in (_YES, _NO):
-        alike = [i for i, k in enumerate(keys) if k in side]
-        boolean = wanted in ("true", "false") or set(keys) == {"true", "false"}
-        if boolean and wanted in side and len(alike) == 1:
-            return alike[0]
+    for synonyms in (_POSITIVE_LABELS, _NEGATIVE_LABELS):
+        candidates = [i for i, k in enumerate(keys) if k in synonyms]
+        boolean = requested in ("true", "false") or set(keys) == {"true", "false"}
+        if boolean and requested in synonyms and len(candidates) == 1:
+            return candidates[0]
     raise RocfrontError(
-        f"The target {name!r} has no label {shown(positive)} for `positive`. "
+        f"The target {name!r} has no label {quote_value(positive)} for `positive`. "
         f"{suggest(positive, classes[:1000])}"
     )
 
 
-def read_groups(grid: Grid, j: int, options: Options) -> NDArray[np.int64]:
+def read_groups(raw: RawTable, j: int, options: ReadOptions) -> NDArray[np.int64]:
     """Return each row's group as a code, numbered in order of appearance."""
-    cells = as_text(grid.columns[j])
-    places, _ = distinct(without(cells, text_markers(cells, options.missing)))
-    if (places < 0).any():
+    cells = as_text(raw.columns[j])
+    codes, _ = factorize(mask_missing(cells, text_markers(cells, options.missing)))
+    if (codes < 0).any():
         raise RocfrontError(
-            f"The group column {grid.names[j]!r} has no value in "
-            f"{grid.where(np.argmax(places < 0))}. Give every row its group."
+            f"The group column {raw.names[j]!r} has no value in "
+            f"{raw.describe_row(np.argmax(codes < 0))}. Give every row its group."
         )
-    return places.astype(np.int64)
+    return codes.astype(np.int64)

@@ -16,8 +16,8 @@ def manifest(folder):
 
 def read_twice(path, *args):
     data = read_dataset(path, *args)
-    recipe = json.loads(json.dumps(data.recipe, allow_nan=False))
-    pd.testing.assert_frame_equal(read_rows(path, recipe)[0], data.X)
+    file_schema = json.loads(json.dumps(data.file_schema, allow_nan=False))
+    pd.testing.assert_frame_equal(read_rows(path, file_schema)[0], data.X)
     return data
 
 

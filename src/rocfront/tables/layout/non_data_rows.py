@@ -1,0 +1,175 @@
+"""Detecting rows that are neither header nor data: a preamble, a row of units, and a footer.
+
+In these functions, `rows` holds the indices of the non-empty rows. `widths` has the number of cells
+of every row of the raw table, and `nonblank_counts` the number of those that are not blank.
+"""
+
+import re
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from rocfront.errors import RocfrontError, counted
+from rocfront.tables.cells import caseless_key, to_mask
+from rocfront.tables.layout.hints import LayoutHints
+from rocfront.tables.layout.rows import SAMPLE_ROWS, modal_count, row_cells, row_text
+from rocfront.tables.parsing.cell_types import (
+    is_mostly_numbers_or_datetimes,
+    is_number_or_datetime,
+    is_plain_text,
+)
+from rocfront.tables.quoting import quote_value
+from rocfront.tables.raw_table import RawTable
+
+_MAX_SKIPPED_ROWS = 30
+_TOTAL_LABEL = re.compile(r"(grand |sub)?totals?:?|(sum|summe|gesamt|average|mean):?", re.I)
+
+
+def count_preamble_rows(
+    raw: RawTable,
+    rows: NDArray[np.intp],
+    nonblank_counts: NDArray[np.int64],
+    widths: NDArray[np.int64],
+    width: int,
+    hints: LayoutHints,
+) -> int:
+    """Return how many of `rows` are titles or comments above the table."""
+    modal_nonblank = modal_count(nonblank_counts[rows[:SAMPLE_ROWS]].tolist())
+    expected_names = set(map(caseless_key, hints.names)) if hints.has_header else set()
+    for start, row in enumerate(rows[:_MAX_SKIPPED_ROWS] if expected_names else ()):
+        cells = list(filter(None, row_cells(raw, row)))
+        n_matches = sum(caseless_key(cell) in expected_names for cell in cells)
+        if n_matches >= max(min(2, modal_nonblank), len(expected_names) / 2):
+            return start
+    for start, row in enumerate(rows[: min(_MAX_SKIPPED_ROWS, len(rows) - 1)]):
+        cells = list(filter(None, row_cells(raw, row)))
+        if (
+            widths[row] == width
+            and modal_nonblank > 1
+            and _last_cell_recurs(raw, row, nonblank_counts)
+        ):
+            return start
+        short = widths[row] < width - 1 or (widths[row] < width and nonblank_counts[row] <= 2)
+        sparse = nonblank_counts[row] <= max(modal_nonblank / 2, 1) and modal_nonblank > 1
+        next_row = rows[start + 1]
+        before_gap = raw.line_numbers[next_row] - raw.line_numbers[row] > 1
+        above_header = nonblank_counts[next_row] >= modal_nonblank and all(
+            map(is_plain_text, filter(None, row_cells(raw, next_row)))
+        )
+        above_header = above_header and any(
+            is_mostly_numbers_or_datetimes(c[next_row + 1 :]) for c in raw.columns[:50]
+        )
+        is_title = above_header and (
+            before_gap
+            or nonblank_counts[row] < nonblank_counts[next_row]
+            or widths[row] != widths[next_row]
+        )
+        if not is_title and not (is_plain_text(cells[0]) and (short or sparse)):
+            return start
+        # A sparse row of full width is a title only if the next row is one too, or a header.
+        padded = (
+            not is_title and widths[row] >= width and nonblank_counts[row] > 1 and not before_gap
+        )
+        if padded and (
+            nonblank_counts[next_row] >= modal_nonblank
+            or not is_plain_text(next(filter(None, row_cells(raw, next_row))))
+        ):
+            return start
+    return (
+        min(len(rows) - 1, 1)
+        if len(rows) == 2 and nonblank_counts[rows[0]] == 1 < modal_nonblank
+        else 0
+    )
+
+
+def _last_cell_recurs(raw: RawTable, row: int, nonblank_counts: NDArray[np.int64]) -> bool:
+    """Return whether a row's last cell is text that recurs in its column, as a class label does."""
+    j, cell = [(j, cell) for j, cell in enumerate(row_cells(raw, row)) if cell][-1]
+    same = to_mask(pc.equal(raw.columns[j][row + 1 :], cell))
+    return is_plain_text(cell) and bool((same & (nonblank_counts[row + 1 :] > 1)).sum() > 1)
+
+
+def is_units_row(raw: RawTable, row: int) -> bool:
+    """Return whether a row has text above numeric columns, and no cell that looks like data."""
+    cells = row_cells(raw, row)
+    if any(map(is_number_or_datetime, cells)):
+        return False
+    text_cells = [
+        (c, col[row + 1 :]) for c, col in zip(cells, raw.columns, strict=True) if is_plain_text(c)
+    ]
+    if sum(is_mostly_numbers_or_datetimes(below) for _, below in text_cells[:200]) < 2:
+        return False
+    return not any(pc.any(pc.equal(below, cell)).as_py() for cell, below in text_cells)
+
+
+def report_preamble(
+    raw: RawTable,
+    preamble: NDArray[np.intp],
+    first: int,
+    nonblank_counts: NDArray[np.int64],
+    has_header: bool,
+) -> None:
+    """Report the skipped preamble, or raise an error if it may be a short first row of data."""
+    last = preamble[-1]
+    adjacent = raw.line_numbers[first] - raw.line_numbers[last] == 1
+    if (
+        not has_header
+        and adjacent
+        and nonblank_counts[last] > 1
+        and not row_text(raw, last).startswith("#")
+    ):
+        raise RocfrontError(
+            f"{raw.describe_row(last).capitalize()} has fewer cells than the rows below it. "
+            f"Complete it, or if it is a title, set the option `skip` to {raw.line_numbers[last]}."
+        )
+    (raw.notes if has_header else raw.warnings).append(
+        f"Skipped {counted(len(preamble), 'line')} above the table, from "
+        f"{quote_value(row_text(raw, preamble[0]))}. The option `skip` sets how many."
+    )
+
+
+def drop_footer(
+    raw: RawTable,
+    rows: NDArray[np.intp],
+    nonblank_counts: NDArray[np.int64],
+    widths: NDArray[np.int64],
+    hints: LayoutHints,
+) -> NDArray[np.intp]:
+    """Return `rows` without the footnotes and totals below the table.
+
+    A truncated last row is kept, so that the check for ragged rows reports it.
+    """
+    width = modal_count(widths[rows[:SAMPLE_ROWS]].tolist())
+    modal_nonblank = modal_count(nonblank_counts[rows[:SAMPLE_ROWS]].tolist())
+    end = len(rows)
+    tail = range(max(2, len(rows) - _MAX_SKIPPED_ROWS), len(rows))
+    gaps = [i for i in tail if raw.line_numbers[rows[i]] - raw.line_numbers[rows[i - 1]] > 1]
+    while modal_nonblank > 1 and end > tail.start:
+        row = rows[end - 1]
+        j, cell = next((j, cell) for j, cell in enumerate(row_cells(raw, row)) if cell)
+        above = raw.columns[j][rows[1] : row]
+        if not is_plain_text(cell) or pc.any(pc.starts_with(above, cell)).as_py():
+            break
+        type_mismatch = is_mostly_numbers_or_datetimes(above)
+        short = widths[row] < width
+        after_gap = (
+            bool(gaps) and gaps[-1] < end and (short or nonblank_counts[row] <= modal_nonblank / 2)
+        )
+        is_prose = nonblank_counts[row] == 1 and bool(re.search(r"^[#%*(]|: |\w \S+ \S", cell))
+        is_total = _TOTAL_LABEL.fullmatch(cell) and (
+            type_mismatch or nonblank_counts[row] < modal_nonblank or "total" in cell.lower()
+        )
+        is_footnote = (after_gap or is_prose) and (
+            short or type_mismatch or not hints.keep_all_rows
+        )
+        is_lone_text = type_mismatch and nonblank_counts[row] == 1
+        if not (is_total or is_footnote or is_lone_text):
+            break
+        end -= 1
+    if end < len(rows):
+        raw.warnings.append(
+            f"Skipped {counted(len(rows) - end, 'line')} below the table, from "
+            f"{raw.describe_row(rows[end])}: {quote_value(row_text(raw, rows[end]))}."
+        )
+    return rows[:end]

@@ -1,0 +1,125 @@
+"""The table that every format is read into, before dtype inference."""
+
+import re
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import NoReturn
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from rocfront.errors import RocfrontError, suggest
+from rocfront.tables.cells import Cells, Mask, as_text, caseless_key
+from rocfront.tables.quoting import quote_value
+
+
+@dataclass
+class RawTable:
+    """Columns of unparsed cells, with the file's metadata and the messages collected so far.
+
+    The reading steps modify it in place.
+
+    Attributes
+    ----------
+    format : str
+        The format's name as the user sees it, such as "CSV" or "Parquet".
+    names : list of str
+        The column names, all different.
+    columns : list of pyarrow.Array
+    line_numbers : ndarray
+        Each row's line in the file, from 1.
+    has_header : bool
+        Whether the names come from the file.
+    separator : str or None
+        The delimiter, if the file is delimited text.
+    target : str or None
+        The target column, if the format declares one.
+    unnamed_columns : set of str
+        The generated names of the columns whose header cell is blank.
+    declared_types : dict
+        "number" or "category", for the columns whose type the file declares.
+    stored_numbers : dict
+        For each column of a worksheet that has numeric cells, their values, with NaN elsewhere.
+    excluded : dict
+        The columns that the format rules out as features, each with the reason.
+    notes, warnings : list of str
+        Messages for the user. `read_table` emits the warnings only.
+    """
+
+    format: str
+    names: list[str]
+    columns: list[Cells]
+    line_numbers: NDArray[np.int64]
+    has_header: bool = True
+    separator: str | None = None
+    target: str | None = None
+    unnamed_columns: set[str] = field(default_factory=set)
+    declared_types: dict[str, str] = field(default_factory=dict)
+    stored_numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    excluded: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def filter_rows(self, rows: Mask) -> None:
+        """Keep only the rows where `rows` is true."""
+        if not rows.all():
+            mask = pa.array(rows)
+            self.columns = [cells.filter(mask) for cells in self.columns]
+            self.stored_numbers = {
+                name: values[rows] for name, values in self.stored_numbers.items()
+            }
+            self.line_numbers = self.line_numbers[rows]
+
+    def describe_row(self, row: int | np.integer) -> str:
+        """Return a row's location in the file for a message, such as "line 7"."""
+        return f"{'row' if self.format in ('xlsx', 'Parquet') else 'line'} {self.line_numbers[row]}"
+
+    def column_index(self, column: object, role: str) -> int:
+        """Return the index of a column that the user gave by name or by position.
+
+        `role` says in an error message what the column was wanted for, such as "the target".
+        """
+        if isinstance(column, str):
+            if column in self.names:
+                return self.names.index(column)
+            if (
+                len(
+                    candidates := [
+                        j
+                        for j, n in enumerate(self.names)
+                        if caseless_key(n) == caseless_key(column)
+                    ]
+                )
+                == 1
+            ):
+                return candidates[0]
+            if not re.fullmatch(r"-?\d{1,9}", column.strip()):
+                header_hint = (
+                    ""
+                    if self.has_header
+                    else " The file was read as having no header; if it has one, set the option "
+                    "`header` to true."
+                )
+                raise RocfrontError(
+                    f"There is no column {column!r} for {role}. "
+                    f"{suggest(column, self.names)}{header_hint}"
+                )
+        elif isinstance(column, bool) or not isinstance(column, Integral):
+            raise RocfrontError(f"{column!r} cannot be {role}. Give a column's name or position.")
+        position, width = int(column), len(self.names)
+        if not -width <= position < width:
+            raise RocfrontError(
+                f"There is no column at position {position} for {role}. "
+                f"Give a name, or a position from 0 to {width - 1}."
+            )
+        return position % width
+
+
+def raise_cell_error(
+    raw: RawTable, name: str, cells: Cells, invalid: Mask, problem: str
+) -> NoReturn:
+    """Raise an error that quotes the first invalid cell. `problem` ends with the remedy."""
+    row = int(np.argmax(invalid))
+    cell = quote_value(as_text(cells[row : row + 1])[0].as_py())
+    raise RocfrontError(f"Column {name!r} has {cell} in {raw.describe_row(row)}, {problem}")

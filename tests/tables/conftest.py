@@ -1,0 +1,12 @@
+"""Fixtures for the tests of the table reader."""
+
+import pytest
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(content, name="table.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return write

@@ -1,0 +1,44 @@
+"""Dialects, encodings and layouts of delimited text all give the same table."""
+
+import gzip
+
+import pandas as pd
+import pytest
+from table_samples import CLEAN, ROWS
+
+from rocfront.tables.reader import read_dataset, read_rows
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.replace(",", ";").replace("1.5", "1,5").replace("1200", "1.200"),
+        CLEAN.replace("1200", '"1,200"'),
+        CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+        CLEAN.encode("utf-16-le"),
+        CLEAN.encode("utf-8-sig"),
+        gzip.compress(CLEAN.encode()),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", ",\n"),
+        "size,job,late\n" + ROWS.replace("\n", ",\n"),
+        CLEAN.replace("\n", "\n\n,,\n"),
+        CLEAN.replace("\n,", "\n?,").replace(",", "   "),
+        CLEAN.replace("clerk", ' "clerk" ').replace("cook", "'cook'").replace('"', "'"),
+        CLEAN.replace("clerk", ' "clerk" '),
+        CLEAN.replace("yes", "YES", 1).replace("\n,", "\nNA,"),
+        "sep=|\n" + CLEAN.replace(",", "|"),
+        "Loans\nExported on Monday, by Ann\n\n" + CLEAN,
+        "Loans,,\nYear,2024,\n,,\n" + CLEAN,
+        "# loans\n" + CLEAN + "\nSource: the bank\n",
+        CLEAN + "Total,,\n",
+        CLEAN.replace("\n,", "\nsize,job,late\n,"),
+        ","
+        + "".join(f"{i - 1}," * (i > 0) + line for i, line in enumerate(CLEAN.splitlines(True))),
+    ],
+    ids=lambda content: repr(content[:24]),
+)
+def test_the_same_table_saved_another_way(save, content):
+    clean, data = read_dataset(save(CLEAN, "clean.csv")), read_dataset(save(content))
+    pd.testing.assert_frame_equal(data.X, clean.X)
+    assert data.y.tolist() == [True, False, False, True]
+    pd.testing.assert_frame_equal(read_rows(save(content), clean.file_schema)[0], clean.X)
