@@ -1,17 +1,21 @@
 # Builds .venv from the hash-locked requirements, then calls the tool for the job.
-PYTHON ?= python3
-CORES ?= all
 BIN := .venv/bin
+# An existing .venv keeps its Python, so PYTHON= is needed only once.
+PYTHON ?= $(if $(realpath $(BIN)/python),$(BIN)/python,python3)
+CORES ?= all
 READY := .venv/.ready
 
-.PHONY: setup study test lint bench lock
+.PHONY: setup study test lint docs bench lock
 
 setup: $(READY)
 
 $(READY): envs/requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
-	  "rocfront needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
+ifneq ($(CHECK_PLATFORM),no)
+	@$(PYTHON) envs/check_platform.py
+endif
+	@# Without --clear, venv would mix a second Python into an existing environment.
+	@[ "$$($(PYTHON) -VV)" = "$$($(BIN)/python -VV 2>/dev/null)" ] || clear=--clear; \
+	  $(PYTHON) -m venv $$clear .venv
 	@echo "Installing the locked packages into .venv (a minute or two, once)"
 	$(BIN)/pip install --quiet --disable-pip-version-check --require-hashes --no-deps \
 	  -r envs/requirements.txt
@@ -33,14 +37,21 @@ lint: $(READY)
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
+# Every warning is an error. The build starts afresh, because a cached page repeats no warning.
+docs: .venv/.docs
+	rm -rf build/docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs --doctree-dir build/docs/doctrees \
+	  . build/docs/html
+	@echo "Open build/docs/html/index.html"
+
 # Each script of benchmarks/ in turn, whatever the others find. docs/performance.md explains them.
 BENCHMARKS ?= speed scale study
 bench: .venv/.bench
 	@missed=0; for name in $(BENCHMARKS); do \
 	  $(BIN)/python benchmarks/$$name.py $(ARGS) || missed=1; done; exit $$missed
 
-.venv/.bench: $(READY) envs/bench.txt
-	$(BIN)/pip install --quiet --disable-pip-version-check --require-hashes --no-deps -r envs/bench.txt
+.venv/.bench .venv/.docs: .venv/.%: $(READY) envs/%.txt
+	$(BIN)/pip install --quiet --disable-pip-version-check --require-hashes --no-deps -r envs/$*.txt
 	@touch $@
 
 # Needs uv on PATH.
@@ -49,3 +60,4 @@ LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hash
 lock:
 	$(LOCK) pyproject.toml --group dev --constraint envs/constraints.txt -o envs/requirements.txt
 	$(LOCK) --group bench --constraint envs/requirements.txt -o envs/bench.txt
+	$(LOCK) --group docs --constraint envs/requirements.txt -o envs/docs.txt
