@@ -11,14 +11,15 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 import rocfront
 from rocfront import ROCEnsembleClassifier, roc
 from rocfront.base.model import fitted_model
-from rocfront.ensemble.bagging import Grid, Recipe, fit_votes
-from rocfront.ensemble.boosting import CUT, GAIN, MEMBER, PLAIN, WEIGHT, grow_chains
+from rocfront.ensemble.additive_model import AdditiveRuleModel
+from rocfront.ensemble.bagging import BoostingParameters, fit_bagged_booster
+from rocfront.ensemble.binning import bin_members
+from rocfront.ensemble.boosting import AT_LEAST, GAIN, MEMBER, THRESHOLD, WEIGHT, boost_chains
 from rocfront.ensemble.ridge import ridge
-from rocfront.ensemble.votes import Votes
 
 
 def known(rows, seed):
-    """Rows with their true probabilities: a slope, an interaction and three idle columns."""
+    """Rows with their true probabilities: a slope, an interaction and three noise columns."""
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(rows, 6))
     p = expit(1.5 * X[:, 0] + 2.5 * ((X[:, 1] > 0) & (X[:, 2] > 0)) - 1.5)
@@ -39,37 +40,37 @@ def out_of_bag_auc(model):
 def test_ridge_equals_scikit_learns_also_with_each_row_left_out(shape):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=shape), rng.random(shape[0]) < 0.5
-    weights, intercept, left_out = ridge(X, y, [3.0])
+    weights, intercept, leave_one_out = ridge(X, y, [3.0])
     np.testing.assert_allclose(X @ weights + intercept, Ridge(3.0).fit(X, 1.0 * y).predict(X))
     np.testing.assert_allclose(
-        left_out, cross_val_predict(Ridge(3.0), X, 1.0 * y, cv=LeaveOneOut())
+        leave_one_out, cross_val_predict(Ridge(3.0), X, 1.0 * y, cv=LeaveOneOut())
     )
 
 
-def test_votes_equal_a_plain_sum_over_prefixes():
+def test_log_odds_equal_a_plain_sum_over_prefixes():
     rng = np.random.default_rng(0)
     scores = rng.integers(0, 4, (600, 3)).astype(float)
     scores[rng.random(scores.shape) < 0.1] = np.nan
     lengths = np.array([3, 0, 1, 4])
-    steps = rng.integers(0, 3, 8), rng.integers(0, 4, 8) * 1.0, rng.random(8) < 0.5, rng.random(8)
-    expected, remaining = np.full(600, 0.5), zip(*steps, strict=True)
+    splits = rng.integers(0, 3, 8), rng.integers(0, 4, 8) * 1.0, rng.random(8) < 0.5, rng.random(8)
+    expected, remaining = np.full(600, 0.5), zip(*splits, strict=True)
     for length in lengths:
         fires = np.ones(600, dtype=bool)
-        for member, threshold, plain, weight in (next(remaining) for _ in range(length)):
-            fires &= (scores[:, member] >= threshold) == plain
+        for member, threshold, at_least, weight in (next(remaining) for _ in range(length)):
+            fires &= (scores[:, member] >= threshold) == at_least
             expected += weight * fires
-    np.testing.assert_allclose(Votes(0.5, lengths, *steps).total(scores), expected)
+    np.testing.assert_allclose(AdditiveRuleModel(0.5, lengths, *splits).log_odds(scores), expected)
 
 
-@pytest.mark.parametrize("rising", [False, True])
-def test_a_chain_takes_the_best_cut_at_each_step_and_newtons_values(rising):
+@pytest.mark.parametrize("monotonic", [False, True])
+def test_a_chain_takes_the_best_split_at_each_depth_and_newton_leaf_values(monotonic):
     rng = np.random.default_rng(1)
-    levels, y = rng.integers(1, 9, (2, 200)).astype(np.uint8), rng.random(200) < 0.4
+    bins, y = rng.integers(1, 9, (2, 200)).astype(np.uint8), rng.random(200) < 0.4
     start = rng.normal(size=200)
-    totals, steps, p = start.copy(), np.zeros((1, 3, 5)), expit(start)
-    base = grow_chains(
-        levels, np.array([8, 8]), np.full(2, rising), y, np.arange(200, dtype=np.uint32),
-        np.array([1.0, 2.0]), 50, 8, 1.0, 0.1, 2.0, 1, np.array([7], np.uint64), totals, steps,
+    log_odds, splits, p = start.copy(), np.zeros((1, 3, 5)), expit(start)
+    intercept = boost_chains(
+        bins, np.array([8, 8]), np.full(2, monotonic), y, np.arange(200, dtype=np.uint32),
+        np.array([1.0, 2.0]), 50, 8, 1.0, 0.1, 2.0, 1, np.array([7], np.uint64), log_odds, splits,
     )  # fmt: skip
 
     def value(rows):
@@ -77,38 +78,40 @@ def test_a_chain_takes_the_best_cut_at_each_step_and_newtons_values(rising):
 
     def gain(rows, high):
         parts = [(1, rows & high), (1, rows & ~high), (-1, rows)]
-        allowed = not rising or value(rows & high) > value(rows & ~high)
+        allowed = not monotonic or value(rows & high) > value(rows & ~high)
         return allowed * sum(sign * value(part) * (y - p)[part].sum() for sign, part in parts)
 
-    left, newton, voted = np.ones(200, dtype=bool), np.zeros(200), np.full(200, base)
-    assert steps[0, 0, MEMBER] >= 0
-    for step in steps[0, steps[0, :, MEMBER] >= 0]:
-        assert step[GAIN] == pytest.approx(max(gain(left, v > c) for v in levels for c in range(8)))
-        passes = (levels[int(step[MEMBER])] > step[CUT]) == step[PLAIN]
-        newton[left & ~passes] = value(left & ~passes)
-        left &= passes
-        voted += step[WEIGHT] * left
-    newton[left] = value(left)
-    np.testing.assert_allclose(totals - start, 0.1 * newton, atol=1e-12)
-    np.testing.assert_allclose(voted, 0.1 * newton, atol=1e-12)
+    node, newton, from_rules = np.ones(200, dtype=bool), np.zeros(200), np.full(200, intercept)
+    assert splits[0, 0, MEMBER] >= 0
+    for split in splits[0, splits[0, :, MEMBER] >= 0]:
+        assert split[GAIN] == pytest.approx(max(gain(node, v > c) for v in bins for c in range(8)))
+        passes = (bins[int(split[MEMBER])] > split[THRESHOLD]) == split[AT_LEAST]
+        newton[node & ~passes] = value(node & ~passes)
+        node &= passes
+        from_rules += split[WEIGHT] * node
+    newton[node] = value(node)
+    np.testing.assert_allclose(log_odds - start, 0.1 * newton, atol=1e-12)
+    np.testing.assert_allclose(from_rules, 0.1 * newton, atol=1e-12)
 
 
-def test_thresholds_part_the_rows_as_their_levels_do_and_lie_in_the_gaps():
+def test_thresholds_split_the_rows_as_their_bins_do_and_lie_in_the_gaps():
     scores = np.array([[np.nan, 1.0, 1.0, 3.0, 10.0, np.nextafter(10, 11)]]).T
-    grid = Grid.of([scores], np.arange(6) > 2, 64)
-    assert grid.thresholds[0, 1:3].tolist() == [2.0, 6.5]
-    for cut in range(grid.sizes[0]):
-        assert ((scores[:, 0] >= grid.thresholds[0, cut]) == (grid.levels[0] > cut)).all()
+    binned = bin_members([scores], np.arange(6) > 2, 64)
+    assert binned.thresholds[0, 1:3].tolist() == [2.0, 6.5]
+    for threshold in range(binned.n_thresholds[0]):
+        assert (
+            (scores[:, 0] >= binned.thresholds[0, threshold]) == (binned.bins[0] > threshold)
+        ).all()
 
 
-def test_a_member_that_leaks_its_rows_label_downward_is_not_used():
+def test_the_monotonic_constraint_blocks_leave_one_out_leakage():
     y = np.random.default_rng(0).random(300) < 0.5
     left_out_mean = (y.sum() - y) / 299
-    grid = Grid.of([left_out_mean[:, None]], y, 64)
-    votes, _ = fit_votes(
-        grid, y, np.ones(1), 0, Recipe(5, 3, 16, 0.1, 1), 50, np.random.default_rng(0)
+    binned = bin_members([left_out_mean[:, None]], y, 64)
+    rules, _ = fit_bagged_booster(
+        binned, y, np.ones(1), 0, BoostingParameters(5, 3, 16, 0.1, 1), 50, np.random.default_rng(0)
     )
-    assert len(votes.weight) == 0
+    assert len(rules.weight) == 0
 
 
 def test_it_comes_near_the_best_possible_auc_and_says_so_out_of_bag(model):
@@ -166,14 +169,3 @@ def test_many_categories_and_missing_values_carry_signal_and_survive_saving(tmp_
         rocfront.load(tmp_path / "model.json").decision_function(X[3500:]), scores
     )
     assert np.isfinite(fitted.decision_function(X[:3].assign(town="new", x=-1e308, none=5.0))).all()
-
-
-def test_partial_area_equals_scikit_learns_before_its_standardisation():
-    rng = np.random.default_rng(0)
-    for _ in range(20):
-        y = rng.permutation(57) < 20
-        scores = rng.integers(0, 12, 57) + 2.0 * y
-        area = 0.1 * roc.partial_area(*roc.curve(scores, y)[:2], 37, 20, 0.1)
-        assert (1 + (area - 0.005) / 0.095) / 2 == pytest.approx(
-            roc_auc_score(y, scores, max_fpr=0.1)
-        )

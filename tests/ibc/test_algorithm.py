@@ -1,4 +1,4 @@
-"""IBC and the pool hull against brute force, and the ensembles that they return."""
+"""IBC and the pool hull against brute force, and the forests that they return."""
 
 import json
 import subprocess
@@ -11,7 +11,7 @@ from reference_ibc import FUNCTIONS, plain_hull, plain_thresholds, reference_ibc
 from rocfront import roc
 from rocfront.errors import RocfrontError
 from rocfront.ibc.algorithm import ibc
-from rocfront.ibc.chains import ALWAYS, NEVER, Ensemble, Node, roots
+from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, roots
 from rocfront.ibc.pool_hull import pool_hull
 from rocfront.ibc.quantisation import quantise
 
@@ -41,17 +41,17 @@ def noisy_case(seed, rows=150, members=6):
     return rng.normal(size=(rows, members)) + 0.6 * y[:, None], y
 
 
-def points(ensemble, nodes):
-    return [(ensemble.fp[node], ensemble.tp[node], ensemble.steps(node)) for node in nodes]
+def points(forest, nodes):
+    return [(forest.fp[node], forest.tp[node], forest.steps(node)) for node in nodes]
 
 
 def assert_equals_brute_force(scores, y, **settings):
-    ensemble, plain = ibc(scores, y, **settings), reference_ibc(scores, y, **settings)
-    assert points(ensemble, ensemble.vertices) == [point[:3] for point in plain.vertices]
-    assert points(ensemble, ensemble.stored) == [point[:3] for point in plain.stored]
-    assert ensemble.history == plain.history
+    forest, plain = ibc(scores, y, **settings), reference_ibc(scores, y, **settings)
+    assert points(forest, forest.vertices) == [point[:3] for point in plain.vertices]
+    assert points(forest, forest.stored) == [point[:3] for point in plain.stored]
+    assert forest.history == plain.history
     fired = np.column_stack([point.response for point in plain.stored])
-    np.testing.assert_array_equal(ensemble.responses(scores, ensemble.stored), fired)
+    np.testing.assert_array_equal(forest.responses(scores, forest.stored), fired)
 
 
 @pytest.mark.parametrize("seed", range(200))
@@ -73,15 +73,17 @@ def test_ibc_equals_brute_force_when_rows_and_members_span_blocks():
 
 
 @pytest.mark.parametrize("limit", [2, 7, 100, 40_000])
-def test_levels_count_the_thresholds_reached(limit):
+def test_bins_count_the_thresholds_reached(limit):
     scores, y = noisy_case(2, rows=35_000, members=3)
     scores[::7, 1], scores[:, 2] = np.nan, scores[:, 2].round()
-    levels = quantise(scores, y, limit)
+    quantised = quantise(scores, y, limit)
     for member, column in enumerate(scores.T):
-        cuts = plain_thresholds(column, limit)
-        reached = np.where(np.isnan(column), 0, np.searchsorted(cuts, column, side="right"))
-        np.testing.assert_array_equal(levels.thresholds[member, : levels.sizes[member]], cuts)
-        np.testing.assert_array_equal(levels.codes[member], 2 * reached + y)
+        expected = plain_thresholds(column, limit)
+        reached = np.where(np.isnan(column), 0, np.searchsorted(expected, column, side="right"))
+        np.testing.assert_array_equal(
+            quantised.thresholds[member, : quantised.n_thresholds[member]], expected
+        )
+        np.testing.assert_array_equal(quantised.labelled_bins[member], 2 * reached + y)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -115,10 +117,10 @@ def test_scale_and_memory_layout_change_nothing(fit):
     np.testing.assert_array_equal(scores, before)
 
 
-def test_ibc_turns_a_reversed_member_round():
-    ensemble = ibc([[1], [2], [3], [4]], [True, True, False, False])
-    assert ensemble.history[-1] == 1
-    assert ensemble.steps(ensemble.vertices[1]) == [("a and not b", 0, 3.0)]
+def test_ibc_negates_a_reversed_member():
+    forest = ibc([[1], [2], [3], [4]], [True, True, False, False])
+    assert forest.history[-1] == 1
+    assert forest.steps(forest.vertices[1]) == [("a and not b", 0, 3.0)]
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -126,30 +128,30 @@ def test_pool_hull_equals_brute_force(seed):
     scores, y = awkward_case(seed)
     tests = [(0, 0, []), ((~y).sum(), y.sum(), [])]
     for member, column in enumerate(scores.T):
-        for cut in np.unique(column[~np.isnan(column)]):
-            fired = column >= cut
-            tests.append(((fired & ~y).sum(), (fired & y).sum(), [("a and b", member, cut)]))
+        for threshold in np.unique(column[~np.isnan(column)]):
+            fired = column >= threshold
+            tests.append(((fired & ~y).sum(), (fired & y).sum(), [("a and b", member, threshold)]))
     expected = plain_hull([test[0] for test in tests], [test[1] for test in tests])
-    ensemble = pool_hull(scores, y)
-    assert points(ensemble, ensemble.vertices) == [tests[index] for index in expected]
-    assert set(ensemble.stored) == set(ensemble.vertices)
+    forest = pool_hull(scores, y)
+    assert points(forest, forest.vertices) == [tests[index] for index in expected]
+    assert set(forest.stored) == set(forest.vertices)
 
 
 @pytest.mark.parametrize("fit", [ibc, pool_hull])
 @pytest.mark.parametrize("column", [[9, 9, 5, 5], [3] * 4, [np.nan] * 4])
 def test_no_vertex_lies_inside_a_tie(fit, column):
-    ensemble = fit(np.array([column, column]).T, [True, False, True, False])
-    assert ensemble.vertices.tolist() == [NEVER, ALWAYS]
-    assert (ensemble.history, ensemble.members()) == ([0.5], [])
+    forest = fit(np.array([column, column]).T, [True, False, True, False])
+    assert forest.vertices.tolist() == [NEVER, ALWAYS]
+    assert (forest.history, forest.members()) == ([0.5], [])
 
 
 @pytest.mark.parametrize("fit", [ibc, pool_hull])
 @pytest.mark.parametrize(("high", "low"), [(1e-10, 0), (0.1 + 0.2, 0.3), (np.inf, 1e308)])
 def test_close_scores_stay_apart_after_saving(fit, high, low):
     scores, y = [[high], [low], [low]], [True, False, False]
-    ensemble = reloaded(fit(scores, y))
-    assert ensemble.history[-1] == 1
-    assert ensemble.responses(scores, ensemble.vertices[1:2]).ravel().tolist() == y
+    forest = reloaded(fit(scores, y))
+    assert forest.history[-1] == 1
+    assert forest.responses(scores, forest.vertices[1:2]).ravel().tolist() == y
 
 
 def test_random_labels_give_a_held_out_auc_of_a_half():
@@ -157,68 +159,68 @@ def test_random_labels_give_a_held_out_auc_of_a_half():
     areas = []
     for _ in range(40):
         scores, y = rng.normal(size=(600, 5)), rng.random(600) < 0.5
-        ensemble = ibc(scores[:200], y[:200])
-        fp, tp = ensemble.counts(scores[200:], y[200:], ensemble.vertices)
+        forest = ibc(scores[:200], y[:200])
+        fp, tp = forest.counts(scores[200:], y[200:], forest.vertices)
         areas.append(roc.area(fp, tp, fp[-1], tp[-1]))
     assert np.mean(areas) == pytest.approx(0.5, abs=0.02)
 
 
-def reloaded(ensemble):
-    return Ensemble.from_dict(json.loads(json.dumps(ensemble.to_dict(), allow_nan=False)))
+def reloaded(forest):
+    return ChainForest.from_dict(json.loads(json.dumps(forest.to_dict(), allow_nan=False)))
 
 
 @pytest.mark.parametrize("fit", [ibc, pool_hull])
-def test_a_reloaded_ensemble_gives_its_recorded_counts(fit):
+def test_a_reloaded_forest_gives_its_recorded_counts(fit):
     for seed in range(80):
         scores, y = awkward_case(seed)
         original = fit(scores, y)
-        ensemble = reloaded(original)
-        assert (ensemble.nodes, ensemble.to_dict()) == (original.nodes, original.to_dict())
-        fp, tp = ensemble.counts(scores, y, range(len(ensemble.nodes)))
-        assert (fp.tolist(), tp.tolist()) == (ensemble.fp.tolist(), ensemble.tp.tolist())
+        forest = reloaded(original)
+        assert (forest.nodes, forest.to_dict()) == (original.nodes, original.to_dict())
+        fp, tp = forest.counts(scores, y, range(len(forest.nodes)))
+        assert (fp.tolist(), tp.tolist()) == (forest.fp.tolist(), forest.tp.tolist())
 
 
 def chain(*steps):
     nodes = roots(1, 1)
     for function, member, threshold in steps:
         nodes.append(Node(len(nodes) - 1, function, member, threshold, 0, 0))
-    return Ensemble(nodes, [NEVER, ALWAYS], range(len(nodes)), [0.5])
+    return ChainForest(nodes, [NEVER, ALWAYS], range(len(nodes)), [0.5])
 
 
 def test_formulas_show_their_grouping():
-    ensemble = chain((2, 1, 0.5), (5, 0, -2.0), (9, 1, 3.0))
-    assert [ensemble.describe(node, ["u", "v"]) for node in range(5)] == [
+    forest = chain((2, 1, 0.5), (5, 0, -2.0), (9, 1, 3.0))
+    assert [forest.describe(node, ["u", "v"]) for node in range(5)] == [
         "never",
         "always",
         "not (v >= 0.5)",
         "not (not (v >= 0.5)) or (u >= -2.0)",
         "not ((not (not (v >= 0.5)) or (u >= -2.0)) xor (v >= 3.0))",
     ]
-    assert (ensemble.members([2]), ensemble.members()) == ([1], [0, 1])
+    assert (forest.members([2]), forest.members()) == ([1], [0, 1])
 
 
 @pytest.mark.parametrize(("function", "name"), list(enumerate(FUNCTIONS)))
 def test_each_function_does_what_its_name_says(function, name):
     scores = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
-    ensemble = chain((0, 0, 1.0), (function, 1, 1.0))
-    assert ensemble.steps(3)[-1][0] == name
-    assert ensemble.describe(3).replace("(s0 >= 1.0)", "a").replace("(s1 >= 1.0)", "b") == name
+    forest = chain((0, 0, 1.0), (function, 1, 1.0))
+    assert forest.steps(3)[-1][0] == name
+    assert forest.describe(3).replace("(s0 >= 1.0)", "a").replace("(s1 >= 1.0)", "b") == name
     np.testing.assert_array_equal(
-        ensemble.responses(scores, [3])[:, 0], FUNCTIONS[name](*(scores.T == 1))
+        forest.responses(scores, [3])[:, 0], FUNCTIONS[name](*(scores.T == 1))
     )
 
 
 def test_chains_may_be_deeper_than_the_recursion_limit():
-    ensemble = reloaded(chain((0, 0, 1.0), *[(8, 0, 1.0)] * 3000))
-    last = len(ensemble.nodes) - 1
-    assert len(ensemble.steps(last)) == ensemble.describe(last).count(">=") == 3001
-    assert ensemble.responses([[0], [1]], [last]).tolist() == [[False], [True]]
+    forest = reloaded(chain((0, 0, 1.0), *[(8, 0, 1.0)] * 3000))
+    last = len(forest.nodes) - 1
+    assert len(forest.steps(last)) == forest.describe(last).count(">=") == 3001
+    assert forest.responses([[0], [1]], [last]).tolist() == [[False], [True]]
 
 
 def test_no_rows_or_no_nodes_give_empty_responses():
-    ensemble = chain((0, 0, 1.0))
-    assert ensemble.responses(np.empty((0, 1)), [2]).shape == (0, 1)
-    assert ensemble.responses(np.ones((3, 1)), []).shape == (3, 0)
+    forest = chain((0, 0, 1.0))
+    assert forest.responses(np.empty((0, 1)), [2]).shape == (0, 1)
+    assert forest.responses(np.ones((3, 1)), []).shape == (3, 0)
 
 
 @pytest.mark.parametrize(
@@ -241,11 +243,11 @@ def test_no_rows_or_no_nodes_give_empty_responses():
         lambda data: data["nodes"][0].update(tp=10**6),
     ],
 )
-def test_a_damaged_ensemble_is_refused(damage):
+def test_a_damaged_forest_is_refused(damage):
     data = ibc(*noisy_case(7, members=2)).to_dict()
     damage(data)
     with pytest.raises(RocfrontError, match="damaged"):
-        Ensemble.from_dict(data)
+        ChainForest.from_dict(data)
 
 
 @pytest.mark.parametrize(
@@ -269,7 +271,7 @@ def test_bad_input_is_explained(call, message):
         call(*noisy_case(8))
 
 
-def test_ensembles_and_the_pool_hull_need_no_compiler():
+def test_forests_and_the_pool_hull_need_no_compiler():
     code = (
         "import sys, rocfront.ibc.pool_hull;"
         "assert not {'numba', 'pandas', 'sklearn'} & set(sys.modules)"

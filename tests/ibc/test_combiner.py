@@ -12,7 +12,7 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from rocfront import BooleanCombiner, RocfrontError, roc
 from rocfront.base.model import fitted_model
 from rocfront.ibc.algorithm import ibc
-from rocfront.ibc.combiner import _merit
+from rocfront.ibc.ordering import hull_auc
 
 
 def draw(seed, rows, **options):
@@ -87,7 +87,7 @@ def test_limited_chains_start_from_the_best_detectors():
     assert area(model) == area(BooleanCombiner(max_steps=2).fit(X[:, ::-1], y))
     assert (
         max(
-            len(fitted_model(model).ensemble.steps(node))
+            len(fitted_model(model).forest.steps(node))
             for node in fitted_model(model).candidates.choices
         )
         == 2
@@ -135,7 +135,7 @@ def test_a_bad_parameter_is_named(parameters):
         BooleanCombiner(**parameters).fit([[0], [1]], [0, 1])
 
 
-def test_merit_is_the_area_below_the_hull_of_all_plain_and_negated_tests():
+def test_hull_auc_covers_all_tests_and_their_negations():
     rng = np.random.default_rng(0)
     values = [np.nan, -np.inf, np.inf, *range(9)]
     for _ in range(2000):
@@ -144,4 +144,4 @@ def test_merit_is_the_area_below_the_hull_of_all_plain_and_negated_tests():
         negatives, positives = int((~y).sum()), int(y.sum())
         fp, tp, _ = roc.curve(scores, y)
         fp, tp = np.append(fp, negatives - fp), np.append(tp, positives - tp)
-        assert _merit(scores, y) == roc.hull_area(fp, tp, negatives, positives)
+        assert hull_auc(scores, y) == roc.hull_area(fp, tp, negatives, positives)

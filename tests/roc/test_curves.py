@@ -90,3 +90,14 @@ def test_the_three_areas_treat_a_concavity_differently():
     assert roc.area(*concave) == 8.5 / 16
     assert roc.front_area(*concave) == 11.5 / 16
     assert roc.hull_area(*concave) == 12 / 16
+
+
+def test_partial_area_equals_scikit_learns_before_its_standardisation():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        y = rng.permutation(57) < 20
+        scores = rng.integers(0, 12, 57) + 2.0 * y
+        area = 0.1 * roc.partial_area(*roc.curve(scores, y)[:2], 37, 20, 0.1)
+        assert (1 + (area - 0.005) / 0.095) / 2 == pytest.approx(
+            roc_auc_score(y, scores, max_fpr=0.1)
+        )

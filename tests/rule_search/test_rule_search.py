@@ -17,7 +17,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import rocfront
 from rocfront import BooleanRuleClassifier, RocfrontError
 from rocfront.base.model import fitted_model
-from rocfront.rule_search import beam, binning
+from rocfront.rule_search import binning
+from rocfront.rule_search.beam_search import beam_search
+from rocfront.rule_search.rule_arrays import BIN_MASK, COLUMN
 
 
 def table(rows, seed, jobs=("admin", "it's", "a\nb", "{x}")):
@@ -166,17 +168,30 @@ def test_one_condition_is_the_best_of_all():
     rng = np.random.default_rng(0)
     for _ in range(30):
         matrix = np.where(rng.random((60, 3)) < 0.1, np.nan, rng.integers(4, size=(60, 3)))
-        weight, bins = rng.normal(size=60), binning.cut(matrix, np.array([True, True, False]))
-        leaders = np.zeros((1, 1, beam.BINS + bins.sizes.max()), dtype=np.int32)
-        columns = np.ascontiguousarray(bins.codes.T)
-        beam.best_rule(bins.codes, columns, bins.sizes, bins.ordered, weight, 1, 0.0, 0.0, leaders)
-        line = leaders[0, 0]
+        weight, binned = (
+            rng.normal(size=60),
+            binning.bin_columns(matrix, np.array([True, True, False])),
+        )
+        incumbents = np.zeros((1, 1, BIN_MASK + binned.n_bins.max()), dtype=np.int32)
+        columns = np.ascontiguousarray(binned.indices.T)
+        beam_search(
+            binned.indices,
+            columns,
+            binned.n_bins,
+            binned.is_numeric,
+            weight,
+            1,
+            0.0,
+            0.0,
+            incumbents,
+        )
+        condition = incumbents[0, 0]
         tests = [(j, matrix[:, j] >= t) for j in (0, 1) for t in range(5)]
         tests += [(j, matrix[:, j] < t) for j in (0, 1) for t in range(5)]
         subsets = [s for size in range(5) for s in itertools.combinations(range(4), size)]
         tests += [(2, np.isin(matrix[:, 2], subset)) for subset in subsets]
         best = max(weight @ t + max(0, weight @ np.isnan(matrix[:, j])) for j, t in tests)
-        assert weight @ line[beam.BINS :][columns[line[beam.COLUMN]]] == pytest.approx(best)
+        assert weight @ condition[BIN_MASK:][columns[condition[COLUMN]]] == pytest.approx(best)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from running import TINY, read
 from sklearn.svm import SVC
 
 from rocfront.evolution.scorers.scaling import Scaling
-from rocfront.ibc.chains import Ensemble
+from rocfront.ibc.chains import ChainForest
 from rocfront.study import baselines
 from rocfront.study.data.folds import numeric_fold
 from rocfront.study.runner.job import Job
@@ -95,7 +95,7 @@ def test_the_test_rows_change_nothing_that_is_fitted(fitted, tmp_path, changed):
 def test_a_stored_ensemble_gives_its_recorded_counts(fitted, name):
     folder, job = fitted
     _, pool = read_pool((folder / name).with_suffix(".pool"))
-    ensemble = Ensemble.from_dict(read(folder / name)["ensembles"][0]["ensemble"])
+    ensemble = ChainForest.from_dict(read(folder / name)["ensembles"][0]["ensemble"])
     X, y, *_ = numeric_fold(job, 0)
     fp, tp = ensemble.counts(pool.scores(X), y, ensemble.stored)
     assert fp.tolist() == ensemble.fp[ensemble.stored].tolist()

@@ -70,18 +70,18 @@ def reference_ibc(
     negatives, positives = int((~y).sum()), int(y.sum())
     never = Point(0, 0, [], np.zeros(len(y), dtype=bool))
     always = Point(negatives, positives, [], np.ones(len(y), dtype=bool))
-    cuts = [plain_thresholds(column, thresholds) for column in scores.T]
+    member_thresholds = [plain_thresholds(column, thresholds) for column in scores.T]
     vertices, stored, history = [never, always], [never, always], [0.5]
 
     def first_tests():
-        for cut in cuts[0][::-1].tolist():
-            yield Point(-1, -1, [("a and b", 0, cut)], scores[:, 0] >= cut)
+        for threshold in member_thresholds[0][::-1].tolist():
+            yield Point(-1, -1, [("a and b", 0, threshold)], scores[:, 0] >= threshold)
 
-    def meet(parents, member):
+    def combine(parents, member):
         parents = [p for p in parents if max_steps is None or len(p.steps) < max_steps]
         parents.sort(key=lambda p: len(p.steps))
         a = np.array([p.response for p in parents])[:, None, :]
-        b = np.ascontiguousarray(scores[:, member]) >= cuts[member][:, None]
+        b = np.ascontiguousarray(scores[:, member]) >= member_thresholds[member][:, None]
         for name, function in FUNCTIONS.items():
             fired = function(a, b).reshape(-1, len(y))
             tp = count(fired & y)
@@ -94,15 +94,18 @@ def reference_ibc(
                     vertices.append(old[index])
                     continue
                 row = index - len(old)
-                parent, cut = divmod(row, len(b))
-                steps = [*parents[parent].steps, (name, member, float(cuts[member][cut]))]
+                parent, threshold = divmod(row, len(b))
+                steps = [
+                    *parents[parent].steps,
+                    (name, member, float(member_thresholds[member][threshold])),
+                ]
                 vertices.append(Point(int(fp[row]), int(tp[row]), steps, fired[row].copy()))
                 stored.append(vertices[-1])
 
     for number in range(max_passes):
         for member in range(scores.shape[1]):
             first_pair = (number, member) == (0, 1)
-            meet([never, *first_tests(), always] if first_pair else vertices, member)
+            combine([never, *first_tests(), always] if first_pair else vertices, member)
         area = np.trapezoid([p.tp for p in vertices], [p.fp for p in vertices])
         history.append(float(area) / (negatives * positives))
         if history[-1] - history[-2] < tolerance or history[-1] == history[-2]:

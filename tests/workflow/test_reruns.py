@@ -99,7 +99,7 @@ def test_a_template_edited(home):
 def test_the_ibc_code_edited(home):
     # The study's Combiner is IBC too.
     estimators = jobs("fit_estimators evaluate_scores", methods=["estimators"])
-    with edited(home / "src/rocfront/ibc/kernels.py", commented):
+    with edited(home / "src/rocfront/ibc/threshold_search.py", commented):
         assert planned(home) == AFTER_IBC | estimators
 
 

@@ -1,127 +1,146 @@
-"""Fitting a vote of Boolean chains in bags, whose left-out rows say when to stop."""
+"""Bagging of boosted chains, with out-of-bag early stopping.
+
+A bag is the training set of one fold of a stratified 5-fold partition, so it is drawn without
+replacement, and every row is out of bag once per partition. All bags are boosted in lockstep, and
+stop together.
+"""
 
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.ensemble.boosting import CUT, GAIN, MEMBER, PLAIN, WEIGHT, grow_chains
-from rocfront.ensemble.votes import Votes
-from rocfront.ibc.quantisation import quantise
+from rocfront.arrays import Booleans, Floats
+from rocfront.ensemble.additive_model import AdditiveRuleModel
+from rocfront.ensemble.binning import BinnedMembers
+from rocfront.ensemble.boosting import (
+    AT_LEAST,
+    GAIN,
+    MEMBER,
+    N_FIELDS,
+    THRESHOLD,
+    WEIGHT,
+    boost_chains,
+    log_loss,
+)
 from rocfront.seeds import deal
 
 Map = Callable[..., Iterable[Any]]
 
 _FOLDS = 5
-_CHAINS_AT_ONCE = 10
-_ROWS_PER_CHAIN = 50_000
-_EXPLOITATION = 0.7
-"""The share of the draws among columns that goes by their gains so far."""
+_CHAINS_PER_ROUND = 10
+_MAX_ROWS_PER_CHAIN = 50_000
+_GAIN_WEIGHT = 0.7
+"""The share of the columns' sampling probability that is proportional to their gain so far."""
 
 
-class Grid(NamedTuple):
-    """Each member's thresholds, and the number of them that each row reaches."""
+class BoostingParameters(NamedTuple):
+    """The hyperparameters of one booster.
 
-    thresholds: Floats
-    sizes: Counts
-    levels: NDArray[np.uint8]
+    Attributes
+    ----------
+    n_bags : int
+        A multiple of 5.
+    max_depth : int
+        The maximum number of splits in a chain.
+    thresholds_per_split : int
+        About how many of a member's thresholds a split search tries.
+    learning_rate : float
+        The shrinkage of each Newton step.
+    l2_penalty : float
+        The L2 regularisation of the leaf values, which is added to their Hessians.
+    """
 
-    @classmethod
-    def of(cls, blocks: Iterable[Floats], y: Booleans, limit: int) -> "Grid":
-        """Quantise blocks of members. A threshold lies halfway to the next lower score."""
-        parts = []
-        for scores in blocks:
-            thresholds, sizes, codes = quantise(scores, y, limit)
-            for cuts, size, column in zip(thresholds, sizes, scores.T, strict=True):
-                ordered = np.sort(column)
-                lower = ordered[np.searchsorted(ordered, cuts[1:size]) - 1]
-                middle = lower / 2 + cuts[1:size] / 2
-                cuts[1:size] = np.where(middle > lower, middle, cuts[1:size])
-                # The lowest threshold only asks whether there is a score.
-                cuts[0] = np.finfo(np.float64).min
-            parts.append((thresholds, sizes, (codes >> 1).astype(np.uint8)))
-        return cls(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
-
-
-class Recipe(NamedTuple):
-    """How chains are grown: see `grow_chains`."""
-
-    bags: int
-    length: int
-    cuts: int
-    rate: float
-    penalty: float
+    n_bags: int
+    max_depth: int
+    thresholds_per_split: int
+    learning_rate: float
+    l2_penalty: float
 
 
-def fit_votes(
-    grid: Grid,
+def fit_bagged_booster(
+    binned: BinnedMembers,
     y: Booleans,
-    odds: Floats,
-    columns: int,
-    recipe: Recipe,
+    member_probabilities: Floats,
+    n_columns: int,
+    parameters: BoostingParameters,
     max_chains: int,
     rng: np.random.Generator,
     map_: Map = map,
-) -> tuple[Votes, Floats]:
-    """Return the mean vote of the bags, and each row's total from the bags that left it out.
+) -> tuple[AdditiveRuleModel, Floats]:
+    """Return the average of the bags' boosted models, and each row's out-of-bag log-odds.
 
-    Members are drawn by their `odds`. The first `columns` are plain columns, among which the odds
-    follow each bag's gains. The others were fitted to these labels, and may only be used as
-    rising: a row's left-out score falls as its own label rises, and a free test would learn that.
+    Split searches draw members by `member_probabilities`. The first `n_columns` members are the
+    table's own columns, whose probabilities adapt to their split gains in each bag.
+
+    The other members were fitted to these labels, and get a monotonic constraint. A row's
+    leave-one-out score is lower when its own label is positive, and an unconstrained split would
+    learn that target leakage.
     """
-    rising = np.arange(len(odds)) >= columns
-    partitions = [deal(y, _FOLDS, rng) for _ in range(recipe.bags // _FOLDS)]
-    left_out = np.array([folds == fold for folds in partitions for fold in range(_FOLDS)])
+    monotonic = np.arange(len(member_probabilities)) >= n_columns
+    partitions = [deal(y, _FOLDS, rng) for _ in range(parameters.n_bags // _FOLDS)]
+    out_of_bag = np.array([folds == fold for folds in partitions for fold in range(_FOLDS)])
     prior = float(np.log(y.sum() / (~y).sum()))
-    totals = np.full(left_out.shape, prior)
-    bags = [np.flatnonzero(~out).astype(np.uint32) for out in left_out]
-    states = rng.integers(2**63, size=(len(bags), 1), dtype=np.uint64)
-    gains = np.zeros((len(bags), len(odds)))
-    tries = int(np.clip(round(2 * np.sqrt(columns)), 2, 60)) if odds[:columns].any() else 1
-    share = min(0.5, _ROWS_PER_CHAIN / len(y))
-    least = 3 if len(y) >= 50 else 1
+    log_odds = np.full(out_of_bag.shape, prior)
+    bags = [np.flatnonzero(~out).astype(np.uint32) for out in out_of_bag]
+    rng_states = rng.integers(2**63, size=(len(bags), 1), dtype=np.uint64)
+    gains = np.zeros((len(bags), len(member_probabilities)))
+    draws_columns = member_probabilities[:n_columns].any()
+    members_per_split = int(np.clip(round(2 * np.sqrt(n_columns)), 2, 60)) if draws_columns else 1
+    subsample = min(0.5, _MAX_ROWS_PER_CHAIN / len(y))
+    min_leaf_rows = 3 if len(y) >= 50 else 1
 
-    def grow(index: int, count: int) -> tuple[float, Floats]:
-        now, earned = odds.copy(), gains[index, :columns]
-        if earned.any():
-            now[:columns] *= 1 - _EXPLOITATION + _EXPLOITATION * earned / earned.mean()
-        steps = np.zeros((count, recipe.length, 5))
-        base = grow_chains(
-            grid.levels, grid.sizes, rising, y, bags[index], np.cumsum(now), tries, recipe.cuts,
-            share, recipe.rate, recipe.penalty, least, states[index], totals[index], steps,
-        )  # fmt: skip
-        taken = steps[steps[..., MEMBER] >= 0]
-        np.add.at(gains[index], taken[:, MEMBER].astype(int), taken[:, GAIN])
-        return base, steps
+    def boost_bag(bag: int, n_chains: int) -> tuple[float, Floats]:
+        weights, column_gains = member_probabilities.copy(), gains[bag, :n_columns]
+        if column_gains.any():
+            weights[:n_columns] *= (
+                1 - _GAIN_WEIGHT + _GAIN_WEIGHT * column_gains / column_gains.mean()
+            )
+        chains = np.zeros((n_chains, parameters.max_depth, N_FIELDS))
+        intercept = boost_chains(
+            binned.bins,
+            binned.n_thresholds,
+            monotonic,
+            y,
+            bags[bag],
+            np.cumsum(weights),
+            members_per_split,
+            parameters.thresholds_per_split,
+            subsample,
+            parameters.learning_rate,
+            parameters.l2_penalty,
+            min_leaf_rows,
+            rng_states[bag],
+            log_odds[bag],
+            chains,
+        )
+        splits = chains[chains[..., MEMBER] >= 0]
+        np.add.at(gains[bag], splits[:, MEMBER].astype(int), splits[:, GAIN])
+        return intercept, chains
 
-    grown: list[list[tuple[float, Floats]]] = []
-    best_loss, best_rounds, best_totals = np.inf, 0, totals[0]
-    for done in range(0, max_chains, _CHAINS_AT_ONCE):
-        count = min(_CHAINS_AT_ONCE, max_chains - done)
-        grown.append(list(map_(grow, range(len(bags)), [count] * len(bags))))
-        unseen = totals.sum(axis=0, where=left_out) / len(partitions)
-        if (loss := log_loss(unseen, y)) < best_loss:
-            best_loss, best_rounds, best_totals = loss, len(grown), unseen
-        if len(grown) >= 1.3 * best_rounds + 3:
+    rounds: list[list[tuple[float, Floats]]] = []
+    best_loss, best_rounds, best_log_odds = np.inf, 0, log_odds[0]
+    for done in range(0, max_chains, _CHAINS_PER_ROUND):
+        n_chains = min(_CHAINS_PER_ROUND, max_chains - done)
+        rounds.append(list(map_(boost_bag, range(len(bags)), [n_chains] * len(bags))))
+        out_of_bag_log_odds = log_odds.sum(axis=0, where=out_of_bag) / len(partitions)
+        if (loss := log_loss(out_of_bag_log_odds, y)) < best_loss:
+            best_loss, best_rounds, best_log_odds = loss, len(rounds), out_of_bag_log_odds
+        # Early stopping, with a patience that grows with the best number of rounds.
+        if len(rounds) >= 1.3 * best_rounds + 3:
             break
 
-    bases, chains = zip(*(part for parts in grown[:best_rounds] for part in parts), strict=True)
-    steps = np.concatenate(chains)
-    used = steps[..., MEMBER] >= 0
-    member, cut = (steps[used, column].astype(np.int64) for column in (MEMBER, CUT))
-    votes = Votes(
-        prior + sum(bases) / len(bags),
+    kept = (result for results in rounds[:best_rounds] for result in results)
+    intercepts, batches = zip(*kept, strict=True)
+    chains = np.concatenate(batches)
+    used = chains[..., MEMBER] >= 0
+    member, threshold = (chains[used, field].astype(np.int64) for field in (MEMBER, THRESHOLD))
+    model = AdditiveRuleModel(
+        prior + sum(intercepts) / len(bags),
         used.sum(axis=1, dtype=np.int64),
         member,
-        grid.thresholds[member, cut],
-        steps[used, PLAIN] > 0,
-        steps[used, WEIGHT] / len(bags),
+        binned.thresholds[member, threshold],
+        chains[used, AT_LEAST] > 0,
+        chains[used, WEIGHT] / len(bags),
     )
-    return votes, best_totals
-
-
-def log_loss(totals: Floats, y: Booleans) -> float:
-    """Return the summed log loss of log-odds."""
-    return float(np.logaddexp(0, np.where(y, -totals, totals)).sum())
+    return model, best_log_odds

@@ -1,7 +1,12 @@
-"""The kernel that grows Boolean chains on the rows that a vote still gets wrong.
+"""Newton boosting of chains under the log loss, with a histogram split search.
 
-It takes IBC's step, a response that meets a member at every threshold through one cumulative
-histogram, with each row weighted by the slope and curvature of the vote's log loss.
+A chain is a regression tree with one path: each split makes one child a leaf, and splits the other
+again. A leaf's value is the regularised Newton step ``G / (H + l2_penalty)`` times the learning
+rate. Here and in the names below, the gradient is that of the log-likelihood, ``y - p``, and the
+Hessian is that of the loss, ``p * (1 - p)``; G and H are their sums over the leaf's rows.
+
+A chain is stored as nested conjunctive rules. The first leaf's value goes to the intercept, and
+each prefix of the path has the difference between two successive leaves as its weight.
 """
 
 import numpy as np
@@ -10,146 +15,177 @@ from numpy.typing import NDArray
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.compiled import kernel
 
-MEMBER, CUT, PLAIN, WEIGHT, GAIN = range(5)
-"""The columns of a step. It tests ``levels[MEMBER] > CUT``; a MEMBER of -1 marks no step."""
+MEMBER, THRESHOLD, AT_LEAST, WEIGHT, GAIN = range(5)
+"""The fields of a split. The path goes on where ``(bins[MEMBER] > THRESHOLD) == AT_LEAST``."""
+N_FIELDS = 5
 
-Rows = NDArray[np.uint32]
+
+def log_loss(log_odds: Floats, y: Booleans) -> float:
+    """Return the log loss, summed over the rows."""
+    return float(np.logaddexp(0, np.where(y, -log_odds, log_odds)).sum())
 
 
 @kernel
-def _random(state: NDArray[np.uint64]) -> float:
-    """SplitMix64, so that a bag's draws do not depend on the thread that runs it."""
+def boost_chains(
+    bins: NDArray[np.uint8],
+    n_thresholds: Counts,
+    monotonic: Booleans,
+    y: Booleans,
+    bag: NDArray[np.uint32],
+    cumulative_weights: Floats,
+    members_per_split: int,
+    thresholds_per_split: int,
+    subsample: float,
+    learning_rate: float,
+    l2_penalty: float,
+    min_leaf_rows: int,
+    rng_state: NDArray[np.uint64],
+    log_odds: Floats,
+    chains: Floats,
+) -> float:
+    """Run one boosting iteration per chain, and return the sum of the chains' intercepts.
+
+    The splits go to `chains`, of shape (chains, max_depth, N_FIELDS), where a `MEMBER` of -1 marks
+    an unused one. `log_odds` is updated in place, for the rows outside `bag` too.
+
+    Each chain is fitted on a random `subsample` of `bag`. Each split is the best on
+    `members_per_split` members, drawn by `cumulative_weights`, at about `thresholds_per_split`
+    evenly spaced thresholds with a random offset. The child to split next is drawn in proportion to
+    its sum of squared gradients.
+    """
+    # The current node holds `sample[:n_sample]` of the subsample, and `node[:n_node]` of all rows.
+    sample, node = np.empty(len(bag), np.uint32), np.empty(len(y), np.uint32)
+    gradient, hessian = np.empty(len(bag)), np.empty(len(bag))
+    histogram, children = np.empty((256, 3)), np.empty((2, 3))
+    intercept = 0.0
+    for chain in chains:
+        n_sample = 0
+        for row in bag:
+            sample[n_sample] = row
+            n_sample += _uniform(rng_state) < subsample
+        node_gradient = node_hessian = 0.0
+        for i in range(n_sample):
+            p = 1 / (1 + np.exp(-log_odds[sample[i]]))
+            gradient[i], hessian[i] = y[sample[i]] - p, p * (1 - p)
+            node_gradient += gradient[i]
+            node_hessian += hessian[i]
+        n_node = len(y)
+        for i in range(n_node):
+            node[i] = i
+        depth = 0
+        previous_leaf = 0.0
+        while True:
+            # The histogram split search. It finds nothing at the maximum depth.
+            gain, member, threshold = 1e-12, -1, -1
+            for _ in range(members_per_split if depth < len(chain) else 0):
+                draw = _uniform(rng_state) * cumulative_weights[-1]
+                drawn = np.searchsorted(cumulative_weights, draw, side="right")
+                column = bins[drawn]
+                histogram[: n_thresholds[drawn] + 1] = 0.0
+                for i in range(n_sample):
+                    bin_ = column[sample[i]]
+                    histogram[bin_, 0] += gradient[i]
+                    histogram[bin_, 1] += hessian[i]
+                    histogram[bin_, 2] += 1.0
+                stride = max(1, n_thresholds[drawn] // thresholds_per_split)
+                offset = int(_uniform(rng_state) * stride)
+                found = _best_split(
+                    histogram, n_thresholds[drawn], offset, stride, monotonic[drawn], l2_penalty,
+                    min_leaf_rows,
+                )  # fmt: skip
+                if found[0] > gain:
+                    gain, member, threshold = found[0], drawn, found[1]
+
+            # The next leaf is one child of the split or, without a split, the node itself.
+            column, at_least = bins[max(member, 0)], False
+            if member >= 0:
+                children[:] = 0.0
+                for i in range(n_sample):
+                    side = int(column[sample[i]] > threshold)
+                    children[side, 0] += gradient[i]
+                    children[side, 1] += hessian[i]
+                    children[side, 2] += gradient[i] * gradient[i]
+                at_least = _uniform(rng_state) * (children[0, 2] + children[1, 2]) < children[1, 2]
+                other = 1 - at_least
+                leaf = learning_rate * children[other, 0] / (children[other, 1] + l2_penalty)
+                node_gradient, node_hessian = children[int(at_least), 0], children[int(at_least), 1]
+            else:
+                leaf = learning_rate * node_gradient / (node_hessian + l2_penalty)
+            if depth:
+                chain[depth - 1, WEIGHT] = leaf - previous_leaf
+            else:
+                intercept += leaf
+
+            # Apply the node's rule to the log-odds, and descend into the child that is no leaf.
+            kept = 0
+            for i in range(n_node):
+                row = node[i]
+                log_odds[row] += leaf - previous_leaf
+                node[kept] = row
+                kept += (column[row] > threshold) == at_least
+            if member < 0:
+                break
+            n_node, kept, previous_leaf = kept, 0, leaf
+            for i in range(n_sample):
+                row = sample[i]
+                sample[kept], gradient[kept], hessian[kept] = row, gradient[i], hessian[i]
+                kept += (column[row] > threshold) == at_least
+            n_sample = kept
+            split = chain[depth]
+            split[MEMBER], split[THRESHOLD] = member, threshold
+            split[AT_LEAST], split[GAIN] = at_least, gain
+            depth += 1
+        chain[depth:, MEMBER] = -1
+    return intercept
+
+
+@kernel
+def _best_split(
+    histogram: Floats,
+    n_thresholds: int,
+    offset: int,
+    stride: int,
+    monotonic: bool,
+    l2_penalty: float,
+    min_leaf_rows: int,
+) -> tuple[float, int]:
+    """Return the largest second-order gain among every `stride`-th threshold, and that threshold.
+
+    `histogram` has the gradient, Hessian and row count of each bin. The monotonic constraint allows
+    only splits whose upper child has the larger Newton step.
+    """
+    gradient = hessian = count = 0.0
+    for bin_ in range(n_thresholds + 1):
+        gradient += histogram[bin_, 0]
+        hessian += histogram[bin_, 1]
+        count += histogram[bin_, 2]
+    parent_score = gradient * gradient / (hessian + l2_penalty)
+    best_gain, best_threshold = 0.0, -1
+    lower_gradient = lower_hessian = lower_count = 0.0
+    for threshold in range(n_thresholds):
+        lower_gradient += histogram[threshold, 0]
+        lower_hessian += histogram[threshold, 1]
+        lower_count += histogram[threshold, 2]
+        if threshold != offset:
+            continue
+        offset += stride
+        lower_step = lower_gradient / (lower_hessian + l2_penalty)
+        upper_step = (gradient - lower_gradient) / (hessian - lower_hessian + l2_penalty)
+        gain = lower_step * lower_gradient + upper_step * (gradient - lower_gradient) - parent_score
+        if (
+            gain > best_gain
+            and min_leaf_rows <= lower_count <= count - min_leaf_rows
+            and (lower_step < upper_step or not monotonic)
+        ):
+            best_gain, best_threshold = gain, threshold
+    return best_gain, best_threshold
+
+
+@kernel
+def _uniform(state: NDArray[np.uint64]) -> float:
+    """Draw from [0, 1) by SplitMix64. Each bag has its own state, so threads change no draw."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
     z = state[0]
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return ((z ^ (z >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
-
-
-@kernel
-def _best_cut(
-    sums: Floats, size: int, first: int, stride: int, rising: bool, penalty: float, least: int
-) -> tuple[float, int]:
-    """Return the largest drop in loss among every `stride`-th cut, and that cut."""
-    slope = curvature = count = 0.0
-    for level in range(size + 1):
-        slope += sums[level, 0]
-        curvature += sums[level, 1]
-        count += sums[level, 2]
-    whole = slope * slope / (curvature + penalty)
-    best, chosen = 0.0, -1
-    low_slope = low_curvature = low_count = 0.0
-    for cut in range(size):
-        low_slope += sums[cut, 0]
-        low_curvature += sums[cut, 1]
-        low_count += sums[cut, 2]
-        if cut != first:
-            continue
-        first += stride
-        low = low_slope / (low_curvature + penalty)
-        high = (slope - low_slope) / (curvature - low_curvature + penalty)
-        gain = low * low_slope + high * (slope - low_slope) - whole
-        if gain > best and least <= low_count <= count - least and (low < high or not rising):
-            best, chosen = gain, cut
-    return best, chosen
-
-
-@kernel
-def grow_chains(
-    levels: NDArray[np.uint8],
-    sizes: Counts,
-    rising: Booleans,
-    y: Booleans,
-    bag: Rows,
-    odds: Floats,
-    tries: int,
-    cuts: int,
-    share: float,
-    rate: float,
-    penalty: float,
-    least: int,
-    state: NDArray[np.uint64],
-    totals: Floats,
-    steps: Floats,
-) -> float:
-    """Fill `steps`, of shape (chains, length, 5), add their votes to `totals`, return their base.
-
-    Each chain sees a `share` of the rows in `bag`. Each step is the best of `tries` members, drawn
-    by their cumulative `odds`, at about `cuts` thresholds each. It parts the rows that are left
-    into two sides of at least `least`, and the chain goes on into one, drawn in proportion to its
-    squared error. A `rising` member may only speak for the positives as its score rises.
-    """
-    rows, reached = np.empty(len(bag), np.uint32), np.empty(len(y), np.uint32)
-    slope, curvature = np.empty(len(bag)), np.empty(len(bag))
-    sums, sides = np.empty((256, 3)), np.empty((2, 3))
-    base = 0.0
-    for chain in steps:
-        size = 0
-        for row in bag:
-            rows[size] = row
-            size += _random(state) < share
-        left_slope = left_curvature = 0.0
-        for i in range(size):
-            p = 1 / (1 + np.exp(-totals[rows[i]]))
-            slope[i], curvature[i] = y[rows[i]] - p, p * (1 - p)
-            left_slope += slope[i]
-            left_curvature += curvature[i]
-        passing = len(y)
-        for i in range(passing):
-            reached[i] = i
-        length = 0
-        # The value of the rows that left the chain at the step before.
-        before = 0.0
-        while True:
-            gain, member, cut = 1e-12, -1, -1
-            for _ in range(tries if length < len(chain) else 0):
-                drawn = np.searchsorted(odds, _random(state) * odds[-1], side="right")
-                column = levels[drawn]
-                sums[: sizes[drawn] + 1] = 0.0
-                for i in range(size):
-                    level = column[rows[i]]
-                    sums[level, 0] += slope[i]
-                    sums[level, 1] += curvature[i]
-                    sums[level, 2] += 1.0
-                stride = max(1, sizes[drawn] // cuts)
-                first = int(_random(state) * stride)
-                found = _best_cut(sums, sizes[drawn], first, stride, rising[drawn], penalty, least)
-                if found[0] > gain:
-                    gain, member, cut = found[0], drawn, found[1]
-
-            column, plain = levels[max(member, 0)], False
-            if member >= 0:
-                sides[:] = 0.0
-                for i in range(size):
-                    side = int(column[rows[i]] > cut)
-                    sides[side, 0] += slope[i]
-                    sides[side, 1] += curvature[i]
-                    sides[side, 2] += slope[i] * slope[i]
-                plain = _random(state) * (sides[0, 2] + sides[1, 2]) < sides[1, 2]
-                value = rate * sides[1 - plain, 0] / (sides[1 - plain, 1] + penalty)
-                left_slope, left_curvature = sides[int(plain), 0], sides[int(plain), 1]
-            else:
-                value = rate * left_slope / (left_curvature + penalty)
-            if length:
-                chain[length - 1, WEIGHT] = value - before
-            else:
-                base += value
-            kept = 0
-            for i in range(passing):
-                row = reached[i]
-                totals[row] += value - before
-                reached[kept] = row
-                kept += (column[row] > cut) == plain
-            if member < 0:
-                break
-            passing, kept, before = kept, 0, value
-            for i in range(size):
-                row = rows[i]
-                rows[kept], slope[kept], curvature[kept] = row, slope[i], curvature[i]
-                kept += (column[row] > cut) == plain
-            size = kept
-            step = chain[length]
-            step[MEMBER], step[CUT], step[PLAIN], step[GAIN] = member, cut, plain, gain
-            length += 1
-        chain[length:, MEMBER] = -1
-    return base

@@ -1,4 +1,4 @@
-"""Ridge discriminants, with the score that each row would get from a fit without it."""
+"""Ridge regression on the labels, with leave-one-out scores in closed form."""
 
 from collections.abc import Iterable
 
@@ -10,19 +10,19 @@ from rocfront.arrays import Booleans, Floats
 def ridge(
     features: Floats, y: Booleans, penalties: Iterable[float]
 ) -> tuple[Floats, float, Floats]:
-    """Return weights, intercept and leave-one-out scores, at the penalty that suits those best."""
+    """Return weights, intercept and leave-one-out scores, at the least leave-one-out error."""
     centre = features.mean(axis=0)
     A, target = features - centre, y - y.mean()
     # The decomposition is of the smaller of the two Gram matrices. Either way, U Uᵀ = A Aᵀ.
     tall = len(A) >= A.shape[1]
-    values, vectors = np.linalg.eigh(A.T @ A if tall else A @ A.T)
-    values = np.maximum(values, 0)
-    U = A @ vectors if tall else vectors * np.sqrt(values)
+    eigenvalues, eigenvectors = np.linalg.eigh(A.T @ A if tall else A @ A.T)
+    eigenvalues = np.maximum(eigenvalues, 0)
+    U = A @ eigenvectors if tall else eigenvectors * np.sqrt(eigenvalues)
     penalty = np.array(list(penalties))
-    shrink = 1 / (values[:, None] + penalty)
+    shrink = 1 / (eigenvalues[:, None] + penalty)
     residuals = target[:, None] - U @ (shrink * (U.T @ target)[:, None])
     leverage = 1 / len(A) + U**2 @ shrink
-    left_out = residuals / np.maximum(1 - leverage, 1e-12)
-    best = int((left_out**2).sum(axis=0).argmin())
+    loo_residuals = residuals / np.maximum(1 - leverage, 1e-12)
+    best = int((loo_residuals**2).sum(axis=0).argmin())
     weights = A.T @ residuals[:, best] / penalty[best]
-    return weights, float(y.mean() - centre @ weights), y - left_out[:, best]
+    return weights, float(y.mean() - centre @ weights), y - loo_residuals[:, best]

@@ -1,4 +1,4 @@
-"""Chains of threshold tests: what the pool hull and IBC return."""
+"""`ChainForest`, the set of crisp classifiers that IBC and the pool hull return."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,20 +10,24 @@ from numpy.typing import ArrayLike, NDArray
 from rocfront import roc
 from rocfront.arrays import Counts, Floats
 from rocfront.errors import RocfrontError, check_count, check_number, saved_list, suggest
-from rocfront.ibc.inputs import check_labels, check_scores
+from rocfront.ibc.validation import check_labels, check_scores
 from rocfront.rules.boolean_functions import AND, AND_NOT, FUNCTIONS
 
 NEVER, ALWAYS = 0, 1
 
-Ids = Iterable[int] | Counts
-_Bits = NDArray[np.uint8]
+NodeIds = Iterable[int] | Counts
+_PackedBits = NDArray[np.uint8]
 
 _BLOCK_ROWS = 1 << 15
 _MAX_COUNT = 2**31 - 1
 
 
 class Node(NamedTuple):
-    """`FUNCTIONS[function]` of the parent's response and `scores[:, member] >= threshold`."""
+    """The last step of a chain, with the chain's false and true positives on the training rows.
+
+    It applies ``FUNCTIONS[function]`` to the response of the node `parent` and to the test
+    ``scores[:, member] >= threshold``.
+    """
 
     parent: int
     function: int
@@ -38,8 +42,8 @@ def roots(negatives: int, positives: int) -> list[Node]:
     return [Node(-1, -1, -1, 0.0, 0, 0), Node(-1, -1, -1, 0.0, negatives, positives)]
 
 
-class Ensemble:
-    """A forest of chains that share prefixes. Each node is one crisp classifier.
+class ChainForest:
+    """Chains of threshold tests, as a prefix tree. Each node is one crisp classifier.
 
     Attributes
     ----------
@@ -48,39 +52,46 @@ class Ensemble:
     fp, tp : ndarray of shape (nodes,)
         False and true positives on the training rows.
     negatives, positives : int
-        The training rows of each class.
+        The number of training rows of each class.
     vertices : ndarray
         Ids on the final training hull, from `NEVER` on the left to `ALWAYS` on the right.
     stored : ndarray
-        Ids of every node that was ever a vertex, in increasing order.
+        Ids of every node that was ever a vertex, in increasing order: S_global in Algorithm 2.
     history : list of float
         Training AUC after each pass.
     """
 
     def __init__(
-        self, nodes: Iterable[Node], vertices: Ids, stored: Ids, history: Iterable[float]
+        self, nodes: Iterable[Node], vertices: NodeIds, stored: NodeIds, history: Iterable[float]
     ) -> None:
         self.nodes = tuple(nodes)
         self.fp = np.array([node.fp for node in self.nodes], dtype=np.int64)
         self.tp = np.array([node.tp for node in self.nodes], dtype=np.int64)
         self.negatives, self.positives = int(self.fp[ALWAYS]), int(self.tp[ALWAYS])
-        self.vertices = np.array(self._ids(vertices), dtype=np.int64)
-        self.stored = np.array(sorted(set(self._ids(stored))), dtype=np.int64)
+        self.vertices = np.array(self._check_ids(vertices), dtype=np.int64)
+        self.stored = np.array(sorted(set(self._check_ids(stored))), dtype=np.int64)
         self.history = list(history)
 
     def __repr__(self) -> str:
-        return f"<Ensemble of {len(self.vertices)} vertices and {len(self.stored)} stored nodes>"
+        return f"<ChainForest of {len(self.vertices)} vertices, {len(self.stored)} stored nodes>"
 
-    def members(self, nodes: Ids | None = None) -> list[int]:
+    def members(self, nodes: NodeIds | None = None) -> list[int]:
         """Return the sorted members that the chains of `nodes` test; by default, of all nodes."""
-        ids = range(len(self.nodes)) if nodes is None else self._ids(nodes)
+        ids = range(len(self.nodes)) if nodes is None else self._check_ids(nodes)
         return sorted({self.nodes[index].member for index in self._ancestry(ids)})
+
+    def depths(self) -> Counts:
+        """Return the number of tests in each node's chain."""
+        depths = [0, 0]
+        for node in self.nodes[2:]:
+            depths.append(depths[node.parent] + 1)
+        return np.array(depths)
 
     def steps(self, node: int) -> list[tuple[str, int, float]]:
         """Return the (function name, member, threshold) steps that lead to `node`.
 
-        A chain starts from `ALWAYS`, so its first step is "a and b", the plain test, or
-        "a and not b", the negated one. The roots have no steps.
+        A chain starts from `ALWAYS`, so its first step is "a and b", the test itself, or
+        "a and not b", its negation. The roots have no steps.
         """
         return [(FUNCTIONS[n.function].name, n.member, n.threshold) for n in self._chain(node)]
 
@@ -99,31 +110,31 @@ class Ensemble:
             last = step
         return text
 
-    def responses(self, scores: ArrayLike, nodes: Ids) -> NDArray[np.bool_]:
+    def responses(self, scores: ArrayLike, nodes: NodeIds) -> NDArray[np.bool_]:
         """Return whether each of `nodes` fires on each row, with shape (rows, len(nodes))."""
-        matrix, ids = check_scores(scores), self._ids(nodes)
+        matrix, ids = check_scores(scores), self._check_ids(nodes)
         fired = np.empty((len(ids), len(matrix)), dtype=np.bool_)
-        for rows, bits in self._blocks(matrix, ids):
+        for rows, bits in self._packed_responses(matrix, ids):
             fired[:, rows] = np.unpackbits(bits, axis=1, count=rows.stop - rows.start)
         return fired.T
 
-    def counts(self, scores: ArrayLike, y: ArrayLike, nodes: Ids) -> tuple[Counts, Counts]:
+    def counts(self, scores: ArrayLike, y: ArrayLike, nodes: NodeIds) -> tuple[Counts, Counts]:
         """Return the false and true positives of each of `nodes` on these rows."""
-        matrix, ids = check_scores(scores), self._ids(nodes)
+        matrix, ids = check_scores(scores), self._check_ids(nodes)
         labels = check_labels(y, len(matrix))
         fp, tp = np.zeros((2, len(ids)), dtype=np.int64)
-        for rows, bits in self._blocks(matrix, ids):
+        for rows, bits in self._packed_responses(matrix, ids):
             fp += np.bitwise_count(bits & np.packbits(~labels[rows])).sum(axis=1, dtype=np.int64)
             tp += np.bitwise_count(bits & np.packbits(labels[rows])).sum(axis=1, dtype=np.int64)
         return fp, tp
 
-    def pruned(self) -> "Ensemble":
-        """Return the ensemble without the nodes that no stored chain passes through."""
+    def pruned(self) -> "ChainForest":
+        """Return the forest without the nodes that no stored chain passes through."""
         kept = [NEVER, ALWAYS, *self._ancestry(self.stored.tolist())]
         if len(kept) == len(self.nodes):
             return self
         new = {-1: -1} | {old: index for index, old in enumerate(kept)}
-        return Ensemble(
+        return ChainForest(
             (Node(new[node.parent], *node[1:]) for node in (self.nodes[old] for old in kept)),
             (new[old] for old in self.vertices.tolist()),
             (new[old] for old in self.stored.tolist()),
@@ -146,20 +157,22 @@ class Ensemble:
         }
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> "Ensemble":
-        """Rebuild an ensemble from the output of `to_dict`, or raise `RocfrontError`."""
+    def from_dict(cls, data: Mapping[str, Any]) -> "ChainForest":
+        """Rebuild a forest from the output of `to_dict`, or raise `RocfrontError`."""
         try:
-            nodes = roots(*(_count(key, data[key], 1) for key in ("negatives", "positives")))
+            nodes = roots(
+                *(_check_bounded_count(key, data[key], 1) for key in ("negatives", "positives"))
+            )
             for entry in saved_list(data, "nodes"):
                 nodes.append(_read_node(entry, nodes))
             history = [check_number("An AUC", auc, 0, 1) for auc in saved_list(data, "history")]
-            ensemble = cls(nodes, saved_list(data, "vertices"), saved_list(data, "stored"), history)
-            ensemble._check_hull()
+            forest = cls(nodes, saved_list(data, "vertices"), saved_list(data, "stored"), history)
+            forest._check_hull()
         except KeyError as error:
-            raise RocfrontError(f"The saved ensemble is damaged: it lacks {error}.") from error
+            raise RocfrontError(f"The saved combination is damaged: it lacks {error}.") from error
         except (TypeError, ValueError, OverflowError) as error:
-            raise RocfrontError(f"The saved ensemble is damaged. {error}") from error
-        return ensemble
+            raise RocfrontError(f"The saved combination is damaged. {error}") from error
+        return forest
 
     def _check_hull(self) -> None:
         ids = self.vertices.tolist()
@@ -168,18 +181,18 @@ class Ensemble:
         if roc.hull(self.fp[ids], self.tp[ids]).tolist() != list(range(len(ids))):
             raise RocfrontError("The vertices do not form a convex hull.")
 
-    def _ids(self, nodes: Ids) -> list[int]:
+    def _check_ids(self, nodes: NodeIds) -> list[int]:
         ids = nodes.tolist() if isinstance(nodes, np.ndarray) else list(nodes)
         for index in ids:
-            whole = type(index) is int or isinstance(index, np.integer)
-            if not whole or not 0 <= index < len(self.nodes):
+            is_integer = type(index) is int or isinstance(index, np.integer)
+            if not is_integer or not 0 <= index < len(self.nodes):
                 raise RocfrontError(
                     f"There is no node {index!r}. Ids run from 0 to {len(self.nodes) - 1}."
                 )
         return [int(index) for index in ids]
 
     def _chain(self, node: int) -> list[Node]:
-        return [self.nodes[index] for index in self._ancestry(self._ids([node]))]
+        return [self.nodes[index] for index in self._ancestry(self._check_ids([node]))]
 
     def _ancestry(self, ids: Iterable[int]) -> list[int]:
         """Return `ids` and their ancestors, parents first, without the roots."""
@@ -190,36 +203,38 @@ class Ensemble:
                 index = self.nodes[index].parent
         return sorted(found)
 
-    def _blocks(self, scores: Floats, ids: list[int]) -> Iterator[tuple[slice, _Bits]]:
+    def _packed_responses(
+        self, scores: Floats, ids: list[int]
+    ) -> Iterator[tuple[slice, _PackedBits]]:
         """Yield blocks of rows, each with the packed responses of `ids`."""
         needed, members = self._ancestry(ids), self.members(ids)
         if members and members[-1] >= scores.shape[1]:
             raise RocfrontError(
-                f"The scores have {scores.shape[1]} columns, but the ensemble tests column "
+                f"The scores have {scores.shape[1]} columns, but a chain tests column "
                 f"{members[-1]} (counting from 0). Give the columns that it was fitted on."
             )
         for start in range(0, len(scores), _BLOCK_ROWS):
             block = scores[start : start + _BLOCK_ROWS]
             columns = {member: np.ascontiguousarray(block[:, member]) for member in members}
             never = np.zeros((len(block) + 7) // 8, dtype=np.uint8)
-            bits: dict[int, _Bits] = {NEVER: never, ALWAYS: ~never}
+            bits: dict[int, _PackedBits] = {NEVER: never, ALWAYS: ~never}
             for index in needed:
                 node = self.nodes[index]
                 test = np.packbits(columns[node.member] >= node.threshold)
-                bits[index] = _apply(node.function, bits[node.parent], test)
+                bits[index] = _apply_function(node.function, bits[node.parent], test)
             packed = np.array([bits[index] for index in ids], dtype=np.uint8)
             yield slice(start, start + len(block)), packed.reshape(len(ids), len(never))
 
 
-def _apply(function: int, a: _Bits, b: _Bits) -> _Bits:
+def _apply_function(function: int, a: _PackedBits, b: _PackedBits) -> _PackedBits:
     neither, only_b, only_a, both = FUNCTIONS[function].truth
     if neither == both and only_a == only_b:
         return ~(a ^ b) if both else a ^ b
-    # The other eight single out one of the four cases, as the only true or the only false one.
-    lone = int(neither + only_b + only_a + both == 1)
-    case = FUNCTIONS[function].truth.index(lone)
+    # Each of the other eight is one minterm, or the negation of one.
+    minority = int(neither + only_b + only_a + both == 1)
+    case = FUNCTIONS[function].truth.index(minority)
     match = (a if case & 2 else ~a) & (b if case & 1 else ~b)
-    return match if lone else ~match
+    return match if minority else ~match
 
 
 def _write_node(node: Node) -> dict[str, Any]:
@@ -235,19 +250,19 @@ def _read_node(entry: Mapping[str, Any], earlier: list[Node]) -> Node:
     if threshold in ("inf", "-inf"):
         threshold = float(threshold)
     node = Node(
-        _count("A parent", entry["parent"], ALWAYS, len(earlier) - 1),
+        _check_bounded_count("A parent", entry["parent"], ALWAYS, len(earlier) - 1),
         names.index(name),
-        _count("A member", entry["member"], 0),
+        _check_bounded_count("A member", entry["member"], 0),
         check_number("A threshold", threshold, -math.inf, math.inf),
-        _count("A count of false positives", entry["fp"], 0, earlier[ALWAYS].fp),
-        _count("A count of true positives", entry["tp"], 0, earlier[ALWAYS].tp),
+        _check_bounded_count("A count of false positives", entry["fp"], 0, earlier[ALWAYS].fp),
+        _check_bounded_count("A count of true positives", entry["tp"], 0, earlier[ALWAYS].tp),
     )
     if node.parent == ALWAYS and node.function not in (AND, AND_NOT):
-        raise RocfrontError(f"A chain starts with {name!r}, not with a plain or negated test.")
+        raise RocfrontError(f"A chain starts with {name!r}, not with a test or its negation.")
     return node
 
 
-def _count(name: str, value: object, low: int, high: int = _MAX_COUNT) -> int:
+def _check_bounded_count(name: str, value: object, low: int, high: int = _MAX_COUNT) -> int:
     count = check_count(name, value, low)
     if count > high:
         raise RocfrontError(f"{name} is {count}, but can be at most {high}.")

@@ -1,89 +1,81 @@
 """Iterative Boolean Combination of a user's own detectors, as a scikit-learn estimator."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
-
-from rocfront import roc
-from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.arrays import Booleans, Floats
 from rocfront.base.classifier import ROCClassifier
 from rocfront.base.encoding import Encoding
-from rocfront.base.model import CrispModel
 from rocfront.errors import RocfrontError, suggest
 from rocfront.ibc.algorithm import ibc
-from rocfront.ibc.chains import ALWAYS, Ensemble
+from rocfront.ibc.model import CombinerModel
+from rocfront.ibc.ordering import best_first
 from rocfront.roc.candidates import Candidates
-from rocfront.rules.rule import Rule, chain_rule
 
 _ORDERS = ("auto", "given", "best")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class CombinerModel(CrispModel):
-    """The chains that a `BooleanCombiner` found. A choice is the index of a chain's last node."""
-
-    ensemble: Ensemble
-
-    def responses(self, matrix: Floats, choices: Sequence[int]) -> Booleans:
-        return self.ensemble.responses(matrix, choices)
-
-    def counts(self, matrix: Floats, y: Booleans, choices: Sequence[int]) -> tuple[Counts, Counts]:
-        return self.ensemble.counts(matrix, y, choices)
-
-    def rule(self, choice: int) -> Rule:
-        if choice <= ALWAYS:
-            return Rule.constant(choice == ALWAYS)
-        return chain_rule(self.ensemble.steps(choice), self.encoding.columns.names)
-
-    def to_state(self) -> dict[str, Any]:
-        return self.ensemble.to_dict()
-
-    @classmethod
-    def from_state(cls, encoding: Encoding, candidates: Candidates, state: dict[str, Any]) -> Self:
-        ensemble = Ensemble.from_dict(state)
-        if sorted(candidates.choices) != list(range(len(ensemble.nodes))):
-            raise RocfrontError("Its operating points are not those of its rules.")
-        if max(ensemble.members(), default=0) >= len(encoding.columns):
-            raise RocfrontError("A rule tests a column that the model does not have.")
-        return cls(encoding, candidates, ensemble)
-
-
 class BooleanCombiner(ROCClassifier):
-    """Fuse detectors' scores with Boolean functions of threshold tests.
+    """Fuse detectors' scores by Iterative Boolean Combination (IBC).
 
-    Each column of `X` is one detector: on any scale, in either direction, crisp or continuous.
-    Infinite scores are allowed, and the test ``score >= threshold`` is false on a missing one.
-    Every operating point is a chain of such tests.
+    Each column of ``X`` is one detector: on any scale, in either direction, crisp or continuous.
+    IBC [1]_ joins tests ``score >= threshold`` by ten Boolean functions, one detector at a time,
+    and keeps the combinations that reach the ROC convex hull of the training rows. Every operating
+    point is such a chain of tests, and exports as text, SQL or Python. The defaults give the
+    algorithm as used in [2]_.
 
     Parameters
     ----------
-    thresholds : int, default 100
-        The most thresholds per detector, taken at quantiles of its scores.
-    max_steps : int, optional
-        The most tests in a chain. Long chains overfit small samples.
-    max_passes : int, default 10
-        The most passes over the detectors.
-    tolerance : float, default 0.001
+    thresholds : int, default=100
+        The maximum number of thresholds per detector, taken at quantiles of its scores.
+    max_steps : int, default=None
+        The maximum number of tests in a chain; None sets no limit. Long chains overfit small
+        samples.
+    max_passes : int, default=10
+        The maximum number of passes over the detectors.
+    tolerance : float, default=0.001
         Stop after a pass that gains less training AUC than this.
-    order : {"auto", "given", "best"}, default "auto"
-        The order in which detectors join: that of the columns, or the best first. A chain uses up
-        its steps on the early detectors, so "auto" is "best" with `max_steps` and else "given".
-    pos_label : label, optional
-        The positive class. Boolean, 0/1 and -1/1 labels need none.
+    order : {"auto", "given", "best"}, default="auto"
+        The order in which detectors are combined: that of the columns, or by decreasing area under
+        their own ROC convex hull. A chain uses up its steps on the early detectors, so "auto" is
+        "best" if `max_steps` is set, and otherwise "given".
+    pos_label : label, default=None
+        The positive class. Boolean, 0/1 and -1/1 labels need none. For other labels, the default is
+        the one that sorts last, with a warning.
 
     Attributes
     ----------
-    roc_ : DataFrame
-        The `fpr` and `tpr` of the hull's vertices on the training rows.
+    roc_ : pandas.DataFrame
+        The ``fpr`` and ``tpr`` of the ROC convex hull's vertices on the training rows.
     classes_ : ndarray of shape (2,)
-        The labels, sorted. `decision_function` rises towards ``classes_[1]``.
+        The labels, sorted. `decision_function` increases towards ``classes_[1]``.
     pos_label_ : label
         The positive class of every curve, rule and operating point.
     n_features_in_ : int
+        The number of columns seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features_in_,)
-        Only after a fit on a data frame whose column names are all text.
+        Their names. Defined only after a fit on a data frame whose column names are all strings.
+
+    See Also
+    --------
+    BooleanRuleClassifier : Short rules on a table's own columns, categorical ones too.
+    ROCEnsembleClassifier : A more accurate model, which does not export as a rule.
+    evolve_pool : Evolve a pool of classifiers whose scores can be combined.
+
+    Notes
+    -----
+    Infinite scores are allowed. A test on a missing score is false, so its negation is true.
+
+    `predict` uses the vertex with the best balanced accuracy on the training rows. Rates on those
+    rows are optimistic: give `operating_point` calibration rows for better estimates. If the
+    detectors are fitted models, fit the combiner on their out-of-fold scores.
+
+    References
+    ----------
+    .. [1] W. Khreich, E. Granger, A. Miri and R. Sabourin, "Iterative Boolean combination of
+       classifiers in the ROC space: An application to anomaly detection with HMMs", Pattern
+       Recognition 43(8), 2732-2752, 2010.
+    .. [2] J.-C. Lévesque, A. Durand, C. Gagné and R. Sabourin, "Multi-objective evolutionary
+       optimization for generating ensembles of classifiers in the ROC space", GECCO, 2012.
 
     Examples
     --------
@@ -120,46 +112,20 @@ class BooleanCombiner(ROCClassifier):
     def _fit(self, matrix: Floats, y: Booleans, encoding: Encoding) -> CombinerModel:
         if self.order not in _ORDERS:
             raise RocfrontError(f"order is {self.order!r}. {suggest(self.order, _ORDERS)}")
-        members = list(range(matrix.shape[1]))
-        if self.order == "best" or (self.order == "auto" and self.max_steps is not None):
-            members.sort(key=lambda member: -_merit(matrix[:, member], y))
-        found = ibc(
+        by_auc = self.order == "best" or (self.order == "auto" and self.max_steps is not None)
+        forest = ibc(
             matrix,
             y,
             thresholds=self.thresholds,
             tolerance=self.tolerance,
             max_passes=self.max_passes,
             max_steps=self.max_steps,
-            order=members,
+            order=best_first(matrix, y) if by_auc else None,
         )
-        ids = _depths(found).argsort(kind="stable")
-        totals = found.negatives, found.positives
+        # Shorter chains come first, so that they win ties between equal operating points.
+        ids = forest.depths().argsort(kind="stable")
+        totals = forest.negatives, forest.positives
         candidates = Candidates(
-            found.fp[ids], found.tp[ids], *totals, "training rows", ids.tolist()
+            forest.fp[ids], forest.tp[ids], *totals, "training rows", ids.tolist()
         )
-        return CombinerModel(encoding, candidates, found)
-
-
-def _depths(ensemble: Ensemble) -> Counts:
-    depths = [0, 0]
-    for node in ensemble.nodes[2:]:
-        depths.append(depths[node.parent] + 1)
-    return np.array(depths)
-
-
-def _merit(scores: Floats, y: Booleans) -> float:
-    """Return the area below the hull of one detector's tests, plain and negated."""
-    negatives, positives = int((~y).sum()), int(y.sum())
-    known = ~np.isnan(scores)
-    low, high = np.sort(scores[known & ~y]), np.sort(scores[known & y])
-    # A vertex takes in the positives down to some score, or else the missing and those up to it.
-    ranks = np.arange(len(high) + 1)
-    plain = np.append(0, len(low) - low.searchsorted(high)[::-1]), ranks
-    negated = (
-        negatives - len(low) + np.append(0, low.searchsorted(high, side="right")),
-        positives - len(high) + ranks,
-    )
-    fp, tp = np.concatenate([plain, negated], axis=1)
-    kept = (tp * negatives > fp * positives) & np.append(fp[1:] != fp[:-1], True)
-    kept[len(high)] = True
-    return roc.hull_area(fp[kept], tp[kept], negatives, positives)
+        return CombinerModel(encoding, candidates, forest)

@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rocfront import roc
-from rocfront.ibc.chains import ALWAYS, NEVER, Ensemble, Node, roots
-from rocfront.ibc.inputs import check_training
+from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, roots
+from rocfront.ibc.validation import check_training
 from rocfront.rules.boolean_functions import AND
 
 
-def pool_hull(scores: ArrayLike, y: ArrayLike) -> Ensemble:
+def pool_hull(scores: ArrayLike, y: ArrayLike) -> ChainForest:
     """Return the (member, threshold) pairs on the hull of all members' full ROC curves.
 
     Parameters
@@ -21,20 +21,25 @@ def pool_hull(scores: ArrayLike, y: ArrayLike) -> Ensemble:
 
     Returns
     -------
-    Ensemble
-        Chains of one step. Where members share a vertex, the first of them has it.
+    ChainForest
+        Chains of one step. Where members tie for a vertex, the first of them is used.
     """
     matrix, labels = check_training(scores, y)
     negatives, positives = int((~labels).sum()), int(labels.sum())
     nodes = roots(negatives, positives)
     for member, column in enumerate(matrix.T):
         fp, tp, thresholds = roc.curve(np.ascontiguousarray(column), labels)
-        inner = roc.hull(np.append(fp, negatives), np.append(tp, positives))[1:-1]
-        tests = zip(thresholds[inner].tolist(), fp[inner].tolist(), tp[inner].tolist(), strict=True)
+        member_vertices = roc.hull(np.append(fp, negatives), np.append(tp, positives))[1:-1]
+        tests = zip(
+            thresholds[member_vertices].tolist(),
+            fp[member_vertices].tolist(),
+            tp[member_vertices].tolist(),
+            strict=True,
+        )
         nodes += [Node(ALWAYS, AND, member, *test) for test in tests]
     fp, tp = np.array([(node.fp, node.tp) for node in nodes]).T
-    outer = roc.hull(fp, tp)
-    kept = nodes[:2] + [nodes[index] for index in outer[1:-1]]
+    pool_vertices = roc.hull(fp, tp)
+    kept = nodes[:2] + [nodes[index] for index in pool_vertices[1:-1]]
     vertices = [NEVER, *range(2, len(kept)), ALWAYS]
-    auc = roc.area(fp[outer], tp[outer], negatives, positives)
-    return Ensemble(kept, vertices, vertices, [auc])
+    auc = roc.area(fp[pool_vertices], tp[pool_vertices], negatives, positives)
+    return ChainForest(kept, vertices, vertices, [auc])

@@ -1,4 +1,4 @@
-"""Columns cut into at most 256 bins, and sets of bins turned back into conditions."""
+"""Binning of columns into at most 256 bins, and conversion of a set of bins to a condition."""
 
 import math
 from itertools import pairwise
@@ -7,91 +7,94 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rocfront.arrays import Counts, Floats
+from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.rules.conditions import Condition
 
-Codes = NDArray[np.uint8]
+BinIndices = NDArray[np.uint8]
 
-MISSING, OTHER = 0, 1
+MISSING_BIN, OTHER_BIN = 0, 1
 """The bin of missing values, and in a column of categories that of rare and unseen ones."""
 
 _MAX_BINS = 254
-_MIN_ROWS = 2
+_MIN_CATEGORY_ROWS = 2
 
 
-class Bins(NamedTuple):
-    """A table as bin numbers.
+class BinnedColumns(NamedTuple):
+    """A table as bin indices.
 
     Attributes
     ----------
-    codes : ndarray of shape (rows, columns)
-    sizes : ndarray of shape (columns,)
-        The number of bins, counting `MISSING` and `OTHER` even if they are empty.
-    ordered : ndarray of shape (columns,)
-        Whether the column holds numbers.
-    incomplete : ndarray of shape (columns,)
+    indices : ndarray of shape (rows, columns)
+        The bin of each value.
+    n_bins : ndarray of shape (columns,)
+        The number of bins, counting `MISSING_BIN` and `OTHER_BIN` even if they are empty.
+    is_numeric : ndarray of shape (columns,)
+        Whether the column is numeric, as opposed to categorical.
+    has_missing : ndarray of shape (columns,)
         Whether the column has missing values.
-    contents : list of ndarray
+    bin_values : list of ndarray
         For numbers, the values on both sides of each gap between bins, with shape (gaps, 2). For
-        categories, the category code of each bin after `OTHER`.
+        categories, the category code of each bin after `OTHER_BIN`.
     """
 
-    codes: Codes
-    sizes: Counts
-    ordered: NDArray[np.bool_]
-    incomplete: NDArray[np.bool_]
-    contents: list[NDArray[Any]]
+    indices: BinIndices
+    n_bins: Counts
+    is_numeric: Booleans
+    has_missing: Booleans
+    bin_values: list[NDArray[Any]]
 
-    def condition(self, column: int, passes: NDArray[np.integer]) -> Condition:
-        """Return the test that the bins `passes` pass, by column position and category code."""
-        missing, negated = bool(passes[MISSING]), bool(passes[1])
-        others = np.flatnonzero(passes[2 : self.sizes[column]] != negated)
-        if not len(others) and not self.incomplete[column]:
+    def condition(self, column: int, bin_mask: NDArray[np.integer]) -> Condition:
+        """Return the condition that passes the bins of `bin_mask`, with categories as codes."""
+        missing, negated = bool(bin_mask[MISSING_BIN]), bool(bin_mask[1])
+        differing = np.flatnonzero(bin_mask[2 : self.n_bins[column]] != negated)
+        if not len(differing) and not self.has_missing[column]:
             # True on all training rows or on none: a constant, which simplification removes.
             missing = negated
-        if not self.ordered[column]:
-            listed = tuple(self.contents[column][others].tolist())
+        if not self.is_numeric[column]:
+            listed = tuple(self.bin_values[column][differing].tolist())
             return Condition(column, None, listed, negated, missing)
-        if not len(others):
+        if not len(differing):
             return Condition(column, -math.inf, (), not negated, missing)
-        threshold = round_between(*self.contents[column][others[0]].tolist())
+        threshold = round_between(*self.bin_values[column][differing[0]].tolist())
         return Condition(column, threshold, (), negated, missing)
 
 
-def cut(matrix: Floats, ordered: NDArray[np.bool_]) -> Bins:
+def bin_columns(matrix: Floats, is_numeric: Booleans) -> BinnedColumns:
     """Bin a matrix of finite numbers, category codes and NaN."""
-    codes = np.zeros(matrix.shape, dtype=np.uint8)
-    sizes, contents = np.empty(len(ordered), dtype=np.int64), []
+    indices = np.zeros(matrix.shape, dtype=np.uint8)
+    n_bins, bin_values = np.empty(len(is_numeric), dtype=np.int64), []
     for j, column in enumerate(matrix.T):
         known = ~np.isnan(column)
-        values, places, counts = np.unique(column[known], return_inverse=True, return_counts=True)
-        if ordered[j]:
-            starts = _starts(values, counts)
+        values, inverse, counts = np.unique(column[known], return_inverse=True, return_counts=True)
+        if is_numeric[j]:
+            starts = _bin_starts(values, counts)
             bins = 1 + np.searchsorted(starts, np.arange(len(values)), side="right")
-            contents.append(np.column_stack([values[starts - 1], values[starts]]))
+            bin_values.append(np.column_stack([values[starts - 1], values[starts]]))
         else:
-            common = np.sort(np.argsort(-counts, kind="stable")[:_MAX_BINS])
-            common = common[counts[common] >= _MIN_ROWS]
-            bins = np.full(len(values), OTHER)
-            bins[common] = np.arange(len(common)) + 2
-            contents.append(values[common].astype(np.int64))
-        codes[known, j], sizes[j] = bins[places], len(contents[j]) + 2
-    return Bins(codes, sizes, ordered, (codes == MISSING).any(axis=0), contents)
+            frequent = np.sort(np.argsort(-counts, kind="stable")[:_MAX_BINS])
+            frequent = frequent[counts[frequent] >= _MIN_CATEGORY_ROWS]
+            bins = np.full(len(values), OTHER_BIN)
+            bins[frequent] = np.arange(len(frequent)) + 2
+            bin_values.append(values[frequent].astype(np.int64))
+        indices[known, j], n_bins[j] = bins[inverse], len(bin_values[j]) + 2
+    return BinnedColumns(
+        indices, n_bins, is_numeric, (indices == MISSING_BIN).any(axis=0), bin_values
+    )
 
 
-def _starts(values: Floats, counts: Counts) -> Counts:
-    """Return the distinct values, by position, at which a new bin starts."""
+def _bin_starts(values: Floats, counts: Counts) -> Counts:
+    """Return the indices of the distinct values at which a new bin starts."""
     if len(counts) <= _MAX_BINS:
         return np.arange(1, len(counts))
     # One very common value must not use up the bins, and the tails, where rare classes and low
     # false positive rates lie, get finer ones.
     mass = np.cumsum(np.minimum(counts, counts.sum() / _MAX_BINS))
-    even = np.linspace(0, 1, _MAX_BINS)
-    shares = 0.2 * even + 0.4 * (1 - np.cos(np.pi * even))
-    marks = np.unique(values[np.searchsorted(mass, shares * mass[-1]).clip(0, len(values) - 1)])
-    # Cutting at the roundest number of each stretch finds limits that people set, such as 1000.
-    cuts = [round_between(low, high) for low, high in pairwise(marks.tolist())]
-    return np.searchsorted(values, cuts)
+    uniform = np.linspace(0, 1, _MAX_BINS)
+    levels = 0.2 * uniform + 0.4 * (1 - np.cos(np.pi * uniform))
+    quantiles = np.unique(values[np.searchsorted(mass, levels * mass[-1]).clip(0, len(values) - 1)])
+    # An edge at the roundest number between two quantiles recovers man-made limits, such as 1000.
+    edges = [round_between(low, high) for low, high in pairwise(quantiles.tolist())]
+    return np.searchsorted(values, edges)
 
 
 def round_between(low: float, high: float) -> float:

@@ -1,6 +1,6 @@
 """Apply each stored ensemble, as it is, to its fold's test rows."""
 
-from rocfront.ibc.chains import Ensemble
+from rocfront.ibc.chains import ChainForest
 from rocfront.io.documents import write_json
 from rocfront.study.data.folds import numeric_fold
 from rocfront.study.data.test_labels import held_out_labels, points
@@ -17,7 +17,7 @@ def run(job: Job) -> None:
         train, test = pool.scores(rows.train), pool.scores(rows.test)
         for fusion, ensembles in fusions.items():
             stored = ensembles[place]
-            ensemble = Ensemble.from_dict(stored["ensemble"])
+            ensemble = ChainForest.from_dict(stored["ensemble"])
             record = {
                 "label": stored["label"],
                 "train": points(ensemble.responses(train, ensemble.vertices), rows.y),

@@ -6,7 +6,7 @@ import numpy as np
 
 from rocfront import roc
 from rocfront.arrays import Booleans, Floats
-from rocfront.ibc.chains import Ensemble
+from rocfront.ibc.chains import ChainForest
 from rocfront.io.documents import Document, write_json
 from rocfront.study.data.folds import numeric_fold
 from rocfront.study.data.test_labels import held_out_labels, points
@@ -20,7 +20,7 @@ _BUDGET = 0.1
 def run(job: Job) -> None:
     label, pool = read_pool(job.input("pool"))
     hull, fused = (
-        Ensemble.from_dict(read_ensembles(job.input(name))[0]["ensemble"])
+        ChainForest.from_dict(read_ensembles(job.input(name))[0]["ensemble"])
         for name in ("hull", "ibc")
     )
     X, y, test, names, _ = numeric_fold(job, label["fold"])

@@ -1,4 +1,4 @@
-"""Checks on the score matrices and labels that combination takes."""
+"""Validation of the score matrices and labels that IBC and the pool hull take."""
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -1,0 +1,194 @@
+"""The inner loops of Algorithm 2 (lines 4 to 13): a histogram search over functions and thresholds.
+
+A Boolean function of a response and a test has counts that are linear in the counts of the rows
+where both are true. So one cumulative histogram per response, over the member's bins, gives the ROC
+point of every function at every threshold, without another pass over the rows.
+
+A response is a bitset over the training rows. In an array of responses the first never fires and
+the last always does. A point is a row of integers with these fields:
+
+- `FP`, `TP`: its false and true positives.
+- `RESPONSE`, `FUNCTION`, `THRESHOLD`: the indices of the response, of the Boolean function and of
+  the member's threshold that it combines.
+- `NODE`: its id in the forest of chains, or -1 until it has one.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from rocfront.arrays import Counts
+from rocfront.compiled import kernel
+from rocfront.ibc.quantisation import LabelledBins
+
+Bitsets = NDArray[np.uint64]
+
+FP, TP, RESPONSE, FUNCTION, THRESHOLD, NODE = range(6)
+N_FIELDS = 6
+# The `FUNCTION` of a point that is its response, combined with no test.
+IDENTITY = -1
+
+_THRESHOLDS_PER_BOUND = 16
+
+
+@kernel
+def find_points_above_hull(
+    labelled_bins: LabelledBins,
+    n_thresholds: Counts,
+    members: tuple[int, int],
+    responses: Bitsets,
+    order: Counts,
+    hull: Counts,
+    truth_tables: Counts,
+) -> tuple[int, Counts]:
+    """Return the first member in the range `members` with points above `hull`, and its points.
+
+    Only the responses in `order` are combined. The points are sorted by function, then `order`,
+    then threshold, and include every one that can become a vertex. If no member has any, return
+    the end of the range.
+    """
+    envelope = _hull_envelope(hull)
+    points = np.empty((64, N_FIELDS), dtype=np.int64)
+    for member in range(members[0], members[1]):
+        cumulative = _cumulative_histograms(labelled_bins[member], n_thresholds[member], responses)
+        count = _scan_thresholds(cumulative, order, truth_tables, envelope, points)
+        while count > len(points):
+            points = np.empty((count, N_FIELDS), dtype=np.int64)
+            count = _scan_thresholds(cumulative, order, truth_tables, _hull_envelope(hull), points)
+        if count > 0:
+            return member, points[:count]
+    return members[1], points[:0]
+
+
+@kernel
+def compute_responses(
+    labelled_bins: LabelledBins,
+    n_thresholds: int,
+    responses: Bitsets,
+    points: Counts,
+    truth_tables: Counts,
+    result: Bitsets,
+) -> None:
+    """Fill `result` with the responses of `points`, which all test one member."""
+    words = responses.shape[1]
+    tests = np.zeros((n_thresholds + 1, words), dtype=np.uint64)
+    for row in range(len(labelled_bins)):
+        tests[labelled_bins[row] >> 1, row >> 6] |= np.uint64(1) << np.uint64(row & 63)
+    for bin_ in range(n_thresholds - 1, 0, -1):
+        lower, higher = tests[bin_], tests[bin_ + 1]
+        for word in range(words):
+            lower[word] |= higher[word]
+    always = responses[-1]
+    for index in range(len(points)):
+        a, function = responses[points[index, RESPONSE]], points[index, FUNCTION]
+        response = result[index]
+        if function == IDENTITY:
+            for word in range(words):
+                response[word] = a[word]
+            continue
+        b = tests[points[index, THRESHOLD] + 1]
+        # Each entry of the truth table becomes a mask of all zeros or all ones.
+        truth = truth_tables[function]
+        neither, only_b = np.uint64(-truth[0]), np.uint64(-truth[1])
+        only_a, both = np.uint64(-truth[2]), np.uint64(-truth[3])
+        for word in range(words):
+            inside = a[word] & (b[word] & both | ~b[word] & only_a)
+            outside = ~a[word] & (b[word] & only_b | ~b[word] & neither)
+            response[word] = (inside | outside) & always[word]
+
+
+@kernel
+def _hull_envelope(hull: Counts) -> Counts:
+    """Return, for each count of false positives, the most true positives on or under `hull`."""
+    envelope = np.empty(hull[-1, FP] + 1, dtype=np.int64)
+    for right in range(1, len(hull)):
+        fp, tp = hull[right - 1, FP], hull[right - 1, TP]
+        run, rise = hull[right, FP] - fp, hull[right, TP] - tp
+        for step in range(run):
+            envelope[fp + step] = tp + step * rise // run
+    envelope[-1] = hull[-1, TP]
+    return envelope
+
+
+@kernel
+def _cumulative_histograms(
+    labelled_bins: LabelledBins, n_thresholds: int, responses: Bitsets
+) -> Counts:
+    """Count, at ``[response, bin, label]``, the rows that fire and lie in that bin or a higher one.
+
+    Adjacent responses differ on few rows, so each histogram is an update of the previous one.
+    """
+    cumulative = np.empty((len(responses), n_thresholds + 1, 2), dtype=np.int64)
+    histogram = np.zeros(2 * n_thresholds + 2, dtype=np.int64)
+    for index in range(len(responses)):
+        response, previous = responses[index], responses[max(index - 1, 0)]
+        for word in range(len(response)):
+            current = response[word]
+            changed = current ^ previous[word]
+            while changed:
+                bit = _lowest_bit(changed)
+                sign = 2 * np.int64(current >> bit & np.uint64(1)) - 1
+                histogram[labelled_bins[np.uint64(64 * word) + bit]] += sign
+                changed &= changed - np.uint64(1)
+        fp = tp = 0
+        for step in range(n_thresholds + 1):
+            bin_ = np.uint64(n_thresholds - step)
+            fp += histogram[bin_ + bin_]
+            tp += histogram[bin_ + bin_ + np.uint64(1)]
+            cumulative[index, bin_, 0], cumulative[index, bin_, 1] = fp, tp
+    return cumulative
+
+
+@kernel
+def _scan_thresholds(
+    cumulative: Counts, order: Counts, truth_tables: Counts, envelope: Counts, points: Counts
+) -> int:
+    """Write the points above `envelope` to `points` while there is room, and return their number.
+
+    Each one raises the envelope, which excludes later points that are no better.
+    """
+    count, n_bins, total = 0, cumulative.shape[1], cumulative[-1]
+    for function in range(len(truth_tables)):
+        neither, only_b = truth_tables[function, 0], truth_tables[function, 1]
+        only_a, both = truth_tables[function, 2], truth_tables[function, 3]
+        # A row that passes the test adds `inside` where the response fires, else `outside`.
+        inside, outside = both - only_a, only_b - neither
+        for response in order:
+            counts = cumulative[response]
+            base_fp = only_a * counts[0, 0] + neither * (total[0, 0] - counts[0, 0])
+            base_tp = only_a * counts[0, 1] + neither * (total[0, 1] - counts[0, 1])
+            for first in range(1, n_bins, _THRESHOLDS_PER_BOUND):
+                # Both terms are monotonic in the threshold, so the ends of a block bound all its
+                # points, and most blocks are skipped.
+                last = min(first + _THRESHOLDS_PER_BOUND, n_bins) - 1
+                i, j = (last, first) if inside > 0 else (first, last)
+                k, m = (last, first) if outside > 0 else (first, last)
+                min_fp = base_fp + inside * counts[i, 0] + outside * (total[k, 0] - counts[k, 0])
+                max_tp = base_tp + inside * counts[j, 1] + outside * (total[m, 1] - counts[m, 1])
+                if max_tp <= envelope[min_fp]:
+                    continue
+                for bin_ in range(first, last + 1):
+                    fp = base_fp + (inside - outside) * counts[bin_, 0] + outside * total[bin_, 0]
+                    tp = base_tp + (inside - outside) * counts[bin_, 1] + outside * total[bin_, 1]
+                    if tp > envelope[fp]:
+                        envelope[fp] = tp
+                        if count < len(points):
+                            points[count, FP], points[count, TP] = fp, tp
+                            points[count, RESPONSE], points[count, FUNCTION] = response, function
+                            points[count, THRESHOLD], points[count, NODE] = bin_ - 1, -1
+                        count += 1
+    return count
+
+
+def _count_trailing_zeros(typing_context: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
+
+    return word(word), generate
+
+
+# The position of the lowest set bit of a word, in one machine instruction.
+_lowest_bit: Any = intrinsic(_count_trailing_zeros)

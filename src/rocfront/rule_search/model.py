@@ -1,0 +1,88 @@
+"""The fitted model of `BooleanRuleClassifier`: prediction, named rules and the saved form."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from rocfront.arrays import Booleans, Floats
+from rocfront.base.encoding import Encoding
+from rocfront.base.model import CrispModel
+from rocfront.errors import RocfrontError, check_count
+from rocfront.roc.candidates import Candidates
+from rocfront.rule_search.algorithm import LazyRules
+from rocfront.rules.conditions import Condition, Step
+from rocfront.rules.rule import Rule
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RuleModel(CrispModel):
+    """The rules that a `BooleanRuleClassifier` found, and the index of the default one.
+
+    `rules` name columns by position and categories by code; `rule` gives one with the real names.
+    """
+
+    rules: LazyRules | list[Rule]
+    balanced: int
+
+    def default_choice(self) -> int:
+        return self.balanced
+
+    def responses(self, matrix: Floats, choices: Sequence[int]) -> Booleans:
+        return _evaluate([self.rules[choice] for choice in choices], matrix)
+
+    def rule(self, choice: int) -> Rule:
+        rule = self.rules[choice]
+        steps = (Step(s.operator, tuple(map(self._named, s.conditions))) for s in rule.steps)
+        return Rule(rule.start, tuple(steps))
+
+    def _named(self, condition: Condition) -> Condition:
+        known = self.encoding.columns.categories[condition.column] or ()
+        categories = tuple(known[code] for code in condition.categories)
+        return replace(
+            condition, column=self.encoding.columns.names[condition.column], categories=categories
+        )
+
+    def to_state(self) -> dict[str, Any]:
+        rules = [self.rules[choice].to_dict() for choice in self.candidates.choices]
+        return {"rules": rules, "balanced": self.balanced}
+
+    @classmethod
+    def from_state(cls, encoding: Encoding, candidates: Candidates, state: dict[str, Any]) -> Self:
+        rules = [Rule.from_dict(saved) for saved in state["rules"]]
+        balanced = check_count("The default rule", state["balanced"], 0)
+        if candidates.choices != list(range(len(rules))) or balanced >= len(rules):
+            raise RocfrontError("Its operating points are not those of its rules.")
+        for condition in {c for rule in rules for step in rule.steps for c in step.conditions}:
+            known = encoding.columns.categories[check_count("A column", condition.column, 0)]
+            if (known is None) == (condition.threshold is None) or any(
+                check_count("A category", code, 0) >= len(known or ())
+                for code in condition.categories
+            ):
+                raise RocfrontError("A rule does not fit the column that it tests.")
+        return cls(encoding, candidates, rules, balanced)
+
+
+def _evaluate(rules: Sequence[Rule], matrix: Floats) -> Booleans:
+    """Return whether each rule fires on each row, with shape (rows, rules)."""
+    used = {c.column for rule in rules for step in rule.steps for c in step.conditions}
+    columns = {j: np.ascontiguousarray(matrix[:, j]) for j in used}
+    fired = np.empty((len(rules), len(matrix)), dtype=np.bool_)
+    for fires, rule in zip(fired, rules, strict=True):
+        fires[:] = rule.start
+        for operator, conditions in rule.steps:
+            passed = [_passes(c, columns[c.column]) for c in conditions]
+            if operator == "and":
+                fires &= np.logical_or.reduce(passed)
+            elif operator == "or":
+                fires |= np.logical_and.reduce(passed)
+            else:
+                fires ^= np.logical_and.reduce(passed)
+    return fired.T
+
+
+def _passes(condition: Condition, values: Floats) -> Booleans:
+    threshold = condition.threshold
+    holds = np.isin(values, condition.categories) if threshold is None else values >= threshold
+    return np.where(np.isnan(values), condition.missing, holds != condition.negated)
