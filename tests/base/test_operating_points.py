@@ -170,7 +170,9 @@ def test_ties_at_the_order_statistic_do_not_fire():
 
 
 def test_testing_stops_at_the_first_failure():
-    passed = guarantee.certified(np.array([0, 9, 1, 2]), np.array([0, 3, 1, 2]), allowed=2)
+    passed = guarantee.fixed_sequence_test(
+        np.array([0, 9, 1, 2]), np.array([0, 3, 1, 2]), allowed=2
+    )
     assert passed.tolist() == [0, 3]
 
 

@@ -117,7 +117,7 @@ class CrispModel(FittedModel):
 
     def default_choice(self) -> int:
         """Return the vertex of the hull with the best balanced accuracy."""
-        return self.candidates.choices[self.candidates.most_balanced()]
+        return self.candidates.choices[self.candidates.max_balanced_accuracy()]
 
     def has_choice(self, choice: Any) -> bool:
         return choice in self.candidates.choices

@@ -59,10 +59,10 @@ class Request(NamedTuple):
     def best(self, candidates: Candidates) -> int | None:
         """Return the position of the candidate that meets the goal best, if there is a goal."""
         if self.max_fpr is not None:
-            return candidates.within_fpr(self.max_fpr)
+            return candidates.max_tpr_at_fpr(self.max_fpr)
         if self.min_tpr is not None:
-            return candidates.reaching_tpr(self.min_tpr)
-        return None if self.costs is None else candidates.cheapest(*self.costs)
+            return candidates.min_fpr_at_tpr(self.min_tpr)
+        return None if self.costs is None else candidates.min_expected_cost(*self.costs)
 
 
 def choose(estimator: Estimator, request: Request, calibration: Any) -> OperatingPoint:
@@ -171,11 +171,11 @@ def _tested(
 
     model = fitted_model(estimator)
     training, counted = model.candidates, model.candidates_on(matrix, y, _CALIBRATION)
-    order = guarantee.testing_order(*errors_and_gains(training))
+    order = guarantee.fixed_sequence_order(*errors_and_gains(training))
     errors, gains = errors_and_gains(counted)
     # The constant rule makes no error of this kind on any row, so it needs no test.
     constant = training.vertices()[0 if limits_fpr else -1]
-    passed = np.append(constant, guarantee.certified(errors, order, allowed))
+    passed = np.append(constant, guarantee.fixed_sequence_test(errors, order, allowed))
     return _point(estimator, counted, passed[np.lexsort((errors[passed], -gains[passed]))[0]])
 
 

@@ -65,23 +65,23 @@ class Candidates:
         """Return the positions of the hull's vertices, from left to right."""
         return roc.hull(self.fp, self.tp)
 
-    def most_balanced(self) -> int:
+    def max_balanced_accuracy(self) -> int:
         """Return the position of the vertex with the best balanced accuracy; ties go left."""
         vertices = self.vertices()
         youden = self.tp[vertices] * self.negatives - self.fp[vertices] * self.positives
         return int(vertices[youden.argmax()])
 
-    def within_fpr(self, limit: float) -> int:
+    def max_tpr_at_fpr(self, limit: float) -> int:
         """Return the position of the highest TPR at an FPR of at most `limit`."""
         allowed = np.flatnonzero(self.fpr <= limit)
         return int(allowed[np.lexsort((self.fp[allowed], -self.tp[allowed]))[0]])
 
-    def reaching_tpr(self, floor: float) -> int:
+    def min_fpr_at_tpr(self, floor: float) -> int:
         """Return the position of the lowest FPR at a TPR of at least `floor`."""
         allowed = np.flatnonzero(self.tpr >= floor)
         return int(allowed[np.lexsort((-self.tp[allowed], self.fp[allowed]))[0]])
 
-    def cheapest(self, cost_fp: float, cost_fn: float, prevalence: float | None) -> int:
+    def min_expected_cost(self, cost_fp: float, cost_fn: float, prevalence: float | None) -> int:
         """Return the position of the lowest expected cost; of ties, a non-dominated one."""
         if prevalence is None:
             prevalence = self.positives / (self.negatives + self.positives)

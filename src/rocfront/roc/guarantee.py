@@ -45,7 +45,7 @@ def threshold_below(positives: Floats, allowed: int) -> float:
     return float(np.sort(positives)[allowed])
 
 
-def testing_order(errors: Counts, correct: Counts) -> Counts:
+def fixed_sequence_order(errors: Counts, correct: Counts) -> Counts:
     """Return the order in which to test rules: by increasing errors on the training rows.
 
     `errors` are of the kind to control, and `correct` counts the correct predictions in the other
@@ -57,7 +57,7 @@ def testing_order(errors: Counts, correct: Counts) -> Counts:
     return order[np.append(True, improves)]
 
 
-def certified(errors: Counts, order: Counts, allowed: int) -> Counts:
+def fixed_sequence_test(errors: Counts, order: Counts, allowed: int) -> Counts:
     """Return the rules of `order` that come before the first with more than `allowed` errors.
 
     A rule whose true rate exceeds the limit is among them only if the first such rule passed its
