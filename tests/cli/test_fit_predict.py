@@ -66,7 +66,7 @@ def test_the_command_line_and_python_predict_alike(model, call):
     assert means["fraud"] > means["ok"] + 0.2
 
 
-def test_json_stands_alone_repeats_and_its_sql_decides_as_the_model(call):
+def test_json_is_strict_and_reproducible_and_its_sql_predicts_as_the_model(call):
     data = write(table())
     out = call(*FIT, *QUICK, "--min-tpr", 0.8, "--json").out
     assert call(*FIT, *QUICK, "--min-tpr", 0.8, "--json").out == out
@@ -77,8 +77,8 @@ def test_json_stands_alone_repeats_and_its_sql_decides_as_the_model(call):
     data.to_sql("data", database)
     fired = [bool(row[0]) for row in database.execute(f"SELECT {found['rule']['sql']} FROM data")]
     database.close()
-    told = json.loads(call(*PREDICT, "--json").out)
-    assert [row["prediction"] == told["positive"] for row in told["predictions"]] == fired
+    summary = json.loads(call(*PREDICT, "--json").out)
+    assert [row["prediction"] == summary["positive"] for row in summary["predictions"]] == fired
 
 
 def test_on_noise_the_held_out_rates_expose_the_overfitting(call):
@@ -97,7 +97,7 @@ def test_confidence_holds_out_calibration_rows(call):
     assert "at most 0.2" in rocfront.load("model.json").guarantee
 
 
-def test_groups_keep_a_persons_rows_from_flattering_the_model(call):
+def test_grouped_folds_prevent_leakage_between_a_persons_rows(call):
     rng = np.random.default_rng(0)
     people = pd.DataFrame(rng.random((60, 6))).add_prefix("s").assign(outcome=[0, 1] * 30)
     write(people.assign(person=range(60)).loc[np.repeat(range(60), 8)])
@@ -113,7 +113,7 @@ def test_groups_keep_a_persons_rows_from_flattering_the_model(call):
     ("positive", "negative", "written"),
     [(">50K", "<=50K", ">50K"), ("-1", "+1", "-1"), ("+1", "-1", "+1"), ("=1+1", "<b>", "'=1+1")],
 )
-def test_labels_survive_and_stay_text(positive, negative, written, call):
+def test_labels_keep_their_spelling_and_formulas_are_escaped(positive, negative, written, call):
     write(table(positive=positive, negative=negative))
     call(*FIT, *QUICK, f"--positive={positive}")
     assert call(*PREDICT, "-o", "out.csv").out == ""
@@ -123,7 +123,7 @@ def test_labels_survive_and_stay_text(positive, negative, written, call):
     }
 
 
-def test_odd_names_stay_text(call, monkeypatch):
+def test_control_characters_and_formulas_in_names_are_escaped(call, monkeypatch):
     name, path = 'a "$(b)" {c} \x1b[2J\u202e', "it's $(a) {b}.csv"
     write(table().rename(columns={"amount": name, "id": "=id"}), path)
     shown = "".join(call("fit", path, *QUICK, "--sql", "--python", "-o", "model.json"))
@@ -171,7 +171,7 @@ FEW = table().assign(outcome=["yes"] * 3 + ["no"] * 237).to_csv(index=False)
 
 
 @pytest.mark.parametrize(
-    ("text", "options", "says"),
+    ("text", "options", "message"),
     [
         ("", [], "empty"),
         (GOOD.replace("fraud", "ok"), [], "'ok'"),
@@ -186,17 +186,17 @@ FEW = table().assign(outcome=["yes"] * 3 + ["no"] * 237).to_csv(index=False)
     ],
     ids=lambda value: str(value)[-20:],
 )
-def test_bad_input_gets_one_message_and_changes_nothing(text, options, says, call):
+def test_bad_input_gets_one_message_and_changes_nothing(text, options, message, call):
     files = {"data.csv": text, "model.json": "earlier"}
     for name, content in files.items():
         Path(name).write_text(content)
     out, err = call(*FIT, *options, code=1)
     assert out == "" and "Fitting" not in err
-    assert err.count("error:") == 1 and says in err.splitlines()[-1]
+    assert err.count("error:") == 1 and message in err.splitlines()[-1]
     assert {path.name: path.read_text() for path in Path().iterdir()} == files
 
 
-def test_predict_refuses_what_is_no_model_and_spares_its_inputs(call):
+def test_predict_refuses_a_pool_and_does_not_overwrite_its_inputs(call):
     write(table())
     rocfront.save(rocfront.evolve_pool([[0], [1]], [0, 1], "linear", 4, 0), "model.json")
     assert "pool" in call(*PREDICT, code=1).err
@@ -205,7 +205,7 @@ def test_predict_refuses_what_is_no_model_and_spares_its_inputs(call):
         assert "replace an input" in call(*PREDICT, "-o", name, code=1).err
 
 
-def test_every_shared_file_goes_through_as_it_is(shared_data, call):
+def test_real_files_need_no_reader_options(shared_data, call):
     for entry in pd.read_csv(shared_data / "more/manifest.tsv", sep="\t").itertuples():
         path = shared_data / "more" / entry.file
         call("fit", path, *QUICK, "-o", "model.json")
@@ -215,7 +215,7 @@ def test_every_shared_file_goes_through_as_it_is(shared_data, call):
 
 
 @pytest.mark.parametrize("labels", [(1, 0), (True, False)])
-def test_numbers_and_booleans_come_back_in_their_own_type(labels, call):
+def test_integer_and_boolean_labels_keep_their_type(labels, call):
     data = write(table(240, *labels))
     call(*FIT, *QUICK)
     assert rocfront.load("model.json").evaluate(data, data["outcome"]).tpr > 0.7

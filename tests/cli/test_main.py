@@ -1,4 +1,4 @@
-"""The command line's frame: help, usage, exit codes and how failures look."""
+"""What all commands share: help, usage errors, exit codes and error messages."""
 
 import os
 import subprocess
@@ -32,7 +32,7 @@ def test_version_and_help_import_no_numerical_library():
 
 
 @pytest.mark.parametrize(
-    ("argv", "says"),
+    ("argv", "message"),
     [
         ([], "usage: rocfront"),
         (["fitt"], "invalid choice"),
@@ -48,11 +48,11 @@ def test_version_and_help_import_no_numerical_library():
         ([*FIT, "--max-conditions", "3"], "--model rule"),
     ],
 )
-def test_wrong_usage_exits_with_2(argv, says, capsys):
+def test_wrong_usage_exits_with_2(argv, message, capsys):
     assert main(argv) == 2
     out, err = capsys.readouterr()
     assert out == ""
-    assert says in err
+    assert message in err
 
 
 def test_a_rate_may_be_a_percentage():
@@ -60,7 +60,7 @@ def test_a_rate_may_be_a_percentage():
 
 
 @pytest.mark.parametrize(
-    ("failure", "code", "says"),
+    ("failure", "code", "message"),
     [
         (KeyboardInterrupt(), 130, "interrupted"),
         (MemoryError(), 1, "Out of memory"),
@@ -68,14 +68,14 @@ def test_a_rate_may_be_a_percentage():
         (OSError(28, "No space left on device"), 1, "No space left"),
     ],
 )
-def test_a_failure_is_one_line(failure, code, says, monkeypatch, capsys):
+def test_a_failure_is_one_line(failure, code, message, monkeypatch, capsys):
     def fail(arguments):
         raise failure
 
     monkeypatch.setattr(fit, "run", fail)
     assert main(FIT) == code
     (line,) = capsys.readouterr().err.splitlines()
-    assert says in line
+    assert message in line
 
 
 @pytest.mark.filterwarnings("always")
@@ -91,7 +91,7 @@ def test_a_warning_is_one_line_shown_once(monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("argv", [["--help"], ["predict", "model.json", "data.csv"]])
-def test_a_closed_pipe_is_silent(argv, tmp_path):
+def test_a_broken_pipe_is_silent(argv, tmp_path):
     (tmp_path / "data.csv").write_text("x0\n1\n4\n")
     model = rocfront.BooleanCombiner().fit([[1], [2], [3], [4]], [0, 0, 1, 1])
     rocfront.save(model, tmp_path / "model.json")

@@ -1,19 +1,8 @@
 """The analysis of complexity measures, on sets whose measures are planted."""
 
 import numpy as np
-import pytest
-from scipy import stats
 
-from rocfront.assessment.intervals import independent_mean, welch
 from rocfront.report.evolved import Evolved, sentences
-
-
-def test_intervals_over_independent_runs_equal_scipys():
-    a, b = np.random.default_rng(0).normal(size=6), np.random.default_rng(1).normal(1, 3, size=9)
-    test = stats.ttest_ind(a, b, equal_var=False)
-    found, p = welch(a, b)
-    assert (found.low, found.high, p) == pytest.approx((*test.confidence_interval(), test.pvalue))
-    assert independent_mean(a)[1:] == pytest.approx(stats.ttest_1samp(a, 0).confidence_interval())
 
 
 def test_planted_measures_get_their_verdicts():

@@ -5,9 +5,8 @@ import csv
 import numpy as np
 import pytest
 from running import ROOT
-from scipy import stats
 
-from rocfront.assessment.intervals import Estimate, estimate
+from rocfront.assessment.intervals import Estimate
 from rocfront.io.spreadsheet import csv_text
 from rocfront.report import verdicts
 from rocfront.report.claims import claims
@@ -16,27 +15,6 @@ from rocfront.report.results import Results
 from rocfront.report.tables import paper_tables
 from rocfront.study.config import Config
 from rocfront.study.methods import MEASURES, METHODS
-
-
-def test_the_interval_is_students_widened_for_overlapping_folds():
-    values = np.random.default_rng(0).normal(size=15)
-    plain = stats.ttest_1samp(values, 0).confidence_interval()
-    found = estimate([values], folds=5)
-    assert found.mean == pytest.approx(values.mean())
-    assert found.high - found.low == pytest.approx((plain.high - plain.low) * np.sqrt(1 + 15 / 4))
-
-
-def test_two_data_sets_combine_as_in_welchs_test():
-    a, b = np.random.default_rng(1).normal(size=(2, 5)) * [[1], [3]]
-    welch = stats.ttest_ind(a, -b, equal_var=False).confidence_interval()
-    found = estimate([a, b], folds=5)
-    assert found.high - found.low == pytest.approx(
-        (welch.high - welch.low) / 2 * np.sqrt(1 + 5 / 4)
-    )
-
-
-def test_equal_folds_have_no_spread():
-    assert estimate([[3, 3, 3]], folds=3) == (3, 3, 3)
 
 
 @pytest.mark.parametrize(

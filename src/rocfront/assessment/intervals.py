@@ -1,4 +1,4 @@
-"""Intervals for means over cross-validation folds, and over independent runs."""
+"""Student t confidence intervals for means over cross-validation folds or independent runs."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -13,12 +13,14 @@ CONFIDENCE = 0.95
 
 
 class Estimate(NamedTuple):
+    """A mean, and the bounds of its two-sided interval at the level `CONFIDENCE`."""
+
     mean: float
     low: float
     high: float
 
 
-def estimate(samples: Iterable[ArrayLike], folds: int) -> Estimate:
+def cross_validated_mean(samples: Iterable[ArrayLike], folds: int) -> Estimate:
     """Return the mean over data sets of the mean over folds, with a corrected resampled t interval.
 
     `samples` has one array per data set, with one value per repeat and fold. Training folds
@@ -29,27 +31,31 @@ def estimate(samples: Iterable[ArrayLike], folds: int) -> Estimate:
     sizes = np.array([len(array) for array in arrays])
     variances = np.array([array.var(ddof=1) for array in arrays]) * (1 / sizes + 1 / (folds - 1))
     mean = float(np.mean([array.mean() for array in arrays]))
-    return _interval(mean, variances / len(arrays) ** 2, sizes)[0]
+    return _t_interval(mean, variances / len(arrays) ** 2, sizes)[0]
 
 
 def independent_mean(values: ArrayLike) -> Estimate:
-    """Return the mean of independent values, with Student's interval."""
+    """Return the mean of independent values, with its one-sample t interval."""
     array = np.asarray(values, dtype=float)
-    return _interval(array.mean(), np.array([array.var(ddof=1) / len(array)]), [len(array)])[0]
+    return _t_interval(array.mean(), np.array([array.var(ddof=1) / len(array)]), [len(array)])[0]
 
 
-def welch(first: ArrayLike, second: ArrayLike) -> tuple[Estimate, float]:
-    """Return the difference between two independent means, with Welch's interval and p-value."""
+def welch_test(first: ArrayLike, second: ArrayLike) -> tuple[Estimate, float]:
+    """Return the mean of `first` minus that of `second`, with Welch's interval and p-value."""
     a, b = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
     variances = np.array([a.var(ddof=1) / len(a), b.var(ddof=1) / len(b)])
-    return _interval(a.mean() - b.mean(), variances, [len(a), len(b)])
+    return _t_interval(a.mean() - b.mean(), variances, [len(a), len(b)])
 
 
-def _interval(mean: float, variances: Floats, sizes: ArrayLike) -> tuple[Estimate, float]:
-    """Return the interval and p-value of a sum of independent terms with these variances."""
-    mean, error = float(mean), float(np.sqrt(variances.sum()))
-    if error == 0:
+def _t_interval(mean: float, variances: Floats, sizes: ArrayLike) -> tuple[Estimate, float]:
+    """Return the t interval and the two-sided p-value of a sum of independent sample means.
+
+    `variances` are their squared standard errors, and `sizes` their sample sizes.
+    """
+    mean, standard_error = float(mean), float(np.sqrt(variances.sum()))
+    if standard_error == 0:
         return Estimate(mean, mean, mean), float(mean == 0)
-    freedom = variances.sum() ** 2 / (variances**2 / (np.asarray(sizes) - 1)).sum()
-    half = float(stdtrit(freedom, (1 + CONFIDENCE) / 2)) * error
-    return Estimate(mean, mean - half, mean + half), float(2 * stdtr(freedom, -abs(mean) / error))
+    degrees_of_freedom = variances.sum() ** 2 / (variances**2 / (np.asarray(sizes) - 1)).sum()
+    half_width = float(stdtrit(degrees_of_freedom, (1 + CONFIDENCE) / 2)) * standard_error
+    p_value = float(2 * stdtr(degrees_of_freedom, -abs(mean) / standard_error))
+    return Estimate(mean, mean - half_width, mean + half_width), p_value

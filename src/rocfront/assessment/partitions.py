@@ -1,4 +1,4 @@
-"""Which rows fit, calibrate and test each model of a cross-validation."""
+"""Split rows into training, calibration and test sets, stratified by class and by whole groups."""
 
 import math
 from typing import Any, NamedTuple
@@ -13,92 +13,153 @@ from rocfront.errors import RocfrontError
 from rocfront.roc.guarantee import rows_needed
 from rocfront.seeds import deal_groups
 
-Rows = NDArray[np.intp]
+Indices = NDArray[np.intp]
 
-# Calibration takes a share between these two, aiming at several times the fewest rows that can
-# show the guarantee: at the fewest, not one error is allowed.
-_LEAST_SHARE, _MOST_SHARE, _AMPLE = 0.25, 0.5, 4
-_MANY_ROWS, _MANY_OF_A_CLASS = 20_000, 1_000
+# The calibration set takes a fraction of the groups within these bounds. It aims at a multiple of
+# the minimum sample size for the guarantee, because the minimum allows no error at all.
+_MIN_CALIBRATION_FRACTION, _MAX_CALIBRATION_FRACTION = 0.25, 0.5
+_SAMPLE_SIZE_MULTIPLE = 4
+_LARGE_TABLE_ROWS, _LARGE_CLASS_ROWS = 20_000, 1_000
 
 
 class Partition(NamedTuple):
-    """The rows of one fit. The final model has no `test`; only a guarantee has `calibration`."""
+    """The row indices of one fit.
 
-    fit: Rows
-    calibration: Rows | None
-    test: Rows | None
+    Attributes
+    ----------
+    train : ndarray
+    calibration : ndarray or None
+        The rows that select the operating point. None unless a guarantee is requested.
+    test : ndarray or None
+        None for the final model.
+    """
+
+    train: Indices
+    calibration: Indices | None
+    test: Indices | None
 
 
-class TooFewError(RocfrontError):
-    """One class has too few rows, or lies in too few groups, for the folds or the guarantee."""
+class ClassTooSmallError(RocfrontError):
+    """One class has too few rows, or occurs in too few groups, for the folds or the guarantee.
 
-    def __init__(self, positive: bool, found: int, needed: int, *, guarantee: bool) -> None:
-        self.positive, self.found, self.needed, self.guarantee = positive, found, needed, guarantee
+    Attributes
+    ----------
+    positive : bool
+        Whether it is the positive class.
+    found, needed : int
+        The number of its groups, or of its rows if there are no groups, and the minimum.
+    folds : int
+        The number of folds.
+    for_guarantee : bool
+        Whether it is the calibration sets that need so many.
+    """
+
+    def __init__(
+        self, positive: bool, found: int, needed: int, folds: int, *, for_guarantee: bool
+    ) -> None:
+        self.positive, self.found, self.needed = positive, found, needed
+        self.folds, self.for_guarantee = folds, for_guarantee
         super().__init__(f"A class has {found:,} rows or groups, and needs {needed:,}.")
 
 
 def default_folds(y: Booleans) -> int:
-    """Return 5, or 3 where two thirds of the rows teach a model nearly as much as all of them."""
-    ample = len(y) >= _MANY_ROWS and min(y.sum(), (~y).sum()) >= _MANY_OF_A_CLASS
-    return 3 if ample else 5
+    """Return 5, or 3 for a table so large that the learning curve is flat at two thirds of it."""
+    large = len(y) >= _LARGE_TABLE_ROWS and min(y.sum(), (~y).sum()) >= _LARGE_CLASS_ROWS
+    return 3 if large else 5
 
 
-def partition(y: Booleans, groups: Any, folds: int, request: Request, seed: int) -> list[Partition]:
+def make_partitions(
+    y: Booleans, groups: Any, folds: int, request: Request, seed: int
+) -> list[Partition]:
     """Return the final model's partition, then one for each stratified fold.
 
-    The rows of a group are never on two sides of a partition. A row without a group is its own.
+    Parameters
+    ----------
+    y : ndarray of bool, of shape (n_samples,)
+    groups : array-like of shape (n_samples,), or None
+        No group occurs in two sets of a partition. A row with a missing group is a group of one.
+    folds : int
+    request : Request
+        If it has a `confidence`, each partition gets a calibration set.
+    seed : int
+
+    Raises
+    ------
+    ClassTooSmallError
+        If a class is too small for the folds or for the guarantee.
     """
-    rng, units = np.random.default_rng(seed), _units(groups, len(y))
+    rng, group_ids = np.random.default_rng(seed), _group_ids(groups, len(y))
+    every_row = np.arange(len(y))
+
+    def count_groups(rows: Indices, positive: bool) -> int:
+        return len(np.unique(group_ids[rows][y[rows] == positive]))
+
     for positive in (True, False):
-        found = len(np.unique(units[y == positive]))
+        found = count_groups(every_row, positive)
         # Two folds need four, so that each fit sees more than one example of the class.
         if found < (needed := max(folds, 4 if folds == 2 else 3)):
-            raise TooFewError(positive, found, needed, guarantee=False)
-    fold_of = deal_groups(y, units, folds, rng)
-    sides: list[tuple[Rows, Rows | None]] = [(np.arange(len(y)), None)]
-    sides += [(np.flatnonzero(fold_of != k), np.flatnonzero(fold_of == k)) for k in range(folds)]
+            raise ClassTooSmallError(positive, found, needed, folds, for_guarantee=False)
+    fold_of = deal_groups(y, group_ids, folds, rng)
+    splits: list[tuple[Indices, Indices | None]] = [(every_row, None)]
+    splits += [(np.flatnonzero(fold_of != k), np.flatnonzero(fold_of == k)) for k in range(folds)]
     if request.confidence is None:
-        return [Partition(train, None, test) for train, test in sides]
+        return [Partition(train, None, test) for train, test in splits]
 
-    limited = request.max_fpr is None
-    limit = 1 - (request.min_tpr or 0) if request.max_fpr is None else request.max_fpr
-    fewest = rows_needed(limit, request.confidence)
-    for positive, least in ((limited, math.ceil(fewest / _MOST_SHARE)), (not limited, 4)):
-        if min(len(np.unique(units[train][y[train] == positive])) for train, _ in sides) < least:
-            found = len(np.unique(units[y == positive]))
-            needed = max(found + 1, math.ceil(least * folds / (folds - 1)))
-            raise TooFewError(positive, found, needed, guarantee=True)
+    # The guarantee bounds the error rate of one class: negatives for an FPR, positives for a TPR.
+    bounded_class = request.max_fpr is None
+    max_error_rate = 1 - (request.min_tpr or 0) if request.max_fpr is None else request.max_fpr
+    sample_size = rows_needed(max_error_rate, request.confidence)
+    for positive, minimum in (
+        (bounded_class, math.ceil(sample_size / _MAX_CALIBRATION_FRACTION)),
+        (not bounded_class, 4),
+    ):
+        if min(count_groups(train, positive) for train, _ in splits) < minimum:
+            found = count_groups(every_row, positive)
+            needed = max(found + 1, math.ceil(minimum * folds / (folds - 1)))
+            raise ClassTooSmallError(positive, found, needed, folds, for_guarantee=True)
     return [
-        Partition(*_hold_out(train, y, units, limited, fewest, rng), test) for train, test in sides
+        Partition(*_split_calibration(train, y, group_ids, bounded_class, sample_size, rng), test)
+        for train, test in splits
     ]
 
 
-def _units(groups: Any, rows: int) -> Rows:
-    """Return a number per row, from 0 up, that the rows of one group share."""
+def _group_ids(groups: Any, rows: int) -> Indices:
+    """Number the groups from 0, and give each row without a group a number of its own."""
     if groups is None:
         return np.arange(rows)
-    units, known = pd.factorize(pd.Series(groups))
-    units[units < 0] = len(known) + np.arange(np.count_nonzero(units < 0))
-    return units
+    ids, known = pd.factorize(pd.Series(groups))
+    ids[ids < 0] = len(known) + np.arange(np.count_nonzero(ids < 0))
+    return ids
 
 
-def _hold_out(
-    train: Rows, y: Booleans, units: Rows, limited: bool, fewest: int, rng: np.random.Generator
-) -> tuple[Rows, Rows]:
-    """Split training rows into those to fit and those to calibrate on.
+def _split_calibration(
+    rows: Indices,
+    y: Booleans,
+    group_ids: Indices,
+    bounded_class: bool,
+    sample_size: int,
+    rng: np.random.Generator,
+) -> tuple[Indices, Indices]:
+    """Split `rows` by group into a training set and a stratified calibration set.
 
-    The guarantee needs independent rows, so a held-out group gives one row of each class.
+    The guarantee needs independent rows, so a held-out group contributes only one random row of
+    each class, and its other rows are in neither set.
     """
-    train = rng.permutation(train)
-    mine, other = (pd.unique(units[train][y[train] == side]) for side in (limited, not limited))
-    share = float(np.clip(_AMPLE * fewest / len(mine), _LEAST_SHARE, _MOST_SHARE))
-    both = np.intersect1d(mine, other)
-    shared = rng.permutation(both)[: round(share * len(both))]
-    held = [shared]
-    for side in (mine, other):
-        alone = rng.permutation(np.setdiff1d(side, both))
-        held.append(alone[: max(0, math.ceil(share * len(side)) - len(shared))])
-    inside = np.isin(units[train], np.concatenate(held))
-    rows = train[inside]
-    first = np.unique(2 * units[rows] + y[rows], return_index=True)[1]
-    return np.sort(train[~inside]), np.sort(rows[first])
+    rows = rng.permutation(rows)
+    bounded_groups, other_groups = (
+        pd.unique(group_ids[rows][y[rows] == label]) for label in (bounded_class, not bounded_class)
+    )
+    wanted = _SAMPLE_SIZE_MULTIPLE * sample_size / len(bounded_groups)
+    fraction = float(np.clip(wanted, _MIN_CALIBRATION_FRACTION, _MAX_CALIBRATION_FRACTION))
+    # Groups with both classes count towards both quotas, and single-class groups fill the rest.
+    mixed = np.intersect1d(bounded_groups, other_groups)
+    held_mixed = rng.permutation(mixed)[: round(fraction * len(mixed))]
+    held_groups = [held_mixed]
+    for class_groups in (bounded_groups, other_groups):
+        single_class = rng.permutation(np.setdiff1d(class_groups, mixed))
+        quota = math.ceil(fraction * len(class_groups))
+        held_groups.append(single_class[: max(0, quota - len(held_mixed))])
+    is_held = np.isin(group_ids[rows], np.concatenate(held_groups))
+    held = rows[is_held]
+    first_of_group_and_class = np.unique(2 * group_ids[held] + y[held], return_index=True)[1]
+    return np.sort(rows[~is_held]), np.sort(held[first_of_group_and_class])

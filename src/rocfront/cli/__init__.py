@@ -1,1 +1,13 @@
-"""The command line: argument parsing and messages."""
+"""The ``rocfront`` command: it parses arguments, calls the library, and prints messages.
+
+Start with `main`, which dispatches to the commands and turns exceptions into exit codes. Each
+command is one module, and imports the library only when it runs, so that ``--help`` is instant.
+
+- `fit` calls `rocfront.assessment`. `fit_messages` words its progress, results and errors.
+- `predict` calls `rocfront.persistence.prediction`.
+- `run` starts the Snakemake workflow.
+- `verify` calls `rocfront.study.bundles`.
+
+The commands share `options` (the table reader's flags, and argument types), `output_path` (the
+check of ``-o``) and `terminal` (printing to stdout and stderr, with control characters escaped).
+"""

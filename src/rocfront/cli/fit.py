@@ -1,9 +1,21 @@
-"""The arguments of ``rocfront fit``."""
+"""``rocfront fit``: fit a model to a table, cross-validate it and save it."""
 
 import argparse
+from functools import partial
 from typing import Any
 
-from rocfront.cli.options import add_table_options, rate, whole_number
+from rocfront import __version__
+from rocfront.cli.options import (
+    add_table_options,
+    flags_in_errors,
+    integer_from,
+    options_to_flags,
+    rate,
+    table_options,
+)
+from rocfront.cli.output_path import check_output_path
+from rocfront.cli.terminal import print_json, print_message, print_result
+from rocfront.errors import RocfrontError
 
 _DESCRIPTION = """\
 Fit a classifier to a table, choose its operating point, and save both.
@@ -58,34 +70,75 @@ def add_parser(subparsers: Any) -> None:
     )
     model.add_argument(
         "--max-conditions",
-        type=whole_number(1),
+        type=integer_from(1),
         metavar="N",
         help="the longest rule (default: 5 for rule, no limit for combiner)",
     )
     model.add_argument(
         "--folds",
-        type=whole_number(2),
+        type=integer_from(2),
         metavar="K",
         help="to validate on (default: 5, or 3 for a large table)",
     )
     model.add_argument(
-        "--seed", type=whole_number(0), default=0, metavar="S", help="of every draw (default: 0)"
+        "--seed", type=integer_from(0), default=0, metavar="S", help="of every draw (default: 0)"
     )
     add_table_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     _check_usage(arguments)
-    from rocfront.cli.outputs import check_output
+    check_output_path(arguments.output, arguments.file)
 
-    check_output(arguments.output, arguments.file)
-    from rocfront.cli.fitting import fit
+    from rocfront.assessment.partitions import ClassTooSmallError
+    from rocfront.assessment.procedure import Procedure, fit_and_assess
+    from rocfront.assessment.results import summarise
+    from rocfront.assessment.training_data import NoNumericColumnsError, read_training_data
+    from rocfront.cli import fit_messages as messages
+    from rocfront.persistence.saving import save
 
-    fit(arguments)
+    procedure = Procedure(
+        model=arguments.model,
+        max_conditions=arguments.max_conditions,
+        max_fpr=arguments.max_fpr,
+        min_tpr=arguments.min_tpr,
+        confidence=arguments.confidence,
+        seed=arguments.seed,
+    )
+    with flags_in_errors():
+        try:
+            data = read_training_data(
+                arguments.file,
+                numeric_only=procedure.numeric_only,
+                on_drop=messages.warn_of_dropped_columns,
+                **table_options(arguments),
+            )
+        except NoNumericColumnsError:
+            raise RocfrontError(messages.no_numeric_columns(arguments.file)) from None
+    print_message(options_to_flags(data.dataset.summary()))
+
+    progress = partial(messages.print_progress, procedure.model)
+    try:
+        result = fit_and_assess(procedure, data, arguments.folds, progress)
+    except ClassTooSmallError as error:
+        raise RocfrontError(messages.class_too_small(error, arguments.file, data.dataset)) from None
+
+    summary = summarise(procedure, result, data.dataset.description, arguments.group)
+    save(result.point, arguments.output)
+    if arguments.json:
+        header = {"version": __version__, "model": procedure.model, "output": arguments.output}
+        print_json(header | summary | {"cautions": messages.cautions(summary)})
+    else:
+        print_result(
+            messages.format_summary(
+                summary, arguments.output, sql=arguments.sql, python=arguments.python
+            )
+        )
     return 0
 
 
 def _check_usage(arguments: argparse.Namespace) -> None:
+    """Refuse the combinations of flags that argparse cannot rule out."""
     error = arguments.parser.error
     if arguments.output == "-":
         error("the results go to stdout, so -o needs a file's name")

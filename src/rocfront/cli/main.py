@@ -1,8 +1,8 @@
-"""The ``rocfront`` command: its subcommands, its exit codes, and how failures are shown.
+"""The ``rocfront`` command: dispatch to a subcommand, error reporting and exit codes.
 
 A subcommand is a module in `COMMANDS`. Its ``add_parser(subparsers)`` adds one parser, and its
-``run(arguments)`` returns the exit code. It imports what is slow inside `run`, so that help is
-instant. ``arguments.parser`` is its own parser, whose `error` method reports a wrong usage.
+``run(arguments)`` returns the exit code. It imports the numerical libraries inside `run`, so that
+help is instant. ``arguments.parser`` is its own parser, whose `error` method reports a usage error.
 """
 
 import argparse
@@ -16,12 +16,12 @@ from typing import Any, NoReturn
 
 from rocfront import __version__
 from rocfront.cli import fit, predict, run, verify
-from rocfront.cli.terminal import inline, note
+from rocfront.cli.terminal import escape_line, print_message
 from rocfront.errors import RocfrontError
 
 COMMANDS: tuple[ModuleType, ...] = (run, fit, predict, verify)
 
-BAD_INPUT, USAGE, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
+BAD_INPUT, USAGE, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
 
 _EXAMPLES = """\
 examples:
@@ -34,7 +34,7 @@ exit codes: 0 done, 1 bad input, 2 wrong usage, 130 interrupted"""
 
 
 class _Parser(argparse.ArgumentParser):
-    """A parser that takes no abbreviations, and keeps the layout of its examples."""
+    """A parser that accepts no abbreviated flags, and keeps the line breaks of its examples."""
 
     def __init__(self, **settings: Any) -> None:
         settings.setdefault("formatter_class", argparse.RawDescriptionHelpFormatter)
@@ -42,37 +42,38 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(**settings)
 
     def error(self, message: str) -> NoReturn:
-        note(f"{self.prog}: error: {inline(message)}\nSee '{self.prog} --help'.")
+        print_message(f"{self.prog}: error: {escape_line(message)}\nSee '{self.prog} --help'.")
         raise SystemExit(USAGE)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit code."""
     try:
-        code = _reporting_failures(list(sys.argv[1:] if argv is None else argv))
+        code = _dispatch(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
         return code
     except BrokenPipeError:
-        # Python flushes the streams again as it exits, and would complain then.
+        # Python flushes the streams again at exit, which would print a second BrokenPipeError.
         for stream in (sys.stdout, sys.stderr):
             with suppress(OSError, ValueError):
-                _discard_if_closed(stream)
-        return CLOSED_PIPE
+                _silence_if_broken(stream)
+        return BROKEN_PIPE
 
 
-def _reporting_failures(argv: list[str]) -> int:
+def _dispatch(argv: list[str]) -> int:
+    """Run a command, and turn each expected exception into a message and an exit code."""
     try:
         arguments = _parse(argv)
         with warnings.catch_warnings():
-            warnings.showwarning = _PlainWarnings()
+            warnings.showwarning = _WarningPrinter()
             return arguments.module.run(arguments)
     except SystemExit as stop:
         if isinstance(stop.code, str):
-            note(stop.code)
+            print_message(stop.code)
             return BAD_INPUT
         return stop.code or 0
     except KeyboardInterrupt:
-        note("rocfront: interrupted")
+        print_message("rocfront: interrupted")
         return INTERRUPTED
     except BrokenPipeError:
         raise
@@ -83,9 +84,9 @@ def _reporting_failures(argv: list[str]) -> int:
             raise error.__cause__ from None
         message = str(error)
     except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        message = f"{place}{error.strerror or error}."
-    note(f"rocfront: error: {message}")
+        prefix = f"{error.filename}: " if error.filename else ""
+        message = f"{prefix}{error.strerror or error}."
+    print_message(f"rocfront: error: {message}")
     return BAD_INPUT
 
 
@@ -118,8 +119,8 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     return arguments
 
 
-class _PlainWarnings:
-    """Shows each warning once, as one line."""
+class _WarningPrinter:
+    """A `warnings.showwarning` that prints each distinct warning once, on one line."""
 
     def __init__(self) -> None:
         self._shown: set[str] = set()
@@ -128,10 +129,11 @@ class _PlainWarnings:
         text = " ".join(str(message).split())
         if text not in self._shown:
             self._shown.add(text)
-            note(f"warning: {text}")
+            print_message(f"warning: {text}")
 
 
-def _discard_if_closed(stream: Any) -> None:
+def _silence_if_broken(stream: Any) -> None:
+    """Redirect `stream` to the null device if it is a broken pipe."""
     try:
         stream.flush()
     except BrokenPipeError:

@@ -1,4 +1,4 @@
-"""The options that say how to read a table, and the value types, which commands share."""
+"""What the commands share: the table reader's options as flags, and argument types."""
 
 import argparse
 import math
@@ -9,16 +9,16 @@ from typing import Any
 
 from rocfront.errors import RocfrontError
 
-_NAMES = (
+_READER_OPTIONS = (
     *("target", "positive", "group", "drop", "keep", "categorical", "missing"),
     *("separator", "decimal", "encoding", "header", "skip", "sheet", "dayfirst"),
 )
-_MENTION = re.compile(rf"(?:[Tt]he option )?`({'|'.join(_NAMES)})`")
-_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+_OPTION_IN_MESSAGE = re.compile(rf"(?:[Tt]he option )?`({'|'.join(_READER_OPTIONS)})`")
+_BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def add_table_options(parser: argparse.ArgumentParser) -> None:
-    """Add the options for a table to learn from."""
+    """Add the flags for a labelled table, those of `add_format_options` included."""
     add = parser.add_argument_group("the table").add_argument
     add(
         "--target",
@@ -45,47 +45,48 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_format_options(parser: argparse.ArgumentParser) -> None:
-    """Add the options that settle how a file is laid out."""
+    """Add the flags that override the detection of a file's format."""
     add = parser.add_argument_group("the file's layout (detected unless given)").add_argument
     add("--separator", metavar="CHARACTER", help="between cells, such as ';' or tab")
     add("--decimal", metavar="MARK", help="'.' or ','")
     add("--encoding", metavar="NAME", help="such as utf-8 or cp1252")
-    add("--header", type=_truth, metavar="true|false", help="whether the first row holds names")
-    add("--skip", type=whole_number(0), metavar="N", help="the lines above the table")
+    add("--header", type=_boolean, metavar="true|false", help="whether the first row holds names")
+    add("--skip", type=integer_from(0), metavar="N", help="the lines above the table")
     add("--missing", action="append", metavar="WORD", help="marks a missing value; may be repeated")
-    add("--dayfirst", type=_truth, metavar="true|false", help="whether 01/02/2024 is in February")
+    add("--dayfirst", type=_boolean, metavar="true|false", help="whether 01/02/2024 is in February")
     add("--sheet", metavar="NAME", help="of a workbook")
 
 
 def table_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Return the table options that were given, as the reader's keyword arguments."""
-    values = {name: getattr(arguments, name, None) for name in _NAMES}
+    values = {name: getattr(arguments, name, None) for name in _READER_OPTIONS}
     return {name: value for name, value in values.items() if value is not None}
 
 
-def as_flags(text: str) -> str:
-    """Return a message of the reader's with its options spelt as on the command line."""
-    return _MENTION.sub(r"--\1", text)
+def options_to_flags(text: str) -> str:
+    """Rewrite the options that a message of the reader mentions as command-line flags."""
+    return _OPTION_IN_MESSAGE.sub(r"--\1", text)
 
 
 @contextmanager
-def naming_flags() -> Iterator[None]:
-    """Apply `as_flags` to an error from the block."""
+def flags_in_errors() -> Iterator[None]:
+    """Apply `options_to_flags` to the message of a `RocfrontError` that the block raises."""
     try:
         yield
     except RocfrontError as error:
-        raise RocfrontError(as_flags(str(error))) from None
+        raise RocfrontError(options_to_flags(str(error))) from None
 
 
-def _truth(text: str) -> bool:
-    if text.lower() not in _TRUTHS:
+def _boolean(text: str) -> bool:
+    if text.lower() not in _BOOLEANS:
         raise argparse.ArgumentTypeError(f"{text!r} is neither true nor false")
-    return _TRUTHS[text.lower()]
+    return _BOOLEANS[text.lower()]
 
 
 def rate(text: str) -> float:
-    """Parse a share, written as 0.05 or as 5%."""
+    """Parse a rate from 0 to 1, written as 0.05 or as 5%."""
     try:
+        # An exponent, since dividing by 100 can round differently from the decimal fraction.
         value = float(f"{text[:-1]}e-2" if text.endswith("%") else text)
     except ValueError:
         value = math.nan
@@ -96,8 +97,8 @@ def rate(text: str) -> float:
     return value
 
 
-def whole_number(minimum: int) -> Callable[[str], int]:
-    """Return a parser of whole numbers from `minimum` up."""
+def integer_from(minimum: int) -> Callable[[str], int]:
+    """Return an argument type for integers of at least `minimum`."""
 
     def parse(text: str) -> int:
         if not text.isdecimal() or int(text) < minimum:

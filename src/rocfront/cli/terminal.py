@@ -1,39 +1,55 @@
-"""Text for the terminal: results go to stdout, and everything else to stderr."""
+"""Terminal output: results go to stdout, and everything else to stderr.
+
+File names, column names and labels come from the user's data, so control characters are escaped.
+"""
 
 import json
 import re
 import sys
 from typing import Any, TextIO
 
-# Control characters but the line feed, line separators, marks that reverse text, and surrogates.
+# C0 and C1 controls except the line feed, Unicode line separators, bidirectional controls, and
+# lone surrogates.
 _CONTROLS = re.compile(
     r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 
 
-def printable(text: object) -> str:
-    """Return `text` with its control characters spelt out. Line feeds stay."""
-    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], str(text))
+def escape_controls(text: object) -> str:
+    """Return `text` with its control characters escaped, except line feeds."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
-def inline(text: object) -> str:
-    """Return `text` as one printable line."""
-    return printable(text).replace("\n", "\\n")
+def escape_line(text: object) -> str:
+    """Return `text` with its control characters escaped, line feeds included."""
+    return escape_controls(text).replace("\n", "\\n")
 
 
-def show(text: str = "") -> None:
-    """Print a result."""
-    _print(printable(text), sys.stdout)
+def print_result(text: str = "") -> None:
+    """Print a result to stdout."""
+    _print(escape_controls(text), sys.stdout)
 
 
-def show_json(document: Any) -> None:
-    """Print a result as strict JSON."""
+def print_json(document: Any) -> None:
+    """Print a result to stdout as strict JSON."""
     _print(json.dumps(document, indent=2, allow_nan=False), sys.stdout)
 
 
-def note(text: str) -> None:
-    """Print progress, a warning or an error."""
-    _print(printable(text), sys.stderr)
+def print_csv(text: str) -> None:
+    """Print CSV to stdout: escaped on a terminal, and otherwise the bytes that a file would get."""
+    if sys.stdout.isatty() or not hasattr(sys.stdout, "buffer"):
+        print_result(text.removesuffix("\n"))
+        return
+    # An unbuffered stream may write only part of what it is given.
+    pending = memoryview(text.encode())
+    while pending:
+        pending = pending[sys.stdout.buffer.write(pending) :]
+    sys.stdout.buffer.flush()
+
+
+def print_message(text: str) -> None:
+    """Print progress, a warning or an error to stderr."""
+    _print(escape_controls(text), sys.stderr)
 
 
 def _print(text: str, stream: TextIO) -> None:

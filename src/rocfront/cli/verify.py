@@ -1,11 +1,11 @@
-"""`rocfront verify`: check a bundle, and on request run its study again."""
+"""``rocfront verify``: check a bundle's checksums, and optionally rerun its study."""
 
 import argparse
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from rocfront.cli.terminal import inline, note
+from rocfront.cli.terminal import escape_line, print_message
 from rocfront.study.bundles.archive import MAX_BYTES, check_archive, unpack
 
 _EXAMPLES = """\
@@ -52,12 +52,12 @@ def run(arguments: argparse.Namespace) -> int:
     from rocfront.study.bundles.rerun import rerun
     from rocfront.study.comparison import DIFFERENT
 
-    note("Running the bundle's own code, with your permissions, in a temporary folder.")
+    print_message("Running the bundle's own code, with your permissions, in a temporary folder.")
     with tempfile.TemporaryDirectory(prefix="rocfront-") as folder:
         unpack(arguments.bundle, Path(folder), limit)
         comparisons = rerun(Path(folder), arguments.cores, arguments.data)
     for table, outcome, detail in comparisons:
-        print(f"{inline(table):20} {outcome}{detail and f': {inline(detail)}'}")
+        print(f"{escape_line(table):20} {outcome}{detail and f': {escape_line(detail)}'}")
     different = sum(comparison.outcome == DIFFERENT for comparison in comparisons)
     print(f"{len(comparisons) - different} of {len(comparisons)} tables reproduce.")
     return int(different > 0)

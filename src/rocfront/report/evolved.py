@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from scipy.stats import false_discovery_control
 
-from rocfront.assessment.intervals import CONFIDENCE, Estimate, independent_mean, welch
+from rocfront.assessment.intervals import CONFIDENCE, Estimate, independent_mean, welch_test
 from rocfront.errors import counted
 from rocfront.io.documents import Document
 from rocfront.io.spreadsheet import csv_text
@@ -77,7 +77,7 @@ class Evolved:
                 found, p = (
                     (Estimate(0, 0, 0), None)
                     if constant
-                    else welch(groups[a, b][column] / scale, other[column] / scale)
+                    else welch_test(groups[a, b][column] / scale, other[column] / scale)
                 )
                 rows.append((*column, a, b, against, *found, p))
         names = ["convention", "measure", "favoured", "rival", "against"]

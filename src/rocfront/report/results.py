@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rocfront.arrays import Floats
-from rocfront.assessment.intervals import Estimate, estimate
+from rocfront.assessment.intervals import Estimate, cross_validated_mean
 from rocfront.study.methods import MEASURES, METHODS
 
 _COLUMNS = ["dataset", "method", "repeat", "fold", "measure", "value"]
@@ -66,7 +66,7 @@ class Results:
         return self.values(dataset, method, measure)
 
     def estimate(self, samples: Iterable[Floats]) -> Estimate:
-        return estimate(samples, self.folds)
+        return cross_validated_mean(samples, self.folds)
 
     def mean(self, datasets: Iterable[str], method: str, measure: str = "auc") -> Estimate:
         return self.estimate(self.values(name, method, measure) for name in datasets)

@@ -1,0 +1,95 @@
+"""Read a table for supervised learning, with its class labels in their original form."""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from rocfront.errors import RocfrontError
+from rocfront.tables.dataset import Dataset
+from rocfront.tables.reader import read_dataset, read_rows
+
+# No leading zeros, so that the integer prints as it was written, and few enough digits for a
+# float to hold it exactly.
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
+
+
+class TrainingData(NamedTuple):
+    """A labelled table, and the labels that a model fitted to it should predict.
+
+    Attributes
+    ----------
+    dataset : Dataset
+        The features, the Boolean target and the groups.
+    negative_label, positive_label : bool, int or str
+        The two classes, with the type that pandas would infer for the target column.
+    """
+
+    dataset: Dataset
+    negative_label: Any
+    positive_label: Any
+
+
+class NoNumericColumnsError(RocfrontError):
+    """Only numeric features were asked for, and the table has none."""
+
+
+def read_training_data(
+    path: str,
+    *,
+    numeric_only: bool = False,
+    on_drop: Callable[[list[str]], None] | None = None,
+    **options: Any,
+) -> TrainingData:
+    """Read a labelled table.
+
+    Parameters
+    ----------
+    path : str
+        The file.
+    numeric_only : bool, default=False
+        Whether to drop the categorical features.
+    on_drop : callable, optional
+        Called with the names of the features that `numeric_only` drops, if there are any.
+    **options
+        Passed to `read_dataset`.
+
+    Raises
+    ------
+    NoNumericColumnsError
+        If `numeric_only` would drop every feature.
+    """
+    dataset = read_dataset(path, **options)
+    categorical = [name for name, dtype in dataset.X.dtypes.items() if dtype.kind not in "biuf"]
+    if numeric_only and categorical:
+        if len(categorical) == dataset.X.shape[1]:
+            raise NoNumericColumnsError(f"{path} has no numeric features.")
+        if on_drop is not None:
+            on_drop(categorical)
+        # The file is read again so that its description and schema leave these columns out too.
+        dataset = read_dataset(path, **_dropping(categorical, options))
+    return TrainingData(dataset, *_class_labels(path, dataset, options))
+
+
+def _dropping(columns: list[str], options: dict[str, Any]) -> dict[str, Any]:
+    """Return the reader's `options`, changed to drop `columns`."""
+    changed = {"drop": [*options.get("drop", ()), *columns]}
+    for option in ("keep", "categorical"):
+        changed[option] = [name for name in options.get(option, ()) if name not in columns]
+    return options | changed
+
+
+def _class_labels(path: str, dataset: Dataset, options: dict[str, Any]) -> list[Any]:
+    """Return the negative and the positive label: both Booleans, both integers or both text."""
+    names = [dataset.description["negative"], dataset.description["positive"]]
+    if set(names) == {"True", "False"}:
+        return [name == "True" for name in names]
+    if set(names) == {"1", "-1"}:
+        # The reader normalises +1 to 1, and only the raw cells show which of them the file has.
+        layout = {name: options[name] for name in options.keys() - {"target", "positive", "group"}}
+        _, cells = read_rows(path, dataset.file_schema, **layout)
+        target = cells.get(dataset.description["target"])
+        if target is not None and target.str.strip().eq("+1").any():
+            return ["+1" if name == "1" else name for name in names]
+    if all(_INTEGER.fullmatch(name) for name in names):
+        return [int(name) for name in names]
+    return names
