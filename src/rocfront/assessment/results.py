@@ -9,7 +9,7 @@ from rocfront.assessment.cross_validation import CrossValidation, FoldResult
 from rocfront.assessment.procedure import Procedure
 from rocfront.base.model import fitted_model
 from rocfront.base.operating_point import OperatingPoint
-from rocfront.roc.guarantee import interval
+from rocfront.roc.guarantee import clopper_pearson_interval
 
 Summary = dict[str, Any]
 
@@ -104,8 +104,8 @@ def _rates(fp: int, tp: int, negatives: int, positives: int) -> dict[str, Any]:
     return {
         "fpr": fp / negatives,
         "tpr": tp / positives,
-        "fpr_interval": interval(fp, negatives),
-        "tpr_interval": interval(tp, positives),
+        "fpr_interval": clopper_pearson_interval(fp, negatives),
+        "tpr_interval": clopper_pearson_interval(tp, positives),
         "fp": fp,
         "tp": tp,
         "negatives": negatives,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rocfront.arrays import Booleans, Floats
 from rocfront.base.model import FittedModel, fitted_model
 from rocfront.errors import RocfrontError
-from rocfront.roc.guarantee import interval
+from rocfront.roc.guarantee import clopper_pearson_interval
 from rocfront.rules.rule import Rule
 
 
@@ -87,11 +87,11 @@ class OperatingPoint:
 
     @property
     def fpr_interval(self) -> tuple[float, float]:
-        return interval(self.fp, self.negatives)
+        return clopper_pearson_interval(self.fp, self.negatives)
 
     @property
     def tpr_interval(self) -> tuple[float, float]:
-        return interval(self.tp, self.positives)
+        return clopper_pearson_interval(self.tp, self.positives)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return a label per row, out of the labels that the model was fitted on."""
@@ -180,7 +180,7 @@ def check_both_classes(y: Booleans, purpose: str) -> None:
 
 
 def _rate(name: str, count: int, rows: int, noun: str) -> str:
-    low, high = interval(count, rows)
+    low, high = clopper_pearson_interval(count, rows)
     return (
         f"{name} {count / rows:#.3g} ({count:,} of {rows:,} {noun}; "
         f"95% interval {low:#.3g} to {high:#.3g})"

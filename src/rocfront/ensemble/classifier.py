@@ -50,7 +50,7 @@ class ROCEnsembleClassifier(ROCClassifier):
         The positive class of every curve, rule and operating point.
     n_features_in_ : int
         The number of columns seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names. Defined only after a fit on a data frame whose column names are all strings.
 
     See Also
@@ -127,7 +127,7 @@ class ROCEnsembleClassifier(ROCClassifier):
 
         Returns
         -------
-        ndarray of shape (n_features_in_,)
+        ndarray of shape (n_features,)
             All zeros if no column changes the predictions.
         """
         importances = cast(EnsembleModel, fitted_model(self)).permutation_importances

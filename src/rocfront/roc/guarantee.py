@@ -14,7 +14,7 @@ from scipy.special import bdtr, betaincinv
 from rocfront.arrays import Counts, Floats
 
 
-def interval(count: int, rows: int, level: float = 0.95) -> tuple[float, float]:
+def clopper_pearson_interval(count: int, rows: int, level: float = 0.95) -> tuple[float, float]:
     """Return Clopper and Pearson's two-sided interval for a rate of `count` in `rows`."""
     tail = (1 - level) / 2
     low = betaincinv(count, rows - count + 1, tail) if count > 0 else 0.0

@@ -44,7 +44,7 @@ class BooleanRuleClassifier(ROCClassifier):
         The positive class of every curve, rule and operating point.
     n_features_in_ : int
         The number of columns seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names. Defined only after a fit on a data frame whose column names are all strings.
 
     See Also
