@@ -1,20 +1,29 @@
 """Build classifiers in ROC space.
 
 The names in ``__all__`` are the public interface; every submodule is private. Each name is
-imported on first use, so that a job pays only for the libraries that it needs.
+imported on first use, so that a job imports only the libraries that it needs.
+
+Start with an estimator: `ROCEnsembleClassifier` for accuracy, `BooleanRuleClassifier` for short
+rules, or `BooleanCombiner` for the scores of existing detectors. Each one's ``operating_point``
+returns an `OperatingPoint`, which `save` writes to a file.
 """
 
+import sys
 from importlib import import_module
+from types import FunctionType
 from typing import Any
 
 __version__ = "0.1.0"
 
-_HOMES = {
-    "ROCEnsembleClassifier": "rocfront.ensemble.classifier",
+_PUBLIC_MODULES = {
     "BooleanCombiner": "rocfront.ibc.combiner",
     "BooleanRuleClassifier": "rocfront.rule_search.classifier",
     "CostCurveDisplay": "rocfront.base.displays",
+    "EvolvedDataset": "rocfront.synthesis.datasets",
+    "OperatingPoint": "rocfront.base.operating_point",
+    "Pool": "rocfront.evolution.scorers.pool",
     "ROCDisplay": "rocfront.base.displays",
+    "ROCEnsembleClassifier": "rocfront.ensemble.classifier",
     "RocfrontError": "rocfront.errors",
     "complexity_measures": "rocfront.synthesis.complexity.measures",
     "evolve_dataset": "rocfront.synthesis.datasets",
@@ -23,14 +32,38 @@ _HOMES = {
     "read_table": "rocfront.tables.reader",
     "save": "rocfront.persistence.saving",
 }
-__all__ = sorted(_HOMES)
+__all__ = sorted(_PUBLIC_MODULES)
+
+# These two are not for users to call, but pickles name them, so they must stay.
+_MODULES = _PUBLIC_MODULES | {
+    "unpickle_instance": "rocfront.pickling",
+    "unpickle_model": "rocfront.persistence.saving",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'rocfront' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    value = getattr(import_module(_MODULES[name]), name)
+    # A function is pickled as its `__module__` and name. Classes keep their `__module__`, through
+    # which `inspect` finds their source; see `rocfront.pickling`.
+    if isinstance(value, FunctionType):
+        value.__module__ = __name__
+    return value
 
 
 def __dir__() -> list[str]:
     return [*__all__, "__version__"]
+
+
+class _LegacyModuleFinder:
+    """Import hook for the module names in pickles of 0.1.0. It sees only imports that fail."""
+
+    @staticmethod
+    def find_spec(name: str, path: Any = None, target: Any = None) -> Any:
+        if not name.startswith("rocfront.") or name.startswith("rocfront.persistence"):
+            return None
+        return import_module("rocfront.persistence.legacy_pickles").find_spec(name)
+
+
+sys.meta_path.append(_LegacyModuleFinder())

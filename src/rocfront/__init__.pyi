@@ -1,15 +1,23 @@
 # What editors and type checkers see in place of the lazy imports.
+from typing import Any
+
 from rocfront.base.displays import CostCurveDisplay as CostCurveDisplay
 from rocfront.base.displays import ROCDisplay as ROCDisplay
+from rocfront.base.operating_point import OperatingPoint as OperatingPoint
 from rocfront.ensemble.classifier import ROCEnsembleClassifier as ROCEnsembleClassifier
 from rocfront.errors import RocfrontError as RocfrontError
 from rocfront.evolution.pools import evolve_pool as evolve_pool
+from rocfront.evolution.scorers.pool import Pool as Pool
 from rocfront.ibc.combiner import BooleanCombiner as BooleanCombiner
 from rocfront.persistence.saving import load as load
 from rocfront.persistence.saving import save as save
 from rocfront.rule_search.classifier import BooleanRuleClassifier as BooleanRuleClassifier
 from rocfront.synthesis.complexity.measures import complexity_measures as complexity_measures
+from rocfront.synthesis.datasets import EvolvedDataset as EvolvedDataset
 from rocfront.synthesis.datasets import evolve_dataset as evolve_dataset
 from rocfront.tables.reader import read_table as read_table
 
 __version__: str
+
+def unpickle_instance(name: str) -> Any: ...
+def unpickle_model(kind: str, format_version: int, saved: dict[str, Any], owner: str) -> Any: ...

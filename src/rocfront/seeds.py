@@ -1,4 +1,4 @@
-"""Seeds that derive from named coordinates, and the random folds that they give."""
+"""Reproducible randomness: derived seeds, generators and stratified fold assignment."""
 
 import hashlib
 import json
@@ -14,13 +14,13 @@ RandomState = int | np.random.Generator | np.random.RandomState | None
 
 
 def derive_seed(seed: int, **coordinates: str | int) -> int:
-    """Hash a study's seed and a job's coordinates into a 32-bit seed."""
+    """Hash a study's seed and the values that identify a job into a 32-bit seed."""
     text = json.dumps([seed, coordinates], sort_keys=True)
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4], "big")
 
 
 def generator(random_state: RandomState) -> np.random.Generator:
-    """Turn anything that scikit-learn takes as a `random_state` into a generator."""
+    """Return a NumPy generator for any `random_state` that scikit-learn accepts."""
     if isinstance(random_state, np.random.RandomState):
         return np.random.default_rng(random_state.randint(2**31 - 1))
     if isinstance(random_state, np.random.Generator | None) or (
@@ -33,7 +33,7 @@ def generator(random_state: RandomState) -> np.random.Generator:
 
 
 def deal(y: NDArray[Any], folds: int, rng: np.random.Generator) -> NDArray[np.intp]:
-    """Shuffle each class and deal its rows to the folds. Return each row's fold."""
+    """Return each row's fold: each class is shuffled, and assigned to the folds round-robin."""
     fold = np.empty(len(y), dtype=np.intp)
     fold[np.lexsort((rng.random(len(y)), y))] = np.arange(len(y)) % folds
     return fold
@@ -42,17 +42,20 @@ def deal(y: NDArray[Any], folds: int, rng: np.random.Generator) -> NDArray[np.in
 def deal_groups(
     y: NDArray[np.bool_], groups: NDArray[np.intp], folds: int, rng: np.random.Generator
 ) -> NDArray[np.intp]:
-    """Return each row's fold. Groups go whole, largest first, where their classes are scarcest."""
-    distinct, units = np.unique(groups, return_inverse=True)
+    """Return each row's fold, keeping every group in one fold and stratifying greedily.
+
+    The groups are taken largest first. Each goes to the fold that holds the least of its classes.
+    """
+    distinct, group_of = np.unique(groups, return_inverse=True)
     count = len(distinct)
     if count == len(y):
         return deal(y, folds, rng)
-    shares = np.column_stack([np.bincount(units, rows) / rows.sum() for rows in (~y, y)])
+    proportions = np.column_stack([np.bincount(group_of, rows) / rows.sum() for rows in (~y, y)])
     order = rng.permutation(count)
     # Groups with both classes go first, so that the others can fill what a fold still lacks.
-    order = order[np.lexsort((-shares[order].sum(axis=1), ~shares[order].all(axis=1)))]
-    loads, fold_of = np.zeros((folds, 2)), np.empty(count, dtype=np.intp)
-    for unit in order:
-        fold_of[unit] = fold = (loads @ shares[unit]).argmin()
-        loads[fold] += shares[unit]
-    return fold_of[units]
+    order = order[np.lexsort((-proportions[order].sum(axis=1), ~proportions[order].all(axis=1)))]
+    totals, fold_of = np.zeros((folds, 2)), np.empty(count, dtype=np.intp)
+    for group in order:
+        fold_of[group] = fold = (totals @ proportions[group]).argmin()
+        totals[fold] += proportions[group]
+    return fold_of[group_of]

@@ -1,1 +1,20 @@
-"""The base package."""
+"""What the three estimators share: the scikit-learn interface, fitted models and operating points.
+
+Start with `classifier`, then read `model`. Each module below imports only those after it.
+
+=================  ================================================================================
+`displays`         ROC and cost-curve plots
+`classifier`       `ROCClassifier`, the base estimator. Its ``fit`` encodes the data, calls the
+                   subclass's ``_fit``, and keeps the resulting `FittedModel`
+`selection`        The choice of an operating point for a constraint, costs or a guarantee
+`operating_point`  `OperatingPoint`: a fitted estimator with one threshold or rule, and its rates
+`model`            `FittedModel`, the internal interface, and `fitted_model`, its accessor
+`state`            The parts of the saved state that all models share
+`encoding`         From a user's table and labels to a float matrix and Booleans, and back
+`labels`           Validation of a target by scikit-learn's conventions
+`inputs`           Validation that needs only NumPy, which `rocfront.evolution` uses too
+=================  ================================================================================
+
+To add an estimator, subclass `ROCClassifier`, and either `FittedModel` for a model with one score
+or `CrispModel` for a set of rules. Then list it in `rocfront.persistence.saving`.
+"""

@@ -20,12 +20,11 @@ from rocfront.base.labels import fit_labels
 from rocfront.base.model import FittedModel, fitted_model
 from rocfront.base.operating_point import OperatingPoint
 from rocfront.base.selection import Request, choose
-from rocfront.base.state import model_from_state
-from rocfront.io.documents import Document
+from rocfront.pickling import PickledByName, legacy_pickles
 from rocfront.tables.schema.columns import Columns
 
 
-class ROCClassifier(ClassifierMixin, BaseEstimator):
+class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
     """A binary classifier with many operating points.
 
     Attributes
@@ -35,10 +34,11 @@ class ROCClassifier(ClassifierMixin, BaseEstimator):
     pos_label_ : label
         The positive class of every curve, rule and operating point.
     roc_ : DataFrame
-        The `fpr` and `tpr` of the hull's vertices.
+        The `fpr` and `tpr` of the vertices of the ROC convex hull.
     n_features_in_ : int
+        The number of training columns.
     feature_names_in_ : ndarray of shape (n_features_in_,)
-        Only after a fit on a data frame whose column names are all text.
+        Their names. Defined only if `X` was a data frame whose column names are all strings.
     """
 
     pos_label: Any
@@ -54,15 +54,32 @@ class ROCClassifier(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Fit the model.
+        """Fit the model to training data.
 
         Parameters
         ----------
-        X : DataFrame or array-like of shape (rows, columns)
-            Missing values are allowed.
-        y : array-like of shape (rows,)
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The training rows. Missing values are allowed.
+        y : array-like of shape (n_samples,)
             Labels of two classes.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Raises
+        ------
+        RocfrontError
+            If `X`, `y` or a parameter is invalid.
+
+        Warns
+        -----
+        UserWarning
+            If `pos_label` is None and the labels are not Boolean, 0/1 or -1/1. The label that sorts
+            last is then the positive class.
         """
+        self._convert_legacy_state()
         for stale in ("_fitted_model", "feature_names_in_"):
             if hasattr(self, stale):
                 delattr(self, stale)
@@ -75,19 +92,48 @@ class ROCClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def decision_function(self, X: Any) -> Floats:
-        """Return a score per row that is above 0 where `predict` gives ``classes_[1]``.
+        """Compute a score for each row.
 
-        Higher speaks for ``classes_[1]``, as scikit-learn's scorers expect. If `pos_label` is
-        ``classes_[0]``, lower therefore speaks for the positive class.
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The rows. A data frame's columns are matched by name, and an array's by position.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The score of ``classes_[1]``, as scikit-learn's scorers expect: it is above 0 exactly
+            where `predict` returns that class. If `pos_label` is ``classes_[0]``, a lower score
+            therefore indicates the positive class.
+
+        See Also
+        --------
+        predict : The labels at the threshold 0.
         """
         model = fitted_model(self)
         score = model.scores(model.encoding.encode(X))
         if model.encoding.positive_index == 1:
             return score
+        # A score of 0 predicts the negative class, which is `classes_[1]` here.
         return np.where(score == 0, np.finfo(np.float64).tiny, -score)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Return a label per row. `operating_point` gives other trade-offs."""
+        """Predict a label for each row, at the default operating point.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The rows. A data frame's columns are matched by name, and an array's by position.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels out of `classes_`.
+
+        See Also
+        --------
+        operating_point : Choose another trade-off between false and true positives.
+        """
         model = fitted_model(self)
         positive = model.fires(model.encoding.encode(X), model.default_choice())
         return model.encoding.decode_labels(positive)
@@ -103,9 +149,9 @@ class ROCClassifier(ClassifierMixin, BaseEstimator):
         confidence: float | None = None,
         calibration: tuple[Any, Any] | None = None,
     ) -> OperatingPoint:
-        """Choose a trade-off between false and true positives, without fitting again.
+        """Choose a trade-off between false and true positives, without refitting.
 
-        Give `max_fpr`, or `min_tpr`, or costs. With none, the point is the one behind `predict`.
+        Give `max_fpr`, or `min_tpr`, or costs. With none, it is the point that `predict` uses.
 
         Parameters
         ----------
@@ -116,24 +162,59 @@ class ROCClassifier(ClassifierMixin, BaseEstimator):
         cost_fp, cost_fn : float, default 1
             Take the lowest expected cost, at these costs of a false positive and a false negative.
         prevalence : float, optional
-            The share of positives where the model will run. By default, their share of the rows
-            that the rates are estimated on.
+            The proportion of positives in deployment. By default, their proportion in the rows that
+            the rates are estimated on.
         confidence : float, optional
             Make the true rate meet `max_fpr` or `min_tpr` with this probability, such as 0.95.
             It needs `calibration`.
         calibration : (X, y), optional
-            Rows that played no part in fitting. The point is chosen and estimated on them.
+            Held-out rows. The point is chosen and estimated on them.
 
         Returns
         -------
         OperatingPoint
-            A point that one rule or threshold attains; never a mixture of two.
+            A point that one rule or threshold attains; never a randomised mixture of two.
+
+        Raises
+        ------
+        RocfrontError
+            If the arguments conflict or are out of range, if `calibration` is the training data, or
+            if it has too few rows for `confidence`.
+
+        Warns
+        -----
+        UserWarning
+            If the guarantee can be given only for a point that detects no positive, or that flags
+            every negative.
+
+        See Also
+        --------
+        OperatingPoint : Predict with the point, evaluate it or export it.
+
+        Notes
+        -----
+        With `confidence`, a threshold is an order statistic of the calibration scores (Tong et al.
+        2018), and crisp rules are chosen by fixed-sequence binomial tests.
+
+        References
+        ----------
+        F. Provost and T. Fawcett, "Robust classification for imprecise environments", Machine
+        Learning 42(3), 203-231, 2001.
+
+        X. Tong, Y. Feng and J. J. Li, "Neyman-Pearson classification algorithms and NP receiver
+        operating characteristics", Science Advances 4(2), eaao1659, 2018.
         """
         check_is_fitted(self)
         request = Request.checked(max_fpr, min_tpr, cost_fp, cost_fn, prevalence, confidence)
         return choose(self, request, calibration)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._convert_legacy_state()
+
     def __sklearn_is_fitted__(self) -> bool:
+        # A subclass's own `__setstate__` may have bypassed the one above.
+        self._convert_legacy_state()
         return hasattr(self, "_fitted_model")
 
     def __sklearn_tags__(self) -> Tags:
@@ -151,12 +232,22 @@ class ROCClassifier(ClassifierMixin, BaseEstimator):
             self.feature_names_in_ = np.array(columns.names, dtype=object)
         vertices = candidates.vertices()
         self.roc_ = pd.DataFrame({"fpr": candidates.fpr[vertices], "tpr": candidates.tpr[vertices]})
+        # Pickles hold the instance's dictionary, so this attribute must keep its name.
         self._fitted_model = model
 
-    def _restore(self, saved: Document) -> None:
-        self._set_model(model_from_state(self._model_type, saved, type(self).__name__))
+    def _convert_legacy_state(self) -> None:
+        """Replace the attributes that a pickle of rocfront 0.1.0 set, if there are any."""
+        if "_training_digest" in vars(self):
+            saved = legacy_pickles().convert_estimator(self._model_type.kind, vars(self))
+            if saved is not None:
+                self._fitted_model = self._model_type.from_dict(saved, type(self).__name__)
 
 
-def restore_model(estimator: ROCClassifier, saved: Document) -> None:
-    """Make an unfitted `estimator` fitted, from the result of `model_to_state`."""
-    estimator._restore(saved)  # noqa: SLF001
+def model_type(estimator_class: type[ROCClassifier]) -> type[FittedModel]:
+    """Return the class of the models that `estimator_class` fits."""
+    return estimator_class._model_type  # noqa: SLF001
+
+
+def set_fitted_model(estimator: ROCClassifier, model: FittedModel) -> None:
+    """Put an unfitted `estimator` in the state that fitting `model` would have left it in."""
+    estimator._set_model(model)  # noqa: SLF001

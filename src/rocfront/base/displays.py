@@ -14,12 +14,13 @@ from rocfront.base.classifier import ROCClassifier
 from rocfront.base.model import CrispModel, FittedModel, fitted_model
 from rocfront.base.operating_point import check_both_classes
 from rocfront.errors import RocfrontError
+from rocfront.pickling import PickledByName
 
-_GUIDE: dict[str, Any] = {"color": "0.55", "linewidth": 0.8, "linestyle": ":"}
+_BASELINE_STYLE: dict[str, Any] = {"color": "0.55", "linewidth": 0.8, "linestyle": ":"}
 
 
-class _Display:
-    """What the two plots share."""
+class _Display(PickledByName):
+    """The base class of the displays."""
 
     name: str | None
 
@@ -34,21 +35,34 @@ class _Display:
         name: str | None = None,
         **line: Any,
     ) -> Self:
-        """Plot a fitted model, on the rows behind its `roc_` or on other rows.
+        """Plot a fitted estimator, from its `roc_` or on other rows.
 
         Parameters
         ----------
         estimator : estimator
             One of rocfront's fitted estimators, or a pipeline that ends in one.
-        X, y : optional
-            Rows to count on. They do not choose the operating points, so held-out rows give a
-            fair curve.
+        X : DataFrame or array-like of shape (n_samples, n_features), optional
+            Rows to evaluate on. They are not used to choose the operating points, so held-out rows
+            give an unbiased curve.
+        y : array-like of shape (n_samples,), optional
+            Their labels.
         ax : Axes, optional
             Where to draw. By default, in a new figure.
         name : str, optional
             The legend's entry. By default, the model's class and the rows.
         **line
-            Passed on to Matplotlib's `plot`.
+            Passed on to Matplotlib's ``Axes.plot``.
+
+        Returns
+        -------
+        display
+            The curve's data, and the Matplotlib objects that show it.
+
+        Raises
+        ------
+        RocfrontError
+            If `estimator` is not one of rocfront's, if only one of `X` and `y` is given, or if `y`
+            lacks one of the classes.
         """
         if (X is None) != (y is None):
             raise RocfrontError("Give both X and y, or neither.")
@@ -65,10 +79,23 @@ class _Display:
         if name is None:
             rows = model.candidates.estimated_on if X is None else "given rows"
             name = f"{type(estimator).__name__}, {rows}"
-        return cls._measure(model, X, y, name).plot(ax, **line)
+        return cls._from_model(model, X, y, name).plot(ax, **line)
 
     def plot(self, ax: Axes | None = None, **line: Any) -> Self:
-        """Draw on `ax`, or in a new figure. `line` is passed on to Matplotlib's `plot`."""
+        """Draw the curve.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw. By default, in a new figure.
+        **line
+            Passed on to Matplotlib's ``Axes.plot``.
+
+        Returns
+        -------
+        self
+            This display, with `line_`, `ax_` and `figure_` set.
+        """
         if ax is None:
             _, ax = pyplot.subplots(layout="constrained")
         self._draw(ax, line)
@@ -76,7 +103,7 @@ class _Display:
         return self
 
     @classmethod
-    def _measure(cls, model: FittedModel, X: Any, y: Any, name: str) -> Self:
+    def _from_model(cls, model: FittedModel, X: Any, y: Any, name: str) -> Self:
         raise NotImplementedError
 
     def _draw(self, ax: Axes, line: dict[str, Any]) -> None:
@@ -84,14 +111,15 @@ class _Display:
 
 
 class ROCDisplay(_Display):
-    """A model's ROC curve. `from_estimator` makes and draws one.
+    """Plot of a model's ROC curve.
 
-    Without rows it is the hull `roc_`. On given rows it joins the hull's own rules in order of
-    their new FPR or, for `ROCEnsembleClassifier`, every threshold.
+    Create it with `from_estimator`. Without data, the curve is the ROC convex hull `roc_`. On given
+    rows it joins the rules of that hull in order of their new false positive rates or, for
+    `ROCEnsembleClassifier`, every threshold.
 
     Parameters
     ----------
-    fpr, tpr : array-like of shape (points,)
+    fpr, tpr : array-like of shape (n_points,)
         The curve, from left to right.
     name : str, optional
         The legend's entry.
@@ -99,9 +127,22 @@ class ROCDisplay(_Display):
     Attributes
     ----------
     roc_auc : float
-        The area below the curve.
-    line_, ax_, figure_
-        Matplotlib's line, axes and figure, once drawn.
+        The area under the curve.
+    line_ : Line2D
+        The curve, once drawn.
+    ax_ : Axes
+        Its axes.
+    figure_ : Figure
+        Its figure.
+
+    See Also
+    --------
+    CostCurveDisplay : The same operating points as expected costs.
+
+    References
+    ----------
+    F. Provost and T. Fawcett, "Robust classification for imprecise environments", Machine
+    Learning 42(3), 203-231, 2001.
 
     Examples
     --------
@@ -116,7 +157,7 @@ class ROCDisplay(_Display):
         self.roc_auc = float(np.trapezoid(self.tpr, self.fpr))
 
     @classmethod
-    def _measure(cls, model: FittedModel, X: Any, y: Any, name: str) -> Self:
+    def _from_model(cls, model: FittedModel, X: Any, y: Any, name: str) -> Self:
         if X is None or isinstance(model, CrispModel):
             fpr, tpr = _vertex_rates(model, X, y)
         else:
@@ -135,7 +176,7 @@ class ROCDisplay(_Display):
         }
         if len(self.fpr) > 60:
             del style["marker"]
-        ax.plot([0, 1], [0, 1], **_GUIDE)
+        ax.plot([0, 1], [0, 1], **_BASELINE_STYLE)
         (self.line_,) = ax.plot(self.fpr, self.tpr, **(style | line))
         ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
         ax.set(xlabel="False positive rate", ylabel="True positive rate")
@@ -143,24 +184,39 @@ class ROCDisplay(_Display):
 
 
 class CostCurveDisplay(_Display):
-    """A model's expected cost under every ratio of costs. `from_estimator` makes and draws one.
+    """Plot of a model's expected cost over all misclassification costs and class proportions.
+
+    Create it with `from_estimator`.
 
     The horizontal axis is the probability cost, ``p * cost_fn / (p * cost_fn + (1 - p) * cost_fp)``
-    at prevalence ``p``. The vertical axis is the expected cost as a share of the cost of getting
-    every row wrong. At each probability cost the curve takes the point that `operating_point`
-    would, so on given rows it jumps where that point changes.
+    at prevalence ``p``. The vertical axis is the expected cost divided by the cost of
+    misclassifying every row. At each probability cost the curve takes the point that
+    `operating_point` would, so on given rows it jumps where that point changes.
 
     Parameters
     ----------
-    probability_cost, cost : array-like of shape (points,)
+    probability_cost, cost : array-like of shape (n_points,)
         The curve, from left to right.
     name : str, optional
         The legend's entry.
 
     Attributes
     ----------
-    line_, ax_, figure_
-        Matplotlib's line, axes and figure, once drawn.
+    line_ : Line2D
+        The curve, once drawn.
+    ax_ : Axes
+        Its axes.
+    figure_ : Figure
+        Its figure.
+
+    See Also
+    --------
+    ROCDisplay : The same operating points in ROC space.
+
+    References
+    ----------
+    C. Drummond and R. C. Holte, "Cost curves: An improved method for visualizing classifier
+    performance", Machine Learning 65(1), 95-130, 2006.
 
     Examples
     --------
@@ -177,17 +233,17 @@ class CostCurveDisplay(_Display):
         self.name = name
 
     @classmethod
-    def _measure(cls, model: FittedModel, X: Any, y: Any, name: str) -> Self:
+    def _from_model(cls, model: FittedModel, X: Any, y: Any, name: str) -> Self:
         run, rise = (np.diff(rate) for rate in _vertex_rates(model, None, None))
         edges = np.concatenate([[0], run / (run + rise), [1]])
         used = np.diff(edges) > 0
-        # Each vertex is the cheapest between two edges, and its cost is a straight line there.
+        # Each vertex is optimal between two consecutive edges, where its cost is linear.
         x = np.column_stack([edges[:-1], edges[1:]])[used].ravel()
         fpr, tpr = (np.repeat(rate[used], 2) for rate in _vertex_rates(model, X, y))
         return cls(probability_cost=x, cost=x * (1 - tpr) + (1 - x) * fpr, name=name)
 
     def _draw(self, ax: Axes, line: dict[str, Any]) -> None:
-        ax.plot([0, 0.5, 1], [0, 0.5, 0], **_GUIDE)
+        ax.plot([0, 0.5, 1], [0, 0.5, 0], **_BASELINE_STYLE)
         line.setdefault("label", self.name)
         (self.line_,) = ax.plot(self.probability_cost, self.cost, **line)
         ax.set(xlim=(0, 1), ylim=(0, max(0.52, ax.dataLim.ymax * 1.04)))

@@ -1,4 +1,7 @@
-"""Turn a user's table and labels into arrays, or say what is wrong with them."""
+"""Validation of numeric features and binary labels.
+
+It uses only NumPy, because an evolution job imports neither pandas nor scikit-learn.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -46,13 +49,13 @@ def binary_labels(y: Any, pos_label: Any = None) -> tuple[Booleans, Any, Any]:
 
 
 def column_names(X: Any) -> tuple[str, ...] | None:
-    """Return the column names of a data frame, or None if `X` has none that are text."""
+    """Return the column names of a data frame, or None if `X` has none that are strings."""
     names = tuple(getattr(X, "columns", ()))
     if not names or not all(isinstance(name, str) for name in names):
         return None
     if len(set(names)) < len(names):
-        twice = next(name for name in names if names.count(name) > 1)
-        raise RocfrontError(f"X has several columns named {twice!r}. Give each its own name.")
+        duplicate = next(name for name in names if names.count(name) > 1)
+        raise RocfrontError(f"X has several columns named {duplicate!r}. Give each its own name.")
     return tuple(str(name) for name in names)
 
 
@@ -81,7 +84,7 @@ def feature_matrix(X: Any, names: Sequence[str] | None = None) -> Floats:
         )
     labels = present or range(table.shape[1])
     if table.dtype.kind not in "biuf":
-        table = np.column_stack([_numbers(table[:, j], name) for j, name in enumerate(labels)])
+        table = np.column_stack([_as_floats(table[:, j], name) for j, name in enumerate(labels)])
     matrix = np.ascontiguousarray(table, dtype=np.float64)
     if np.ma.isMaskedArray(X):
         matrix = np.where(np.ma.getmaskarray(X), np.nan, matrix)
@@ -95,12 +98,13 @@ def feature_matrix(X: Any, names: Sequence[str] | None = None) -> Floats:
 
 
 def check_same_rows(X: Floats, y: Booleans) -> None:
-    """Refuse a table and labels that differ in length."""
+    """Raise if `X` and `y` differ in length."""
     if len(X) != len(y):
         raise RocfrontError(f"X has {len(X)} rows and y has {len(y)}. Give one label per row.")
 
 
 def label_vector(y: Any) -> NDArray[Any]:
+    """Return `y` as a one-dimensional array in which each label keeps its type."""
     # As objects, a NaN among text labels stays a NaN and does not become the text "nan".
     values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
     if values.ndim == 2 and values.shape[1] == 1:
@@ -110,8 +114,8 @@ def label_vector(y: Any) -> NDArray[Any]:
     if values.dtype == object:
         if not all(label.__hash__ for label in values):
             raise RocfrontError("y holds lists or arrays. Give one label per row.")
-        plain = (label.item() if isinstance(label, np.generic) else label for label in values)
-        values = np.fromiter(plain, dtype=object, count=len(values))
+        scalars = (label.item() if isinstance(label, np.generic) else label for label in values)
+        values = np.fromiter(scalars, dtype=object, count=len(values))
     return values
 
 
@@ -122,7 +126,7 @@ def _is_missing(value: Any) -> bool:
         return True
 
 
-def _numbers(column: NDArray[Any], name: object) -> Floats:
+def _as_floats(column: NDArray[Any], name: object) -> Floats:
     numbers = np.empty(len(column))
     for row, value in enumerate(column):
         try:

@@ -1,4 +1,4 @@
-"""The two classes of a target, in scikit-learn's order and with one of them positive."""
+"""Validation of an estimator's target, with scikit-learn's class order, warnings and errors."""
 
 import warnings
 from typing import Any
@@ -14,7 +14,7 @@ from rocfront.errors import RocfrontError, suggest
 
 
 def fit_labels(y: Any, pos_label: Any) -> tuple[Booleans, NDArray[Any], Any]:
-    """Return `y` as Booleans that are true for the positives, the sorted classes, the positive."""
+    """Return a Boolean mask of the positives in `y`, the sorted classes and the positive label."""
     if y is None:
         raise RocfrontError("fit requires y to be passed, but the target y is None.")
     values = label_vector(y)
@@ -53,7 +53,7 @@ def class_array(classes: list[Any]) -> NDArray[Any]:
 
 
 def known_labels(y: Any, classes: NDArray[Any], positive: Any) -> Booleans:
-    """Return later labels as Booleans. They may be of one class, but of no new one."""
+    """Return a Boolean mask of the positives in `y`, whose labels must all be in `classes`."""
     values, known = label_vector(y), classes.tolist()
     if pd.isna(values).any():
         row = np.argmax(pd.isna(values))

@@ -12,14 +12,17 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+import rocfront
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.base.encoding import Encoding
+from rocfront.base.state import shared_from_state, shared_to_state
 from rocfront.errors import RocfrontError
+from rocfront.io.documents import FORMAT_VERSION, Document
 from rocfront.roc.candidates import Candidates
 from rocfront.rules.rule import Rule
 
@@ -33,7 +36,8 @@ _EPSILON = 1e-9
 class FittedModel(ABC):
     """A fitted model whose operating points are thresholds on one score.
 
-    A subclass adds what it learnt as fields, and implements `scores`, `to_state` and `from_state`.
+    A subclass sets `kind`, adds what it learnt as fields, and implements `scores`, `to_state` and
+    `from_state`.
 
     Attributes
     ----------
@@ -42,6 +46,9 @@ class FittedModel(ABC):
     candidates : Candidates
         The attainable operating points, each with its choice.
     """
+
+    kind: ClassVar[str]
+    """The name of this type of model in saved files and pickles."""
 
     encoding: Encoding
     candidates: Candidates
@@ -58,6 +65,22 @@ class FittedModel(ABC):
     @abstractmethod
     def from_state(cls, encoding: Encoding, candidates: Candidates, state: dict[str, Any]) -> Self:
         """Invert `to_state`. Raise a LookupError, TypeError or ValueError if `state` is damaged."""
+
+    def to_dict(self) -> Document:
+        """Return the saved state: the whole model as plain data."""
+        return shared_to_state(self.encoding, self.candidates) | {"state": self.to_state()}
+
+    @classmethod
+    def from_dict(cls, saved: Document, estimator_name: str) -> Self:
+        """Invert `to_dict`."""
+        return cls.from_state(*shared_from_state(saved, estimator_name), saved["state"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        arguments = self.kind, FORMAT_VERSION, self.to_dict(), self.encoding.estimator_name
+        return rocfront.unpickle_model, arguments
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
 
     def default_choice(self) -> Any:
         """Return the operating point that the estimator's `predict` uses."""

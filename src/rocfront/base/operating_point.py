@@ -1,4 +1,4 @@
-"""One operating point of a fitted model: its rates, its decisions and its exports."""
+"""One operating point of a fitted model: its error rates, predictions and exports."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol, Self
@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.base.model import FittedModel, fitted_model
+from rocfront.base.state import choice_from_state, choice_to_state
 from rocfront.errors import RocfrontError
+from rocfront.io.documents import FORMAT_VERSION, check_format_version
+from rocfront.pickling import SAVED_STATE, PickledByName, legacy_pickles
 from rocfront.roc.guarantee import clopper_pearson_interval
 from rocfront.rules.rule import Rule
 
@@ -41,28 +44,50 @@ class Estimator(Protocol):
 
 
 @dataclass(eq=False, repr=False)
-class OperatingPoint:
-    """A fixed decision rule, and what is known of its error rates.
+class OperatingPoint(PickledByName):
+    """A fixed decision rule, with estimates of its false and true positive rates.
 
-    A model's `operating_point` method makes one.
+    An estimator's ``operating_point`` method returns one. Do not call the constructor.
 
     Attributes
     ----------
-    fpr, tpr : float
-        The false and true positive rates.
-    fp, tp, negatives, positives : int
-        The counts behind the rates.
+    fp, tp : int
+        The numbers of false and true positives.
+    negatives, positives : int
+        The numbers of rows of each class that they were counted on.
     estimated_on : str
-        The rows that were counted.
-    fpr_interval, tpr_interval : (float, float)
-        Exact binomial 95% intervals.
+        Which rows those were, such as "training rows" or "calibration rows".
     optimistic : bool
-        Whether those rows also chose the point. Then the rates and intervals flatter it, and
-        `evaluate` on other rows gives fair ones.
+        Whether the same rows were used to choose the point. The rates and intervals are then
+        optimistically biased, and `evaluate` on held-out rows gives unbiased ones.
     guarantee : str or None
-        What holds of the true rate, if the point was chosen with `confidence`.
+        The bound on the true rate, if the point was chosen with ``confidence``.
     model : estimator
-        The model as it was when the point was chosen. Fitting the original again leaves it alone.
+        A copy of the estimator as it was when the point was chosen. Refitting the original does not
+        change it.
+
+    See Also
+    --------
+    BooleanRuleClassifier.operating_point : Choose a point. Every estimator has this method.
+    save : Write a point, with its model, to a file.
+
+    References
+    ----------
+    C. J. Clopper and E. S. Pearson, "The use of confidence or fiducial limits illustrated in the
+    case of the binomial", Biometrika 26(4), 404-413, 1934.
+
+    Examples
+    --------
+    >>> import pandas as pd, rocfront
+    >>> X = pd.DataFrame({"amount": [1, 2, 3, 4]})
+    >>> point = rocfront.BooleanCombiner().fit(X, [0, 0, 1, 1]).operating_point(max_fpr=0.1)
+    >>> point.fpr, point.tpr, point.optimistic
+    (0.0, 1.0, True)
+    >>> held_out = pd.DataFrame({"amount": [0, 1, 9]})
+    >>> point.predict(held_out)
+    array([0, 0, 1])
+    >>> point.evaluate(held_out, [0, 1, 1]).tpr
+    0.5
     """
 
     model: Estimator
@@ -79,62 +104,159 @@ class OperatingPoint:
 
     @property
     def fpr(self) -> float:
+        """The false positive rate, ``fp / negatives``."""
         return self.fp / self.negatives
 
     @property
     def tpr(self) -> float:
+        """The true positive rate, ``tp / positives``."""
         return self.tp / self.positives
 
     @property
     def fpr_interval(self) -> tuple[float, float]:
+        """The exact (Clopper–Pearson) 95% confidence interval of `fpr`."""
         return clopper_pearson_interval(self.fp, self.negatives)
 
     @property
     def tpr_interval(self) -> tuple[float, float]:
+        """The exact (Clopper–Pearson) 95% confidence interval of `tpr`."""
         return clopper_pearson_interval(self.tp, self.positives)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Return a label per row, out of the labels that the model was fitted on."""
+        """Predict a label for each row.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The rows. A data frame's columns are matched by name, and an array's by position.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels out of ``model.classes_``.
+        """
         model = fitted_model(self.model)
         return model.encoding.decode_labels(model.fires(model.encoding.encode(X), self._choice))
 
     def evaluate(self, X: Any, y: Any) -> Self:
-        """Return the same point with its rates counted on rows that did not fit or choose it."""
+        """Estimate the rates again on other rows, leaving the decision rule as it is.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The rows. A data frame's columns are matched by name, and an array's by position.
+        y : array-like of shape (n_samples,)
+            Their labels. The estimates are unbiased if the rows were used neither to fit the model
+            nor to choose the point.
+
+        Returns
+        -------
+        OperatingPoint
+            A new point with the same decision rule, and the counts of these rows.
+
+        Raises
+        ------
+        RocfrontError
+            If `y` lacks one of the classes, or has a label that training did not have.
+        """
         model = fitted_model(self.model)
         matrix, labels = model.encoding.encode_labelled(X, y)
         check_both_classes(labels, "evaluation")
         fired = model.fires(matrix, self._choice)
-        seen = model.encoding.is_training_data(matrix)
+        is_training = model.encoding.is_training_data(matrix)
         return replace(
             self,
             fp=int(np.count_nonzero(fired & ~labels)),
             tp=int(np.count_nonzero(fired & labels)),
             negatives=int(np.count_nonzero(~labels)),
             positives=int(np.count_nonzero(labels)),
-            estimated_on="training rows" if seen else "evaluation rows",
-            optimistic=seen,
+            estimated_on="training rows" if is_training else "evaluation rows",
+            optimistic=is_training,
         )
 
     def to_text(self) -> str:
-        """Return the rule for the positive class, in the columns' own names and units."""
+        """Export the rule for a person to read.
+
+        Returns
+        -------
+        str
+            The condition for the positive class, in the columns' own names and units.
+
+        Raises
+        ------
+        RocfrontError
+            If the model is a `ROCEnsembleClassifier`, whose points are not short rules.
+
+        See Also
+        --------
+        to_sql, to_python : The same rule in other languages.
+        """
         return self._rule().to_text()
 
     def to_sql(self) -> str:
-        """Return the rule as one Boolean expression, fit for a ``WHERE`` clause."""
+        """Export the rule as SQL.
+
+        Returns
+        -------
+        str
+            One Boolean expression for a ``WHERE`` clause. It is true for the positive class, and
+            never NULL.
+
+        Raises
+        ------
+        RocfrontError
+            If the model is a `ROCEnsembleClassifier`, whose points are not short rules.
+
+        See Also
+        --------
+        to_text, to_python : The same rule in other languages.
+        """
         return self._rule().to_sql()
 
     def to_python(self) -> str:
-        """Return the rule as the source of a Python function that needs no other package."""
+        """Export the rule as Python.
+
+        Returns
+        -------
+        str
+            Source code that defines ``predict(row)`` and imports nothing.
+
+        Raises
+        ------
+        RocfrontError
+            If the model is a `ROCEnsembleClassifier`, whose points are not short rules.
+
+        See Also
+        --------
+        to_text, to_sql : The same rule in other languages.
+        """
         return self._rule().to_python()
 
     def _rule(self) -> Rule:
         return fitted_model(self.model).rule(self._choice)
 
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        saved = {
+            "format_version": FORMAT_VERSION,
+            "choice": choice_to_state(state.pop("_choice")),
+            "source": state.pop("_source", None),
+        }
+        return state | {SAVED_STATE: saved}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if SAVED_STATE not in state:
+            state = legacy_pickles().convert_operating_point(state)
+        vars(self).update(state)
+        saved = vars(self).pop(SAVED_STATE)
+        check_format_version(saved["format_version"], "The pickle")
+        self._choice, self._source = choice_from_state(saved["choice"]), saved["source"]
+
     def __repr__(self) -> str:
         lines = [
             f"Operating point of {type(self.model).__name__} for {self.model.pos_label_!r}",
-            _rate("FPR", self.fp, self.negatives, "negatives"),
-            _rate("TPR", self.tp, self.positives, "positives"),
+            _format_rate("FPR", self.fp, self.negatives, "negatives"),
+            _format_rate("TPR", self.tp, self.positives, "positives"),
             f"Estimated on {self.estimated_on}.",
         ]
         if self.optimistic:
@@ -171,7 +293,7 @@ def set_source(point: OperatingPoint, source: dict[str, Any]) -> None:
 
 
 def check_both_classes(y: Booleans, purpose: str) -> None:
-    """Refuse rows on which one of the two rates cannot be counted."""
+    """Raise if `y` lacks a class, which leaves one of the two rates undefined."""
     if y.all() or not y.any():
         raise RocfrontError(
             f"The {purpose} rows hold {y.sum()} positives and {(~y).sum()} negatives. "
@@ -179,7 +301,7 @@ def check_both_classes(y: Booleans, purpose: str) -> None:
         )
 
 
-def _rate(name: str, count: int, rows: int, noun: str) -> str:
+def _format_rate(name: str, count: int, rows: int, noun: str) -> str:
     low, high = clopper_pearson_interval(count, rows)
     return (
         f"{name} {count / rows:#.3g} ({count:,} of {rows:,} {noun}; "

@@ -1,4 +1,4 @@
-"""From what a user asks of an operating point to the point that a model can give."""
+"""The choice of an operating point: by a constraint on one rate, by costs, or with a guarantee."""
 
 import copy
 import sys
@@ -36,11 +36,13 @@ class Request(NamedTuple):
         prevalence: float | None,
         confidence: float | None,
     ) -> Self:
-        """Return the request, or say what is wrong with it."""
+        """Validate the arguments of `operating_point`, and return them as a request."""
         costs = None
         if any(value is not None for value in (cost_fp, cost_fn, prevalence)):
-            share = None if prevalence is None else _inside("prevalence", prevalence)
-            costs = (_cost("cost_fp", cost_fp), _cost("cost_fn", cost_fn), share)
+            proportion = (
+                None if prevalence is None else _check_open_unit_interval("prevalence", prevalence)
+            )
+            costs = (_check_cost("cost_fp", cost_fp), _check_cost("cost_fn", cost_fn), proportion)
             if costs[:2] == (0, 0):
                 raise RocfrontError("cost_fp and cost_fn are both 0. Make at least one positive.")
         if sum(goal is not None for goal in (max_fpr, min_tpr, costs)) > 1:
@@ -51,7 +53,11 @@ class Request(NamedTuple):
         def rate(name: str, value: float | None) -> float | None:
             if value is None:
                 return None
-            return check_number(name, value, 0, 1) if confidence is None else _inside(name, value)
+            return (
+                check_number(name, value, 0, 1)
+                if confidence is None
+                else _check_open_unit_interval(name, value)
+            )
 
         level = rate("confidence", confidence)
         return cls(rate("max_fpr", max_fpr), rate("min_tpr", min_tpr), costs, level)
@@ -66,7 +72,7 @@ class Request(NamedTuple):
 
 
 def choose(estimator: Estimator, request: Request, calibration: Any) -> OperatingPoint:
-    """Return the point of a fitted `estimator` that answers `request`."""
+    """Return the point of a fitted `estimator` that best meets `request`."""
     # The point keeps a shallow copy, which a later `fit` of the original does not affect.
     estimator = copy.copy(estimator)
     model = fitted_model(estimator)
@@ -76,7 +82,7 @@ def choose(estimator: Estimator, request: Request, calibration: Any) -> Operatin
                 "confidence needs rows that played no part in fitting. Hold some back, and pass "
                 "them as calibration=(X, y)."
             )
-        return _pick(estimator, model.candidates, request)
+        return _select(estimator, model.candidates, request)
     if not isinstance(calibration, tuple | list) or len(calibration) != 2:
         raise RocfrontError("calibration must be a pair. Pass calibration=(X, y).")
     matrix, y = model.encoding.encode_labelled(*calibration)
@@ -86,14 +92,15 @@ def choose(estimator: Estimator, request: Request, calibration: Any) -> Operatin
             "is. Hold rows back from fit, and calibrate on those."
         )
     if request.confidence is not None:
-        return _guaranteed(estimator, request, request.confidence, matrix, y)
+        return _select_with_guarantee(estimator, request, request.confidence, matrix, y)
     check_both_classes(y, "calibration")
-    return _pick(estimator, model.candidates_on(matrix, y, _CALIBRATION), request)
+    return _select(estimator, model.candidates_on(matrix, y, _CALIBRATION), request)
 
 
-def _pick(estimator: Estimator, candidates: Candidates, request: Request) -> OperatingPoint:
+def _select(estimator: Estimator, candidates: Candidates, request: Request) -> OperatingPoint:
+    """Return the best of `candidates`, or the default point if `request` has no goal."""
     if (best := request.best(candidates)) is not None:
-        return _point(estimator, candidates, best)
+        return _point_at(estimator, candidates, best)
     model = fitted_model(estimator)
     default = model.default_choice()
     if isinstance(model, CrispModel):
@@ -101,11 +108,11 @@ def _pick(estimator: Estimator, candidates: Candidates, request: Request) -> Ope
     else:
         # No score lies between the default threshold and this one, so their counts are equal.
         counted = min(threshold for threshold in candidates.choices if threshold >= default)
-    point = _point(estimator, candidates, candidates.choices.index(counted))
+    point = _point_at(estimator, candidates, candidates.choices.index(counted))
     return replace(point, _choice=default, optimistic=candidates is model.candidates)
 
 
-def _point(estimator: Estimator, candidates: Candidates, index: int) -> OperatingPoint:
+def _point_at(estimator: Estimator, candidates: Candidates, index: int) -> OperatingPoint:
     counts = int(candidates.fp[index]), int(candidates.tp[index])
     totals = candidates.negatives, candidates.positives
     choice = candidates.choices[index]
@@ -114,10 +121,11 @@ def _point(estimator: Estimator, candidates: Candidates, index: int) -> Operatin
     )
 
 
-def _guaranteed(
+def _select_with_guarantee(
     estimator: Estimator, request: Request, confidence: float, matrix: Floats, y: Booleans
 ) -> OperatingPoint:
-    limits_fpr = request.max_fpr is not None
+    """Return a point whose true rate meets the constraint with probability `confidence`."""
+    bounds_fpr = request.max_fpr is not None
     if request.max_fpr is not None:
         limit, rows, noun = request.max_fpr, int((~y).sum()), "negatives"
         claim = f"FPR is at most {request.max_fpr:g}"
@@ -135,11 +143,11 @@ def _guaranteed(
     check_both_classes(y, "calibration")
     model = fitted_model(estimator)
     if isinstance(model, CrispModel):
-        point = _tested(estimator, matrix, y, allowed, limits_fpr)
+        point = _select_by_sequential_tests(estimator, matrix, y, allowed, bounds_fpr)
     else:
-        point = _ranked(estimator, model.scores(matrix), y, allowed, limits_fpr)
-    if point.tp == 0 if limits_fpr else point.fp == point.negatives:
-        effect = "finds none of the positives" if limits_fpr else "fires on all the negatives"
+        point = _select_by_order_statistic(estimator, model.scores(matrix), y, allowed, bounds_fpr)
+    if point.tp == 0 if bounds_fpr else point.fp == point.negatives:
+        effect = "finds none of the positives" if bounds_fpr else "fires on all the negatives"
         warnings.warn(
             f"The best point for which the calibration rows show that the {claim} {effect}. "
             f"Give more {noun}, loosen the limit, or fit shorter rules.",
@@ -148,11 +156,11 @@ def _guaranteed(
     return replace(point, guarantee=f"With confidence {confidence:g}, the true {claim}.")
 
 
-def _ranked(
-    estimator: Estimator, scores: Floats, y: Booleans, allowed: int, limits_fpr: bool
+def _select_by_order_statistic(
+    estimator: Estimator, scores: Floats, y: Booleans, allowed: int, bounds_fpr: bool
 ) -> OperatingPoint:
     """Put the threshold at an order statistic of one class's scores."""
-    if limits_fpr:
+    if bounds_fpr:
         threshold = guarantee.threshold_above(scores[~y], allowed)
     else:
         threshold = guarantee.threshold_below(scores[y], allowed)
@@ -161,29 +169,30 @@ def _ranked(
     return OperatingPoint(estimator, threshold, fp, tp, negatives, positives, _CALIBRATION, True)
 
 
-def _tested(
-    estimator: Estimator, matrix: Floats, y: Booleans, allowed: int, limits_fpr: bool
+def _select_by_sequential_tests(
+    estimator: Estimator, matrix: Floats, y: Booleans, allowed: int, bounds_fpr: bool
 ) -> OperatingPoint:
-    """Test the rules in an order that the training rows fix, and take the best that passes."""
+    """Test the rules in a sequence that the training rows fix, and take the best that passes."""
 
     def errors_and_gains(of: Candidates) -> tuple[Any, Any]:
-        return (of.fp, of.tp) if limits_fpr else (of.positives - of.tp, of.negatives - of.fp)
+        """Return the errors that the guarantee bounds, and the other class's correct rows."""
+        return (of.fp, of.tp) if bounds_fpr else (of.positives - of.tp, of.negatives - of.fp)
 
     model = fitted_model(estimator)
     training, counted = model.candidates, model.candidates_on(matrix, y, _CALIBRATION)
     order = guarantee.fixed_sequence_order(*errors_and_gains(training))
     errors, gains = errors_and_gains(counted)
     # The constant rule makes no error of this kind on any row, so it needs no test.
-    constant = training.vertices()[0 if limits_fpr else -1]
+    constant = training.vertices()[0 if bounds_fpr else -1]
     passed = np.append(constant, guarantee.fixed_sequence_test(errors, order, allowed))
-    return _point(estimator, counted, passed[np.lexsort((errors[passed], -gains[passed]))[0]])
+    return _point_at(estimator, counted, passed[np.lexsort((errors[passed], -gains[passed]))[0]])
 
 
-def _cost(name: str, value: float | None) -> float:
+def _check_cost(name: str, value: float | None) -> float:
     return 1.0 if value is None else check_number(name, value, 0, sys.float_info.max)
 
 
-def _inside(name: str, value: float) -> float:
+def _check_open_unit_interval(name: str, value: float) -> float:
     if check_number(name, value, 0, 1) in (0, 1):
         raise RocfrontError(f"{name} is {value!r}. Here it must lie strictly between 0 and 1.")
     return float(value)

@@ -1,4 +1,7 @@
-"""A fitted model as plain data. The keys are those of format 1, and must not change."""
+"""The parts that all fitted models share, as plain data.
+
+The keys are those of format 1, and must not change.
+"""
 
 import math
 from typing import Any
@@ -7,16 +10,14 @@ import numpy as np
 
 from rocfront.base.encoding import Encoding
 from rocfront.base.labels import class_array
-from rocfront.base.model import FittedModel
 from rocfront.errors import RocfrontError, check_count
 from rocfront.io.documents import Document
 from rocfront.roc.candidates import Candidates
 from rocfront.tables.schema.columns import Columns
 
 
-def model_to_state(model: FittedModel) -> Document:
-    """Return `model` as data that is strict JSON, provided that its two labels are."""
-    encoding, candidates = model.encoding, model.candidates
+def shared_to_state(encoding: Encoding, candidates: Candidates) -> Document:
+    """Return data that are strict JSON, provided that the two labels are."""
     return {
         "columns": encoding.columns.to_dict(),
         "classes": encoding.classes.tolist(),
@@ -30,14 +31,11 @@ def model_to_state(model: FittedModel) -> Document:
             "estimated_on": candidates.estimated_on,
             "choices": [choice_to_state(choice) for choice in candidates.choices],
         },
-        "state": model.to_state(),
     }
 
 
-def model_from_state(
-    model_type: type[FittedModel], saved: Document, estimator_name: str
-) -> FittedModel:
-    """Invert `model_to_state`."""
+def shared_from_state(saved: Document, estimator_name: str) -> tuple[Encoding, Candidates]:
+    """Invert `shared_to_state`."""
     classes = saved["classes"]
     encoding = Encoding(
         Columns.from_dict(saved["columns"]),
@@ -46,7 +44,7 @@ def model_from_state(
         saved["training_digest"],
         estimator_name,
     )
-    return model_type.from_state(encoding, _candidates(saved["candidates"]), saved["state"])
+    return encoding, _candidates(saved["candidates"])
 
 
 def choice_to_state(choice: Any) -> Any:

@@ -20,6 +20,8 @@ from rocfront.roc.candidates import Candidates
 class EnsembleModel(FittedModel):
     """The members and the weighted rules of a `ROCEnsembleClassifier`. Scores are log-odds."""
 
+    kind = "roc-ensemble-classifier"
+
     members: Members
     rules: AdditiveRuleModel
 

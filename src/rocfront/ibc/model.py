@@ -17,6 +17,8 @@ from rocfront.rules.rule import Rule, chain_rule
 class CombinerModel(CrispModel):
     """The chains that a `BooleanCombiner` found. A choice is the index of a chain's last node."""
 
+    kind = "boolean-combiner"
+
     forest: ChainForest
 
     def responses(self, matrix: Floats, choices: Sequence[int]) -> Booleans:

@@ -1,1 +1,8 @@
-"""Reading and writing files."""
+"""File output and the JSON container, without knowledge of any model.
+
+Start with `files`. Tables are read by `rocfront.tables`.
+
+- `files`: atomic writes and checksums.
+- `documents`: strict JSON under a header that gives its kind and format version.
+- `spreadsheet`: CSV that is escaped against formula injection.
+"""

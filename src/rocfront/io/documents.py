@@ -1,4 +1,4 @@
-"""Versioned JSON: the form in which pools, ensembles and models are stored."""
+"""Versioned JSON: the container format of saved models and of the study's intermediate files."""
 
 import json
 import os
@@ -21,12 +21,12 @@ def write_json(path: str | os.PathLike[str], value: Any, indent: int | None = No
 
 
 def read_json(path: str | os.PathLike[str]) -> Any:
-    """Read JSON that a stage wrote."""
+    """Read a JSON file, without checking for a header."""
     return json.loads(Path(path).read_bytes())
 
 
 def write_document(path: str | os.PathLike[str], kind: str, content: Document) -> None:
-    """Write `content` under a header that says what it is."""
+    """Write `content` under a header that gives its kind and the format version."""
     write_json(path, {"format": f"rocfront.{kind}", "format_version": FORMAT_VERSION, **content})
 
 
@@ -47,9 +47,14 @@ def read_document(path: str | os.PathLike[str]) -> tuple[str, Document]:
     version = header.pop("format_version", None)
     if family != "rocfront" or not isinstance(version, int) or version < 1:
         raise RocfrontError(f"{name} is JSON, but not rocfront's. Name a file that rocfront saved.")
+    check_format_version(version, name)
+    return kind, document
+
+
+def check_format_version(version: int, name: str) -> None:
+    """Raise if `name`, a file or a pickle, has a newer format than this release reads."""
     if version > FORMAT_VERSION:
         raise RocfrontError(
             f"{name} has format version {version}, and this rocfront reads up to "
             f"{FORMAT_VERSION}. Upgrade rocfront to open it."
         )
-    return kind, document

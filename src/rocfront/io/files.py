@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all, and hashing one."""
+"""Atomic file writes, and file checksums."""
 
 import glob
 import hashlib
@@ -14,7 +14,7 @@ from rocfront.errors import RocfrontError
 
 @contextmanager
 def atomic(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Open a temporary file that takes the place of `path` only if the block ends well."""
+    """Open a temporary file that replaces `path` only if the block raises no exception."""
     target = Path(os.path.realpath(path))
     partial = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.partial")
     try:

@@ -1,4 +1,4 @@
-"""CSV output in which text stays text when a spreadsheet opens it."""
+"""CSV output that is escaped against formula injection in spreadsheets."""
 
 import csv
 import re
@@ -13,11 +13,11 @@ def csv_text(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
     lines: list[str] = []
     # The writer quotes only the line breaks that it ends lines with, so it is given both.
     writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
-    writer.writerow(map(_inert, header))
-    writer.writerows(map(_inert, row) for row in rows)
+    writer.writerow(map(_escape_formula, header))
+    writer.writerows(map(_escape_formula, row) for row in rows)
     return "".join(f"{line[:-2]}\n" for line in lines)
 
 
-def _inert(cell: object) -> object:
-    risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if risky and not _NUMBER.fullmatch(str(cell).strip()) else cell
+def _escape_formula(cell: object) -> object:
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula and not _NUMBER.fullmatch(str(cell).strip()) else cell

@@ -1,1 +1,11 @@
-"""The persistence package."""
+"""Saving and loading models, operating points and pools.
+
+Start with `saving`.
+
+- `saving` implements `rocfront.save` and `rocfront.load`: versioned JSON with a checksum. The
+  content of a model is its saved state, from `rocfront.base.model.FittedModel.to_dict`. A pickle
+  holds the same state, which `saving.unpickle_model` reads.
+- `legacy_pickles` converts pickles of rocfront 0.1.0, which hold private objects, to that state.
+
+`rocfront.pickling` keeps private module names out of new pickles.
+"""

@@ -3,43 +3,60 @@
 import hashlib
 import json
 import os
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from rocfront.base.classifier import ROCClassifier, restore_model
-from rocfront.base.model import fitted_model
+import rocfront
+from rocfront.base.classifier import ROCClassifier, model_type, set_fitted_model
+from rocfront.base.model import FittedModel, fitted_model
 from rocfront.base.operating_point import OperatingPoint, point_internals, set_source
-from rocfront.base.state import choice_from_state, choice_to_state, model_to_state
+from rocfront.base.state import choice_from_state, choice_to_state
 from rocfront.errors import RocfrontError
 from rocfront.evolution.scorers.pool import Pool
-from rocfront.io.documents import Document, read_document, write_document
+from rocfront.io.documents import Document, check_format_version, read_document, write_document
 from rocfront.tables.schema.validation import is_plain
 
 # A file names a kind, never a module or a class, so it cannot choose what is imported.
 _ESTIMATORS = {
-    "boolean-combiner": ("rocfront.ibc.combiner", "BooleanCombiner"),
-    "boolean-rule-classifier": ("rocfront.rule_search.classifier", "BooleanRuleClassifier"),
-    "roc-ensemble-classifier": ("rocfront.ensemble.classifier", "ROCEnsembleClassifier"),
+    "boolean-combiner": "BooleanCombiner",
+    "boolean-rule-classifier": "BooleanRuleClassifier",
+    "roc-ensemble-classifier": "ROCEnsembleClassifier",
 }
 _POINT, _POOL = "operating-point", "pool"
-_ESTIMATES = ("fp", "tp", "negatives", "positives", "estimated_on", "optimistic", "guarantee")
-_DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
+_POINT_FIELDS = ("fp", "tp", "negatives", "positives", "estimated_on", "optimistic", "guarantee")
+# What malformed content can raise while a model is rebuilt from it.
+_MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 
 
 def save(obj: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator, an operating point or a pool as versioned JSON.
 
-    The file is replaced whole or not at all.
+    The write is atomic: if it fails, an existing file is left as it was.
 
     Parameters
     ----------
     obj : estimator, OperatingPoint or Pool
         One of rocfront's fitted estimators, a result of its `operating_point`, or a result of
         `evolve_pool`.
-    path : str or path
+    path : str or path-like
         The file to write.
+
+    Raises
+    ------
+    RocfrontError
+        If `obj` is unfitted or of another class, such as a pipeline or a subclass; if its labels
+        are not strings, Booleans or finite numbers; or if the file cannot be written.
+
+    See Also
+    --------
+    load : Read the file.
+
+    Notes
+    -----
+    The file holds the column names, the categories, and thresholds that may equal training values.
+    That of a `ROCEnsembleClassifier` also holds up to 500 training rows. A ``random_state`` that is
+    a generator is saved as None.
 
     Examples
     --------
@@ -51,9 +68,9 @@ def save(obj: Any, path: str | os.PathLike[str]) -> None:
     if isinstance(obj, Pool):
         kind, content = _POOL, {"pool": obj.to_dict()}
     elif isinstance(obj, OperatingPoint):
-        kind, content = _POINT, _write_point(obj)
+        kind, content = _POINT, _point_to_dict(obj)
     else:
-        kind, content = _kind(obj), _write_model(obj)
+        kind, content = _kind(obj), _estimator_to_dict(obj)
     write_document(path, kind, content | {"sha256": _checksum(content)})
 
 
@@ -62,7 +79,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     Parameters
     ----------
-    path : str or path
+    path : str or path-like
         The file to read.
 
     Returns
@@ -73,7 +90,11 @@ def load(path: str | os.PathLike[str]) -> Any:
     Raises
     ------
     RocfrontError
-        If the file is cut short, damaged, not rocfront's, or from a newer format.
+        If the file is truncated, corrupted, not rocfront's, or of a newer format version.
+
+    See Also
+    --------
+    save : Write such a file.
 
     Examples
     --------
@@ -98,8 +119,10 @@ def load(path: str | os.PathLike[str]) -> Any:
         if kind == _POOL:
             obj = Pool.from_dict(content["pool"])
         else:
-            obj = _read_point(content) if kind == _POINT else _read_model(kind, content)
-    except _DAMAGE as error:
+            obj = (
+                _point_from_dict(content) if kind == _POINT else _estimator_from_dict(kind, content)
+            )
+    except _MALFORMED as error:
         cause = (
             f"It lacks {error}." if isinstance(error, KeyError) else f"{error}".rstrip(".") + "."
         )
@@ -109,75 +132,86 @@ def load(path: str | os.PathLike[str]) -> Any:
     return obj
 
 
+def unpickle_model(kind: str, format_version: int, saved: Document, owner: str) -> FittedModel:
+    """Rebuild the model of a pickled estimator, whose class has the name `owner`.
+
+    Pickles call this, so it must not change.
+    """
+    check_format_version(format_version, "The pickle")
+    return model_type(getattr(rocfront, _ESTIMATORS[kind])).from_dict(saved, owner)
+
+
 def _check_path(path: Any, call: str) -> None:
     if not isinstance(path, str | os.PathLike):
         raise RocfrontError(f"path is a {type(path).__name__}. Give a file's name, as in {call}.")
 
 
 def _checksum(content: Document) -> str:
-    """Hash the values, so that spacing, line ends and the order of keys do not matter."""
+    """Return the SHA-256 of canonical JSON, which whitespace and key order do not affect."""
     plain = json.loads(json.dumps(content, allow_nan=False))
     return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()
 
 
-def _kind(model: Any) -> str:
-    for kind, home in _ESTIMATORS.items():
-        if (type(model).__module__, type(model).__name__) == home:
+def _kind(estimator: Any) -> str:
+    for kind, name in _ESTIMATORS.items():
+        if type(estimator).__name__ == name and type(estimator) is getattr(rocfront, name):
             return kind
     raise RocfrontError(
-        f"Cannot save a {type(model).__name__}. Give one of rocfront's own estimators, an "
+        f"Cannot save a {type(estimator).__name__}. Give one of rocfront's own estimators, an "
         "operating point or a pool; of a search, give its best_estimator_."
     )
 
 
-def _write_model(model: Any) -> Document:
-    if not model.__sklearn_is_fitted__():
-        raise RocfrontError(f"This {type(model).__name__} is not fitted. Call fit before save.")
-    classes = model.classes_.tolist()
+def _estimator_to_dict(estimator: Any) -> Document:
+    if not estimator.__sklearn_is_fitted__():
+        raise RocfrontError(f"This {type(estimator).__name__} is not fitted. Call fit before save.")
+    classes = estimator.classes_.tolist()
     if not all(is_plain(label) for label in classes):
         raise RocfrontError(
             f"Cannot save the labels {classes[0]!r} and {classes[1]!r}. Fit on labels that are "
             "text, Booleans or finite numbers."
         )
-    parameters = {name: _parameter(value) for name, value in model.get_params(False).items()}
-    return {"parameters": parameters, **model_to_state(fitted_model(model))}
+    parameters = {
+        name: _parameter_to_json(value) for name, value in estimator.get_params(False).items()
+    }
+    return {"parameters": parameters, **fitted_model(estimator).to_dict()}
 
 
-def _read_model(kind: str, saved: Document) -> ROCClassifier:
-    module, name = _ESTIMATORS[kind]
-    model: ROCClassifier = getattr(import_module(module), name)(**saved["parameters"])
+def _estimator_from_dict(kind: str, saved: Document) -> ROCClassifier:
+    estimator_class = getattr(rocfront, _ESTIMATORS[kind])
+    estimator: ROCClassifier = estimator_class(**saved["parameters"])
     classes = saved["classes"]
     if len(classes) != 2 or len(set(classes)) != 2 or not all(map(is_plain, classes)):
         raise RocfrontError("It does not have two labels.")
-    restore_model(model, saved)
-    return model
+    set_fitted_model(estimator, model_type(estimator_class).from_dict(saved, _ESTIMATORS[kind]))
+    return estimator
 
 
-def _write_point(point: OperatingPoint) -> Document:
+def _point_to_dict(point: OperatingPoint) -> Document:
     _, choice, source = point_internals(point)
     return {
-        **{name: getattr(point, name) for name in _ESTIMATES},
+        **{name: getattr(point, name) for name in _POINT_FIELDS},
         "choice": choice_to_state(choice),
         "model_kind": _kind(point.model),
-        "model": _write_model(point.model),
+        "model": _estimator_to_dict(point.model),
         **({"source": source} if source else {}),
     }
 
 
-def _read_point(saved: Document) -> OperatingPoint:
-    estimator = _read_model(saved["model_kind"], saved["model"])
+def _point_from_dict(saved: Document) -> OperatingPoint:
+    estimator = _estimator_from_dict(saved["model_kind"], saved["model"])
     choice = choice_from_state(saved["choice"])
     if not fitted_model(estimator).has_choice(choice):
         raise RocfrontError("Its operating point is not one of its model's.")
-    point = OperatingPoint(estimator, choice, *(saved[name] for name in _ESTIMATES))
+    point = OperatingPoint(estimator, choice, *(saved[name] for name in _POINT_FIELDS))
     if "source" in saved:
         set_source(point, dict(saved["source"]))
     return point
 
 
-def _parameter(value: Any) -> Any:
+def _parameter_to_json(value: Any) -> Any:
     """Return a parameter as JSON. A random generator has no such form, and becomes None."""
     value = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
     if isinstance(value, list | tuple):
-        return [_parameter(part) for part in value]
+        return [_parameter_to_json(part) for part in value]
     return value if is_plain(value) else None

@@ -23,6 +23,8 @@ class RuleModel(CrispModel):
     `rules` name columns by position and categories by code; `rule` gives one with the real names.
     """
 
+    kind = "boolean-rule-classifier"
+
     rules: LazyRules | list[Rule]
     balanced: int
 

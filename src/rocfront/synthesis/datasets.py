@@ -15,6 +15,7 @@ from tqdm.auto import tqdm
 
 from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError, check_count, check_number
+from rocfront.pickling import PickledByName
 from rocfront.seeds import RandomState, generator
 from rocfront.synthesis.contest import Contest, Failure, Outcome
 from rocfront.synthesis.scoring import REPEATS, Labels, Scoring, draw_seed
@@ -23,7 +24,7 @@ from rocfront.synthesis.variation import Candidate, Space
 
 
 @dataclass(frozen=True, eq=False)
-class EvolvedDataset:
+class EvolvedDataset(PickledByName):
     """A data set and how well it tells the classifiers apart.
 
     Attributes

@@ -12,6 +12,8 @@ from rocfront.evolution.scorers.linear import LinearScorers
 from rocfront.evolution.scorers.saved import damaged, field
 from rocfront.evolution.scorers.scaling import Scaling
 from rocfront.evolution.scorers.trees import TreeScorers
+from rocfront.io.documents import FORMAT_VERSION, check_format_version
+from rocfront.pickling import SAVED_STATE, PickledByName, legacy_pickles
 
 Scorers = LinearScorers | TreeScorers
 
@@ -22,7 +24,7 @@ _KINDS: dict[str, type[Scorers]] = {
 }
 
 
-class Pool:
+class Pool(PickledByName):
     """Scoring functions of one kind. A higher score speaks for the positive class.
 
     `rocfront.evolve_pool` makes one, and ``len(pool)`` is the number of its members.
@@ -45,6 +47,25 @@ class Pool:
 
     def __repr__(self) -> str:
         return f"Pool(kind={self.kind!r}, members={len(self)}, n_features={self.n_features})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        own = ("kind", "scaling", "_scorers")
+        added = {name: value for name, value in vars(self).items() if name not in own}
+        return added | {SAVED_STATE: {"format_version": FORMAT_VERSION, "pool": self.to_dict()}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if SAVED_STATE not in state:
+            state = legacy_pickles().convert_pool(state)
+        vars(self).update(state)
+        saved = vars(self).pop(SAVED_STATE)
+        check_format_version(saved["format_version"], "The pickle")
+        vars(self).update(vars(Pool.from_dict(saved["pool"])))
+
+    def __copy__(self) -> Self:
+        # The default would convert every member to its saved state and back.
+        duplicate = object.__new__(type(self))
+        vars(duplicate).update(vars(self))
+        return duplicate
 
     @property
     def n_features(self) -> int:

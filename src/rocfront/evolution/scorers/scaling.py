@@ -9,12 +9,13 @@ from rocfront.arrays import Floats
 from rocfront.base.inputs import column_names, feature_matrix
 from rocfront.errors import RocfrontError, suggest
 from rocfront.evolution.scorers.saved import damaged, field, numbers
+from rocfront.pickling import PickledByName
 
 _IMPUTERS: dict[str, Any] = {"median": np.median, "mean": np.mean}
 
 
 @dataclass(frozen=True, eq=False)
-class Scaling:
+class Scaling(PickledByName):
     """Replace a missing value by `fill`, subtract `center` and divide by `scale`, per column."""
 
     fill: Floats

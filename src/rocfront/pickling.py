@@ -1,0 +1,57 @@
+"""Pickling by stable names, so that moving a module does not invalidate users' pickles.
+
+By default a pickle names the module that defines an object's class, and every submodule of
+rocfront is private. Classes that users can pickle therefore inherit from `PickledByName`, and their
+pickles call ``rocfront.unpickle_instance`` with the name of the class alone.
+"""
+
+from importlib import import_module
+from typing import Any, SupportsIndex
+
+import rocfront
+
+SAVED_STATE = "__saved_state__"
+"""The key of a pickled state under which an object's private attributes are in their saved form."""
+
+# Classes whose instances reach users although `rocfront` does not export them.
+_UNEXPORTED = {
+    "CellError": "rocfront.tables.schema.ordinal_encoding",
+    "Scaling": "rocfront.evolution.scorers.scaling",
+}
+
+
+class PickledByName:
+    """Mixin that keeps the defining module of a class out of the pickles of its instances.
+
+    A user's subclass is pickled under its own module and name, as usual.
+    """
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        name = type(self).__name__
+        is_stable = name in dir(rocfront) or name in _UNEXPORTED
+        if not is_stable or stable_class(name) is not type(self):
+            return super().__reduce_ex__(protocol)
+        state = self.__getstate__()
+        if isinstance(self, BaseException):
+            state = {"args": self.args, **vars(self)}
+        return rocfront.unpickle_instance, (name,), state
+
+
+def stable_class(name: str) -> Any:
+    """Return the class that pickles know as `name`."""
+    return getattr(import_module(_UNEXPORTED.get(name, "rocfront")), name)
+
+
+def unpickle_instance(name: str) -> Any:
+    """Return an empty instance of the class `name`. Pickles call this, so it must not change."""
+    cls = stable_class(name)
+    return cls.__new__(cls)
+
+
+def legacy_pickles() -> Any:
+    """Return the module that converts pickles of rocfront 0.1.0.
+
+    It lies in a higher layer than the classes that it restores, and is imported only when one of
+    them receives such a state.
+    """
+    return import_module("rocfront.persistence.legacy_pickles")
