@@ -32,14 +32,16 @@ def generator(random_state: RandomState) -> np.random.Generator:
     )
 
 
-def deal(y: NDArray[Any], folds: int, rng: np.random.Generator) -> NDArray[np.intp]:
+def assign_stratified_folds(
+    y: NDArray[Any], folds: int, rng: np.random.Generator
+) -> NDArray[np.intp]:
     """Return each row's fold: each class is shuffled, and assigned to the folds round-robin."""
     fold = np.empty(len(y), dtype=np.intp)
     fold[np.lexsort((rng.random(len(y)), y))] = np.arange(len(y)) % folds
     return fold
 
 
-def deal_groups(
+def assign_stratified_group_folds(
     y: NDArray[np.bool_], groups: NDArray[np.intp], folds: int, rng: np.random.Generator
 ) -> NDArray[np.intp]:
     """Return each row's fold, keeping every group in one fold and stratifying greedily.
@@ -49,7 +51,7 @@ def deal_groups(
     distinct, group_of = np.unique(groups, return_inverse=True)
     count = len(distinct)
     if count == len(y):
-        return deal(y, folds, rng)
+        return assign_stratified_folds(y, folds, rng)
     proportions = np.column_stack([np.bincount(group_of, rows) / rows.sum() for rows in (~y, y)])
     order = rng.permutation(count)
     # Groups with both classes go first, so that the others can fill what a fold still lacks.

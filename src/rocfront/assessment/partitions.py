@@ -11,7 +11,7 @@ from rocfront.arrays import Booleans
 from rocfront.base.selection import Request
 from rocfront.errors import RocfrontError
 from rocfront.roc.guarantee import rows_needed
-from rocfront.seeds import deal_groups
+from rocfront.seeds import assign_stratified_group_folds
 
 Indices = NDArray[np.intp]
 
@@ -99,7 +99,7 @@ def make_partitions(
         # Two folds need four, so that each fit sees more than one example of the class.
         if found < (needed := max(folds, 4 if folds == 2 else 3)):
             raise ClassTooSmallError(positive, found, needed, folds, for_guarantee=False)
-    fold_of = deal_groups(y, group_ids, folds, rng)
+    fold_of = assign_stratified_group_folds(y, group_ids, folds, rng)
     splits: list[tuple[Indices, Indices | None]] = [(every_row, None)]
     splits += [(np.flatnonzero(fold_of != k), np.flatnonzero(fold_of == k)) for k in range(folds)]
     if request.confidence is None:

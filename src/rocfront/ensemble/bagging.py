@@ -23,7 +23,7 @@ from rocfront.ensemble.boosting import (
     boost_chains,
     log_loss,
 )
-from rocfront.seeds import deal
+from rocfront.seeds import assign_stratified_folds
 
 Map = Callable[..., Iterable[Any]]
 
@@ -78,7 +78,9 @@ def fit_bagged_booster(
     learn that target leakage.
     """
     monotonic = np.arange(len(member_probabilities)) >= n_columns
-    partitions = [deal(y, _FOLDS, rng) for _ in range(parameters.n_bags // _FOLDS)]
+    partitions = [
+        assign_stratified_folds(y, _FOLDS, rng) for _ in range(parameters.n_bags // _FOLDS)
+    ]
     out_of_bag = np.array([folds == fold for folds in partitions for fold in range(_FOLDS)])
     prior = float(np.log(y.sum() / (~y).sum()))
     log_odds = np.full(out_of_bag.shape, prior)

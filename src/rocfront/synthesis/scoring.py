@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError, suggest
-from rocfront.seeds import deal
+from rocfront.seeds import assign_stratified_folds
 
 Labels = NDArray[np.int64]
 Split = tuple[NDArray[np.intp], NDArray[np.intp]]
@@ -36,7 +36,7 @@ def draw_seed(rng: np.random.Generator) -> int:
 
 def stratified_folds(y: Labels, folds: int, seed: int) -> list[Split]:
     """Shuffle each class and deal its rows to the folds; return (train, test) row numbers."""
-    fold = deal(y, folds, np.random.default_rng(seed))
+    fold = assign_stratified_folds(y, folds, np.random.default_rng(seed))
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(folds)]
 
 

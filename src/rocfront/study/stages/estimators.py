@@ -11,7 +11,7 @@ from rocfront.ensemble.classifier import ROCEnsembleClassifier
 from rocfront.ibc.combiner import BooleanCombiner
 from rocfront.io.documents import Document
 from rocfront.rule_search.classifier import BooleanRuleClassifier
-from rocfront.seeds import deal
+from rocfront.seeds import assign_stratified_folds
 from rocfront.study.baselines import baseline
 from rocfront.study.runner.job import Job
 from rocfront.study.stages.scoring import model_scores, score_folds
@@ -45,7 +45,7 @@ class _Fusion:
     """Two baselines as detectors, combined on their out-of-fold scores."""
 
     def __init__(self, X: pd.DataFrame, y: Booleans, max_steps: int, seed: int) -> None:
-        folds = deal(y, 3, np.random.default_rng(seed))
+        folds = assign_stratified_folds(y, 3, np.random.default_rng(seed))
         scores = np.empty((len(y), len(_DETECTORS)))
         for out in (folds == fold for fold in range(3)):
             for column, method in enumerate(_DETECTORS):

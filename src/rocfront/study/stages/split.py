@@ -5,7 +5,7 @@ import numpy as np
 from rocfront.errors import RocfrontError
 from rocfront.io.files import write_file
 from rocfront.io.spreadsheet import csv_text
-from rocfront.seeds import deal_groups, derive_seed
+from rocfront.seeds import assign_stratified_group_folds, derive_seed
 from rocfront.study.runner.job import Job
 
 
@@ -15,7 +15,7 @@ def run(job: Job) -> None:
     count = job.settings["folds"]
     with np.load(job.input("data")) as data:
         y = data["y"]
-        folds = deal_groups(y, data.get("groups", np.arange(len(y))), count, rng)
+        folds = assign_stratified_group_folds(y, data.get("groups", np.arange(len(y))), count, rng)
     tested = np.array([np.bincount(folds[rows], minlength=count) for rows in (y, ~y)])
     if tested.min() < 1 or (tested.sum(axis=1) - tested.max(axis=1)).min() < 2:
         raise RocfrontError(
