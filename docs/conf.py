@@ -7,6 +7,8 @@ GitHub. There is no intersphinx, because the build uses no network.
 import sys
 from pathlib import Path
 
+import numpydoc.xref
+
 DOCS = Path(__file__).resolve().parent
 sys.path[:0] = [str(DOCS / "_extensions"), str(DOCS.parent / "src")]
 
@@ -39,10 +41,12 @@ default_role = "py:obj"
 autosummary_generate = False
 autodoc_typehints = "none"  # The docstrings give the types.
 numpydoc_show_class_members = False
+# Link only rocfront's own types. The default links, such as that of int, need intersphinx.
+numpydoc.xref.DEFAULT_LINKS.clear()
 numpydoc_xref_param_type = True
 numpydoc_xref_ignore = "all"
 numpydoc_xref_aliases = {
-    name: f"~rocfront.{name}" for name in rocfront.__all__ if name[0].isupper()
+    name: f":class:`~rocfront.{name}`" for name in rocfront.__all__ if name[0].isupper()
 }
 
 html_theme = "furo"

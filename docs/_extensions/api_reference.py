@@ -1,11 +1,11 @@
 """Generate a page for each name in ``rocfront.__all__``, and list them in docs/api.md."""
 
 import inspect
+import re
 import shutil
 from pathlib import Path
 from textwrap import indent
 
-from docutils import nodes
 from sklearn.base import BaseEstimator
 from sphinx.application import Sphinx
 
@@ -62,15 +62,15 @@ def skip_foreign_method(
     return None
 
 
-def unlink_foreign_type(
-    app: Sphinx, env: object, node: nodes.Element, text: nodes.Element
-) -> nodes.Element | None:
-    """Show as text the types that numpydoc would link to Python's and NumPy's own sites."""
-    return text if node["reftarget"].startswith(("python:", "numpy:")) else None
+def hide_private_constructor(
+    app: Sphinx, what: str, name: str, public: object, options: object, signature: str, _: object
+) -> tuple[str, None] | None:
+    """Show no signature for a class that users receive, and whose fields are partly private."""
+    return ("", None) if what == "class" and re.search(r"[( ]_\w", signature or "") else None
 
 
 def setup(app: Sphinx) -> None:
     app.connect("builder-inited", write_pages)
     app.connect("source-read", list_names)
     app.connect("autodoc-skip-member", skip_foreign_method)
-    app.connect("missing-reference", unlink_foreign_type)
+    app.connect("autodoc-process-signature", hide_private_constructor, priority=400)
