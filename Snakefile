@@ -8,6 +8,9 @@ min_version("9.27")
 configfile: str(workflow.current_basedir.join("config/config.yaml"))
 
 
+report: "workflow/report/workflow.rst"
+
+
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/pools.smk"
@@ -26,10 +29,6 @@ rule all:
         rules.report.output.page,
 
 
+# `begin` has normally taken the lock by now. This is for a Snakemake in which it cannot.
 onstart:
-    plan.claim()
-    stop_polling()
-
-
-onsuccess:
-    say_how_it_ended()
+    refusing(Lifecycle.lock)(lifecycle)

@@ -1,7 +1,10 @@
 """`rocfront run` on a user's own table."""
 
+import os
+import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pandas as pd
@@ -43,6 +46,28 @@ def rocfront_run(folder, *arguments):
     done = subprocess.run(line, cwd=folder, env=environment(), capture_output=True, text=True)
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+@pytest.mark.workflow
+def test_ctrl_c_exits_with_130_and_reports_no_error(tmp_path):
+    (tmp_path / "slow.yaml").write_text(yaml.safe_dump(TINY | {"linear": {"generations": 10**6}}))
+    target = "results/tiny/datasets/wdbc/repeat0/L/fold0.pool.json"
+    run = subprocess.Popen(
+        [sys.executable, "-m", "rocfront", "run", target, "--configfile", "slow.yaml"],
+        cwd=tmp_path,
+        env=environment(),
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    while run.poll() is None and not list(tmp_path.glob("results/tiny/jobs/evolve_pool/**/lock")):
+        time.sleep(0.1)
+    os.killpg(run.pid, signal.SIGINT)
+    printed = run.communicate(timeout=120)[1]
+    assert run.returncode == 130
+    assert printed.splitlines()[-1] == "rocfront: interrupted"
+    assert "Error" not in printed
 
 
 def table():

@@ -48,7 +48,7 @@ def test_it_holds_the_run_and_nothing_private(run):
         "ro-crate-metadata.json", "SHA256SUMS", "CITATION.cff", ".zenodo.json", "LICENSE",
         "config.yaml", "environment/pip.txt", "provenance.html", "report/report.html",
         "report/tables/auc.csv", "source/Snakefile", "source/envs/core.yaml",
-        "source/src/rocfront/roc.py", "results/datasets/wdbc/repeat0/L/fold0.pool.json",
+        "source/src/rocfront/roc/curves.py", "results/datasets/wdbc/repeat0/L/fold0.pool.json",
     }  # fmt: skip
     assert ("data/wdbc.data" in content) == bool(os.environ.get("ROCFRONT_DATA_MIRROR"))
     assert not [name for name in content if "/pima/" in name]

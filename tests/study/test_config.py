@@ -6,8 +6,8 @@ from rocfront import RocfrontError
 from rocfront.study.config import Config, OwnData, read_config
 from rocfront.study.data.catalogue import choose_datasets
 from rocfront.study.data.user_tables import name_after
-from rocfront.study.runner.environments import conda_pins
-from rocfront.study.runner.plan import Plan
+from rocfront.study.environments import conda_pins
+from rocfront.study.plan import Plan
 from rocfront.tables.reader import OPTIONS
 
 

@@ -71,7 +71,7 @@ def fetch(tmp_path, monkeypatch):
         }
         outputs = {"raw": [tmp_path / "raw"], "source": [tmp_path / "source.json"]}
         requests.clear()
-        download.run(Job({}, {}, outputs, {"dataset": dataset}, {"entry": entry}))
+        download.run(Job({}, {}, outputs, {"dataset": dataset}, entry))
         return (tmp_path / "raw").read_bytes(), read(tmp_path / "source.json"), requests
 
     yield run

@@ -11,8 +11,8 @@ from rocfront.evolution.scorers.scaling import Scaling
 from rocfront.ibc.chains import ChainForest
 from rocfront.study import baselines
 from rocfront.study.data.folds import numeric_fold
+from rocfront.study.plan import Plan
 from rocfront.study.runner.job import Job
-from rocfront.study.runner.plan import Plan
 from rocfront.study.stages import (
     combine,
     evaluate,
@@ -44,6 +44,7 @@ def fit_everything(folder, X, y):
     (folder / "splits.csv").write_text(f"row,fold\n{rows}")
     plan = Plan(TINY, print)
     everything = plan.settings(*type(plan.config).model_fields)
+    evolution = plan.settings("seed", "folds", "evolution/{method}", "budgets/{method}")
 
     def run(stage, method, settings, output, **inputs):
         wildcards = {"dataset": "set", "repeat": "0", "method": method, "fold": "0"}
@@ -54,9 +55,9 @@ def fit_everything(folder, X, y):
         return job
 
     for method, stage, settings in [
-        ("L", evolve, plan.evolve_settings),
-        ("GP", evolve, plan.evolve_settings),
-        ("LRS", subspace, plan.subspace_settings),
+        ("L", evolve, evolution),
+        ("GP", evolve, evolution),
+        ("LRS", subspace, everything),
     ]:
         pool = f"{method}.pool"
         run(stage, method, settings, ("pools", pool))

@@ -47,7 +47,7 @@ def killed_run(folder, way, jobs, delay, arguments=SMOKE, config=None):
             WAYS[way](run.pid)
         assert run.wait(timeout=300) != 0, "the run ended before it was killed"
     output = (folder / "killed.log").read_text()
-    started = dict(re.findall(r"Job (\d+):.*?/jobs/(\S+)/ticket\.json", output, re.S))
+    started = dict(re.findall(r"Job (\d+):.*?/jobs/(\S+)/log\.txt", output, re.S))
     finished = {started[job] for job in re.findall(r"Finished jobid: (\d+)", output)}
     return {job: written for job, written in receipts(folder).items() if job in finished}
 

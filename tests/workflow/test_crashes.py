@@ -1,7 +1,9 @@
 """Interrupted runs, a full disk, two runs at once, and use as a module of another workflow."""
 
 import fcntl
+import re
 import resource
+import shutil
 import subprocess
 
 import pytest
@@ -9,6 +11,7 @@ from kills import WAYS, check_resumed, killed_run
 from running import ROOT, TINY, command, environment, receipts, snakemake, tables
 
 pytestmark = [pytest.mark.workflow, pytest.mark.xdist_group("crashes")]
+PARTIAL = TINY | {"datasets": ["wdbc", "heart"]}
 AUC = ["reports/tiny/tables/auc.csv"]
 
 
@@ -17,18 +20,39 @@ def undisturbed(tmp_path_factory):
     """The study as a module of another workflow, which is also the reference for the rest."""
     folder = tmp_path_factory.mktemp("outer")
     (folder / "Snakefile").write_text(
-        f"module rocfront:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n    config: {TINY!r}\n\n"
+        f"module rocfront:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n    config: {PARTIAL!r}\n\n"
         "use rule * from rocfront as roc_*\n\n"
         "rule lines:\n    input: rules.roc_make_tables.output.auc\n    output: 'lines.txt'\n"
         "    default_target: True\n    shell: 'wc -l < {input} > {output}'\n"
     )
-    snakemake(folder, home=folder)
+    (folder / "src").symlink_to(ROOT / "src")
+    (folder / "run.log").write_text(snakemake(folder, home=folder))
     return folder
 
 
 def test_another_workflow_can_use_this_one_as_a_module(undisturbed):
     lines = tables(undisturbed)["auc.csv"].count(b"\n")
     assert int((undisturbed / "lines.txt").read_text()) == lines > 50
+    assert "missing: Heart" in (undisturbed / "run.log").read_text()
+
+
+def test_a_module_takes_the_lock(undisturbed):
+    with (undisturbed / "results/tiny/lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        output = snakemake(undisturbed, "--nolock", "--forceall", home=undisturbed, fails=True)
+    assert "Another run of the study 'tiny'" in output
+
+
+def test_a_kill_during_a_change_of_settings_leaves_no_stale_result(undisturbed, tmp_path):
+    # As after Ctrl-C: the job's outputs and metadata are gone, and what follows it is still there.
+    shutil.copytree(undisturbed, tmp_path, symlinks=True, dirs_exist_ok=True)
+    lost = ["results/tiny/datasets/wdbc/repeat0/GP/ibc.json"]
+    lost += ["results/tiny/jobs/combine_pool/wdbc/0/GP/receipt.json"]
+    snakemake(tmp_path, "--cleanup-metadata", *lost, home=tmp_path)
+    for path in lost:
+        (tmp_path / path).unlink()
+    output = snakemake(tmp_path, "--dry-run", home=tmp_path)
+    assert re.findall(r"Job \d+: (?:Combining|Testing) (\S+)", output) == ["GP", "GP"]
 
 
 def test_a_run_resumes_after_a_full_disk_and_each_kind_of_kill(undisturbed, tmp_path):
@@ -68,7 +92,8 @@ def test_a_failing_job_names_the_data_set_the_fold_and_the_cause(tmp_path):
     broken.mkdir(parents=True)
     (broken / "__init__.py").write_text("raise MemoryError('no room')")
     target = "results/tiny/datasets/wdbc/repeat0/GP/fold0.pool.json"
-    output = snakemake(tmp_path, target, config=TINY, fails=True, PYTHONPATH=broken.parent)
+    path = f"{broken.parent}:{ROOT / 'src'}"
+    output = snakemake(tmp_path, target, config=TINY, fails=True, PYTHONPATH=path)
     assert (
         "evolve_pool failed (dataset wdbc, repeat 0, method GP, fold 0). MemoryError: no room"
         in output

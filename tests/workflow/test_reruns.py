@@ -1,12 +1,15 @@
 """Exactly which jobs each change causes. The workflow runs from a copy that the tests may edit."""
 
+import fcntl
 import os
 import re
+import shlex
 import shutil
-from contextlib import contextmanager
+import subprocess
+from contextlib import ExitStack, contextmanager
 
 import pytest
-from running import ROOT, TINY, receipts, snakemake, tables, write_pima_like
+from running import ROOT, TINY, environment, receipts, snakemake, tables, write_pima_like
 
 pytestmark = [pytest.mark.workflow, pytest.mark.xdist_group("reruns")]
 
@@ -14,7 +17,8 @@ CONFIG = TINY | {"datasets": ["wdbc", "pima"], "pima_file": "pima.csv"}
 SETS, POOLS = ["wdbc", "pima"], ["L", "GP", "LRS"]
 PAGE = {"report"}
 SUMMARY = {"make_tables", "draw_figures", *PAGE}
-GATHER = {"estimate_hulls", *SUMMARY}
+CHECK = {"check_results", *SUMMARY}
+GATHER = {"estimate_hulls", *CHECK}
 
 
 def jobs(rules, datasets=SETS, methods=POOLS, repeat=0):
@@ -51,14 +55,14 @@ def home(tmp_path_factory):
     return folder
 
 
-def planned(home, **changes):
-    output = snakemake(home, "-n", "-p", config=CONFIG | changes, home=home)
-    return set(re.findall(r"launch\.py results/tiny/jobs/(\S+)/ticket\.json", output))
+def planned(home, *arguments, **changes):
+    output = snakemake(home, "-n", "-p", *arguments, config=CONFIG | changes, home=home)
+    return set(re.findall(r">results/tiny/jobs/(\S+)/log\.txt", output))
 
 
-def really_run(home, **changes):
+def really_run(home, *arguments, **changes):
     before = receipts(home)
-    snakemake(home, config=CONFIG | changes, home=home)
+    snakemake(home, *arguments, config=CONFIG | changes, home=home)
     return {job for job, written in receipts(home).items() if written != before.get(job)}
 
 
@@ -75,12 +79,63 @@ def edited(path, change):
         os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
-def commented(content):
-    return content + b"\n# An edit.\n"
+def with_code(content):
+    return content + b"\nEDITED = True\n"
+
+
+def snapshot(home):
+    return {path: path.stat().st_mtime_ns for path in home.glob("re*/**/*")}
+
+
+def refused_then_mended(home, **changes):
+    """Return the refusal, and the jobs that the command in it runs."""
+    before, page = receipts(home), (home / "reports/tiny/report.html").read_bytes()
+    output = snakemake(home, config=CONFIG | changes, home=home, fails=True)
+    assert (home / "reports/tiny/report.html").read_bytes() == page
+    mending = shlex.split(re.search(r"To compute them again, run:\n(.*)", output)[1])
+    subprocess.run(mending, cwd=home, env=environment(home), check=True, capture_output=True)
+    return output, {job for job, written in receipts(home).items() if written != before.get(job)}
 
 
 def test_nothing_changed(home):
     assert planned(home) == set()
+
+
+def test_comments_and_docstrings_edited_everywhere(home):
+    def reworded(content):
+        return b"# A comment.\n" + re.sub(rb'(?m)^( *""")Return', rb"\1Give\n\n    back", content)
+
+    files = [*home.glob("src/**/*.py"), *home.glob("workflow/rules/*"), home / "config/config.yaml"]
+    with ExitStack() as stack:
+        for path in files:
+            stack.enter_context(edited(path, reworded))
+        assert planned(home) == set()
+
+
+@pytest.mark.parametrize("option", ["--dry-run", "--dag", "--summary"])
+def test_looking_writes_nothing_and_leaves_a_running_study_alone(home, option):
+    (home / "new.csv").write_text("a,b\n" + "".join(f"{i % 5},{i % 2}\n" for i in range(40)))
+    before, other = snapshot(home), {"seed": 5, "datasets": [*SETS, {"path": "new.csv"}]}
+    with (home / "results/tiny/lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "evolve_pool" in snakemake(home, option, config=CONFIG | other, home=home)
+    assert snapshot(home) == before
+
+
+def test_list_changes_names_the_outputs_whose_params_changed(home):
+    def listed(**changes):
+        output = snakemake(home, "--list-changes", "params", config=CONFIG | changes, home=home)
+        return {line for line in output.splitlines() if re.match(r"re\w+/tiny/", line)}
+
+    assert listed() == set()
+    changed = listed(svm=TINY["svm"] | {"holdout": 0.4})
+    assert "results/tiny/datasets/pima/repeat0/SVM-P/fold1.machines.json" in changed
+    rules = {found[1] for path in changed if (found := re.search(r"/jobs/(\w+)", path))}
+    assert rules == {"evolve_svms", "make_tables"}
+
+
+def test_forcerun_runs_a_rule_and_all_that_follows(home):
+    assert planned(home, "-R", "evaluate_svms") == jobs("evaluate_svms", SETS, ["SVM-P"]) | GATHER
 
 
 def test_every_file_touched(home):
@@ -99,12 +154,12 @@ def test_a_template_edited(home):
 def test_the_ibc_code_edited(home):
     # The study's Combiner is IBC too.
     estimators = jobs("fit_estimators evaluate_scores", methods=["estimators"])
-    with edited(home / "src/rocfront/ibc/threshold_search.py", commented):
+    with edited(home / "src/rocfront/ibc/threshold_search.py", with_code):
         assert planned(home) == AFTER_IBC | estimators
 
 
 def test_code_that_no_stage_uses_edited(home):
-    with edited(home / "src/rocfront/cli/fit.py", commented):
+    with edited(home / "src/rocfront/cli/fit.py", with_code):
         assert planned(home) == set()
 
 
@@ -135,21 +190,61 @@ def test_the_seed_changed(home):
     assert planned(home, seed=1) == whole_repeat(SETS) | TRACES | GATHER
 
 
-@pytest.mark.parametrize("damage", ["deleted", "replaced"])
-def test_one_folds_output_is_rebuilt(home, damage):
-    before, pool = tables(home), home / "results/tiny/datasets/wdbc/repeat0/L/fold1.pool.json"
+POOL = "results/tiny/datasets/wdbc/repeat0/L/fold1.pool.json"
+LINEAR = jobs("evolve_pool take_hull combine_pool evaluate_ensembles", ["wdbc"], ["L"])
+
+
+def test_a_deleted_file_is_rebuilt(home):
+    (home / POOL).rename(home / "kept")
+    assert planned(home) == LINEAR | GATHER
+    (home / "kept").rename(home / POOL)
+
+
+def test_an_altered_table_is_rebuilt(home):
+    with edited(home / "reports/tiny/tables/held_out.csv", lambda text: text + b"\n"):
+        assert planned(home) == SUMMARY
+
+
+def test_an_older_file_put_back_is_refused_with_the_command_that_mends_it(home):
+    before, pool = tables(home), home / POOL
     content = pool.read_bytes()
-    pool.unlink()
-    if damage == "replaced":
-        shutil.copy2(pool.with_name("fold0.pool.json"), pool)
-    linear = jobs("evolve_pool take_hull combine_pool evaluate_ensembles", ["wdbc"], ["L"])
-    assert (really_run(home) if damage == "replaced" else planned(home)) == linear | GATHER
-    pool.write_bytes(content) if damage == "deleted" else None
+    shutil.copy2(pool.with_name("fold0.pool.json"), pool)
+    os.utime(pool, (1e9, 1e9))
+    refusal, ran = refused_then_mended(home)
+    assert f"{POOL} is not the file that it wrote" in refusal
+    assert ran == LINEAR | GATHER
     assert (pool.read_bytes(), tables(home)) == (content, before)
 
 
-def test_a_change_is_seen_without_snakemakes_records(home):
+# The tests from here on leave their changes behind.
+
+
+def test_touch_declares_the_jobs_up_to_date_and_the_report_says_so(home):
+    page, before = home / "reports/tiny/report.html", tables(home)
+    assert "--touch" not in page.read_text()
+    stage = home / "src/rocfront/study/stages/svm.py"
+    stage.write_bytes(with_code(stage.read_bytes()))
+    snakemake(home, "--touch", config=CONFIG, home=home)
+    assert planned(home) == set()
+    assert tables(home) == before
+    assert re.search(r"--touch declared .* evolve_svms", page.read_text())
+    assert really_run(home, "-R", "report") == PAGE
+    assert re.search(r"--touch declared .* evolve_svms", page.read_text())
+    really_run(home, "-R", "evolve_svms")
+    assert "--touch" not in page.read_text()
+
+
+def test_a_change_is_refused_without_snakemakes_metadata(home):
     shutil.rmtree(home / ".snakemake")
-    assert planned(home, ibc={"thresholds": 9}) >= AFTER_IBC
-    assert "estimate_hulls" in really_run(home, datasets=["wdbc"])
+    assert planned(home) == CHECK
+    refusal, ran = refused_then_mended(home, datasets=["wdbc"], subspace={"members": 6})
+    assert "fit_subspace_pool/wdbc/0/LRS is stale: its settings changed (subspace)" in refusal
+    rules = "fit_subspace_pool take_hull combine_pool evaluate_ensembles"
+    assert ran == jobs(rules, ["wdbc"], ["LRS"]) | GATHER
     assert b"pima" not in tables(home)["auc.csv"]
+
+
+def test_delete_all_output_leaves_only_logs_and_locks(home):
+    snakemake(home, "--delete-all-output", config=CONFIG, home=home)
+    left = {path.name for path in home.glob("re*/**/*") if path.is_file()}
+    assert left == {"log.txt", "lock"}

@@ -1,5 +1,6 @@
 """The whole workflow, run offline on the copy of WDBC in scikit-learn and on generated data."""
 
+import json
 import re
 import threading
 from html.parser import HTMLParser
@@ -7,13 +8,14 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pandas as pd
 import pytest
+from compatibility import breaking_table_changes
 from running import ROOT, TINY, receipts, snakemake, tables, write_pima_like
 
 from rocfront.study.methods import MEASURES, METHODS
 
 pytestmark = pytest.mark.workflow
 SMOKE = ["--configfile", ROOT / "config" / "smoke.yaml"]
-ON_REQUEST = {"publish", "bundle", "record_provenance", "await_downloads"}
+ON_REQUEST = {"prepare_publication", "publish", "bundle", "record_provenance", "await_downloads"}
 smoke_group = pytest.mark.xdist_group("smoke")
 
 
@@ -101,9 +103,28 @@ def test_a_second_run_does_nothing(smoke):
 
 @smoke_group
 def test_a_smoke_run_is_not_published(smoke):
+    (published := smoke[0] / "reports/published").mkdir()
+    (published / "report.html").write_text("kept")
     output = snakemake(smoke[0], "publish", *SMOKE, fails=True)
     assert "Only a full run can be published" in output
-    assert not (smoke[0] / "reports/published").exists()
+    assert [path.read_text() for path in published.iterdir()] == ["kept"]
+
+
+@smoke_group
+def test_the_tables_keep_their_released_names_and_columns(smoke):
+    assert breaking_table_changes(smoke[0] / "reports/smoke/tables") == []
+
+
+@smoke_group
+def test_snakemakes_report_has_every_table_and_figure_with_a_caption(smoke):
+    folder = smoke[0]
+    snakemake(folder, "--report", "snakemake.html", *SMOKE)
+    page = (folder / "snakemake.html").read_text()
+    results = json.JSONDecoder().raw_decode(page.partition("var results = ")[2])[0]
+    captions = {result["name"]: result["caption"] for result in results.values()}
+    made = [*folder.glob("reports/smoke/tables/*.csv"), *folder.glob("reports/smoke/figures/*.svg")]
+    assert captions.keys() == {"report.html", *(path.name for path in made)}
+    assert [name for name, text in captions.items() if not re.search(r"<p>\w.{20}", text)] == []
 
 
 def test_one_core_and_two_give_identical_tables_on_a_copy_of_pima(tmp_path):

@@ -1,49 +1,49 @@
 # The run as an RO-Crate, which `rocfront verify` checks.
 
-PROVENANCE = plan.stage("record_provenance", "", "provenance")
-PROVENANCE.context = lambda wildcards: provenance_context(plan.config)
-BUNDLE = plan.stage("bundle", "", "bundle", plan.bundle_settings)
-
 
 rule record_provenance:
+    """Write Snakemake's own report on the jobs."""
     input:
         page=rules.report.output.page,
-        ticket=PROVENANCE.ticket,
     output:
         provenance=f"{plan.results}/provenance.html",
-        receipt=PROVENANCE.receipt,
+        receipt=f"{JOBS}/record_provenance/receipt.json",
     log:
-        PROVENANCE.log,
+        f"{JOBS}/record_provenance/log.txt",
     localrule: True
     conda:
         "../../envs/report.yaml"
     threads: 1
     params:
-        command=PROVENANCE.command,
+        code=plan.code("provenance"),
+        context=lambda wildcards, output: Param(provenance_context(plan.config)),
+        launch=launch,
     message:
         "Recording the provenance of the jobs"
     shell:
-        "{params.command}"
+        "{params.launch} provenance --code {params.code:q} --context {params.context:q} >{log:q}"
 
 
 rule bundle:
+    """Pack the source, the settings, the open data and every result."""
     input:
         page=rules.report.output.page,
         summary=rules.make_tables.output.summary,
         provenance=rules.record_provenance.output.provenance,
-        ticket=BUNDLE.ticket,
     output:
         bundle=f"{plan.reports}/bundle.zip",
-        receipt=BUNDLE.receipt,
+        receipt=f"{JOBS}/bundle/receipt.json",
     log:
-        BUNDLE.log,
+        f"{JOBS}/bundle/log.txt",
     localrule: True
     conda:
         "../../envs/report.yaml"
     threads: 1
     params:
-        command=BUNDLE.command,
+        settings=lambda wildcards: Param(bundle_settings(plan.config, plan.entries, plan.in_conda)),
+        code=plan.code("bundle"),
+        launch=launch,
     message:
         "Writing {output.bundle}"
     shell:
-        "{params.command}"
+        "{params.launch} bundle --settings {params.settings:q} --code {params.code:q} >{log:q}"

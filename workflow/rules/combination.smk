@@ -1,46 +1,49 @@
 # Turn each pool into operating points: its convex hull, and its Boolean combination.
 
-HULL = plan.stage("take_hull", PER_RUN, "hull")
-COMBINE = plan.stage("combine_pool", PER_RUN, "combine", plan.settings("ibc"))
-
 
 rule take_hull:
+    """Keep the thresholds on the convex hull of the members' training curves."""
     input:
         **ROWS,
         pools=per_fold("pool"),
-        ticket=HULL.ticket,
     output:
         ensembles=f"{RUN}/hull.json",
-        receipt=HULL.receipt,
+        receipt=f"{JOBS}/take_hull/{PER_RUN}/receipt.json",
     log:
-        HULL.log,
+        f"{JOBS}/take_hull/{PER_RUN}/log.txt",
     conda:
         "../../envs/core.yaml"
     threads: 1
     params:
-        command=HULL.command,
+        code=plan.code("hull"),
+        data=checksum,
+        launch=launch,
     message:
         "Taking the hull of {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
     shell:
-        "{params.command}"
+        "{params.launch} hull --code {params.code:q} --data {params.data:q} >{log:q}"
 
 
 rule combine_pool:
+    """Fuse the members by Iterative Boolean Combination."""
     input:
         **ROWS,
         pools=per_fold("pool"),
-        ticket=COMBINE.ticket,
     output:
         ensembles=f"{RUN}/ibc.json",
-        receipt=COMBINE.receipt,
+        receipt=f"{JOBS}/combine_pool/{PER_RUN}/receipt.json",
     log:
-        COMBINE.log,
+        f"{JOBS}/combine_pool/{PER_RUN}/log.txt",
     conda:
         "../../envs/core.yaml"
     threads: 1
     params:
-        command=COMBINE.command,
+        settings=settings("ibc"),
+        code=plan.code("combine"),
+        data=checksum,
+        launch=launch,
     message:
         "Combining {wildcards.method} by IBC on {wildcards.dataset}, repeat {wildcards.repeat}"
     shell:
-        "{params.command}"
+        "{params.launch} combine >{log:q} "
+        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"

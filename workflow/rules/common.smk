@@ -1,37 +1,87 @@
-# The validated config, the layout of results/, and the lists of files that rules gather.
+# The validated config, the layout of results/, and the functions that rules use for inputs and params.
+#
+# Snakemake runs a job again when an input changes, or one of the params `settings`, `code` and
+# `data`. It does not track a param whose function takes `input` or `output`: `launch` and `context`
+# hold paths of this machine, which change no result. See rocfront.study.runner.
 
-import os
+import re
+import shlex
 import sys
-import time
 
-from rocfront.study.bundles.settings import provenance_context
-from rocfront.study.config import NAME
+from rocfront import RocfrontError
+from rocfront.study.bundles.settings import bundle_settings, provenance_context
+from rocfront.study.home import PACKAGE, PUBLISHED
 from rocfront.study.methods import ABLATIONS, CONTROL, EVOLVED, MODELS, POOLS
-from rocfront.study.runner.plan import Plan
-from rocfront.study.runner.tickets import plainly
-from snakemake.settings.types import DeploymentMethod
+from rocfront.study.plan import Param, Plan
+from rocfront.study.runner.lifecycle import Lifecycle, uses_conda
 
-plan = plainly(Plan)(
-    config,
-    await_downloads=lambda: checkpoints.await_downloads.get(),
-    in_conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,
-    main=workflow.is_main_process,
-)
 
-STARTED = time.time()
+def refusing(function):
+    """Make bad input end the run with its message. Snakemake would wrap it in a traceback."""
+
+    def call(argument):
+        try:
+            return function(argument)
+        except RocfrontError as error:
+            sys.exit(f"rocfront: {error}")
+
+    return call
+
+
+def await_downloads():
+    # On a cluster's node, the main process has already waited.
+    if lifecycle.mode != "job":
+        checkpoints.await_downloads.get()
+
+
+plan = refusing(lambda given: Plan(given, await_downloads, uses_conda(workflow)))(config)
+lifecycle = Lifecycle(workflow, plan)
+available, settings, checksum = plan.availability, plan.settings, plan.checksum
+
+JOBS = f"{plan.results}/jobs"
 DATASET = f"{plan.results}/datasets/{{dataset}}"
 RUN = f"{DATASET}/repeat{{repeat}}/{{method}}"
 SWEEP = f"{DATASET}/sweep/{{method}}"
+PER_REPEAT = "{dataset}/{repeat}"
 PER_RUN = "{dataset}/{repeat}/{method}"
 ROWS = {"data": f"{DATASET}/data.npz", "splits": f"{DATASET}/repeat{{repeat}}/splits.csv"}
 FIRST_ROWS = {"data": ROWS["data"], "splits": f"{DATASET}/repeat0/splits.csv"}
+PREPARE = {name: "prepare_own" if "reading" in e else "prepare" for name, e in plan.entries.items()}
+PREPARE_CODE = {stage: plan.code(stage) for stage in PREPARE.values()}
+SOURCES = [available.source(name) for name in available.fetched]
 
 
 wildcard_constraints:
-    dataset=NAME,
+    dataset="|".join(map(re.escape, [*available.fetched, CONTROL])),
     repeat=r"\d+",
     fold=r"\d+",
     method=r"[\w-]+",
+
+
+def launch(wildcards, input, output):
+    """Return the start of a job's command: the launcher, with the job's files and wildcards."""
+    python = "python" if plan.in_conda else sys.executable
+    command = [python, "-P", str(PACKAGE / "study/runner/launch.py")]
+    for side, named in (("--input", input), ("--output", output)):
+        files = {name: [f] if isinstance(f, str) else list(f) for name, f in named.items()}
+        command += [side, str(Param(files))]
+    return shlex.join([*command, "--wildcards", str(Param(wildcards.items()))])
+
+
+@refusing
+def begin(wildcards):
+    """The input of each rule that has none. Snakemake calls it in a module too, unlike `onstart`."""
+    lifecycle.begin()
+    return []
+
+
+def once_begun(function):
+    """Return an input function that may ask which data sets are available."""
+    return refusing(lambda wildcards: begin(wildcards) or function(wildcards))
+
+
+def after_downloads(*files):
+    return once_begun(lambda wildcards: available.datasets() and list(files))
 
 
 def per_fold(kind):
@@ -46,63 +96,44 @@ def per_budget(folds=plan.folds):
     ]
 
 
-def points_of(datasets):
-    methods = [*plan.pools(), "SVM-P", *MODELS]
-    return expand(f"{RUN}/points.json", dataset=datasets, repeat=plan.repeats, method=methods)
+def points_of(part):
+    def points(wildcards):
+        scope = plan.scope()
+        return expand(
+            f"{RUN}/points.json", dataset=scope[part], repeat=plan.repeats, method=scope["methods"]
+        )
+
+    return once_begun(points)
 
 
-def study_points(wildcards):
-    return points_of(plan.datasets())
-
-
-def control_points(wildcards):
-    return points_of([CONTROL] if plan.enabled("control") else [])
-
-
+@once_begun
 def sweep_points(wildcards):
-    return expand(
-        f"{SWEEP}/points.json",
-        dataset=[plan.stand_in(plan.config.sweeps.dataset)] if plan.enabled("sweeps") else [],
-        method=list(EVOLVED),
-    )
+    return expand(f"{SWEEP}/points.json", dataset=plan.scope()["swept"], method=list(EVOLVED))
 
 
-def gathered_points(wildcards):
-    """A receipt names the files that were read, so only this shows that one is no longer wanted."""
-    return {"points": [part(wildcards) for part in (study_points, control_points, sweep_points)]}
-
-
-def after_downloads(*files):
-    """Return an input function that asks for `files` once the data sets are settled."""
-    return lambda wildcards: plan.datasets() and list(files)
-
-
+@once_begun
 def raw_file(wildcards):
-    return expand(f"{DATASET}/raw", dataset=plan.origin(wildcards.dataset))
+    return expand(f"{DATASET}/raw", dataset=available.origin(wildcards.dataset))
 
 
+def prepare_stage(wildcards):
+    return PREPARE[available.origin(wildcards.dataset)]
+
+
+@once_begun
 def all_facts(wildcards):
-    return expand(f"{DATASET}/facts.json", dataset=plan.datasets())
+    return expand(f"{DATASET}/facts.json", dataset=available.datasets())
 
 
+@once_begun
 def all_traces(wildcards):
-    return expand(f"{RUN}/trace.json", dataset=plan.traced(), repeat=0, method="GP")
+    return expand(f"{RUN}/trace.json", dataset=available.traced(), repeat=0, method="GP")
 
 
-def say_how_it_ended():
-    if workflow.is_main_process:
-        if notice := plan.missing_notice():
-            print(f"rocfront: {notice}", file=sys.stderr)
-        page = f"{plan.reports}/report.html"
-        if os.path.exists(page) and os.path.getmtime(page) > STARTED:
-            print(f"rocfront: the report is {page}", file=sys.stderr)
-
-
-def stop_polling():
-    """Turn off the limit on submissions per second, which a local run does not need.
-
-    Under it, Snakemake 9.27 starts one more endless timer with every job that ends, and by the
-    200th job those take most of a core. No option turns it off.
-    """
-    if workflow.local_exec:
-        workflow.scheduler.job_rate_limiter = None
+@once_begun
+def results_to_check(wildcards):
+    """Return every file that the report reads."""
+    gathered = [rules.estimate_hulls.output.measures, rules.illustrate_method.output.examples]
+    files = [*gathered, *SOURCES, *EVOLVED_SETS, *all_facts(wildcards), *all_traces(wildcards)]
+    lifecycle.schedule_check(files, rules.check_results.output.checked)
+    return files

@@ -1,89 +1,99 @@
 # Fetch each data set, turn it into arrays and split it.
 
-DOWNLOAD = plan.download
-PREPARE = plan.prepare
-SPLIT = plan.stage("split", "{dataset}/{repeat}", "split", plan.settings("seed", "folds"))
-
 
 rule download:
+    """Get a data set's file and verify its checksum, or record that it is missing."""
     input:
-        ticket=DOWNLOAD.ticket,
+        begin,
     output:
-        source=plan.source("{dataset}"),
+        source=available.source("{dataset}"),
         raw=f"{DATASET}/raw",
-        receipt=DOWNLOAD.receipt,
+        receipt=f"{JOBS}/download/{{dataset}}/receipt.json",
     log:
-        DOWNLOAD.log,
+        f"{JOBS}/download/{{dataset}}/log.txt",
     priority: 3
     localrule: True
     conda:
         "../../envs/learn.yaml"
     threads: 1
     params:
-        command=DOWNLOAD.command,
+        code=plan.code("download"),
+        data=checksum,
+        context=lambda wildcards, output: Param(plan.entries[wildcards.dataset]),
+        launch=launch,
     message:
         "Fetching {wildcards.dataset}"
     shell:
-        "{params.command}"
+        "{params.launch} download >{log:q} "
+        "--code {params.code:q} --data {params.data:q} --context {params.context:q}"
 
 
 # Only a run whose data sets depend on the network passes through here. Nothing else starts before
 # it, since Snakemake loses track of a group of cluster jobs that runs across a checkpoint.
 checkpoint await_downloads:
     input:
-        sources=[plan.source(name) for name in plan.fetched],
+        sources=SOURCES,
     output:
-        done=f"{plan.results}/jobs/await_downloads/done",
+        done=f"{JOBS}/await_downloads/done",
     log:
-        f"{plan.results}/jobs/await_downloads/log.txt",
+        f"{JOBS}/await_downloads/log.txt",
     localrule: True
     conda:
         "../../envs/core.yaml"
     threads: 1
     message:
-        "Seeing which data sets are at hand"
+        "Seeing which data sets are available"
     shell:
         "touch {output.done:q} {log:q}"
 
 
 rule prepare:
+    """Parse the file into arrays: a catalogue's by its layout, a user's with the table reader."""
     input:
         raw=raw_file,
-        ticket=PREPARE.ticket,
     output:
         data=ROWS["data"],
         facts=f"{DATASET}/facts.json",
-        receipt=PREPARE.receipt,
+        receipt=f"{JOBS}/prepare/{{dataset}}/receipt.json",
     log:
-        PREPARE.log,
+        f"{JOBS}/prepare/{{dataset}}/log.txt",
     priority: 3
     conda:
         "../../envs/learn.yaml"
     threads: 1
     params:
-        command=PREPARE.command,
+        stage=prepare_stage,
+        settings=settings("layout/{dataset}"),
+        code=lambda wildcards: PREPARE_CODE[prepare_stage(wildcards)],
+        data=checksum,
+        launch=launch,
     message:
         "Preparing {wildcards.dataset}"
     shell:
-        "{params.command}"
+        "{params.launch} {params.stage} >{log:q} "
+        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
 
 
 rule split:
+    """Assign each row to a stratified test fold."""
     input:
         data=ROWS["data"],
-        ticket=SPLIT.ticket,
     output:
         splits=ROWS["splits"],
-        receipt=SPLIT.receipt,
+        receipt=f"{JOBS}/split/{PER_REPEAT}/receipt.json",
     log:
-        SPLIT.log,
+        f"{JOBS}/split/{PER_REPEAT}/log.txt",
     priority: 3
     conda:
         "../../envs/learn.yaml"
     threads: 1
     params:
-        command=SPLIT.command,
+        settings=settings("seed", "folds"),
+        code=plan.code("split"),
+        data=checksum,
+        launch=launch,
     message:
         "Splitting {wildcards.dataset}, repeat {wildcards.repeat}"
     shell:
-        "{params.command}"
+        "{params.launch} split >{log:q} "
+        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"

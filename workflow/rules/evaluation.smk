@@ -1,123 +1,127 @@
 # Apply what was stored to the test rows. No other rules read test labels.
 
-EVALUATE = plan.stage("evaluate_ensembles", PER_RUN, "evaluate")
-EVALUATE_SVMS = plan.stage("evaluate_svms", PER_RUN, "evaluate_svm")
-EVALUATE_SCORES = plan.stage("evaluate_scores", PER_RUN, "evaluate_scores")
-TRACE = plan.stage("trace_fold", PER_RUN, "trace")
-MEASURE = plan.stage("estimate_hulls", "", "measure", gathered_points)
-
 
 rule evaluate_ensembles:
+    """Count the test errors of a pool's hull and of its combination."""
     input:
         **ROWS,
         pools=per_fold("pool"),
         hull=f"{RUN}/hull.json",
         ibc=f"{RUN}/ibc.json",
-        ticket=EVALUATE.ticket,
     output:
         points=f"{RUN}/points.json",
-        receipt=EVALUATE.receipt,
+        receipt=f"{JOBS}/evaluate_ensembles/{PER_RUN}/receipt.json",
     log:
-        EVALUATE.log,
+        f"{JOBS}/evaluate_ensembles/{PER_RUN}/log.txt",
     wildcard_constraints:
         method="|".join([*POOLS, *ABLATIONS]),
     conda:
         "../../envs/core.yaml"
     threads: 1
     params:
-        command=EVALUATE.command,
+        code=plan.code("evaluate"),
+        data=checksum,
+        launch=launch,
     message:
         "Testing {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
     shell:
-        "{params.command}"
+        "{params.launch} evaluate --code {params.code:q} --data {params.data:q} >{log:q}"
 
 
 rule evaluate_svms:
+    """Count the test errors of each machine."""
     input:
         **ROWS,
         machines=per_fold("machines"),
-        ticket=EVALUATE_SVMS.ticket,
     output:
         points=f"{RUN}/points.json",
-        receipt=EVALUATE_SVMS.receipt,
+        receipt=f"{JOBS}/evaluate_svms/{PER_RUN}/receipt.json",
     log:
-        EVALUATE_SVMS.log,
+        f"{JOBS}/evaluate_svms/{PER_RUN}/log.txt",
     wildcard_constraints:
         method="SVM-P",
     conda:
         "../../envs/core.yaml"
     threads: 1
     params:
-        command=EVALUATE_SVMS.command,
+        code=plan.code("evaluate_svm"),
+        data=checksum,
+        launch=launch,
     message:
         "Testing {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
     shell:
-        "{params.command}"
+        "{params.launch} evaluate_svm --code {params.code:q} --data {params.data:q} >{log:q}"
 
 
 rule evaluate_scores:
+    """Turn test scores into ROC curves."""
     input:
         **ROWS,
         scores=f"{RUN}/scores.json",
-        ticket=EVALUATE_SCORES.ticket,
     output:
         points=f"{RUN}/points.json",
-        receipt=EVALUATE_SCORES.receipt,
+        receipt=f"{JOBS}/evaluate_scores/{PER_RUN}/receipt.json",
     log:
-        EVALUATE_SCORES.log,
+        f"{JOBS}/evaluate_scores/{PER_RUN}/log.txt",
     wildcard_constraints:
         method="|".join(MODELS),
     conda:
         "../../envs/core.yaml"
     threads: 1
     params:
-        command=EVALUATE_SCORES.command,
+        code=plan.code("evaluate_scores"),
+        data=checksum,
+        launch=launch,
     message:
         "Testing the {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
     shell:
-        "{params.command}"
+        "{params.launch} evaluate_scores --code {params.code:q} --data {params.data:q} >{log:q}"
 
 
 rule trace_fold:
+    """Keep every curve of the first fold, for Figures 6 and 7."""
     input:
         **ROWS,
         pool=f"{RUN}/fold0.pool.json",
         hull=f"{RUN}/hull.json",
         ibc=f"{RUN}/ibc.json",
-        ticket=TRACE.ticket,
     output:
         trace=f"{RUN}/trace.json",
-        receipt=TRACE.receipt,
+        receipt=f"{JOBS}/trace_fold/{PER_RUN}/receipt.json",
     log:
-        TRACE.log,
+        f"{JOBS}/trace_fold/{PER_RUN}/log.txt",
     conda:
         "../../envs/core.yaml"
     threads: 1
     params:
-        command=TRACE.command,
+        code=plan.code("trace"),
+        data=checksum,
+        launch=launch,
     message:
         "Tracing the curves of one fold of {wildcards.dataset}"
     shell:
-        "{params.command}"
+        "{params.launch} trace --code {params.code:q} --data {params.data:q} >{log:q}"
 
 
 rule estimate_hulls:
+    """Compute every measure of AUC from the test points."""
     input:
-        study=study_points,
-        control=control_points,
+        study=points_of("datasets"),
+        control=points_of("control"),
         sweep=sweep_points,
-        ticket=MEASURE.ticket,
     output:
         measures=f"{plan.results}/measures.json",
-        receipt=MEASURE.receipt,
+        receipt=f"{JOBS}/estimate_hulls/receipt.json",
     log:
-        MEASURE.log,
+        f"{JOBS}/estimate_hulls/log.txt",
     conda:
         "../../envs/core.yaml"
     threads: 1
     params:
-        command=MEASURE.command,
+        settings=settings("scope"),
+        code=plan.code("measure"),
+        launch=launch,
     message:
         "Measuring AUC and its convex-hull estimates"
     shell:
-        "{params.command}"
+        "{params.launch} measure --settings {params.settings:q} --code {params.code:q} >{log:q}"

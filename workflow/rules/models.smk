@@ -1,18 +1,15 @@
 # Beyond the paper: rocfront's estimators, and scikit-learn's baselines, on the same folds.
 
-FIT_ESTIMATORS = plan.stage("fit_estimators", PER_RUN, "estimators", plan.model_settings)
-FIT_BASELINES = plan.stage("fit_baselines", PER_RUN, "baselines", plan.model_settings)
-
 
 rule fit_estimators:
+    """Fit rocfront's estimators, and score the test rows."""
     input:
         **ROWS,
-        ticket=FIT_ESTIMATORS.ticket,
     output:
         scores=f"{RUN}/scores.json",
-        receipt=FIT_ESTIMATORS.receipt,
+        receipt=f"{JOBS}/fit_estimators/{PER_RUN}/receipt.json",
     log:
-        FIT_ESTIMATORS.log,
+        f"{JOBS}/fit_estimators/{PER_RUN}/log.txt",
     wildcard_constraints:
         method="estimators",
     priority: 1
@@ -20,23 +17,39 @@ rule fit_estimators:
         "../../envs/learn.yaml"
     threads: 1
     params:
-        command=FIT_ESTIMATORS.command,
+        settings=settings("seed", "folds", "estimators", "methods/{method}"),
+        code=plan.code("estimators"),
+        data=checksum,
+        launch=launch,
     message:
         "Fitting the {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
     shell:
-        "{params.command}"
+        "{params.launch} estimators >{log:q} "
+        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
 
 
-use rule fit_estimators as fit_baselines with:
+rule fit_baselines:
+    """Fit scikit-learn's models, and score the test rows."""
     input:
         **ROWS,
-        ticket=FIT_BASELINES.ticket,
     output:
         scores=f"{RUN}/scores.json",
-        receipt=FIT_BASELINES.receipt,
+        receipt=f"{JOBS}/fit_baselines/{PER_RUN}/receipt.json",
     log:
-        FIT_BASELINES.log,
+        f"{JOBS}/fit_baselines/{PER_RUN}/log.txt",
     wildcard_constraints:
         method="baselines",
+    priority: 1
+    conda:
+        "../../envs/learn.yaml"
+    threads: 1
     params:
-        command=FIT_BASELINES.command,
+        settings=settings("seed", "folds", "methods/{method}"),
+        code=plan.code("baselines"),
+        data=checksum,
+        launch=launch,
+    message:
+        "Fitting the {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
+    shell:
+        "{params.launch} baselines >{log:q} "
+        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"

@@ -1,21 +1,15 @@
 # Build the pools of classifiers, on training rows only.
 
-EVOLVE = plan.stage("evolve_pool", PER_RUN, "evolve", plan.evolve_settings)
-SUBSPACE = plan.stage("fit_subspace_pool", PER_RUN, "subspace", plan.subspace_settings)
-SVM = plan.stage(
-    "evolve_svms", PER_RUN, "svm", plan.settings("seed", "folds", "preprocessing", "svm")
-)
-
 
 rule evolve_pool:
+    """Evolve linear discriminants or trees with NSGA-II on each training fold."""
     input:
         **ROWS,
-        ticket=EVOLVE.ticket,
     output:
         pools=per_fold("pool"),
-        receipt=EVOLVE.receipt,
+        receipt=f"{JOBS}/evolve_pool/{PER_RUN}/receipt.json",
     log:
-        EVOLVE.log,
+        f"{JOBS}/evolve_pool/{PER_RUN}/log.txt",
     wildcard_constraints:
         method="|".join([*EVOLVED, *ABLATIONS]),
     priority: 2
@@ -23,44 +17,52 @@ rule evolve_pool:
         "../../envs/core.yaml"
     threads: 1
     params:
-        command=EVOLVE.command,
+        settings=settings("seed", "folds", "evolution/{method}", "budgets/{method}"),
+        code=plan.code("evolve"),
+        data=checksum,
+        launch=launch,
     message:
         "Evolving {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
     shell:
-        "{params.command}"
+        "{params.launch} evolve >{log:q} "
+        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
 
 
 rule fit_subspace_pool:
+    """Fit discriminants on random subsets of the columns."""
     input:
         **ROWS,
-        ticket=SUBSPACE.ticket,
     output:
         pools=per_fold("pool"),
-        receipt=SUBSPACE.receipt,
+        receipt=f"{JOBS}/fit_subspace_pool/{PER_RUN}/receipt.json",
     log:
-        SUBSPACE.log,
+        f"{JOBS}/fit_subspace_pool/{PER_RUN}/log.txt",
     wildcard_constraints:
         method="LRS",
     conda:
         "../../envs/core.yaml"
     threads: 1
     params:
-        command=SUBSPACE.command,
+        settings=settings("seed", "folds", "preprocessing", "subspace"),
+        code=plan.code("subspace"),
+        data=checksum,
+        launch=launch,
     message:
         "Fitting {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
     shell:
-        "{params.command}"
+        "{params.launch} subspace >{log:q} "
+        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
 
 
 rule evolve_svms:
+    """Evolve the costs and kernel width of support vector machines."""
     input:
         **ROWS,
-        ticket=SVM.ticket,
     output:
         machines=per_fold("machines"),
-        receipt=SVM.receipt,
+        receipt=f"{JOBS}/evolve_svms/{PER_RUN}/receipt.json",
     log:
-        SVM.log,
+        f"{JOBS}/evolve_svms/{PER_RUN}/log.txt",
     wildcard_constraints:
         method="SVM-P",
     priority: 1
@@ -68,8 +70,12 @@ rule evolve_svms:
         "../../envs/learn.yaml"
     threads: 1
     params:
-        command=SVM.command,
+        settings=settings("seed", "folds", "preprocessing", "svm"),
+        code=plan.code("svm"),
+        data=checksum,
+        launch=launch,
     message:
         "Evolving {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
     shell:
-        "{params.command}"
+        "{params.launch} svm >{log:q} "
+        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"

@@ -1,48 +1,48 @@
 # Raway et al.: data sets that tell classifiers apart, and their complexity.
 
 PER_PAIR = "{protocol}/{favoured}/{rival}"
-SYNTHESISE = plan.stage("evolve_datasets", PER_PAIR, "synthesise", plan.synthesis_settings)
-COMPLEXITY = plan.stage(
-    "measure_complexity", "", "complexity", lambda wildcards: {"runs": plan.synthesis_runs()}
-)
-SETS = f"{plan.results}/synthesis/{{protocol}}/{{favoured}}/{{rival}}.json"
 
 
 rule evolve_datasets:
+    """Evolve data sets on which the favoured classifier beats its rival."""
     input:
-        ticket=SYNTHESISE.ticket,
+        begin,
     output:
-        sets=SETS,
-        receipt=SYNTHESISE.receipt,
+        sets=f"{plan.results}/synthesis/{PER_PAIR}.json",
+        receipt=f"{JOBS}/evolve_datasets/{PER_PAIR}/receipt.json",
     log:
-        SYNTHESISE.log,
+        f"{JOBS}/evolve_datasets/{PER_PAIR}/log.txt",
     priority: 1
     conda:
         "../../envs/learn.yaml"
     threads: 1
     params:
-        command=SYNTHESISE.command,
+        settings=settings("seed", "contest/{protocol}/{favoured}/{rival}"),
+        code=plan.code("synthesise"),
+        launch=launch,
     message:
         "Evolving data for {wildcards.favoured} over {wildcards.rival} ({wildcards.protocol})"
     shell:
-        "{params.command}"
+        "{params.launch} synthesise --settings {params.settings:q} --code {params.code:q} >{log:q}"
 
 
 rule measure_complexity:
+    """Compute the complexity measures of every evolved data set."""
     input:
-        sets=[SETS.format_map(run) for run in plan.synthesis_runs()],
-        ticket=COMPLEXITY.ticket,
+        sets=[f"{plan.results}/synthesis/{'/'.join(run)}.json" for run in plan.synthesis_runs()],
     output:
         measured=f"{plan.results}/synthesis/measured.json",
-        receipt=COMPLEXITY.receipt,
+        receipt=f"{JOBS}/measure_complexity/receipt.json",
     log:
-        COMPLEXITY.log,
+        f"{JOBS}/measure_complexity/log.txt",
     conda:
         "../../envs/learn.yaml"
     threads: 1
     params:
-        command=COMPLEXITY.command,
+        settings=settings("synthesis_runs"),
+        code=plan.code("complexity"),
+        launch=launch,
     message:
         "Measuring the complexity of the evolved data sets"
     shell:
-        "{params.command}"
+        "{params.launch} complexity --settings {params.settings:q} --code {params.code:q} >{log:q}"

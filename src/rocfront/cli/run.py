@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import re
-import sys
+import signal
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +82,7 @@ def split(arguments: list[str]) -> tuple[list[str], list[str]]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from rocfront.study.home import snakemake_command
+    from rocfront.study.home import snakemake_options
 
     configs = [_checked(path) for path in arguments.configfile]
     paths = [str(Path(path).resolve()) for path in arguments.configfile]
@@ -90,9 +90,31 @@ def run(arguments: argparse.Namespace) -> int:
         paths.append(_config_for(arguments, named=any("name" in config for config in configs)))
     elif given := table_options(arguments):
         raise RocfrontError(f"--{next(iter(given))} describes a table. Name the table's file too.")
-    line = [*snakemake_command(*arguments.passed_on), "--cores", arguments.cores]
-    sys.stderr.flush()
-    os.execv(line[0], line + (["--configfile", *paths] if paths else []))
+    line = [*snakemake_options(*arguments.passed_on), "--cores", arguments.cores]
+    return _snakemake(line + (["--configfile", *paths] if paths else []))
+
+
+def _snakemake(arguments: list[str]) -> int:
+    """Run Snakemake in this process. It takes Ctrl-C for a failed job, which is kept from view."""
+    from snakemake.cli import main
+
+    terminal: list[int] = []
+
+    def interrupt(*_: object) -> None:
+        if not terminal:
+            terminal.append(os.dup(2))
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
+    try:
+        main(arguments)
+    finally:
+        if terminal:
+            os.dup2(terminal[0], 2)
+            raise KeyboardInterrupt
+    return 0
 
 
 def _checked(path: str) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """The stage that draws every figure."""
 
-from pathlib import Path
-
 from rocfront.io.documents import read_json, write_json
 from rocfront.report import result_figures
 from rocfront.report.evolved import Evolved
@@ -30,5 +28,5 @@ def run(job: Job) -> None:
     files = {
         f"{panel['name']}.svg": panel["svg"] for panels in figures.values() for panel in panels
     }
-    job.fill(Path(job.context["reports"]) / "figures", "*.svg", files)
+    job.fill("panels", files)
     write_json(job.output("figures"), figures)

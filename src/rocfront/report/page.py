@@ -2,6 +2,7 @@
 
 import base64
 import re
+from itertools import chain
 from pathlib import Path
 
 import jinja2
@@ -14,6 +15,7 @@ from rocfront.report.wording import listed
 from rocfront.study.comparison import CLOSE, DIFFERENT, TOLERANCE, compare_tables, read_tables
 from rocfront.study.home import published_tables
 from rocfront.study.runner.job import Job
+from rocfront.study.runner.receipts import lineage, read_receipts, touch_notice
 
 ASSETS = "templates"
 
@@ -28,9 +30,11 @@ def run(job: Job) -> None:
     )
     templates.filters |= {"data_uri": _data_uri, "prose": _prose, "yaml": _yaml}
     summary = read_json(job.input("summary"))
+    receipts = read_receipts(job.input("summary").parent)
     templates.globals |= {
         **summary,
         "against_published": _against_published(summary["files"]),
+        "touched": touch_notice(lineage(chain(*job.inputs.values()), receipts)[0]),
         "figures": read_json(job.input("figures")),
         "traces": [read_json(path) for path in job.inputs["traces"]],
     }

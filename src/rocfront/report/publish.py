@@ -1,14 +1,13 @@
-"""The stage that copies a full run to reports/published/."""
+"""The stage that gathers the files for reports/published/, if the run is a full one."""
 
 import re
-from pathlib import Path
 
 from rocfront.errors import RocfrontError
 from rocfront.io.documents import read_json
 from rocfront.study.home import PUBLISHED
 from rocfront.study.runner.job import Job
 
-_PARTS = {"tables": "*.csv", "evolved": "*.csv", "figures": "*.svg", ".": "report.html"}
+_PARTS = ["tables/*.csv", "evolved/*.csv", "figures/*.svg", "report.html"]
 _MAX_BYTES = 5_000_000
 
 
@@ -26,19 +25,18 @@ def run(job: Job) -> None:
     reasons += [f"`{key}` is turned off." for key in off]
     if reasons:
         raise RocfrontError(f"Only a full run can be published. {' '.join(reasons)}")
-    source = Path(job.context["reports"])
-    folders = {
-        folder: {path.name: path.read_bytes() for path in sorted((source / folder).glob(pattern))}
-        for folder, pattern in _PARTS.items()
+    source = job.input("page").parent
+    files = {
+        path.relative_to(source).as_posix(): path.read_bytes()
+        for pattern in _PARTS
+        for path in sorted(source.glob(pattern))
     }
-    folders["."]["report.html"] = re.sub(
-        rb'(<p id="published">)[^<]*', rb"\1This is the published run.", folders["."]["report.html"]
+    files["report.html"] = re.sub(
+        rb'(<p id="published">)[^<]*', rb"\1This is the published run.", files["report.html"]
     )
-    size = sum(len(content) for files in folders.values() for content in files.values())
-    if size > _MAX_BYTES:
+    if (size := sum(map(len, files.values()))) > _MAX_BYTES:
         raise RocfrontError(
             f"The run takes {size / 1e6:.1f} MB, and {PUBLISHED} is kept under "
             f"{_MAX_BYTES / 1e6:g} MB because it is committed. Publish fewer data sets or repeats."
         )
-    for folder, files in folders.items():
-        job.fill(PUBLISHED / folder, _PARTS[folder], files)
+    job.fill("publication", files)

@@ -1,7 +1,7 @@
 """The stage that writes every table as CSV, and the summary that the page renders."""
 
+import csv
 import re
-from pathlib import Path
 
 import pandas as pd
 
@@ -14,6 +14,7 @@ from rocfront.report.claims import claims, claims_table
 from rocfront.report.findings import findings, notices
 from rocfront.report.results import Results
 from rocfront.report.verdicts import MARGIN
+from rocfront.study.home import PUBLISHED_VALUES
 from rocfront.study.methods import MEASURES, METHODS, PARTIAL_LIMIT
 from rocfront.study.runner.job import Job
 
@@ -22,7 +23,9 @@ _QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 
 def run(job: Job) -> None:
     measures = read_json(job.input("measures"))
-    results = Results(measures, job.settings)
+    with PUBLISHED_VALUES.open(encoding="utf-8") as stream:
+        study = job.settings | {"published": list(csv.DictReader(stream))}
+    results = Results(measures, study)
     facts = [_shareable(read_json(path)) for path in job.inputs["facts"]]
     judged = claims(results)
     made = {
@@ -46,7 +49,7 @@ def run(job: Job) -> None:
         about_evolved, evolved_files = evolved.sentences(sets, contrasts), sets.csv_files()
         made["gaps"], made["protocols"] = evolved.gap_table(sets), evolved.protocol_table(sets)
         made["sensitivity"] = evolved.sensitivity_table(contrasts)
-    job.fill(Path(job.context["reports"]) / "evolved", "*.csv", evolved_files)
+    job.fill("evolved", evolved_files)
     shown = {name: table.summary() for name, table in made.items()}
 
     is_test = results.rows["measure"].isin([*MEASURES, "partial_auc"])
@@ -58,20 +61,17 @@ def run(job: Job) -> None:
     }
     files = {name: table["csv"] for name, table in shown.items()}
     files |= {name: _csv(rows) for name, rows in long_tables.items() if len(rows)}
-    job.fill(
-        Path(job.context["reports"]) / "tables",
-        "*.csv",
-        {f"{n}.csv": text for n, text in files.items()},
-    )
+    files = {f"{name}.csv": text for name, text in files.items()}
+    job.fill("tables", files)
 
     summary = {
-        "study": job.settings,
+        "study": study,
         "notices": list(notices(results)),
         "findings": list(findings(results, judged)),
         "claims": judged,
         "evolved": about_evolved,
         "tables": shown,
-        "files": {f"{name}.csv": text for name, text in files.items()},
+        "files": files,
         "datasets": results.datasets,
         "compared": [results.title(name) for name in results.compared],
         "methods": {method: METHODS[method] for method in results.methods},

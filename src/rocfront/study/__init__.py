@@ -1,1 +1,13 @@
-"""The study: its config, data sets, stages and statistics."""
+"""The study behind the Snakemake workflow. Nothing here imports Snakemake.
+
+Start with a rule in ``workflow/rules/``: it names its stage and its settings.
+
+- `config` validates the settings, and `plan` resolves them into what each rule's ``params`` hold.
+- `data` finds, reads and splits the data sets.
+- `stages` has one module per kind of job.
+- `runner` starts a stage, and explains why a job runs again.
+- `bundles` packs a run and verifies one.
+- `methods`, `contenders` and `baselines` declare what is compared, and `comparison` compares the
+  tables of two runs.
+- `home` and `environments` locate the workflow's files and the versions of its libraries.
+"""

@@ -38,11 +38,11 @@ def baseline(method: str, X: Any, y: Booleans, seed: int) -> Any:
     encode = encoder()
     if method == "SVM":
         return _tuned_svm(encode, X, y, seed)
-    # Boosting takes categories and missing values as they are, but not empty or very varied ones.
-    varied = (X.select_dtypes("category").nunique() > 255).any()
+    # Boosting takes categories and missing values as they are, but not empty or high-cardinality ones.
+    high_cardinality = (X.select_dtypes("category").nunique() > 255).any()
     kept = FunctionTransformer(itemgetter(list(X.columns[X.notna().any()])))
     boosting = make_pipeline(
-        encode if varied else kept, HistGradientBoostingClassifier(random_state=seed)
+        encode if high_cardinality else kept, HistGradientBoostingClassifier(random_state=seed)
     )
     models = {
         "Logistic": make_pipeline(encode, LogisticRegression(max_iter=2000)),

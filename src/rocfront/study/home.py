@@ -6,14 +6,20 @@ from pathlib import Path
 PACKAGE = Path(__file__).resolve().parents[1]
 HOME = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parents[1]
 PUBLISHED = Path("reports/published")
+PUBLISHED_VALUES = HOME / "data" / "published.csv"
+"""The cells of the paper's Tables 1 to 4."""
 
 
 def snakemake_command(*arguments: str, home: Path = HOME) -> list[str]:
     """Return the command that runs the workflow in `home` on the current folder."""
+    return [sys.executable, "-P", "-m", "snakemake", *snakemake_options(*arguments, home=home)]
+
+
+def snakemake_options(*arguments: str, home: Path = HOME) -> list[str]:
+    """Return `arguments` after the options that name the workflow in `home` and its profile."""
     named = any(argument.startswith("--workflow-profile") for argument in arguments)
     profile = [] if named else ["--workflow-profile", str(home / "workflow/profiles/default")]
-    snakefile = ["--snakefile", str(home / "Snakefile")]
-    return [sys.executable, "-P", "-m", "snakemake", *snakefile, *profile, *arguments]
+    return ["--snakefile", str(home / "Snakefile"), *profile, *arguments]
 
 
 def source_files() -> dict[str, Path]:

@@ -8,7 +8,7 @@ local-cores: 2
 latency-wait: 30
 
 # Every job uses one thread. Memory is in MB and run time in minutes, with room for tables of some
-# tens of thousands of rows. Fetching, the bundle and `publish` run where Snakemake does.
+# tens of thousands of rows. Fetching, the check, the bundle and `publish` run where Snakemake does.
 default-resources:
   mem_mb: 1000
   runtime: 10

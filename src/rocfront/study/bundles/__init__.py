@@ -1,1 +1,5 @@
-"""A run as one file that others can check."""
+"""A run as one file that others can verify.
+
+The stage `rocfront.study.stages.bundle` chooses the files. `archive` writes and checks the zip,
+`crate` writes its metadata, `rerun` runs its study again, and `settings` holds the rules' params.
+"""

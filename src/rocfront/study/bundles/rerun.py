@@ -10,8 +10,8 @@ from rocfront.errors import RocfrontError
 from rocfront.io.documents import read_document
 from rocfront.io.files import sha256
 from rocfront.study.comparison import Comparison, compare_tables, read_tables
+from rocfront.study.environments import versions
 from rocfront.study.home import snakemake_command
-from rocfront.study.runner.environments import versions
 
 
 def rerun(folder: Path, cores: str, supplied: Path | None) -> list[Comparison]:

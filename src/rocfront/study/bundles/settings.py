@@ -1,5 +1,6 @@
-"""What the two jobs behind a bundle are told."""
+"""The params of the rules ``record_provenance`` and ``bundle``."""
 
+import hashlib
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -16,12 +17,13 @@ def bundle_settings(config: Config, entries: dict[str, Any], conda: bool) -> dic
     places = {name: f"data/{name}/{path.name}" for name, path in paths.items()}
     moved = {paths[name]: place for name, place in places.items()}
     portable = config.with_paths(lambda path: moved.get(Path(path).expanduser()))
+    source = {name: sha256(path) for name, path in source_files().items()}
     return {
         "config": portable,
         "places": places,
         "conda": conda,
         "installed": sorted({f"{one.name}=={one.version}" for one in metadata.distributions()}),
-        "source": {name: sha256(path) for name, path in source_files().items()},
+        "source": hashlib.sha256(repr(source).encode()).hexdigest(),
     }
 
 

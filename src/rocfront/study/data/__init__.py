@@ -1,1 +1,7 @@
-"""The data package."""
+"""The study's data sets, from a name in the config to the rows of a fold.
+
+- `catalogue` resolves the config's entries; `user_tables` does so for a user's file.
+- `sources` says where a file can come from, and `availability` which data sets this run has.
+- `uci` parses the catalogue's files, and `prepared` stores any data set as arrays.
+- `folds` gives a stage its training rows. Only `test_labels` reads the labels of test rows.
+"""

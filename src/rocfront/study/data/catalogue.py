@@ -10,7 +10,7 @@ from rocfront.errors import RocfrontError, suggest
 from rocfront.io.files import sha256
 from rocfront.study.config import Config, OwnData
 from rocfront.study.data.uci import parse_uci
-from rocfront.study.data.user_tables import name_after, own_entry
+from rocfront.study.data.user_tables import name_after, user_entry
 from rocfront.study.home import HOME
 from rocfront.study.methods import CONTROL
 
@@ -36,8 +36,7 @@ def choose_datasets(config: Config) -> dict[str, Entry]:
                     f"In the config, datasets: two are called {name!r}. Give one a `name`."
                 )
             reading = given.model_dump(exclude={"path", "name"}, exclude_none=True)
-            notes = Path("results", config.name, "read")
-            chosen[name] = own_entry(_existing_file(given.path, "datasets"), reading, notes)
+            chosen[name] = user_entry(_existing_file(given.path, "datasets"), reading)
         elif given in known:
             chosen[given] = known[given]
         else:

@@ -37,7 +37,7 @@ def read_fold(job: Job, fold: int) -> Fold:
 
 
 def numeric_fold(job: Job, fold: int) -> Fold:
-    """Return a fold in which the training rows' commonest categories are columns of 0 and 1."""
+    """Return a fold in which the training rows' most frequent categories are one-hot encoded."""
     train, y, test, names, categories = read_fold(job, fold)
     sources: list[tuple[int, int | None, str]] = []
     for j, (name, known) in enumerate(zip(names, categories, strict=True)):

@@ -1,4 +1,4 @@
-"""Storing a data set as arrays, with its size and its flaws."""
+"""Storing a data set as arrays, with counts of its rows, missing cells and duplicates."""
 
 import json
 from typing import Any
@@ -13,8 +13,8 @@ from rocfront.study.runner.job import Job
 
 def store(job: Job, arrays: dict[str, Any], columns: Document, facts: Document) -> None:
     """`arrays` has X, y and perhaps groups. `columns` maps each name to its categories, or None."""
-    if "shuffle_seed" in job.settings:
-        seed = derive_seed(job.settings["shuffle_seed"], dataset=job.wildcards["dataset"])
+    if "shuffle_seed" in (layout := job.settings["layout"]):
+        seed = derive_seed(layout["shuffle_seed"], dataset=job.wildcards["dataset"])
         arrays["y"] = np.random.default_rng(seed).permutation(arrays["y"])
     with atomic(job.output("data")) as stream:
         np.savez(stream, columns=np.array(json.dumps(columns)), **arrays)

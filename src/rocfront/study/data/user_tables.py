@@ -1,4 +1,4 @@
-"""A user's file as a data set of the study. It is read and checked before any job starts."""
+"""A user's file as a data set of the study. It is read and validated before any job starts."""
 
 import hashlib
 import json
@@ -13,6 +13,8 @@ from rocfront.io.documents import read_json, write_json
 from rocfront.io.files import sha256
 from rocfront.study.runner.fingerprint import fingerprint
 
+_CACHE = Path(".snakemake", "rocfront")
+
 
 def name_after(path: str) -> str:
     """Return a name for folders and tables, made of the file's."""
@@ -23,13 +25,13 @@ def name_after(path: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "_", stem.decode().rsplit(".", 1)[0]).strip("_")[:50] or unnamed
 
 
-def own_entry(path: Path, reading: dict[str, Any], notes: Path) -> dict[str, Any]:
-    """Return the catalogue entry of a user's file. `notes` spares later runs the reading."""
+def user_entry(path: Path, reading: dict[str, Any]) -> dict[str, Any]:
+    """Return the catalogue entry of a user's file. A cache spares later runs the reading."""
     entry = {"title": path.name, "path": str(path), "sha256": sha256(path), "reading": reading}
     key = json.dumps([entry, fingerprint("rocfront.tables.reader")], sort_keys=True)
-    note = notes / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"
-    if note.exists():
-        return entry | read_json(note)
+    cached = _CACHE / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"
+    if cached.exists():
+        return entry | read_json(cached)
 
     from rocfront.tables.reader import read_dataset
 
@@ -43,6 +45,6 @@ def own_entry(path: Path, reading: dict[str, Any], notes: Path) -> dict[str, Any
     }
     if dataset.groups is not None:
         found["groups"] = [len(set(dataset.groups[rows])) for rows in (y, ~y)]
-    notes.mkdir(parents=True, exist_ok=True)
-    write_json(note, found)
+    _CACHE.mkdir(parents=True, exist_ok=True)
+    write_json(cached, found)
     return entry | found

@@ -1,40 +1,37 @@
-"""Which code a stage uses, found by following its imports."""
+"""A hash of the code that a stage uses, found by following its imports."""
 
 import ast
+import hashlib
+import re
 import sys
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from rocfront.io.files import sha256
 from rocfront.study.home import PACKAGE
 
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml"}
 
 
 @cache
-def fingerprint(module: str) -> tuple[dict[str, str], dict[str, str]]:
-    """Return the hash of each file of rocfront that `module` uses, and each library's version.
+def fingerprint(module: str) -> str:
+    """Return a hash of the modules of rocfront that `module` uses, then each library's version.
 
-    Imports inside functions count. A module that sets ``ASSETS = "folder"`` also uses every file
-    in that folder beside it.
+    Syntax trees are hashed, so comments, docstrings and layout do not count. Imports inside
+    functions do. A module that sets ``ASSETS = "folder"`` also uses the templates in that folder.
+    The top-level package only lists public names, so a stage imports from the defining modules.
     """
-    files: set[Path] = set()
-    libraries = set()
-    pending = [module]
+    digests: dict[str, str] = {}
+    libraries, pending = set(), [module]
     while pending:
         name = pending.pop()
-        top = name.partition(".")[0]
-        if top != "rocfront":
+        if (top := name.partition(".")[0]) != "rocfront":
             libraries.add(top)
-        elif (path := _source(name)) and path not in files:
-            imports, assets = _read(path)
-            files |= {path, *assets}
+        elif name not in (*digests, "rocfront") and (path := _source(name)):
+            digests[name], imports = _parse(path)
             pending += imports
-    return (
-        {path.relative_to(PACKAGE).as_posix(): sha256(path) for path in sorted(files)},
-        {name: _version(name) for name in sorted(libraries - sys.stdlib_module_names)},
-    )
+    versions = [_version(name) for name in sorted(libraries - sys.stdlib_module_names)]
+    return " ".join([_hash(repr(sorted(digests.items())))[:16], *versions])
 
 
 def _source(name: str) -> Path | None:
@@ -43,22 +40,40 @@ def _source(name: str) -> Path | None:
 
 
 @cache
-def _read(path: Path) -> tuple[list[str], list[Path]]:
-    imports, assets = [], []
-    for node in ast.walk(ast.parse(path.read_bytes(), path)):
+def _parse(path: Path) -> tuple[str, list[str]]:
+    """Return the hash of one module, and what it imports."""
+    tree, imports, assets = ast.parse(path.read_bytes(), path), [], []
+    nodes: list[ast.AST] = [tree]
+    for node in nodes:
+        if isinstance(body := getattr(node, "body", None), list):
+            body[:] = filter(_is_executed, body)
+        nodes += ast.iter_child_nodes(node)
         match node:
             case ast.Import(names=names):
                 imports += [alias.name for alias in names]
             case ast.ImportFrom(module=str(module), names=names):
-                for alias in names:
-                    inner = f"{module}.{alias.name}"
+                for inner in (f"{module}.{alias.name}" for alias in names):
                     imports.append(inner if _source(inner) else module)
             case ast.Assign(targets=[ast.Name(id="ASSETS")], value=ast.Constant(value=str(folder))):
-                found = (path.parent / folder).rglob("[!.]*[!~]")
-                assets += [asset for asset in found if asset.is_file()]
-    return imports, assets
+                for asset in sorted((path.parent / folder).glob("[!.]*[!~]")):
+                    assets.append(re.sub(rb"(?s)\{#.*?#\}\n?", b"", asset.read_bytes()))
+    return _hash(ast.dump(tree) + repr(assets)), imports
+
+
+def _is_executed(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(value=ast.Constant()) | ast.If(test=ast.Name(id="TYPE_CHECKING"), orelse=[]):
+            return False
+    return True
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 @cache
 def _version(library: str) -> str:
-    return metadata.version(_DISTRIBUTIONS.get(library, library))
+    try:
+        return f"{library}={metadata.version(_DISTRIBUTIONS.get(library, library))}"
+    except metadata.PackageNotFoundError:
+        return library

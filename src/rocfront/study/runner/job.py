@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from rocfront.io.files import remove_partial, write_file
+from rocfront.io.files import write_file
 
 
 @dataclass
@@ -13,7 +13,7 @@ class Job:
     """One run of a stage.
 
     `settings` is the slice of the config on which the outputs depend. `context` holds what may
-    change without changing them, such as the path of a file whose hash is in `settings`.
+    change without changing them, such as the path of a file whose checksum is a param.
     """
 
     settings: dict[str, Any]
@@ -22,8 +22,11 @@ class Job:
     wildcards: dict[str, str] = field(default_factory=dict)
     context: dict[str, Any] = field(default_factory=dict)
     fold: int | None = None
-    """The fold in hand, for the message if the job fails."""
-    extra_outputs: list[Path] = field(default_factory=list)
+    """The current fold, for the message if the job fails."""
+
+    def __post_init__(self) -> None:
+        # A stage sees the setting "evolution/GP" as "evolution".
+        self.settings = {key.partition("/")[0]: value for key, value in self.settings.items()}
 
     def input(self, name: str) -> Path:
         (path,) = self.inputs[name]
@@ -48,13 +51,9 @@ class Job:
             "method": self.wildcards["method"],
         }
 
-    def fill(self, folder: Path, pattern: str, files: Mapping[str, str | bytes]) -> None:
-        """Make `files` the only ones in `folder` that match `pattern`, and record them."""
-        for name, content in files.items():
-            folder.mkdir(parents=True, exist_ok=True)
-            remove_partial(folder / name)
-            write_file(folder / name, content)
-            self.extra_outputs.append(folder / name)
-        for path in folder.glob(pattern):
-            if path.name not in files:
-                path.unlink()
+    def fill(self, name: str, files: Mapping[str, str | bytes]) -> None:
+        """Write `files` into the output `name`, which is a folder."""
+        for file, content in files.items():
+            (self.output(name) / file).parent.mkdir(parents=True, exist_ok=True)
+            write_file(self.output(name) / file, content)
+        self.output(name).mkdir(parents=True, exist_ok=True)

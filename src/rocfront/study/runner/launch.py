@@ -1,121 +1,91 @@
-"""The script that runs one job: ``launch.py TICKET KEY in.NAME=PATH out.NAME=PATH ...``.
+"""The script that every rule's ``shell`` calls. It runs one stage, then writes the job's receipt.
 
-It loads the package that it lies in by path. A job in a conda environment therefore gets this
-code, and none of the other packages that are installed beside it.
+Standard output is the job's log. Standard error gets one message if the job fails.
 """
 
+import argparse
 import gc
 import importlib
-import importlib.util
+import json
 import os
 import platform
 import resource
 import sys
 import time
 import traceback
-from contextlib import AbstractContextManager, nullcontext, redirect_stderr, redirect_stdout
+from contextlib import AbstractContextManager, nullcontext, redirect_stderr
+from importlib.machinery import ModuleSpec, PathFinder
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-_CORE = {"numpy", "numba", "deap", "tqdm"}
 _PACKAGE = Path(__file__).resolve().parents[2]
 
 
-def main(ticket_path: str, key: str, *files: str) -> int:
-    """Run the job, write its log and then its receipt, and return the exit code."""
-    # Every job takes one core. One thread in BLAS also keeps sums in a fixed order.
-    for variable in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
-        os.environ[f"{variable}_NUM_THREADS"] = "1"
-    # Imports make many objects and little garbage, so collecting among them only costs time.
-    gc.disable()
-    _load_package()
+class _ThisPackage:
+    """Finds rocfront by path. PYTHONPATH would also hand a conda job the packages beside it."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, [str(_PACKAGE.parent)]) if name == "rocfront" else None
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stage", help="a module of rocfront.study.stages, or report.MODULE")
+    for name in ("input", "output", "wildcards", "settings", "code", "data", "context"):
+        parser.add_argument(f"--{name}", type=json.loads, default={}, metavar="JSON")
+    given = parser.parse_args()
+
     from rocfront.errors import RocfrontError
-    from rocfront.io.documents import read_json, write_json
-    from rocfront.io.files import remove_partial, sha256
+    from rocfront.io.documents import write_json
+    from rocfront.io.files import remove_partial
     from rocfront.study.runner.job import Job
     from rocfront.study.runner.locks import hold
+    from rocfront.study.runner.receipts import checksums, stage_module
 
-    folder, ticket = Path(ticket_path).parent, read_json(ticket_path)
-    job = Job(ticket["settings"], {}, {}, ticket["wildcards"], ticket["context"])
-    for argument in files:
-        role, _, path = argument.partition("=")
-        side, _, name = role.partition(".")
-        (job.inputs if side == "in" else job.outputs).setdefault(name, []).append(Path(path))
-
-    def hashes(*groups: list[Path]) -> dict[str, str]:
-        return {str(path): sha256(path) for paths in groups for path in paths}
-
+    receipt = Path(*given.output.pop("receipt"))
+    inputs, outputs = (
+        {name: [*map(Path, paths)] for name, paths in side.items() if paths}
+        for side in (given.input, given.output)
+    )
+    job = Job(given.settings, inputs, outputs, given.wildcards, given.context)
     try:
         # The jobs of a killed run may outlive it. This one waits for its twin, then writes last.
-        hold(folder / "lock", wait=True)
-        for output in chain(*job.outputs.values(), [folder / "receipt.json"]):
+        hold(receipt.with_name("lock"), wait=True)
+        for output in chain(*outputs.values(), [receipt]):
             remove_partial(output)
-        with (
-            (folder / "log.txt").open("w", buffering=1) as log,
-            redirect_stdout(log),
-            redirect_stderr(log),
-        ):
-            try:
-                if ticket["key"] != key:
-                    raise RocfrontError("Another run changed this study's settings. Run again.")
-                read = hashes(*job.inputs.values())
-                if set(ticket["libraries"]) <= _CORE:
-                    # numba would import SciPy's linear algebra, which no kernel uses.
-                    sys.modules["scipy"] = None  # type: ignore[assignment]
-                stage = importlib.import_module(ticket["module"])
-                gc.freeze()
-                gc.enable()
-                loading: list[float] = []
-                compiling: list[float] = []
-                started = time.perf_counter()
-                with _timed("numba:compiler_lock", loading), _timed("numba:compile", compiling):
-                    stage.run(job)
-            except Exception:
-                traceback.print_exc()
-                raise
-            costs = _costs(time.perf_counter() - started - sum(loading), sum(compiling))
-            print(f"Done in {costs['seconds']} s.")
-        # Code that was edited after the ticket was issued leaves a receipt that matches no key.
-        unedited = all(sha256(_PACKAGE / name) == was for name, was in ticket["code"].items())
-        written = hashes(*job.outputs.values(), job.extra_outputs)
-        receipt = {"key": key if unedited else None, "read": read, "written": written, **costs}
-        write_json(folder / "receipt.json", receipt)
-    except KeyboardInterrupt:
-        return 130
+        read = checksums(chain(*inputs.values()))
+        with redirect_stderr(sys.stdout):
+            costs = _run(stage_module(given.stage), job)
+        params = {"settings": given.settings, "code": _as_run(given.code), "data": given.data}
+        written = checksums(chain(*outputs.values()))
+        write_json(receipt, {"params": params, "read": read, "written": written, **costs})
+        print(f"Done in {costs['seconds']} s.")
     except Exception as error:
+        traceback.print_exc(file=sys.stdout)
         place = job.wildcards | ({} if job.fold is None else {"fold": str(job.fold)})
         where = ", ".join(f"{name} {value}" for name, value in place.items())
-        cause = (
-            str(error) if isinstance(error, RocfrontError) else f"{type(error).__name__}: {error}"
-        )
-        print(
-            f"\nrocfront: {ticket['rule']} failed{where and f' ({where})'}. {cause}\n",
-            file=sys.stderr,
-        )
+        cause = error if isinstance(error, RocfrontError) else f"{type(error).__name__}: {error}"
+        rule = receipt.parts[-2 - len(job.wildcards)]
+        print(f"\nrocfront: {rule} failed{where and f' ({where})'}. {cause}\n", file=sys.stderr)
         return 1
     return 0
 
 
-def _load_package() -> None:
-    spec = importlib.util.spec_from_file_location("rocfront", _PACKAGE / "__init__.py")
-    assert spec and spec.loader
-    sys.modules["rocfront"] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(sys.modules["rocfront"])
-
-
-def _timed(kind: str, seconds: list[float]) -> AbstractContextManager[Any]:
-    """Time one of numba's events. Loading and compiling kernels does not count as computing."""
-    if events := sys.modules.get("numba.core.event"):
-        return events.install_timer(kind, seconds.append)
-    return nullcontext()
-
-
-def _costs(seconds: float, compiling: float) -> dict[str, Any]:
+def _run(module: str, job: Any) -> dict[str, Any]:
+    """Run a stage and return its costs. Loading and compiling kernels is not computing."""
+    stage = importlib.import_module(module)
+    gc.freeze()
+    gc.enable()
+    loading: list[float] = []
+    compiling: list[float] = []
+    started = time.perf_counter()
+    with _timed("numba:compiler_lock", loading), _timed("numba:compile", compiling):
+        stage.run(job)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
-        "seconds": round(seconds, 3),
-        "compile_seconds": round(compiling, 3),
+        "seconds": round(time.perf_counter() - started - sum(loading), 3),
+        "compile_seconds": round(sum(compiling), 3),
         "cpu_seconds": round(time.process_time(), 3),
         "peak_mb": round(peak / (2**20 if sys.platform == "darwin" else 2**10)),
         "prefix": sys.prefix,
@@ -124,8 +94,37 @@ def _costs(seconds: float, compiling: float) -> dict[str, Any]:
     }
 
 
+def _timed(event: str, seconds: list[float]) -> AbstractContextManager[Any]:
+    if "numba" not in sys.modules:
+        return nullcontext()
+    from numba.core.event import install_timer
+
+    return install_timer(event, seconds.append)
+
+
+def _as_run(code: dict[str, str]) -> dict[str, str]:
+    """Return the fingerprints, computed anew if a module was edited since Snakemake took them."""
+    taken = float(os.environ.get("ROCFRONT_STARTED", "inf"))
+    files = (getattr(m, "__file__", None) for n, m in sys.modules.items() if "rocfront" in n)
+    if all(Path(file).stat().st_ctime < taken for file in files if file):
+        return code
+    from rocfront.study.runner.fingerprint import fingerprint
+
+    return {module: fingerprint(module) for module in code}
+
+
 if __name__ == "__main__":
-    code = main(*sys.argv[1:])
-    sys.stderr.flush()
+    # Every job takes one core. One thread in BLAS also keeps sums in a fixed order.
+    for variable in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
+        os.environ[f"{variable}_NUM_THREADS"] = "1"
+    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    # Imports make many objects and little garbage, so collecting among them only costs time.
+    gc.disable()
+    sys.meta_path.insert(0, _ThisPackage())
+    try:
+        status = main()
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 130
     # Every file is closed. Tearing down numba and scikit-learn would take longer than some jobs.
-    os._exit(code)
+    os._exit(status)

@@ -8,13 +8,16 @@ import yaml
 from rocfront.io.documents import FORMAT_VERSION, Document, read_json
 from rocfront.study.bundles import crate
 from rocfront.study.bundles.archive import Content, write_archive
+from rocfront.study.bundles.citation import read_citation
 from rocfront.study.home import HOME, source_files
 from rocfront.study.methods import CONTROL
 from rocfront.study.runner.job import Job
+from rocfront.study.runner.receipts import lineage, read_receipts
 
 
 def run(job: Job) -> None:
     results, summary = job.input("summary").parent, read_json(job.input("summary"))
+    page = job.input("page")
     study, config = summary["study"], job.settings["config"]
     entries = {name: study["entries"][name] for name in summary["datasets"]}
     private = {name: entry for name, entry in entries.items() if "file" not in entry}
@@ -22,15 +25,16 @@ def run(job: Job) -> None:
     hidden = {*left_out, *([CONTROL] if study["control"] in left_out else [])}
 
     files: dict[str, Content] = {f"source/{name}": path for name, path in source_files().items()}
-    receipts = [read_json(path) for path in sorted(results.glob("jobs/**/receipt.json"))]
-    made, date = _made_for(job.input("page"), receipts)
-    for path in made:
+    # Only what lies behind the page is packed, and so nothing from an earlier config.
+    receipts = list(lineage([page], read_receipts(results))[0].values())
+    (date,) = (receipt["finished"] for receipt in receipts if str(page) in receipt["written"])
+    for path in (Path(file) for receipt in receipts for file in receipt["written"]):
         if path.is_relative_to(results):
             parts = path.relative_to(results).parts
             if path.name != "raw" and not (parts[0] == "datasets" and parts[1] in hidden):
                 files["/".join(["results", *parts])] = path
         else:
-            files[f"report/{path.relative_to(job.context['reports']).as_posix()}"] = path
+            files[f"report/{path.relative_to(page.parent).as_posix()}"] = path
     for name, entry in entries.items():
         if name not in left_out and summary["sources"][name]["origin"] == "file":
             place = job.settings["places"].get(name) or f"data/{entry['file']}"
@@ -45,7 +49,7 @@ def run(job: Job) -> None:
             for name, entry in left_out.items()
         ],
     }
-    citation = yaml.safe_load((HOME / "CITATION.cff").read_bytes())
+    citation = read_citation(HOME / "CITATION.cff")
     files |= {
         "bundle.json": json.dumps(description, indent=1).encode(),
         "config.yaml": yaml.safe_dump(config, sort_keys=False, allow_unicode=True).encode(),
@@ -59,20 +63,6 @@ def run(job: Job) -> None:
     }
     files["ro-crate-metadata.json"] = crate.metadata(config["name"], date, citation, files, entries)
     write_archive(job.output("bundle"), files)
-
-
-def _made_for(page: Path, receipts: list[Document]) -> tuple[list[Path], str]:
-    """Follow the receipts back from the page, so that nothing from an earlier config is packed."""
-    makers: dict[str, Document] = {}
-    for receipt in receipts:
-        makers |= dict.fromkeys(receipt["written"], receipt)
-    found: set[str] = set()
-    pending = [str(page)]
-    while pending:
-        if (path := pending.pop()) not in found:
-            pending += makers[path]["read"]
-            found.update(makers[path]["written"])
-    return sorted(map(Path, found)), makers[str(page)]["finished"]
 
 
 def _conda_environments(receipts: list[Document]) -> dict[str, Content]:

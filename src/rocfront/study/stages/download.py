@@ -1,4 +1,4 @@
-"""Fetch one data set's file and check it, or record why it is not at hand."""
+"""Fetch one data set's file and check it, or record why it is missing."""
 
 import hashlib
 import io
@@ -26,7 +26,7 @@ class _UnavailableError(Exception):
 
 
 def run(job: Job) -> None:
-    entry = job.context["entry"]
+    entry = job.context
     try:
         content, source = _obtain(entry), {"origin": "file", "sha256": entry["sha256"]}
     except _UnavailableError as error:

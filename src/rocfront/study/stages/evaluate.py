@@ -1,4 +1,4 @@
-"""Apply each stored ensemble, as it is, to its fold's test rows."""
+"""Apply each stored combination, as it is, to its fold's test rows."""
 
 from rocfront.ibc.chains import ChainForest
 from rocfront.io.documents import write_json
@@ -17,15 +17,15 @@ def run(job: Job) -> None:
         train, test = pool.scores(rows.train), pool.scores(rows.test)
         for fusion, ensembles in fusions.items():
             stored = ensembles[place]
-            ensemble = ChainForest.from_dict(stored["ensemble"])
+            forest = ChainForest.from_dict(stored["ensemble"])
             record = {
                 "label": stored["label"],
-                "train": points(ensemble.responses(train, ensemble.vertices), rows.y),
-                "final": points(ensemble.responses(test, ensemble.vertices), truth),
-                "members": len(ensemble.members(ensemble.vertices)),
+                "train": points(forest.responses(train, forest.vertices), rows.y),
+                "final": points(forest.responses(test, forest.vertices), truth),
+                "members": len(forest.members(forest.vertices)),
             }
             if fusion == "ibc":
-                record["stored"] = points(ensemble.responses(test, ensemble.stored), truth)
-                record["passes"] = len(ensemble.history)
+                record["stored"] = points(forest.responses(test, forest.stored), truth)
+                record["passes"] = len(forest.history)
             records.append(record)
     write_json(job.output("points"), records)

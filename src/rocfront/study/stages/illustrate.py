@@ -57,11 +57,11 @@ def _combination(settings: dict[str, Any]) -> Document:
         "curves": [_curve(column, y) for column in scores.T],
         **{
             name: {
-                "fpr": (ensemble.fp[ensemble.vertices] / ensemble.negatives).tolist(),
-                "tpr": (ensemble.tp[ensemble.vertices] / ensemble.positives).tolist(),
-                "auc": ensemble.history[-1],
+                "fpr": (forest.fp[forest.vertices] / forest.negatives).tolist(),
+                "tpr": (forest.tp[forest.vertices] / forest.positives).tolist(),
+                "auc": forest.history[-1],
             }
-            for name, ensemble in found.items()
+            for name, forest in found.items()
         },
     }
 
@@ -69,7 +69,7 @@ def _combination(settings: dict[str, Any]) -> Document:
 def _detectors(
     negatives: int, shapes: list[tuple[float, float]], positives: int | None = None
 ) -> tuple[Floats, Booleans]:
-    """Score negatives by N(0, 1), and positives by a normal law with each (mean, deviation)."""
+    """Score negatives by N(0, 1), and positives by a normal distribution for each (mean, SD)."""
     y = np.arange(negatives + (positives or negatives)) >= negatives
     noise = np.random.default_rng(0).normal(size=(len(y), 1))
     mean, deviation = np.array(shapes).T

@@ -12,7 +12,7 @@ from rocfront.tables.schema.columns import Columns
 def run(job: Job) -> None:
     layout = job.settings["layout"]
     with tempfile.TemporaryDirectory() as folder:
-        # The reader takes hints from a file's name.
+        # The reader's messages quote the file's name.
         named = Path(folder) / layout["title"]
         named.symlink_to(job.input("raw").resolve())
         dataset = read_dataset(named, **layout["reading"])

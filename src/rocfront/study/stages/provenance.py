@@ -1,6 +1,5 @@
 """Snakemake's own report on the jobs of this run, without the paths of this machine."""
 
-import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -17,7 +16,6 @@ def run(job: Job) -> None:
         write_json(config, job.context["config"])
         done = subprocess.run(
             [*job.context["snakemake"], "--nolock", "--report", page, "--configfile", config],
-            env=os.environ | {"ROCFRONT_READ_ONLY": "1"},
             capture_output=True,
             text=True,
         )

@@ -1,4 +1,4 @@
-"""Deal one repeat's rows into stratified folds, the same for every method."""
+"""Assign one repeat's rows to stratified folds, the same for every method."""
 
 import numpy as np
 

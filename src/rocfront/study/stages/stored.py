@@ -1,4 +1,4 @@
-"""Reading the pools that a stage stored, and storing an ensemble for each."""
+"""Reading the pools that a stage stored, and storing a combination of each."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -17,7 +17,7 @@ def read_pool(path: Path) -> tuple[Document, Pool]:
 
 
 def read_ensembles(path: Path) -> list[Document]:
-    """Return the `label` and `ensemble` of each pool that one job combined, in their order."""
+    """Return the `label` and the chain forest (`ensemble`) of each pool that one job combined, in their order."""
     return read_document(path)[1]["ensembles"]
 
 

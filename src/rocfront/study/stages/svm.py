@@ -1,6 +1,6 @@
-"""SVM-P (Chatelain et al. 2010): NSGA-II over an RBF machine's two costs and its width.
+"""SVM-P (Chatelain et al. 2010): NSGA-II over an RBF SVM's two class costs and its gamma.
 
-Each machine is one ROC point. It is fitted on part of the training fold and judged on the rest.
+Each machine is one ROC point. It is fitted on part of the training fold and validated on the rest.
 """
 
 import numpy as np
@@ -40,26 +40,30 @@ def _evolve_machines(
     holdout: float,
     max_rows: int,
 ) -> Document:
-    fit, judge = _hold_out(y, rng, holdout, max_rows)
-    negatives, positives = int((~y[judge]).sum()), int(y[judge].sum())
-    seen: dict[bytes, tuple[SVC, int, int]] = {}
+    train, validation = _hold_out(y, rng, holdout, max_rows)
+    negatives, positives = int((~y[validation]).sum()), int(y[validation].sum())
+    cache: dict[bytes, tuple[SVC, int, int]] = {}
 
-    def trial(genes: Floats) -> tuple[SVC, int, int]:
-        if genes.tobytes() not in seen:
-            minus, plus, width = 10**genes
-            machine = SVC(class_weight={0: minus, 1: plus}, gamma=width / X.shape[1])
-            fires = machine.fit(X[fit], y[fit].astype(int)).decision_function(X[judge]) > 0
-            seen[genes.tobytes()] = machine, int(fires[~y[judge]].sum()), int(fires[y[judge]].sum())
-        return seen[genes.tobytes()]
+    def fitted(genes: Floats) -> tuple[SVC, int, int]:
+        if genes.tobytes() not in cache:
+            c_negative, c_positive, gamma = 10**genes
+            machine = SVC(class_weight={0: c_negative, 1: c_positive}, gamma=gamma / X.shape[1])
+            fires = machine.fit(X[train], y[train].astype(int)).decision_function(X[validation]) > 0
+            cache[genes.tobytes()] = (
+                machine,
+                int(fires[~y[validation]].sum()),
+                int(fires[y[validation]].sum()),
+            )
+        return cache[genes.tobytes()]
 
     def evaluate(batch: Floats) -> Counts:
-        return np.array([(negatives - fp, tp) for _, fp, tp in map(trial, batch)]).reshape(-1, 2)
+        return np.array([(negatives - fp, tp) for _, fp, tp in map(fitted, batch)]).reshape(-1, 2)
 
     genes, _ = evolve_vectors(
         evaluate, _LOW, _HIGH, population=population, generations=generations,
         crossover=0.9, eta=20.0, sigma=0.3, rng=rng,
     )  # fmt: skip
-    kept = list({row.tobytes(): trial(row) for row in genes}.values())
+    kept = list({row.tobytes(): fitted(row) for row in genes}.values())
     # The corners come first, so that a machine which never or always fires is no vertex.
     fp = [0, negatives, *(fp for _, fp, _ in kept)]
     tp = [0, positives, *(tp for _, _, tp in kept)]
@@ -67,7 +71,7 @@ def _evolve_machines(
         "machines": [
             {
                 "gamma": float(machine.gamma),
-                "rows": fit[machine.support_].tolist(),
+                "rows": train[machine.support_].tolist(),
                 "weights": machine.dual_coef_[0].tolist(),
                 "intercept": float(machine.intercept_[0]),
             }
@@ -82,11 +86,11 @@ def _hold_out(
     y: Booleans, rng: np.random.Generator, share: float, max_rows: int
 ) -> tuple[Counts, Counts]:
     """Sample each class, and split it so that both parts get at least one of its rows."""
-    fit, judge = [], []
+    train, validation = [], []
     for members in (y, ~y):
         rows = rng.permutation(np.flatnonzero(members))
         rows = rows[: max(2, round(len(rows) * max_rows / len(y)))]
         cut = min(max(1, round(share * len(rows))), len(rows) - 1)
-        judge.append(rows[:cut])
-        fit.append(rows[cut:])
-    return np.sort(np.concatenate(fit)), np.sort(np.concatenate(judge))
+        validation.append(rows[:cut])
+        train.append(rows[cut:])
+    return np.sort(np.concatenate(train)), np.sort(np.concatenate(validation))

@@ -16,13 +16,14 @@ _GRID = 100
 
 
 def run(job: Job) -> None:
-    pair = [resolve_name(path)(**parameters) for path, parameters in job.settings["pair"]]
+    contest = job.settings["contest"]
+    pair = [resolve_name(path)(**parameters) for path, parameters in contest["pair"]]
     sets = []
-    for replicate in range(job.settings["replicates"]):
+    for replicate in range(contest["replicates"]):
         label = job.wildcards | {"replicate": replicate}
         seed = derive_seed(job.settings["seed"], **label)
         found = evolve_dataset(
-            pair[0], pair[1], random_state=seed, progress=False, **job.settings["search"]
+            pair[0], pair[1], random_state=seed, progress=False, **contest["search"]
         )
         scores = ("gap", "gap_seen", "favoured_score", "rival_score", "failures")
         sets.append(
@@ -38,7 +39,7 @@ def run(job: Job) -> None:
 
 
 def _regions(pair: list[Any], X: Floats, y: Counts) -> dict[str, Any]:
-    """Return each classifier's predictions on a square grid, as one text of digits per line."""
+    """Return each classifier's predictions on a square grid, as one string of digits per row."""
     centre, reach = (X.min(axis=0) + X.max(axis=0)) / 2, 0.56 * np.ptp(X, axis=0).max()
     axes = np.linspace(centre - reach, centre + reach, _GRID).T
     grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)

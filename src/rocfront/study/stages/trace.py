@@ -31,8 +31,8 @@ def run(job: Job) -> None:
     trace: Document = {"label": label, "used": [int(m) for m in fused.members(fused.vertices)]}
     for side, (scores, truth) in sides.items():
         trace[side] = {"members": [_member_curve(column, truth) for column in scores.T]}
-        for name, ensemble in (("hull", hull), ("ibc", fused)):
-            counts = points(ensemble.responses(scores, ensemble.vertices), truth)
+        for name, forest in (("hull", hull), ("ibc", fused)):
+            counts = points(forest.responses(scores, forest.vertices), truth)
             trace[side][name] = counts | {"auc": roc.area(**counts)}
 
     # The rule is chosen on the training rows: the last vertex within the false-alarm budget.

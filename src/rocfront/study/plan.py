@@ -1,0 +1,209 @@
+"""A validated config, resolved into the values of the rules' ``params``."""
+
+import json
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import permutations, product
+from pathlib import Path
+from typing import Any
+
+from rocfront.io.files import sha256
+from rocfront.study.config import Config, read_config
+from rocfront.study.contenders import CONTENDERS, PAPER_PAIR, PROTOCOLS
+from rocfront.study.data import sources
+from rocfront.study.data.availability import Availability
+from rocfront.study.data.catalogue import catalogue, choose_datasets
+from rocfront.study.environments import versions
+from rocfront.study.home import PUBLISHED_VALUES, published_tables
+from rocfront.study.methods import ABLATIONS, CONTROL, EVOLVED, MODELS, POOLS
+from rocfront.study.runner.fingerprint import fingerprint
+from rocfront.study.runner.receipts import checksums, stage_module
+
+Settings = dict[str, Any]
+Wildcards = Mapping[str, str]
+
+_LAYOUT = ("title", "rows", "features", "target", "positive", "id_column", "columns", "reading")
+
+
+class Param(dict[str, Any]):
+    """A mapping that becomes JSON in a rule's shell command."""
+
+    def __str__(self) -> str:
+        return json.dumps(self, separators=(",", ":"))
+
+
+class Plan:
+    """A study.
+
+    Parameters
+    ----------
+    given : mapping
+        The config.
+    await_downloads : callable
+        Returns only once the download jobs have ended.
+    in_conda : bool
+        Whether jobs run in the pinned conda environments.
+    """
+
+    def __init__(
+        self,
+        given: Mapping[str, Any],
+        await_downloads: Callable[[], object],
+        in_conda: bool = False,
+    ) -> None:
+        self.config, self.in_conda = read_config(given), in_conda
+        self.entries = choose_datasets(self.config)
+        self.availability = Availability(self.config, self.entries, await_downloads)
+        self.results, self.reports = f"results/{self.config.name}", f"reports/{self.config.name}"
+        self.folds, self.repeats = range(self.config.folds), range(self.config.repeats)
+        self._catalogue = catalogue()
+        self._code: dict[str, str] = {}
+        if not sources.may_download():
+            self.availability.datasets()
+
+    # The three params of a rule
+
+    def settings(self, *keys: str) -> Callable[[Wildcards], Settings]:
+        """Return a params function for some keys of the config, or of `_derived`."""
+
+        def select(wildcards: Wildcards) -> Settings:
+            values = self._derived()
+            named = (key.format_map(wildcards) for key in keys)
+            chosen = {k: values[k]() if k in values else self.config.model_dump()[k] for k in named}
+            # A receipt holds lists for tuples, and is compared with this.
+            return Param(json.loads(json.dumps(chosen)))
+
+        return select
+
+    def code(self, *stages: str) -> dict[str, str]:
+        """Return the fingerprint of each stage."""
+        found = Param({module: fingerprint(module) for module in map(stage_module, stages)})
+        self._code |= found
+        return found
+
+    def checksum(self, wildcards: Wildcards) -> dict[str, str]:
+        """Return the SHA-256 of the file behind a job's data set."""
+        origin = self.availability.origin(wildcards["dataset"])
+        return Param({origin: self.entries[origin]["sha256"]})
+
+    def params(self) -> dict[str, Settings]:
+        """Return the present value of everything that a job before the report depends on."""
+        keys = [*Config.model_fields.keys() - {"datasets", "pima_file"}, *self._derived()]
+        data = {name: self.entries[name]["sha256"] for name in self.availability.fetched}
+        return {"settings": self.settings(*sorted(keys))({}), "code": self._code, "data": data}
+
+    # What the study consists of
+
+    def enabled(self, section: str) -> bool:
+        """Say whether an optional part runs. By default, it does beside the paper's data sets."""
+        chosen = getattr(self.config, section).enabled
+        return bool(self.entries.keys() & self._catalogue.keys()) if chosen is None else chosen
+
+    def scope(self) -> Settings:
+        """Return the data sets, repeats and methods that are measured."""
+        available, pools = self.availability, [*POOLS, *ABLATIONS * self.enabled("ablations")]
+        return {
+            "datasets": available.datasets(),
+            "repeats": list(self.repeats),
+            "methods": [*pools, "SVM-P", *MODELS],
+            "control": [CONTROL] * self.enabled("control"),
+            "swept": [available.stand_in(self.config.sweeps.dataset)] * self.enabled("sweeps"),
+        }
+
+    def sweep_budgets(self) -> list[tuple[int, int]]:
+        """Return the (population, generations) pairs of both sweeps, sorted."""
+        sweeps = self.config.sweeps
+        return sorted(
+            {(sweeps.fixed_population, generations) for generations in sweeps.generations}
+            | {(population, sweeps.fixed_generations) for population in sweeps.populations}
+        )
+
+    def synthesis_runs(self) -> list[tuple[str, str, str]]:
+        """Return the protocol, favoured classifier and rival of each job that evolves data sets."""
+        chosen = self.config.synthesis
+        pairs = [*permutations(chosen.classifiers, 2)]
+        pairs += [(a, b) for pair in chosen.pairs for a, b in (pair, pair[::-1])]
+        runs = [
+            *product(["strict"], pairs),
+            *product(["strict", "fixed", "redrawn"], [PAPER_PAIR, PAPER_PAIR[::-1]]),
+            ("unevolved", PAPER_PAIR),
+        ]
+        return list(dict.fromkeys((protocol, *pair) for protocol, pair in runs))
+
+    # Settings that are derived from the config
+
+    def _derived(self) -> dict[str, Callable[[], Any]]:
+        """Return them unevaluated, because some have to wait for the downloads."""
+        families: dict[str, tuple[Callable[..., Any], list[Any]]] = {
+            "layout": (self._layout, [(name,) for name in (*self.availability.fetched, CONTROL)]),
+            "evolution": (self._evolution, [(name,) for name in (*EVOLVED, *ABLATIONS)]),
+            "budgets": (self._budgets, [(name,) for name in (*EVOLVED, *ABLATIONS, "sweep")]),
+            "methods": (MODELS.get, [(name,) for name in MODELS]),
+            "contest": (self._contest, self.synthesis_runs()),
+        }
+        return {"scope": self.scope, "synthesis_runs": self.synthesis_runs} | {
+            "/".join([family, *member]): partial(derive, *member)
+            for family, (derive, members) in families.items()
+            for member in members
+        }
+
+    def _layout(self, dataset: str) -> Settings:
+        entry = self.entries[self.availability.origin(dataset)]
+        shuffle = {"shuffle_seed": self.config.seed} if dataset == CONTROL else {}
+        return {key: value for key, value in entry.items() if key in _LAYOUT} | shuffle
+
+    def _evolution(self, method: str) -> Settings:
+        kind = EVOLVED[method.partition("-")[0]]
+        proposals = [{"validation": self.config.ablations.validation}, {"diversity": True}]
+        return {
+            "kind": kind,
+            **getattr(self.config, kind).model_dump(exclude={"population", "generations"}),
+            **self.config.bounds.model_dump(),
+            **self.config.preprocessing.model_dump(),
+            **dict(zip(ABLATIONS, proposals, strict=True)).get(method, {}),
+        }
+
+    def _budgets(self, method: str) -> list[tuple[int, int]]:
+        if method == "sweep":
+            return self.sweep_budgets()
+        section = getattr(self.config, EVOLVED[method.partition("-")[0]])
+        return [(section.population, section.generations)]
+
+    def _contest(self, protocol: str, *pair: str) -> Settings:
+        chosen = self.config.synthesis
+        search = chosen.model_dump(include={"generations", "parents", "children"})
+        contenders = [CONTENDERS[name] for name in pair]
+        return {
+            "pair": [(one.estimator, one.parameters) for one in contenders],
+            # The stage imports these by name, which its own fingerprint cannot follow.
+            "code": [fingerprint(one.estimator.rpartition(".")[0]) for one in contenders],
+            "replicates": chosen.controls if protocol == "unevolved" else chosen.replicates,
+            "search": {"n_samples": chosen.samples, "repeats": 20, **search, **PROTOCOLS[protocol]},
+        }
+
+    # The settings of the report's rules
+
+    def summary_settings(self, _: Wildcards) -> Settings:
+        config = self.config.with_paths(lambda path: Path(path).name)
+        del config["bundle"], config["strict"]
+        settings = {
+            "config": config,
+            "defaults": Config().model_dump(),
+            "entries": {
+                name: {key: value for key, value in entry.items() if key != "path"}
+                for name, entry in self.entries.items()
+            },
+            "published_sha256": sha256(PUBLISHED_VALUES),
+            "titles": {
+                name: entry["title"] for name, entry in (self._catalogue | self.entries).items()
+            },
+            "control": self.availability.origin(CONTROL),
+            "swept": self.availability.stand_in(self.config.sweeps.dataset),
+            "missing": self.availability.notice(),
+            "versions": versions(self.in_conda),
+        }
+        return Param(settings)
+
+    def page_settings(self, _: Wildcards) -> Settings:
+        tables = checksums([published_tables()])
+        return Param(published={Path(path).name: sha[:16] for path, sha in tables.items()})

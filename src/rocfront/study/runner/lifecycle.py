@@ -1,0 +1,135 @@
+"""The start and the end of a run, and every use of Snakemake's undocumented attributes.
+
+Each such use is guarded. Without them the lock comes from ``onstart``, and ``check_results`` runs
+only after some other job has, so still no report is made from a stale result.
+"""
+
+import atexit
+import os
+import re
+import shlex
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from rocfront.errors import RocfrontError
+from rocfront.io.documents import write_json
+from rocfront.io.files import write_file
+from rocfront.study.plan import Plan
+from rocfront.study.runner import receipts
+from rocfront.study.runner.locks import hold
+
+
+def uses_conda(workflow: Any) -> bool:
+    methods = getattr(getattr(workflow, "deployment_settings", None), "deployment_method", ())
+    return any(str(method).lower() == "conda" for method in methods)
+
+
+class Lifecycle:
+    """What a run does beside its jobs. `workflow` is Snakemake's object of that name."""
+
+    def __init__(self, workflow: Any, plan: Plan) -> None:
+        self._workflow, self._plan, self._page = workflow, plan, Path(plan.reports, "report.html")
+        self._started, self._begun, self._locked = time.time(), False, False
+        os.environ["ROCFRONT_STARTED"] = str(self._started)
+        self._scratch = tempfile.TemporaryDirectory(prefix="rocfront-")
+        self.expected = Path(self._scratch.name, "expected.json")
+        """What ``check_results`` compares with. It is too long for a command line."""
+
+    @property
+    def mode(self) -> str:
+        """One of run, dry-run, touch, job (on a cluster's node) and inspect (such as --summary)."""
+        with suppress(AttributeError):
+            if not self._workflow.is_main_process:
+                return "job"
+            if self._workflow.executor_plugin is not None:
+                touch, dry = self._workflow.touch, self._workflow.dryrun
+                return "dry-run" if dry else "touch" if touch else "run"
+        return "inspect"
+
+    def begin(self) -> None:
+        """Prepare the run, once, while Snakemake builds its DAG."""
+        if self._begun:
+            return
+        self._begun = True
+        if self.mode in ("run", "touch"):
+            self.lock()
+        if self.mode in ("run", "dry-run"):
+            self._force(self._plan.availability.retry())
+        with suppress(AttributeError):
+            if self.mode == "inspect":
+                # Snakemake 9.27's --list-changes params lists a file of every job, changed or not.
+                changes = self._workflow.persistence.params_changed
+                self._workflow.persistence.params_changed = lambda *a, **k: changes(*a, **k) or ()
+            elif self._workflow.local_exec:
+                # Under its limit on submissions, Snakemake 9.27 starts another endless timer with
+                # each job that ends. By the 200th they take most of a core. No option lifts it.
+                self._workflow.scheduling_settings.max_jobs_per_timespan = None
+
+    def lock(self) -> None:
+        """Keep other runs out of this study's folders until this process ends."""
+        if self._locked or self.mode == "job":
+            return
+        if not hold(Path(self._plan.results, "lock"), wait=False):
+            raise RocfrontError(
+                f"Another run of the study {self._plan.config.name!r} is going on in this folder. "
+                "Wait for it, or give this one another `name`."
+            )
+        self._locked = True
+        atexit.register(self._accept_touched if self.mode == "touch" else self._announce)
+
+    def schedule_check(self, inputs: list[str], checked: Any) -> None:
+        """Make ``check_results`` due if it would find something that Snakemake may have missed."""
+        if self.mode == "job":
+            return
+        params, argv = self._plan.params(), sys.orig_argv if sys.argv[0][-3:] == ".py" else sys.argv
+        write_json(self.expected, {"params": params, "command": shlex.join(argv)})
+        known = receipts.read_receipts(Path(self._plan.results))
+        behind, unknown = receipts.lineage(inputs, known)
+        if receipts.stale(behind, params) or unknown or self._forgotten(checked):
+            # Snakemake rebuilds a missing file, as a killed job leaves one, only for a direct user.
+            files = {*unknown, *(file for one in behind.values() for file in one["written"])}
+            self._force([checked, *(f for f in files - {*inputs} if not Path(f).exists())])
+        # The report's own files are cheap, so one that was altered is simply made again.
+        for path in receipts.lineage([self._page], known)[0].keys() - behind.keys():
+            if receipts.checksums(known[path]["written"]) != known[path]["written"]:
+                self._force([path])
+
+    def _forgotten(self, output: Any) -> bool:
+        with suppress(AttributeError):
+            return self._workflow.persistence.metadata(output) is None
+        return False
+
+    def _force(self, files: Iterable[Any]) -> None:
+        with suppress(AttributeError):
+            self._workflow.dag.forcefiles.update(map(str, files))
+
+    def _announce(self) -> None:
+        if notice := self._plan.availability.notice():
+            print(f"rocfront: {notice}", file=sys.stderr)
+        if self._is_new(self._page):
+            print(f"rocfront: the report is {self._page}", file=sys.stderr)
+
+    def _accept_touched(self) -> None:
+        """Bring the receipts in line with what ``--touch`` declared, and say so in the report."""
+        known = receipts.read_receipts(Path(self._plan.results))
+        if not (touched := {path for path in known if self._is_new(path)}):
+            return
+        params = self._plan.params()
+        read = (file for path in touched for file in known[path]["read"])
+        for path in touched | receipts.stale(receipts.lineage(read, known)[0], params).keys():
+            receipts.accept(path, known[path], params)
+        if self._is_new(self._page):
+            notice = escape(receipts.touch_notice(receipts.lineage([self._page], known)[0]))
+            page = self._page.read_bytes()
+            write_file(self._page, re.sub(rb'(?<=<p id="touched">)[^<]*', notice.encode(), page))
+            for path in (path for path in touched if str(self._page) in known[path]["written"]):
+                receipts.accept(path, known[path], params)
+
+    def _is_new(self, path: Path) -> bool:
+        return path.exists() and path.stat().st_mtime > self._started
