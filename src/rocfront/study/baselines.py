@@ -38,7 +38,7 @@ def baseline(method: str, X: Any, y: Booleans, seed: int) -> Any:
     encode = encoder()
     if method == "SVM":
         return _tuned_svm(encode, X, y, seed)
-    # Boosting takes categories and missing values as they are, but not empty or high-cardinality ones.
+    # Boosting takes categories and missing values natively, unless empty or of high cardinality.
     high_cardinality = (X.select_dtypes("category").nunique() > 255).any()
     kept = FunctionTransformer(itemgetter(list(X.columns[X.notna().any()])))
     boosting = make_pipeline(

@@ -154,13 +154,17 @@ class Plan:
 
     def _evolution(self, method: str) -> Settings:
         kind = EVOLVED[method.partition("-")[0]]
-        proposals = [{"validation": self.config.ablations.validation}, {"diversity": True}]
+        share = self.config.ablations.validation
+        proposals: dict[str, Settings] = {
+            "GP-VAL": {"validation": share},
+            "GP-DIV": {"diversity": True},
+        }
         return {
             "kind": kind,
             **getattr(self.config, kind).model_dump(exclude={"population", "generations"}),
             **self.config.bounds.model_dump(),
             **self.config.preprocessing.model_dump(),
-            **dict(zip(ABLATIONS, proposals, strict=True)).get(method, {}),
+            **proposals.get(method, {}),
         }
 
     def _budgets(self, method: str) -> list[tuple[int, int]]:

@@ -17,7 +17,7 @@ def read_pool(path: Path) -> tuple[Document, Pool]:
 
 
 def read_ensembles(path: Path) -> list[Document]:
-    """Return the `label` and the chain forest (`ensemble`) of each pool that one job combined, in their order."""
+    """Return the `label` and the chain forest (`ensemble`) of each pool of one job, in order."""
     return read_document(path)[1]["ensembles"]
 
 
