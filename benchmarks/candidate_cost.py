@@ -7,9 +7,9 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from rocfront.synthesis.contest import Contest
-from rocfront.synthesis.scoring import stratified_folds
-from rocfront.synthesis.variation import Space
+from rocfront.synthesis.cross_validation import stratified_folds
+from rocfront.synthesis.fitness import GapFitness
+from rocfront.synthesis.variation import SearchSpace
 
 
 def measure(favoured=None, rival=None, candidates=60):
@@ -22,18 +22,18 @@ def measure(favoured=None, rival=None, candidates=60):
         SVC() if favoured is None else favoured,
         SVC(kernel="linear") if rival is None else rival,
     )
-    contest = Contest(*pair, folds=5, scoring="accuracy", credit_below_chance=False)
-    space, rng = Space.checked(40, 2, 2, None, (-3, 3), 5), np.random.default_rng(0)
+    gap_fitness = GapFitness(*pair, folds=5, scoring="accuracy", credit_below_chance=False)
+    space, rng = SearchSpace.from_settings(40, 2, 2, None, (-3, 3), 5), np.random.default_rng(0)
     ours, theirs = [], []
     with threadpool_limits(1):
         for seed in range(candidates):
             X, y = candidate = space.draw(rng)
             splits = stratified_folds(y, 5, seed)
             expected = [cross_val_score(model, X, y, cv=splits).mean() for model in pair]
-            np.testing.assert_array_equal(contest.judge(candidate, seed).scores, expected)
+            np.testing.assert_array_equal(gap_fitness.evaluate(candidate, seed).scores, expected)
 
             start = process_time()
-            contest.judge(candidate, seed)
+            gap_fitness.evaluate(candidate, seed)
             middle = process_time()
             for model in pair:
                 cross_val_score(model, X, y, cv=StratifiedKFold(5, shuffle=True, random_state=seed))

@@ -11,8 +11,8 @@ from deap import base, gp, tools
 from measuring import Row, australian, timed
 
 from rocfront.evolution import pareto
-from rocfront.evolution.bins import RocBins
 from rocfront.evolution.pools import snapshots
+from rocfront.evolution.roc_bins import RocBins
 from rocfront.evolution.scorers.linear import LinearScorers
 from rocfront.evolution.scorers.trees import TreeScorers
 
@@ -65,7 +65,7 @@ def beside_deap(run, population, vary, score, encode):
         ours += [run.generation() for _ in range(3)]
         seconds, (candidates, population) = timed(generation, population)
         theirs.append(seconds)
-        bins = RocBins(run.rows, run.y).of(encode(candidates))
+        bins = RocBins(run.rows, run.y).evaluate(encode(candidates))
         np.testing.assert_array_equal(bins, [one.fitness.values for one in candidates])
         chosen = pareto.select(bins, POPULATION).chosen
         np.testing.assert_array_equal([id(candidates[i]) for i in chosen], [*map(id, population)])

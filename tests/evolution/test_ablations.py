@@ -6,14 +6,19 @@ import reference_evolution as plain
 from sklearn.metrics import roc_auc_score
 
 from rocfront import RocfrontError
-from rocfront.evolution.archive import Archived, hold_out
-from rocfront.evolution.bins import RocBins
-from rocfront.evolution.diversity import RATES, ROWS_PER_CLASS, Decisions, DiverseSelection
+from rocfront.evolution.archive import ArchivingGenome, validation_mask
+from rocfront.evolution.diversity import (
+    FALSE_POSITIVE_RATES,
+    ROWS_PER_CLASS,
+    DecisionVectors,
+    DiversitySelection,
+)
 from rocfront.evolution.nsga2 import evolve
 from rocfront.evolution.pools import snapshots
-from rocfront.evolution.programs import TreeGenome
+from rocfront.evolution.roc_bins import RocBins
 from rocfront.evolution.scorers.linear import LinearScorers
-from rocfront.evolution.vectors import VectorGenome
+from rocfront.evolution.tree_genome import TreeGenome
+from rocfront.evolution.vector_genome import VectorGenome
 
 KINDS = ["linear", "tree"]
 OPTIONS = [{"validation": 0.3}, {"diversity": True}, {"validation": 0.3, "diversity": True}]
@@ -35,7 +40,9 @@ def genome_and_scorers(kind, X, y):
     if kind == "tree":
         genome = TreeGenome(bins, 0.5, 0.2, 3)
         return genome, genome.encode
-    return VectorGenome(lambda w: bins.of(linear(w)), -bound, bound, 0.5, 0.1, 20, 0.1), linear
+    return VectorGenome(
+        lambda w: bins.evaluate(linear(w)), -bound, bound, 0.5, 0.1, 20, 0.1
+    ), linear
 
 
 def scores_of(scorers, X):
@@ -46,7 +53,9 @@ def scores_of(scorers, X):
 
 def disagreements(scores, y):
     falling = np.sort(scores[~y], axis=0)[::-1]
-    alarms = np.concatenate([scores > falling[int(rate * len(falling))] for rate in RATES])
+    alarms = np.concatenate(
+        [scores > falling[int(rate * len(falling))] for rate in FALSE_POSITIVE_RATES]
+    )
     return (alarms[:, :, None] != alarms[:, None]).mean(axis=0)
 
 
@@ -56,7 +65,7 @@ def disagreements(scores, y):
 )
 def test_each_class_is_on_both_sides_of_the_split(negatives, positives, share, expected):
     y = np.arange(negatives + positives) < positives
-    assert np.bincount(y[hold_out(y, share, np.random.default_rng(0))]).tolist() == expected
+    assert np.bincount(y[validation_mask(y, share, np.random.default_rng(0))]).tolist() == expected
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -69,16 +78,16 @@ def test_the_archive_is_deaps_choice_and_leaves_the_search_alone(kind):
 
     def validate(individuals):
         offered.append(individuals.copy())
-        return RocBins(X[100:], Y[100:]).of(scorers(individuals))
+        return RocBins(X[100:], Y[100:]).evaluate(scorers(individuals))
 
-    archived = Archived(genome, validate)
+    archived = ArchivingGenome(genome, validate)
     runs = [evolve(one, 21, np.random.default_rng(0)) for one in (archived, genome)]
     expected = None
     for guarded, free in islice(zip(*runs, strict=True), 6):
         assert np.array_equal(guarded.objectives, free.objectives)
-        rivals = offered[-1] if expected is None else np.concatenate([expected, offered[-1]])
-        expected = rivals[plain.select(np.array(plain_bins(rivals)), 21)[0]]
-        assert archived.kept.individuals.tolist() == expected.tolist()
+        candidates = offered[-1] if expected is None else np.concatenate([expected, offered[-1]])
+        expected = candidates[plain.select(np.array(plain_bins(candidates)), 21)[0]]
+        assert archived.archive.individuals.tolist() == expected.tolist()
         seen = np.concatenate(offered).tolist()
         assert all(survivor in seen for survivor in guarded.individuals.tolist())
     assert min(map(len, offered)) < 21
@@ -86,7 +95,7 @@ def test_the_archive_is_deaps_choice_and_leaves_the_search_alone(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_pool_never_loses_its_best_validation_bins(kind):
-    held = hold_out(Y, 0.3, np.random.default_rng(0))
+    held = validation_mask(Y, 0.3, np.random.default_rng(0))
     pools = run(at=range(15), kind=kind, validation=0.3, population=100)
     best = [
         np.max([plain.bins(s, Y[held]) for s in pool.scores(X[held]).T], axis=0) for pool in pools
@@ -112,17 +121,17 @@ def test_fitness_never_sees_the_validation_rows(monkeypatch):
 def test_diverse_selection_equals_its_definition(kind):
     genome, scorers = genome_and_scorers(kind, X, Y)
     rng = np.random.default_rng(0)
-    selection = DiverseSelection(X, Y, scorers, rng)
+    selection = DiversitySelection(X, Y, scorers, rng)
 
     def checked(candidates, count):
         scores = scores_of(scorers(candidates.individuals), X)
-        apart = disagreements(scores, Y)
+        disagreement = disagreements(scores, Y)
         auc = np.array([plain.bins(s, Y).sum() for s in scores.T]) / (Y.sum() * (~Y).sum())
         chosen = []
         for _ in range(count):
-            merit = auc + apart[:, chosen].min(axis=1, initial=1)
-            merit[chosen] = -1
-            chosen.append(int(merit.argmax()))
+            priority = auc + disagreement[:, chosen].min(axis=1, initial=1)
+            priority[chosen] = -1
+            chosen.append(int(priority.argmax()))
         found = selection(candidates, count)
         assert found.chosen.tolist() == chosen
         return found
@@ -147,8 +156,8 @@ def test_diversity_rises_and_quality_stays(kind):
 def test_decisions_do_not_grow_with_the_rows():
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(20_000, 2))
-    bits = Decisions(rows, rows[:, 0] > 0, rng).of(linear(np.eye(2)))
-    assert bits[0].nbytes * 8 == 2 * ROWS_PER_CLASS * len(RATES)
+    bits = DecisionVectors(rows, rows[:, 0] > 0, rng).evaluate(linear(np.eye(2)))
+    assert bits[0].nbytes * 8 == 2 * ROWS_PER_CLASS * len(FALSE_POSITIVE_RATES)
 
 
 @pytest.mark.parametrize("options", OPTIONS)

@@ -12,12 +12,16 @@ from sklearn.metrics import roc_auc_score
 
 from rocfront import RocfrontError, evolve_pool
 from rocfront.evolution import pools
-from rocfront.evolution.bins import RocBins
 from rocfront.evolution.nsga2 import evolve, tournament
 from rocfront.evolution.pareto import Selection
-from rocfront.evolution.programs import TreeGenome
+from rocfront.evolution.roc_bins import RocBins
 from rocfront.evolution.scorers.linear import LinearScorers
-from rocfront.evolution.vectors import VectorGenome, _cross, evolve_vectors
+from rocfront.evolution.tree_genome import TreeGenome
+from rocfront.evolution.vector_genome import (
+    VectorGenome,
+    _simulated_binary_crossover,
+    evolve_vectors,
+)
 
 KINDS = ["linear", "tree"]
 X = np.random.default_rng(0).normal(size=(80, 4))
@@ -27,7 +31,7 @@ Y = X[:, 0] - X[:, 1] > np.random.default_rng(1).normal(0, 0.3, size=80)
 def bins_of(scores, y):
     """Run the kernel on given scores, one column per member."""
     width = scores.shape[1]
-    return RocBins(scores, y).of(LinearScorers(np.eye(width), np.zeros(width)))
+    return RocBins(scores, y).evaluate(LinearScorers(np.eye(width), np.zeros(width)))
 
 
 @pytest.mark.parametrize(("negatives", "positives"), [(1, 1), (1, 9), (9, 1), (31, 40)])
@@ -72,7 +76,7 @@ def test_crossover_equals_deap(eta):
     parents = rng.uniform(low - 0.3, high + 0.3, (81, 4)).clip(low, high)
     mated, draws = rng.random(40) < 0.8, rng.random((40, 4, 3))
     children, expected = parents.copy(), parents.copy()
-    _cross(children, mated, draws, low, high, eta)
+    _simulated_binary_crossover(children, mated, draws, low, high, eta)
     for pair in np.flatnonzero(mated):
         mates = slice(2 * pair, 2 * pair + 2)
         expected[mates] = plain.cross(*parents[mates], draws[pair], low, high, eta)
@@ -88,12 +92,12 @@ def test_mutation_has_its_rate_and_size_and_spares_the_unchanged():
 
     rng = np.random.default_rng(0)
     genome = VectorGenome(evaluate, -np.ones(4), np.ones(4), 0.0, 0.25, 20.0, 0.1)
-    brood = genome.initial(4000, rng)
-    brood.individuals[:] = 0
-    genome.vary(brood, rng)
-    moved = brood.individuals != 0
+    offspring = genome.initial(4000, rng)
+    offspring.individuals[:] = 0
+    genome.vary(offspring, rng)
+    moved = offspring.individuals != 0
     assert moved.mean() == pytest.approx(0.25, abs=0.02)
-    assert brood.individuals[moved].std() == pytest.approx(0.1, abs=0.01)
+    assert offspring.individuals[moved].std() == pytest.approx(0.1, abs=0.01)
     assert sizes == [4000, moved.any(axis=1).sum()]
 
 

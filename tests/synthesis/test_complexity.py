@@ -14,7 +14,7 @@ from sklearn.datasets import load_breast_cancer, load_iris
 from rocfront import RocfrontError, complexity_measures
 from rocfront.synthesis.complexity.neighbours import Neighbours
 from rocfront.synthesis.complexity.network import neighbour_graph
-from rocfront.synthesis.complexity.sample import prepare
+from rocfront.synthesis.complexity.preprocessing import preprocess
 
 NAMES = {
     "ho-basu": "F1 F2 F3 L1 L2 L3 N1 N2 N3 N4 T1 T2",
@@ -35,9 +35,9 @@ def blobs(n=60, d=3, classes=2, seed=0):
     return rng.normal(size=(n, d)) + y[:, None], y
 
 
-def adjacency(sample):
-    bits = neighbour_graph(sample).astype("<u8").view(np.uint8)
-    return np.unpackbits(bits, axis=1, bitorder="little")[:, : len(sample.y)].astype(float)
+def adjacency(dataset):
+    bits = neighbour_graph(dataset).astype("<u8").view(np.uint8)
+    return np.unpackbits(bits, axis=1, bitorder="little")[:, : len(dataset.y)].astype(float)
 
 
 def plain_hubs(graph):
@@ -78,22 +78,26 @@ def test_iris_matches_the_tests_of_ecol():
 
 
 def test_ecols_n2_averages_a_ratio_per_row_of_the_same_distances():
-    near = Neighbours(prepare(*IRIS)[0], euclidean=False)
-    assert np.mean(near.to_friend / (near.to_friend + near.to_enemy)) == approx(0.198144, abs=5e-7)
+    near = Neighbours(preprocess(*IRIS)[0], euclidean=False)
+    assert np.mean(
+        near.intra_class_distance / (near.intra_class_distance + near.enemy_distance)
+    ) == approx(0.198144, abs=5e-7)
     check(complexity_measures(*IRIS, "lorena"), 5e-7, N2=0.157910)
 
 
 def test_ecols_f1v_pools_the_same_ratios_before_scaling():
     X, y = IRIS
-    pairs = np.array([complexity_measures(X[y != k], y[y != k], "lorena")["F1v"] for k in range(3)])
-    assert pairs[2] == approx(0.009593841)
-    assert 1 / np.mean(1 / pairs) == approx(0.009504561)
-    check(complexity_measures(X, y, "lorena"), F1v=pairs.mean())
+    class_pairs = np.array(
+        [complexity_measures(X[y != k], y[y != k], "lorena")["F1v"] for k in range(3)]
+    )
+    assert class_pairs[2] == approx(0.009593841)
+    assert 1 / np.mean(1 / class_pairs) == approx(0.009504561)
+    check(complexity_measures(X, y, "lorena"), F1v=class_pairs.mean())
 
 
 def test_ecol_weights_the_same_graph_by_distance():
-    sample = prepare(*IRIS)[0]
-    weighted = adjacency(sample) * cdist(sample.X, sample.X, "cityblock")
+    dataset = preprocess(*IRIS)[0]
+    weighted = adjacency(dataset) * cdist(dataset.X, dataset.X, "cityblock")
     assert plain_hubs(weighted) == approx(0.8380508)
     graph = (weighted > 0).astype(float)
     paths = graph @ graph
@@ -127,26 +131,28 @@ def test_overlapping_ranges():
 @pytest.mark.parametrize("n, d, classes", [(7, 2, 2), (64, 2, 3), (129, 5, 2), (300, 3, 4)])
 def test_neighbourhoods_match_dense_versions(convention, metric, n, d, classes):
     X, y = blobs(n, d, classes, seed=n)
-    found, sample = complexity_measures(X, y, convention), prepare(X, y)[0]
-    distance, same = cdist(sample.X, sample.X, metric), y[:, None] == y
+    found, dataset = complexity_measures(X, y, convention), preprocess(X, y)[0]
+    distance, same = cdist(dataset.X, dataset.X, metric), y[:, None] == y
     others = distance + np.diag(np.full(n, np.inf))
-    friends, enemies = np.where(same, others, np.inf), np.where(same, np.inf, others)
-    ratio = friends.min(axis=1).sum() / enemies.min(axis=1).sum()
+    intra_class, extra_class = np.where(same, others, np.inf), np.where(same, np.inf, others)
+    ratio = intra_class.min(axis=1).sum() / extra_class.min(axis=1).sum()
     edges = np.array(minimum_spanning_tree(distance).nonzero())
-    between = sample.interpolated(np.random.default_rng(0))
+    interpolated = dataset.interpolated(np.random.default_rng(0))
     check(
         found,
         N1=len(np.unique(edges[:, y[edges[0]] != y[edges[1]]])) / n,
         N3=np.mean(y[others.argmin(axis=1)] != y),
-        N4=np.mean(sample.y[cdist(between.X, sample.X, metric).argmin(axis=1)] != between.y),
+        N4=np.mean(
+            dataset.y[cdist(interpolated.X, dataset.X, metric).argmin(axis=1)] != interpolated.y
+        ),
     )
     if convention == "ho-basu":
-        step = 0.55 * enemies.min()
-        radii = enemies.min(axis=1) // step * step
+        step = 0.55 * extra_class.min()
+        radii = extra_class.min(axis=1) // step * step
         check(found, N2=ratio, T1=1 - (same & (distance < radii - radii[:, None])).any(1).mean())
     else:
-        check(found, N2=ratio / (1 + ratio), T1=plain_cover(distance, enemies.argmin(axis=1)))
-        check(found, LSC=1 - np.mean(distance < enemies.min(axis=1)[:, None]))
+        check(found, N2=ratio / (1 + ratio), T1=plain_cover(distance, extra_class.argmin(axis=1)))
+        check(found, LSC=1 - np.mean(distance < extra_class.min(axis=1)[:, None]))
 
 
 @pytest.mark.parametrize("n", [20, 64, 65, 300])
@@ -155,12 +161,12 @@ def test_graph_measures_and_the_cover_match_dense_versions(n, tied):
     X, y = blobs(n, 2, 3, seed=n)
     if tied:
         X = np.vstack([[0, 0], [4, 4], X[2:].round().clip(0, 4)])
-    sample = prepare(X, y)[0]
-    distance, same = cdist(sample.X, sample.X, "cityblock"), y[:, None] == y
+    dataset = preprocess(X, y)[0]
+    distance, same = cdist(dataset.X, dataset.X, "cityblock"), y[:, None] == y
     order = np.argsort(distance + np.diag(np.full(n, np.inf)), axis=1, kind="stable")
     near = order.argsort(axis=1) < n * 15 // 100
     graph = ((near | near.T) & same).astype(float)
-    assert np.array_equal(adjacency(sample), graph)
+    assert np.array_equal(adjacency(dataset), graph)
     paths = graph @ graph
     check(
         complexity_measures(X, y, "lorena"),
@@ -182,8 +188,8 @@ def test_the_dual_program_solves_the_primal():
 
 
 def test_interpolated_points_lie_between_two_rows_of_their_class():
-    sample = prepare([[0, 0], [9, 9], [1, 1], [4, 4], [8, 8]], list("abacb"))[0]
-    points = sample.interpolated(np.random.default_rng(0))
+    dataset = preprocess([[0, 0], [9, 9], [1, 1], [4, 4], [8, 8]], list("abacb"))[0]
+    points = dataset.interpolated(np.random.default_rng(0))
     assert np.bincount(points.y).tolist() == [400, 400, 200]
     assert np.array_equal(points.X[:, 0], points.X[:, 1])
     for k, (low, high) in enumerate([(0, 1), (8, 9), (4, 4)]):

@@ -21,8 +21,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from rocfront import RocfrontError, evolve_dataset
-from rocfront.synthesis.scoring import Contestant, chance_score, stratified_folds
-from rocfront.synthesis.variation import Space, recombine
+from rocfront.synthesis.cross_validation import ClassifierEvaluator, chance_score, stratified_folds
+from rocfront.synthesis.variation import SearchSpace, recombine
 
 RBF, LINEAR = SVC(), SVC(kernel="linear")
 TREE, STUMP = DecisionTreeClassifier(), DecisionTreeClassifier(max_depth=1)
@@ -85,7 +85,7 @@ def test_scores_equal_cross_val_score(model, scoring, classes):
     X, y = noise(classes)
     splits = stratified_folds(y, 5, 1)
     expected = cross_val_score(model, X, y, cv=splits, scoring=scoring).mean()
-    assert Contestant(model, scoring).score(X, y, splits, seed=0)[0] == expected
+    assert ClassifierEvaluator(model, scoring).score(X, y, splits, seed=0)[0] == expected
 
 
 def test_the_benchmark_finds_equal_scores():
@@ -136,7 +136,7 @@ def test_no_generations_give_a_set_that_the_classifiers_did_not_choose():
     assert len(first.history) == 1 and first.gap == -second.gap
 
 
-def test_the_gap_in_a_field_is_to_the_best_rival():
+def test_the_gap_to_several_rivals_is_to_the_best():
     found = quick(RBF, [DummyClassifier(), KNeighborsClassifier()], generations=6, repeats=10)
     assert found.rival_scores[0] == 0.5
     assert found.rival_scores[1] == pytest.approx(rescored(KNeighborsClassifier(), found), abs=0.06)
@@ -153,7 +153,7 @@ def test_shape_and_balance_evolve_within_their_ranges():
 
 def test_mutation_reaches_the_ends_of_every_range_and_no_further():
     space, rng = (
-        Space.checked((20, 24), (1, 3), 2, (0.25, 0.5), (0, 1), 5),
+        SearchSpace.from_settings((20, 24), (1, 3), 2, (0.25, 0.5), (0, 1), 5),
         np.random.default_rng(0),
     )
     candidate, visited = space.draw(rng), []
@@ -171,7 +171,10 @@ def test_a_fixed_balance_is_the_share_of_the_last_class():
 
 
 def test_recombination_copies_points_of_the_same_class():
-    space, rng = Space.checked((30, 50), 2, 2, None, (0, 1), 5), np.random.default_rng(0)
+    space, rng = (
+        SearchSpace.from_settings((30, 50), 2, 2, None, (0, 1), 5),
+        np.random.default_rng(0),
+    )
     first, second = space.draw(rng), space.draw(rng)
     child = recombine(first, second, rng)
     copied = (child.X != first.X).any(axis=1)
@@ -194,8 +197,8 @@ def test_results_depend_on_the_seed_alone_and_leave_the_estimators_alone():
 
 def test_an_inner_shuffle_is_seeded():
     search = GridSearchCV(TREE, {"max_depth": [1, 9]}, cv=KFold(2, shuffle=True))
-    contestant, (X, y) = Contestant(search, lambda model, X, y: model.best_score_), noise()
-    assert len({contestant.score(X, y, stratified_folds(y, 5, 0), 0)[0] for _ in range(3)}) == 1
+    evaluator, (X, y) = ClassifierEvaluator(search, lambda model, X, y: model.best_score_), noise()
+    assert len({evaluator.score(X, y, stratified_folds(y, 5, 0), 0)[0] for _ in range(3)}) == 1
     assert search.cv.random_state is None
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.ensemble.preprocessing import Preprocessor
 from rocfront.ensemble.ridge import ridge
-from rocfront.evolution.bounds import sample_rows
 from rocfront.evolution.pools import evolve_pool
 from rocfront.evolution.scorers.pool import Pool
+from rocfront.evolution.size_limits import stratified_sample
 from rocfront.tables.schema.columns import Columns
 
 _SUBSPACES = 8
@@ -130,9 +130,9 @@ def fit_members(
     fit. The trees' scores are the exception: trees are small, and see up to half the rows.
     """
     preprocessor = Preprocessor.fit(matrix, columns)
-    sample = sample_rows(y, 6000 if len(preprocessor) <= 1000 else 2000, rng)
+    sample = stratified_sample(y, 6000 if len(preprocessor) <= 1000 else 2000, rng)
     scaled, labels = preprocessor.scaled(matrix[sample]), y[sample]
-    prototypes = sample_rows(labels, 300 if len(y) < 3000 else 500, rng)
+    prototypes = stratified_sample(labels, 300 if len(y) < 3000 else 500, rng)
     fits = [*_fit_linear(scaled, labels, rng), *_fit_kernel(scaled, labels, prototypes)]
     target_encodings = [
         (j, *_target_encode(matrix[:, j], y))
@@ -189,7 +189,7 @@ def _fit_kernel(
 
 def _evolve_trees(features: Floats, y: Booleans, rng: np.random.Generator) -> tuple[Pool, Counts]:
     """Evolve small expression trees on a subsample, and choose some with distinct scores."""
-    rows = sample_rows(y, min(max(len(y) // 2, 10), 500), rng)
+    rows = stratified_sample(y, min(max(len(y) // 2, 10), 500), rng)
     pool = evolve_pool(features[rows], y[rows], "tree", 40, 6, rng, max_height=2, standardize=False)
     distinct = np.unique(pool.scores(features[rows]), axis=1, return_index=True)[1]
     return pool, rng.permutation(distinct)[:_TREES_PER_RUN]

@@ -1,1 +1,20 @@
-"""NSGA-II, and the genomes that it evolves."""
+"""Multi-objective evolution of scoring functions in ROC space (Lévesque et al. 2012).
+
+NSGA-II evolves linear models or expression trees. An individual's objectives are its true positive
+counts at each false positive count, so the Pareto front keeps specialists for every region of the
+ROC curve. The final population is a `Pool`, whose members `rocfront.ibc` can combine.
+
+Start with `pools`, which holds `evolve_pool` and assembles the other modules:
+
+=================  ==========================================================================
+`nsga2`            The generational loop, binary tournaments, and the `Genome` protocol
+`pareto`           Non-dominated sorting, crowding distance and survivor selection
+`roc_bins`         The objectives: a ROC curve as one count per bin
+`vector_genome`    Real vectors, with simulated binary crossover and Gaussian mutation
+`tree_genome`      Genetic programming, with DEAP's subtree crossover and mutation
+`size_limits`      Subsampling of rows and bins on large tables
+`archive`          Ablation: an external archive that is selected on validation rows
+`diversity`        Ablation: survivor selection by AUC and pairwise disagreement
+`scorers`          What is evolved: the scoring functions, their preprocessing, and `Pool`
+=================  ==========================================================================
+"""

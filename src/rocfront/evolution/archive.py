@@ -1,4 +1,4 @@
-"""Guard evolution against overfitting with an archive that is judged on rows outside fitness."""
+"""An external archive, selected on validation rows, as a guard against overfitting."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,9 +12,9 @@ from rocfront.evolution.nsga2 import Genome, Population
 from rocfront.evolution.pareto import Objectives, select
 
 
-def hold_out(y: Booleans, share: float, rng: np.random.Generator) -> Booleans:
-    """Mark a random `share` of each class, but at least one of its rows and never all."""
-    held = np.zeros(len(y), np.bool_)
+def validation_mask(y: Booleans, share: float, rng: np.random.Generator) -> Booleans:
+    """Draw a stratified validation split, with each class on both sides of it."""
+    mask = np.zeros(len(y), np.bool_)
     for name, rows in (("negative", np.flatnonzero(~y)), ("positive", np.flatnonzero(y))):
         if len(rows) < 2:
             raise RocfrontError(
@@ -22,40 +22,42 @@ def hold_out(y: Booleans, share: float, rng: np.random.Generator) -> Booleans:
                 "Add rows, or set validation to 0."
             )
         count = min(max(round(share * len(rows)), 1), len(rows) - 1)
-        held[rng.choice(rows, count, replace=False)] = True
-    return held
+        mask[rng.choice(rows, count, replace=False)] = True
+    return mask
 
 
-class Archived:
-    """A genome that offers each new individual to an archive, which never affects the search.
+class ArchivingGenome:
+    """Wraps a genome, and submits each new individual to an external archive.
 
-    The archive, `kept`, is as large as the initial population. NSGA-II selects it on the
-    objectives that `validate` gives.
+    The archive has the size of the initial population, and never affects the search. NSGA-II
+    selects it on the objectives that `validate` returns.
     """
 
-    kept: Population
+    archive: Population
 
     def __init__(self, genome: Genome, validate: Callable[[NDArray[Any]], Objectives]) -> None:
         self._genome = genome
         self._validate = validate
 
     def initial(self, size: int, rng: np.random.Generator) -> Population:
-        """Return random individuals, and start the archive with them."""
-        first = self._genome.initial(size, rng)
-        self._keep(Population(first.individuals, self._validate(first.individuals)), size)
-        return first
+        """Return random individuals, and initialise the archive with them."""
+        population = self._genome.initial(size, rng)
+        self._update(
+            Population(population.individuals, self._validate(population.individuals)), size
+        )
+        return population
 
-    def vary(self, brood: Population, rng: np.random.Generator) -> Counts:
-        """Vary the brood, and let the children that changed compete with the archive."""
-        changed = self._genome.vary(brood, rng)
+    def vary(self, offspring: Population, rng: np.random.Generator) -> Counts:
+        """Vary the offspring, and update the archive with those that changed."""
+        changed = self._genome.vary(offspring, rng)
         if len(changed):
-            new = brood.individuals[changed]
-            rivals = Population(
-                np.concatenate([self.kept.individuals, new]),
-                np.concatenate([self.kept.objectives, self._validate(new)]),
+            children = offspring.individuals[changed]
+            candidates = Population(
+                np.concatenate([self.archive.individuals, children]),
+                np.concatenate([self.archive.objectives, self._validate(children)]),
             )
-            self._keep(rivals, len(self.kept.individuals))
+            self._update(candidates, len(self.archive.individuals))
         return changed
 
-    def _keep(self, rivals: Population, size: int) -> None:
-        self.kept = rivals.take(select(rivals.objectives, size).chosen)
+    def _update(self, candidates: Population, size: int) -> None:
+        self.archive = candidates.take(select(candidates.objectives, size).chosen)

@@ -1,4 +1,4 @@
-"""Select members that are good and that make different errors at equal false positive rates."""
+"""Survivor selection that rewards AUC and disagreement at equal false positive rates."""
 
 import heapq
 from collections.abc import Callable
@@ -9,20 +9,20 @@ from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.compiled import kernel
-from rocfront.evolution.bounds import kept_bins
 from rocfront.evolution.nsga2 import Population
 from rocfront.evolution.pareto import Bits, Selection
 from rocfront.evolution.scorers.pool import Scorers
+from rocfront.evolution.size_limits import select_bins
 
-RATES = (0.05, 0.1, 0.2, 0.4)
+FALSE_POSITIVE_RATES = (0.05, 0.1, 0.2, 0.4)
 # Decisions are compared on a sample, so that their time and memory do not grow with the rows.
 ROWS_PER_CLASS = 128
 
 
-class Decisions:
-    """What members decide on a fixed sample of rows, at each false positive rate in `RATES`.
+class DecisionVectors:
+    """Members' predictions on a fixed sample of rows, at each of `FALSE_POSITIVE_RATES`.
 
-    The disagreement of two members is the share of their `count` decisions that differ.
+    The disagreement of two members is the Hamming distance of their decisions, divided by `count`.
     """
 
     def __init__(self, rows: Floats, y: Booleans, rng: np.random.Generator) -> None:
@@ -30,25 +30,27 @@ class Decisions:
         positives = rng.permutation(np.flatnonzero(y))[:ROWS_PER_CLASS]
         self._columns = np.ascontiguousarray(rows[np.concatenate([negatives, positives])].T)
         self._negatives = len(negatives)
-        self._places = [len(negatives) - 1 - int(rate * len(negatives)) for rate in RATES]
-        self.count = len(RATES) * self._columns.shape[1]
+        self._threshold_ranks = [
+            len(negatives) - 1 - int(rate * len(negatives)) for rate in FALSE_POSITIVE_RATES
+        ]
+        self.count = len(FALSE_POSITIVE_RATES) * self._columns.shape[1]
 
-    def of(self, scorers: Scorers) -> Bits:
-        """Return a row of bits per member. As in the ROC bins, a tie with the threshold is a no."""
+    def evaluate(self, scorers: Scorers) -> Bits:
+        """Return a row of bits per member. A score at the threshold is classified as negative."""
         members = len(scorers)
         scores = np.empty((members, self._columns.shape[1]))
         scorers.score(self._columns, np.arange(members), scores)
-        thresholds = np.sort(scores[:, : self._negatives])[:, self._places]
+        thresholds = np.sort(scores[:, : self._negatives])[:, self._threshold_ranks]
         alarms = np.zeros((members, -(-self.count // 64) * 64), np.bool_)
         alarms[:, : self.count] = (scores[:, None] > thresholds[:, :, None]).reshape(members, -1)
         return np.packbits(alarms, axis=1).view(np.uint64)
 
 
-class DiverseSelection:
-    """Choose one at a time, by training AUC plus disagreement with the nearest already chosen.
+class DiversitySelection:
+    """Greedy selection by training AUC plus disagreement with the nearest selected individual.
 
-    An instance serves one run of `evolve`: it remembers the decisions of the last survivors, which
-    lead the next candidates.
+    An instance serves one run of `evolve`: it caches the decision vectors of the last survivors,
+    which are the first rows of the next candidates.
     """
 
     def __init__(
@@ -59,58 +61,59 @@ class DiverseSelection:
         rng: np.random.Generator,
         max_bins: int | None = None,
     ) -> None:
-        self._decisions = Decisions(rows, y, rng)
+        self._decisions = DecisionVectors(rows, y, rng)
         self._scorers = scorers
         negatives = int((~y).sum())
         self._pairs = int(y.sum()) * negatives
-        # A bin stands in for those that are left out after it.
-        self._widths = np.diff(kept_bins(negatives, max_bins), append=negatives)
+        # A bin is weighted by the number of bins that it represents after subsampling.
+        self._widths = np.diff(select_bins(negatives, max_bins), append=negatives)
         self._survivors: Bits | None = None
 
     def __call__(self, candidates: Population, count: int) -> Selection:
         """Choose `count` rows. Each is a front of its own, so the earlier wins a tournament."""
-        known = [] if self._survivors is None else [self._survivors]
-        children = candidates.individuals[sum(map(len, known)) :]
-        bits = np.concatenate([*known, self._decisions.of(self._scorers(children))])
+        cached = [] if self._survivors is None else [self._survivors]
+        children = candidates.individuals[sum(map(len, cached)) :]
+        bits = np.concatenate([*cached, self._decisions.evaluate(self._scorers(children))])
         auc = np.einsum("ij,j->i", candidates.objectives, self._widths) / self._pairs
-        chosen = _spread_out(auc, bits, self._decisions.count, count)
+        chosen = _greedy_max_min(auc, bits, self._decisions.count, count)
         self._survivors = bits[chosen]
         return Selection(chosen, np.arange(count), np.zeros(count))
 
 
 @kernel
-def _spread_out(quality: Floats, bits: Bits, decisions: int, count: int) -> Counts:
-    """Take `count` rows greedily, the first of equals.
+def _greedy_max_min(quality: Floats, bits: Bits, decisions: int, count: int) -> Counts:
+    """Select `count` rows by lazy greedy evaluation, breaking ties by index.
 
-    A row's merit can only fall as others are taken, so only the leader is brought up to date.
+    A row's priority can only decrease as others are selected, so only the top of the heap is
+    updated.
     """
     size, words = bits.shape
-    merit = quality + 1.0
+    priority = quality + 1.0
     compared = np.zeros(size, np.int64)
     chosen = np.empty(count, np.int64)
-    queue = [(-merit[i], i) for i in range(size)]
+    queue = [(-priority[i], i) for i in range(size)]
     heapq.heapify(queue)
-    taken = 0
-    while taken < count:
+    n_chosen = 0
+    while n_chosen < count:
         i = heapq.heappop(queue)[1]
-        if compared[i] == taken:
-            chosen[taken] = i
-            taken += 1
+        if compared[i] == n_chosen:
+            chosen[n_chosen] = i
+            n_chosen += 1
             continue
         nearest, own = decisions, bits[i]
-        for j in chosen[compared[i] : taken]:
+        for j in chosen[compared[i] : n_chosen]:
             other, differing = bits[j], 0
             for w in range(words):
-                differing += _ones(own[w] ^ other[w])
+                differing += _popcount(own[w] ^ other[w])
             nearest = min(nearest, differing)
-        compared[i] = taken
-        merit[i] = min(merit[i], quality[i] + nearest / decisions)
-        heapq.heappush(queue, (-merit[i], i))
+        compared[i] = n_chosen
+        priority[i] = min(priority[i], quality[i] + nearest / decisions)
+        heapq.heappush(queue, (-priority[i], i))
     return chosen
 
 
 @kernel
-def _ones(word: np.uint64) -> int:
+def _popcount(word: np.uint64) -> int:
     """Count the set bits. The compiler turns this loop into one instruction."""
     count = 0
     while word:

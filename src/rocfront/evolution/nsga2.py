@@ -22,12 +22,12 @@ class Population(NamedTuple):
 
 
 class Genome(Protocol):
-    """What NSGA-II needs to know about a kind of individual."""
+    """A representation of individuals, with its initialisation, variation and evaluation."""
 
     def initial(self, size: int, rng: np.random.Generator) -> Population:
         """Return `size` random individuals, evaluated."""
 
-    def vary(self, brood: Population, rng: np.random.Generator) -> Counts:
+    def vary(self, offspring: Population, rng: np.random.Generator) -> Counts:
         """Turn copies of parents into children in place, and evaluate those that changed.
 
         Rows 0 and 1 are mates, then 2 and 3, and so on. An odd last row can only mutate.
@@ -35,8 +35,8 @@ class Genome(Protocol):
         """
 
 
-def by_objectives(candidates: Population, count: int) -> Selection:
-    """Choose as NSGA-II does, by front and then by crowding."""
+def select_nsga2(candidates: Population, count: int) -> Selection:
+    """Select survivors by non-domination rank, then by crowding distance."""
     return select(candidates.objectives, count)
 
 
@@ -44,15 +44,16 @@ def evolve(
     genome: Genome,
     size: int,
     rng: np.random.Generator,
-    choose: Callable[[Population, int], Selection] = by_objectives,
+    select_survivors: Callable[[Population, int], Selection] = select_nsga2,
 ) -> Iterator[Population]:
-    """Yield the initial population, then the survivors of each generation, without end.
+    """Yield the initial population, then the survivors of each generation, indefinitely.
 
-    `choose` sees the initial population, and later its last choice followed by the children.
+    `select_survivors` receives the initial population, and from then on the last survivors followed
+    by their offspring.
     """
     candidates = genome.initial(size, rng)
     while True:
-        selection = choose(candidates, size)
+        selection = select_survivors(candidates, size)
         parents = selection.chosen[tournament(selection, rng)]
         candidates = candidates.take(np.concatenate([selection.chosen, parents]))
         individuals, objectives = candidates
@@ -61,7 +62,7 @@ def evolve(
 
 
 def tournament(selection: Selection, rng: np.random.Generator) -> Counts:
-    """Fill each place with the better of two drawn at random: lower front, then less crowded."""
+    """Select parents by binary tournament: lower rank wins, then larger crowding distance."""
     _, rank, crowding = selection
     a, b = rng.integers(len(rank), size=(2, len(rank)))
     b_wins = (rank[b] < rank[a]) | ((rank[b] == rank[a]) & (crowding[b] > crowding[a]))

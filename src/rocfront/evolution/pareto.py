@@ -1,33 +1,33 @@
-"""Pareto fronts, crowding and NSGA-II's selection, for hundreds of integer objectives.
+"""Non-dominated sorting, crowding distance and NSGA-II selection, for many integer objectives.
 
 Objectives are counts, one row per individual, and larger is better. The results equal those of
-DEAP's ``selNSGA2``, order included: counts tie all the time, and order decides among ties.
+DEAP's ``selNSGA2``, order included: counts tie often, and order breaks the ties.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from rocfront.arrays import Counts, Floats
 from rocfront.compiled import kernel
 
-Counts = NDArray[np.int64]
-Floats = NDArray[np.float64]
 Objectives = NDArray[np.integer[Any]]
 Bits = NDArray[np.uint64]
 Indices = NDArray[np.uint32]
 
-# How many objectives screen the pairs before the exact test. It changes the speed alone.
-_SCREENED = 16
-# How many objectives crowding transposes at once.
-_TILE = 32
-# A counting sort visits every possible value, so above this count a general sort is faster.
-_COUNTABLE = 4096
+# The number of objectives that prefilter pairs before the exact dominance test. Affects speed only.
+_PREFILTER_OBJECTIVES = 16
+# The number of objectives that are transposed at once for the crowding distance.
+_TILE_WIDTH = 32
+# A counting sort visits every possible value, so above this count a comparison sort is faster.
+_COUNTING_SORT_MAX = 4096
 
 
 class Selection(NamedTuple):
-    """The chosen rows in order, with each one's front (from 0) and its crowding distance there."""
+    """The selected rows in order, with their non-domination ranks and crowding distances."""
 
     chosen: Counts
     rank: Counts
@@ -35,97 +35,107 @@ class Selection(NamedTuple):
 
 
 def select(objectives: Objectives, count: int) -> Selection:
-    """Choose `count` rows: whole fronts first, then the least crowded of the last front."""
-    objectives = _unsigned(objectives)
-    layers = fronts(objectives, count)
+    """Select `count` rows: whole fronts first, then the last front by crowding distance."""
+    objectives = _as_unsigned(objectives)
+    selected_fronts = fronts(objectives, count)
     largest = int(objectives.max())
-    distances = [_crowding(objectives, front, largest) for front in layers]
-    room = count - sum(len(front) for front in layers[:-1])
-    best = np.argsort(-distances[-1], kind="stable")[:room]
-    layers[-1], distances[-1] = layers[-1][best], distances[-1][best]
-    rank = np.repeat(np.arange(len(layers)), [len(front) for front in layers])
-    return Selection(np.concatenate(layers), rank, np.concatenate(distances))
+    distances = [_crowding(objectives, front, largest) for front in selected_fronts]
+    remaining = count - sum(len(front) for front in selected_fronts[:-1])
+    best = np.argsort(-distances[-1], kind="stable")[:remaining]
+    selected_fronts[-1], distances[-1] = selected_fronts[-1][best], distances[-1][best]
+    rank = np.repeat(np.arange(len(selected_fronts)), [len(front) for front in selected_fronts])
+    return Selection(np.concatenate(selected_fronts), rank, np.concatenate(distances))
 
 
 def fronts(objectives: Objectives, count: int) -> list[Counts]:
     """Return the best fronts, as few as hold `count` rows.
 
-    A front is ordered by the place of each row's last dominator in the front before, then by
+    A front is ordered by the position of each row's last dominator in the front before, then by
     first appearance, with equal rows together.
     """
-    objectives = _unsigned(objectives)
+    objectives = _as_unsigned(objectives)
     size = len(objectives)
-    rivals = _rivals(objectives)
-    totals = _totals(objectives)
-    place = np.full(size, -1)
-    witness = np.full(size, -1)
+    possible_dominators = _possible_dominators(objectives)
+    row_sums = _row_sums(objectives)
+    position = np.full(size, -1)
+    known_dominator = np.full(size, -1)
     found: list[Counts] = []
-    placed = 0
-    while placed < min(count, size):
-        keys = _next_front(objectives, totals, rivals, place, witness)
+    n_ranked = 0
+    while n_ranked < min(count, size):
+        keys = _next_front(objectives, row_sums, possible_dominators, position, known_dominator)
         front = np.flatnonzero(keys >= 0)
         front = front[np.argsort(keys[front], kind="stable")]
-        place[front] = np.arange(placed, placed + len(front))
-        placed += len(front)
+        position[front] = np.arange(n_ranked, n_ranked + len(front))
+        n_ranked += len(front)
         found.append(front)
     return found
 
 
 def crowding(objectives: Objectives) -> Floats:
     """Return the crowding distance of each row of one front."""
-    objectives = _unsigned(objectives)
+    objectives = _as_unsigned(objectives)
     return _crowding(objectives, np.arange(len(objectives)), int(objectives.max()))
 
 
-def count_type(largest: int) -> type[np.unsignedinteger[Any]]:
-    """Return the type in which selection handles counts up to `largest` without a copy."""
+def count_dtype(largest: int) -> type[np.unsignedinteger[Any]]:
+    """Return the dtype in which selection handles counts up to `largest` without a copy."""
     return np.uint16 if largest < 2**16 else np.uint32
 
 
-def _unsigned(objectives: Objectives) -> Objectives:
+def _as_unsigned(objectives: Objectives) -> Objectives:
     if objectives.dtype in (np.uint16, np.uint32):
         return np.ascontiguousarray(objectives)
     shifted = objectives.astype(np.int64) - objectives.min(axis=0)
-    return np.ascontiguousarray(shifted, dtype=count_type(shifted.max()))
+    return np.ascontiguousarray(shifted, dtype=count_dtype(shifted.max()))
 
 
 def _crowding(objectives: Objectives, front: Counts, largest: int) -> Floats:
     """Sort by one objective after another, stably, and add up the gaps between neighbours."""
-    if largest <= _COUNTABLE:
+    if largest <= _COUNTING_SORT_MAX:
         return _crowding_by_counting(objectives, front, largest)
     width = objectives.shape[1]
     distance, order = np.zeros(len(front)), np.arange(len(front))
-    for first in range(0, width, _TILE):
-        for column in objectives[front, first : first + _TILE].T:
+    for first in range(0, width, _TILE_WIDTH):
+        for column in objectives[front, first : first + _TILE_WIDTH].T:
             order = order[column[order].argsort(kind="stable")]
             values = column[order]
             distance[order[0]] = distance[order[-1]] = np.inf
-            if spread := float(values[-1] - values[0]):
-                distance[order[1:-1]] += (values[2:] - values[:-2]) / (width * spread)
+            if span := float(values[-1] - values[0]):
+                distance[order[1:-1]] += (values[2:] - values[:-2]) / (width * span)
     return distance
 
 
+@intrinsic
+def _trailing_zeros(_: Any, word: Any) -> Any:
+    """Return the index of the lowest set bit of a 64-bit word."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
+
+    return types.int64(types.uint64), generate
+
+
 @kernel
-def _totals(objectives: Objectives) -> Counts:
-    totals = np.empty(len(objectives), np.int64)
+def _row_sums(objectives: Objectives) -> Counts:
+    row_sums = np.empty(len(objectives), np.int64)
     for i in range(len(objectives)):
         total = 0
         for k in range(objectives.shape[1]):
             total += objectives[i, k]
-        totals[i] = total
-    return totals
+        row_sums[i] = total
+    return row_sums
 
 
 @kernel
-def _rivals(objectives: Objectives) -> Bits:
+def _possible_dominators(objectives: Objectives) -> Bits:
     """Return for each row the bitset of rows that are at least as good in a few of the columns."""
     size, width = objectives.shape
     words = (size + 63) // 64
-    rivals = np.full((size, words), ~np.uint64(0))
+    possible_dominators = np.full((size, words), ~np.uint64(0))
     column = np.empty(size, np.int64)
-    for n in range(min(_SCREENED, width)):
-        # ROC curves differ most in their first bins, so the screen is densest there.
-        k = max(n, n * n * width // _SCREENED**2)
+    for n in range(min(_PREFILTER_OBJECTIVES, width)):
+        # ROC curves differ most in their first bins, so the prefilter is densest there.
+        k = max(n, n * n * width // _PREFILTER_OBJECTIVES**2)
         low = high = np.int64(objectives[0, k])
         for i in range(size):
             column[i] = objectives[i, k]
@@ -140,12 +150,12 @@ def _rivals(objectives: Objectives) -> Bits:
         for i in range(size):
             row = np.uint64(column[i] - low)
             for w in range(words):
-                rivals[i, w] &= at_least[row, w]
-    return rivals
+                possible_dominators[i, w] &= at_least[row, w]
+    return possible_dominators
 
 
 @kernel
-def _covers(objectives: Objectives, better: int, worse: int) -> bool:
+def _weakly_dominates(objectives: Objectives, better: int, worse: int) -> bool:
     fails = False
     for k in range(objectives.shape[1]):
         fails |= objectives[better, k] < objectives[worse, k]
@@ -154,30 +164,41 @@ def _covers(objectives: Objectives, better: int, worse: int) -> bool:
 
 @kernel
 def _next_front(
-    objectives: Objectives, totals: Counts, rivals: Bits, place: Counts, witness: Counts
+    objectives: Objectives,
+    row_sums: Counts,
+    possible_dominators: Bits,
+    position: Counts,
+    known_dominator: Counts,
 ) -> Counts:
-    """Return a sort key for each row that only placed rows dominate, and -1 for the others.
+    """Return a sort key for each row of the next front, and -1 for the other rows.
 
-    `witness` remembers one dominator of each row: while that is unplaced, the row needs no look.
+    `position` is -1 for an unranked row. `known_dominator` caches one dominator of each row, and
+    the row is skipped while that one is unranked.
     """
     size = len(objectives)
     keys = np.full(size, -1)
     for i in range(size):
-        if place[i] >= 0 or (witness[i] >= 0 and place[witness[i]] < 0):
+        if position[i] >= 0 or (known_dominator[i] >= 0 and position[known_dominator[i]] < 0):
             continue
-        last, twin, dominated = -1, i, False
-        for w in range(rivals.shape[1]):
-            bits = rivals[i, w]
+        last, first_duplicate, dominated = -1, i, False
+        for w in range(possible_dominators.shape[1]):
+            bits = possible_dominators[i, w]
             while bits and not dominated:
-                j = w * 64 + np.int64(trailing_zeros(bits))  # type: ignore[call-arg]
+                j = w * 64 + _trailing_zeros(bits)  # type: ignore[call-arg]
                 bits &= bits - np.uint64(1)
-                if totals[j] > totals[i]:
-                    if (place[j] < 0 or place[j] > last) and _covers(objectives, j, i):
-                        last, dominated, witness[i] = place[j], place[j] < 0, j
-                elif totals[j] == totals[i] and j < twin and _covers(objectives, j, i):
-                    twin = j
+                if row_sums[j] > row_sums[i]:
+                    if (position[j] < 0 or position[j] > last) and _weakly_dominates(
+                        objectives, j, i
+                    ):
+                        last, dominated, known_dominator[i] = position[j], position[j] < 0, j
+                elif (
+                    row_sums[j] == row_sums[i]
+                    and j < first_duplicate
+                    and _weakly_dominates(objectives, j, i)
+                ):
+                    first_duplicate = j
         if not dominated:
-            keys[i] = (last + 1) * size + twin
+            keys[i] = (last + 1) * size + first_duplicate
     return keys
 
 
@@ -185,30 +206,32 @@ def _next_front(
 def _crowding_by_counting(objectives: Objectives, front: Counts, largest: int) -> Floats:
     size, width = len(front), objectives.shape[1]
     distance = np.zeros(size)
-    order, spare = np.empty(size, np.uint32), np.empty(size, np.uint32)
+    order, next_order = np.empty(size, np.uint32), np.empty(size, np.uint32)
     for i in range(size):
         order[i] = i
-    columns = np.empty((_TILE, size), objectives.dtype)
+    columns = np.empty((_TILE_WIDTH, size), objectives.dtype)
     scratch = np.empty((3, largest + 2), np.uint32)
-    for first in range(0, width, _TILE):
-        count = min(_TILE, width - first)
-        tallies = np.zeros((count, largest + 1), np.uint32)
+    for first in range(0, width, _TILE_WIDTH):
+        count = min(_TILE_WIDTH, width - first)
+        histograms = np.zeros((count, largest + 1), np.uint32)
         for i in range(size):
             row = objectives[front[i], first:]
             for k in range(count):
                 value = row[k]
                 columns[k, i] = value
-                tallies[k, value] += 1
+                histograms[k, value] += 1
         for k in range(count):
-            _sort_and_add(columns[k], tallies[k], order, spare, scratch, width, distance)
-            order, spare = spare, order
+            _accumulate_crowding(
+                columns[k], histograms[k], order, next_order, scratch, width, distance
+            )
+            order, next_order = next_order, order
     return distance
 
 
 @kernel
-def _sort_and_add(
+def _accumulate_crowding(
     column: Objectives,
-    tally: Indices,
+    histogram: Indices,
     before: Indices,
     after: Indices,
     scratch: Indices,
@@ -218,16 +241,16 @@ def _sort_and_add(
     """Counting-sort `before` into `after` by `column`, and add that objective's gaps to `total`."""
     size, one = len(column), np.uint32(1)
     heads, tails, values = scratch[0], scratch[1], scratch[2]
-    # Unsigned indices spare numba its test for negative ones.
+    # Unsigned indices avoid numba's check for negative indices.
     runs = start = np.uint64(0)
-    for value in range(len(tally)):
-        length = tally[value]
+    for value in range(len(histogram)):
+        length = histogram[value]
         heads[value] = start
         start += length
         tails[value] = start - one
         values[runs] = value
         runs += np.uint64(length > 0)
-    # Filling each run from both of its ends lets the processor overlap the steps.
+    # Filling each run from both of its ends gives instruction-level parallelism.
     for i in range((size + 1) // 2):
         a, b = before[i], before[np.uint64(size - 1 - i)]
         u, v = column[a], column[b]
@@ -237,12 +260,12 @@ def _sort_and_add(
     total[after[0]] = total[after[size - 1]] = np.inf
     if runs == 1:
         return
-    # Inside a run of equal values the gap is 0, so only its two ends gain.
+    # Inside a run of equal values the gap is 0, so only its two ends contribute.
     values[runs] = values[runs - one]
     norm = width * float(values[runs] - values[0])
     below, start = np.int64(0), np.uint64(0)
     for run in range(np.int64(runs)):
-        length, above = tally[values[run]], np.int64(values[run + 1] - values[run])
+        length, above = histogram[values[run]], np.int64(values[run + 1] - values[run])
         total[after[start]] += (below + above * (length == 1)) / norm
         start += length
         total[after[start - one]] += above * (length > 1) / norm

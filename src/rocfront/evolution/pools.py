@@ -1,4 +1,4 @@
-"""Evolve a pool of scorers whose ROC curves are best in different places."""
+"""Evolve a pool of scorers that specialise in different regions of ROC space."""
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -9,18 +9,18 @@ import numpy as np
 from rocfront.arrays import Floats
 from rocfront.base.inputs import binary_labels, check_same_rows
 from rocfront.errors import RocfrontError, check_count, check_number, suggest
-from rocfront.evolution.archive import Archived, hold_out
-from rocfront.evolution.bins import RocBins
-from rocfront.evolution.bounds import MAX_BINS, MAX_ROWS, Bounds, sample_rows
-from rocfront.evolution.diversity import DiverseSelection
-from rocfront.evolution.nsga2 import Genome, by_objectives, evolve
+from rocfront.evolution.archive import ArchivingGenome, validation_mask
+from rocfront.evolution.diversity import DiversitySelection
+from rocfront.evolution.nsga2 import Genome, evolve, select_nsga2
+from rocfront.evolution.roc_bins import RocBins
 from rocfront.evolution.scorers.linear import LinearScorers
 from rocfront.evolution.scorers.pool import Pool, Scorers
 from rocfront.evolution.scorers.scaling import Scaling
-from rocfront.evolution.vectors import VectorGenome
+from rocfront.evolution.size_limits import MAX_BINS, MAX_ROWS, SizeLimits, stratified_sample
+from rocfront.evolution.vector_genome import VectorGenome
 from rocfront.seeds import RandomState, generator
 
-_GENERATIONS = {"linear": 500, "tree": 100}
+_DEFAULT_GENERATIONS = {"linear": 500, "tree": 100}
 _MAX_HEIGHT = 12
 
 
@@ -46,52 +46,55 @@ def evolve_pool(
 ) -> Pool:
     """Evolve scoring functions with NSGA-II, with every point of the ROC curve as an objective.
 
-    A member survives if no other finds at least as many positives at every number of false
-    alarms, so the pool keeps specialists for each part of the curve (Lévesque et al. 2012).
+    The objectives are the true positive counts at each false positive count. NSGA-II [2]_ favours
+    individuals that are not Pareto-dominated on them, so the pool keeps specialists for each
+    region of ROC space [1]_.
 
     Parameters
     ----------
-    X : array-like or DataFrame of shape (rows, columns)
+    X : array-like or DataFrame of shape (n_samples, n_features)
         Numbers, with NaN where a value is missing.
-    y : array-like of shape (rows,)
+    y : array-like of shape (n_samples,)
         Labels of two classes.
     kind : {"linear", "tree"}, default="linear"
-        Weighted sums with weights in [-1, 1], or trees of ``+ - * /``, columns and constants.
+        Linear models with weights in [-1, 1], or expression trees of ``+ - * /``, columns and
+        constants, evolved by genetic programming.
     population : int, default=500
         The number of members, at least 2. Memory grows with this times the number of bins.
     generations : int, optional
         By default 500 for a linear pool and 100 for trees. With 0, the pool is random.
     random_state : int, Generator or RandomState, optional
-        Give a number to get the same pool every time.
+        Pass an int for a reproducible pool.
     pos_label : label, optional
         The positive class. Needed unless the labels are Boolean, 0 and 1, or -1 and 1.
     crossover : float, default=0.9
-        The probability that two parents are crossed.
+        The probability of crossover for each pair of parents.
     mutation : float, optional
-        The probability that a weight, or a tree, mutates. By default 1 / columns.
+        The probability that a weight, or a tree, mutates. By default ``1 / n_features``.
     eta : float, default=20
-        Linear pools: the larger, the closer crossover keeps children to their parents.
+        Linear pools: the distribution index of simulated binary crossover. A larger value keeps
+        offspring closer to their parents.
     sigma : float, default=0.1
-        Linear pools: the standard deviation of a mutation.
+        Linear pools: the standard deviation of Gaussian mutation.
     max_height : int, default=5
-        Tree pools: the most operators between the root and a leaf, from 1 to 12.
+        Tree pools: the maximum number of operators between the root and a leaf, from 1 to 12.
     impute : {"median", "mean"}, default="median"
         The statistic of the training column that replaces a missing value.
     standardize : bool, default=True
-        Whether to bring each column to mean 0 and variance 1 on the training rows.
+        Whether to scale each column to mean 0 and variance 1 on the training rows.
     max_rows : int or None, default=4000
         Fitness on a larger table comes from a stratified sample of this many rows, of which the
-        rarer class fills up to half. None uses all rows.
+        minority class makes up at most half. None uses all rows.
     max_bins : int or None, default=512
-        The most objectives on a table of over 2,000 rows, densest at low false positive rates.
-        None keeps one per negative, as smaller tables do.
+        The maximum number of objectives on a table of over 2,000 rows, spaced most densely at low
+        false positive rates. None keeps one per negative, as smaller tables do.
     progress : bool, default=False
         Whether to show a progress bar.
 
     Returns
     -------
     Pool
-        The final population. ``pool.scores(X)`` has shape (rows, members), and
+        The final population. ``pool.scores(X)`` has shape (n_samples, population), and
         ``pool.describe(member)`` gives a formula.
 
     Raises
@@ -102,7 +105,20 @@ def evolve_pool(
     Warns
     -----
     UserWarning
-        If `max_rows` or `max_bins` leaves anything out.
+        If `max_rows` or `max_bins` causes subsampling.
+
+    See Also
+    --------
+    Pool : The type of the result.
+    BooleanCombiner : Combine the members' scores into one classifier.
+
+    References
+    ----------
+    .. [1] J.-C. Lévesque, A. Durand, C. Gagné and R. Sabourin, "Multi-objective evolutionary
+       optimization for generating ensembles of classifiers in the ROC space", GECCO, 2012.
+    .. [2] K. Deb, A. Pratap, S. Agarwal and T. Meyarivan, "A fast and elitist multiobjective
+       genetic algorithm: NSGA-II", IEEE Transactions on Evolutionary Computation 6(2), 182-197,
+       2002.
 
     Examples
     --------
@@ -115,7 +131,7 @@ def evolve_pool(
     (100, 20)
     """
     if generations is None:
-        generations = _GENERATIONS[_check_kind(kind)]
+        generations = _DEFAULT_GENERATIONS[_check_kind(kind)]
     [(_, pool)] = snapshots(
         X,
         y,
@@ -135,7 +151,7 @@ def evolve_pool(
         max_bins=max_bins,
         progress=progress,
         # The caller of `evolve_pool` is above this function and `snapshots`.
-        tell=lambda notice: warnings.warn(notice, stacklevel=4),
+        notify=lambda notice: warnings.warn(notice, stacklevel=4),
     )
     return pool
 
@@ -161,18 +177,18 @@ def snapshots(
     progress: bool = False,
     validation: float = 0.0,
     diversity: bool = False,
-    tell: Callable[[str], object] = print,
+    notify: Callable[[str], object] = print,
 ) -> Iterator[tuple[int, Pool]]:
-    """Yield (generation, pool) from one run, for each generation in `at` in rising order.
+    """Yield (generation, pool) from one run, for each generation in `at` in ascending order.
 
-    Each pool equals what `evolve_pool` returns for that many generations, unless one of these is
-    set. With `validation`, that share of each class stays out of fitness, and the pool is an
-    archive of the individuals that did best on it. With `diversity`, selection rewards members
-    that decide differently at equal false positive rates. `tell` hears what `max_rows` and
-    `max_bins` leave out, if anything.
+    Each pool equals what `evolve_pool` returns for that many generations, unless an ablation is
+    enabled. With `validation`, that fraction of each class is held out of fitness, and the pool is
+    an archive selected on it. With `diversity`, selection rewards disagreement at equal false
+    positive rates. `notify` is called with a message if `max_rows` or `max_bins` causes
+    subsampling.
     """
     kind = _check_kind(kind)
-    stops = {check_count("generations", generation, 0) for generation in at}
+    snapshot_generations = {check_count("generations", generation, 0) for generation in at}
     population = check_count("population", population, 2)
     crossover = check_number("crossover", crossover, 0, 1)
     eta = check_number("eta", eta, 0, 1e6)
@@ -192,24 +208,24 @@ def snapshots(
     mutation = 1 / width if mutation is None else check_number("mutation", mutation, 0, 1)
 
     table_rows = len(rows)
-    bounds = Bounds.checked(table_rows, max_rows, max_bins)
-    if table_rows > bounds.rows:
-        sample = sample_rows(positive, bounds.rows, rng, rare_share=0.5)
+    limits = SizeLimits.from_settings(table_rows, max_rows, max_bins)
+    if table_rows > limits.rows:
+        sample = stratified_sample(positive, limits.rows, rng, minority_share=0.5)
         rows, positive = rows[sample], positive[sample]
     if validation:
-        held = hold_out(positive, validation, rng)
-        held_bins = RocBins(rows[held], positive[held], bounds.bins)
-        rows, positive = rows[~held], positive[~held]
-    if notice := bounds.notice(table_rows, int((~positive).sum())):
-        tell(notice)
-    bins = RocBins(rows, positive, bounds.bins)
+        is_validation = validation_mask(positive, validation, rng)
+        validation_bins = RocBins(rows[is_validation], positive[is_validation], limits.bins)
+        rows, positive = rows[~is_validation], positive[~is_validation]
+    if notice := limits.notice(table_rows, int((~positive).sum())):
+        notify(notice)
+    bins = RocBins(rows, positive, limits.bins)
     genome: Genome
     scorers: Callable[[Any], Scorers]
     if kind == "linear":
         bound = np.ones(width)
-        scorers = _linear
+        scorers = _linear_scorers
         genome = VectorGenome(
-            lambda weights: bins.of(_linear(weights)),
+            lambda weights: bins.evaluate(_linear_scorers(weights)),
             -bound,
             bound,
             crossover,
@@ -218,36 +234,40 @@ def snapshots(
             sigma,
         )
     else:
-        # Imported here so that a linear pool does not wait for DEAP.
-        from rocfront.evolution.programs import TreeGenome
+        # Imported here so that a linear pool does not pay for importing DEAP.
+        from rocfront.evolution.tree_genome import TreeGenome
 
         genome = TreeGenome(bins, crossover, mutation, max_height)
         scorers = genome.encode
 
     if validation:
-        genome = Archived(genome, lambda individuals: held_bins.of(scorers(individuals)))
-    choose = (
-        DiverseSelection(rows, positive, scorers, rng, bounds.bins) if diversity else by_objectives
+        genome = ArchivingGenome(
+            genome, lambda individuals: validation_bins.evaluate(scorers(individuals))
+        )
+    select_survivors = (
+        DiversitySelection(rows, positive, scorers, rng, limits.bins) if diversity else select_nsga2
     )
 
-    steps = _counter(max(stops, default=-1), progress)
-    for generation, survivors in zip(steps, evolve(genome, population, rng, choose), strict=False):
-        if generation in stops:
-            members = genome.kept if isinstance(genome, Archived) else survivors
+    steps = _generation_numbers(max(snapshot_generations, default=-1), progress)
+    for generation, survivors in zip(
+        steps, evolve(genome, population, rng, select_survivors), strict=False
+    ):
+        if generation in snapshot_generations:
+            members = genome.archive if isinstance(genome, ArchivingGenome) else survivors
             yield generation, Pool(kind, scaling, scorers(members.individuals))
 
 
 def _check_kind(kind: object) -> str:
-    if not isinstance(kind, str) or kind not in _GENERATIONS:
-        raise RocfrontError(f"kind is {kind!r}. {suggest(kind, _GENERATIONS)}")
+    if not isinstance(kind, str) or kind not in _DEFAULT_GENERATIONS:
+        raise RocfrontError(f"kind is {kind!r}. {suggest(kind, _DEFAULT_GENERATIONS)}")
     return kind
 
 
-def _linear(weights: Floats) -> LinearScorers:
+def _linear_scorers(weights: Floats) -> LinearScorers:
     return LinearScorers(weights, np.zeros(len(weights)))
 
 
-def _counter(last: int, progress: bool) -> Iterator[int]:
+def _generation_numbers(last: int, progress: bool) -> Iterator[int]:
     """Count from 0, the initial population, to `last`."""
     generations: Iterable[int] = range(1, last + 1)
     if progress:

@@ -17,41 +17,70 @@ from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError, check_count, check_number
 from rocfront.pickling import PickledByName
 from rocfront.seeds import RandomState, generator
-from rocfront.synthesis.contest import Contest, Failure, Outcome
-from rocfront.synthesis.scoring import REPEATS, Labels, Scoring, draw_seed
-from rocfront.synthesis.strategy import Generation, Judge, Strategy, play_off
-from rocfront.synthesis.variation import Candidate, Space
+from rocfront.synthesis.cross_validation import REPEATS, ClassIndices, Scoring, draw_seed
+from rocfront.synthesis.fitness import Evaluation, FailedEvaluation, GapFitness
+from rocfront.synthesis.strategy import (
+    BatchEvaluator,
+    EvolutionStrategy,
+    GenerationSummary,
+    select_by_reevaluation,
+)
+from rocfront.synthesis.variation import CandidateDataset, SearchSpace
 
 
 @dataclass(frozen=True, eq=False)
 class EvolvedDataset(PickledByName):
-    """A data set and how well it tells the classifiers apart.
+    """An evolved data set, with the classifiers' scores on it and the history of the search.
+
+    `evolve_dataset` returns one. Its attributes cannot be reassigned.
 
     Attributes
     ----------
     X : ndarray of shape (n_samples, n_features)
+        The points.
     y : ndarray of shape (n_samples,)
         Labels from 0 to ``n_classes - 1``.
     gap : float
         ``favoured_score - rival_score``.
-    favoured_score, rival_score : float
-        Mean scores on shuffles drawn after the set was chosen. In a field, the best rival's.
+    favoured_score : float
+        The favoured classifier's mean score in repeated cross-validation, on splits that were
+        drawn after the data set was selected.
+    rival_score : float
+        The best rival's mean score on the same splits.
     gap_seen : float
-        The raw gap of this set in the last generation that it led.
+        The gap on the folds of the last generation in which this data set was the fittest. It is
+        optimistically biased.
     chance : float
-        The score of the best guess that ignores the features.
+        The score of the best baseline that ignores the features.
     failures : int
-        How often a classifier or the scorer failed on a candidate or on a final shuffle.
+        The number of cross-validations, final repeats included, in which a classifier or the
+        scorer failed.
     rival_scores : tuple of float
         The score of each rival, in the order given.
     history : DataFrame
-        A row per `generation` from 0: the leading set's `fitness`, `gap`, `favoured_score`,
-        `rival_score`, `n_samples`, `n_features` and `balance` as evolution saw them, then
-        `sigma`, the `survival` rate of the children, and `failures`.
+        One row per ``generation`` from 0. ``fitness``, ``gap``, ``favoured_score``,
+        ``rival_score``, ``n_samples``, ``n_features`` and ``balance`` describe the fittest data
+        set on that generation's folds. ``sigma`` is the next step size, ``survival`` the fraction
+        of offspring that survived, and ``failures`` the number of failed evaluations.
+
+    See Also
+    --------
+    evolve_dataset : Evolve a data set.
+    complexity_measures : Characterise what makes it hard to classify.
+
+    Examples
+    --------
+    >>> from sklearn.svm import SVC
+    >>> from rocfront import evolve_dataset
+    >>> found = evolve_dataset(SVC(), SVC(kernel="linear"), generations=3, random_state=0)
+    >>> found.gap == found.favoured_score - found.rival_score
+    True
+    >>> found.chance, len(found.history)
+    (0.5, 4)
     """
 
     X: Floats = field(repr=False)
-    y: Labels = field(repr=False)
+    y: ClassIndices = field(repr=False)
     gap: float
     favoured_score: float
     rival_score: float
@@ -89,27 +118,28 @@ def evolve_dataset(
 ) -> EvolvedDataset:
     """Evolve a data set on which `favoured` cross-validates better than `rival`.
 
-    A (mu + lambda) evolution strategy moves the points by Gaussian noise, whose size follows
-    the one-fifth rule (Raway et al. 2012).
+    A (mu + lambda) evolution strategy mutates the points with Gaussian noise, and adapts the step
+    size by the one-fifth success rule [1]_. Fitness is the gap between the cross-validated scores.
 
     Parameters
     ----------
     favoured : classifier or pipeline
-        The one that should win. It is copied, and a `random_state` of None is seeded.
+        The classifier that should score higher. It is cloned, and if its `random_state` is None
+        the clone is seeded.
     rival : classifier or pipeline, or a list of them
-        The one that should lose. With a list, the gap is to the best of them.
+        The classifier that should score lower. With a list, the gap is to the best of them.
     n_samples, n_features : int or (low, high), default=40 and 2
-        The shape of the data set. Given a range, ends included, it evolves too.
+        The shape of the data set. Given an inclusive range, it evolves too.
     random_state : int, Generator or RandomState, optional
-        Give a number to get the same data set every time, whatever `n_jobs` is.
+        Pass an int for a reproducible data set, whatever `n_jobs` is.
     n_classes : int, default=2
         The number of classes. Each needs at least `folds` samples.
     generations : int, default=120
         With 0, the result is one unselected draw of uniform points.
     parents : int, default=2
-        The number of data sets that survive a generation.
+        The number of data sets that survive a generation, mu.
     children : int, default=4
-        The number of children of each parent.
+        The number of offspring per parent, so lambda is ``parents * children``.
     folds : int, default=5
         The number of stratified folds.
     scoring : str or callable, default="accuracy"
@@ -120,21 +150,21 @@ def evolve_dataset(
     credit_below_chance : bool, default=True
         With False, fitness counts a rival that scores below chance as scoring chance.
     balance : float or (low, high), optional
-        The share of the last class, which evolves if it is a range; the other classes divide
+        The proportion of the last class, which evolves if it is a range; the other classes divide
         the rest. By default the classes are even.
     recombination : float, default=0.0
-        The probability that a child takes a section of its points from a second parent.
+        The probability that a child takes the points of one region from a second parent.
     mutation : float, default=0.1
-        The mean share of the points that move in a child. With 1 all move, as in the paper.
+        The probability that a point is mutated in a child, on average. The paper uses 1.
     sigma, min_sigma : float, default=0.3 and 0.07
-        The starting and largest standard deviation of a move, and the smallest, as shares of
-        the distance between the bounds.
+        The initial (and maximum) standard deviation of a mutation, and the minimum, as fractions
+        of the distance between the bounds.
     bounds : (low, high), default=(-3.0, 3.0)
         The interval of every feature.
     repeats : int, default=30
-        The number of new shuffles on which the result is measured.
+        The number of repeats of the final cross-validation, each on a new split.
     n_jobs : int, optional
-        The number of processes; -1 is one per core. It pays only for slow classifiers.
+        The number of processes; -1 is one per core. It helps only for slow classifiers.
     progress : bool, default=False
         Whether to show a progress bar.
 
@@ -147,7 +177,17 @@ def evolve_dataset(
     Raises
     ------
     RocfrontError
-        If a setting cannot be used, or a classifier fails on every starting data set.
+        If a setting cannot be used, or a classifier fails on every initial data set.
+
+    See Also
+    --------
+    EvolvedDataset : The type of the result.
+    complexity_measures : Characterise what makes a data set hard to classify.
+
+    References
+    ----------
+    .. [1] T. Raway, J. D. Schaffer, K. J. Kurtz and H. Sayama, "Evolving data sets to highlight
+       the performance differences between machine learning classifiers", GECCO Companion, 2012.
 
     Examples
     --------
@@ -162,9 +202,9 @@ def evolve_dataset(
     repeats = check_count("repeats", repeats, 1)
     sigma = check_number("sigma", sigma, 0, 1)
     credit = _check_flag("credit_below_chance", credit_below_chance)
-    contest = Contest(favoured, rival, folds, scoring, credit)
-    strategy = Strategy(
-        space=Space.checked(n_samples, n_features, n_classes, balance, bounds, folds),
+    gap_fitness = GapFitness(favoured, rival, folds, scoring, credit)
+    strategy = EvolutionStrategy(
+        space=SearchSpace.from_settings(n_samples, n_features, n_classes, balance, bounds, folds),
         parents=check_count("parents", parents, 1),
         children=check_count("children", children, 1),
         mutation=check_number("mutation", mutation, 0, 1),
@@ -175,20 +215,20 @@ def evolve_dataset(
     if recombination and parents < 2:
         raise RocfrontError("recombination needs two parents. Raise parents, or set it to 0.")
     rng = generator(random_state)
-    searching, measuring = (np.random.default_rng(draw_seed(rng)) for _ in range(2))
+    search_rng, test_rng = (np.random.default_rng(draw_seed(rng)) for _ in range(2))
 
-    with _judging(contest, n_jobs) as judge:
-        run = strategy.run(judge, searching)
+    with _batch_evaluator(gap_fitness, n_jobs) as evaluate:
+        run = strategy.run(evaluate, search_rng)
         last = next(run)
-        rows = [_record(0, last)]
-        leaders = deque([last.best], maxlen=1 + generations // 10 if redraw_folds else 1)
+        rows = [_history_row(0, last)]
+        recent_best = deque([last.best], maxlen=1 + generations // 10 if redraw_folds else 1)
         steps = range(1, generations + 1)
         for number in tqdm(steps, desc="Evolving", unit="generation") if progress else steps:
             last = next(run)
-            rows.append(_record(number, last))
-            leaders.append(last.best)
-        chosen, seen, _ = play_off(list(leaders), judge, searching)
-        scores, lost = _measure(judge, chosen, repeats, measuring)
+            rows.append(_history_row(number, last))
+            recent_best.append(last.best)
+        chosen, last_evaluation, _ = select_by_reevaluation(list(recent_best), evaluate, search_rng)
+        scores, failed_repeats = _final_scores(evaluate, chosen, repeats, test_rng)
 
     history = pd.DataFrame(rows)
     return EvolvedDataset(
@@ -197,9 +237,9 @@ def evolve_dataset(
         gap=scores[0] - max(scores[1:]),
         favoured_score=scores[0],
         rival_score=max(scores[1:]),
-        gap_seen=seen.gap,
-        chance=contest.chance(chosen.y),
-        failures=int(history["failures"].sum()) + lost,
+        gap_seen=last_evaluation.gap,
+        chance=gap_fitness.chance(chosen.y),
+        failures=int(history["failures"].sum()) + failed_repeats,
         rival_scores=tuple(scores[1:]),
         history=history,
     )
@@ -212,42 +252,44 @@ def _check_flag(name: str, value: object) -> bool:
 
 
 @contextmanager
-def _judging(contest: Contest, n_jobs: object) -> Iterator[Judge]:
-    """Give a function that judges (candidate, seed) pairs, on one thread in each process."""
+def _batch_evaluator(gap_fitness: GapFitness, n_jobs: object) -> Iterator[BatchEvaluator]:
+    """Yield a function that evaluates (candidate, seed) pairs, with one thread per process."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise RocfrontError(f"n_jobs is {n_jobs!r}. Give a number of processes, or -1 for all.")
     with threadpool_limits(1):
         if n_jobs in (None, 1):
-            yield lambda jobs, validate: [contest.judge(*job, validate) for job in jobs]
+            yield lambda jobs, validate: [gap_fitness.evaluate(*job, validate) for job in jobs]
             return
         with parallel_config("loky", inner_max_num_threads=1), Parallel(n_jobs) as parallel:
-            task = delayed(contest.judge)
+            task = delayed(gap_fitness.evaluate)
             yield lambda jobs, validate: parallel(task(*job, validate) for job in jobs)
 
 
-def _measure(
-    judge: Judge, chosen: Candidate, repeats: int, rng: np.random.Generator
+def _final_scores(
+    evaluate: BatchEvaluator, chosen: CandidateDataset, repeats: int, rng: np.random.Generator
 ) -> tuple[list[float], int]:
-    """Return each classifier's mean score on new shuffles, and how many shuffles failed."""
-    outcomes = judge([(chosen, draw_seed(rng)) for _ in range(repeats)], False)
-    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+    """Return each classifier's mean score over new splits, and the number of failed repeats."""
+    evaluations = evaluate([(chosen, draw_seed(rng)) for _ in range(repeats)], False)
+    failures = [
+        evaluation for evaluation in evaluations if isinstance(evaluation, FailedEvaluation)
+    ]
     if len(failures) == repeats:
         raise RocfrontError(
             f"The evolved data set failed on all {repeats} new shuffles: "
             f"{failures[0].cause.rstrip('.')}. Raise repeats, or keep redraw_folds=True."
         )
-    scores = [outcome.scores for outcome in outcomes if isinstance(outcome, Outcome)]
+    scores = [evaluation.scores for evaluation in evaluations if isinstance(evaluation, Evaluation)]
     return np.mean(scores, axis=0).tolist(), len(failures)
 
 
-def _record(number: int, generation: Generation) -> dict[str, float]:
-    (X, y), outcome, _ = generation.best
+def _history_row(number: int, generation: GenerationSummary) -> dict[str, float]:
+    (X, y), evaluation, _ = generation.best
     return {
         "generation": number,
-        "fitness": outcome.fitness,
-        "gap": outcome.gap,
-        "favoured_score": outcome.scores[0],
-        "rival_score": outcome.scores[1:].max(),
+        "fitness": evaluation.fitness,
+        "gap": evaluation.gap,
+        "favoured_score": evaluation.scores[0],
+        "rival_score": evaluation.scores[1:].max(),
         "n_samples": X.shape[0],
         "n_features": X.shape[1],
         "balance": np.bincount(y)[-1] / len(y),

@@ -1,4 +1,4 @@
-"""The (mu + lambda) evolution strategy, with one step size under the one-fifth rule."""
+"""The (mu + lambda) evolution strategy, with one step size under the one-fifth success rule."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,38 +7,40 @@ from typing import NamedTuple
 import numpy as np
 
 from rocfront.errors import RocfrontError
-from rocfront.synthesis.contest import Failure, Outcome
-from rocfront.synthesis.scoring import draw_seed
-from rocfront.synthesis.variation import Candidate, Space, recombine
+from rocfront.synthesis.cross_validation import draw_seed
+from rocfront.synthesis.fitness import Evaluation, FailedEvaluation
+from rocfront.synthesis.variation import CandidateDataset, SearchSpace, recombine
 
-Judge = Callable[[list[tuple[Candidate, int]], bool], list[Outcome | Failure]]
+BatchEvaluator = Callable[
+    [list[tuple[CandidateDataset, int]], bool], list[Evaluation | FailedEvaluation]
+]
 
-_SIGMA_STEP = 1.1
-_PLAYOFF_SHUFFLES = 6
-
-
-class Member(NamedTuple):
-    """A candidate, its latest outcome, and whether it was born in this generation."""
-
-    candidate: Candidate
-    outcome: Outcome
-    new: bool
+_SIGMA_FACTOR = 1.1
+_REEVALUATION_REPEATS = 6
 
 
-class Generation(NamedTuple):
-    """The best survivor, the next step size, the share of children kept, and failures."""
+class Individual(NamedTuple):
+    """A candidate, its latest evaluation, and whether it was created in this generation."""
 
-    best: Member
+    candidate: CandidateDataset
+    evaluation: Evaluation
+    is_offspring: bool
+
+
+class GenerationSummary(NamedTuple):
+    """The best survivor, the next step size, the offspring's survival rate, and failures."""
+
+    best: Individual
     sigma: float
     survival: float
     failures: int
 
 
 @dataclass(frozen=True)
-class Strategy:
-    """The settings of the search. `children` is per parent, and `sigma` is (floor, start)."""
+class EvolutionStrategy:
+    """The settings of the search. `children` is per parent, and `sigma` is (minimum, initial)."""
 
-    space: Space
+    space: SearchSpace
     parents: int
     children: int
     mutation: float
@@ -46,73 +48,103 @@ class Strategy:
     recombination: float
     redraw_folds: bool
 
-    def run(self, judge: Judge, rng: np.random.Generator) -> Iterator[Generation]:
+    def run(
+        self, evaluate: BatchEvaluator, rng: np.random.Generator
+    ) -> Iterator[GenerationSummary]:
         """Yield generation 0, whose `best` is an unselected draw, and then every later one."""
         seed, sigma = draw_seed(rng), self.sigma[1]
         drawn = [self.space.draw(rng) for _ in range(self.parents * (1 + self.children))]
-        members, failures = _assess(judge, drawn, [], seed, validate=True)
-        if not members:
+        population, failures = _evaluate_population(evaluate, drawn, [], seed, validate=True)
+        if not population:
             raise RocfrontError(
                 f"All {len(drawn)} starting data sets failed: {failures[0].cause.rstrip('.')}. "
                 "Check that the classifiers and the scorer suit n_samples, n_features, n_classes "
                 "and bounds."
             )
-        yield Generation(members[0], sigma, np.nan, len(failures))
+        yield GenerationSummary(population[0], sigma, np.nan, len(failures))
 
-        survivors = self._select(members)
+        survivors = self._select(population)
         while True:
-            brood = [
+            offspring = [
                 self._child(parent, survivors, sigma, rng)
                 for parent in survivors
                 for _ in range(self.children)
             ]
-            old = [member._replace(new=False) for member in survivors]
+            old = [individual._replace(is_offspring=False) for individual in survivors]
             if self.redraw_folds:
-                rescored = [member.candidate for member in old]
-                members, failures = _assess(judge, brood, rescored, draw_seed(rng))
+                rescored = [individual.candidate for individual in old]
+                population, failures = _evaluate_population(
+                    evaluate, offspring, rescored, draw_seed(rng)
+                )
             else:
-                members, failures = _assess(judge, brood, [], seed)
-                members += old
-            survivors = self._select(members or old)
-            survival = sum(member.new for member in survivors) / len(brood)
-            sigma *= _SIGMA_STEP ** float(np.sign(survival - 1 / 5))
+                population, failures = _evaluate_population(evaluate, offspring, [], seed)
+                population += old
+            survivors = self._select(population or old)
+            survival = sum(individual.is_offspring for individual in survivors) / len(offspring)
+            sigma *= _SIGMA_FACTOR ** float(np.sign(survival - 1 / 5))
             sigma = float(np.clip(sigma, *self.sigma))
-            yield Generation(survivors[0], sigma, survival, len(failures))
+            yield GenerationSummary(survivors[0], sigma, survival, len(failures))
 
-    def _select(self, members: list[Member]) -> list[Member]:
+    def _select(self, population: list[Individual]) -> list[Individual]:
         """Keep the fittest. A child wins a tie, so the search drifts across plateaus."""
-        return sorted(members, key=lambda m: (-m.outcome.fitness, not m.new))[: self.parents]
+        return sorted(population, key=lambda m: (-m.evaluation.fitness, not m.is_offspring))[
+            : self.parents
+        ]
 
     def _child(
-        self, parent: Member, survivors: list[Member], sigma: float, rng: np.random.Generator
-    ) -> Candidate:
+        self,
+        parent: Individual,
+        survivors: list[Individual],
+        sigma: float,
+        rng: np.random.Generator,
+    ) -> CandidateDataset:
         candidate = parent.candidate
-        mates = [member.candidate for member in survivors if member is not parent]
+        mates = [individual.candidate for individual in survivors if individual is not parent]
         if mates and rng.random() < self.recombination:
             candidate = recombine(candidate, mates[rng.integers(len(mates))], rng)
-        return self.space.mutate(candidate, sigma, self.mutation, parent.outcome.weights, rng)
+        return self.space.mutate(
+            candidate, sigma, self.mutation, parent.evaluation.mutation_weights, rng
+        )
 
 
-def play_off(leaders: list[Member], judge: Judge, rng: np.random.Generator) -> Member:
-    """Return the fittest over several shuffles, since leading on one is partly luck."""
-    finalists = list({id(member.candidate): member for member in leaders}.values())
+def select_by_reevaluation(
+    best_individuals: list[Individual], evaluate: BatchEvaluator, rng: np.random.Generator
+) -> Individual:
+    """Return the individual with the best mean fitness over repeated cross-validation.
+
+    Fitness on a single split is noisy, so the best individual of a generation is overrated.
+    """
+    finalists = list(
+        {id(individual.candidate): individual for individual in best_individuals}.values()
+    )
     if len(finalists) == 1:
         return finalists[0]
-    seeds = [draw_seed(rng) for _ in range(_PLAYOFF_SHUFFLES)]
-    outcomes = judge([(member.candidate, seed) for member in finalists for seed in seeds], False)
-    fitness = [outcome.fitness if isinstance(outcome, Outcome) else -np.inf for outcome in outcomes]
+    seeds = [draw_seed(rng) for _ in range(_REEVALUATION_REPEATS)]
+    evaluations = evaluate(
+        [(individual.candidate, seed) for individual in finalists for seed in seeds], False
+    )
+    fitness = [
+        evaluation.fitness if isinstance(evaluation, Evaluation) else -np.inf
+        for evaluation in evaluations
+    ]
     return finalists[np.reshape(fitness, (len(finalists), -1)).mean(axis=1).argmax()]
 
 
-def _assess(
-    judge: Judge, new: list[Candidate], old: list[Candidate], seed: int, validate: bool = False
-) -> tuple[list[Member], list[Failure]]:
-    """Score candidates on the same folds, and set apart those that fail."""
-    candidates = new + old
-    outcomes = judge([(candidate, seed) for candidate in candidates], validate)
-    members = [
-        Member(candidate, outcome, index < len(new))
-        for index, (candidate, outcome) in enumerate(zip(candidates, outcomes, strict=True))
-        if isinstance(outcome, Outcome)
+def _evaluate_population(
+    evaluate: BatchEvaluator,
+    offspring: list[CandidateDataset],
+    parents: list[CandidateDataset],
+    seed: int,
+    validate: bool = False,
+) -> tuple[list[Individual], list[FailedEvaluation]]:
+    """Score candidates on the same folds, and separate those that fail."""
+    candidates = offspring + parents
+    evaluations = evaluate([(candidate, seed) for candidate in candidates], validate)
+    population = [
+        Individual(candidate, evaluation, index < len(offspring))
+        for index, (candidate, evaluation) in enumerate(zip(candidates, evaluations, strict=True))
+        if isinstance(evaluation, Evaluation)
     ]
-    return members, [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+    return population, [
+        evaluation for evaluation in evaluations if isinstance(evaluation, FailedEvaluation)
+    ]

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocfront.arrays import Counts, Floats
 from rocfront.compiled import kernel
-from rocfront.evolution.scorers.saved import numbers
+from rocfront.evolution.scorers.deserialisation import read_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +37,14 @@ class LinearScorers:
         return ("-" if text.startswith(" -") else "") + text[3:] or "0"
 
     def to_dict(self) -> dict[str, Any]:
-        """Return plain lists, fit for strict JSON."""
+        """Return the coefficients as JSON types."""
         return {"weights": self.weights.tolist(), "intercepts": self.intercepts.tolist()}
 
     @classmethod
     def from_dict(cls, saved: Any, n_features: int) -> Self:
         """Check and rebuild what `to_dict` returned."""
-        weights = numbers(saved, "weights", None, n_features)
-        return cls(weights, numbers(saved, "intercepts", len(weights)))
+        weights = read_array(saved, "weights", None, n_features)
+        return cls(weights, read_array(saved, "intercepts", len(weights)))
 
 
 @kernel
@@ -56,7 +56,7 @@ def _weighted_sums(
     # Columns past the last are -0.0 * 0.0, which changes no bit of a sum.
     zeros = np.zeros(rows)
     for first in range(0, len(members), 4):
-        # Four members take turns at four columns, which then stay in the fastest cache.
+        # Tiles of four members by four columns keep the columns in the L1 cache.
         for j in range(0, width, 4):
             left = width - j
             p, q = columns[j], columns[j + 1] if left > 1 else zeros

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from rocfront.arrays import Counts, Floats
 from rocfront.errors import RocfrontError
+from rocfront.evolution.scorers.deserialisation import corruption_error, read_field
 from rocfront.evolution.scorers.linear import LinearScorers
-from rocfront.evolution.scorers.saved import damaged, field
 from rocfront.evolution.scorers.scaling import Scaling
 from rocfront.evolution.scorers.trees import TreeScorers
 from rocfront.io.documents import FORMAT_VERSION, check_format_version
@@ -25,16 +25,47 @@ _KINDS: dict[str, type[Scorers]] = {
 
 
 class Pool(PickledByName):
-    """Scoring functions of one kind. A higher score speaks for the positive class.
+    """A pool of scoring functions of one kind, with their fitted preprocessing.
 
-    `rocfront.evolve_pool` makes one, and ``len(pool)`` is the number of its members.
+    `evolve_pool` returns one, and `from_dict` restores one. ``len(pool)`` is the number of members.
+    A higher score indicates the positive class. Scores are not probabilities, and their scales
+    differ between members.
+
+    Parameters
+    ----------
+    kind : {"linear", "tree", "subspace"}
+        The model family of the members.
+    scaling : Scaling
+        The fitted preprocessing.
+    scorers : object
+        The members in their internal representation, which is not public.
 
     Attributes
     ----------
     kind : {"linear", "tree", "subspace"}
-        What the members are.
+        Evolved linear models, evolved expression trees, or least-squares linear discriminants on
+        random subspaces.
     scaling : Scaling
-        The imputation and standardisation, fitted on the training rows.
+        The imputation and standardisation, fitted on the training rows. It has the per-column
+        arrays ``fill``, ``center`` and ``scale``, the column ``names``, and ``transform(X)``.
+
+    See Also
+    --------
+    evolve_pool : Evolve a pool.
+    BooleanCombiner : Combine the members' scores into one classifier.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rocfront import Pool, evolve_pool
+    >>> X = np.random.default_rng(0).normal(size=(100, 3))
+    >>> pool = evolve_pool(X, X[:, 0] > X[:, 1], population=20, generations=10, random_state=0)
+    >>> pool
+    Pool(kind='linear', members=20, n_features=3)
+    >>> pool.scores(X, members=[0, 5]).shape
+    (100, 2)
+    >>> np.array_equal(Pool.from_dict(pool.to_dict()).scores(X), pool.scores(X))
+    True
     """
 
     def __init__(self, kind: str, scaling: Scaling, scorers: Scorers) -> None:
@@ -73,20 +104,27 @@ class Pool(PickledByName):
         return self.scaling.n_features
 
     def scores(self, X: Any, members: ArrayLike | None = None) -> Floats:
-        """Score rows. A row's score is the same to the last bit whatever rows come with it.
+        """Score rows with each member.
+
+        A row's scores are bit-identical whichever other rows are in the batch.
 
         Parameters
         ----------
-        X : array-like or DataFrame of shape (rows, n_features)
+        X : array-like or DataFrame of shape (n_samples, n_features)
             Raw values, NaN where missing. If the pool was fitted on a DataFrame, the columns of a
             DataFrame are matched by name.
         members : sequence of int, optional
-            The members to use, in this order. All by default.
+            The indices of the members to use, in this order. All by default.
 
         Returns
         -------
-        ndarray of shape (rows, members)
+        ndarray of shape (n_samples, n_members)
             Always finite: a division by zero gives 0, and so does a score that overflows.
+
+        Raises
+        ------
+        RocfrontError
+            If `X` does not match the training columns, or an index is out of range.
         """
         chosen = np.arange(len(self)) if members is None else self._indices(members)
         columns = np.ascontiguousarray(self.scaling.transform(X).T)
@@ -95,14 +133,28 @@ class Pool(PickledByName):
         return scores.T
 
     def describe(self, member: int, names: Sequence[str] | None = None) -> str:
-        """Return a member's formula over the standardised columns, rounded for reading.
+        """Return a member's formula over the standardised columns.
 
         Parameters
         ----------
         member : int
-            The member's position, from 0.
+            The member's index, from 0.
         names : sequence of str, optional
-            What to call the columns. By default their training names, or else x0, x1 and so on.
+            The column names to print. By default the training names, or else x0, x1 and so on.
+
+        Returns
+        -------
+        str
+            The formula in infix notation, with constants rounded to four significant digits.
+
+        Raises
+        ------
+        RocfrontError
+            If `member` is out of range, or `names` does not have one name per column.
+
+        See Also
+        --------
+        to_dict : The members at full precision.
         """
         if names is None:
             names = self.scaling.names or [f"x{j}" for j in range(self.n_features)]
@@ -113,22 +165,49 @@ class Pool(PickledByName):
         return self._scorers.describe(self._indices([member])[0], [str(name) for name in names])
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the pool as plain lists and texts, fit for strict JSON."""
+        """Serialise the pool without loss of precision.
+
+        Returns
+        -------
+        dict
+            JSON types only: ``kind``, ``scaling``, and either ``weights`` and ``intercepts``, or
+            ``trees`` as strings in prefix notation.
+
+        See Also
+        --------
+        from_dict : The inverse.
+        """
         return {"kind": self.kind, "scaling": self.scaling.to_dict(), **self._scorers.to_dict()}
 
     @classmethod
     def from_dict(cls, saved: Any) -> Self:
-        """Check and rebuild what `to_dict` returned. Nothing in `saved` runs as code."""
-        kind = field(saved, "kind")
+        """Validate and deserialise a pool. Nothing in `saved` is executed.
+
+        Parameters
+        ----------
+        saved : dict
+            The result of `to_dict`.
+
+        Returns
+        -------
+        Pool
+            A pool with bit-identical scores.
+
+        Raises
+        ------
+        RocfrontError
+            If a field is missing or malformed.
+        """
+        kind = read_field(saved, "kind")
         if not isinstance(kind, str) or kind not in _KINDS:
-            raise damaged(f"its kind, {kind!r}, is unknown")
-        scaling = Scaling.from_dict(field(saved, "scaling"))
+            raise corruption_error(f"its kind, {kind!r}, is unknown")
+        scaling = Scaling.from_dict(read_field(saved, "scaling"))
         return cls(kind, scaling, _KINDS[kind].from_dict(saved, scaling.n_features))
 
     def _indices(self, members: ArrayLike) -> Counts:
         indices = np.asarray(members)
-        whole = indices.ndim == 1 and (indices.dtype.kind in "iu" or indices.size == 0)
-        if not whole or ((indices < 0) | (indices >= len(self))).any():
+        integral = indices.ndim == 1 and (indices.dtype.kind in "iu" or indices.size == 0)
+        if not integral or ((indices < 0) | (indices >= len(self))).any():
             raise RocfrontError(
                 f"Cannot pick the members {np.array2string(indices, threshold=8)}. "
                 f"Give a list of whole numbers from 0 to {len(self) - 1}."

@@ -8,7 +8,7 @@ import numpy as np
 from rocfront.arrays import Floats
 from rocfront.base.inputs import column_names, feature_matrix
 from rocfront.errors import RocfrontError, suggest
-from rocfront.evolution.scorers.saved import damaged, field, numbers
+from rocfront.evolution.scorers.deserialisation import corruption_error, read_array, read_field
 from rocfront.pickling import PickledByName
 
 _IMPUTERS: dict[str, Any] = {"median": np.median, "mean": np.mean}
@@ -16,7 +16,19 @@ _IMPUTERS: dict[str, Any] = {"median": np.median, "mean": np.mean}
 
 @dataclass(frozen=True, eq=False)
 class Scaling(PickledByName):
-    """Replace a missing value by `fill`, subtract `center` and divide by `scale`, per column."""
+    """Per-column imputation and standardisation, as held by `Pool.scaling`.
+
+    Attributes
+    ----------
+    fill : ndarray of shape (n_features,)
+        The value that replaces NaN.
+    center : ndarray of shape (n_features,)
+        The value that is subtracted after imputation.
+    scale : ndarray of shape (n_features,)
+        The positive value by which the centred column is divided.
+    names : tuple of str or None
+        The column names, if the training data was a DataFrame.
+    """
 
     fill: Floats
     center: Floats
@@ -25,7 +37,22 @@ class Scaling(PickledByName):
 
     @classmethod
     def fit(cls, X: Any, impute: str = "median", standardize: bool = True) -> Self:
-        """Learn from `X`. A constant column keeps scale 1, and an empty one is filled with 0."""
+        """Estimate the statistics of each column.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Numbers, with NaN where a value is missing. An all-NaN column is filled with 0.
+        impute : {"median", "mean"}, default="median"
+            The statistic that replaces a missing value.
+        standardize : bool, default=True
+            Whether to scale to mean 0 and variance 1. A constant column keeps scale 1.
+
+        Returns
+        -------
+        Scaling
+            The fitted preprocessing.
+        """
         if not isinstance(impute, str) or impute not in _IMPUTERS:
             raise RocfrontError(f"impute is {impute!r}. {suggest(impute, _IMPUTERS)}")
         if not isinstance(standardize, bool | np.bool_):
@@ -44,7 +71,18 @@ class Scaling(PickledByName):
         return len(self.fill)
 
     def transform(self, X: Any) -> Floats:
-        """Return the imputed and standardised rows. Data frames are matched by column name."""
+        """Impute and standardise rows.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Raw values. The columns of a DataFrame are matched to `names`, if there are any.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features)
+            The transformed rows.
+        """
         matrix = feature_matrix(X, self.names)
         if matrix.shape[1] != self.n_features:
             raise RocfrontError(
@@ -55,7 +93,13 @@ class Scaling(PickledByName):
             return (np.where(np.isnan(matrix), self.fill, matrix) - self.center) / self.scale
 
     def to_dict(self) -> dict[str, Any]:
-        """Return plain lists, fit for strict JSON."""
+        """Serialise the statistics.
+
+        Returns
+        -------
+        dict
+            The four attributes as JSON types.
+        """
         return {
             "names": None if self.names is None else list(self.names),
             "fill": self.fill.tolist(),
@@ -65,17 +109,31 @@ class Scaling(PickledByName):
 
     @classmethod
     def from_dict(cls, saved: Any) -> Self:
-        """Check and rebuild what `to_dict` returned."""
-        fill = numbers(saved, "fill", None)
-        center, scale = numbers(saved, "center", len(fill)), numbers(saved, "scale", len(fill))
+        """Validate and deserialise the statistics.
+
+        Parameters
+        ----------
+        saved : dict
+            The result of `to_dict`.
+
+        Returns
+        -------
+        Scaling
+            The fitted preprocessing.
+        """
+        fill = read_array(saved, "fill", None)
+        center, scale = (
+            read_array(saved, "center", len(fill)),
+            read_array(saved, "scale", len(fill)),
+        )
         if (scale <= 0).any():
-            raise damaged("a scale is not positive")
-        names = field(saved, "names")
+            raise corruption_error("a scale is not positive")
+        names = read_field(saved, "names")
         if names is None:
             return cls(fill, center, scale)
         texts = isinstance(names, list) and all(isinstance(name, str) for name in names)
         if not texts or not len(set(names)) == len(names) == len(fill):
-            raise damaged("'names' does not name each column once")
+            raise corruption_error("'names' does not name each column once")
         return cls(fill, center, scale, tuple(names))
 
 
@@ -86,7 +144,7 @@ def _statistics(column: Floats, impute: str) -> tuple[float, float, float]:
         return 0.0, 0.0, 1.0
     if known.min() == known.max():
         return known[0], known[0], 1.0
-    # Dividing by a power of two is exact, and keeps the squares from overflowing or vanishing.
+    # Dividing by a power of two is exact, and keeps the squares from overflow and underflow.
     unit = np.ldexp(1.0, np.frexp(np.abs(known).max())[1] - 1)
     fill = _IMPUTERS[impute](known / unit)
     filled = np.where(missing, fill, column / unit)

@@ -1,4 +1,4 @@
-"""Least-squares discriminants on random subsets of the columns."""
+"""The random subspace method, with least-squares linear discriminants."""
 
 from typing import Any
 
@@ -36,10 +36,10 @@ def subspace_pool(
     check_same_rows(rows, positive)
     target = np.where(positive, 1.0, -1.0)
     width = scaling.n_features
-    # Fitting in standard units makes the test for collinearity blind to each column's unit, and
-    # one QR decomposition shrinks every member's problem to at most width + 1 rows.
-    units = Scaling.fit(rows)
-    system = np.column_stack([units.transform(rows), target - target.mean()])
+    # Standardising makes the test for collinearity invariant to each column's scale, and
+    # one QR decomposition reduces every member's problem to at most width + 1 rows.
+    standardised = Scaling.fit(rows)
+    system = np.column_stack([standardised.transform(rows), target - target.mean()])
     reduced = np.asarray(np.linalg.qr(system, mode="r"))
     weights = np.zeros((members, width))
     for member in weights:
@@ -47,6 +47,6 @@ def subspace_pool(
         chosen = np.sort(rng.choice(width, size, replace=False))
         chosen = chosen[reduced[:, chosen].any(axis=0)]
         solution = np.linalg.lstsq(reduced[:, chosen], reduced[:, -1], rcond=_COLLINEAR)[0]
-        member[chosen] = solution / units.scale[chosen]
-    intercepts = target.mean() - (weights * units.center).sum(axis=1)
+        member[chosen] = solution / standardised.scale[chosen]
+    intercepts = target.mean() - (weights * standardised.center).sum(axis=1)
     return Pool("subspace", scaling, LinearScorers(weights, intercepts))

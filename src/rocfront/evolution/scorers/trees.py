@@ -1,4 +1,4 @@
-"""Scorers that are arithmetic expressions, held in prefix order."""
+"""Scorers that are expression trees, stored in prefix order."""
 
 import math
 import re
@@ -11,7 +11,7 @@ import numpy as np
 
 from rocfront.arrays import Counts, Floats
 from rocfront.compiled import kernel
-from rocfront.evolution.scorers.saved import damaged, field
+from rocfront.evolution.scorers.deserialisation import corruption_error, read_field
 
 # A node's code is the index of a column, or one of these.
 CONSTANT, ADD, SUBTRACT, MULTIPLY, DIVIDE = -1, -2, -3, -4, -5
@@ -20,12 +20,12 @@ OPERATORS = {"+": ADD, "-": SUBTRACT, "*": MULTIPLY, "/": DIVIDE}
 _SYMBOLS = {code: symbol for symbol, code in OPERATORS.items()}
 _COLUMN = re.compile(r"x[0-9]{1,9}")
 _MAX_SAVED_HEIGHT = 64
-_ROWS_AT_ONCE = 1024
+_BLOCK_ROWS = 1024
 
 
 @dataclass(frozen=True, eq=False)
 class TreeScorers:
-    """Trees laid end to end: tree m has the nodes from ``starts[m]`` up to ``starts[m + 1]``."""
+    """Concatenated trees: tree m has the nodes from ``starts[m]`` up to ``starts[m + 1]``."""
 
     codes: Counts
     constants: Floats
@@ -53,29 +53,29 @@ class TreeScorers:
             elif code == CONSTANT:
                 stack.append((f"({constant:.4g})" if constant < 0 else f"{constant:.4g}", 3))
             else:
-                binding = 1 if code in (ADD, SUBTRACT) else 2
-                (left, left_binding), (right, right_binding) = stack.pop(), stack.pop()
-                left = f"({left})" if left_binding < binding else left
-                right = f"({right})" if right_binding <= binding else right
-                stack.append((f"{left} {_SYMBOLS[code]} {right}", binding))
+                precedence = 1 if code in (ADD, SUBTRACT) else 2
+                (left, left_precedence), (right, right_precedence) = stack.pop(), stack.pop()
+                left = f"({left})" if left_precedence < precedence else left
+                right = f"({right})" if right_precedence <= precedence else right
+                stack.append((f"{left} {_SYMBOLS[code]} {right}", precedence))
         return stack[0][0]
 
     def to_dict(self) -> dict[str, Any]:
         """Return each tree as text in prefix order, such as ``"+ x0 * 0.5 x3"``."""
-        trees = [" ".join(_word(*node) for node in self._nodes(m)) for m in range(len(self))]
+        trees = [" ".join(_token(*node) for node in self._nodes(m)) for m in range(len(self))]
         return {"trees": trees}
 
     @classmethod
     def from_dict(cls, saved: Any, n_features: int) -> Self:
         """Check and rebuild what `to_dict` returned."""
-        texts = field(saved, "trees")
+        texts = read_field(saved, "trees")
         if not isinstance(texts, list) or not texts or not all(isinstance(t, str) for t in texts):
-            raise damaged("'trees' is not a list of texts")
+            raise corruption_error("'trees' is not a list of texts")
         trees = [_parse(text, n_features) for text in texts]
         codes, constants = zip(*(node for tree in trees for node in tree), strict=True)
         scorers = cls(np.array(codes), np.array(constants), np.cumsum([0, *map(len, trees)]))
         if scorers.heights.max() > _MAX_SAVED_HEIGHT:
-            raise damaged(f"a tree is higher than {_MAX_SAVED_HEIGHT}")
+            raise corruption_error(f"a tree is higher than {_MAX_SAVED_HEIGHT}")
         return scorers
 
     def _nodes(self, member: int) -> list[tuple[int, float]]:
@@ -83,34 +83,34 @@ class TreeScorers:
         return list(zip(self.codes[span].tolist(), self.constants[span].tolist(), strict=True))
 
 
-def _word(code: int, constant: float) -> str:
+def _token(code: int, constant: float) -> str:
     return repr(constant) if code == CONSTANT else _SYMBOLS.get(code, f"x{code}")
 
 
 def _parse(text: str, n_features: int) -> list[tuple[int, float]]:
     nodes = []
-    awaited = 1
-    for word in text.split():
-        if awaited == 0:
-            raise damaged(f"the tree {text[:60]!r} has too many operands")
-        awaited += 1 if word in OPERATORS else -1
-        nodes.append(_node(word, n_features))
-    if awaited:
-        raise damaged(f"the tree {text[:60]!r} lacks an operand")
+    missing_operands = 1
+    for token in text.split():
+        if missing_operands == 0:
+            raise corruption_error(f"the tree {text[:60]!r} has too many operands")
+        missing_operands += 1 if token in OPERATORS else -1
+        nodes.append(_parse_token(token, n_features))
+    if missing_operands:
+        raise corruption_error(f"the tree {text[:60]!r} lacks an operand")
     return nodes
 
 
-def _node(word: str, n_features: int) -> tuple[int, float]:
-    if word in OPERATORS:
-        return OPERATORS[word], 0.0
-    if _COLUMN.fullmatch(word) and int(word[1:]) < n_features:
-        return int(word[1:]), 0.0
+def _parse_token(token: str, n_features: int) -> tuple[int, float]:
+    if token in OPERATORS:
+        return OPERATORS[token], 0.0
+    if _COLUMN.fullmatch(token) and int(token[1:]) < n_features:
+        return int(token[1:]), 0.0
     try:
-        if math.isfinite(constant := float(word)):
+        if math.isfinite(constant := float(token)):
             return CONSTANT, constant
     except ValueError:
         pass
-    raise damaged(f"{word[:60]!r} in a tree is no operator, column or finite number")
+    raise corruption_error(f"{token[:60]!r} in a tree is no operator, column or finite number")
 
 
 @kernel
@@ -140,16 +140,16 @@ def _evaluate(
     columns: Floats,
     scores: Floats,
 ) -> None:
-    """Run each tree backwards as a stack program, on a block of rows at a time.
+    """Evaluate each tree in reverse on a stack machine, on a block of rows at a time.
 
     The stack holds indices into `work`: first the columns, then two slots per stack level. A result
-    goes to the slot that its operand does not use, as loops vectorise only if arrays are apart.
+    goes to the slot that its operand does not use, as loops vectorise only without aliasing.
     """
     width, rows = columns.shape
     stack = np.empty(height + 1, np.int64)
-    work = np.empty((width + 2 * len(stack), min(rows, _ROWS_AT_ONCE)))
-    for first in range(0, rows, _ROWS_AT_ONCE):
-        count = min(rows - first, _ROWS_AT_ONCE)
+    work = np.empty((width + 2 * len(stack), min(rows, _BLOCK_ROWS)))
+    for first in range(0, rows, _BLOCK_ROWS):
+        count = min(rows - first, _BLOCK_ROWS)
         for j in range(width):
             column = columns[j, first:]
             for i in range(count):

@@ -22,7 +22,7 @@ def run(job: Job) -> None:
                 y,
                 at=[generations for _, generations in budgets],
                 population=population,
-                tell=notices.append,
+                notify=notices.append,
                 random_state=derive_seed(job.settings["seed"], **label),
                 **job.settings["evolution"],
             ):

@@ -7,7 +7,7 @@ import numpy as np
 from rocfront import roc
 from rocfront.arrays import Booleans, Floats
 from rocfront.evolution import pareto
-from rocfront.evolution.bins import RocBins
+from rocfront.evolution.roc_bins import RocBins
 from rocfront.evolution.scorers.linear import LinearScorers
 from rocfront.ibc.algorithm import ibc
 from rocfront.ibc.pool_hull import pool_hull
@@ -78,7 +78,7 @@ def _detectors(
 
 def _bins(scores: Floats, y: Booleans) -> pareto.Objectives:
     members = scores.shape[1]
-    return RocBins(scores, y).of(LinearScorers(np.eye(members), np.zeros(members)))
+    return RocBins(scores, y).evaluate(LinearScorers(np.eye(members), np.zeros(members)))
 
 
 def _curve(scores: Floats, y: Booleans) -> Document:

@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.evolution.scorers.scaling import Scaling
-from rocfront.evolution.vectors import evolve_vectors
+from rocfront.evolution.vector_genome import evolve_vectors
 from rocfront.io.documents import Document, write_document
 from rocfront.seeds import derive_seed
 from rocfront.study.data.folds import numeric_fold

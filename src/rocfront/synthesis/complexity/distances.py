@@ -1,4 +1,4 @@
-"""Distances from one point to all rows: the only part of the distance matrix ever held."""
+"""Distances from one point to all rows, so that no distance matrix is stored."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""How well a hyperplane separates each pair of classes: L1 to L3."""
+"""Linear separability of each pair of classes: L1 to L3."""
 
 from collections.abc import Callable
 
@@ -8,18 +8,20 @@ from sklearn.svm import SVC
 
 from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError
-from rocfront.synthesis.complexity.sample import Sample
+from rocfront.synthesis.complexity.preprocessing import ScaledDataset
 
-# From rows and their signs to the weights, the intercept and L1.
+# Maps rows and their labels, -1 or 1, to the weights, the intercept and L1.
 Separator = Callable[[Floats, Floats], tuple[Floats, float, float]]
 
 _SVM_CACHE_MB = 32
 
 
-def linearity(sample: Sample, between: Sample, separator: Separator) -> dict[str, float]:
-    """Return L1, L2 and L3, averaged over pairs of classes. L3 is the error on `between`."""
+def linearity(
+    dataset: ScaledDataset, interpolated: ScaledDataset, separator: Separator
+) -> dict[str, float]:
+    """Return L1, L2 and L3, averaged over pairs of classes. L3 is the error on `interpolated`."""
     values = []
-    for rows, points in zip(sample.pairs(), between.pairs(), strict=True):
+    for rows, points in zip(dataset.class_pairs(), interpolated.class_pairs(), strict=True):
         training = _signed(*rows)
         weights, intercept, distance = separator(*training)
         errors = [
@@ -31,7 +33,7 @@ def linearity(sample: Sample, between: Sample, separator: Separator) -> dict[str
 
 
 def linear_program(X: Floats, signs: Floats) -> tuple[Floats, float, float]:
-    """Minimise the mean shortfall from a margin of 1, which is L1."""
+    """Minimise the mean hinge loss, which is L1, by linear programming."""
     # The dual has a constraint per column, not per row. Its multipliers are the hyperplane.
     constraints = np.vstack([X.T, np.ones(len(X))]) * signs
     result = linprog(
@@ -50,13 +52,13 @@ def linear_program(X: Floats, signs: Floats) -> tuple[Floats, float, float]:
     return plane[:-1], float(plane[-1]), max(0.0, -result.fun) / len(X)
 
 
-def support_vectors(X: Floats, signs: Floats) -> tuple[Floats, float, float]:
-    """Fit a linear SVM to standardised rows. L1 grows with the scores of its mistakes."""
-    mean, spread = X.mean(axis=0), X.std(axis=0, ddof=1)
-    spread[(np.ptp(X, axis=0) == 0) | (spread == 0)] = np.inf
+def linear_svm(X: Floats, signs: Floats) -> tuple[Floats, float, float]:
+    """Fit a linear SVM to standardised rows. L1 grows with the margins of its errors."""
+    mean, std = X.mean(axis=0), X.std(axis=0, ddof=1)
+    std[(np.ptp(X, axis=0) == 0) | (std == 0)] = np.inf
     svm = SVC(kernel="linear", cache_size=_SVM_CACHE_MB, random_state=0)
-    svm.fit((X - mean) / spread, signs)
-    weights = svm.coef_[0] / spread
+    svm.fit((X - mean) / std, signs)
+    weights = svm.coef_[0] / std
     intercept = float(svm.intercept_[0] - mean @ weights)
     distance = float(np.maximum(-signs * (X @ weights + intercept), 0).mean())
     return weights, intercept, distance / (1 + distance)

@@ -1,4 +1,4 @@
-"""The graph that links near rows of one class, held as one bit per pair: Density, ClsCoef, Hubs."""
+"""Network measures on the same-class neighbour graph, a bit matrix: Density, ClsCoef and Hubs."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from rocfront.arrays import Counts, Floats
 from rocfront.compiled import kernel
 from rocfront.synthesis.complexity.distances import fill_distances
-from rocfront.synthesis.complexity.sample import Sample
+from rocfront.synthesis.complexity.preprocessing import ScaledDataset
 
 Bits = NDArray[np.uint64]
 
@@ -15,10 +15,10 @@ _LANCZOS_STEPS = 300
 _TOLERANCE = 1e-10
 
 
-def network(sample: Sample) -> dict[str, float]:
+def network(dataset: ScaledDataset) -> dict[str, float]:
     """Return Density, ClsCoef and Hubs."""
-    n = len(sample.y)
-    graph = neighbour_graph(sample)
+    n = len(dataset.y)
+    graph = neighbour_graph(dataset)
     degrees = np.bitwise_count(graph).sum(axis=1, dtype=np.int64)
     wedges = int((degrees * (degrees - 1) // 2).sum())
     return {
@@ -28,16 +28,18 @@ def network(sample: Sample) -> dict[str, float]:
     }
 
 
-def neighbour_graph(sample: Sample) -> Bits:
+def neighbour_graph(dataset: ScaledDataset) -> Bits:
     """Link each row to the rows of its class that are among its nearest 15% by Gower distance."""
-    n = len(sample.y)
+    n = len(dataset.y)
     count = max(1, n * _NEIGHBOUR_PERCENT // 100)
-    columns = np.ascontiguousarray(sample.X.T)
+    columns = np.ascontiguousarray(dataset.X.T)
     graph, distance = np.zeros((n, -(-n // 64)), np.uint64), np.empty(n)
     for row in range(n):
-        fill_distances(columns, sample.X[row], False, distance)
+        fill_distances(columns, dataset.X[row], False, distance)
         distance[row] = np.inf
-        _link(graph, sample.y, row, distance, np.partition(distance, count - 1)[count - 1], count)
+        _add_edges(
+            graph, dataset.y, row, distance, np.partition(distance, count - 1)[count - 1], count
+        )
     return graph
 
 
@@ -52,11 +54,11 @@ def _hub_scores(graph: Bits) -> Floats:
     basis, projected = np.zeros((steps + 1, n)), np.zeros((steps + 1, steps + 1))
     basis[0] = n**-0.5
     for step in range(steps):
-        known = basis[: step + 1]
+        krylov_basis = basis[: step + 1]
         vector = _neighbour_sums(graph, basis[step])
         projected[step, step] = vector @ basis[step]
         for _ in range(2):
-            vector -= (known @ vector) @ known
+            vector -= (krylov_basis @ vector) @ krylov_basis
         norm = np.sqrt(vector @ vector)
         if step % 8 == 7 or step == steps - 1 or norm < _TOLERANCE:
             values, vectors = np.linalg.eigh(projected[: step + 1, : step + 1])
@@ -66,12 +68,14 @@ def _hub_scores(graph: Bits) -> Floats:
                 break
         projected[step + 1, step] = norm
         basis[step + 1] = vector / norm
-    scores = np.abs(weights @ known)
+    scores = np.abs(weights @ krylov_basis)
     return scores / scores.max()
 
 
 @kernel
-def _link(graph: Bits, y: Counts, row: int, distance: Floats, limit: float, count: int) -> None:
+def _add_edges(
+    graph: Bits, y: Counts, row: int, distance: Floats, limit: float, count: int
+) -> None:
     """Link `row` to its class among the `count` nearest rows, the last of which is at `limit`."""
     ties = count
     for j in range(len(y)):
@@ -85,7 +89,7 @@ def _link(graph: Bits, y: Counts, row: int, distance: Floats, limit: float, coun
 
 
 @kernel
-def _ones(word: np.uint64) -> np.int64:
+def _popcount(word: np.uint64) -> np.int64:
     """Count the set bits, in the form that LLVM turns into one instruction."""
     pairs, nibbles = np.uint64(0x5555555555555555), np.uint64(0x3333333333333333)
     word = word - ((word >> np.uint64(1)) & pairs)
@@ -102,7 +106,7 @@ def _neighbour_sums(graph: Bits, values: Floats) -> Floats:
         for w in range(graph.shape[1]):
             word = graph[i, w]
             while word:
-                total += values[64 * w + _ones(~word & (word - one))]
+                total += values[64 * w + _popcount(~word & (word - one))]
                 word &= word - one
         sums[i] = total
     return sums
@@ -117,11 +121,11 @@ def _triangles(graph: Bits) -> int:
             word = graph[i, w]
             while word:
                 below = ~word & (word - one)
-                j = 64 * w + _ones(below)
+                j = 64 * w + _popcount(below)
                 if j > i:
                     break
-                total += _ones(graph[i, w] & graph[j, w] & below)
+                total += _popcount(graph[i, w] & graph[j, w] & below)
                 for v in range(w):
-                    total += _ones(graph[i, v] & graph[j, v])
+                    total += _popcount(graph[i, v] & graph[j, v])
                 word &= word - one
     return int(total)

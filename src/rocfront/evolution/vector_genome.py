@@ -1,4 +1,4 @@
-"""Evolve vectors of real genes within bounds."""
+"""Real-coded individuals: vectors of genes within box constraints."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,19 +30,19 @@ class VectorGenome:
         genes = rng.uniform(self.low, self.high, (size, len(self.low)))
         return Population(genes, np.asarray(self.evaluate(genes)))
 
-    def vary(self, brood: Population, rng: np.random.Generator) -> Counts:
+    def vary(self, offspring: Population, rng: np.random.Generator) -> Counts:
         """Cross each pair with probability `crossover`, and mutate each gene with `mutation`."""
-        genes, before = brood.individuals, brood.individuals.copy()
+        genes, before = offspring.individuals, offspring.individuals.copy()
         mated = rng.random(len(genes) // 2) < self.crossover
         draws = rng.random((len(mated), len(self.low), 3))
-        _cross(genes, mated, draws, self.low, self.high, self.eta)
+        _simulated_binary_crossover(genes, mated, draws, self.low, self.high, self.eta)
         mutations = rng.binomial(genes.size, self.mutation)
         rows, j = np.divmod(rng.choice(genes.size, mutations, replace=False), len(self.low))
-        moved = rng.normal(0, self.sigma, mutations) + genes[rows, j]
-        genes[rows, j] = np.minimum(np.maximum(moved, self.low[j]), self.high[j])
+        mutated = rng.normal(0, self.sigma, mutations) + genes[rows, j]
+        genes[rows, j] = np.minimum(np.maximum(mutated, self.low[j]), self.high[j])
         changed = np.flatnonzero((genes != before).any(axis=1))
         if len(changed):
-            brood.objectives[changed] = self.evaluate(genes.take(changed, axis=0))
+            offspring.objectives[changed] = self.evaluate(genes.take(changed, axis=0))
         return changed
 
 
@@ -72,12 +72,12 @@ def evolve_vectors(
 
 
 @kernel
-def _cross(
+def _simulated_binary_crossover(
     genes: Floats, mated: Booleans, draws: Floats, low: Floats, high: Floats, eta: float
 ) -> None:
-    """Do as DEAP's ``cxSimulatedBinaryBounded``, with a gene's three random numbers in `draws`."""
-    # From this far a bound changes no bit of a child, which saves most of the powers.
-    far = 2.0 ** (55 / (eta + 1))
+    """Match DEAP's ``cxSimulatedBinaryBounded``, with three random numbers per gene in `draws`."""
+    # Above this beta, alpha rounds to exactly 2, which saves most of the exponentiations.
+    beta_cutoff = 2.0 ** (55 / (eta + 1))
     for pair in range(len(mated)):
         if not mated[pair]:
             continue
@@ -87,23 +87,26 @@ def _cross(
                 continue
             a, b = min(a, b), max(a, b)
             gap, draw = b - a, draws[pair, j, 1]
-            below, above = _alpha(a - low[j], gap, far, eta), _alpha(high[j] - b, gap, far, eta)
-            down = _spread(below, draw, eta) * gap
-            up = down if above == below else _spread(above, draw, eta) * gap
+            below, above = (
+                _alpha(a - low[j], gap, beta_cutoff, eta),
+                _alpha(high[j] - b, gap, beta_cutoff, eta),
+            )
+            down = _spread_factor(below, draw, eta) * gap
+            up = down if above == below else _spread_factor(above, draw, eta) * gap
             swap = int(draws[pair, j, 2] <= 0.5)
             genes[2 * pair + swap, j] = min(max(0.5 * (a + b - down), low[j]), high[j])
             genes[2 * pair + 1 - swap, j] = min(max(0.5 * (a + b + up), low[j]), high[j])
 
 
 @kernel
-def _alpha(room: float, gap: float, far: float, eta: float) -> float:
-    """Return twice the chance that an unbounded child would stay within `room` of its parent."""
-    beta = 1.0 + 2.0 * room / gap
-    return 2.0 if beta > far else 2.0 - beta ** -(eta + 1)
+def _alpha(to_bound: float, gap: float, beta_cutoff: float, eta: float) -> float:
+    """Return twice the probability that an unbounded child is within `to_bound` of its parent."""
+    beta = 1.0 + 2.0 * to_bound / gap
+    return 2.0 if beta > beta_cutoff else 2.0 - beta ** -(eta + 1)
 
 
 @kernel
-def _spread(alpha: float, draw: float, eta: float) -> float:
+def _spread_factor(alpha: float, draw: float, eta: float) -> float:
     """Return a child's distance from the parents' midpoint, as a multiple of theirs."""
     base = draw * alpha if draw <= 1.0 / alpha else 1.0 / (2.0 - draw * alpha)
     return base ** (1.0 / (eta + 1))

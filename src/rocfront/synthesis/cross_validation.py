@@ -1,4 +1,4 @@
-"""Cross-validate on small arrays with the scores of `cross_val_score`, at less cost."""
+"""Cross-validation of small arrays, with the scores of `cross_val_score` and less overhead."""
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -19,7 +19,8 @@ from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError, suggest
 from rocfront.seeds import assign_stratified_folds
 
-Labels = NDArray[np.int64]
+# Class labels encoded as 0 to n_classes - 1.
+ClassIndices = NDArray[np.int64]
 Split = tuple[NDArray[np.intp], NDArray[np.intp]]
 Scoring = str | Callable[..., float]
 
@@ -34,8 +35,8 @@ def draw_seed(rng: np.random.Generator) -> int:
     return int(rng.integers(2**31 - 1))
 
 
-def stratified_folds(y: Labels, folds: int, seed: int) -> list[Split]:
-    """Shuffle each class and deal its rows to the folds; return (train, test) row numbers."""
+def stratified_folds(y: ClassIndices, folds: int, seed: int) -> list[Split]:
+    """Return the (train, test) indices of a shuffled, stratified k-fold split."""
     fold = assign_stratified_folds(y, folds, np.random.default_rng(seed))
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(folds)]
 
@@ -58,14 +59,14 @@ def check_scoring(scoring: object) -> None:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def _suppress_warnings() -> Iterator[None]:
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         yield
 
 
-class Contestant:
-    """A private, unfitted copy of a classifier, which scores itself on finite data."""
+class ClassifierEvaluator:
+    """Cross-validates an unfitted clone of a classifier on data that is known to be finite."""
 
     def __init__(self, estimator: Any, scoring: Scoring = "accuracy") -> None:
         self._template = clone(estimator)
@@ -82,47 +83,49 @@ class Contestant:
             if hasattr(value, "get_n_splits") and getattr(value, "random_state", 0) is None
         ]
         # A step of a pipeline can turn finite numbers into NaN, so the next must still check.
-        self._finite = not any("__" in name for name in params)
-        self._stream = None
+        self._assume_finite = not any("__" in name for name in params)
+        self._random_state = None
         if type(self._template) in _SEEDED_ONCE and isinstance(params["random_state"], int | None):
-            self._stream = np.random.RandomState(0)
+            self._random_state = np.random.RandomState(0)
 
     def score(
-        self, X: Floats, y: Labels, splits: Iterable[Split], seed: int, validate: bool = True
+        self, X: Floats, y: ClassIndices, splits: Iterable[Split], seed: int, validate: bool = True
     ) -> tuple[float, NDArray[np.bool_]]:
-        """Return the mean score over `splits` and, for accuracy, which rows were predicted right.
+        """Return the mean score over `splits` and, for accuracy, a mask of the correct predictions.
 
-        `seed` stands in for every `random_state` that is None. Pass ``validate=False`` to skip
+        `seed` replaces every `random_state` that is None. Pass ``validate=False`` to skip
         scikit-learn's check of the parameters once it has passed.
         """
-        scores, right = [], np.zeros(len(y), dtype=bool)
+        scores, correct = [], np.zeros(len(y), dtype=bool)
         with (
-            _quiet(),
-            config_context(assume_finite=self._finite, skip_parameter_validation=not validate),
+            _suppress_warnings(),
+            config_context(
+                assume_finite=self._assume_finite, skip_parameter_validation=not validate
+            ),
         ):
-            fresh = self._factory(seed)
+            new_model = self._factory(seed)
             for train, test in splits:
-                model = fresh()
+                model = new_model()
                 if self._scorer is None:
-                    hits = _fit_predict(model, X[train], y[train], X[test]) == y[test]
-                    right[test] = hits
-                    scores.append(np.count_nonzero(hits) / len(hits))
+                    is_correct = _fit_predict(model, X[train], y[train], X[test]) == y[test]
+                    correct[test] = is_correct
+                    scores.append(np.count_nonzero(is_correct) / len(is_correct))
                 else:
                     model.fit(X[train], y[train])
                     scores.append(self._scorer(model, X[test], y[test]))
         score = float(np.mean(scores))
         if not np.isfinite(score):
             raise RocfrontError(f"The score is {score}. Use a scorer that is defined on each fold.")
-        return score, right
+        return score, correct
 
     def _factory(self, seed: int) -> Callable[[], Any]:
         """Return a function that makes a new, seeded model for each fold."""
-        if (stream := self._stream) is not None:
+        if (random_state := self._random_state) is not None:
 
             def reseeded() -> Any:
                 model = deepcopy(self._template)
-                stream.seed(seed if model.random_state is None else model.random_state)
-                model.random_state = stream
+                random_state.seed(seed if model.random_state is None else model.random_state)
+                model.random_state = random_state
                 return model
 
             return reseeded
@@ -134,8 +137,8 @@ class Contestant:
         return lambda: deepcopy(seeded)
 
 
-def _fit_predict(model: Any, X: Floats, y: Labels, X_test: Floats) -> Any:
-    """Fit and predict, by a shorter public route where the model has one."""
+def _fit_predict(model: Any, X: Floats, y: ClassIndices, X_test: Floats) -> Any:
+    """Fit and predict, skipping input validation where the public API allows it."""
     if type(model) is DecisionTreeClassifier:
         model.fit(X.astype(np.float32), y, check_input=False)
         return model.predict(X_test.astype(np.float32), check_input=False)
@@ -145,15 +148,19 @@ def _fit_predict(model: Any, X: Floats, y: Labels, X_test: Floats) -> Any:
     return np.reshape(model.predict(X_test), len(X_test))
 
 
-def chance_score(y: Labels, scoring: Scoring) -> float:
-    """Return the best score of a guess that ignores the features: one class, or the priors."""
+def chance_score(y: ClassIndices, scoring: Scoring) -> float:
+    """Return the best score of a baseline that ignores the features: one class, or the priors."""
     if scoring == "accuracy":
         return float(np.bincount(y).max() / len(y))
-    guesses = [DummyClassifier(strategy="constant", constant=int(label)) for label in np.unique(y)]
+    baselines = [
+        DummyClassifier(strategy="constant", constant=int(label)) for label in np.unique(y)
+    ]
     X, scorer = np.zeros((len(y), 1)), get_scorer(scoring)
-    with _quiet():
+    with _suppress_warnings():
         try:
-            scores = [scorer(guess.fit(X, y), X, y) for guess in [DummyClassifier(), *guesses]]
+            scores = [
+                scorer(baseline.fit(X, y), X, y) for baseline in [DummyClassifier(), *baselines]
+            ]
         except Exception:
             # A user's scorer may read attributes that only their own classifiers have.
             return float("nan")

@@ -1,4 +1,4 @@
-"""Evolve arithmetic trees. DEAP holds and varies them, and compiled code scores them."""
+"""Genetic programming: DEAP generates and varies expression trees, and kernels score them."""
 
 import operator
 import random
@@ -12,8 +12,8 @@ import numpy as np
 from deap import gp
 
 from rocfront.arrays import Counts
-from rocfront.evolution.bins import RocBins
 from rocfront.evolution.nsga2 import Population
+from rocfront.evolution.roc_bins import RocBins
 from rocfront.evolution.scorers.trees import CONSTANT, OPERATORS, TreeScorers
 
 _RANDOM_LOCK = threading.Lock()
@@ -49,14 +49,14 @@ class TreeGenome:
         with _seeded(rng):
             for i in range(size):
                 trees[i] = _Tree(gp.genFull(self._primitives, 1, self._max_height))
-        return Population(trees, self._bins.of(self.encode(trees)))
+        return Population(trees, self._bins.evaluate(self.encode(trees)))
 
-    def vary(self, brood: Population, rng: np.random.Generator) -> Counts:
-        """Cross pairs, then mutate trees. A child that ends up too high gives way to its parent."""
-        mated = np.flatnonzero(rng.random(len(brood.individuals) // 2) < self._crossover)
-        mutated = np.flatnonzero(rng.random(len(brood.individuals)) < self._mutation)
+    def vary(self, offspring: Population, rng: np.random.Generator) -> Counts:
+        """Apply crossover, then mutation. A child above the height limit reverts to its parent."""
+        mated = np.flatnonzero(rng.random(len(offspring.individuals) // 2) < self._crossover)
+        mutated = np.flatnonzero(rng.random(len(offspring.individuals)) < self._mutation)
         changed = np.unique(np.concatenate([2 * mated, 2 * mated + 1, mutated]))
-        children = brood.individuals.copy()
+        children = offspring.individuals.copy()
         for i in changed.tolist():
             # Nodes never change, so trees can share them.
             children[i] = _Tree(children[i])
@@ -68,19 +68,19 @@ class TreeGenome:
                 gp.mutUniform(children[i], subtree, self._primitives)
         scorers = self.encode(children[changed])
         allowed = np.flatnonzero(scorers.heights <= self._max_height)
-        brood.individuals[changed[allowed]] = children[changed[allowed]]
-        brood.objectives[changed[allowed]] = self._bins.of(scorers, allowed)
+        offspring.individuals[changed[allowed]] = children[changed[allowed]]
+        offspring.objectives[changed[allowed]] = self._bins.evaluate(scorers, allowed)
         return changed[allowed]
 
     def encode(self, trees: Iterable[gp.PrimitiveTree]) -> TreeScorers:
-        """Return DEAP's trees as arrays."""
+        """Convert DEAP's trees to arrays in prefix order."""
         trees = list(trees)
         nodes = list(chain.from_iterable(trees))
         names = map(operator.attrgetter("name"), nodes)
         codes = np.fromiter(map(self._codes.__getitem__, names), np.int64, len(nodes))
         constants = np.zeros(len(nodes))
-        places = np.flatnonzero(codes == CONSTANT)
-        constants[places] = [nodes[place].value for place in places.tolist()]
+        positions = np.flatnonzero(codes == CONSTANT)
+        constants[positions] = [nodes[place].value for place in positions.tolist()]
         return TreeScorers(codes, constants, np.cumsum([0, *map(len, trees)]))
 
 

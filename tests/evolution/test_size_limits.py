@@ -1,4 +1,4 @@
-"""Evolution on large tables uses a bounded number of rows and bins."""
+"""Evolution on large tables uses a limited number of rows and bins."""
 
 import warnings
 
@@ -8,10 +8,10 @@ import reference_evolution as plain
 
 from rocfront import RocfrontError, evolve_pool
 from rocfront.evolution import nsga2, pareto
-from rocfront.evolution.bins import RocBins
-from rocfront.evolution.bounds import kept_bins, sample_rows
 from rocfront.evolution.pools import snapshots
+from rocfront.evolution.roc_bins import RocBins
 from rocfront.evolution.scorers.linear import LinearScorers
+from rocfront.evolution.size_limits import select_bins, stratified_sample
 
 
 def table(rows, positives):
@@ -20,32 +20,32 @@ def table(rows, positives):
     return rng.normal(size=(rows, 3)) + y[:, None], y
 
 
-def plain_kept(negatives, limit):
+def reference_bins(negatives, limit):
     return [n + int((negatives - limit) * (n / (limit - 1)) ** 2) for n in range(limit)]
 
 
 @pytest.mark.parametrize(("negatives", "limit"), [(3, 2), (513, 512), (3900, 512), (10**7, 512)])
-def test_kept_bins_span_the_curve_and_are_densest_at_its_start(negatives, limit):
-    kept = kept_bins(negatives, limit)
-    assert kept.tolist() == plain_kept(negatives, limit)
+def test_selected_bins_span_the_curve_and_are_densest_at_its_start(negatives, limit):
+    kept = select_bins(negatives, limit)
+    assert kept.tolist() == reference_bins(negatives, limit)
     assert (kept[0], kept[-1]) == (0, negatives - 1)
     assert (np.diff(kept) > 0).all()
     assert (kept <= np.linspace(0, negatives - 1, limit)).all()
 
 
 @pytest.mark.parametrize("decimals", [0, 12])
-def test_bounded_bins_equal_the_definition(decimals):
+def test_subsampled_bins_equal_the_definition(decimals):
     scores, y = table(2500, 400)
     scores = np.tile(scores.round(decimals), 20) * np.linspace(-1, 1, 60)
-    found = RocBins(scores, y, 50).of(LinearScorers(np.eye(60), np.zeros(60)))
-    expected = [plain.bins(column, y)[plain_kept(2100, 50)].tolist() for column in scores.T]
+    found = RocBins(scores, y, 50).evaluate(LinearScorers(np.eye(60), np.zeros(60)))
+    expected = [plain.bins(column, y)[reference_bins(2100, 50)].tolist() for column in scores.T]
     assert found.tolist() == expected
 
 
 @pytest.mark.parametrize(("positives", "taken"), [(1, 1), (50, 50), (300, 50), (990, 90)])
-def test_the_rarer_class_fills_up_to_half_of_the_sample(positives, taken):
+def test_the_minority_class_fills_up_to_half_of_the_sample(positives, taken):
     _, y = table(1000, positives)
-    sample = sample_rows(y, 100, np.random.default_rng(0), rare_share=0.5)
+    sample = stratified_sample(y, 100, np.random.default_rng(0), minority_share=0.5)
     assert (len(set(sample)), y[sample].sum()) == (100, taken)
 
 
@@ -56,8 +56,8 @@ def test_selection_on_a_large_table_is_deaps_on_the_samples_bins(kind, monkeypat
     monkeypatch.setattr(nsga2, "select", lambda *given: seen.append(given) or pareto.select(*given))
     with pytest.warns(UserWarning, match="300 of the 5,000 rows.*20 of 240.*max_rows and max_bins"):
         pool = evolve_pool(X, y, kind, 20, 3, 0, max_rows=300, max_bins=20)
-    sample = sample_rows(y, 300, np.random.default_rng(0), rare_share=0.5)
-    bins = [plain.bins(s, y[sample])[plain_kept(240, 20)] for s in pool.scores(X[sample]).T]
+    sample = stratified_sample(y, 300, np.random.default_rng(0), minority_share=0.5)
+    bins = [plain.bins(s, y[sample])[reference_bins(240, 20)] for s in pool.scores(X[sample]).T]
     candidates, count = seen[-1]
     assert np.array_equal(bins, candidates[plain.select(candidates, count)[0]])
 
@@ -65,7 +65,7 @@ def test_selection_on_a_large_table_is_deaps_on_the_samples_bins(kind, monkeypat
 @pytest.mark.parametrize(
     ("rows", "lifted"), [(2000, {}), (4500, {"max_rows": 4500, "max_bins": 4500})]
 )
-def test_small_tables_and_lifted_bounds_leave_nothing_out(rows, lifted):
+def test_small_tables_and_raised_limits_leave_nothing_out(rows, lifted):
     X, y = table(rows, 10)
     with warnings.catch_warnings(action="error"):
         pool = evolve_pool(X, y, "linear", 10, 3, 0, **lifted)
@@ -73,7 +73,7 @@ def test_small_tables_and_lifted_bounds_leave_nothing_out(rows, lifted):
     assert pool.to_dict() == whole.to_dict()
 
 
-def test_the_warning_points_at_the_caller_and_names_only_the_bound_that_bites():
+def test_the_warning_points_at_the_caller_and_names_only_the_limit_that_applies():
     with pytest.warns(UserWarning, match="512 of 1,991 ROC bins.*raise max_bins;") as caught:
         evolve_pool(*table(2001, 10), "linear", 4, 1)
     assert [warning.filename for warning in caught] == [__file__]
@@ -87,6 +87,6 @@ def test_snapshots_print_what_they_leave_out(extra, capsys):
 
 
 @pytest.mark.parametrize("bad", [{"max_rows": 3}, {"max_rows": 0.5}, {"max_bins": 1}])
-def test_unusable_bounds_are_refused(bad):
+def test_unusable_limits_are_refused(bad):
     with pytest.raises(RocfrontError, match=next(iter(bad))):
         evolve_pool(*table(20, 10), **bad)

@@ -1,0 +1,72 @@
+"""Limit the rows and ROC bins that evolution uses, which caps its cost on large tables."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rocfront.arrays import Booleans, Counts
+from rocfront.errors import check_count
+
+MAX_ROWS = 4000
+MAX_BINS = 512
+# A table with no more rows than this keeps one bin per negative, whatever the limit on bins.
+SMALL_TABLE = 2000
+
+
+class SizeLimits(NamedTuple):
+    """The maximum numbers of rows and of bins for one table."""
+
+    rows: int
+    bins: int
+
+    @classmethod
+    def from_settings(cls, table_rows: int, max_rows: object, max_bins: object) -> "SizeLimits":
+        """Validate a user's settings, in which None means no limit."""
+        rows = table_rows if max_rows is None else check_count("max_rows", max_rows, 4)
+        bins = table_rows if max_bins is None else check_count("max_bins", max_bins, 2)
+        return cls(rows, table_rows if table_rows <= SMALL_TABLE else bins)
+
+    def notice(self, table_rows: int, negatives: int) -> str | None:
+        """Describe the subsampling, if any, when fitness is evaluated on this many `negatives`."""
+        used, settings = [], []
+        if self.rows < table_rows:
+            used.append(f"a stratified sample of {self.rows:,} of the {table_rows:,} rows")
+            settings.append("max_rows")
+        if self.bins < negatives:
+            used.append(f"{self.bins:,} of {negatives:,} ROC bins, densest at few false positives")
+            settings.append("max_bins")
+        if not used:
+            return None
+        return (
+            f"Evolution uses {' and '.join(used)}. "
+            f"To use more, raise {' and '.join(settings)}; None lifts a bound."
+        )
+
+
+def stratified_sample(
+    y: Booleans, size: int, rng: np.random.Generator, minority_share: float | None = None
+) -> Counts:
+    """Draw up to `size` sorted row indices, with up to `minority_share` from the minority class.
+
+    By default the classes are sampled in proportion to the square roots of their sizes, which
+    oversamples the minority class and never omits it.
+    """
+    if len(y) <= size:
+        return np.arange(len(y))
+    minority, majority = sorted((np.flatnonzero(y), np.flatnonzero(~y)), key=len)
+    if minority_share is None:
+        minority_share = np.sqrt(len(minority)) / (np.sqrt(len(minority)) + np.sqrt(len(majority)))
+    minority_rows = min(len(minority), int(np.ceil(minority_share * size)))
+    parts = [
+        rng.choice(minority, minority_rows, replace=False),
+        rng.choice(majority, size - minority_rows, replace=False),
+    ]
+    return np.sort(np.concatenate(parts))
+
+
+def select_bins(negatives: int, limit: int | None) -> Counts:
+    """Choose up to `limit` bins, first and last included, with quadratic spacing."""
+    if limit is None or negatives <= limit:
+        return np.arange(negatives)
+    n = np.arange(limit)
+    return n + ((negatives - limit) * (n / (limit - 1)) ** 2).astype(np.int64)
