@@ -56,7 +56,7 @@ def kernel(function: F) -> F:
     dispatcher = numba.njit(**_OPTIONS)(function)
     _names[function] = function.__qualname__
     if hasattr(dispatcher, "_cache"):
-        dispatcher._cache = _DiskCache(function, dispatcher._cache)
+        dispatcher._cache = _DiskCache(function, dispatcher._cache)  # noqa: SLF001
     return cast(F, dispatcher)
 
 
@@ -89,7 +89,7 @@ class _DiskCache:
             if hashlib.sha256(content).digest() == checksum:
                 symbols, payload = pickle.loads(content)
                 self._prepare(context, symbols)
-                return CompileResult._rebuild(context, *payload)
+                return CompileResult._rebuild(context, *payload)  # noqa: SLF001
         return None
 
     def save_overload(self, *arguments: Any, **_: Any) -> None:
@@ -103,7 +103,7 @@ class _DiskCache:
                 return
             path = self._path(signature, result.codegen)
             symbols = _EXTERNAL_SYMBOL.findall(result.library.get_llvm_str())
-            content = dumps(([s for s in symbols if not s.startswith("llvm.")], result._reduce()))
+            content = dumps(([s for s in symbols if not s.startswith("llvm.")], result._reduce()))  # noqa: SLF001
             path.parent.mkdir(parents=True, exist_ok=True)
             partial = path.with_suffix(f".{uuid.uuid4().hex}.partial")
             try:

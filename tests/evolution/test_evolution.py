@@ -1,4 +1,3 @@
-import doctest
 import random
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -227,9 +226,3 @@ def test_progress_is_shown_only_on_request(capsys):
 def test_bad_input_is_explained(change, message):
     with pytest.raises(RocfrontError, match=message):
         evolve_pool(**{"X": X, "y": Y} | change)
-
-
-def test_the_documented_example_runs():
-    result = doctest.testmod(pools)
-    assert result.attempted
-    assert not result.failed

@@ -16,7 +16,7 @@ from rocfront.compiled import kernel
 
 Objectives = NDArray[np.integer[Any]]
 Bits = NDArray[np.uint64]
-Indices = NDArray[np.uint32]
+UnsignedIndices = NDArray[np.uint32]
 
 # The number of objectives that prefilter pairs before the exact dominance test. Affects speed only.
 _PREFILTER_OBJECTIVES = 16
@@ -231,10 +231,10 @@ def _crowding_by_counting(objectives: Objectives, front: Counts, largest: int) -
 @kernel
 def _accumulate_crowding(
     column: Objectives,
-    histogram: Indices,
-    before: Indices,
-    after: Indices,
-    scratch: Indices,
+    histogram: UnsignedIndices,
+    before: UnsignedIndices,
+    after: UnsignedIndices,
+    scratch: UnsignedIndices,
     width: int,
     total: Floats,
 ) -> None:

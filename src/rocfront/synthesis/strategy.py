@@ -87,9 +87,8 @@ class EvolutionStrategy:
 
     def _select(self, population: list[Individual]) -> list[Individual]:
         """Keep the fittest. A child wins a tie, so the search drifts across plateaus."""
-        return sorted(population, key=lambda m: (-m.evaluation.fitness, not m.is_offspring))[
-            : self.parents
-        ]
+        ranked = sorted(population, key=lambda one: (-one.evaluation.fitness, not one.is_offspring))
+        return ranked[: self.parents]
 
     def _child(
         self,
@@ -145,6 +144,4 @@ def _evaluate_population(
         for index, (candidate, evaluation) in enumerate(zip(candidates, evaluations, strict=True))
         if isinstance(evaluation, Evaluation)
     ]
-    return population, [
-        evaluation for evaluation in evaluations if isinstance(evaluation, FailedEvaluation)
-    ]
+    return population, [result for result in evaluations if isinstance(result, FailedEvaluation)]
