@@ -79,3 +79,8 @@ def test_each_file_gets_a_name_of_its_own():
     names = [name_after(path) for path in ["a/Café 2.csv.gz", "клиенты.csv", "заказы.csv"]]
     assert names[0] == "Cafe_2"
     assert names[1] != names[2]
+
+
+def test_nested_values_may_come_as_text_from_the_command_line():
+    config = read_config({"subspace": {"members": "6"}, "sweeps": {"populations": ["10"]}})
+    assert (config.subspace.members, config.sweeps.populations) == (6, [10])

@@ -91,6 +91,12 @@ def chain(tmp_path, monkeypatch):
     return Job({}, {"results": read}, outputs, {}, {"expected": "expected.json"})
 
 
+def refusal(job):
+    with pytest.raises(RocfrontError, match="out of date"):
+        check.run(job)
+    return Path("expected.txt").read_text()
+
+
 def test_current_results_pass(chain):
     check.run(chain)
     assert read_json(chain.output("checked")) == {"jobs": 3}
@@ -100,24 +106,22 @@ def test_current_results_pass(chain):
 def test_a_changed_param_is_refused_and_only_the_first_job_is_forced(chain, kind):
     changed = PARAMS | {kind: dict.fromkeys(PARAMS[kind], "other")}
     write_json("expected.json", {"params": changed, "command": "snakemake"})
-    with pytest.raises(RocfrontError, match=f"(?s){kind} changed.*run results/x/jobs/a/\\S+$"):
-        check.run(chain)
+    assert f"its {kind} changed" in refusal(chain)
+    assert "snakemake --forcerun results/x/jobs/a/receipt.json\n" in refusal(chain)
 
 
 @pytest.mark.parametrize("receipt", [None, "", "[]", '{"key": "old", "read": {}, "written": {}}'])
 def test_a_file_without_a_usable_receipt_is_refused(chain, receipt):
     path = Path("results/x/jobs/b/receipt.json")
     path.unlink() if receipt is None else path.write_text(receipt)
-    with pytest.raises(RocfrontError, match=r"--forcerun results/x/b\.txt$"):
-        check.run(chain)
+    assert "--forcerun results/x/b.txt\n" in refusal(chain)
 
 
 def test_a_file_put_back_with_its_receipt_makes_the_next_job_stale(chain):
     Path("results/x/b.txt").write_text("older")
     path = Path("results/x/jobs/b/receipt.json")
     write_json(path, read_json(path) | {"written": receipts.checksums(["results/x/b.txt"])})
-    with pytest.raises(RocfrontError, match=r"--forcerun results/x/jobs/c/receipt\.json$"):
-        check.run(chain)
+    assert "--forcerun results/x/jobs/c/receipt.json\n" in refusal(chain)
 
 
 @pytest.mark.parametrize(

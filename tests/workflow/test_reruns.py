@@ -87,10 +87,10 @@ def snapshot(home):
     return {path: path.stat().st_mtime_ns for path in home.glob("re*/**/*")}
 
 
-def refused_then_mended(home, **changes):
+def refused_then_mended(home, *arguments, **changes):
     """Return the refusal, and the jobs that the command in it runs."""
     before, page = receipts(home), (home / "reports/tiny/report.html").read_bytes()
-    output = snakemake(home, config=CONFIG | changes, home=home, fails=True)
+    output = snakemake(home, *arguments, config=CONFIG | changes, home=home, fails=True)
     assert (home / "reports/tiny/report.html").read_bytes() == page
     mending = shlex.split(re.search(r"To compute them again, run:\n(.*)", output)[1])
     subprocess.run(mending, cwd=home, env=environment(home), check=True, capture_output=True)
@@ -219,10 +219,26 @@ def test_an_older_file_put_back_is_refused_with_the_command_that_mends_it(home):
 # The tests from here on leave their changes behind.
 
 
+def test_a_restored_report_is_made_again(home):
+    old = {path: path.read_bytes() for path in home.glob("re*/tiny/**/report*/receipt.json")}
+    page = home / "reports/tiny/report.html"
+    old[page] = page.read_bytes()
+    with (home / "src/rocfront/report/templates/style.css").open("a") as style:
+        style.write("b { color: red; }\n")
+    assert really_run(home) == PAGE
+    for path, content in old.items():
+        path.write_bytes(content)
+    assert planned(home) == PAGE
+    assert really_run(home) == PAGE
+
+
 def test_touch_declares_the_jobs_up_to_date_and_the_report_says_so(home):
     page, before = home / "reports/tiny/report.html", tables(home)
     assert "--touch" not in page.read_text()
     stage = home / "src/rocfront/study/stages/svm.py"
+    stage.write_bytes(with_code(stage.read_bytes()))
+    snakemake(home, "--touch", "--until", "evolve_svms", config=CONFIG, home=home)
+    assert re.search(r"--touch declared .*: evolve_svms\.", page.read_text())
     stage.write_bytes(with_code(stage.read_bytes()))
     snakemake(home, "--touch", config=CONFIG, home=home)
     assert planned(home) == set()
@@ -234,14 +250,21 @@ def test_touch_declares_the_jobs_up_to_date_and_the_report_says_so(home):
     assert "--touch" not in page.read_text()
 
 
-def test_a_change_is_refused_without_snakemakes_metadata(home):
-    shutil.rmtree(home / ".snakemake")
-    assert planned(home) == CHECK
-    refusal, ran = refused_then_mended(home, datasets=["wdbc"], subspace={"members": 6})
+def test_a_hidden_change_is_refused(home):
+    changes = {"datasets": ["wdbc"], "subspace": {"members": 6}}
+    refusal, ran = refused_then_mended(home, "--rerun-triggers", "mtime", **changes)
     assert "fit_subspace_pool/wdbc/0/LRS is stale: its settings changed (subspace)" in refusal
     rules = "fit_subspace_pool take_hull combine_pool evaluate_ensembles"
     assert ran == jobs(rules, ["wdbc"], ["LRS"]) | GATHER
     assert b"pima" not in tables(home)["auc.csv"]
+
+
+def test_a_change_is_seen_without_snakemakes_metadata(home):
+    shutil.rmtree(home / ".snakemake")
+    settings = {"datasets": ["wdbc"], "subspace": {"members": 6}}
+    assert planned(home, **settings) == set()
+    svms = jobs("evolve_svms evaluate_svms", ["wdbc"], ["SVM-P"])
+    assert planned(home, svm=TINY["svm"] | {"holdout": 0.4}, **settings) == svms | GATHER
 
 
 def test_delete_all_output_leaves_only_logs_and_locks(home):

@@ -74,7 +74,7 @@ rule make_tables:
         "../../envs/report.yaml"
     threads: 1
     params:
-        settings=refusing(plan.summary_settings),
+        settings=settings("summary"),
         code=plan.code("report.summary"),
         launch=launch,
     message:
@@ -131,7 +131,7 @@ rule report:
         "../../envs/report.yaml"
     threads: 1
     params:
-        settings=plan.page_settings,
+        settings=settings("published_tables"),
         code=plan.code("report.page"),
         launch=launch,
     message:

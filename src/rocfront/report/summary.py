@@ -24,7 +24,7 @@ _QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 def run(job: Job) -> None:
     measures = read_json(job.input("measures"))
     with PUBLISHED_VALUES.open(encoding="utf-8") as stream:
-        study = job.settings | {"published": list(csv.DictReader(stream))}
+        study = job.settings["summary"] | {"published": list(csv.DictReader(stream))}
     results = Results(measures, study)
     facts = [_shareable(read_json(path)) for path in job.inputs["facts"]]
     judged = claims(results)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Discriminator,
     Field,
@@ -20,9 +21,11 @@ from pydantic import (
 from rocfront.errors import RocfrontError, suggest
 from rocfront.study.contenders import CONTENDERS
 
-Count = Annotated[int, Field(ge=1, strict=True)]
-Several = Annotated[int, Field(ge=2, strict=True)]
-Generations = Annotated[int, Field(ge=0, strict=True)]
+# Snakemake's --config hands over nested values as text.
+_DIGITS = BeforeValidator(lambda v: int(v) if isinstance(v, str) and v.isdecimal() else v)
+Count = Annotated[int, Field(ge=1, strict=True), _DIGITS]
+Several = Annotated[int, Field(ge=2, strict=True), _DIGITS]
+Generations = Annotated[int, Field(ge=0, strict=True), _DIGITS]
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 Columns = list[StrictInt | str] | StrictInt | str

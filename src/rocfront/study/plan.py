@@ -87,7 +87,7 @@ class Plan:
         return Param({origin: self.entries[origin]["sha256"]})
 
     def params(self) -> dict[str, Settings]:
-        """Return the present value of everything that a job before the report depends on."""
+        """Return the present value of everything that a job up to the report depends on."""
         keys = [*Config.model_fields.keys() - {"datasets", "pima_file"}, *self._derived()]
         data = {name: self.entries[name]["sha256"] for name in self.availability.fetched}
         return {"settings": self.settings(*sorted(keys))({}), "code": self._code, "data": data}
@@ -141,11 +141,16 @@ class Plan:
             "methods": (MODELS.get, [(name,) for name in MODELS]),
             "contest": (self._contest, self.synthesis_runs()),
         }
-        return {"scope": self.scope, "synthesis_runs": self.synthesis_runs} | {
-            "/".join([family, *member]): partial(derive, *member)
-            for family, (derive, members) in families.items()
-            for member in members
-        }
+        single = {"scope": self.scope, "synthesis_runs": self.synthesis_runs}
+        return (
+            single
+            | {"summary": self._summary, "published_tables": self._published_tables}
+            | {
+                "/".join([family, *member]): partial(derive, *member)
+                for family, (derive, members) in families.items()
+                for member in members
+            }
+        )
 
     def _layout(self, dataset: str) -> Settings:
         entry = self.entries[self.availability.origin(dataset)]
@@ -185,12 +190,10 @@ class Plan:
             "search": {"n_samples": chosen.samples, "repeats": 20, **search, **PROTOCOLS[protocol]},
         }
 
-    # The settings of the report's rules
-
-    def summary_settings(self, _: Wildcards) -> Settings:
+    def _summary(self) -> Settings:
         config = self.config.with_paths(lambda path: Path(path).name)
         del config["bundle"], config["strict"]
-        settings = {
+        return {
             "config": config,
             "defaults": Config().model_dump(),
             "entries": {
@@ -206,8 +209,7 @@ class Plan:
             "missing": self.availability.notice(),
             "versions": versions(self.in_conda),
         }
-        return Param(settings)
 
-    def page_settings(self, _: Wildcards) -> Settings:
+    def _published_tables(self) -> Settings:
         tables = checksums([published_tables()])
-        return Param(published={Path(path).name: sha[:16] for path, sha in tables.items()})
+        return {Path(path).name: sha[:16] for path, sha in tables.items()}

@@ -12,9 +12,9 @@ Snakemake decides what runs. A job is due when an input file has changed, or one
     The checksum of its data set's file.
 
 `launch` runs the stage on a `job`, and writes a receipt: those params, and the checksum of each
-file read or written. Receipts start no ordinary job. They catch what Snakemake cannot see, such as
-a change after its metadata is lost: the rule ``check_results`` then refuses to let a stale result
-into the report (`receipts`).
+file read or written. Receipts catch what Snakemake cannot see (`receipts`). If its metadata is
+lost, or a file is missing, the job is made due. If a file was replaced, the rule ``check_results``
+refuses to let it into the report.
 
 `lifecycle` holds the start and the end of a run: the lock (`locks`), ``--touch``, and every use of
 Snakemake's undocumented attributes.

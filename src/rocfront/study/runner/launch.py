@@ -50,7 +50,7 @@ def main() -> int:
     )
     job = Job(given.settings, inputs, outputs, given.wildcards, given.context)
     try:
-        # The jobs of a killed run may outlive it. This one waits for its twin, then writes last.
+        # The jobs of a killed run may outlive it. Wait for such an orphan, and write last.
         hold(receipt.with_name("lock"), wait=True)
         for output in chain(*outputs.values(), [receipt]):
             remove_partial(output)

@@ -84,25 +84,25 @@ class Lifecycle:
         atexit.register(self._accept_touched if self.mode == "touch" else self._announce)
 
     def schedule_check(self, inputs: list[str], checked: Any) -> None:
-        """Make ``check_results`` due if it would find something that Snakemake may have missed."""
+        """Make ``check_results`` due if a result is stale, since Snakemake may have missed that."""
         if self.mode == "job":
             return
         params, argv = self._plan.params(), sys.orig_argv if sys.argv[0][-3:] == ".py" else sys.argv
         write_json(self.expected, {"params": params, "command": shlex.join(argv)})
         known = receipts.read_receipts(Path(self._plan.results))
         behind, unknown = receipts.lineage(inputs, known)
-        if receipts.stale(behind, params) or unknown or self._forgotten(checked):
-            # Snakemake rebuilds a missing file, as a killed job leaves one, only for a direct user.
-            files = {*unknown, *(file for one in behind.values() for file in one["written"])}
-            self._force([checked, *(f for f in files - {*inputs} if not Path(f).exists())])
-        # The report's own files are cheap, so one that was altered is simply made again.
-        for path in receipts.lineage([self._page], known)[0].keys() - behind.keys():
-            if receipts.checksums(known[path]["written"]) != known[path]["written"]:
-                self._force([path])
+        stale = receipts.stale(behind | receipts.lineage([self._page], known)[0], params)
+        if unknown or stale.keys() & behind.keys():
+            self._force([checked])
+        # Where nothing can be lost, the job is simply made due: a job of the report, one of which
+        # Snakemake has no metadata, and one whose file is missing, as after a kill.
+        self._force(path for path in stale if path not in behind or self._forgotten(checked, path))
+        files = {*unknown, *(file for receipt in behind.values() for file in receipt["written"])}
+        self._force(file for file in files - {*inputs} if not Path(file).exists())
 
-    def _forgotten(self, output: Any) -> bool:
+    def _forgotten(self, any_output: Any, path: Path) -> bool:
         with suppress(AttributeError):
-            return self._workflow.persistence.metadata(output) is None
+            return self._workflow.persistence.metadata(any_output.new_from(str(path))) is None
         return False
 
     def _force(self, files: Iterable[Any]) -> None:
@@ -114,6 +114,9 @@ class Lifecycle:
             print(f"rocfront: {notice}", file=sys.stderr)
         if self._is_new(self._page):
             print(f"rocfront: the report is {self._page}", file=sys.stderr)
+        # Here Snakemake's account of the failed job does not bury it.
+        with suppress(FileNotFoundError):
+            print(f"\nrocfront: {self.expected.with_suffix('.txt').read_text()}", file=sys.stderr)
 
     def _accept_touched(self) -> None:
         """Bring the receipts in line with what ``--touch`` declared, and say so in the report."""
@@ -124,12 +127,14 @@ class Lifecycle:
         read = (file for path in touched for file in known[path]["read"])
         for path in touched | receipts.stale(receipts.lineage(read, known)[0], params).keys():
             receipts.accept(path, known[path], params)
-        if self._is_new(self._page):
-            notice = escape(receipts.touch_notice(receipts.lineage([self._page], known)[0]))
-            page = self._page.read_bytes()
-            write_file(self._page, re.sub(rb'(?<=<p id="touched">)[^<]*', notice.encode(), page))
-            for path in (path for path in touched if str(self._page) in known[path]["written"]):
-                receipts.accept(path, known[path], params)
+        for path, receipt in known.items():
+            if str(self._page) in receipt["written"] and self._page.exists():
+                notice = escape(receipts.touch_notice(receipts.lineage([self._page], known)[0]))
+                page = re.sub(
+                    rb'(?<=<p id="touched">)[^<]*', notice.encode(), self._page.read_bytes()
+                )
+                write_file(self._page, page)
+                write_json(path, receipt | {"written": receipts.checksums([self._page])})
 
     def _is_new(self, path: Path) -> bool:
         return path.exists() and path.stat().st_mtime > self._started

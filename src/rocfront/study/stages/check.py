@@ -2,6 +2,7 @@
 
 import shlex
 from itertools import chain
+from pathlib import Path
 
 from rocfront.errors import RocfrontError, counted
 from rocfront.io.documents import Document, read_json, write_json
@@ -31,12 +32,14 @@ def run(job: Job) -> None:
         lines = [f"  {name.removesuffix('/receipt.json')} {why}" for name, why in first.items()]
         if len(lines) > _SHOWN + 1:
             lines[_SHOWN:] = [f"  and {counted(len(lines) - _SHOWN, 'other job')}"]
-        raise RocfrontError(
-            "Some results are out of date, and Snakemake cannot see that. This happens when "
-            ".snakemake/ is lost, or a file under results/ is replaced.\n"
+        Path(job.context["expected"]).with_suffix(".txt").write_text(
+            "Some results are out of date, which Snakemake did not see. A file under results/ was "
+            "replaced, or --rerun-triggers hid a change.\n"
             + "\n".join(lines)
             + f"\nTo compute them again, run:\n  {command} --forcerun {shlex.join(first)}"
+            + "\nTo keep them as they are, add --touch in place of --forcerun and its files."
         )
+        raise RocfrontError("Some results are out of date. The remedy ends this run's output.")
     write_json(job.output("checked"), {"jobs": len(receipts)})
 
 

@@ -40,7 +40,9 @@ def run(job: Job) -> None:
 
 def _obtain(entry: dict[str, Any]) -> bytes:
     if path := sources.local_copy(entry):
-        remedy = "Run again." if "path" in entry else "Replace it with UCI's file, or delete it."
+        remedy = "Replace it with UCI's file, or delete it."
+        if "path" in entry:
+            remedy = "It changed during the run. Run again."
         return _checked(path.read_bytes(), entry, str(path), remedy)
     if sources.mirror():
         raise _UnavailableError(f"the mirror has no {entry['file']}")
