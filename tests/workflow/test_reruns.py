@@ -103,7 +103,8 @@ def test_nothing_changed(home):
 
 def test_comments_and_docstrings_edited_everywhere(home):
     def reworded(content):
-        return b"# A comment.\n" + re.sub(rb'(?m)^( *""")Return', rb"\1Give\n\n    back", content)
+        docstrings = re.sub(rb'(:\n *""")Return', rb"\1Give\n\n    back", content)
+        return b"# A comment.\n" + docstrings.replace(b'\n    """Fuse', b'\n    """Join')
 
     files = [*home.glob("src/**/*.py"), *home.glob("workflow/rules/*"), home / "config/config.yaml"]
     with ExitStack() as stack:
