@@ -3,7 +3,7 @@
 
 name: paper # results go to results/<name>/ and reports/<name>/
 seed: 0
-repeats: 1 # of the cross-validation; more narrow the intervals and cost as much again each
+repeats: null # of the cross-validation; null is 3 with one of the paper's data sets, and else 1
 folds: 5
 strict: false # true: a data set that cannot be fetched stops the run
 

@@ -1,5 +1,6 @@
 # Every rule, in about a minute. It checks the installation; its numbers mean nothing.
 name: smoke
+repeats: 1
 folds: 3
 datasets: [wdbc, heart]
 linear: {population: 20, generations: 5}

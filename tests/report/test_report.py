@@ -14,7 +14,8 @@ from rocfront.report.findings import findings
 from rocfront.report.results import Results
 from rocfront.report.tables import paper_tables
 from rocfront.study.config import Config
-from rocfront.study.methods import MEASURES, METHODS
+from rocfront.study.measures import MEASURES
+from rocfront.study.methods import METHODS
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ import yaml
 ROOT = Path(__file__).resolve().parents[2]
 TINY = {
     "name": "tiny",
+    "repeats": 1,
     "folds": 2,
     "datasets": ["wdbc"],
     "linear": {"population": 7, "generations": 2},

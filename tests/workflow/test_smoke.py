@@ -11,7 +11,8 @@ import pytest
 from compatibility import breaking_table_changes
 from running import ROOT, TINY, receipts, snakemake, tables, write_pima_like
 
-from rocfront.study.methods import MEASURES, METHODS
+from rocfront.study.measures import MEASURES
+from rocfront.study.methods import METHODS
 
 pytestmark = pytest.mark.workflow
 SMOKE = ["--configfile", ROOT / "config" / "smoke.yaml"]

@@ -5,13 +5,25 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rocfront.arrays import Floats
-from rocfront.assessment.intervals import Estimate, cross_validated_mean
-from rocfront.study.methods import MEASURES, METHODS
+from rocfront.assessment.intervals import CONFIDENCE, Estimate, Reported, cross_validated_mean
+from rocfront.study.measures import MEASURES
+from rocfront.study.methods import METHODS
 
 _COLUMNS = ["dataset", "method", "repeat", "fold", "measure", "value"]
 _COUNTS = ("passes", "members")
+_PAPER_FOLDS = 5
+# A pool stores no points beyond its vertices, and a scoring model's own curve is already whole.
+COUNTERPARTS = {
+    "auc_stored": "auc",
+    "auc_vote": "auc",
+    "auc_stored_front": "auc",
+    "auc_stored_hull": "auc_hull",
+    "auc_members_hull": "auc_hull",
+    "partial_auc_vote": "partial_auc",
+}
 
 
 class Results:
@@ -19,6 +31,12 @@ class Results:
 
     Attributes
     ----------
+    rows, control, sweep : DataFrame
+        The study itself, the same on shuffled labels, and Figure 5.
+    known : DataFrame
+        Scoring models, whose AUC is known, measured as if they were pools.
+    variants : DataFrame
+        GP-IBC under another protocol, which stands in the column `method`.
     datasets : list of str
         The data sets that ran, in the config's order.
     compared : list of str
@@ -28,23 +46,28 @@ class Results:
     def __init__(self, measures: dict[str, list[dict[str, Any]]], study: dict[str, Any]) -> None:
         self.study, self.config = study, study["config"]
         self.folds: int = self.config["folds"]
-        self.rows = pd.DataFrame(measures["study"], columns=_COLUMNS)
-        self.control = pd.DataFrame(measures["control"], columns=_COLUMNS)
+        self.rows, self.control, self.known, self.variants = (
+            pd.DataFrame(measures.get(part, []), columns=_COLUMNS)
+            for part in ("study", "control", "known", "variants")
+        )
         self.sweep = pd.DataFrame(
             measures["sweep"], columns=[*_COLUMNS[:2], "population", "generations", *_COLUMNS[2:]]
         )
+        as_points = self.known.assign(method=[f"{name} as points" for name in self.known["method"]])
         self._values = {
-            key: group.sort_values(["repeat", "fold"])["value"].to_numpy(dtype=float)
-            for frame in (self.rows, self.control)
-            for key, group in frame.groupby(["dataset", "method", "measure"])
+            key: group.to_numpy(dtype=float)
+            for frame in (self.rows, self.control, as_points, self.variants)
+            for key, group in frame.sort_values(["repeat", "fold"]).groupby(
+                ["dataset", "method", "measure"]
+            )["value"]
         }
         self._published = {
             (int(row["table"]), row["dataset"], row["method"]): row for row in study["published"]
         }
         self.bounded = {row["dataset"] for row in measures["study"] if row.get("bounded")}
-        ran = set(self.rows["dataset"])
+        ran, methods = set(self.rows["dataset"]), set(self.rows["method"])
         self.datasets = [name for name in study["entries"] if name in ran]
-        self.methods = [name for name in METHODS if name in set(self.rows["method"])]
+        self.methods = [name for name in METHODS if name in methods]
         in_paper = list(dict.fromkeys(row["dataset"] for row in study["published"]))
         self.compared = [name for name in self.datasets if name in in_paper]
         self.in_paper = in_paper if self.compared else []
@@ -56,47 +79,72 @@ class Results:
         return (dataset, method, measure) in self._values
 
     def values(self, dataset: str, method: str, measure: str = "auc") -> Floats:
-        """Return one value per repeat and fold. Areas are in percent."""
+        """Return one value per repeat and fold. All but counts are in percent."""
         return self._values[dataset, method, measure] * (1 if measure in _COUNTS else 100)
 
     def nearest(self, dataset: str, method: str, measure: str) -> Floats:
-        """Like `values`, but a pool, which stores no further points, stands on its hull's."""
-        if not self.has(dataset, method, measure):
-            measure = {"auc_stored_front": "auc", "auc_stored_hull": "auc_hull"}[measure]
-        return self.values(dataset, method, measure)
+        """Like `values`, but a method that lacks the measure gives its counterpart."""
+        has = self.has(dataset, method, measure)
+        return self.values(dataset, method, measure if has else COUNTERPARTS[measure])
 
-    def estimate(self, samples: Iterable[Floats]) -> Estimate:
-        return cross_validated_mean(samples, self.folds)
+    def estimate(
+        self,
+        samples: Iterable[ArrayLike],
+        confidence: float = CONFIDENCE,
+        minus: Iterable[Reported] = (),
+        folds: int | None = None,
+    ) -> Estimate:
+        """Return the mean over data sets of values or differences in percent."""
+        found = cross_validated_mean(samples, folds or self.folds, minus, confidence)
+        return found.clipped(min(found.mean, -100), max(found.mean, 100))
 
-    def mean(self, datasets: Iterable[str], method: str, measure: str = "auc") -> Estimate:
-        return self.estimate(self.values(name, method, measure) for name in datasets)
+    def mean(
+        self,
+        datasets: Iterable[str],
+        method: str,
+        measure: str = "auc",
+        confidence: float = CONFIDENCE,
+    ) -> Estimate:
+        samples = [self.nearest(name, method, measure) for name in datasets]
+        found = cross_validated_mean(samples, self.folds, confidence=confidence)
+        return found.clipped(0, np.inf if measure in _COUNTS else 100)
 
     def gain(
-        self, datasets: Iterable[str], method: str, rival: str, measure: str = "auc"
+        self,
+        datasets: Iterable[str],
+        method: str,
+        rival: str,
+        measure: str,
+        confidence: float = CONFIDENCE,
     ) -> Estimate:
         """Return the paired difference between two methods."""
-        return self.estimate(
+        samples = (
             self.nearest(name, method, measure) - self.nearest(name, rival, measure)
             for name in datasets
         )
+        return self.estimate(samples, confidence)
 
     def published(self, table: int, dataset: str, method: str) -> dict[str, str] | None:
         return self._published.get((table, dataset, method))
 
-    def published_mean(self, method: str, datasets: Iterable[str] | None = None) -> float:
-        """Return the mean over the compared data sets, from the first table that has the method."""
+    def reported(self, method: str, datasets: Iterable[str] | None = None) -> list[Reported]:
+        """Return the compared data sets' values, from the first table that has the method."""
         table = min(table for table, _, name in self._published if name == method)
-        rows = [self._published[table, name, method] for name in datasets or self.compared]
-        return float(np.mean([float(row["percent"]) for row in rows]))
+        rows = (self._published[table, name, method] for name in datasets or self.compared)
+        return [Reported(float(r["percent"]), float(r["sd"] or 0), _PAPER_FOLDS) for r in rows]
 
-    def distance(self, measure: str) -> float:
-        """Return the mean absolute difference between our IBC results and the published ones."""
-        differences = [
-            self.values(name, method, measure).mean() - self.published_mean(method, [name])
-            for name in self.compared
-            for method in ("L-IBC", "GP-IBC", "LRS-IBC")
-        ]
-        return float(np.abs(differences).mean())
+    def published_mean(self, method: str, datasets: Iterable[str] | None = None) -> float:
+        return float(np.mean([one.mean for one in self.reported(method, datasets)]))
 
-    def closest_measure(self) -> str:
-        return min(MEASURES, key=self.distance)
+    def distance(self, method: str, published: str, measure: str) -> float:
+        """Return the mean absolute difference from the published values of one column."""
+        ours = [self.nearest(name, method, measure).mean() for name in self.compared]
+        return float(np.abs(np.subtract(ours, [r.mean for r in self.reported(published)])).mean())
+
+    def closest_measure(self, columns: dict[str, str]) -> str:
+        """Return the measure that differs least from some published columns, by our method each."""
+        first = next(iter(columns.values()))
+        return min(
+            (measure for measure in MEASURES if self.has(self.compared[0], first, measure)),
+            key=lambda m: sum(self.distance(ours, theirs, m) for theirs, ours in columns.items()),
+        )

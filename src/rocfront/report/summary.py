@@ -15,7 +15,8 @@ from rocfront.report.findings import findings, notices
 from rocfront.report.results import Results
 from rocfront.report.verdicts import MARGIN
 from rocfront.study.home import PUBLISHED_VALUES
-from rocfront.study.methods import MEASURES, METHODS, PARTIAL_LIMIT
+from rocfront.study.measures import MEASURES, PARTIAL_LIMIT
+from rocfront.study.methods import METHODS
 from rocfront.study.runner.job import Job
 
 _QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")

@@ -6,7 +6,8 @@ from rocfront.assessment.intervals import Estimate
 from rocfront.report.results import Results
 from rocfront.report.table import Cell, Table
 from rocfront.report.wording import interval, number
-from rocfront.study.methods import CONTROL, MEASURES, POOLS
+from rocfront.study.measures import MEASURES
+from rocfront.study.methods import CONTROL, POOLS
 
 _FUSED = [name for pool in POOLS for name in (pool, f"{pool}-IBC")]
 _PAPER = {

@@ -177,7 +177,7 @@ class Bundle(Section):
 class Config(Section):
     name: str = "paper"
     seed: Annotated[int, Field(ge=0)] = 0
-    repeats: Count = 1
+    repeats: Count = 3
     folds: Several = 5
     strict: bool = False
     datasets: Annotated[list[Dataset], Field(min_length=1)] = [
@@ -215,6 +215,16 @@ class Config(Section):
                 for given in self.datasets
             ],
         }
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_repeats(cls, given: Any) -> Any:
+        """A study of the user's tables alone, which may be large, has one repeat unless it says."""
+        if not isinstance(given, Mapping) or given.get("repeats") is not None:
+            return given
+        datasets = cls._one_or_many(given.get("datasets", ""))
+        own = isinstance(datasets, list) and not any(isinstance(one, str) for one in datasets)
+        return {**given, "repeats": 1 if own else 3}
 
     @field_validator("name")
     @classmethod

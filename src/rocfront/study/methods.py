@@ -1,4 +1,4 @@
-"""The names of the study's methods and measures."""
+"""The names of the study's methods."""
 
 EVOLVED = {"L": "linear", "GP": "tree"}
 ABLATIONS = ["GP-VAL", "GP-DIV"]
@@ -30,6 +30,3 @@ METHODS = {
     "Forest": "a random forest of 300 trees",
     "Boosting": "histogram gradient boosting",
 }
-MEASURES = ["auc", "auc_hull", "auc_stored_front", "auc_stored_hull"]
-PARTIAL_LIMIT = 0.1
-"""The false positive rate up to which `partial_auc` reaches."""

@@ -32,9 +32,11 @@ def _fit(settings: Document, method: str, X: pd.DataFrame, y: Booleans, seed: in
     return ROCEnsembleClassifier(random_state=seed).fit(X, y)
 
 
-def _rule(max_fpr: float, model: Any, test: pd.DataFrame) -> Document:
+def _rule(
+    max_fpr: float, method: str, model: Any, train: pd.DataFrame, y: Booleans, test: pd.DataFrame
+) -> Document:
     """Keep the rule for a false-alarm budget, with its decisions on the test rows."""
-    if not isinstance(model, BooleanRuleClassifier):
+    if method != "Rule":
         return {}
     point = model.operating_point(max_fpr=max_fpr)
     rule = {"text": point.to_text(), "sql": point.to_sql(), "fpr": point.fpr, "tpr": point.tpr}

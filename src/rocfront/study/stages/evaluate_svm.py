@@ -6,7 +6,8 @@ from rocfront.arrays import Floats
 from rocfront.evolution.scorers.scaling import Scaling
 from rocfront.io.documents import Document, read_document, write_json
 from rocfront.study.data.folds import numeric_fold
-from rocfront.study.data.test_labels import held_out_labels, points
+from rocfront.study.data.test_labels import held_out_labels
+from rocfront.study.measures import point_sets
 from rocfront.study.runner.job import Job
 
 
@@ -17,15 +18,10 @@ def run(job: Job) -> None:
         fold = front["label"]["fold"]
         rows = numeric_fold(job, fold)
         train, test = map(Scaling.from_dict(front["scaling"]).transform, (rows.train, rows.test))
-        fires = np.column_stack([decision(one, train, test) > 0 for one in front["machines"]])
-        truth = held_out_labels(job, fold)
-        records.append(
-            {
-                "label": front["label"],
-                "final": points(fires[:, front["vertices"]], truth),
-                "stored": points(fires, truth),
-            }
-        )
+        scores = np.column_stack([decision(one, train, test) for one in front["machines"]])
+        truth, fires = held_out_labels(job, fold), scores > 0
+        found = point_sets(truth, fires[:, front["vertices"]], fires, scores)
+        records.append({"label": front["label"], **found})
     write_json(job.output("points"), records)
 
 

@@ -1,46 +1,39 @@
-"""Turn test points into the four measures of AUC, the convex-hull estimates among them."""
+"""Turn test points into every measure of AUC, the convex-hull estimates among them."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
 from rocfront import roc
 from rocfront.io.documents import Document, read_json, write_json
-from rocfront.study.methods import PARTIAL_LIMIT
+from rocfront.study.measures import areas
 from rocfront.study.runner.job import Job
-
-_MEASURES: dict[str, tuple[str, Callable[..., float]]] = {
-    "auc": ("final", roc.area),
-    "auc_hull": ("final", roc.hull_area),
-    "auc_stored_front": ("stored", roc.front_area),
-    "auc_stored_hull": ("stored", roc.hull_area),
-    "partial_auc": ("final", partial(roc.partial_area, limit=PARTIAL_LIMIT)),
-    "train_auc": ("train", roc.area),
-}
 
 
 def run(job: Job) -> None:
+    records = {
+        part: [record for path in job.inputs.get(part, []) for record in read_json(path)]
+        for part in ("study", "control", "sweep")
+    }
+    records["known"] = [
+        {"label": record["label"], **record["as_points"]}
+        for record in records["study"]
+        if "as_points" in record
+    ]
     measures = {
         part: [
             record["label"] | {"measure": measure, "value": value}
-            for path in job.inputs.get(part, [])
-            for record in read_json(path)
+            for record in found
             for measure, value in _measure(record)
         ]
-        for part in ("study", "control", "sweep")
+        for part, found in records.items()
     }
-    measures["rules"] = [
-        record["label"] | record["rule"]
-        for path in job.inputs["study"]
-        for record in read_json(path)
-        if "rule" in record
-    ]
+    measures["rules"] = [r["label"] | r["rule"] for r in records["study"] if "rule" in r]
     write_json(job.output("measures"), measures)
 
 
 def _measure(record: Document) -> Iterator[tuple[str, float]]:
-    for measure, (points, area) in _MEASURES.items():
-        if points in record:
-            yield measure, area(**record[points])
-    for count in ("passes", "members"):
-        if count in record:
-            yield count, record[count]
+    yield from areas(record)
+    if "train" in record:
+        yield "train_auc", roc.area(**record["train"])
+    for name in ("passes", "members", "diversity"):
+        if name in record:
+            yield name, record[name]

@@ -13,6 +13,8 @@ from rocfront.study.data.folds import Fold, read_fold
 from rocfront.study.runner.job import Job
 
 Fit = Callable[[str, pd.DataFrame, Booleans, int], Any]
+Describe = Callable[[str, Any, pd.DataFrame, Booleans, pd.DataFrame], Document]
+"""From a method, its model, the training rows and labels, and the test rows: what else to keep."""
 
 
 def model_scores(model: Any, X: pd.DataFrame) -> Floats:
@@ -22,9 +24,7 @@ def model_scores(model: Any, X: pd.DataFrame) -> Floats:
     return model.predict_proba(X)[:, 1]
 
 
-def score_folds(
-    job: Job, fit: Fit, describe: Callable[[Any, pd.DataFrame], Document] = lambda *_: {}
-) -> None:
+def score_folds(job: Job, fit: Fit, describe: Describe) -> None:
     """Fit each method in the settings to each training fold, and score the test rows."""
     records = []
     for fold in job.folds:
@@ -34,7 +34,8 @@ def score_folds(
             label = job.label(fold) | {"method": method}
             model = fit(method, train, rows.y, derive_seed(job.settings["seed"], **label))
             scores = model_scores(model, test).tolist()
-            records.append({"label": label, "scores": scores, **describe(model, test)})
+            details = describe(method, model, train, rows.y, test)
+            records.append({"label": label, "scores": scores, **details})
             print(f"fold {fold}: {method}")
     write_json(job.output("scores"), records)
 

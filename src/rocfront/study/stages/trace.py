@@ -9,7 +9,8 @@ from rocfront.arrays import Booleans, Floats
 from rocfront.ibc.chains import ChainForest
 from rocfront.io.documents import Document, write_json
 from rocfront.study.data.folds import numeric_fold
-from rocfront.study.data.test_labels import held_out_labels, points
+from rocfront.study.data.test_labels import held_out_labels
+from rocfront.study.measures import points
 from rocfront.study.runner.job import Job
 from rocfront.study.stages.stored import read_ensembles, read_pool
 

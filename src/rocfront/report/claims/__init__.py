@@ -1,0 +1,5 @@
+"""The claims of Lévesque et al., tested on this run.
+
+`statements` declares each claim with the quantity that tests it, `testing` estimates those at a
+confidence level corrected for their number, and `verdicts` turns an interval into words.
+"""

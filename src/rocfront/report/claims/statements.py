@@ -1,0 +1,426 @@
+"""Each claim of Lévesque et al., in our words, with the quantity that tests it."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from rocfront.arrays import Floats
+from rocfront.assessment.intervals import Estimate, Reported, independent_mean
+from rocfront.report.claims.testing import Claim, Group
+from rocfront.report.claims.verdicts import MARGIN, Verdict, about_zero, above, at_most, matches
+from rocfront.report.results import COUNTERPARTS, Results
+from rocfront.report.wording import number
+from rocfront.study.measures import FAIR, LABEL_FREE, MEASURES, OPTIMISTIC
+from rocfront.study.methods import MODELS
+
+_POOL_MEASURES = ["auc", FAIR, "auc_hull", "auc_members_hull"]
+_EXPONENT_MARGIN = 0.25
+_SMALL_SETS = ("ionosphere", "heart")
+
+
+def claim_groups(results: Results) -> list[Group]:
+    if not results.compared:
+        return []
+    return [
+        Group(
+            "How well IBC does",
+            "These hinge on how IBC's test points become a curve, which the paper does not say.",
+            list(_ibc_levels(results)),
+        ),
+        Group(
+            "The pools alone",
+            "Where ours is higher, the paper understates its own pools.",
+            [*_pools(results), *_pools_across_budgets(results)],
+        ),
+        Group(
+            "What combining adds",
+            "These are differences between the two groups above, so higher pools leave less to add.",
+            list(_gains(results)),
+        ),
+        Group(
+            "Overfitting and Table 4",
+            "Table 4 is a hull of test points by the paper's own account.",
+            list(_overfitting(results)),
+        ),
+        Group("Diversity", "", list(_diversity(results))),
+        Group(
+            "Budgets",
+            "The sweep of Figure 5 has one cross-validation of one data set, and settles little.",
+            [_passes(results), *_budgets(results)],
+        ),
+        Group("The protocol", "These use the first repeat.", list(_protocol(results))),
+        Group(
+            "Cost",
+            "Each exponent is the slope of log time against log size. They are timings of our "
+            "implementation, taken once by a benchmark and not by this run. The paper counts "
+            "fitting alone, where these times include scoring the rows.",
+            list(_cost(results)),
+        ),
+        Group(
+            "The pool of SVMs",
+            "The paper quotes SVM-P from Chatelain et al., and ours has a small budget. "
+            "A difference here says nothing about the paper.",
+            list(_svm_pool(results)),
+            judged=False,
+        ),
+    ]
+
+
+def _level(results: Results, statement: str, short: str, method: str, published: str = "") -> Claim:
+    """A mean AUC against a published one, by default that of the same method."""
+    reported = results.reported(published or method)
+
+    def difference(measure: str, confidence: float) -> Estimate:
+        samples = (results.values(name, method, measure) for name in results.compared)
+        return results.estimate(samples, confidence, reported)
+
+    return Claim(
+        statement,
+        short,
+        "Mean AUC",
+        number(results.published_mean(published or method)),
+        partial(results.mean, results.compared, method),
+        matches,
+        [m for m in MEASURES if results.has(results.compared[0], method, m)],
+        difference,
+        signed=False,
+    )
+
+
+def _comparison(
+    results: Results,
+    statement: str,
+    short: str,
+    method: str,
+    rival: str,
+    judge: Callable[[Estimate], Verdict] = above,
+) -> Claim:
+    return Claim(
+        statement,
+        short,
+        f"{method} minus {rival}",
+        number(results.published_mean(method) - results.published_mean(rival), signed=True),
+        partial(results.gain, results.compared, method, rival),
+        judge,
+        list(MEASURES) if method.endswith("IBC") else _POOL_MEASURES,
+    )
+
+
+def _against_published_gain(
+    results: Results, claim: Claim, high: str, low: str, terms: Callable[[str, str], Floats]
+) -> Claim:
+    """Judge `claim` by the published difference between `high` and `low`, taken as independent."""
+    negated = (Reported(-one.mean, *one[1:]) for one in results.reported(low))
+    reported = [*results.reported(high), *negated]
+
+    def estimate(minus: list[Reported], measure: str, confidence: float) -> Estimate:
+        samples = (terms(name, measure) for name in results.compared)
+        return results.estimate(samples, confidence, minus)
+
+    gain = results.published_mean(high) - results.published_mean(low)
+    return claim._replace(
+        published=number(gain, signed=True),
+        ours=partial(estimate, []),
+        difference=partial(estimate, reported),
+        judge=matches,
+    )
+
+
+def _ibc_levels(results: Results) -> Iterator[Claim]:
+    for method, table in [("GP-IBC", 1), ("L-IBC", 1), ("LRS-IBC", 3)]:
+        statement = f"{method} reaches the AUC of Table {table}."
+        yield _level(results, statement, f"the AUC of {method}", method)
+    yield _level(
+        results,
+        "GP-IBC is comparable with the best single classifiers that Table 1 quotes.",
+        "parity with the quoted single classifiers",
+        "GP-IBC",
+        "single",
+    )
+    best = max(MODELS["baselines"], key=lambda name: results.mean(results.compared, name).mean)
+    yield Claim(
+        "GP-IBC is comparable with the best standard classifier on the same folds.",
+        "parity with our best baseline",
+        f"GP-IBC minus {best}, the best of our baselines on these test rows, both as whole curves",
+        "about 0",
+        partial(results.gain, results.compared, "GP-IBC", best),
+        partial(above, bound=-MARGIN),
+        [FAIR],
+    )
+
+
+def _pools(results: Results) -> Iterator[Claim]:
+    for method in ("GP", "L"):
+        statement = f"The {method} pool alone reaches the AUC of Table 2."
+        yield _level(results, statement, f"the AUC of the {method} pool", method)
+    statement = "Alone, the linear pool beats the trees."
+    yield _comparison(results, statement, "the linear pool's lead over the trees", "L", "GP")
+
+
+def _gains(results: Results) -> Iterator[Claim]:
+    for pool, noun in [("GP", "the pool of trees"), ("L", "the linear pool")]:
+        fused = f"{pool}-IBC"
+        claim = _comparison(
+            results, f"IBC improves on {noun}.", f"any gain of IBC over {pool}", fused, pool
+        )
+        yield claim
+
+        def gain(name: str, measure: str, pool: str = pool) -> Floats:
+            return results.values(name, f"{pool}-IBC", measure) - results.nearest(
+                name, pool, measure
+            )
+
+        sized = claim._replace(
+            statement=f"IBC adds as much to {noun} as in Table 2.",
+            short=f"the size of IBC's gain over {pool}",
+        )
+        yield _against_published_gain(results, sized, fused, pool, gain)
+    statement = "Combined, the trees beat the linear pool."
+    yield _comparison(results, statement, "GP-IBC's lead over L-IBC", "GP-IBC", "L-IBC")
+
+
+def _overfitting(results: Results) -> Iterator[Claim]:
+    statement = "The convex hull of GP-IBC's test points reaches the AUC of Table 4."
+    hull = _level(results, statement, "the hull of Table 4", "GP-IBC", "GP-IBC-hull")
+    hulls = [measure for measure in OPTIMISTIC if measure.endswith("hull")]
+    yield hull._replace(measures=hulls, by_test_labels=True)
+
+    def room(name: str, measure: str) -> Floats:
+        return results.values(name, "GP-IBC", "auc_members_hull") - results.values(
+            name, "GP-IBC", measure
+        )
+
+    gap = hull._replace(
+        statement="The convex hull of GP-IBC's test curve lies as far above it as in Table 4.",
+        short="the gap between curve and hull",
+        quantity="The hull of all members minus the curve",
+        measures=LABEL_FREE,
+        signed=True,
+    )
+    yield _against_published_gain(results, gap, "GP-IBC-hull", "GP-IBC", room)
+
+    def lost(measure: str, confidence: float) -> Estimate:
+        def gain(name: str, kind: str) -> Floats:
+            return results.values(name, "GP-IBC", kind) - results.nearest(name, "GP", kind)
+
+        samples = (gain(name, "train_auc") - gain(name, measure) for name in results.compared)
+        return results.estimate(samples, confidence)
+
+    yield Claim(
+        "IBC overfits: it gains more over its pool in training than in testing.",
+        "IBC's overfitting",
+        "GP-IBC's gain on training rows minus its gain on test rows",
+        "above 0 (Figures 6 and 7)",
+        lost,
+        above,
+        LABEL_FREE,
+    )
+
+
+def _diversity(results: Results) -> Iterator[Claim]:
+    yield _comparison(
+        results,
+        "A pool that was never evolved serves IBC about as well.",
+        "an unevolved pool serving IBC as well",
+        "LRS-IBC",
+        "GP-IBC",
+        about_zero,
+    )
+    yield Claim(
+        "The pool of trees is more diverse than the linear pool.",
+        "the trees' greater diversity",
+        "The percentage of decisions on which two members differ at equal false positive rates, "
+        "for GP minus that for L",
+        "above 0 (section 6.1)",
+        partial(results.gain, results.compared, "GP", "L"),
+        above,
+        ["diversity"],
+    )
+
+
+def _passes(results: Results) -> Claim:
+    return Claim(
+        "IBC converges within three passes.",
+        "convergence within three passes",
+        "Mean passes of GP-IBC, with the last, which gains too little",
+        "2 or 3",
+        partial(results.mean, results.compared, "GP-IBC"),
+        partial(at_most, bound=3),
+        ["passes"],
+        signed=False,
+    )
+
+
+def _swept(results: Results, method: str, measure: str) -> pd.DataFrame:
+    """Return percent AUC, with a row per budget and a column per fold."""
+    rows = results.sweep[results.sweep["method"] == method]
+    if measure not in set(rows["measure"]):
+        measure = COUNTERPARTS[measure]
+    rows = rows[rows["measure"] == measure]
+    return 100 * rows.pivot_table("value", ["population", "generations"], "fold")
+
+
+def _swept_lead(
+    results: Results, method: str, rival: str, measure: str, confidence: float
+) -> Estimate:
+    lead = _swept(results, method, measure) - _swept(results, rival, measure)
+    return results.estimate([lead.mean().to_numpy()], confidence)
+
+
+def _pools_across_budgets(results: Results) -> Iterator[Claim]:
+    if len(results.sweep):
+        yield Claim(
+            "Across the budgets of Figure 5, the linear pool beats the trees.",
+            "that lead across budgets",
+            f"L minus GP over all budgets, on {results.title(results.study['swept'])}",
+            "above 0 (Figure 5)",
+            partial(_swept_lead, results, "L", "GP"),
+            above,
+            _POOL_MEASURES,
+        )
+
+
+def _budgets(results: Results) -> Iterator[Claim]:
+    if not len(results.sweep):
+        return
+    settings, on = results.config["sweeps"], results.title(results.study["swept"])
+    steps = sorted(set(settings["generations"]))
+
+    def late_minus_early(measure: str, confidence: float) -> Estimate:
+        runs = _swept(results, "GP-IBC", measure).loc[settings["fixed_population"]].loc[steps]
+        half = len(steps) // 2
+        return results.estimate([runs.iloc[-half:].mean() - runs.iloc[:half].mean()], confidence)
+
+    def correlations(measure: str, confidence: float) -> Estimate:
+        with np.errstate(invalid="ignore", divide="ignore"):
+            linear, tree = (
+                _swept(results, pool, measure).corrwith(_swept(results, f"{pool}-IBC", measure))
+                for pool in ("L", "GP")
+            )
+        return results.estimate([linear.fillna(0) - tree.fillna(0)], confidence).clipped(-2, 2)
+
+    if len(steps) > 1:
+        yield Claim(
+            "More generations do not help GP-IBC.",
+            "no gain from more generations",
+            f"The later half of the sweep minus the earlier, on {on}",
+            "about 0 (Figure 5)",
+            late_minus_early,
+            partial(at_most, bound=MARGIN),
+        )
+    yield Claim(
+        "Across budgets, GP-IBC is often ahead of L-IBC.",
+        "GP-IBC's lead across budgets",
+        f"GP-IBC minus L-IBC over all budgets, on {on}",
+        "0 or more (Figure 5)",
+        partial(_swept_lead, results, "GP-IBC", "L-IBC"),
+        above,
+    )
+    if len(_swept(results, "L", "auc")) > 2:
+        yield Claim(
+            "Across budgets, IBC follows the linear pool more closely than it follows the trees.",
+            "the correlations of Figure 5",
+            f"The correlation of L with L-IBC minus that of GP with GP-IBC, on {on}",
+            "above 0 (Figure 5)",
+            correlations,
+            above,
+            LABEL_FREE,
+            digits=2,
+        )
+
+
+def _protocol(results: Results) -> Iterator[Claim]:
+    def first_repeat(name: str, measure: str) -> Floats:
+        return results.values(name, "GP-IBC", measure)[: results.folds]
+
+    def split_gain(measure: str, confidence: float) -> Estimate:
+        samples = (
+            results.values(name, "split", measure) - first_repeat(name, measure) for name in split
+        )
+        return results.estimate(samples, confidence)
+
+    def ten_fold_gain(measure: str, confidence: float) -> Estimate:
+        five = (first_repeat(name, measure) for name in small)
+        minus = [Reported(values.mean(), values.std(ddof=1), len(values)) for values in five]
+        ten = [results.values(name, "ten_folds", measure) for name in small]
+        return results.estimate(ten, confidence, minus, folds=10)
+
+    if split := [name for name in results.compared if results.has(name, "split", FAIR)]:
+        yield Claim(
+            "Splitting the training rows between evolution and IBC brings no gain.",
+            "no gain from splitting the training rows",
+            "GP-IBC with half of the rows for each step, minus GP-IBC",
+            "about 0 (section 5)",
+            split_gain,
+            partial(at_most, bound=MARGIN),
+            LABEL_FREE,
+        )
+    if small := [name for name in _SMALL_SETS if results.has(name, "ten_folds", FAIR)]:
+        yield Claim(
+            "Ten folds might suit the two smallest data sets better.",
+            "a gain from ten folds",
+            f"GP-IBC with 10 folds minus with {results.folds}, on "
+            + " and ".join(map(results.title, small)),
+            "above 0 (a conjecture in section 5.3)",
+            ten_fold_gain,
+            above,
+            LABEL_FREE,
+        )
+
+
+def _cost(results: Results) -> Iterator[Claim]:
+    timings = pd.DataFrame(results.study["scaling"]).astype({"size": float, "seconds": float})
+
+    def exponents(work: str) -> Floats:
+        logs = timings[timings["work"] == work].groupby("replicate")[["size", "seconds"]]
+        return logs.apply(lambda t: np.log(t).cov().iloc[0, 1] / np.log(t["size"]).var()).to_numpy()
+
+    def claim(
+        statement: str,
+        short: str,
+        quantity: str,
+        published: str,
+        values: Floats,
+        judge: Callable[[Estimate], Verdict],
+    ) -> Claim:
+        def ours(_: str, confidence: float) -> Estimate:
+            return independent_mean(values, confidence)
+
+        return Claim(
+            statement, short, quantity, published, ours, judge, ["exponent"], signed=False, digits=2
+        )
+
+    def bounded(exponent: float) -> Callable[[Estimate], Verdict]:
+        return partial(at_most, bound=exponent + _EXPONENT_MARGIN)
+
+    yield claim(
+        "The method's cost hardly grows with the number of rows.",
+        "a cost that hardly grows with the rows",
+        "The exponent of the rows for evolution and IBC, without our bounds",
+        "about 0",
+        exponents("method_rows"),
+        bounded(0),
+    )
+    yield claim(
+        "It grows more slowly than that of a pool of SVMs.",
+        "slower growth than SVMs",
+        "The exponent for fitting SVMs minus that for the method",
+        "about 2",
+        exponents("svm_rows") - exponents("method_rows"),
+        above,
+    )
+    for work, noun, statement, limit in [
+        ("ibc_members", "members", "IBC's cost is at most linear in the members.", 1),
+        ("ibc_thresholds", "thresholds", "IBC's cost is at most quadratic in the thresholds.", 2),
+        ("predict_members", "members", "Prediction's cost is at most linear in the members.", 1),
+    ]:
+        short = "the bounds on IBC's cost"
+        quantity = f"The exponent of the {noun}"
+        yield claim(statement, short, quantity, f"at most {limit}", exponents(work), bounded(limit))
+
+
+def _svm_pool(results: Results) -> Iterator[Claim]:
+    yield _level(results, "SVM-P reaches the AUC of Table 1.", "", "SVM-P")
+    yield _comparison(results, "GP-IBC comes close to the pool of SVMs.", "", "GP-IBC", "SVM-P")
