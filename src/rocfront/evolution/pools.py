@@ -11,7 +11,8 @@ from rocfront.base.inputs import binary_labels, check_same_rows
 from rocfront.errors import RocfrontError, check_count, check_number, suggest
 from rocfront.evolution.archive import ArchivingGenome, validation_mask
 from rocfront.evolution.diversity import DiversitySelection
-from rocfront.evolution.nsga2 import Genome, evolve, select_nsga2
+from rocfront.evolution.nsga2 import Genome, Population, evolve, select_nsga2
+from rocfront.evolution.pareto import Selection
 from rocfront.evolution.roc_bins import RocBins
 from rocfront.evolution.scorers.linear import LinearScorers
 from rocfront.evolution.scorers.pool import Pool, Scorers
@@ -178,6 +179,8 @@ def snapshots(
     validation: float = 0.0,
     diversity: bool = False,
     notify: Callable[[str], object] = print,
+    objectives: type[RocBins] = RocBins,
+    select_survivors: Callable[[Population, int], Selection] = select_nsga2,
 ) -> Iterator[tuple[int, Pool]]:
     """Yield (generation, pool) from one run, for each generation in `at` in ascending order.
 
@@ -185,7 +188,7 @@ def snapshots(
     enabled. With `validation`, that fraction of each class is held out of fitness, and the pool is
     an archive selected on it. With `diversity`, selection rewards disagreement at equal false
     positive rates. `notify` is called with a message if `max_rows` or `max_bins` causes
-    subsampling.
+    subsampling. `objectives` and `select_survivors` serve other readings of the paper.
     """
     kind = _check_kind(kind)
     snapshot_generations = {check_count("generations", generation, 0) for generation in at}
@@ -218,7 +221,7 @@ def snapshots(
         rows, positive = rows[~is_validation], positive[~is_validation]
     if notice := limits.notice(table_rows, int((~positive).sum())):
         notify(notice)
-    bins = RocBins(rows, positive, limits.bins)
+    bins = objectives(rows, positive, limits.bins)
     genome: Genome
     scorers: Callable[[Any], Scorers]
     if kind == "linear":
@@ -244,9 +247,8 @@ def snapshots(
         genome = ArchivingGenome(
             genome, lambda individuals: validation_bins.evaluate(scorers(individuals))
         )
-    select_survivors = (
-        DiversitySelection(rows, positive, scorers, rng, limits.bins) if diversity else select_nsga2
-    )
+    if diversity:
+        select_survivors = DiversitySelection(rows, positive, scorers, rng, limits.bins)
 
     steps = _generation_numbers(max(snapshot_generations, default=-1), progress)
     for generation, survivors in zip(

@@ -127,12 +127,17 @@ def curve_points(scores: Floats, y: Booleans) -> Document:
 
 def best_true_positives(scores: Floats, y: Booleans) -> Counts:
     """Return the most true positives of any column at up to 0, 1, 2, ... false positives."""
+    return true_positives(scores, y).max(axis=0)
+
+
+def true_positives(scores: Floats, y: Booleans) -> Counts:
+    """Return each column's most true positives at up to 0, 1, 2, ... false positives, as a row."""
     negatives = int((~y).sum())
     # Among tied scores the negatives come first, so that a tie earns nothing.
     by_class = np.concatenate([scores[~y], scores[y]]).T
     order = np.argsort(-by_class, axis=1, kind="stable")
     ranks = np.nonzero(order < negatives)[1].reshape(-1, negatives)
-    return ranks.max(axis=0) - np.arange(negatives)
+    return ranks - np.arange(negatives)
 
 
 def _with_totals(fp: list[int], tp: list[int], y: Booleans) -> Document:

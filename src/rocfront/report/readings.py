@@ -1,0 +1,261 @@
+"""Which reading explains each table? The grid of readings, scored against the published values."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, fdtr, gammaln, stdtr
+
+from rocfront.arrays import Floats
+from rocfront.assessment.intervals import CONFIDENCE
+from rocfront.io.documents import Document
+from rocfront.report.results import Results
+from rocfront.report.table import Cell, Table
+from rocfront.report.wording import listed, number
+from rocfront.study.measures import MEASURES
+
+HULL = "GP-IBC-hull"
+COLUMNS = ["L", "GP", "L-IBC", "GP-IBC", "LRS-IBC", HULL]
+POOLS = ["L", "GP"]
+LEVEL = (1 - CONFIDENCE) / 2
+"""Of each of two tests: one of the means, and one of the standard deviations."""
+
+_QUESTIONS = {
+    "Table 1, the two combinations": ["L-IBC", "GP-IBC"],
+    "Table 2, the pools alone": POOLS,
+    "Table 3, evolved against random-subspace pools": ["GP-IBC", "LRS-IBC"],
+    "Table 4, the convex hull": [HULL],
+}
+_NAMED = 3
+
+
+class Reading(NamedTuple):
+    """A reading, scored on some published columns. Errors are mean absolute ones, in points."""
+
+    name: str
+    label: str
+    optimistic: bool
+    error: float
+    sd_error: float
+    bias: float
+    """The mean of ours minus the published."""
+    mean_sd: float
+    p_means: float
+    p_sds: float
+
+    @property
+    def compatible(self) -> bool:
+        return min(self.p_means, self.p_sds) >= LEVEL
+
+
+def merged(documents: Iterable[Document]) -> Document:
+    """Join what the jobs of several data sets wrote."""
+    whole: Document = {"grid": {}, "values": [], "variants": []}
+    for document in documents:
+        whole["grid"] |= document["grid"]
+        whole["values"] += document["values"]
+        whole["variants"] += document["variants"]
+    return whole
+
+
+class Readings:
+    """The study's own measures on every repeat, then the readings in `document` on the first."""
+
+    def __init__(self, document: Document, results: Results) -> None:
+        self._results = results
+        self._grid = {name: (one.label, one.optimistic) for name, one in MEASURES.items()}
+        self._grid |= {n: (one["label"], one["optimistic"]) for n, one in document["grid"].items()}
+        self._values: dict[tuple[str, str, str], list[float]] = defaultdict(list)
+        for row in document["values"]:
+            self._values[row["reading"], row["dataset"], row["method"]].append(100 * row["value"])
+        for measure in MEASURES:
+            for dataset in results.compared:
+                for method in COLUMNS[:-1]:
+                    values = results.nearest(dataset, method, measure)
+                    self._values[measure, dataset, method] = values.tolist()
+
+    def cell(self, reading: Reading, dataset: str, published_method: str) -> tuple[float, float]:
+        """Return the mean and the standard deviation over folds, in percent."""
+        return self._spread(reading.name, dataset, published_method)
+
+    def scored(self, published_methods: Sequence[str]) -> list[Reading]:
+        """Return each reading that applies to all of these columns, in the grid's order."""
+        datasets, methods = self._results.compared, published_methods
+        published, found = self._published(methods), []
+        for name, (label, optimistic) in self._grid.items():
+            if all((name, datasets[0], m.removesuffix("-hull")) in self._values for m in methods):
+                ours = np.array([self._spread(name, d, m) for m in methods for d in datasets]).T
+                errors = np.abs(ours - published[:2]).mean(axis=1).tolist()
+                bias, mean_sd = (ours[0] - published[0]).mean(), ours[1].mean()
+                p_values = agreement(*ours, self._results.folds, *published)
+                found.append(Reading(name, label, optimistic, *errors, bias, mean_sd, *p_values))
+        return found
+
+    def closest(self, published_methods: Sequence[str]) -> Reading:
+        """Return the reading whose means differ least from these columns."""
+        return _closest(self.scored(published_methods))
+
+    def yardstick(self, published_methods: Sequence[str]) -> tuple[float, float]:
+        """Return the errors of means and of deviations that two runs of one protocol would show."""
+        _, deviations, folds = self._published(published_methods)
+        means, sds = expected_errors(deviations, folds)
+        return float(means.mean()), float(sds.mean())
+
+    def pools_sentence(self) -> str:
+        """Say whether any reading explains the pools of Table 2."""
+        tried = self.scored(POOLS)
+        if fitting := [one for one in tried if one.compatible]:
+            best = _closest(fitting)
+            return (
+                f"Of {len(tried)} readings of Table 2's pools, {_are(len(fitting))} compatible "
+                f"with them ({_quoted(best)} misses by {number(best.error)} points), which a search of "
+                "that size can find by chance."
+            )
+        best = _closest(tried)
+        return (
+            f"None of {len(tried)} readings explains both the means and the standard deviations of "
+            f"Table 2's pools; the closest, {_quoted(best)}, misses the means by "
+            f"{number(best.error)} points."
+        )
+
+    def table(self) -> Table:
+        """Return a row for each cell of the figure."""
+        figures = ["error", "sd_error", "bias", "mean_sd", "p_means", "p_sds"]
+        columns = ["reading", "label", "optimistic", "column", "repeats", *figures]
+        table = Table([*columns, "yardstick", "sd_yardstick", "compatible"], labels=4)
+        for name, cells in self._by_reading().items():
+            repeats = self._results.config["repeats"] if name in MEASURES else 1
+            for column, one in cells.items():
+                values = [
+                    repeats,
+                    *(getattr(one, key) for key in figures),
+                    *self.yardstick([column]),
+                ]
+                table.add(
+                    name, one.label, _yes_or_no(one.optimistic), column,
+                    *(Cell(values={"": value}) for value in values), _yes_or_no(one.compatible),
+                )  # fmt: skip
+        return table
+
+    def summary(self) -> Document:
+        """Return what the page says, and what the figure shows."""
+        rows = [
+            {
+                "label": self._grid[name][0],
+                "optimistic": self._grid[name][1],
+                "cells": {
+                    column: [[one.error, one.p_means >= LEVEL], [one.sd_error, one.p_sds >= LEVEL]]
+                    for column, one in cells.items()
+                },
+            }
+            for name, cells in self._by_reading().items()
+        ]
+        return {
+            "rows": rows,
+            "yardsticks": {column: self.yardstick([column]) for column in COLUMNS},
+            "answers": [
+                {"lead": lead, "text": self._answer(methods)}
+                for lead, methods in _QUESTIONS.items()
+            ],
+            "level": LEVEL,
+        }
+
+    def _answer(self, methods: list[str]) -> str:
+        tried, yardstick = self.scored(methods), self.yardstick(methods)
+        best, fitting = _closest(tried), [one for one in tried if one.compatible]
+        family = (
+            "test labels pick its points" if best.optimistic else "it picks nothing by test labels"
+        )
+        text = (
+            f"The closest of {len(tried)} readings is {_quoted(best)} ({family}). It misses the "
+            f"means by {number(best.error, 2)} points and the standard deviations by "
+            f"{number(best.sd_error, 2)}, where two runs of one protocol would differ by about "
+            f"{number(yardstick[0], 2)} and {number(yardstick[1], 2)}. "
+        )
+        if best.optimistic:
+            free = _closest(one for one in tried if not one.optimistic)
+            text += (
+                f"Without test labels the closest is {_quoted(free)}, which misses the means by "
+                f"{number(free.error, 2)} and is {number(abs(free.bias), 2)} "
+                f"{'higher' if free.bias > 0 else 'lower'} on average. "
+            )
+        if not fitting:
+            return (
+                text + "No reading is compatible with both the means and the standard deviations."
+            )
+        count = f"{_are(len(fitting))} compatible with both"
+        if len(fitting) <= _NAMED:
+            return text + f"In all, {count}: {listed(map(_quoted, fitting))}."
+        n_free = sum(not one.optimistic for one in fitting)
+        return text + (
+            f"In all, {count}, {n_free or 'none'} of them without test labels, so the table does "
+            "not single one out."
+        )
+
+    def _by_reading(self) -> dict[str, dict[str, Reading]]:
+        found: dict[str, dict[str, Reading]] = {name: {} for name in self._grid}
+        for column in COLUMNS:
+            for one in self.scored([column]):
+                found[one.name][column] = one
+        return found
+
+    def _spread(self, name: str, dataset: str, published_method: str) -> tuple[float, float]:
+        values = np.array(self._values[name, dataset, published_method.removesuffix("-hull")])
+        return float(values.mean()), float(values.std(ddof=1))
+
+    def _published(self, methods: Sequence[str]) -> Floats:
+        """Return rows of means, standard deviations and folds, with a column per table cell."""
+        return np.array([one for method in methods for one in self._results.reported(method)]).T
+
+
+def expected_errors(deviations: Floats, folds: Floats) -> tuple[Floats, Floats]:
+    """Return the mean absolute differences of two normal samples' means, and of their deviations.
+
+    Each sample has `folds` values and the standard deviation `deviations`.
+    """
+    # The variance of a sample's standard deviation is 1 - c4² times the population's.
+    c4_squared = 2 / (folds - 1) * np.exp(2 * (gammaln(folds / 2) - gammaln((folds - 1) / 2)))
+    scale = deviations * np.sqrt(4 / np.pi)
+    return scale / np.sqrt(folds), scale * np.sqrt(1 - c4_squared)
+
+
+def agreement(
+    means: Floats,
+    sds: Floats,
+    folds: int,
+    other_means: Floats,
+    other_sds: Floats,
+    other_folds: Floats,
+) -> tuple[float, float]:
+    """Return p-values for equal means and for equal variances in every cell.
+
+    Each cell has Welch's t-test and an F-test, and Fisher's method joins the cells.
+    """
+    a, b = sds**2 / folds, other_sds**2 / other_folds
+    freedom = (a + b) ** 2 / (a**2 / (folds - 1) + b**2 / (other_folds - 1))
+    of_means = 2 * stdtr(freedom, -np.abs(means - other_means) / np.sqrt(a + b))
+    below = fdtr(folds - 1, other_folds - 1, (sds / other_sds) ** 2)
+    return _fisher(of_means), _fisher(2 * np.minimum(below, 1 - below))
+
+
+def _fisher(p_values: Floats) -> float:
+    if p_values.min() <= 0:
+        return 0.0
+    return float(chdtrc(2 * len(p_values), -2 * np.log(p_values).sum()))
+
+
+def _closest(readings: Iterable[Reading]) -> Reading:
+    return min(readings, key=lambda one: round(one.error, 9))
+
+
+def _quoted(reading: Reading) -> str:
+    return f"“{reading.label}”"
+
+
+def _are(count: int) -> str:
+    return f"{count} {'is' if count == 1 else 'are'}"
+
+
+def _yes_or_no(flag: bool) -> str:
+    return "yes" if flag else "no"
