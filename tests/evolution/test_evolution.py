@@ -126,10 +126,24 @@ def test_trees_keep_the_height_limit_and_their_own_objectives(max_height):
     genome = TreeGenome(RocBins(X, Y), 0.9, 0.5, max_height)
     for trees, objectives in islice(evolve(genome, 31, np.random.default_rng(0)), 12):
         scorers = genome.encode(trees)
-        assert scorers.heights.tolist() == [tree.height for tree in trees]
+        texts = scorers.to_dict()["trees"]
+        assert scorers.heights.tolist() == [plain.deap_tree(text, 4).height for text in texts]
         assert scorers.heights.max() <= max_height
-        expected = [plain.bins(plain.tree_scores(t, X), Y) for t in scorers.to_dict()["trees"]]
+        expected = [plain.bins(plain.tree_scores(t, X), Y) for t in texts]
         np.testing.assert_array_equal(objectives, expected)
+
+
+@pytest.mark.parametrize(("crossover", "mutation"), [(0.9, 0.5), (0, 1), (1, 0)])
+def test_trees_vary_as_by_deaps_operators(crossover, mutation):
+    genome = TreeGenome(RocBins(X, Y), crossover, mutation, 3)
+    population = genome.initial(41, np.random.default_rng(0))
+    for seed in range(5):
+        parents = genome.encode(population.individuals).to_dict()["trees"]
+        genome.vary(population, np.random.default_rng(seed))
+        children = genome.encode(population.individuals).to_dict()["trees"]
+        expected = plain.vary_trees(parents, 4, crossover, mutation, 3, np.random.default_rng(seed))
+        assert [str(plain.deap_tree(text, 4)) for text in children] == [*map(str, expected)]
+        assert children != parents
 
 
 def test_initial_trees_are_full():

@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from rocfront import RocfrontError, evolve_pool
 from rocfront.base.inputs import binary_labels
+from rocfront.evolution.scorers.interpreter import saved_scores
 from rocfront.evolution.scorers.pool import Pool
 from rocfront.evolution.scorers.scaling import Scaling
 from rocfront.evolution.scorers.subspace import subspace_pool
@@ -236,3 +237,19 @@ rocfront.evolve_pool([[0], [1]], [0, 1], population=2, generations=1)
 assert not {"deap", "sklearn", "pandas"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_interpreter_gives_the_kernels_bits(kind):
+    X, y = table()
+    pool = fitted(kind, X, y)
+    # Zeros to divide by, missing values, and scores that overflow.
+    X[:3], X[3:6, 1], X[6], X[7] = pool.scaling.center, np.nan, 1.7e308, -1e200
+    assert saved_scores(pool.to_dict(), X).tobytes() == pool.scores(X).tobytes()
+
+
+def test_jobs_that_only_score_a_pool_need_no_compiler():
+    stages = "import sys, rocfront.study.stages.hull, rocfront.study.stages.evaluate"
+    subprocess.run(
+        [sys.executable, "-c", f"{stages}; assert 'numba' not in sys.modules"], check=True
+    )

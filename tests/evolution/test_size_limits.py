@@ -11,7 +11,7 @@ from rocfront.evolution import nsga2, pareto
 from rocfront.evolution.pools import snapshots
 from rocfront.evolution.roc_bins import RocBins
 from rocfront.evolution.scorers.linear import LinearScorers
-from rocfront.evolution.size_limits import select_bins, stratified_sample
+from rocfront.evolution.size_limits import proportional_sample, select_bins, stratified_sample
 
 
 def table(rows, positives):
@@ -90,3 +90,10 @@ def test_snapshots_print_what_they_leave_out(extra, capsys):
 def test_unusable_limits_are_refused(bad):
     with pytest.raises(RocfrontError, match=next(iter(bad))):
         evolve_pool(*table(20, 10), **bad)
+
+
+@pytest.mark.parametrize(("positives", "taken"), [(10, 10), (200, 100), (12_500, 1000)])
+def test_a_proportional_sample_keeps_a_rare_class(positives, taken):
+    y = np.arange(50_000) < positives
+    sample = proportional_sample(y, 4000, np.random.default_rng(0), min_minority=100)
+    assert np.bincount(y[sample]).tolist() == [4000 - taken, taken]

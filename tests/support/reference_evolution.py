@@ -96,6 +96,22 @@ def tree_scores(text, rows):
     return np.where(np.isfinite(scores), scores, 0.0)
 
 
+def vary_trees(texts, n_features, crossover, mutation, max_height, rng):
+    """Apply DEAP's subtree crossover and mutation, seeded as `TreeGenome.vary` seeds them."""
+    parents, children = ([deap_tree(text, n_features) for text in texts] for _ in range(2))
+    mated = np.flatnonzero(rng.random(len(texts) // 2) < crossover)
+    mutated = np.flatnonzero(rng.random(len(texts)) < mutation)
+    known = primitives(n_features)
+    random.seed(int(rng.integers(2**63)))
+    for pair in mated:
+        gp.cxOnePoint(children[2 * pair], children[2 * pair + 1])
+    for i in mutated:
+        # A parsed constant has the type float, so the type that DEAP passes is ignored.
+        gp.mutUniform(children[i], lambda pset, type_: gp.genFull(pset, 0, 2), known)
+    pairs = zip(children, parents, strict=True)
+    return [child if child.height <= max_height else parent for child, parent in pairs]
+
+
 def cross(a, b, draws, low, high, eta):
     """Run DEAP's bounded SBX gene by gene, with the given three random numbers for each."""
     children = []

@@ -11,10 +11,11 @@ Start with `pools`, which holds `evolve_pool` and assembles the other modules:
 `pareto`           Non-dominated sorting, crowding distance and survivor selection
 `roc_bins`         The objectives: a ROC curve as one count per bin
 `vector_genome`    Real vectors, with simulated binary crossover and Gaussian mutation
-`tree_genome`      Genetic programming, with DEAP's subtree crossover and mutation
+`tree_genome`      Genetic programming, with subtree crossover and mutation
 `size_limits`      Subsampling of rows and bins on large tables
 `archive`          Ablation: an external archive that is selected on validation rows
 `diversity`        Ablation: survivor selection by AUC and pairwise disagreement
+`disagreement`     The measure of diversity
 `scorers`          What is evolved: the scoring functions, their preprocessing, and `Pool`
 =================  ==========================================================================
 """

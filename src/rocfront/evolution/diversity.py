@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.compiled import kernel
+from rocfront.evolution.disagreement import FALSE_POSITIVE_RATES, threshold_ranks
 from rocfront.evolution.nsga2 import Population
 from rocfront.evolution.pareto import Bits, Selection
 from rocfront.evolution.scorers.pool import Scorers
 from rocfront.evolution.size_limits import select_bins
 
-FALSE_POSITIVE_RATES = (0.05, 0.1, 0.2, 0.4)
 # Decisions are compared on a sample, so that their time and memory do not grow with the rows.
 ROWS_PER_CLASS = 128
 
@@ -30,9 +30,7 @@ class DecisionVectors:
         positives = rng.permutation(np.flatnonzero(y))[:ROWS_PER_CLASS]
         self._columns = np.ascontiguousarray(rows[np.concatenate([negatives, positives])].T)
         self._negatives = len(negatives)
-        self._threshold_ranks = [
-            len(negatives) - 1 - int(rate * len(negatives)) for rate in FALSE_POSITIVE_RATES
-        ]
+        self._threshold_ranks = threshold_ranks(len(negatives))
         self.count = len(FALSE_POSITIVE_RATES) * self._columns.shape[1]
 
     def evaluate(self, scorers: Scorers) -> Bits:

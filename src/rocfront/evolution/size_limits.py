@@ -64,6 +64,14 @@ def stratified_sample(
     return np.sort(np.concatenate(parts))
 
 
+def proportional_sample(
+    y: Booleans, size: int, rng: np.random.Generator, min_minority: int
+) -> Counts:
+    """Draw a `stratified_sample` in the classes' proportions, but keep a very rare class in it."""
+    share = max(min(y.mean(), 1 - y.mean()), min_minority / size)
+    return stratified_sample(y, size, rng, min(share, 0.5))
+
+
 def select_bins(negatives: int, limit: int | None) -> Counts:
     """Choose up to `limit` bins, first and last included, with quadratic spacing."""
     if limit is None or negatives <= limit:

@@ -26,20 +26,21 @@ def pool_hull(scores: ArrayLike, y: ArrayLike) -> ChainForest:
     """
     matrix, labels = check_training(scores, y)
     negatives, positives = int((~labels).sum()), int(labels.sum())
-    nodes = roots(negatives, positives)
+    # The most true positives at up to 0, 1, 2, ... false positives, and the first member with them.
+    best, winners = np.zeros((2, negatives), dtype=np.int64)
     for member, column in enumerate(matrix.T):
-        fp, tp, thresholds = roc.curve(np.ascontiguousarray(column), labels)
-        member_vertices = roc.hull(np.append(fp, negatives), np.append(tp, positives))[1:-1]
-        tests = zip(
-            thresholds[member_vertices].tolist(),
-            fp[member_vertices].tolist(),
-            tp[member_vertices].tolist(),
-            strict=True,
-        )
-        nodes += [Node(ALWAYS, AND, member, *test) for test in tests]
-    fp, tp = np.array([(node.fp, node.tp) for node in nodes]).T
-    pool_vertices = roc.hull(fp, tp)
-    kept = nodes[:2] + [nodes[index] for index in pool_vertices[1:-1]]
-    vertices = [NEVER, *range(2, len(kept)), ALWAYS]
-    auc = roc.area(fp[pool_vertices], tp[pool_vertices], negatives, positives)
-    return ChainForest(kept, vertices, vertices, [auc])
+        # Negated scores sort from the highest down, and NaN comes last.
+        reached = np.sort(-column[labels]).searchsorted(np.sort(-column[~labels]))
+        winners[reached > best] = member
+        np.maximum(best, reached, out=best)
+    fp, tp = np.append([0, negatives], np.arange(negatives)), np.append([0, positives], best)
+    on_hull = roc.hull(fp, tp)
+    nodes = roots(negatives, positives)
+    for false, true in zip(fp[on_hull[1:-1]].tolist(), tp[on_hull[1:-1]].tolist(), strict=True):
+        member = int(winners[false])
+        # A vertex's lowest firing row is a positive. Subtracting from zero avoids -0.0.
+        threshold = 0.0 - float(np.sort(-matrix[labels, member])[true - 1])
+        nodes.append(Node(ALWAYS, AND, member, threshold, false, true))
+    vertices = [NEVER, *range(2, len(nodes)), ALWAYS]
+    auc = roc.area(fp[on_hull], tp[on_hull], negatives, positives)
+    return ChainForest(nodes, vertices, vertices, [auc])
