@@ -11,8 +11,8 @@ from markupsafe import Markup, escape
 
 from rocfront.io.documents import read_json
 from rocfront.io.files import write_file
-from rocfront.report.wording import listed
-from rocfront.study.comparison import CLOSE, DIFFERENT, TOLERANCE, compare_tables, read_tables
+from rocfront.report.agreement import against_published
+from rocfront.study.comparison import read_tables
 from rocfront.study.home import published_tables
 from rocfront.study.runner.job import Job
 from rocfront.study.runner.receipts import lineage, read_receipts, touch_notice
@@ -31,34 +31,15 @@ def run(job: Job) -> None:
     templates.filters |= {"data_uri": _data_uri, "prose": _prose, "yaml": _yaml}
     summary = read_json(job.input("summary"))
     receipts = read_receipts(job.input("summary").parent)
+    published = read_tables(published_tables())
     templates.globals |= {
         **summary,
-        "against_published": _against_published(summary["files"]),
+        "against_published": against_published(published, summary["files"], summary["study"]),
         "touched": touch_notice(lineage(chain(*job.inputs.values()), receipts)[0]),
         "figures": read_json(job.input("figures")),
         "traces": [read_json(path) for path in job.inputs["traces"]],
     }
     write_file(job.output("page"), templates.get_template("report.html").render())
-
-
-def _against_published(files: dict[str, str]) -> str:
-    """Say whether this run's tables match the published run's."""
-    if not (published := read_tables(published_tables())):
-        return "There is no published run to compare this one with."
-    outcomes = compare_tables(published, files)
-    different = [one.table for one in outcomes if one.outcome == DIFFERENT]
-    close = sum(one.outcome == CLOSE for one in outcomes)
-    if different:
-        which = f": {listed(different)}" if len(different) < 6 else ""
-        return (
-            f"This run does not match the published one (reports/published). {len(different)} of "
-            f"{len(outcomes)} tables differ{which}. Other settings, data or code cause that."
-        )
-    how = f"{close} agree within {TOLERANCE} points, and the rest" if close else "all"
-    return (
-        f"This run matches the published one (reports/published): of {len(outcomes)} tables, "
-        f"{how} are identical."
-    )
 
 
 def _data_uri(text: str, media_type: str) -> str:

@@ -18,6 +18,16 @@ class Comparison(NamedTuple):
     detail: str = ""
 
 
+class MethodDifference(NamedTuple):
+    """Of the test `folds` that both runs have, how many are `different`, by at most `largest`."""
+
+    method: str
+    folds: int
+    different: int
+    largest: float
+    """In points of percent."""
+
+
 def read_tables(folder: Path) -> dict[str, str]:
     return {path.name: path.read_bytes().decode() for path in sorted(folder.glob("*.csv"))}
 
@@ -28,6 +38,39 @@ def compare_tables(expected: Mapping[str, str], found: Mapping[str, str]) -> lis
         Comparison(name, *_compare(expected.get(name), found.get(name)))
         for name in sorted({*expected, *found})
     ]
+
+
+def records(table: str) -> list[dict[str, str]]:
+    return list(csv.DictReader(io.StringIO(table)))
+
+
+def differences_by_method(
+    expected: Mapping[str, str], found: Mapping[str, str]
+) -> list[MethodDifference]:
+    """Return the methods whose test AUC differs on some fold, the largest difference first."""
+    old, new = _test_values(expected), _test_values(found)
+    gaps: dict[str, dict[tuple[str, ...], float]] = {}
+    for key in old.keys() & new.keys():
+        method, fold, _ = key
+        by_fold = gaps.setdefault(method, {})
+        by_fold[fold] = max(by_fold.get(fold, 0.0), 100 * _gap(old[key], new[key]))
+    differences = [
+        MethodDifference(method, len(by_fold), sum(map(bool, by_fold.values())), largest)
+        for method, by_fold in gaps.items()
+        if (largest := max(by_fold.values()))
+    ]
+    return sorted(differences, key=lambda one: (-one.largest, one.method))
+
+
+def _test_values(tables: Mapping[str, str]) -> dict[tuple[str, tuple[str, ...], str], str]:
+    """Map (method, fold, measure) to a value. A fold is its data set, repeat, number and budget."""
+    place = ("dataset", "repeat", "fold", "population", "generations")
+    return {
+        (row["method"], tuple(row.get(key, "") for key in place), row["measure"]): row["value"]
+        for name in ("auc.csv", "control.csv", "sweep.csv")
+        for row in records(tables.get(name, ""))
+        if row["measure"].startswith(("auc", "partial_auc"))
+    }
 
 
 def _compare(expected: str | None, found: str | None) -> tuple[str, str]:
