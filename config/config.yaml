@@ -46,7 +46,7 @@ svm: # method SVM-P; each fold fits population * (generations + 1) machines
   population: 20
   generations: 10
   holdout: 0.33 # the share of the training fold on which a machine is judged
-  max_rows: 2000 # larger training folds are sampled, since the cost grows with the square
+  max_rows: 2000 # larger training folds are sampled, since time and memory grow with the square
 
 estimators: # methods Ensemble, Rule and Combiner
   max_conditions: 5 # of a Rule

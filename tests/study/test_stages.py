@@ -5,11 +5,8 @@ import json
 import numpy as np
 import pytest
 from running import TINY, read
-from sklearn.svm import SVC
 
-from rocfront.evolution.scorers.scaling import Scaling
 from rocfront.ibc.chains import ChainForest
-from rocfront.study import baselines
 from rocfront.study.data.folds import numeric_fold
 from rocfront.study.plan import Plan
 from rocfront.study.runner.job import Job
@@ -103,20 +100,6 @@ def test_a_stored_ensemble_gives_its_recorded_counts(fitted, name):
     assert tp.tolist() == ensemble.tp[ensemble.stored].tolist()
 
 
-def test_a_stored_machine_decides_as_scikit_learn_does():
-    X, y = generated()
-    X = Scaling.fit(X).transform(X)
-    fitted = SVC(gamma=0.3, class_weight={False: 0.5, True: 4}).fit(X[50:], y[50:])
-    stored = {
-        "gamma": 0.3,
-        "rows": fitted.support_,
-        "weights": fitted.dual_coef_[0],
-        "intercept": fitted.intercept_[0],
-    }
-    found = evaluate_svm.decision(stored, X[50:], X[:50])
-    np.testing.assert_allclose(found, fitted.decision_function(X[:50]), atol=1e-9)
-
-
 def test_splits_are_stratified_and_differ_between_repeats(tmp_path):
     X, y = generated()
     np.savez(tmp_path / "data.npz", X=X, y=y)
@@ -129,8 +112,3 @@ def test_splits_are_stratified_and_differ_between_repeats(tmp_path):
         assert np.ptp(np.bincount(folds[~y])) <= 1
         dealt.append(folds.tolist())
     assert dealt[0] == dealt[2] != dealt[1]
-
-
-def test_the_svm_baseline_keeps_rare_positives_in_its_samples():
-    y = np.arange(50_000) % 5000 == 0
-    assert y[baselines._sample(y, 4000, seed=0)].sum() == 10

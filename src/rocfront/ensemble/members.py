@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.distances import squared_distances
 from rocfront.ensemble.preprocessing import Preprocessor
 from rocfront.ensemble.ridge import ridge
 from rocfront.evolution.pools import evolve_pool
@@ -59,7 +60,7 @@ class Members:
         centres, parts = self.preprocessor.scaled(self.prototypes), []
         for rows in self.row_blocks(len(matrix)):
             block, scaled = matrix[rows], self.preprocessor.scaled(matrix[rows])
-            distances = [_squared_distances(*pair) for pair in zip(scaled, centres, strict=True)]
+            distances = [squared_distances(*pair) for pair in zip(scaled, centres, strict=True)]
             scores = [
                 encoding[np.nan_to_num(block[:, j], nan=-1).astype(int)]
                 for j, encoding in self.target_encodings
@@ -175,7 +176,7 @@ def _fit_kernel(
 ) -> Iterator[tuple[Discriminant, Floats]]:
     """Yield Gaussian-kernel ridge discriminants, each with its leave-one-out scores."""
     for scaling, features in enumerate(scaled):
-        distances = _squared_distances(features, features[prototypes])
+        distances = squared_distances(features, features[prototypes])
         for factor in _GAMMA_FACTORS:
             gamma = factor / max(float(features.var(axis=0).sum()), 1e-12)
             kernels = np.exp(-gamma * distances)
@@ -204,8 +205,3 @@ def _target_encode(codes: Floats, y: Booleans) -> tuple[Floats, Floats]:
     leave_one_out = np.full(len(y), prevalence)
     leave_one_out[known] = (positives[categories] - y[known]) / (counts[categories] - 1)
     return np.append(positives / counts, prevalence), leave_one_out
-
-
-def _squared_distances(rows: Floats, centres: Floats) -> Floats:
-    squares = (rows**2).sum(axis=1)[:, None] + (centres**2).sum(axis=1) - 2 * rows @ centres.T
-    return np.maximum(squares, 0, out=squares)

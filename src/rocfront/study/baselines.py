@@ -1,19 +1,27 @@
 """The scikit-learn models that rocfront's estimators are measured against."""
 
+from functools import partial
+from itertools import product
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, StratifiedKFold, StratifiedShuffleSplit
+from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
-from rocfront.arrays import Booleans
+from rocfront import roc
+from rocfront.arrays import Booleans, Floats
+from rocfront.distances import squared_distances
+from rocfront.evolution.size_limits import proportional_sample
+from rocfront.study import rbf
+from rocfront.study.forest import Forest
+from rocfront.study.svms import fit_machine
 
 _TUNING_ROWS = 4000
 _RARE_ROWS = 100
@@ -46,7 +54,7 @@ def baseline(method: str, X: Any, y: Booleans, seed: int) -> Any:
     )
     models = {
         "Logistic": make_pipeline(encode, LogisticRegression(max_iter=2000)),
-        "Forest": make_pipeline(encode, RandomForestClassifier(300, random_state=seed)),
+        "Forest": make_pipeline(encode, Forest(300, seed)),
         "Boosting": boosting,
     }
     return models[method].fit(X, y)
@@ -55,18 +63,21 @@ def baseline(method: str, X: Any, y: Booleans, seed: int) -> Any:
 def _tuned_svm(encode: Any, X: Any, y: Booleans, seed: int) -> Any:
     """Choose C and gamma by inner 3-fold AUC. Large sets are sampled, as the cost is quadratic."""
     encoded = encode.fit_transform(X)
-    grid = {"C": [0.1, 1, 10, 100], "gamma": np.array([0.1, 0.3, 1, 3]) / encoded.shape[1]}
+    snap = FunctionTransformer(partial(rbf.on_grid, step=rbf.grid_step(encoded)))
+    encoded, rng = snap.fit_transform(encoded), np.random.default_rng(seed)
+    tuning, final = (proportional_sample(y, n, rng, _RARE_ROWS) for n in (_TUNING_ROWS, _SVM_ROWS))
+    best = _grid_search(encoded[tuning], y[tuning], seed)
+    return make_pipeline(encode, snap, SVC(**best).fit(encoded[final], y[final]))
+
+
+def _grid_search(X: Floats, y: Booleans, seed: int) -> dict[str, float]:
+    """Return what ``GridSearchCV`` chooses, but compute each fold's distances only once."""
+    gammas = [factor / X.shape[1] for factor in (0.1, 0.3, 1, 3)]
+    grid = [{"C": C, "gamma": gamma} for C, gamma in product((0.1, 1, 10, 100), gammas)]
     inner = StratifiedKFold(min(3, int(y.sum()), int((~y).sum())), shuffle=True, random_state=seed)
-    tuning, final = (_sample(y, size, seed) for size in (_TUNING_ROWS, _SVM_ROWS))
-    search = GridSearchCV(SVC(), grid, scoring="roc_auc", cv=inner, refit=False)
-    best = search.fit(encoded[tuning], y[tuning]).best_params_
-    return make_pipeline(encode, SVC(**best).fit(encoded[final], y[final]))
-
-
-def _sample(y: Booleans, size: int, seed: int) -> Any:
-    if len(y) <= size + 2:
-        return slice(None)
-    rows = next(StratifiedShuffleSplit(1, train_size=size, random_state=seed).split(y, y))[0]
-    # In proportion, a very rare class would all but vanish from the sample.
-    rare = np.flatnonzero(y == (y.mean() < 0.5))
-    return rows if np.isin(rare, rows).sum() >= _RARE_ROWS else np.union1d(rows, rare[:_RARE_ROWS])
+    total = np.zeros(len(grid))
+    for train, test in inner.split(X, y):
+        within, across = (squared_distances(X[train], X[rows]) for rows in (train, test))
+        machines = (fit_machine(within, y[train], **parameters) for parameters in grid)
+        total += [roc.auc(rbf.decision(machine, across), y[test]) for machine in machines]
+    return grid[int(total.round(12).argmax())]

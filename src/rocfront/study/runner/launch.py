@@ -90,8 +90,16 @@ def _run(module: str, job: Any) -> dict[str, Any]:
         "peak_mb": round(peak / (2**20 if sys.platform == "darwin" else 2**10)),
         "prefix": sys.prefix,
         "host": platform.node(),
+        "simd": _simd_extensions(),
         "finished": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
     }
+
+
+def _simd_extensions() -> list[str]:
+    """Return the optional instruction sets that NumPy used, if the stage imported it."""
+    if "numpy" not in sys.modules:
+        return []
+    return sys.modules["numpy"].show_config("dicts").get("SIMD Extensions", {}).get("found", [])
 
 
 def _timed(event: str, seconds: list[float]) -> AbstractContextManager[Any]:

@@ -1,0 +1,61 @@
+"""The study's faster and portable routes to scikit-learn's models, against scikit-learn."""
+
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
+
+from rocfront.distances import squared_distances
+from rocfront.study import rbf
+from rocfront.study.baselines import baseline
+from rocfront.study.forest import Forest
+from rocfront.study.stages.evaluate_svm import decisions
+from rocfront.study.svms import fit_machine
+
+X = np.random.default_rng(0).normal(size=(120, 5))
+Y = X[:, 0] * X[:, 1] + X[:, 2] > np.random.default_rng(1).normal(size=120)
+
+
+def test_the_forest_is_scikit_learns():
+    coarse = X.round()
+    expected = RandomForestClassifier(15, random_state=3).fit(coarse[:80], Y[:80])
+    found = Forest(15, 3).fit(coarse[:80], Y[:80])
+    np.testing.assert_array_equal(found.predict_proba(coarse), expected.predict_proba(coarse))
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_svm_is_tuned_as_by_a_grid_search(seed):
+    grid = {"C": [0.1, 1, 10, 100], "gamma": np.array([0.1, 0.3, 1, 3]) / 5}
+    inner = StratifiedKFold(3, shuffle=True, random_state=seed)
+    search = GridSearchCV(SVC(), grid, scoring="roc_auc", cv=inner).fit(scale(X), Y)
+    model = baseline("SVM", pd.DataFrame(X), Y, seed)
+    assert search.best_params_ == {"C": model[-1].C, "gamma": model[-1].gamma}
+    found = model.decision_function(pd.DataFrame(X))
+    np.testing.assert_allclose(found, search.decision_function(scale(X)), atol=0.01)
+
+
+def test_a_machine_decides_as_scikit_learn_does():
+    rows, costs = rbf.on_grid(X, rbf.grid_step(X[:80])), {0: 0.5, 1: 4}
+    expected = SVC(gamma=0.3, class_weight=costs).fit(rows[:80], Y[:80].astype(int))
+    machine = fit_machine(squared_distances(rows[:80], rows[:80]), Y[:80], 0.3, class_weight=costs)
+    found = decisions([machine], X[:80], X[80:])[:, 0]
+    np.testing.assert_allclose(found, expected.decision_function(rows[80:]), atol=1e-3)
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
+def test_distances_on_the_grid_are_exact(unit):
+    rows = rbf.on_grid(X[:12] * unit, rbf.grid_step(X * unit))
+    np.testing.assert_allclose(rows, X[:12] * unit, rtol=0, atol=1e-6 * unit)
+    exact = np.vectorize(Fraction)(rows)
+    assert (squared_distances(rows, rows) == ((exact[:, None] - exact) ** 2).sum(axis=2)).all()
+
+
+def test_exp_has_twelve_digits():
+    values = np.linspace(-40, 40, 2001)
+    np.testing.assert_allclose(rbf.exp(values, 2.0), np.exp(2 * values), rtol=1e-12)
+    assert rbf.exp(np.array([0, 1e9, np.inf]), -1.0).tolist() == pytest.approx([1, 0, 0])
