@@ -11,9 +11,10 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from rocfront.distances import squared_distances
-from rocfront.study import rbf
+from rocfront.study import forest, rbf, svms
 from rocfront.study.baselines import baseline
 from rocfront.study.forest import Forest
+from rocfront.study.shortcuts import checked_shortcut
 from rocfront.study.stages.evaluate_svm import decisions
 from rocfront.study.svms import fit_machine
 
@@ -42,7 +43,7 @@ def test_the_svm_is_tuned_as_by_a_grid_search(seed):
 def test_a_machine_decides_as_scikit_learn_does():
     rows, costs = rbf.on_grid(X, rbf.grid_step(X[:80])), {0: 0.5, 1: 4}
     expected = SVC(gamma=0.3, class_weight=costs).fit(rows[:80], Y[:80].astype(int))
-    machine = fit_machine(squared_distances(rows[:80], rows[:80]), Y[:80], 0.3, class_weight=costs)
+    machine = fit_machine(squared_distances(rows[:80], rows[:80]), Y[:80], 0.3, 0.5, 4)
     found = decisions([machine], X[:80], X[80:])[:, 0]
     np.testing.assert_allclose(found, expected.decision_function(rows[80:]), atol=1e-3)
 
@@ -59,3 +60,19 @@ def test_exp_has_twelve_digits():
     values = np.linspace(-40, 40, 2001)
     np.testing.assert_allclose(rbf.exp(values, 2.0), np.exp(2 * values), rtol=1e-12)
     assert rbf.exp(np.array([0, 1e9, np.inf]), -1.0).tolist() == pytest.approx([1, 0, 0])
+
+
+def test_the_shortcuts_hold_for_the_installed_scikit_learn():
+    problem = rbf.exp(squared_distances(X, X), -0.3), Y, [0.5, 4]
+    direct, expected = (np.hstack(f(*problem)) for f in (svms._by_libsvm, svms._by_estimator))
+    np.testing.assert_array_equal(direct, expected)
+    problem = X.astype(np.float32), Y, np.arange(120.0) % 3, np.random.RandomState(0), 5
+    direct, expected = (grow(*problem) for grow in (forest._by_builder, forest._by_estimator))
+    np.testing.assert_array_equal(direct.threshold, expected.threshold)
+
+
+@pytest.mark.parametrize(("direct", "kind"), [(float, float), (lambda x: -x, int), (len, int)])
+def test_a_shortcut_is_dropped_if_it_disagrees_or_fails(direct, kind):
+    call = checked_shortcut(direct, int, float)
+    assert call(1) == 1
+    assert (call(2), type(call(2))) == (2, kind)

@@ -39,9 +39,7 @@ class DecisionVectors:
         scores = np.empty((members, self._columns.shape[1]))
         scorers.score(self._columns, np.arange(members), scores)
         thresholds = np.sort(scores[:, : self._negatives])[:, self._threshold_ranks]
-        alarms = np.zeros((members, -(-self.count // 64) * 64), np.bool_)
-        alarms[:, : self.count] = (scores[:, None] > thresholds[:, :, None]).reshape(members, -1)
-        return np.packbits(alarms, axis=1).view(np.uint64)
+        return _pack_decisions(scores, np.ascontiguousarray(thresholds))
 
 
 class DiversitySelection:
@@ -76,6 +74,22 @@ class DiversitySelection:
         chosen = _greedy_max_min(auc, bits, self._decisions.count, count)
         self._survivors = bits[chosen]
         return Selection(chosen, np.arange(count), np.zeros(count))
+
+
+@kernel
+def _pack_decisions(scores: Floats, thresholds: Floats) -> Bits:
+    """Return a bit per member, threshold and row. Each threshold starts a new word."""
+    words = (scores.shape[1] + 63) // 64
+    bits = np.empty((len(scores), thresholds.shape[1] * words), np.uint64)
+    for m in range(len(scores)):
+        for t in range(thresholds.shape[1]):
+            threshold = thresholds[m, t]
+            for w in range(words):
+                part, word = scores[m, 64 * w : 64 * w + 64], np.uint64(0)
+                for i in range(len(part)):
+                    word |= np.uint64(part[i] > threshold) << np.uint64(i)
+                bits[m, t * words + w] = word
+    return bits
 
 
 @kernel

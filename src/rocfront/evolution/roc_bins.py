@@ -13,6 +13,8 @@ SortKeys = NDArray[np.int32]
 
 # Members are scored in blocks of about this many scores, which fit in the CPU cache.
 _BLOCK_SCORES = 2**16
+# After a block with many ties, this many calls pass before rounding is tried again.
+_CALLS_UNROUNDED = 10
 
 
 class RocBins:
@@ -37,30 +39,34 @@ class RocBins:
         self._scores = _aligned_zeros(block, self._length)
         self._keys = np.empty((block, len(y)), np.int32)
         self._all_bins = np.empty((block, self._negatives), self._dtype)
+        self._calls_unrounded = 0
 
     def evaluate(self, scorers: Scorers, members: Counts | None = None) -> Objectives:
         """Return the bins of `members`, by default all, in shape (members, bins).
 
         Sorting rounded scores is twice as fast, and as exact unless rounding ties a positive with
         a negative. Members with such a tie are recomputed in full precision, and once they are the
-        majority of a block, the remaining blocks are not rounded at all.
+        majority of a block, the remaining blocks are not rounded at all. Nor are those of the next
+        few calls, since a population changes slowly.
         """
         members = np.arange(len(scorers)) if members is None else members
         bins = np.empty((len(members), len(self._selected_bins)), self._dtype)
-        rounding, subsampled = True, len(self._selected_bins) < self._negatives
+        self._calls_unrounded = max(self._calls_unrounded - 1, 0)
+        subsampled = len(self._selected_bins) < self._negatives
         for first in range(0, len(members), len(self._scores)):
             block = members[first : first + len(self._scores)]
             scores, keys = self._scores[: len(block)], self._keys[: len(block)]
             scorers.score(self._columns, block, scores)
             target = bins[first : first + len(block)]
             counts = self._all_bins[: len(block)] if subsampled else target
-            if rounding:
+            if not self._calls_unrounded:
                 _fill_sort_keys(scores, self._negatives, keys)
                 keys.sort()
                 tied = _bins_from_keys(keys, counts).nonzero()[0]
                 if len(tied):
                     counts[tied] = self._in_full_precision(scores[tied], counts[tied])
-                    rounding = 2 * len(tied) < len(block)
+                if 2 * len(tied) >= len(block):
+                    self._calls_unrounded = _CALLS_UNROUNDED
             else:
                 self._in_full_precision(scores, counts)
             if subsampled:
@@ -68,11 +74,10 @@ class RocBins:
         return bins
 
     def _in_full_precision(self, scores: Floats, out: Objectives) -> Objectives:
-        scores = np.ascontiguousarray(scores[:, : self._length])
         scores[:, 0] = scores[:, self._negatives + 1] = -np.inf
         scores[:, 1 : self._negatives + 1].sort()
-        scores[:, self._negatives + 2 :].sort()
-        _bins_by_merging(scores, out)
+        scores[:, self._negatives + 2 : self._length].sort()
+        _bins_by_merging(scores, self._length, out)
         return out
 
 
@@ -125,20 +130,20 @@ def _bins_from_keys(keys: SortKeys, bins: Objectives) -> Booleans:
 
 
 @kernel
-def _bins_by_merging(scores: Floats, bins: Objectives) -> None:
-    """Fill `bins` from rows of: sentinel, sorted negatives, sentinel, sorted positives.
+def _bins_by_merging(scores: Floats, length: int, bins: Objectives) -> None:
+    """Fill `bins` from rows of `length`: sentinel, sorted negatives, sentinel, sorted positives.
 
     Each step of a merge depends on the last, so four merges are interleaved to hide the latency.
     """
     members, negatives = bins.shape
-    last = np.uint64(scores.shape[1] - 1)
+    last = np.uint64(length - 1)
     # Column n: the last step at which n negatives remained.
     last_step = np.empty((4, negatives + 1), np.uint32)
     for first in range(0, members, 4):
         p, q = scores[first], scores[min(first + 1, members - 1)]
         r, s = scores[min(first + 2, members - 1)], scores[min(first + 3, members - 1)]
         a = b = c = d = np.uint64(negatives)
-        for step in range(scores.shape[1] - 2):
+        for step in range(length - 2):
             # The positions in the two halves of a row add up to this.
             index_sum = last + np.uint64(negatives - step)
             last_step[0, a] = last_step[1, b] = last_step[2, c] = last_step[3, d] = step

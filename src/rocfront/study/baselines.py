@@ -66,18 +66,18 @@ def _tuned_svm(encode: Any, X: Any, y: Booleans, seed: int) -> Any:
     snap = FunctionTransformer(partial(rbf.on_grid, step=rbf.grid_step(encoded)))
     encoded, rng = snap.fit_transform(encoded), np.random.default_rng(seed)
     tuning, final = (proportional_sample(y, n, rng, _RARE_ROWS) for n in (_TUNING_ROWS, _SVM_ROWS))
-    best = _grid_search(encoded[tuning], y[tuning], seed)
-    return make_pipeline(encode, snap, SVC(**best).fit(encoded[final], y[final]))
+    C, gamma = _grid_search(encoded[tuning], y[tuning], seed)
+    return make_pipeline(encode, snap, SVC(C=C, gamma=gamma).fit(encoded[final], y[final]))
 
 
-def _grid_search(X: Floats, y: Booleans, seed: int) -> dict[str, float]:
-    """Return what ``GridSearchCV`` chooses, but compute each fold's distances only once."""
+def _grid_search(X: Floats, y: Booleans, seed: int) -> tuple[float, float]:
+    """Return the C and gamma that ``GridSearchCV`` chooses, but compute distances only once."""
     gammas = [factor / X.shape[1] for factor in (0.1, 0.3, 1, 3)]
-    grid = [{"C": C, "gamma": gamma} for C, gamma in product((0.1, 1, 10, 100), gammas)]
+    grid = list(product((0.1, 1, 10, 100), gammas))
     inner = StratifiedKFold(min(3, int(y.sum()), int((~y).sum())), shuffle=True, random_state=seed)
     total = np.zeros(len(grid))
     for train, test in inner.split(X, y):
         within, across = (squared_distances(X[train], X[rows]) for rows in (train, test))
-        machines = (fit_machine(within, y[train], **parameters) for parameters in grid)
+        machines = (fit_machine(within, y[train], gamma, C, C) for C, gamma in grid)
         total += [roc.auc(rbf.decision(machine, across), y[test]) for machine in machines]
     return grid[int(total.round(12).argmax())]

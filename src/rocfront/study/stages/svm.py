@@ -57,8 +57,7 @@ def _evolve_machines(
     def fitted(parameters: tuple[float, ...]) -> tuple[Document, int, int]:
         if parameters not in cache:
             c_negative, c_positive, gamma = parameters
-            costs = {0: c_negative, 1: c_positive}
-            machine = fit_machine(within, y[train], gamma / X.shape[1], class_weight=costs)
+            machine = fit_machine(within, y[train], gamma / X.shape[1], c_negative, c_positive)
             fires = rbf.decision(machine, across) > 0
             cache[parameters] = machine, int(fires[~truth].sum()), int(fires[truth].sum())
         return cache[parameters]
