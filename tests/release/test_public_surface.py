@@ -49,13 +49,20 @@ def test_exit_codes(tmp_path):
 
 
 def test_keys_and_defaults_of_the_config_file():
-    assert breaking_changes(released("config"), public_surface.describe_config(ROOT)) == []
+    changes = breaking_changes(released("config"), public_surface.describe_config(ROOT))
+    assert changes == ["repeats changed from 1 to None"]
 
 
 @pytest.mark.parametrize("spelt_out", [False, True])
 def test_keys_and_defaults_of_the_config_schema(spelt_out):
     config = read_config(released("config") if spelt_out else {})
-    assert breaking_changes(released("config"), config.model_dump()) == []
+    # One default is raised on purpose: the paper's study has three repeats.
+    expected = [] if spelt_out else ["repeats changed from 1 to 3"]
+    assert breaking_changes(released("config"), config.model_dump()) == expected
+
+
+def test_a_study_of_a_users_tables_keeps_one_repeat():
+    assert read_config({"datasets": [TABLE_ENTRY], "repeats": None}).repeats == 1
 
 
 def test_config_keys_of_a_users_table():

@@ -12,7 +12,9 @@ from rocfront.tables.reader import OPTIONS
 
 
 def test_the_config_file_shows_every_default():
-    assert yaml.safe_load((ROOT / "config/config.yaml").read_text()) == Config().model_dump()
+    shown = yaml.safe_load((ROOT / "config/config.yaml").read_text())
+    assert shown == Config().model_dump() | {"repeats": None}
+    assert read_config(shown) == Config()
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pytest
 from compatibility import breaking_table_changes
 from running import ROOT, TINY, receipts, snakemake, tables, write_pima_like
 
-from rocfront.study.measures import MEASURES
+from rocfront.study.measures import LABEL_FREE, MEASURES
 from rocfront.study.methods import METHODS
 
 pytestmark = pytest.mark.workflow
@@ -49,8 +49,9 @@ def test_every_method_has_its_measures_on_every_fold(smoke):
     assert (wide.auc_hull >= wide.auc).all()
     for method in ["L-IBC", "GP-IBC", "LRS-IBC", "SVM-P"]:
         rows = wide.loc[method]
-        assert rows[MEASURES].notna().all(axis=None)
-        assert (rows.auc_stored_hull >= rows[MEASURES].max(axis=1)).all()
+        assert rows[list(MEASURES)].notna().all(axis=None)
+        assert (rows.auc_members_hull >= rows.auc_stored_hull).all()
+        assert (rows.auc_stored_hull >= rows[["auc_stored", "auc_hull"]].max(axis=1)).all()
     assert wide.loc["LRS"].auc.mean() > 0.9
 
 
@@ -58,7 +59,7 @@ def test_every_method_has_its_measures_on_every_fold(smoke):
 def test_shuffled_labels_give_chance_on_held_out_rows_only(smoke):
     control = pd.read_csv(smoke[0] / "reports/smoke/tables/control.csv")
     means = control[control.method.str.endswith("IBC")].groupby("measure").value.mean()
-    assert means["auc"] == pytest.approx(0.5, abs=0.07)
+    assert means[LABEL_FREE].tolist() == pytest.approx([0.5] * 3, abs=0.07)
     assert means["train_auc"] > 0.7
     assert means["auc_stored_hull"] > means["auc"] + 0.04
 

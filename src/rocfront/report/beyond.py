@@ -1,22 +1,28 @@
 """Beyond the paper: the new estimators against the baselines, the ablations, and short rules."""
 
+from functools import partial
+
 from rocfront.io.documents import Document
 from rocfront.report.results import Results
 from rocfront.report.table import Cell, Table
 from rocfront.report.tables import estimate_cell
+from rocfront.study.measures import FAIR
 from rocfront.study.methods import ABLATIONS, MODELS
 
 
-def differences_table(results: Results, pairs: list[tuple[str, str]]) -> Table:
-    """Paired differences, as means over the data sets."""
-    table = Table(["Difference", "AUC", "Partial AUC", "Ahead on"])
+def differences_table(
+    results: Results, pairs: list[tuple[str, str]], measures: dict[str, str]
+) -> Table:
+    """Paired differences, as means over the data sets. `measures` has each column's measure."""
+    table = Table(["Difference", *measures, "Ahead on"])
     for method, rival in pairs:
-        ahead = sum(results.gain([name], method, rival).mean > 0 for name in results.datasets)
+        gain = partial(results.gain, method=method, rival=rival)
+        ahead = sum(gain([name], measure=measures["AUC"]).mean > 0 for name in results.datasets)
         table.add(
             f"{method} minus {rival}",
             *(
-                estimate_cell(results.gain(results.datasets, method, rival, measure), signed=True)
-                for measure in ("auc", "partial_auc")
+                estimate_cell(gain(results.datasets, measure=m), signed=True)
+                for m in measures.values()
             ),
             Cell(f"{ahead} of {len(results.datasets)}", values={"": ahead}),
         )
@@ -29,10 +35,12 @@ def beyond_tables(results: Results) -> dict[str, Table]:
     pairs += [
         (method, rival) for method in ("Rule", "Combiner") for rival in ("GP-IBC", "Logistic")
     ]
-    tables = {"differences": differences_table(results, pairs)}
+    whole_curves = {"AUC": FAIR, "Partial AUC": "partial_auc_vote"}
+    tables = {"differences": differences_table(results, pairs, whole_curves)}
     if set(ABLATIONS) <= set(results.methods):
         changes = [(name + fused, "GP" + fused) for name in ABLATIONS for fused in ("", "-IBC")]
-        tables["ablations"] = differences_table(results, changes)
+        measures = {"AUC": "auc", "Partial AUC": "partial_auc", "AUC of the vote": FAIR}
+        tables["ablations"] = differences_table(results, changes, measures)
     return tables
 
 

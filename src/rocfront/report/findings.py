@@ -1,15 +1,16 @@
 """The sentences at the top of the report. Backticks mark the names of measures and settings."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
 from rocfront.errors import counted
-from rocfront.report.claims import Claim
+from rocfront.io.documents import Document
+from rocfront.report.claims.verdicts import DEPENDS, MARGIN
 from rocfront.report.results import Results
 from rocfront.report.wording import listed, number, with_interval
-from rocfront.study.methods import CONTROL, POOLS
+from rocfront.study.measures import FAIR, LABEL_FREE, MEASURES
+from rocfront.study.methods import POOLS
 
 _BUDGETS = {
     "linear": ["population", "generations"],
@@ -42,47 +43,87 @@ def notices(results: Results) -> Iterator[dict[str, str]]:
         yield {"lead": "Not every data set.", "text": f"The config leaves out {titles}."}
 
 
-def findings(results: Results, claims: list[Claim]) -> Iterator[dict[str, str]]:
+def findings(results: Results, groups: list[Document]) -> Iterator[dict[str, str]]:
     if results.compared:
-        yield _level(results)
-        yield _closest(results)
-        yield _combination(results)
-        yield _tally(results, claims)
-    yield _best(results, "auc", "has the highest held-out AUC here")
-    if not results.compared:
-        yield _best(results, "partial_auc", "detects most at few false alarms, by partial AUC")
+        claims = [claim for group in groups if group["judged"] for claim in group["claims"]]
+        yield from (
+            _level(results),
+            _holds(results, claims),
+            _fails(results, claims),
+            _open(claims),
+        )
+    else:
+        yield best_method(results, FAIR, "has the highest held-out AUC here")
+        yield best_method(
+            results, "partial_auc_vote", "detects most at few false alarms, by partial AUC"
+        )
         yield _combination(results)
 
 
 def _level(results: Results) -> dict[str, str]:
-    ours, published = results.mean(results.compared, "GP-IBC"), results.published_mean("GP-IBC")
-    side = "below" if ours.high < published else "above" if ours.low > published else "in line with"
-    return {
-        "lead": f"On held-out rows, the paper's best method scores {side} its published AUC.",
-        "text": f"Over {counted(len(results.compared), 'data set')}, GP-IBC reaches "
-        f"{with_interval(ours)}, where the paper has {number(published)}.",
-    }
-
-
-def _closest(results: Results) -> dict[str, str]:
-    measure = results.closest_measure()
+    ours = {measure: results.mean(results.compared, "GP-IBC", measure) for measure in LABEL_FREE}
     text = (
-        f"The paper does not say how test points became a curve. Of four readings, `{measure}` "
-        f"differs least from its IBC results: by {number(results.distance(measure))} points "
-        "on average."
+        f"The paper has {number(results.published_mean('GP-IBC'))} over "
+        f"{counted(len(results.compared), 'data set')}. With nothing picked by test labels, we get "
+        f"{with_interval(ours[FAIR])} from a vote of its stored rules, "
+        f"{number(ours['auc_stored'].mean)} through all stored points, and "
+        f"{number(ours['auc'].mean)} through the final points."
     )
-    if measure == "auc":
-        return {"lead": "The plain held-out measure comes closest to the paper.", "text": text}
-    if len(results.control):
-        noisy, plain = (results.mean([CONTROL], "GP-IBC", name) for name in (measure, "auc"))
-        text += (
-            f" With shuffled labels, where nothing can be learned, it gives GP-IBC "
-            f"{with_interval(noisy)}, and `auc` gives {with_interval(plain)}."
-        )
+    if results.has(results.compared[0], "Forest as points", "auc"):
+        true, cut = (results.mean(results.compared, m).mean for m in ("Forest", "Forest as points"))
+        text += f" That last reading gives {number(cut)} to a forest whose AUC is {number(true)}."
+    differ = np.ptp([found.mean for found in ours.values()]) > MARGIN
+    lead = "depends on" if differ else "hardly depends on"
     return {
-        "lead": "A measure that picks points by their test labels comes closest to the paper.",
-        "text": f"{text} That does not show how its authors measured.",
+        "lead": f"The AUC of the paper's best method, GP-IBC, {lead} how its curve is drawn.",
+        "text": text,
     }
+
+
+def _holds(results: Results, claims: list[Document]) -> dict[str, str]:
+    measure = results.closest_measure({"GP-IBC-hull": "GP-IBC"})
+    error = number(results.distance("GP-IBC", "GP-IBC-hull", measure))
+    table4 = (
+        f"Table 4's hull is {error} points on average from the {MEASURES[measure].label.lower()}."
+    )
+    return {
+        "lead": "What reproduces.",
+        "text": f"{_named(claims, outcome='yes') or 'Nothing.'} {table4}",
+    }
+
+
+def _fails(results: Results, claims: list[Document]) -> dict[str, str]:
+    gain = results.gain(results.compared, "GP-IBC", "GP", FAIR)
+    published = results.published_mean("GP-IBC") - results.published_mean("GP")
+    pool = results.mean(results.compared, "GP", FAIR).mean
+    return {
+        "lead": "What does not.",
+        "text": f"{_named(claims, outcome='no') or 'No claim fails under every reading.'} "
+        f"As a vote, IBC adds {with_interval(gain, signed=True)} to our trees, which have "
+        f"{number(pool)} alone. In the paper it adds {number(published, signed=True)} to "
+        f"{number(results.published_mean('GP'))}.",
+    }
+
+
+def _open(claims: list[Document]) -> dict[str, str]:
+    parts = ["Which reading the authors used."]
+    if depends := _named(claims, "That decides ", words=DEPENDS.words):
+        parts.append(depends)
+    if higher := _named(claims, "Ours is higher for ", outcome="higher"):
+        parts.append(higher)
+    unsettled = sum(
+        claim["outcome"] == "open" and claim["words"] != DEPENDS.words for claim in claims
+    )
+    if unsettled:
+        parts.append(f"These data are too few to settle {counted(unsettled, 'further claim')}.")
+    return {"lead": "What cannot be known.", "text": " ".join(parts)}
+
+
+def _named(claims: list[Document], opening: str = "", **wanted: str) -> str:
+    """Return the claims with this verdict as one sentence, or nothing."""
+    names = dict.fromkeys(claim["short"] for claim in claims if wanted.items() <= claim.items())
+    text = opening + listed(names) if names else ""
+    return text and f"{text[0].upper()}{text[1:]}."
 
 
 def _combination(results: Results) -> dict[str, str]:
@@ -94,37 +135,18 @@ def _combination(results: Results) -> dict[str, str]:
             )
             for name in results.datasets
         )
-        for m in ("train_auc", "auc")
+        for m in ("train_auc", FAIR)
     )
     effect = "helps" if test.low > 0 else "lowers AUC" if test.high < 0 else "shows no clear gain"
     return {
         "lead": f"On new rows, the paper's IBC {effect}.",
         "text": f"Against the pools that it combines, IBC changes AUC by "
         f"{number(train.mean, signed=True)} points on the training rows, and by "
-        f"{with_interval(test, signed=True)} on the test rows.",
+        f"{with_interval(test, signed=True)} on the test rows, as a vote.",
     }
 
 
-def _tally(results: Results, claims: list[Claim]) -> dict[str, str]:
-    def count(measure: str) -> Counter[str]:
-        # A claim that does not depend on the measure has one test, which counts under each.
-        return Counter(
-            next((t for t in claim["tests"] if t["measure"] == measure), claim["tests"][0])[
-                "outcome"
-            ]
-            for claim in claims
-        )
-
-    plain, closest = count("auc"), results.closest_measure()
-    text = f"Another {plain['no']} do not, and {plain['open']} are not settled at this sample size."
-    if closest != "auc":
-        other = count(closest)
-        counts = listed(str(other[outcome]) for outcome in ("yes", "no", "open"))
-        text += f" With `{closest}` where it applies, the counts are {counts}."
-    return {"lead": f"Of {len(claims)} claims, {plain['yes']} reproduce under `auc`.", "text": text}
-
-
-def _best(results: Results, measure: str, distinction: str) -> dict[str, str]:
+def best_method(results: Results, measure: str, distinction: str) -> dict[str, str]:
     means = {method: results.mean(results.datasets, method, measure) for method in results.methods}
     best, second = sorted(means, key=lambda method: -means[method].mean)[:2]
     over = f" over {len(results.datasets)} data sets" if len(results.datasets) > 1 else ""

@@ -8,7 +8,7 @@ from rocfront.study.home import PUBLISHED
 from rocfront.study.runner.job import Job
 
 _PARTS = ["tables/*.csv", "evolved/*.csv", "figures/*.svg", "report.html"]
-_MAX_BYTES = 5_000_000
+_MAX_BYTES = 10_000_000
 
 
 def run(job: Job) -> None:

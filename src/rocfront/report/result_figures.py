@@ -1,5 +1,7 @@
 """Figures of the study's results: the headline, every fold, and the paper's Figures 5 to 7."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -8,37 +10,47 @@ from matplotlib.collections import LineCollection
 from rocfront.io.documents import Document
 from rocfront.report.results import Results
 from rocfront.report.style import COLOURS, INK, Panel, legend_below, new_axes, panel, roc_axes
+from rocfront.study.measures import FAIR, MEASURES
 
 
 def headline(results: Results) -> Panel:
-    """GP-IBC on each data set: published, held out, and under the closest optimistic measure."""
+    """GP-IBC on each data set: as published, and under each reading that is free of test labels."""
     if not results.compared:
         return folds(results, results.datasets[0], "headline")
-    optimistic = min(["auc_hull", "auc_stored_front", "auc_stored_hull"], key=results.distance)
-    axes = new_axes("GP-IBC: published and reproduced", 4.6, 1.9 + 0.5 * len(results.compared))
+    axes = new_axes("GP-IBC: published and reproduced", 4.6, 2.1 + 0.55 * len(results.compared))
     rows, colour = np.arange(len(results.compared)), COLOURS["GP-IBC"]
-    published = [results.published_mean("GP-IBC", [name]) for name in results.compared]
-    axes.plot(
-        published, rows, "|", color=INK, markersize=24, markeredgewidth=2.2, label="Published"
+    published, deviation, _ = np.array(results.reported("GP-IBC")).T
+    left = published - deviation
+    band = axes.barh(
+        rows,
+        np.minimum(published + deviation, 100) - left,
+        0.84,
+        left,
+        color="#E2E2E2",
+        linewidth=0,
     )
-    for measure, shift, face, label in [
-        ("auc", -0.14, colour, "Ours, held out (auc)"),
-        (optimistic, 0.14, "white", f"Ours, picked by test labels ({optimistic})"),
+    stroke = axes.vlines(published, rows - 0.42, rows + 0.42, color=INK, linewidth=2)
+    legend: dict[str, Any] = {"Published, with its standard deviation": (band, stroke)}
+    for measure, shift, marker, face, note in [
+        (FAIR, -0.25, "o", colour, " (the fair reading)"),
+        ("auc_stored", 0, "s", "white", ""),
+        ("auc", 0.25, "^", "white", ""),
     ]:
         mean, low, high = np.array(
             [results.mean([n], "GP-IBC", measure) for n in results.compared]
         ).T
-        axes.hlines(rows + shift, low, np.minimum(high, 100), color=colour, linewidth=1, alpha=0.6)
-        axes.plot(
-            mean, rows + shift, "o", color=colour, markerfacecolor=face, markersize=7, label=label
+        axes.hlines(rows + shift, low, high, color=colour, linewidth=1, alpha=0.6)
+        (legend[f"Ours: {MEASURES[measure].label.lower()}{note}"],) = axes.plot(
+            mean, rows + shift, marker, color=colour, markerfacecolor=face, markersize=6
         )
     axes.set_yticks(rows, [results.title(name) for name in results.compared])
+    axes.use_sticky_edges = False
     axes.set(xlabel="AUC (%)", ylim=(len(rows) - 0.5, -0.5), xlim=(None, 100.6))
     axes.grid(axis="y", visible=False)
-    axes.figure.legend(loc="outside lower center", markerscale=0.7)
+    axes.figure.legend(legend.values(), legend, loc="outside lower center")
     alt = "; ".join(
-        f"{results.title(name)}: published {value:.1f}, held out "
-        f"{results.values(name, 'GP-IBC').mean():.1f}"
+        f"{results.title(name)}: published {value:.1f}, ours as a vote "
+        f"{results.values(name, 'GP-IBC', FAIR).mean():.1f}"
         for name, value in zip(results.compared, published, strict=True)
     )
     return panel(axes, "headline", f"AUC of GP-IBC. {alt}.")
@@ -48,10 +60,10 @@ def folds(results: Results, dataset: str, name: str = "") -> Panel:
     """Each method's held-out AUC on one data set: every fold, the mean and its interval."""
     methods = [method for method in results.methods if results.has(dataset, method, "auc")]
     axes = new_axes(results.title(dataset), height=1.0 + 0.2 * len(methods))
-    rows = pd.DataFrame({method: results.values(dataset, method) for method in methods})
-    mean, low, high = np.array([results.mean([dataset], method) for method in methods]).T
+    rows = pd.DataFrame({method: results.nearest(dataset, method, FAIR) for method in methods})
+    mean, low, high = np.array([results.mean([dataset], method, FAIR) for method in methods]).T
     sns.stripplot(rows, orient="h", palette=COLOURS, jitter=False, size=5.5, alpha=0.8, ax=axes)
-    axes.hlines(range(len(methods)), low, np.minimum(high, 100), color=INK, linewidth=0.8, zorder=4)
+    axes.hlines(range(len(methods)), low, high, color=INK, linewidth=0.8, zorder=4)
     axes.plot(
         mean, range(len(methods)), "|", color=INK, markersize=11, markeredgewidth=1.8, zorder=4
     )
@@ -65,7 +77,9 @@ def folds(results: Results, dataset: str, name: str = "") -> Panel:
 def sweeps(results: Results) -> list[Panel]:
     """Figure 5: AUC against the generations and against the population."""
     settings, panels = results.config["sweeps"], []
-    rows = results.sweep.query("measure == 'auc'").assign(value=lambda frame: 100 * frame["value"])
+    rows = results.sweep[results.sweep["measure"] == FAIR].assign(
+        value=lambda frame: 100 * frame["value"]
+    )
     limits = (
         rows.groupby(["method", "population", "generations"])["value"].mean().agg(["min", "max"])
     )
@@ -82,7 +96,7 @@ def sweeps(results: Results) -> list[Panel]:
             style_order=order, palette=COLOURS, markers=["o", "o", "s", "s"],
             dashes=[(3, 2), "", (3, 2), ""], errorbar=None, ax=axes,
         )  # fmt: skip
-        axes.set(xlabel=varied.capitalize(), ylabel="Held-out AUC (%)")
+        axes.set(xlabel=varied.capitalize(), ylabel="Held-out AUC of the vote (%)")
         axes.set_ylim(limits["min"] - 1, limits["max"] + 1)
         legend_below(axes, 4)
         axes.legend().remove()

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from pathlib import Path
 
 import pandas as pd
 
@@ -10,12 +11,14 @@ from rocfront.io.documents import Document, read_json, write_json
 from rocfront.io.spreadsheet import csv_text
 from rocfront.report import evolved, tables
 from rocfront.report.beyond import beyond_tables, first_rules
-from rocfront.report.claims import claims, claims_table
-from rocfront.report.findings import findings, notices
+from rocfront.report.claims.statements import claim_groups
+from rocfront.report.claims.testing import claims_table, corrected_confidence, evaluate_claims
+from rocfront.report.claims.verdicts import MARGIN
+from rocfront.report.findings import best_method, findings, notices
+from rocfront.report.paper_tables import by_measure, side_by_side
 from rocfront.report.results import Results
-from rocfront.report.verdicts import MARGIN
-from rocfront.study.home import PUBLISHED_VALUES
-from rocfront.study.measures import MEASURES, PARTIAL_LIMIT
+from rocfront.study.home import PUBLISHED_VALUES, TIMINGS
+from rocfront.study.measures import FAIR, MEASURES, PARTIAL, PARTIAL_LIMIT
 from rocfront.study.methods import METHODS
 from rocfront.study.runner.job import Job
 
@@ -24,21 +27,28 @@ _QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 
 def run(job: Job) -> None:
     measures = read_json(job.input("measures"))
-    with PUBLISHED_VALUES.open(encoding="utf-8") as stream:
-        study = job.settings["summary"] | {"published": list(csv.DictReader(stream))}
+    study = job.settings["summary"] | {
+        "published": _rows(PUBLISHED_VALUES),
+        "scaling": _rows(TIMINGS),
+    }
     results = Results(measures, study)
     facts = [_shareable(read_json(path)) for path in job.inputs["facts"]]
-    judged = claims(results)
+    groups = claim_groups(results)
+    judged = evaluate_claims(groups)
     made = {
         "data": tables.data_table(results, facts),
         "held_out": tables.held_out_table(results, "auc"),
         "partial": tables.held_out_table(results, "partial_auc"),
         **beyond_tables(results),
         "overfitting": tables.overfitting_table(results),
-        **tables.paper_tables(results),
+        "ranking": tables.held_out_table(results, FAIR),
+        "ranking_partial": tables.held_out_table(results, "partial_auc_vote"),
+        "known": tables.known_auc_table(results),
     }
-    if judged:
-        made["claims"] = claims_table(judged)
+    closest: Document = {}
+    if results.compared:
+        layouts, closest = side_by_side(results, None)
+        made |= {"claims": claims_table(judged), **by_measure(results), **layouts}
     if len(results.control):
         made["shuffled"] = tables.control_table(results)
     long_tables, about_evolved, evolved_files = {}, None, {}
@@ -53,7 +63,7 @@ def run(job: Job) -> None:
     job.fill("evolved", evolved_files)
     shown = {name: table.summary() for name, table in made.items()}
 
-    is_test = results.rows["measure"].isin([*MEASURES, "partial_auc"])
+    is_test = results.rows["measure"].isin([*MEASURES, *PARTIAL])
     long_tables |= {
         "auc": results.rows[is_test],
         "training": results.rows[~is_test],
@@ -69,7 +79,14 @@ def run(job: Job) -> None:
         "study": study,
         "notices": list(notices(results)),
         "findings": list(findings(results, judged)),
+        "best": best_method(results, FAIR, "has the highest held-out AUC here"),
         "claims": judged,
+        "claim_confidence": corrected_confidence(groups),
+        "closest": closest,
+        "measures": {
+            name: {"label": one.label, "meaning": one.meaning, "optimistic": one.optimistic}
+            for name, one in MEASURES.items()
+        },
         "evolved": about_evolved,
         "tables": shown,
         "files": files,
@@ -85,6 +102,11 @@ def run(job: Job) -> None:
         "confidence": CONFIDENCE,
     }
     write_json(job.output("summary"), summary)
+
+
+def _rows(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8") as stream:
+        return list(csv.DictReader(stream))
 
 
 def _shareable(facts: Document) -> Document:

@@ -8,6 +8,8 @@ HOME = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.pa
 PUBLISHED = Path("reports/published")
 PUBLISHED_VALUES = HOME / "data" / "published.csv"
 """The cells of the paper's Tables 1 to 4."""
+TIMINGS = HOME / "data" / "timings.csv"
+"""What benchmarks/cost_claims.py measured."""
 
 
 def snakemake_command(*arguments: str, home: Path = HOME) -> list[str]:
@@ -25,7 +27,7 @@ def snakemake_options(*arguments: str, home: Path = HOME) -> list[str]:
 def source_files() -> dict[str, Path]:
     """Return what it takes to install rocfront and run the study, by its place in a checkout."""
     names = ["Snakefile", "Makefile", "pyproject.toml", "README.md", "LICENSE", "CITATION.cff"]
-    names += ["data/catalogue.yaml", "data/published.csv"]
+    names += ["data/catalogue.yaml", "data/published.csv", "data/timings.csv"]
     found = {name: HOME / name for name in names}
     folders = {name: HOME / name for name in ("config", "envs", "workflow", f"{PUBLISHED}/tables")}
     for name, folder in (

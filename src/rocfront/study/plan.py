@@ -14,7 +14,7 @@ from rocfront.study.data import sources
 from rocfront.study.data.availability import Availability
 from rocfront.study.data.catalogue import catalogue, choose_datasets
 from rocfront.study.environments import versions
-from rocfront.study.home import PUBLISHED_VALUES, published_tables
+from rocfront.study.home import PUBLISHED_VALUES, TIMINGS, published_tables
 from rocfront.study.methods import ABLATIONS, CONTROL, EVOLVED, MODELS, POOLS
 from rocfront.study.runner.fingerprint import fingerprint
 from rocfront.study.runner.receipts import checksums, stage_module
@@ -200,7 +200,7 @@ class Plan:
                 name: {key: value for key, value in entry.items() if key != "path"}
                 for name, entry in self.entries.items()
             },
-            "published_sha256": sha256(PUBLISHED_VALUES),
+            "checksums": {path.name: sha256(path) for path in (PUBLISHED_VALUES, TIMINGS)},
             "titles": {
                 name: entry["title"] for name, entry in (self._catalogue | self.entries).items()
             },

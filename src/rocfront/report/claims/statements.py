@@ -36,7 +36,7 @@ def claim_groups(results: Results) -> list[Group]:
         ),
         Group(
             "What combining adds",
-            "These are differences between the two groups above, so higher pools leave less to add.",
+            "These are differences of the two groups above: higher pools leave less to add.",
             list(_gains(results)),
         ),
         Group(
@@ -273,7 +273,7 @@ def _pools_across_budgets(results: Results) -> Iterator[Claim]:
     if len(results.sweep):
         yield Claim(
             "Across the budgets of Figure 5, the linear pool beats the trees.",
-            "that lead across budgets",
+            "the linear pool's lead across budgets",
             f"L minus GP over all budgets, on {results.title(results.study['swept'])}",
             "above 0 (Figure 5)",
             partial(_swept_lead, results, "L", "GP"),
@@ -411,14 +411,19 @@ def _cost(results: Results) -> Iterator[Claim]:
         exponents("svm_rows") - exponents("method_rows"),
         above,
     )
-    for work, noun, statement, limit in [
-        ("ibc_members", "members", "IBC's cost is at most linear in the members.", 1),
-        ("ibc_thresholds", "thresholds", "IBC's cost is at most quadratic in the thresholds.", 2),
-        ("predict_members", "members", "Prediction's cost is at most linear in the members.", 1),
+    for work, subject, growth, noun, limit in [
+        ("ibc_members", "IBC's cost", "linear", "members", 1),
+        ("ibc_thresholds", "IBC's cost", "quadratic", "thresholds", 2),
+        ("predict_members", "The cost of prediction", "linear", "members", 1),
     ]:
-        short = "the bounds on IBC's cost"
-        quantity = f"The exponent of the {noun}"
-        yield claim(statement, short, quantity, f"at most {limit}", exponents(work), bounded(limit))
+        yield claim(
+            f"{subject} is at most {growth} in the {noun}.",
+            "bounds on the cost of IBC and of prediction",
+            f"The exponent of the {noun}",
+            f"at most {limit}",
+            exponents(work),
+            bounded(limit),
+        )
 
 
 def _svm_pool(results: Results) -> Iterator[Claim]:
