@@ -10,7 +10,7 @@ from rocfront.report.claims.verdicts import DEPENDS, MARGIN
 from rocfront.report.results import Results
 from rocfront.report.wording import listed, number, with_interval
 from rocfront.study.measures import FAIR, LABEL_FREE, MEASURES
-from rocfront.study.methods import POOLS
+from rocfront.study.methods import CONTROL, POOLS
 
 _BUDGETS = {
     "linear": ["population", "generations"],
@@ -83,13 +83,15 @@ def _level(results: Results) -> dict[str, str]:
 def _holds(results: Results, claims: list[Document]) -> dict[str, str]:
     measure = results.closest_measure({"GP-IBC-hull": "GP-IBC"})
     error = number(results.distance("GP-IBC", "GP-IBC-hull", measure))
-    table4 = (
-        f"Table 4's hull is {error} points on average from the {MEASURES[measure].label.lower()}."
+    text = (
+        f"{_named(claims, outcome='yes') or 'No claim is shown to hold.'} The "
+        f"{MEASURES[measure].label.lower()} on the test rows is within {error} points of Table 4 "
+        "on average"
     )
-    return {
-        "lead": "What reproduces.",
-        "text": f"{_named(claims, outcome='yes') or 'Nothing.'} {table4}",
-    }
+    if len(results.control):
+        noise = results.mean([CONTROL], "GP-IBC", measure).mean
+        text += f", and gives {number(noise)} on shuffled labels"
+    return {"lead": "What reproduces.", "text": f"{text}."}
 
 
 def _fails(results: Results, claims: list[Document]) -> dict[str, str]:
@@ -107,9 +109,9 @@ def _fails(results: Results, claims: list[Document]) -> dict[str, str]:
 
 def _open(claims: list[Document]) -> dict[str, str]:
     parts = ["Which reading the authors used."]
-    if depends := _named(claims, "That decides ", words=DEPENDS.words):
+    if depends := _named(claims, "It decides these: ", words=DEPENDS.words):
         parts.append(depends)
-    if higher := _named(claims, "Ours is higher for ", outcome="higher"):
+    if higher := _named(claims, "Ours is higher, which is no failure: ", outcome="higher"):
         parts.append(higher)
     unsettled = sum(
         claim["outcome"] == "open" and claim["words"] != DEPENDS.words for claim in claims
@@ -122,7 +124,7 @@ def _open(claims: list[Document]) -> dict[str, str]:
 def _named(claims: list[Document], opening: str = "", **wanted: str) -> str:
     """Return the claims with this verdict as one sentence, or nothing."""
     names = dict.fromkeys(claim["short"] for claim in claims if wanted.items() <= claim.items())
-    text = opening + listed(names) if names else ""
+    text = opening + "; ".join(names) if names else ""
     return text and f"{text[0].upper()}{text[1:]}."
 
 

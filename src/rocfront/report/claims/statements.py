@@ -194,7 +194,7 @@ def _overfitting(results: Results) -> Iterator[Claim]:
 
     gap = hull._replace(
         statement="The convex hull of GP-IBC's test curve lies as far above it as in Table 4.",
-        short="the gap between curve and hull",
+        short="the gap between test curve and hull",
         quantity="The hull of all members minus the curve",
         measures=LABEL_FREE,
         signed=True,
@@ -405,7 +405,7 @@ def _cost(results: Results) -> Iterator[Claim]:
     )
     yield claim(
         "It grows more slowly than that of a pool of SVMs.",
-        "slower growth than SVMs",
+        "a cost that grows more slowly than an SVM's",
         "The exponent for fitting SVMs minus that for the method",
         "about 2",
         exponents("svm_rows") - exponents("method_rows"),
