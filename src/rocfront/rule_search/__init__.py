@@ -22,6 +22,7 @@ Start with `algorithm`, whose `search_rules` runs these steps in order.
 `split_search`     The best condition at one position of a rule, from weighted histograms
 `beam_search`      Step 3
 `threshold_sweep`  Step 4
+`evaluation`       Which rows a decoded rule fires on
 `model`            `RuleModel`, the fitted rules: prediction and the saved form
 `classifier`       `BooleanRuleClassifier`, the scikit-learn estimator
 =================  ========================================================================

@@ -8,6 +8,7 @@ import numpy as np
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.rule_search.beam_search import beam_search
 from rocfront.rule_search.binning import BinnedColumns, bin_columns
+from rocfront.rule_search.evaluation import evaluate_rules
 from rocfront.rule_search.rule_arrays import BIN_MASK, EncodedRule, EncodedRules, decode
 from rocfront.rule_search.soft_labels import soft_label
 from rocfront.rule_search.threshold_sweep import sweep_thresholds
@@ -54,6 +55,45 @@ class RuleFront(NamedTuple):
     balanced: int
 
 
+class _BeamSearches:
+    """The binned, soft-labelled rows and the penalties that all beam searches of a fit share."""
+
+    def __init__(
+        self, matrix: Floats, y: Booleans, is_numeric: Booleans, rng: np.random.Generator
+    ) -> None:
+        self.binned = bin_columns(matrix, is_numeric)
+        self.negatives, self.positives = int((~y).sum()), int(y.sum())
+        self.by_row, self.negative, self.positive = soft_label(self.binned, y, rng)
+        self.by_column = np.ascontiguousarray(self.by_row.T)
+        # On very few rows the penalties must stay below what one condition can gain.
+        noise_scale = min(1.0, (1 / self.negatives + 1 / self.positives) ** 0.5)
+        self.condition_penalty = _CONDITION_PENALTY * noise_scale
+        self.item_penalty = _ITEM_PENALTY * noise_scale
+        self.found: list[tuple[EncodedRule, int]] = []
+
+    def run(self, row_weights: Floats, beam_width: int, incumbents: EncodedRules) -> None:
+        """Add the best rule under `row_weights`, and its length, to `found`."""
+        length = beam_search(
+            self.by_row,
+            self.by_column,
+            self.binned.n_bins,
+            self.binned.is_numeric,
+            row_weights,
+            min(beam_width, len(self.by_column)),
+            self.condition_penalty,
+            self.item_penalty,
+            incumbents,
+        )
+        self.found.append((incumbents[length - 1].copy(), length))
+
+    def run_balanced(self, max_conditions: int) -> EncodedRules:
+        """Search at slope 1, and return the best rule of each length."""
+        length = min(max_conditions, _MAX_CONDITIONS)
+        incumbents = np.zeros((length, length, BIN_MASK + self.binned.n_bins.max()), dtype=np.int32)
+        self.run(self.positive - self.negative, _BALANCED_BEAM_WIDTH, incumbents)
+        return incumbents
+
+
 def search_rules(
     matrix: Floats, y: Booleans, is_numeric: Booleans, max_conditions: int, rng: np.random.Generator
 ) -> RuleFront:
@@ -61,45 +101,24 @@ def search_rules(
 
     The rules name columns by position, and categories by code.
     """
-    binned, negatives, positives = bin_columns(matrix, is_numeric), int((~y).sum()), int(y.sum())
-    by_row, negative, positive = soft_label(binned, y, rng)
-    by_column = np.ascontiguousarray(by_row.T)
-    # On very few rows the penalties must stay below what one condition can gain.
-    noise_scale = min(1.0, (1 / negatives + 1 / positives) ** 0.5)
-    condition_penalty, item_penalty = _CONDITION_PENALTY * noise_scale, _ITEM_PENALTY * noise_scale
-    max_length = min(max_conditions, _MAX_CONDITIONS)
-    found: list[tuple[EncodedRule, int]] = []
-
-    def run_beam_search(row_weights: Floats, beam_width: int, incumbents: EncodedRules) -> None:
-        beam_width = min(beam_width, len(is_numeric))
-        length = beam_search(
-            by_row,
-            by_column,
-            binned.n_bins,
-            is_numeric,
-            row_weights,
-            beam_width,
-            condition_penalty,
-            item_penalty,
-            incumbents,
-        )
-        found.append((incumbents[length - 1].copy(), length))
+    searches = _BeamSearches(matrix, y, is_numeric, rng)
+    binned, negatives, positives = searches.binned, searches.negatives, searches.positives
+    negative, positive = searches.negative, searches.positive
 
     # At a steep slope no single condition gains, so each search is warm-started from the last.
-    balanced = np.zeros((max_length, max_length, BIN_MASK + binned.n_bins.max()), dtype=np.int32)
-    run_beam_search(positive - negative, _BALANCED_BEAM_WIDTH, balanced)
+    balanced = searches.run_balanced(max_conditions)
     low_fpr, high_tpr = balanced.copy(), balanced.copy()
     for slope in _SLOPES:
         if slope <= negatives / 2:
-            run_beam_search(positive - slope * negative, _BEAM_WIDTH, low_fpr)
+            searches.run(positive - slope * negative, _BEAM_WIDTH, low_fpr)
         if slope <= positives / 2:
-            run_beam_search(slope * positive - negative, _BEAM_WIDTH, high_tpr)
+            searches.run(slope * positive - negative, _BEAM_WIDTH, high_tpr)
 
-    weights = np.zeros((4, len(by_row)))
+    weights = np.zeros((4, len(negative)))
     weights[:2], weights[2:, : len(y)] = (negative, positive), (~y, y)
-    rules, lengths = (np.array(part) for part in zip(*found, strict=True))
+    rules, lengths = (np.array(part) for part in zip(*searches.found, strict=True))
     encoded, lengths, fp, tp = sweep_thresholds(
-        rules, lengths, binned, by_column, weights, condition_penalty
+        rules, lengths, binned, searches.by_column, weights, searches.condition_penalty
     )
     kept = _distinct_points(lengths, fp, tp, negatives, positives)
     without_rows = binned._replace(indices=binned.indices[:0].copy())
@@ -110,6 +129,18 @@ def search_rules(
         np.append([0, positives], tp[kept]),
         2 + kept.index(0) if 0 in kept else int(fp[0] > 0),
     )
+
+
+def search_balanced_rule(
+    matrix: Floats, y: Booleans, is_numeric: Booleans, max_conditions: int, rng: np.random.Generator
+) -> Rule:
+    """Return the `balanced` rule of `search_rules`, without searching the rest of the front."""
+    searches = _BeamSearches(matrix, y, is_numeric, rng)
+    searches.run_balanced(max_conditions)
+    ((encoded, length),) = searches.found
+    rule = decode(encoded[:length], searches.binned)
+    fires = evaluate_rules([rule], matrix)
+    return Rule.constant(bool(fires.any())) if fires.all() or not fires.any() else rule
 
 
 def _distinct_points(

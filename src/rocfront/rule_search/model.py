@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-import numpy as np
-
 from rocfront.arrays import Booleans, Floats
 from rocfront.base.encoding import Encoding
 from rocfront.base.model import CrispModel
 from rocfront.errors import RocfrontError, check_count
 from rocfront.roc.candidates import Candidates
 from rocfront.rule_search.algorithm import LazyRules
+from rocfront.rule_search.evaluation import evaluate_rules
 from rocfront.rules.conditions import Condition, Step
 from rocfront.rules.rule import Rule
 
@@ -32,7 +31,7 @@ class RuleModel(CrispModel):
         return self.balanced
 
     def responses(self, matrix: Floats, choices: Sequence[int]) -> Booleans:
-        return _evaluate([self.rules[choice] for choice in choices], matrix)
+        return evaluate_rules([self.rules[choice] for choice in choices], matrix)
 
     def rule(self, choice: int) -> Rule:
         rule = self.rules[choice]
@@ -64,27 +63,3 @@ class RuleModel(CrispModel):
             ):
                 raise RocfrontError("A rule does not fit the column that it tests.")
         return cls(encoding, candidates, rules, balanced)
-
-
-def _evaluate(rules: Sequence[Rule], matrix: Floats) -> Booleans:
-    """Return whether each rule fires on each row, with shape (rows, rules)."""
-    used = {c.column for rule in rules for step in rule.steps for c in step.conditions}
-    columns = {j: np.ascontiguousarray(matrix[:, j]) for j in used}
-    fired = np.empty((len(rules), len(matrix)), dtype=np.bool_)
-    for fires, rule in zip(fired, rules, strict=True):
-        fires[:] = rule.start
-        for operator, conditions in rule.steps:
-            passed = [_passes(c, columns[c.column]) for c in conditions]
-            if operator == "and":
-                fires &= np.logical_or.reduce(passed)
-            elif operator == "or":
-                fires |= np.logical_and.reduce(passed)
-            else:
-                fires ^= np.logical_and.reduce(passed)
-    return fired.T
-
-
-def _passes(condition: Condition, values: Floats) -> Booleans:
-    threshold = condition.threshold
-    holds = np.isin(values, condition.categories) if threshold is None else values >= threshold
-    return np.where(np.isnan(values), condition.missing, holds != condition.negated)

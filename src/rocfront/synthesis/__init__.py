@@ -10,6 +10,7 @@ Start with `datasets`, which holds `evolve_dataset` and assembles the other modu
 `variation`           The search space, with initialisation, mutation and recombination
 `fitness`             The gap of a candidate, and the mutation weight of each of its points
 `cross_validation`    A low-overhead equivalent of scikit-learn's `cross_val_score`
+`fast_paths`          Its shortcuts for SVMs, nearest neighbours, trees and short rules
 `complexity`          Data complexity measures, which characterise any labelled data set
 ====================  =======================================================================
 """

@@ -18,6 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError, suggest
 from rocfront.seeds import assign_stratified_folds
+from rocfront.synthesis.fast_paths import find_fast_path
 
 # Class labels encoded as 0 to n_classes - 1.
 ClassIndices = NDArray[np.int64]
@@ -25,6 +26,8 @@ Split = tuple[NDArray[np.intp], NDArray[np.intp]]
 Scoring = str | Callable[..., float]
 
 REPEATS = 30
+# A fast path is used alone once it has given the classifier's own predictions on this many folds.
+_FOLDS_TO_AGREE = 3
 # These read their seed once per fit, so a reseeded generator does the same as the number and
 # saves building a generator for every fold.
 _SEEDED_ONCE = (SVC, NuSVC, DecisionTreeClassifier)
@@ -87,6 +90,8 @@ class ClassifierEvaluator:
         self._random_state = None
         if type(self._template) in _SEEDED_ONCE and isinstance(params["random_state"], int | None):
             self._random_state = np.random.RandomState(0)
+        self._fast_path = find_fast_path(self._template)
+        self._agreements = 0
 
     def score(
         self, X: Floats, y: ClassIndices, splits: Iterable[Split], seed: int, validate: bool = True
@@ -103,14 +108,13 @@ class ClassifierEvaluator:
                 assume_finite=self._assume_finite, skip_parameter_validation=not validate
             ),
         ):
-            new_model = self._factory(seed)
             for train, test in splits:
-                model = new_model()
                 if self._scorer is None:
-                    is_correct = _fit_predict(model, X[train], y[train], X[test]) == y[test]
+                    is_correct = self._predict(X[train], y[train], X[test], seed) == y[test]
                     correct[test] = is_correct
                     scores.append(np.count_nonzero(is_correct) / len(is_correct))
                 else:
+                    model = self._new_model(seed)
                     model.fit(X[train], y[train])
                     scores.append(self._scorer(model, X[test], y[test]))
         score = float(np.mean(scores))
@@ -118,23 +122,40 @@ class ClassifierEvaluator:
             raise RocfrontError(f"The score is {score}. Use a scorer that is defined on each fold.")
         return score, correct
 
-    def _factory(self, seed: int) -> Callable[[], Any]:
-        """Return a function that makes a new, seeded model for each fold."""
+    def _predict(self, X: Floats, y: ClassIndices, X_test: Floats, seed: int) -> Any:
+        """Fit and predict, by the fast path once it has agreed with the ordinary one."""
+        is_trusted = self._agreements >= _FOLDS_TO_AGREE
+        if is_trusted and (fast := self._predict_fast(X, y, X_test, seed)) is not None:
+            return fast
+        # This precedes the first fast call, so the classifier itself rejects bad parameters.
+        expected = _fit_predict(self._new_model(seed), X, y, X_test)
+        if not is_trusted and (fast := self._predict_fast(X, y, X_test, seed)) is not None:
+            self._agreements += 1
+            if not np.array_equal(fast, expected):
+                self._fast_path = None
+        return expected
+
+    def _predict_fast(self, X: Floats, y: ClassIndices, X_test: Floats, seed: int) -> Any:
+        if self._fast_path is None:
+            return None
+        try:
+            return self._fast_path(self._template, X, y, X_test, seed)
+        except Exception:
+            self._fast_path = None
+            return None
+
+    def _new_model(self, seed: int) -> Any:
+        """Return an unfitted, seeded copy of the classifier."""
+        model = deepcopy(self._template)
         if (random_state := self._random_state) is not None:
-
-            def reseeded() -> Any:
-                model = deepcopy(self._template)
-                random_state.seed(seed if model.random_state is None else model.random_state)
-                model.random_state = random_state
-                return model
-
-            return reseeded
-
-        seeded = deepcopy(self._template)
-        seeded.set_params(**dict.fromkeys(self._unseeded, seed))
+            random_state.seed(seed if model.random_state is None else model.random_state)
+            model.random_state = random_state
+            return model
+        if self._unseeded:
+            model.set_params(**dict.fromkeys(self._unseeded, seed))
         for name in self._splitters:
-            seeded.get_params()[name].random_state = seed
-        return lambda: deepcopy(seeded)
+            model.get_params()[name].random_state = seed
+        return model
 
 
 def _fit_predict(model: Any, X: Floats, y: ClassIndices, X_test: Floats) -> Any:
