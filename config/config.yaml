@@ -79,6 +79,15 @@ synthesis: # Raway et al.: data sets on which one classifier beats another
   generations: 30
   parents: 2
   children: 4 # per parent
+  figure1_factor: 4 # the paper states no budget, so its mutation also gets this many times the generations
+  proposals: # its future work, each against the same search without it
+    run: [shape, recombination, rivals] # [] runs none; recombination is left out if parents is 1
+    favoured: rbf_svm
+    rivals: [linear_svm, knn, tree] # `rivals` faces all at once, and the other proposals each in turn
+    samples: null # `shape` evolves within [low, high]; null is half to 1.5 times `samples` above
+    features: [1, 4]
+    balance: [0.3, 0.7] # the share of the second class
+    recombination: 0.5 # the chance that a child takes a region's points from a second parent
 
 bundle:
   private_data: false # true also packs your own tables, Pima, and every file that holds their rows

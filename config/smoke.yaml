@@ -13,4 +13,10 @@ sweeps:
   fixed_population: 10
   populations: [10, 15, 20]
   fixed_generations: 2
-synthesis: {classifiers: [linear_svm, rbf_svm], replicates: 2, controls: 3, generations: 2}
+synthesis:
+  classifiers: [linear_svm, rbf_svm]
+  replicates: 2
+  controls: 3
+  generations: 2
+  figure1_factor: 2
+  proposals: {rivals: [linear_svm, knn]}

@@ -1,32 +1,81 @@
-"""The analysis of complexity measures, on sets whose measures are planted."""
+"""The analysis of evolved data sets, on sets whose scores and measures are planted."""
+
+import csv
+import io
 
 import numpy as np
+import pytest
 
-from rocfront.report.evolved import Evolved, sentences
+from rocfront.report.evolved import Evolved, sentences, tables
+
+RBF, LINEAR = "rbf_svm", "linear_svm"
+SEARCH = {"generations": 8, "recombination": 0.5}
+SEARCH |= {"n_samples": [20, 60], "n_features": [1, 4], "balance": [0.3, 0.7]}
 
 
-def test_planted_measures_get_their_verdicts():
-    rng = np.random.default_rng(0)
-    groups = [("strict", "rbf_svm", "linear_svm"), ("strict", "linear_svm", "rbf_svm")]
-    groups += [(protocol, "rbf_svm", "linear_svm") for protocol in ("fixed", "unevolved")]
-    sets = []
-    for protocol, favoured, rival in groups:
+def planted(**changes):
+    """Return twenty sets per group. `changes` gives a protocol other mean accuracies."""
+    rng, sets = np.random.default_rng(1), []
+    paper = [f"paper_{folds}{end}" for folds in ("fixed", "redrawn") for end in ("", "_longer")]
+    protocols = ["strict", "fixed", "redrawn", "unevolved", "shape", "recombination", *paper]
+    groups = [(protocol, RBF, [LINEAR]) for protocol in protocols]
+    groups += [
+        ("strict", LINEAR, [RBF]),
+        ("rivals", RBF, [LINEAR, "knn"]),
+        ("strict", RBF, ["knn"]),
+    ]
+    for protocol, favoured, rivals in groups:
         evolved = protocol == "strict"
+        means = changes.get(protocol, (0.5, 0.5) if protocol == "unevolved" else (0.8, 0.5))
         for replicate in range(20):
+            ours, theirs = np.minimum(rng.normal(means, 0.01), 1).tolist()
+            held_out = {RBF: rng.random(), LINEAR: rng.random(), "knn": rng.random()}
+            held_out |= {favoured: 1 - ours, "knn": 0.3} | dict.fromkeys(rivals, 1 - theirs)
+            training = {LINEAR: rng.normal(5 * (evolved and favoured == RBF)), RBF: 0.0}
             measures = {
-                "sees": rng.normal(5 * (evolved and favoured == "rbf_svm")),
+                "sees": rng.normal(3 * (evolved and favoured == RBF)),
+                "echo": -training[LINEAR],
                 "shifts": rng.normal(5 * evolved),
                 "wild": (-1) ** replicate * (30 if evolved else 1),
                 "same": 0.05,
             }
-            scores = dict(zip(["gap", "gap_seen"], rng.normal(0.3, 0.01, 2), strict=True))
-            label = {"protocol": protocol, "favoured": favoured, "rival": rival}
-            sets.append(label | scores | {"complexity": {"lorena": measures}})
-    evolved = Evolved(sets, ["linear_svm", "rbf_svm"])
+            sets.append(
+                {
+                    "protocol": protocol,
+                    "favoured": favoured,
+                    "rival": rivals[0] if len(rivals) == 1 else "several",
+                    "rivals": rivals,
+                    "search": SEARCH,
+                    "favoured_score": ours,
+                    "rival_score": theirs,
+                    "gap": ours - theirs,
+                    "gap_seen": ours - theirs,
+                    "chance": 0.5,
+                    "X": [[0.0, 0.0]] * 40,
+                    "errors": {"training": training, "held_out": held_out},
+                    "complexity": {"lorena": measures, "ho-basu": {"L1": 1 + measures["sees"] / 9}},
+                }
+            )
+    return sets
+
+
+def analysed(sets):
+    evolved = Evolved(sets, [LINEAR, RBF])
     contrasts = evolved.contrasts()
-    verdicts = contrasts.query("against == 'reverse'").set_index("measure").verdict.to_dict()
-    assert verdicts == {
+    rows = {
+        name: list(csv.DictReader(io.StringIO(table.summary()["csv"])))
+        for name, table in tables(evolved, contrasts).items()
+    }
+    return contrasts, sentences(evolved, contrasts), rows
+
+
+def test_planted_measures_get_their_verdicts_and_own_errors_are_no_findings():
+    contrasts, prose, rows = analysed(planted())
+    reverse = contrasts.query("against == 'reverse'").set_index("measure")
+    assert reverse.verdict.to_dict() == {
         "sees": "differs",
+        "echo": "differs",
+        "L1": "differs",
         "shifts": "blind",
         "wild": "unsettled",
         "same": "constant",
@@ -34,6 +83,66 @@ def test_planted_measures_get_their_verdicts():
     assert set(contrasts.query("against == 'unevolved' and measure == 'shifts'").verdict) == {
         "differs"
     }
-    answer = sentences(evolved, contrasts)["answer"]
-    assert "1 of 1 pair of classifiers by sees (lorena)" in answer
-    assert "Blind for every pair: shifts (lorena)" in answer
+    assert set(reverse.index[reverse.own_error]) == {"echo", "L1"}
+    marked = {row["Measure"]: row["Marked by"] for row in rows["own_errors"]}
+    assert marked == {"echo (lorena)": "Correlation", "L1 (ho-basu)": "Definition"}
+    counts = {row["Measure"]: (row["Tells apart"], row["Own error"]) for row in rows["sensitivity"]}
+    assert (counts["sees"], counts["echo"]) == (("1", "0"), ("0", "1"))
+    assert "1 of 1 pair of classifiers by sees (lorena)." in prose["answer"]
+    assert "Blind for every pair: shifts (lorena)" in prose["answer"]
+    assert "sets aside 2 of 3" in prose["own_errors"]
+
+
+@pytest.mark.parametrize(
+    ("dropped", "expected"),
+    [
+        (["sees"], "other than their own errors tells them apart is not settled"),
+        (["sees", "wild"], "all measures other than their own errors are blind"),
+    ],
+)
+def test_an_open_question_is_not_reported_as_blindness(dropped, expected):
+    sets = planted()
+    for one in sets:
+        for name in dropped:
+            del one["complexity"]["lorena"][name]
+    assert expected in analysed(sets)[1]["answer"]
+
+
+@pytest.mark.parametrize(
+    ("fixed", "redrawn", "expected"),
+    [
+        ((0.95, 0.5), (0.95, 0.5), "reproduces, whether the folds are fixed or redrawn"),
+        ((0.8, 0.5), (0.95, 0.5), "reproduces in part with fixed folds and reproduces with"),
+        ((0.95, 0.7), (0.5, 0.51), "reproduces in part with fixed folds and is not settled with"),
+    ],
+)
+def test_figure_1_is_judged_by_the_papers_mutation_alone(fixed, redrawn, expected):
+    sets = planted(paper_fixed_longer=fixed, paper_redrawn_longer=redrawn, fixed=(0.99, 0.5))
+    assert expected in analysed(sets)[1]["verdict"]
+
+
+def test_each_proposal_is_judged_against_its_baseline():
+    # The wide gap of `shape` comes from a rival below chance, which earns nothing.
+    sets = planted(shape=(0.7, 0.1), rivals=(0.9, 0.5))
+    decided = {row["Proposal"]: row for row in analysed(sets)[2]["proposals"] if row["Verdict"]}
+    assert {name: row["Verdict"] for name, row in decided.items()} == {
+        "Evolved shape": "Narrows the gap",
+        "Recombination": "Not settled",
+        "Several rivals": "Widens the gap",
+    }
+    assert float(decided["Several rivals"]["With it"]) == pytest.approx(40, abs=1)
+    assert decided["Several rivals"]["Baseline's rival"] == "The best (5-NN)"
+
+
+def test_without_proposals_there_is_no_table_of_them():
+    sets = [one for one in planted() if one["protocol"] not in ("shape", "recombination", "rivals")]
+    _, prose, rows = analysed(sets)
+    assert prose["proposals"] == [] and "proposals" not in rows
+
+
+def test_intervals_stay_within_what_is_possible():
+    key = ("strict", RBF, LINEAR)
+    label = dict(zip(("protocol", "favoured", "rival"), key, strict=True))
+    evolved = Evolved([label | {"favoured_score": s, "gap": s} for s in (1.0, 0.6)], [])
+    assert evolved.mean(key, "favoured_score") == (80, 0, 100)
+    assert evolved.mean(key, "gap") == (80, -100, 100)

@@ -184,6 +184,17 @@ def test_recombination_copies_points_of_the_same_class():
     )
 
 
+def test_recombination_makes_duplicates_unless_told_not_to():
+    def distinct(**settings):
+        runs = [
+            quick(generations=10, recombination=1, mutation=0, random_state=seed, **settings)
+            for seed in range(4)
+        ]
+        return min(len(np.unique(found.X, axis=0)) for found in runs)
+
+    assert distinct() < distinct(duplicates=False) == 40
+
+
 def test_results_depend_on_the_seed_alone_and_leave_the_estimators_alone():
     nested = make_pipeline(StandardScaler(), ExtraTreeClassifier())
     first, second = quick(nested), quick(nested, n_jobs=2)

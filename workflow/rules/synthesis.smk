@@ -27,7 +27,7 @@ rule evolve_datasets:
 
 
 rule measure_complexity:
-    """Compute the complexity measures of every evolved data set."""
+    """Compute the complexity measures of every evolved data set, and the classifiers' errors."""
     input:
         sets=[f"{plan.results}/synthesis/{'/'.join(run)}.json" for run in plan.synthesis_runs()],
     output:
@@ -39,7 +39,7 @@ rule measure_complexity:
         "../../envs/learn.yaml"
     threads: 1
     params:
-        settings=settings("synthesis_runs"),
+        settings=settings("seed", "synthesis_runs", "rescoring"),
         code=plan.code("complexity"),
         launch=launch,
     message:

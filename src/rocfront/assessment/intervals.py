@@ -1,6 +1,6 @@
 """Student t confidence intervals for means over cross-validation folds or independent runs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -71,6 +71,20 @@ def welch_test(first: ArrayLike, second: ArrayLike) -> tuple[Estimate, float]:
     a, b = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
     variances = np.array([a.var(ddof=1) / len(a), b.var(ddof=1) / len(b)])
     return _t_interval(a.mean() - b.mean(), variances, [len(a), len(b)])
+
+
+def stratified_difference(
+    first: Sequence[ArrayLike], second: Sequence[ArrayLike], confidence: float = CONFIDENCE
+) -> Estimate:
+    """Return the mean over fixed strata of `first`'s mean minus `second`'s, with Welch's interval.
+
+    Each has one sample per stratum, and all the samples are independent.
+    """
+    samples = [np.asarray(sample, dtype=float) / len(first) for sample in (*first, *second)]
+    means = [sample.mean() for sample in samples]
+    variances = np.array([sample.var(ddof=1) / len(sample) for sample in samples])
+    difference = sum(means[: len(first)]) - sum(means[len(first) :])
+    return _t_interval(difference, variances, [len(sample) for sample in samples], confidence)[0]
 
 
 def _t_interval(

@@ -5,21 +5,30 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 
-from rocfront.report.evolved import Evolved, pair_title
+from rocfront.report.evolved_example import READINGS, judged_key
+from rocfront.report.evolved_measures import outcomes
+from rocfront.report.evolved_sets import Evolved, Key, pair_title
 from rocfront.report.style import SERIES, Panel, new_axes, panel
-from rocfront.study.contenders import CONTENDERS, PAPER_PAIR
+from rocfront.study.contenders import CONTENDERS
 
 _CLASSES = [("o", SERIES[0]), ("^", "#B8860B")]
+_MARKS = {"differs": "●", "own error": "○", "blind": "×", "unsettled": ""}
 _REGIONS = ListedColormap(["#DDDAF0", "#F9EFCF"])
 
 
 def evolved_figures(evolved: Evolved) -> dict[str, list[Panel]]:
     contrasts = evolved.contrasts().query("against == 'reverse' and verdict != 'constant'")
     return {
-        "raway1": [_boundaries(evolved, "fixed", *PAPER_PAIR)],
+        "raway1": [
+            _boundaries(evolved, judged_key(reading), f"{reading.capitalize()} folds")
+            for reading in READINGS
+        ],
         "gap_matrix": [_gap_matrix(evolved)],
-        "gallery": [_boundaries(evolved, "strict", *pair) for pair in evolved.pairs],
+        "gallery": [
+            _boundaries(evolved, ("strict", *pair), pair_title(*pair)) for pair in evolved.pairs
+        ],
         "sensitivity_map": [
             _sensitivity(rows, str(convention))
             for convention, rows in contrasts.groupby("convention", sort=False)
@@ -27,14 +36,13 @@ def evolved_figures(evolved: Evolved) -> dict[str, list[Panel]]:
     }
 
 
-def _boundaries(evolved: Evolved, protocol: str, favoured: str, rival: str) -> Panel:
+def _boundaries(evolved: Evolved, key: Key, title: str) -> Panel:
     """The typical set of a group, under each classifier's decision regions."""
-    (shown,) = (one for one in evolved.groups[protocol, favoured, rival] if "regions" in one)
+    protocol, favoured, rival = key
+    (shown,) = (one for one in evolved.groups[key] if "regions" in one)
     X, y = np.array(shown["X"]), np.array(shown["y"])
     figure = Figure(figsize=(3.9, 2.4), layout="constrained")
-    figure.suptitle(
-        pair_title(favoured, rival), fontsize=10.5, fontweight="bold", x=0.012, ha="left"
-    )
+    figure.suptitle(title, fontsize=10.5, fontweight="bold", x=0.012, ha="left")
     sides = [(favoured, shown["favoured_score"]), (rival, shown["rival_score"])]
     scores = [f"{CONTENDERS[name].title}: {100 * score:.0f}%" for name, score in sides]
     for axes, lines, score in zip(
@@ -79,7 +87,7 @@ def _gap_matrix(evolved: Evolved) -> Panel:
 def _sensitivity(rows: pd.DataFrame, convention: str) -> Panel:
     rows = rows.assign(
         pair=[pair_title(a, b) for a, b in zip(rows["favoured"], rows["rival"], strict=True)],
-        mark=rows["verdict"].map({"differs": "●", "blind": "×", "unsettled": ""}),
+        mark=outcomes(rows).map(_MARKS),
     )
     values, marks = (
         rows.pivot(index="measure", columns="pair", values=column).loc[
@@ -93,6 +101,9 @@ def _sensitivity(rows: pd.DataFrame, convention: str) -> Panel:
         linewidths=0.5, yticklabels=True,
         cbar_kws={"label": "Difference (control SDs)", "extend": "both"}, ax=axes,
     )  # fmt: skip
+    for cell in rows[rows["own_error"]].itertuples():
+        corner = values.columns.get_loc(cell.pair), values.index.get_loc(cell.measure)
+        axes.add_patch(Rectangle(corner, 1, 1, facecolor="#C8C8C8", edgecolor="white", lw=0.5))
     axes.set(xlabel="", ylabel="")
     axes.set_xticklabels(values.columns, rotation=40, ha="right", fontsize=8)
     axes.tick_params(axis="y", rotation=0)

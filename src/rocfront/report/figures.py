@@ -2,8 +2,8 @@
 
 from rocfront.io.documents import read_json, write_json
 from rocfront.report import result_figures
-from rocfront.report.evolved import Evolved
 from rocfront.report.evolved_figures import evolved_figures
+from rocfront.report.evolved_sets import Evolved
 from rocfront.report.method_figures import method_figures
 from rocfront.report.results import Results
 from rocfront.report.style import use_style

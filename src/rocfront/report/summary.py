@@ -58,8 +58,7 @@ def run(job: Job) -> None:
         )
         long_tables["complexity"] = contrasts = sets.contrasts()
         about_evolved, evolved_files = evolved.sentences(sets, contrasts), sets.csv_files()
-        made["gaps"], made["protocols"] = evolved.gap_table(sets), evolved.protocol_table(sets)
-        made["sensitivity"] = evolved.sensitivity_table(contrasts)
+        made |= evolved.tables(sets, contrasts)
     job.fill("evolved", evolved_files)
     shown = {name: table.summary() for name, table in made.items()}
 

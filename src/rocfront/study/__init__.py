@@ -7,8 +7,8 @@ Start with a rule in ``workflow/rules/``: it names its stage and its settings.
 - `stages` has one module per kind of job.
 - `runner` starts a stage, and explains why a job runs again.
 - `bundles` packs a run and verifies one.
-- `methods`, `contenders` and `baselines` declare what is compared, and `comparison` compares the
-  tables of two runs.
+- `methods`, `contenders`, `contests` and `baselines` declare what is compared, and `comparison`
+  compares the tables of two runs.
 - `forest` and `svms` fit scikit-learn's models with less overhead (`shortcuts`), and `rbf` gives
   the SVMs the same kernel on any processor.
 - `home` and `environments` locate the workflow's files and the versions of its libraries.

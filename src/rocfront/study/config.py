@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Literal
+from math import ceil
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -19,7 +20,7 @@ from pydantic import (
 )
 
 from rocfront.errors import RocfrontError, suggest
-from rocfront.study.contenders import CONTENDERS
+from rocfront.study.contenders import CONTENDERS, FOLDS
 
 # Snakemake's --config hands over nested values as text.
 _DIGITS = BeforeValidator(lambda v: int(v) if isinstance(v, str) and v.isdecimal() else v)
@@ -143,6 +144,69 @@ class Control(Section):
     dataset: str = "australian"
 
 
+def _known_contenders(names: list[str]) -> list[str]:
+    for name in names:
+        if name not in CONTENDERS:
+            raise ValueError(f"{name!r} is unknown. {suggest(name, CONTENDERS)}")
+    return names
+
+
+class Proposals(Section):
+    """Raway et al.'s future work. Each of `samples`, `features` and `balance` is [low, high]."""
+
+    run: list[Literal["shape", "recombination", "rivals"]] = ["shape", "recombination", "rivals"]
+    favoured: str = "rbf_svm"
+    rivals: Annotated[list[str], Field(min_length=1)] = ["linear_svm", "knn", "tree"]
+    samples: list[Count] | None = None
+    features: list[Count] = [1, 4]
+    balance: list[Annotated[float, Field(gt=0, lt=1)]] = [0.3, 0.7]
+    recombination: Annotated[float, Field(gt=0, le=1)] = 0.5
+
+    @property
+    def fewest_samples(self) -> int:
+        """The size at which the rarest class that `balance` allows has a point in every fold."""
+        return ceil(round(FOLDS / min(self.balance[0], 1 - self.balance[1]), 9))
+
+    @field_validator("favoured")
+    @classmethod
+    def _known_favoured(cls, name: str) -> str:
+        return _known_contenders([name])[0]
+
+    @field_validator("rivals")
+    @classmethod
+    def _known_rivals(cls, names: list[str]) -> list[str]:
+        if len(set(_known_contenders(names))) < len(names):
+            raise ValueError("name each once.")
+        return names
+
+    @field_validator("samples", "features", "balance", mode="wrap")
+    @classmethod
+    def _range(cls, given: Any, validate: Callable[[Any], Any]) -> Any:
+        is_pair = isinstance(given, list | tuple) and len(given) == 2
+        ends = validate(given) if is_pair or given is None else None
+        if given is not None and (ends is None or ends[0] > ends[1]):
+            raise ValueError(f"{given!r} will not do. Give [low, high], the smaller first.")
+        return ends
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.favoured in self.rivals:
+            raise ValueError(
+                f"{self.favoured!r} is both favoured and a rival. Take it out of rivals."
+            )
+        if "rivals" in self.run and len(self.rivals) < 2:
+            raise ValueError(
+                "the proposal 'rivals' needs two or more of them. Add one, or take it out of run."
+            )
+        if self.samples and self.samples[0] < self.fewest_samples:
+            raise ValueError(
+                f"with {self.samples[0]} samples and a balance of {self.balance}, a class can be "
+                f"too small for {FOLDS} folds. Start samples at {self.fewest_samples}, or narrow "
+                "balance."
+            )
+        return self
+
+
 class Synthesis(Section):
     enabled: bool | None = None
     classifiers: list[str] = ["linear_svm", "rbf_svm", "knn", "tree"]
@@ -153,14 +217,13 @@ class Synthesis(Section):
     generations: Count = 30
     parents: Count = 2
     children: Count = 4
+    figure1_factor: Several = 4
+    proposals: Proposals = Proposals()
 
     @field_validator("classifiers")
     @classmethod
     def _known_classifiers(cls, names: list[str]) -> list[str]:
-        for name in names:
-            if name not in CONTENDERS:
-                raise ValueError(f"{name!r} is unknown. {suggest(name, CONTENDERS)}")
-        if len(set(names)) < max(len(names), 2):
+        if len(set(_known_contenders(names))) < max(len(names), 2):
             raise ValueError("name at least two, each once.")
         return names
 

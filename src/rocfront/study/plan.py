@@ -3,13 +3,12 @@
 import json
 from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import permutations, product
 from pathlib import Path
 from typing import Any
 
 from rocfront.io.files import sha256
 from rocfront.study.config import Config, read_config
-from rocfront.study.contenders import CONTENDERS, PAPER_PAIR, PROTOCOLS
+from rocfront.study.contests import contest_settings, contests, rescoring_settings
 from rocfront.study.data import sources
 from rocfront.study.data.availability import Availability
 from rocfront.study.data.catalogue import catalogue, choose_datasets
@@ -120,15 +119,7 @@ class Plan:
 
     def synthesis_runs(self) -> list[tuple[str, str, str]]:
         """Return the protocol, favoured classifier and rival of each job that evolves data sets."""
-        chosen = self.config.synthesis
-        pairs = [*permutations(chosen.classifiers, 2)]
-        pairs += [(a, b) for pair in chosen.pairs for a, b in (pair, pair[::-1])]
-        runs = [
-            *product(["strict"], pairs),
-            *product(["strict", "fixed", "redrawn"], [PAPER_PAIR, PAPER_PAIR[::-1]]),
-            ("unevolved", PAPER_PAIR),
-        ]
-        return list(dict.fromkeys((protocol, *pair) for protocol, pair in runs))
+        return list(contests(self.config.synthesis))
 
     # Settings that are derived from the config
 
@@ -141,7 +132,11 @@ class Plan:
             "methods": (MODELS.get, [(name,) for name in MODELS]),
             "contest": (self._contest, self.synthesis_runs()),
         }
-        single = {"scope": self.scope, "synthesis_runs": self.synthesis_runs}
+        single: dict[str, Callable[[], Any]] = {
+            "scope": self.scope,
+            "synthesis_runs": self.synthesis_runs,
+        }
+        single["rescoring"] = partial(rescoring_settings, self.config.synthesis)
         return (
             single
             | {"summary": self._summary, "published_tables": self._published_tables}
@@ -178,17 +173,8 @@ class Plan:
         section = getattr(self.config, EVOLVED[method.partition("-")[0]])
         return [(section.population, section.generations)]
 
-    def _contest(self, protocol: str, *pair: str) -> Settings:
-        chosen = self.config.synthesis
-        search = chosen.model_dump(include={"generations", "parents", "children"})
-        contenders = [CONTENDERS[name] for name in pair]
-        return {
-            "pair": [(one.estimator, one.parameters) for one in contenders],
-            # The stage imports these by name, which its own fingerprint cannot follow.
-            "code": [fingerprint(one.estimator.rpartition(".")[0]) for one in contenders],
-            "replicates": chosen.controls if protocol == "unevolved" else chosen.replicates,
-            "search": {"n_samples": chosen.samples, "repeats": 20, **search, **PROTOCOLS[protocol]},
-        }
+    def _contest(self, protocol: str, favoured: str, rival: str) -> Settings:
+        return contest_settings(contests(self.config.synthesis)[protocol, favoured, rival])
 
     def _summary(self) -> Settings:
         config = self.config.with_paths(lambda path: Path(path).name)

@@ -108,6 +108,7 @@ def evolve_dataset(
     credit_below_chance: bool = True,
     balance: float | tuple[float, float] | None = None,
     recombination: float = 0.0,
+    duplicates: bool = True,
     mutation: float = 0.1,
     sigma: float = 0.3,
     min_sigma: float = 0.07,
@@ -146,7 +147,7 @@ def evolve_dataset(
         Any scikit-learn scorer; greater is better.
     redraw_folds : bool, default=True
         Whether each generation has new folds, on which the parents are scored again. With
-        False, as in the paper, evolution overfits its folds and `gap_seen` overstates `gap`.
+        False, evolution overfits its folds and `gap_seen` overstates `gap`.
     credit_below_chance : bool, default=True
         With False, fitness counts a rival that scores below chance as scoring chance.
     balance : float or (low, high), optional
@@ -154,8 +155,13 @@ def evolve_dataset(
         the rest. By default the classes are even.
     recombination : float, default=0.0
         The probability that a child takes the points of one region from a second parent.
+    duplicates : bool, default=True
+        Whether recombination may copy a point that the child already has. Such a point can be in
+        the training and test folds at once, and NumPy orders the ties differently on different
+        processors. With False, the copy is mutated.
     mutation : float, default=0.1
-        The probability that a point is mutated in a child, on average. The paper uses 1.
+        The probability that a point is mutated in a child, on average. The paper adds noise to
+        all points and states no minimum step size: ``mutation=1, min_sigma=0``.
     sigma, min_sigma : float, default=0.3 and 0.07
         The initial (and maximum) standard deviation of a mutation, and the minimum, as fractions
         of the distance between the bounds.
@@ -210,6 +216,7 @@ def evolve_dataset(
         mutation=check_number("mutation", mutation, 0, 1),
         sigma=(min(check_number("min_sigma", min_sigma, 0, 1), sigma), sigma),
         recombination=check_number("recombination", recombination, 0, 1),
+        duplicates=_check_flag("duplicates", duplicates),
         redraw_folds=_check_flag("redraw_folds", redraw_folds),
     )
     if recombination and parents < 2:

@@ -46,6 +46,7 @@ class EvolutionStrategy:
     mutation: float
     sigma: tuple[float, float]
     recombination: float
+    duplicates: bool
     redraw_folds: bool
 
     def run(
@@ -101,6 +102,8 @@ class EvolutionStrategy:
         mates = [individual.candidate for individual in survivors if individual is not parent]
         if mates and rng.random() < self.recombination:
             candidate = recombine(candidate, mates[rng.integers(len(mates))], rng)
+            if not self.duplicates:
+                candidate = self.space.separate_duplicates(candidate, sigma, rng)
         return self.space.mutate(
             candidate, sigma, self.mutation, parent.evaluation.mutation_weights, rng
         )

@@ -83,6 +83,16 @@ class SearchSpace:
         X[rows] = self._perturb(X[rows], sigma, rng)
         return self._resize(CandidateDataset(self._change_features(X, rng), parent.y), sigma, rng)
 
+    def separate_duplicates(
+        self, candidate: CandidateDataset, sigma: float, rng: np.random.Generator
+    ) -> CandidateDataset:
+        """Add Gaussian noise to every point that repeats an earlier one."""
+        X = candidate.X.copy()
+        is_repeat = np.ones(len(X), dtype=bool)
+        is_repeat[np.unique(X, axis=0, return_index=True)[1]] = False
+        X[is_repeat] = self._perturb(X[is_repeat], sigma, rng)
+        return CandidateDataset(X, candidate.y)
+
     def _perturb(self, X: Floats, sigma: float, rng: np.random.Generator) -> Floats:
         """Add noise and reflect at the bounds, where clipping would accumulate points."""
         moved = X - self.bounds[0] + rng.normal(scale=sigma * self.width, size=X.shape)

@@ -1,17 +1,43 @@
-"""Compute both conventions' complexity measures on every synthetic data set."""
+"""Compute the complexity measures of every synthetic set, and the classifiers' errors on it."""
 
 import numpy as np
 
 from rocfront.io.documents import read_json, write_json
+from rocfront.seeds import derive_seed
+from rocfront.study.contenders import FOLDS, build_estimators
 from rocfront.study.runner.job import Job
 from rocfront.synthesis.complexity.measures import complexity_measures
+from rocfront.synthesis.cross_validation import ClassifierEvaluator, stratified_folds
+
+# The report correlates the errors with the measures, and compares one rival with several.
+_RESCORED = ("strict", "unevolved", "rivals")
+# Some measures use BLAS, whose last digits depend on the processor.
+_DECIMALS = 10
 
 
 def run(job: Job) -> None:
+    rescoring = job.settings["rescoring"]
+    estimators = build_estimators(rescoring["estimators"])
+    evaluators = {name: ClassifierEvaluator(one) for name, one in estimators.items()}
+    seeds = [derive_seed(job.settings["seed"], rescoring=n) for n in range(rescoring["repeats"])]
     sets = [one for path in job.inputs["sets"] for one in read_json(path)]
     for one in sets:
+        X, y = np.array(one["X"]), np.array(one["y"])
         one["complexity"] = {}
         for convention in ("ho-basu", "lorena"):
-            found = complexity_measures(np.array(one["X"]), np.array(one["y"]), convention)
-            one["complexity"][convention] = found[np.isfinite(found)].to_dict()
+            found = complexity_measures(X, y, convention)
+            one["complexity"][convention] = found[np.isfinite(found)].round(_DECIMALS).to_dict()
+        if one["protocol"] in _RESCORED:
+            rows = np.arange(len(y))
+            kinds = {
+                "training": [(rows, rows)],
+                "held_out": [split for seed in seeds for split in stratified_folds(y, FOLDS, seed)],
+            }
+            one["errors"] = {
+                kind: {
+                    name: 1 - evaluator.score(X, y, splits, seeds[0])[0]
+                    for name, evaluator in evaluators.items()
+                }
+                for kind, splits in kinds.items()
+            }
     write_json(job.output("measured"), sets)

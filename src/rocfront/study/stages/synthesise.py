@@ -1,14 +1,14 @@
 """Evolve data sets on which one classifier beats another, and map both decision boundaries."""
 
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from rocfront.arrays import Counts, Floats
-from rocfront.io.documents import write_json
+from rocfront.io.documents import Document, write_json
 from rocfront.seeds import derive_seed
+from rocfront.study.contenders import SEVERAL, build_estimators
 from rocfront.study.runner.job import Job
 from rocfront.synthesis.datasets import evolve_dataset
 
@@ -16,26 +16,42 @@ _GRID = 100
 
 
 def run(job: Job) -> None:
-    contest = job.settings["contest"]
-    pair = [resolve_name(path)(**parameters) for path, parameters in contest["pair"]]
+    estimators = build_estimators(job.settings["contest"]["estimators"])
     sets = []
-    for replicate in range(contest["replicates"]):
-        label = job.wildcards | {"replicate": replicate}
-        seed = derive_seed(job.settings["seed"], **label)
-        found = evolve_dataset(
-            pair[0], pair[1], random_state=seed, progress=False, **contest["search"]
-        )
-        scores = ("gap", "gap_seen", "favoured_score", "rival_score", "failures")
-        sets.append(
-            label
-            | {name: getattr(found, name) for name in scores}
-            | {"X": found.X.tolist(), "y": found.y.tolist()}
-        )
-        print(f"replicate {replicate}: gap {found.gap:.3f}")
-    # The report shows a typical set, not the best one.
-    typical = sorted(sets, key=lambda one: one["gap"])[(len(sets) - 1) // 2]
-    typical["regions"] = _regions(pair, np.array(typical["X"]), np.array(typical["y"]))
+    for contest in job.settings["contest"]["runs"]:
+        favoured, *rivals = (estimators[name] for name in (contest["favoured"], *contest["rivals"]))
+        group = [
+            _evolve(favoured, rivals, contest, replicate, job.settings["seed"])
+            for replicate in range(contest["replicates"])
+        ]
+        # The report shows a typical set, not the best one.
+        typical = sorted(group, key=lambda one: one["gap"])[(len(group) - 1) // 2]
+        X, y = np.array(typical["X"]), np.array(typical["y"])
+        if X.shape[1] == 2 and len(rivals) == 1:
+            typical["regions"] = _regions([favoured, *rivals], X, y)
+        sets += group
     write_json(job.output("sets"), sets)
+
+
+def _evolve(
+    favoured: Any, rivals: list[Any], contest: Document, replicate: int, seed: int
+) -> Document:
+    label = {
+        "protocol": contest["protocol"],
+        "favoured": contest["favoured"],
+        "rival": contest["rivals"][0] if len(rivals) == 1 else SEVERAL,
+        "replicate": replicate,
+    }
+    seed = derive_seed(seed, **label)
+    found = evolve_dataset(favoured, rivals, random_state=seed, **contest["search"])
+    print(f"{' '.join(map(str, label.values()))}: gap {found.gap:.3f}")
+    scores = ("gap", "gap_seen", "favoured_score", "rival_score", "chance", "failures")
+    return (
+        label
+        | {"rivals": contest["rivals"], "search": contest["search"]}
+        | {name: getattr(found, name) for name in scores}
+        | {"X": found.X.tolist(), "y": found.y.tolist()}
+    )
 
 
 def _regions(pair: list[Any], X: Floats, y: Counts) -> dict[str, Any]:
