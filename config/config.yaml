@@ -65,6 +65,9 @@ sweeps: # Figure 5, on the first repeat
   populations: [100, 200, 300, 400, 500, 600, 700, 800, 900, 1000]
   fixed_generations: 100
 
+readings: # other readings of the paper against its tables, and two other protocols; first repeat
+  enabled: null
+
 control: # every method on one data set whose labels are shuffled
   enabled: null
   dataset: australian

@@ -22,6 +22,7 @@ TINY = {
     "svm": {"population": 4, "generations": 1},
     "ablations": {"enabled": False},
     "sweeps": {"enabled": False},
+    "readings": {"enabled": False},
     "control": {"enabled": False},
     "synthesis": {"enabled": False},
 }

@@ -42,6 +42,7 @@ JOBS = f"{plan.results}/jobs"
 DATASET = f"{plan.results}/datasets/{{dataset}}"
 RUN = f"{DATASET}/repeat{{repeat}}/{{method}}"
 SWEEP = f"{DATASET}/sweep/{{method}}"
+READINGS = f"{DATASET}/readings"
 PER_REPEAT = "{dataset}/{repeat}"
 PER_RUN = "{dataset}/{repeat}/{method}"
 ROWS = {"data": f"{DATASET}/data.npz", "splits": f"{DATASET}/repeat{{repeat}}/splits.csv"}
@@ -131,9 +132,15 @@ def all_traces(wildcards):
 
 
 @once_begun
+def all_readings(wildcards):
+    return expand(f"{READINGS}/readings.json", dataset=plan.reading_datasets())
+
+
+@once_begun
 def results_to_check(wildcards):
     """Return every file that the report reads."""
     gathered = [rules.estimate_hulls.output.measures, rules.illustrate_method.output.examples]
     files = [*gathered, *SOURCES, *EVOLVED_SETS, *all_facts(wildcards), *all_traces(wildcards)]
+    files += all_readings(wildcards)
     lifecycle.schedule_check(files, rules.check_results.output.checked)
     return files

@@ -54,6 +54,7 @@ rule make_tables:
         checked=rules.check_results.output.checked,
         measures=rules.estimate_hulls.output.measures,
         facts=all_facts,
+        readings=all_readings,
         sources=SOURCES,
         evolved=after_downloads(*EVOLVED_SETS),
     output:

@@ -5,6 +5,7 @@ from rocfront.report import result_figures
 from rocfront.report.evolved_figures import evolved_figures
 from rocfront.report.evolved_sets import Evolved
 from rocfront.report.method_figures import method_figures
+from rocfront.report.readings_figure import readings_figure
 from rocfront.report.results import Results
 from rocfront.report.style import use_style
 from rocfront.study.runner.job import Job
@@ -12,12 +13,15 @@ from rocfront.study.runner.job import Job
 
 def run(job: Job) -> None:
     use_style()
-    results = Results(read_json(job.input("measures")), read_json(job.input("summary"))["study"])
+    summary = read_json(job.input("summary"))
+    results = Results(read_json(job.input("measures")), summary["study"])
     figures = {
         "headline": [result_figures.headline(results)],
         "folds": [result_figures.folds(results, name) for name in results.datasets],
         **method_figures(read_json(job.input("examples"))),
     }
+    if summary["readings"]:
+        figures["readings"] = [readings_figure(summary["readings"])]
     if len(results.sweep):
         figures["figure5"] = result_figures.sweeps(results)
     if "evolved" in job.inputs:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,8 @@ _QUESTIONS = {
     "Table 3, evolved against random-subspace pools": ["GP-IBC", "LRS-IBC"],
     "Table 4, the convex hull": [HULL],
 }
-_NAMED = 3
+_AS_DESCRIBED = "auc"
+_NAMED = 4
 
 
 class Reading(NamedTuple):
@@ -105,19 +107,36 @@ class Readings:
     def pools_sentence(self) -> str:
         """Say whether any reading explains the pools of Table 2."""
         tried = self.scored(POOLS)
-        if fitting := [one for one in tried if one.compatible]:
-            best = _closest(fitting)
-            return (
-                f"Of {len(tried)} readings of Table 2's pools, {_are(len(fitting))} compatible "
-                f"with them ({_quoted(best)} misses by {number(best.error)} points), which a search of "
-                "that size can find by chance."
-            )
-        best = _closest(tried)
-        return (
-            f"None of {len(tried)} readings explains both the means and the standard deviations of "
-            f"Table 2's pools; the closest, {_quoted(best)}, misses the means by "
-            f"{number(best.error)} points."
+        described = next(one for one in tried if one.name == _AS_DESCRIBED)
+        opening = (
+            f"Measured as the paper describes, our pools miss Table 2 by {number(described.error)} "
+            "points, and "
         )
+        errors = sorted(one.error for one in tried if one.compatible)
+        if not errors:
+            return opening + f"none of {len(tried)} readings is compatible with it."
+        if len(errors) == 1:
+            return opening + (
+                f"1 of {len(tried)} readings is compatible with it, which a search can find by "
+                "chance."
+            )
+        return opening + (
+            f"the table is too noisy to say why: {len(errors)} of {len(tried)} readings are "
+            f"compatible with it, though they miss it by {number(errors[0])} to "
+            f"{number(errors[-1])}."
+        )
+
+    def repeat_ratio(self) -> float | None:
+        """Return what our own repeats differ by, as a multiple of their yardstick."""
+        folds, repeats = self._results.folds, self._results.config["repeats"]
+        runs = np.array(
+            [values for (name, *_), values in self._values.items() if name == _AS_DESCRIBED]
+        ).reshape(-1, repeats, folds)
+        expected = expected_errors(runs.std(axis=2, ddof=1), np.array(folds))[0].mean()
+        if repeats == 1 or expected == 0:
+            return None
+        differences = [np.abs(a - b).mean() for a, b in combinations(runs.mean(axis=2).T, 2)]
+        return float(np.mean(differences) / expected)
 
     def table(self) -> Table:
         """Return a row for each cell of the figure."""
@@ -159,6 +178,7 @@ class Readings:
                 for lead, methods in _QUESTIONS.items()
             ],
             "level": LEVEL,
+            "repeat_ratio": self.repeat_ratio(),
         }
 
     def _answer(self, methods: list[str]) -> str:
@@ -180,6 +200,8 @@ class Readings:
                 f"{number(free.error, 2)} and is {number(abs(free.bias), 2)} "
                 f"{'higher' if free.bias > 0 else 'lower'} on average. "
             )
+        if methods == POOLS:
+            text += self._pools_gap(best)
         if not fitting:
             return (
                 text + "No reading is compatible with both the means and the standard deviations."
@@ -191,6 +213,20 @@ class Readings:
         return text + (
             f"In all, {count}, {n_free or 'none'} of them without test labels, so the table does "
             "not single one out."
+        )
+
+    def _pools_gap(self, best: Reading) -> str:
+        published = np.subtract(*map(self._results.published_mean, POOLS))
+        datasets = self._results.compared
+        described, closest = (
+            np.mean([np.subtract(*(self._spread(name, d, m)[0] for m in POOLS)) for d in datasets])
+            for name in (_AS_DESCRIBED, best.name)
+        )
+        return (
+            f"L minus GP is {number(published, signed=True)} in the paper, "
+            f"{number(closest, signed=True)} under that reading, and "
+            f"{number(described, signed=True)} under “{MEASURES[_AS_DESCRIBED].label}”, which is "
+            "what the paper describes. "
         )
 
     def _by_reading(self) -> dict[str, dict[str, Reading]]:

@@ -16,6 +16,7 @@ from rocfront.report.claims.testing import claims_table, corrected_confidence, e
 from rocfront.report.claims.verdicts import MARGIN
 from rocfront.report.findings import best_method, findings, notices
 from rocfront.report.paper_tables import by_measure, side_by_side
+from rocfront.report.readings import Readings, merged
 from rocfront.report.results import Results
 from rocfront.study.home import PUBLISHED_VALUES, TIMINGS
 from rocfront.study.measures import FAIR, MEASURES, PARTIAL, PARTIAL_LIMIT
@@ -31,7 +32,9 @@ def run(job: Job) -> None:
         "published": _rows(PUBLISHED_VALUES),
         "scaling": _rows(TIMINGS),
     }
-    results = Results(measures, study)
+    tried = merged(map(read_json, job.inputs.get("readings", [])))
+    results = Results(measures | {"variants": tried["variants"]}, study)
+    readings = Readings(tried, results) if tried["values"] else None
     facts = [_shareable(read_json(path)) for path in job.inputs["facts"]]
     groups = claim_groups(results)
     judged = evaluate_claims(groups)
@@ -47,8 +50,10 @@ def run(job: Job) -> None:
     }
     closest: Document = {}
     if results.compared:
-        layouts, closest = side_by_side(results, None)
+        layouts, closest = side_by_side(results, readings)
         made |= {"claims": claims_table(judged), **by_measure(results), **layouts}
+    if readings:
+        made["readings"] = readings.table()
     if len(results.control):
         made["shuffled"] = tables.control_table(results)
     long_tables, about_evolved, evolved_files = {}, None, {}
@@ -68,6 +73,7 @@ def run(job: Job) -> None:
         "training": results.rows[~is_test],
         "control": results.control,
         "sweep": results.sweep,
+        "variants": results.variants,
     }
     files = {name: table["csv"] for name, table in shown.items()}
     files |= {name: _csv(rows) for name, rows in long_tables.items() if len(rows)}
@@ -82,6 +88,7 @@ def run(job: Job) -> None:
         "claims": judged,
         "claim_confidence": corrected_confidence(groups),
         "closest": closest,
+        "readings": readings and readings.summary(),
         "measures": {
             name: {"label": one.label, "meaning": one.meaning, "optimistic": one.optimistic}
             for name, one in MEASURES.items()

@@ -139,6 +139,10 @@ class Sweeps(Section):
     fixed_generations: Count = 100
 
 
+class Readings(Section):
+    enabled: bool | None = None
+
+
 class Control(Section):
     enabled: bool | None = None
     dataset: str = "australian"
@@ -263,6 +267,7 @@ class Config(Section):
     estimators: Estimators = Estimators()
     ablations: Ablations = Ablations()
     sweeps: Sweeps = Sweeps()
+    readings: Readings = Readings()
     control: Control = Control()
     synthesis: Synthesis = Synthesis()
     bundle: Bundle = Bundle()

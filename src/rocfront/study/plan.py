@@ -1,5 +1,6 @@
 """A validated config, resolved into the values of the rules' ``params``."""
 
+import csv
 import json
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -109,6 +110,13 @@ class Plan:
             "swept": [available.stand_in(self.config.sweeps.dataset)] * self.enabled("sweeps"),
         }
 
+    def reading_datasets(self) -> list[str]:
+        """Return the data sets of the grid of readings: those in the paper's tables."""
+        with PUBLISHED_VALUES.open(encoding="utf-8") as stream:
+            in_paper = {row["dataset"] for row in csv.DictReader(stream)}
+        found = [name for name in self.availability.datasets() if name in in_paper]
+        return found if self.enabled("readings") else []
+
     def sweep_budgets(self) -> list[tuple[int, int]]:
         """Return the (population, generations) pairs of both sweeps, sorted."""
         sweeps = self.config.sweeps
@@ -139,6 +147,7 @@ class Plan:
         single["rescoring"] = partial(rescoring_settings, self.config.synthesis)
         return (
             single
+            | {"evolutions": self._evolutions}
             | {"summary": self._summary, "published_tables": self._published_tables}
             | {
                 "/".join([family, *member]): partial(derive, *member)
@@ -165,6 +174,12 @@ class Plan:
             **self.config.bounds.model_dump(),
             **self.config.preprocessing.model_dump(),
             **proposals.get(method, {}),
+        }
+
+    def _evolutions(self) -> Settings:
+        return {
+            method: self._evolution(method) | getattr(self.config, kind).model_dump()
+            for method, kind in EVOLVED.items()
         }
 
     def _budgets(self, method: str) -> list[tuple[int, int]]:

@@ -16,6 +16,7 @@ set-resources:
   prepare: {mem_mb: 2000, runtime: 10}
   evolve_pool: {mem_mb: 1000, runtime: 30}
   evolve_sweep: {mem_mb: 1000, runtime: 30}
+  evolve_readings: {mem_mb: 1000, runtime: 30}
   evolve_datasets: {mem_mb: 1000, runtime: 20}
   fit_estimators: {mem_mb: 2000, runtime: 60}
   fit_baselines: {mem_mb: 2000, runtime: 60}

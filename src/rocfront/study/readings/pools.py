@@ -1,0 +1,47 @@
+"""The other ways to get a pool. None of them sees a test label."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocfront.arrays import Booleans, Floats
+from rocfront.evolution.pools import snapshots
+from rocfront.evolution.scorers.pool import Pool
+from rocfront.io.documents import Document
+from rocfront.seeds import assign_stratified_folds
+from rocfront.study.readings.printed import AveragedBins, select_as_printed
+
+
+class Evolution(NamedTuple):
+    """The methods that are evolved anew, and the arguments of `snapshots` that differ."""
+
+    methods: tuple[str, ...]
+    options: dict[str, Any]
+
+
+STORED = "stored"
+"""The name of the study's own pools."""
+EVOLUTIONS = {
+    "algorithm1": Evolution(("L", "GP"), {"select_survivors": select_as_printed}),
+    # A linear score ties only equal rows, so averaging leaves the linear pools as they are.
+    "averaged": Evolution(("GP",), {"objectives": AveragedBins}),
+    "unscaled": Evolution(("L", "GP"), {"standardize": False}),
+    "unevolved": Evolution(("L", "GP"), {"at": [0]}),
+}
+
+SPLIT, TEN_FOLDS = "split", "ten_folds"
+SMALL_DATASETS = ("ionosphere", "heart")
+"""Those for which the paper suggests ten folds."""
+
+
+def evolve_variant(X: Floats, y: Booleans, settings: Document, seed: int, **options: Any) -> Pool:
+    """Evolve one pool with a method's `settings`, except where `options` differ."""
+    given = dict(settings)
+    given["at"] = [given.pop("generations")]
+    [(_, pool)] = snapshots(X, y, random_state=seed, **given | options)
+    return pool
+
+
+def first_half(y: Booleans, seed: int) -> Booleans:
+    """Mark a stratified half of the rows."""
+    return assign_stratified_folds(y, 2, np.random.default_rng(seed)) == 0

@@ -1,0 +1,107 @@
+"""Two steps of the evolution as the paper prints them, where the method follows its prose."""
+
+import numpy as np
+
+from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.compiled import kernel
+from rocfront.evolution.nsga2 import Population
+from rocfront.evolution.pareto import Objectives, Selection
+from rocfront.evolution.roc_bins import RocBins
+from rocfront.evolution.scorers.pool import Scorers
+
+PARTS = 4
+"""Objectives are integers, so an averaged bin counts in these parts of one positive."""
+
+
+def select_as_printed(candidates: Population, count: int) -> Selection:
+    """Select by Algorithm 1, under which a curve dominates any that it beats in one bin.
+
+    Curves that cross then dominate each other. DEAP's sort of 2012 asks about each pair once, the
+    earlier individual first, so the earlier wins unless the later is at least as good in every
+    bin. That relation has cycles, whose members reach no front. Ranking by the number of
+    dominators always ends, and equals the sort wherever distinct curves form no cycle.
+    """
+    dominators = _count_dominators(np.ascontiguousarray(candidates.objectives))
+    chosen = np.argsort(dominators, kind="stable")[:count]
+    return Selection(chosen, dominators[chosen], np.zeros(len(chosen)))
+
+
+class AveragedBins(RocBins):
+    """Bins that hold the curve's mean height, as in Figure 3, so that a tie earns partial credit.
+
+    There is always one bin per negative.
+    """
+
+    def __init__(self, rows: Floats, y: Booleans, max_bins: int | None = None) -> None:
+        super().__init__(rows, y)
+        self._by_class = np.ascontiguousarray(np.concatenate([rows[~y], rows[y]]).T)
+        self._n_bins = int((~y).sum())
+
+    def evaluate(self, scorers: Scorers, members: Counts | None = None) -> Objectives:
+        members = np.arange(len(scorers)) if members is None else members
+        scores = np.empty((len(members), self._by_class.shape[1]))
+        scorers.score(self._by_class, members, scores)
+        scores[:, : self._n_bins].sort()
+        scores[:, self._n_bins :].sort()
+        bins = np.empty((len(members), self._n_bins), np.uint16)
+        _mean_heights(scores, bins)
+        return bins
+
+
+@kernel
+def _count_dominators(objectives: Objectives) -> Counts:
+    size, width = objectives.shape
+    words, one = (size + 63) // 64, np.uint64(1)
+    # For each row, the bitset of rows that are at least as good in every bin.
+    no_worse = np.full((size, words), ~np.uint64(0))
+    row_sums, column = np.zeros(size, np.int64), np.empty(size, np.int64)
+    for k in range(width):
+        low = high = np.int64(objectives[0, k])
+        for i in range(size):
+            column[i] = objectives[i, k]
+            row_sums[i] += column[i]
+            low, high = min(low, column[i]), max(high, column[i])
+        if low == high:
+            continue
+        at_least = np.zeros((high - low + 1, words), np.uint64)
+        for i in range(size):
+            at_least[column[i] - low, i >> 6] |= one << np.uint64(i & 63)
+        for value in range(high - low, 0, -1):
+            above, here = at_least[value], at_least[value - 1]
+            for w in range(words):
+                here[w] |= above[w]
+        for i in range(size):
+            row = np.uint64(column[i] - low)
+            for w in range(words):
+                no_worse[i, w] &= at_least[row, w]
+    dominators = np.arange(size)
+    for earlier in range(size):
+        for w in range(earlier >> 6, words):
+            bits = no_worse[earlier, w]
+            if bits:
+                for later in range(max(64 * w, earlier + 1), min(64 * w + 64, size)):
+                    holds = np.int64(bits >> np.uint64(later & 63) & one)
+                    dominators[later] -= holds
+                    dominators[earlier] += holds * (row_sums[later] > row_sums[earlier])
+    return dominators
+
+
+@kernel
+def _mean_heights(scores: Floats, bins: Objectives) -> None:
+    """Fill `bins` from rows of sorted negatives, then sorted positives, rounding halves up."""
+    n_bins = bins.shape[1]
+    for m in range(len(scores)):
+        negatives, positives = scores[m, :n_bins][::-1], scores[m, n_bins:][::-1]
+        k = above = 0
+        while k < n_bins:
+            score, run, rise = negatives[k], 1, 0
+            while k + run < n_bins and negatives[k + run] == score:
+                run += 1
+            while above < len(positives) and positives[above] > score:
+                above += 1
+            while above + rise < len(positives) and positives[above + rise] == score:
+                rise += 1
+            for step in range(run):
+                credit = (PARTS * rise * (2 * step + 1) + run) // (2 * run) if rise else 0
+                bins[m, k + step] = PARTS * above + credit
+            k, above = k + run, above + rise

@@ -1,0 +1,77 @@
+"""One pool on one fold. Everything is computed when a reading first asks for it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.ibc.algorithm import ibc
+from rocfront.ibc.chains import ChainForest
+from rocfront.ibc.pool_hull import pool_hull
+from rocfront.io.documents import Document
+from rocfront.study.measures import point_sets, points, true_positives
+from rocfront.study.readings.toolbox import toolbox_ibc
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """The members' scores and the labels, on the training rows and on the test rows.
+
+    `ibc_settings` is None for the pool on its own.
+    """
+
+    train: Floats
+    y: Booleans
+    test: Floats
+    truth: Booleans
+    ibc_settings: Document | None
+
+    @cached_property
+    def forest(self) -> ChainForest:
+        if self.ibc_settings is None:
+            return pool_hull(self.train, self.y)
+        return ibc(self.train, self.y, **self.ibc_settings)
+
+    @cached_property
+    def point_sets(self) -> dict[str, Document]:
+        """The points of the study's measures. A pool's stored points are its vertices."""
+        return self._point_sets(self.forest)
+
+    @cached_property
+    def toolbox_point_sets(self) -> dict[str, Document]:
+        assert self.ibc_settings is not None
+        return self._point_sets(toolbox_ibc(self.train, self.y, **self.ibc_settings))
+
+    @cached_property
+    def vertices(self) -> Document:
+        """The test points of the training hull's vertices, in its order and without its ends."""
+        return points(self.forest.responses(self.test, self.forest.vertices[1:-1]), self.truth)
+
+    def hull_tests(self) -> tuple[Counts, Floats]:
+        """Return the member and the threshold of each inner vertex of a pool's training hull."""
+        nodes = [self.forest.nodes[node] for node in self.forest.vertices[1:-1]]
+        members = np.array([node.member for node in nodes], dtype=np.int64)
+        return members, np.array([node.threshold for node in nodes])
+
+    def front_tests(self) -> tuple[Counts, Floats]:
+        """Return the same for the training ROC front. Of members that tie, the first is used."""
+        heights = true_positives(self.train, self.y)
+        best = heights.max(axis=0)
+        rises = np.flatnonzero(np.diff(best, prepend=0))
+        members = heights.argmax(axis=0)[rises]
+        positives = np.sort(self.train[self.y][:, members], axis=0)
+        return members, positives[-best[rises], np.arange(len(members))]
+
+    def _point_sets(self, forest: ChainForest) -> dict[str, Document]:
+        final, stored = (
+            forest.responses(self.test, ids) for ids in (forest.vertices, forest.stored)
+        )
+        return point_sets(self.truth, final, stored, self.test)
+
+
+def member_aucs(scores: Floats, y: Booleans) -> Floats:
+    """Return the AUC of each column. A tie between the classes counts half."""
+    pairs = int(y.sum()) * int((~y).sum())
+    above, below = (true_positives(signed, y).sum(axis=1) for signed in (scores, -scores))
+    return (pairs + above - below) / (2 * pairs)

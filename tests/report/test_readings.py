@@ -1,0 +1,76 @@
+"""The scoring of readings, on values whose answers are known."""
+
+import csv
+
+import numpy as np
+import pytest
+from running import ROOT
+from scipy import stats
+
+from rocfront.report.readings import COLUMNS, Readings, agreement, expected_errors
+from rocfront.report.results import Results
+from rocfront.study.config import Config
+from rocfront.study.measures import MEASURES
+
+# Five values with mean 0 and standard deviation 1.
+UNIT = np.arange(-2, 3) / np.sqrt(2.5)
+
+
+def readings_of(**changes):
+    """Heart alone. A reading is the published pools, with a shift and a factor on their spread."""
+    with (ROOT / "data/published.csv").open() as stream:
+        published = list(csv.DictReader(stream))
+    place = {"dataset": "heart", "repeat": 0}
+    rows = [
+        place | {"method": method, "fold": fold, "measure": measure, "value": 0.5 + unit / 100}
+        for method in COLUMNS[:-1]
+        for measure in MEASURES
+        for fold, unit in enumerate(UNIT)
+    ]
+    study = {"config": Config().model_dump(), "published": published, "entries": {"heart": {}}}
+    values = [
+        place | {"reading": name, "method": method, "value": (mean + shift + sd * factor * u) / 100}
+        for name, (shift, factor) in changes.items()
+        for method, mean, sd in [("L", 86.17, 5.00), ("GP", 80.29, 6.53)]
+        for u in UNIT
+    ]
+    grid = {name: {"label": name, "optimistic": False} for name in changes}
+    return Readings({"grid": grid, "values": values}, Results({"study": rows, "sweep": []}, study))
+
+
+def test_the_closest_reading_is_among_those_that_apply():
+    readings = readings_of(far=(-20, 1), near=(1, 1))
+    best = readings.closest(["L", "GP"])
+    assert (best.label, best.error, best.compatible) == ("near", pytest.approx(1), True)
+    assert readings.cell(best, "heart", "GP") == pytest.approx((81.29, 6.53))
+    assert f"1 of {len(MEASURES) + 2} readings is" in readings.pools_sentence()
+    assert readings.closest(["GP-IBC-hull"]).error == pytest.approx(97.21 - 50)
+
+
+def test_the_right_means_with_the_wrong_spread_explain_nothing():
+    readings = readings_of(steady=(0, 0.1))
+    assert readings.closest(["L", "GP"]).label == "steady"
+    assert f"none of {len(MEASURES) + 1} readings" in readings.pools_sentence()
+
+
+def test_several_compatible_readings_single_none_out():
+    sentence = readings_of(lower=(-2, 1), higher=(1, 1)).pools_sentence()
+    assert "too noisy" in sentence
+    assert "by 1.0 to 2.0" in sentence
+
+
+def test_the_yardstick_is_what_two_simulated_runs_differ_by():
+    a, b = np.random.default_rng(0).normal(0, 3, (2, 20000, 5))
+    simulated = [np.abs(a.mean(1) - b.mean(1)), np.abs(a.std(1, ddof=1) - b.std(1, ddof=1))]
+    assert expected_errors(3.0, 5.0) == pytest.approx(np.mean(simulated, axis=1), rel=0.02)
+
+
+def test_agreement_equals_scipys_tests():
+    a, b = np.random.default_rng(1).normal(size=(2, 4, 5)) * [[[1]], [[2]]]
+    below = stats.f.cdf(a.var(1) / b.var(1), 4, 4)
+    tests = [
+        stats.ttest_ind(a, b, axis=1, equal_var=False).pvalue,
+        2 * np.minimum(below, 1 - below),
+    ]
+    found = agreement(a.mean(1), a.std(1, ddof=1), 5, b.mean(1), b.std(1, ddof=1), np.full(4, 5))
+    assert found == pytest.approx([stats.combine_pvalues(p).pvalue for p in tests])
