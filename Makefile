@@ -20,6 +20,8 @@ endif
 	$(BIN)/pip install --quiet --disable-pip-version-check --require-hashes --no-deps \
 	  -r envs/requirements.txt
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation -e .
+	@# Under PYTHONDONTWRITEBYTECODE, or in a read-only checkout, every job would compile it again.
+	$(BIN)/python -m compileall -q src
 	@touch $@
 
 # Further Snakemake options go in ARGS, as in: make study ARGS="--configfile config/smoke.yaml"

@@ -221,6 +221,10 @@ def _crowding_by_counting(objectives: Objectives, front: Counts, largest: int) -
                 columns[k, i] = value
                 histograms[k, value] += 1
         for k in range(count):
+            # Good curves all reach the top early, and an objective that is constant sorts nothing.
+            if histograms[k, columns[k, 0]] == size:
+                distance[order[0]] = distance[order[size - 1]] = np.inf
+                continue
             _accumulate_crowding(
                 columns[k], histograms[k], order, next_order, scratch, width, distance
             )
@@ -258,8 +262,6 @@ def _accumulate_crowding(
         after[head], after[tail] = a, b
         heads[u], tails[v] = head + one, tail - one
     total[after[0]] = total[after[size - 1]] = np.inf
-    if runs == 1:
-        return
     # Inside a run of equal values the gap is 0, so only its two ends contribute.
     values[runs] = values[runs - one]
     norm = width * float(values[runs] - values[0])
