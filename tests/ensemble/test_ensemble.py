@@ -11,10 +11,12 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 import rocfront
 from rocfront import ROCEnsembleClassifier, roc
 from rocfront.base.model import fitted_model
+from rocfront.ensemble import members
 from rocfront.ensemble.additive_model import AdditiveRuleModel
 from rocfront.ensemble.bagging import BoostingParameters, fit_bagged_booster
 from rocfront.ensemble.binning import bin_members
 from rocfront.ensemble.boosting import AT_LEAST, GAIN, MEMBER, THRESHOLD, WEIGHT, boost_chains
+from rocfront.ensemble.classifier import PortableEnsembleClassifier
 from rocfront.ensemble.ridge import ridge
 
 
@@ -71,6 +73,7 @@ def test_a_chain_takes_the_best_split_at_each_depth_and_newton_leaf_values(monot
     intercept = boost_chains(
         bins, np.array([8, 8]), np.full(2, monotonic), y, np.arange(200, dtype=np.uint32),
         np.array([1.0, 2.0]), 50, 8, 1.0, 0.1, 2.0, 1, np.array([7], np.uint64), log_odds, splits,
+        0.0,
     )  # fmt: skip
 
     def value(rows):
@@ -169,3 +172,19 @@ def test_many_categories_and_missing_values_carry_signal_and_survive_saving(tmp_
         rocfront.load(tmp_path / "model.json").decision_function(X[3500:]), scores
     )
     assert np.isfinite(fitted.decision_function(X[:3].assign(town="new", x=-1e308, none=5.0))).all()
+
+
+def test_last_digits_from_blas_do_not_move_the_portable_ensemble(monkeypatch):
+    X, y, _ = known(150, 0)
+    X, rng = X[:, :3].round(), np.random.default_rng(0)
+
+    def noisy_ridge(*arguments):
+        weights, intercept, scores = ridge(*arguments)
+        return weights, intercept, scores + rng.normal(0, 1e-15, len(scores))
+
+    def spread(kind):
+        runs = [kind(max_chains=20, random_state=0).fit(X, y).decision_function(X) for _ in "ab"]
+        return np.ptp(runs, axis=0).max()
+
+    monkeypatch.setattr(members, "ridge", noisy_ridge)
+    assert spread(PortableEnsembleClassifier) < 1e-9 < 1e-4 < spread(ROCEnsembleClassifier)

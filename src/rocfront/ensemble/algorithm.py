@@ -48,17 +48,23 @@ def fit_ensemble(
     max_chains: int,
     threads: int,
     rng: np.random.Generator,
+    resolution: float = 0.0,
 ) -> EnsembleModel:
-    """Fit the ensemble. Its operating points are counted on the out-of-bag scores."""
+    """Fit the ensemble. Its operating points are counted on the out-of-bag scores.
+
+    With a `resolution`, the results of BLAS and of ``exp`` are rounded to multiples of it.
+    """
     small = len(y) < _LARGE_TABLE_ROWS
     boosters, max_thresholds = (_SMALL_TABLE, 64) if small else (_LARGE_TABLE, 255)
     with single_threaded_blas(), ThreadPoolExecutor(threads) as executor:
-        members, member_scores = fit_members(matrix, y, encoding.columns, rng)
+        members, member_scores = fit_members(matrix, y, encoding.columns, rng, resolution)
         binned = bin_members(member_scores, y, max_thresholds)
 
         n_columns, map_ = len(members.preprocessor), executor.map if threads > 1 else map
         fits = [
-            fit_bagged_booster(binned, y, probabilities, n_columns, booster, max_chains, rng, map_)
+            fit_bagged_booster(
+                binned, y, probabilities, n_columns, booster, max_chains, rng, map_, resolution
+            )
             for probabilities, booster in zip(members.member_probabilities(), boosters, strict=True)
         ]
 

@@ -67,6 +67,7 @@ def fit_bagged_booster(
     max_chains: int,
     rng: np.random.Generator,
     map_: Map = map,
+    resolution: float = 0.0,
 ) -> tuple[AdditiveRuleModel, Floats]:
     """Return the average of the bags' boosted models, and each row's out-of-bag log-odds.
 
@@ -83,6 +84,8 @@ def fit_bagged_booster(
     ]
     out_of_bag = np.array([folds == fold for folds in partitions for fold in range(_FOLDS)])
     prior = float(np.log(y.sum() / (~y).sum()))
+    if resolution:
+        prior = round(prior / resolution) * resolution
     log_odds = np.full(out_of_bag.shape, prior)
     bags = [np.flatnonzero(~out).astype(np.uint32) for out in out_of_bag]
     rng_states = rng.integers(2**63, size=(len(bags), 1), dtype=np.uint64)
@@ -115,6 +118,7 @@ def fit_bagged_booster(
             rng_states[bag],
             log_odds[bag],
             chains,
+            resolution,
         )
         splits = chains[chains[..., MEMBER] >= 0]
         np.add.at(gains[bag], splits[:, MEMBER].astype(int), splits[:, GAIN])

@@ -42,6 +42,7 @@ def boost_chains(
     rng_state: NDArray[np.uint64],
     log_odds: Floats,
     chains: Floats,
+    resolution: float,
 ) -> float:
     """Run one boosting iteration per chain, and return the sum of the chains' intercepts.
 
@@ -51,7 +52,7 @@ def boost_chains(
     Each chain is fitted on a random `subsample` of `bag`. Each split is the best on
     `members_per_split` members, drawn by `cumulative_weights`, at about `thresholds_per_split`
     evenly spaced thresholds with a random offset. The child to split next is drawn in proportion to
-    its sum of squared gradients.
+    its sum of squared gradients. Probabilities are rounded to `resolution`, unless that is 0.
     """
     # The current node holds `sample[:n_sample]` of the subsample, and `node[:n_node]` of all rows.
     sample, node = np.empty(len(bag), np.uint32), np.empty(len(y), np.uint32)
@@ -66,6 +67,8 @@ def boost_chains(
         node_gradient = node_hessian = 0.0
         for i in range(n_sample):
             p = 1 / (1 + np.exp(-log_odds[sample[i]]))
+            if resolution:
+                p = np.rint(p / resolution) * resolution
             gradient[i], hessian[i] = y[sample[i]] - p, p * (1 - p)
             node_gradient += gradient[i]
             node_hessian += hessian[i]

@@ -84,6 +84,7 @@ class ROCEnsembleClassifier(ROCClassifier):
     """
 
     _model_type = EnsembleModel
+    _resolution = 0.0
 
     def __init__(
         self,
@@ -140,4 +141,16 @@ class ROCEnsembleClassifier(ROCClassifier):
             not isinstance(self.n_jobs, int | np.integer) or self.n_jobs == 0
         ):
             raise RocfrontError(f"n_jobs is {self.n_jobs!r}. Give a number of threads, or -1.")
-        return fit_ensemble(matrix, y, encoding, max_chains, effective_n_jobs(self.n_jobs), rng)
+        threads = effective_n_jobs(self.n_jobs)
+        return fit_ensemble(matrix, y, encoding, max_chains, threads, rng, self._resolution)
+
+
+class PortableEnsembleClassifier(ROCEnsembleClassifier):
+    """The same method, whose ties do not depend on the processor. The study fits this one.
+
+    BLAS can give copies of a row scores that differ in the last digit, and the last digit of
+    ``exp`` can decide between splits of equal gain. Here both are rounded to about seven decimals.
+    The public class does not round, so that a seed keeps giving the model that it always gave.
+    """
+
+    _resolution = 2.0**-24

@@ -123,12 +123,13 @@ class Members:
 
 
 def fit_members(
-    matrix: Floats, y: Booleans, columns: Columns, rng: np.random.Generator
+    matrix: Floats, y: Booleans, columns: Columns, rng: np.random.Generator, resolution: float = 0.0
 ) -> tuple[Members, Iterator[Floats]]:
     """Return the members, and blocks of their scores on the training rows.
 
     The scores are leave-one-out, so that boosting sees each base model's generalisation and not its
     fit. The trees' scores are the exception: trees are small, and see up to half the rows.
+    The discriminants' scores are rounded to `resolution`, unless that is 0.
     """
     preprocessor = Preprocessor.fit(matrix, columns)
     sample = stratified_sample(y, 6000 if len(preprocessor) <= 1000 else 2000, rng)
@@ -152,6 +153,8 @@ def fit_members(
         scores[:, member] = leave_one_out
     for member, (_, leave_one_out) in enumerate(fits, len(target_encodings)):
         scores[sample, member] = leave_one_out
+        if resolution:
+            scores[:, member] = np.rint(scores[:, member] / resolution) * resolution
     return members, (column[:, None] for column in chain(preprocessor.unscaled(matrix), scores.T))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.ensemble.classifier import ROCEnsembleClassifier
+from rocfront.ensemble.classifier import PortableEnsembleClassifier
 from rocfront.ibc.combiner import BooleanCombiner
 from rocfront.io.documents import Document
 from rocfront.rule_search.classifier import BooleanRuleClassifier
@@ -29,7 +29,7 @@ def _fit(settings: Document, method: str, X: pd.DataFrame, y: Booleans, seed: in
         return _Fusion(X, y, settings["max_steps"], seed)
     if method == "Rule":
         return BooleanRuleClassifier(max_conditions=settings["max_conditions"]).fit(X, y)
-    return ROCEnsembleClassifier(random_state=seed).fit(X, y)
+    return PortableEnsembleClassifier(random_state=seed).fit(X, y)
 
 
 def _rule(

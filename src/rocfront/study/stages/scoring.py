@@ -12,16 +12,21 @@ from rocfront.seeds import derive_seed
 from rocfront.study.data.folds import Fold, read_fold
 from rocfront.study.runner.job import Job
 
+_DECIMALS = 9
+
 Fit = Callable[[str, pd.DataFrame, Booleans, int], Any]
 Describe = Callable[[str, Any, pd.DataFrame, Booleans, pd.DataFrame], Document]
 """From a method, its model, the training rows and labels, and the test rows: what else to keep."""
 
 
 def model_scores(model: Any, X: pd.DataFrame) -> Floats:
-    """Return a fitted model's scores, which rise toward the label True."""
+    """Return a fitted model's scores, which rise toward the label True.
+
+    They are rounded, or the last digit from BLAS would decide whether copies of a row tie.
+    """
     if hasattr(model, "decision_function"):
-        return model.decision_function(X)
-    return model.predict_proba(X)[:, 1]
+        return model.decision_function(X).round(_DECIMALS)
+    return model.predict_proba(X)[:, 1].round(_DECIMALS)
 
 
 def score_folds(job: Job, fit: Fit, describe: Describe) -> None:
