@@ -1,6 +1,7 @@
 """The scoring of readings, on values whose answers are known."""
 
 import csv
+from itertools import product
 
 import numpy as np
 import pytest
@@ -20,11 +21,12 @@ def readings_of(**changes):
     """Heart alone. A reading is the published pools, with a shift and a factor on their spread."""
     with (ROOT / "data/published.csv").open() as stream:
         published = list(csv.DictReader(stream))
-    place = {"dataset": "heart", "repeat": 0}
+    place = {"dataset": "heart"}
     rows = [
-        place | {"method": method, "fold": fold, "measure": measure, "value": 0.5 + unit / 100}
-        for method in COLUMNS[:-1]
-        for measure in MEASURES
+        place
+        | {"method": method, "repeat": repeat, "fold": fold, "measure": measure}
+        | {"value": (49 + repeat + unit) / 100}
+        for method, measure, repeat in product(COLUMNS[:-1], MEASURES, range(3))
         for fold, unit in enumerate(UNIT)
     ]
     study = {"config": Config().model_dump(), "published": published, "entries": {"heart": {}}}
@@ -57,6 +59,12 @@ def test_several_compatible_readings_single_none_out():
     sentence = readings_of(lower=(-2, 1), higher=(1, 1)).pools_sentence()
     assert "too noisy" in sentence
     assert "by 1.0 to 2.0" in sentence
+
+
+def test_our_repeats_are_set_against_their_own_yardstick():
+    # Their means are 49, 50 and 51.
+    expected = np.mean([1, 1, 2]) / stats.halfnorm(scale=np.sqrt(2 / 5)).mean()
+    assert readings_of().summary()["repeat_ratio"] == pytest.approx(expected)
 
 
 def test_the_yardstick_is_what_two_simulated_runs_differ_by():

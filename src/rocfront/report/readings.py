@@ -84,14 +84,17 @@ class Readings:
     def scored(self, published_methods: Sequence[str]) -> list[Reading]:
         """Return each reading that applies to all of these columns, in the grid's order."""
         datasets, methods = self._results.compared, published_methods
-        published, found = self._published(methods), []
+        their_means, their_sds, their_folds = self._published(methods)
+        folds, found = self._results.folds, []
         for name, (label, optimistic) in self._grid.items():
             if all((name, datasets[0], m.removesuffix("-hull")) in self._values for m in methods):
-                ours = np.array([self._spread(name, d, m) for m in methods for d in datasets]).T
-                errors = np.abs(ours - published[:2]).mean(axis=1).tolist()
-                bias, mean_sd = (ours[0] - published[0]).mean(), ours[1].mean()
-                p_values = agreement(*ours, self._results.folds, *published)
-                found.append(Reading(name, label, optimistic, *errors, bias, mean_sd, *p_values))
+                means, sds = np.array(
+                    [self._spread(name, d, m) for m in methods for d in datasets]
+                ).T
+                errors = np.abs(means - their_means).mean(), np.abs(sds - their_sds).mean()
+                bias = (means - their_means).mean()
+                p_values = agreement(means, sds, folds, their_means, their_sds, their_folds)
+                found.append(Reading(name, label, optimistic, *errors, bias, sds.mean(), *p_values))
         return found
 
     def closest(self, published_methods: Sequence[str]) -> Reading:
@@ -107,11 +110,16 @@ class Readings:
     def pools_sentence(self) -> str:
         """Say whether any reading explains the pools of Table 2."""
         tried = self.scored(POOLS)
-        described = next(one for one in tried if one.name == _AS_DESCRIBED)
-        opening = (
-            f"Measured as the paper describes, our pools miss Table 2 by {number(described.error)} "
-            "points, and "
+        misses = (
+            f"{number(one.error)} points ({pool})"
+            for pool in POOLS
+            for one in self.scored([pool])
+            if one.name == _AS_DESCRIBED
         )
+        opening = f"Measured as the paper describes, our pools miss Table 2 by {listed(misses)}"
+        if any(one.compatible for one in tried if one.name == _AS_DESCRIBED):
+            return f"{opening}, which is compatible with it."
+        opening += ", and "
         errors = sorted(one.error for one in tried if one.compatible)
         if not errors:
             return opening + f"none of {len(tried)} readings is compatible with it."
@@ -193,7 +201,8 @@ class Readings:
             f"{number(best.sd_error, 2)}, where two runs of one protocol would differ by about "
             f"{number(yardstick[0], 2)} and {number(yardstick[1], 2)}. "
         )
-        if best.optimistic:
+        # A hull of test points is picked by test labels, as the paper says of Table 4.
+        if best.optimistic and methods != [HULL]:
             free = _closest(one for one in tried if not one.optimistic)
             text += (
                 f"Without test labels the closest is {_quoted(free)}, which misses the means by "
@@ -209,24 +218,25 @@ class Readings:
         count = f"{_are(len(fitting))} compatible with both"
         if len(fitting) <= _NAMED:
             return text + f"In all, {count}: {listed(map(_quoted, fitting))}."
-        n_free = sum(not one.optimistic for one in fitting)
+        label_free = [_quoted(one) for one in fitting if not one.optimistic]
+        named = listed(label_free) if 0 < len(label_free) <= _NAMED else len(label_free) or "none"
         return text + (
-            f"In all, {count}, {n_free or 'none'} of them without test labels, so the table does "
-            "not single one out."
+            f"In all, {count}, so the table singles none out; without test labels, {named}."
         )
 
     def _pools_gap(self, best: Reading) -> str:
-        published = np.subtract(*map(self._results.published_mean, POOLS))
-        datasets = self._results.compared
-        described, closest = (
-            np.mean([np.subtract(*(self._spread(name, d, m)[0] for m in POOLS)) for d in datasets])
-            for name in (_AS_DESCRIBED, best.name)
-        )
+        def gap(name: str) -> str:
+            datasets = self._results.compared
+            gaps = [
+                self._spread(name, d, "L")[0] - self._spread(name, d, "GP")[0] for d in datasets
+            ]
+            return number(float(np.mean(gaps)), signed=True)
+
+        published = self._results.published_mean("L") - self._results.published_mean("GP")
         return (
-            f"L minus GP is {number(published, signed=True)} in the paper, "
-            f"{number(closest, signed=True)} under that reading, and "
-            f"{number(described, signed=True)} under “{MEASURES[_AS_DESCRIBED].label}”, which is "
-            "what the paper describes. "
+            f"L minus GP is {number(published, signed=True)} in the paper, {gap(best.name)} under "
+            f"that reading, and {gap(_AS_DESCRIBED)} under “{MEASURES[_AS_DESCRIBED].label}”, "
+            "which is what the paper describes. "
         )
 
     def _by_reading(self) -> dict[str, dict[str, Reading]]:

@@ -122,8 +122,8 @@ GRID = {
     "mean_member": Reading("Mean member AUC", False, _mean_member, ALONE),
     "first_member": Reading("First member's own curve", False, _first_member, ALONE),
     "leftmost_member": Reading("Leftmost hull member's own curve", False, _leftmost_member, ALONE),
-    "best_in_training": Reading("Best single member in training", False, _best_in_training),
-    "best_in_test": Reading("Best single member on the test rows", True, _best_in_test),
+    "best_in_training": Reading("No IBC: best member in training", False, _best_in_training),
+    "best_in_test": Reading("No IBC: best member on the test rows", True, _best_in_test),
     **{
         f"toolbox/{name}": _toolbox(name)
         for name in ("auc", "auc_stored", "auc_stored_hull", "auc_members_hull")

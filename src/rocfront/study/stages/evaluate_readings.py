@@ -16,7 +16,8 @@ from rocfront.study.runner.job import Job
 
 def run(job: Job) -> None:
     tenfold = replace(job, inputs=job.inputs | {"splits": job.inputs["ten_folds"]})
-    values, variants = [], []
+    values: list[Document] = []
+    variants: list[Document] = []
     for _, entry in map(read_document, job.inputs["stored"]):
         label = entry["label"]
         # The study's pool stands in where another evolution would leave it as it is.

@@ -43,7 +43,7 @@ def _variants(job: Job, fold: int) -> Iterator[Document]:
     for name, (methods, options) in EVOLUTIONS.items():
         for method in methods:
             yield _entry(job, name, method, fold, X, y, **options)
-    place = {"dataset": job.wildcards["dataset"], "fold": fold, "method": SPLIT}
+    place: Document = {"dataset": job.wildcards["dataset"], "fold": fold, "method": SPLIT}
     half = first_half(y, derive_seed(job.settings["seed"], **place))
     entry = _entry(job, SPLIT, "GP", fold, X[half], y[half])
     yield entry | {"combine_on": np.flatnonzero(~half).tolist()}
@@ -53,7 +53,7 @@ def _entry(
     job: Job, variant: str, method: str, fold: int, X: Floats, y: Booleans, **options: Any
 ) -> Document:
     settings = job.settings["evolutions"][method]
-    label = {"dataset": job.wildcards["dataset"], "repeat": 0, "fold": fold, "method": method}
+    label = replace(job, wildcards=job.wildcards | {"method": method}).label(fold)
     # The seed of the study's own pool, so that only the reading differs.
     seed = derive_seed(job.settings["seed"], population=settings["population"], **label)
     pool = evolve_variant(X, y, settings, seed, **options)
