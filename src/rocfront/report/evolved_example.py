@@ -1,8 +1,8 @@
 """The verdict on Raway et al.'s Figure 1: a set that an RBF SVM solves and a linear one cannot."""
 
+from statistics import fmean
 from typing import NamedTuple
 
-from rocfront.errors import counted
 from rocfront.io.documents import Document
 from rocfront.report.evolved_sets import CONTROLS, Evolved, Key, share_cell
 from rocfront.report.table import Table
@@ -76,19 +76,17 @@ def verdict_sentence(evolved: Evolved) -> str:
         if first == second
         else f"{first} with fixed folds and {second} with redrawn ones"
     )
-    means = [
-        " against ".join(
-            f"{number(evolved.mean(judged_key(reading), score).mean, 0)}%"
-            for score in ("favoured_score", "rival_score")
-        )
-        for reading in READINGS
-    ]
+    runs = [one for reading in READINGS for one in evolved.groups[judged_key(reading)]]
+    rbf, linear = (
+        number(100 * fmean(one[score] for one in runs), 0)
+        for score in ("favoured_score", "rival_score")
+    )
     return (
-        f"Figure 1 of Raway et al. {outcome}: with the paper's mutation, {fixed.meeting} of "
-        f"{counted(fixed.runs, 'run')} with fixed folds and {redrawn.meeting} of {redrawn.runs} "
-        "with redrawn ones find a set that the RBF SVM solves and a linear one cannot (mean "
-        f"accuracies of {means[0]}, and {means[1]}, after "
-        f"{counted(fixed.generations, 'generation')})."
+        f"Figure 1 of Raway et al. {outcome}: with the paper's mutation, "
+        f"{sum(map(_defeats_linear, runs))} of {len(runs)} runs find a set that a linear SVM "
+        f"cannot solve, and the RBF SVM averages {rbf}% against its {linear}%; it reaches our own "
+        f"bar for solving such a set, {SOLVED_FROM}%, in {fixed.meeting} of {fixed.runs} runs with "
+        f"fixed folds and {redrawn.meeting} of {redrawn.runs} with redrawn ones."
     )
 
 
@@ -104,9 +102,10 @@ def mutation_sentence(evolved: Evolved) -> str:
 
 
 def _meets_claim(one: Document) -> bool:
+    return _defeats_linear(one) and round(100 * one["favoured_score"], 6) >= SOLVED_FROM
+
+
+def _defeats_linear(one: Document) -> bool:
     # Ho and Basu's L1 is zero exactly if a line separates the classes.
-    return (
-        round(100 * one["favoured_score"], 6) >= SOLVED_FROM
-        and round(100 * one["rival_score"], 6) <= FAILED_UP_TO
-        and one["complexity"]["ho-basu"]["L1"] > 0
-    )
+    is_separable = one["complexity"]["ho-basu"]["L1"] == 0
+    return not is_separable and round(100 * one["rival_score"], 6) <= FAILED_UP_TO

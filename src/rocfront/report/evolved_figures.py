@@ -89,21 +89,22 @@ def _sensitivity(rows: pd.DataFrame, convention: str) -> Panel:
         pair=[pair_title(a, b) for a, b in zip(rows["favoured"], rows["rival"], strict=True)],
         mark=outcomes(rows).map(_MARKS),
     )
-    values, marks = (
+    values, marks, is_own_error = (
         rows.pivot(index="measure", columns="pair", values=column).loc[
             rows["measure"].unique(), rows["pair"].unique()
         ]
-        for column in ("difference", "mark")
+        for column in ("difference", "mark", "own_error")
     )
     axes = new_axes(f"Convention {convention}", height=2.0 + 0.2 * len(values))
     sns.heatmap(
-        values, annot=marks, fmt="", cmap="PuOr", vmin=-8, vmax=8,
+        values, annot=marks.mask(is_own_error, ""), fmt="", cmap="PuOr", vmin=-8, vmax=8,
         linewidths=0.5, yticklabels=True,
         cbar_kws={"label": "Difference (control SDs)", "extend": "both"}, ax=axes,
     )  # fmt: skip
     for cell in rows[rows["own_error"]].itertuples():
-        corner = values.columns.get_loc(cell.pair), values.index.get_loc(cell.measure)
-        axes.add_patch(Rectangle(corner, 1, 1, facecolor="#C8C8C8", edgecolor="white", lw=0.5))
+        x, y = values.columns.get_loc(cell.pair), values.index.get_loc(cell.measure)
+        axes.add_patch(Rectangle((x, y), 1, 1, facecolor="#C8C8C8", edgecolor="white", lw=0.5))
+        axes.text(x + 0.5, y + 0.5, cell.mark, ha="center", va="center")
     axes.set(xlabel="", ylabel="")
     axes.set_xticklabels(values.columns, rotation=40, ha="right", fontsize=8)
     axes.tick_params(axis="y", rotation=0)
