@@ -39,6 +39,7 @@ def sentences(evolved: Evolved, contrasts: pd.DataFrame) -> dict[str, Any]:
     clear = sum(evolved.mean(("strict", *pair), "gap").low > 0 for pair in evolved.pairs)
     return {
         "verdict": evolved_example.verdict_sentence(evolved),
+        "controls": evolved_example.control_sentence(evolved),
         "mutations": evolved_example.mutation_sentence(evolved),
         "gaps": f"For {clear} of {len(evolved.pairs)} ordered pairs, evolution finds data on which "
         "the first classifier is clearly ahead on fresh folds.",

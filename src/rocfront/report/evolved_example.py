@@ -90,6 +90,14 @@ def verdict_sentence(evolved: Evolved) -> str:
     )
 
 
+def control_sentence(evolved: Evolved) -> str:
+    controls = evolved.groups[CONTROLS]
+    return (
+        f"Of {len(controls)} unevolved sets, {sum(map(_defeats_linear, controls))} defeat the "
+        f"linear SVM in that way, and {sum(map(_meets_claim, controls))} meet the whole claim."
+    )
+
+
 def mutation_sentence(evolved: Evolved) -> str:
     parts = []
     for reading in READINGS:

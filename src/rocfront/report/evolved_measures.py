@@ -68,10 +68,12 @@ def own_error_sentence(evolved: Evolved, contrasts: pd.DataFrame) -> str:
     ]
     found = outcomes(contrasts[contrasts["against"] == "reverse"])
     circular, other = (found == "own error").sum(), (found == "differs").sum()
+    share = f"{circular} of {counted(circular + other, 'significant difference')}"
     return (
-        f"Some measures are a contestant's own error in disguise, or follow it closely. {' '.join(owners)} Evolution "
-        "drives those errors apart, so such a difference is no finding. That sets aside "
-        f"{circular} of {counted(circular + other, 'significant difference')}."
+        f"Some measures are a contestant's own error in disguise, or follow it closely. "
+        f"{' '.join(owners)} Evolution "
+        "drives those errors apart, so such a difference is no finding."
+        + (f" That sets aside {share}." if circular else "")
     )
 
 

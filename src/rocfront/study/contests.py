@@ -26,7 +26,7 @@ def contests(chosen: Synthesis) -> dict[tuple[str, str, str], list[Contest]]:
     budget = {"n_samples": chosen.samples, "folds": FOLDS, "repeats": _REPEATS}
     budget |= chosen.model_dump(include={"generations", "parents", "children"})
 
-    def contest(protocol: str, favoured: str, *rivals: str, **changes: Any) -> Contest:
+    def contest(protocol: str, favoured: str, /, *rivals: str, **changes: Any) -> Contest:
         replicates = chosen.controls if protocol == "unevolved" else chosen.replicates
         search = budget | PROTOCOLS.get(protocol, {}) | changes
         return Contest(protocol, favoured, list(rivals), replicates, search)
@@ -48,7 +48,7 @@ def contests(chosen: Synthesis) -> dict[tuple[str, str, str], list[Contest]]:
     longer = {"generations": chosen.figure1_factor * chosen.generations}
     jobs["paper", *PAPER_PAIR] = [
         *(contest(reading, *PAPER_PAIR) for reading in readings),
-        *(contest(one + LONGER, *PAPER_PAIR, **PROTOCOLS[one], **longer) for one in readings),
+        *(contest(one + LONGER, *PAPER_PAIR, **PROTOCOLS[one] | longer) for one in readings),
     ]
     for name, changes in proposals.items():
         opponents = [rivals] if name == "rivals" else [[rival] for rival in rivals]
