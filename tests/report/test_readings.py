@@ -36,7 +36,9 @@ def readings_of(**changes):
         for method, mean, sd in [("L", 86.17, 5.00), ("GP", 80.29, 6.53)]
         for u in UNIT
     ]
-    grid = {name: {"label": name, "optimistic": False} for name in changes}
+    grid = {
+        name: {"label": name, "optimistic": False, "control": name == "slip"} for name in changes
+    }
     return Readings({"grid": grid, "values": values}, Results({"study": rows, "sweep": []}, study))
 
 
@@ -47,6 +49,12 @@ def test_the_closest_reading_is_among_those_that_apply():
     assert readings.cell(best, "heart", "GP") == pytest.approx((81.29, 6.53))
     assert f"1 of {len(MEASURES) + 2} readings is" in readings.pools_sentence()
     assert readings.closest(["GP-IBC-hull"]).error == pytest.approx(97.21 - 50)
+
+
+def test_a_slip_is_scored_but_never_shown_as_the_closest_reading():
+    readings = readings_of(slip=(0, 1), near=(1, 1))
+    assert "slip" in [one.name for one in readings.scored(["L", "GP"])]
+    assert readings.closest(["L", "GP"]).label == "near"
 
 
 def test_the_right_means_with_the_wrong_spread_explain_nothing():

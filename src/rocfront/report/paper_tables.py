@@ -2,17 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rocfront.io.documents import Document
+from rocfront.report.readings import HULL, Readings
 from rocfront.report.results import Results
 from rocfront.report.table import Cell, Table
 from rocfront.study.measures import FAIR, MEASURES
 
-Readings = Any
-HULL = "GP-IBC-hull"
 _COLUMNS = {
     1: ["single", "SVM-P", "L-IBC", "GP-IBC"],
     2: ["L", "L-IBC", "GP", "GP-IBC"],

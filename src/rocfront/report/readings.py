@@ -68,6 +68,7 @@ class Readings:
         self._results = results
         self._grid = {name: (one.label, one.optimistic) for name, one in MEASURES.items()}
         self._grid |= {n: (one["label"], one["optimistic"]) for n, one in document["grid"].items()}
+        self._controls = {name for name, one in document["grid"].items() if one["control"]}
         self._values: dict[tuple[str, str, str], list[float]] = defaultdict(list)
         for row in document["values"]:
             self._values[row["reading"], row["dataset"], row["method"]].append(100 * row["value"])
@@ -98,8 +99,9 @@ class Readings:
         return found
 
     def closest(self, published_methods: Sequence[str]) -> Reading:
-        """Return the reading whose means differ least from these columns."""
-        return _closest(self.scored(published_methods))
+        """Return the reading whose means differ least from these columns, controls aside."""
+        scored = self.scored(published_methods)
+        return _closest([one for one in scored if one.name not in self._controls])
 
     def yardstick(self, published_methods: Sequence[str]) -> tuple[float, float]:
         """Return the errors of means and of deviations that two runs of one protocol would show."""

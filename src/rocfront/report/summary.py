@@ -83,7 +83,7 @@ def run(job: Job) -> None:
     summary = {
         "study": study,
         "notices": list(notices(results)),
-        "findings": list(findings(results, judged)),
+        "findings": list(findings(results, judged, readings)),
         "best": best_method(results, FAIR, "has the highest held-out AUC here"),
         "claims": judged,
         "claim_confidence": corrected_confidence(groups),

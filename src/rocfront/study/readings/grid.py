@@ -133,3 +133,9 @@ GRID = {
     **_evolved("unscaled", "No scaling"),
     **_evolved("unevolved", "No evolution"),
 }
+CONTROLS = {
+    *("next_member", "at_zero", "first_member", "leftmost_member"),
+    *("best_in_training", "best_in_test"),
+    *(name for name, reading in GRID.items() if reading.pools == "unevolved"),
+}
+"""Slips and controls. They contradict the paper, so its tables are never shown under them."""

@@ -8,7 +8,7 @@ from rocfront.io.documents import Document, read_document, write_json
 from rocfront.study.data.folds import numeric_fold
 from rocfront.study.data.test_labels import held_out_labels
 from rocfront.study.measures import areas
-from rocfront.study.readings.grid import GRID
+from rocfront.study.readings.grid import CONTROLS, GRID
 from rocfront.study.readings.pools import EVOLUTIONS, SPLIT, STORED, TEN_FOLDS
 from rocfront.study.readings.trial import Trial
 from rocfront.study.runner.job import Job
@@ -36,7 +36,10 @@ def run(job: Job) -> None:
             ]
         else:
             values += _values(trial, label, [variant])
-    grid = {name: {"label": one.label, "optimistic": one.optimistic} for name, one in GRID.items()}
+    grid = {
+        name: {"label": one.label, "optimistic": one.optimistic, "control": name in CONTROLS}
+        for name, one in GRID.items()
+    }
     write_json(job.output("readings"), {"grid": grid, "values": values, "variants": variants})
 
 
