@@ -42,10 +42,11 @@ def side_by_side(
     results: Results, readings: Readings | None
 ) -> tuple[dict[str, Table], dict[str, list[Document]]]:
     """Return each table in the paper's layout, and which reading is closest for which columns."""
-    tables, legends = {}, {}
+    tables = {}
+    legends: dict[str, list[Document]] = {}
     for index, columns in _COLUMNS.items():
         closest: dict[str, _Closest] = {}
-        legends[f"paper_table{index}"] = legend = []
+        legend = legends.setdefault(f"paper_table{index}", [])
         for family in _families(columns):
             found = _closest(results, readings, family)
             closest |= dict.fromkeys(family, found)
@@ -106,7 +107,7 @@ def _layout(results: Results, index: int, closest: dict[str, _Closest]) -> Table
     columns = _COLUMNS[index]
     table = Table(["Data", "Source", *(_TITLES.get(name, name) for name in columns)], labels=2)
     fair = partial(_spread, results, FAIR)
-    ours = {
+    ours: dict[str, dict[str, Callable[[str, str], Spread]]] = {
         "Ours, closest": {column: found.spread for column, found in closest.items()},
         "Ours, fair": dict.fromkeys(closest.keys() - {HULL}, fair),
     }
