@@ -90,18 +90,27 @@ class TreeGenome:
 
 def _cross(trees: list[bytes], pairs: list[int]) -> None:
     """Swap a random proper subtree between the trees ``2 * pair`` and ``2 * pair + 1``."""
-    crossed, roots, draw = [], [], random.randrange
+    crossed: list[int] = []
+    roots: list[int] = []
     for pair in pairs:
         a, b = len(trees[2 * pair]) // _NODE.size, len(trees[2 * pair + 1]) // _NODE.size
         if a > 1 and b > 1:
             # DEAP draws the subtrees' type first, even when there is only one.
-            draw(1)
+            _random_below(1)
             crossed += 2 * pair, 2 * pair + 1
-            roots += 1 + draw(a - 1), 1 + draw(b - 1)
+            roots += 1 + _random_below(a - 1), 1 + _random_below(b - 1)
     spans = _subtree_spans([trees[i] for i in crossed], roots)
     for i, (p, q), (r, s) in zip(crossed[::2], spans[::2], spans[1::2], strict=True):
         one, other = trees[i], trees[i + 1]
         trees[i], trees[i + 1] = one[:p] + other[r:s] + one[q:], other[:r] + one[p:q] + other[s:]
+
+
+def _random_below(n: int) -> int:
+    """Return ``random.randrange(n)``, from the same bits, without its checks."""
+    bits = n.bit_length()
+    while (drawn := random.getrandbits(bits)) >= n:
+        pass
+    return drawn
 
 
 def _subtree_spans(trees: list[bytes], roots: list[int]) -> list[list[int]]:

@@ -34,7 +34,7 @@ class Forest(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Floats) -> Floats:
         X = np.ascontiguousarray(X, dtype=np.float32)
-        return sum(tree.predict(X) for tree in self.trees_) / self.n_trees
+        return sum((tree.predict(X) for tree in self.trees_), np.zeros(2)) / self.n_trees
 
 
 def _by_estimator(X: Any, y: Booleans, weights: Floats, rng: Any, seed: int) -> Any:
