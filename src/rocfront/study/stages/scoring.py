@@ -12,7 +12,7 @@ from rocfront.seeds import derive_seed
 from rocfront.study.data.folds import Fold, read_fold
 from rocfront.study.runner.job import Job
 
-_DECIMALS = 9
+_DECIMALS = 7
 
 Fit = Callable[[str, pd.DataFrame, Booleans, int], Any]
 Describe = Callable[[str, Any, pd.DataFrame, Booleans, pd.DataFrame], Document]
