@@ -112,7 +112,7 @@ def test_fitness_never_sees_the_validation_rows(monkeypatch):
         return RocBins(rows, y, max_bins)
 
     monkeypatch.setattr("rocfront.evolution.pools.RocBins", recorded)
-    run(at=[1], validation=0.3, standardize=False)
+    run(at=[1], validation=0.3, standardize=False, objectives=recorded)
     assert sorted(map(len, given)) == [45, 105]
     assert sorted(given[0] + given[1]) == sorted(X[:, 0])
 
