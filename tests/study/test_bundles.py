@@ -91,6 +91,7 @@ def test_the_ro_crate_validator_passes_it(run, tmp_path):
             "-p",
             "ro-crate-1.3",
             "--no-paging",
+            "--fail-fast",
         ]
         line = [validator, "-y", "validate", *options, tmp_path / "crate"]
         return subprocess.run(line, capture_output=True, text=True, stdin=subprocess.DEVNULL)

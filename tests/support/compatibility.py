@@ -82,11 +82,12 @@ def describe_tables(folder):
 def breaking_table_changes(folder):
     """Return a sentence for each released table or column that the tables in `folder` lack.
 
-    The study must have every stage enabled, and two or more of the paper's data sets, as the smoke
-    study does. Columns that are named after a data set are expected only if the study has it.
+    The study must have every stage enabled, and one of the paper's data sets. Columns that are named
+    after a data set are expected only if the study has it, and their mean only if it has two.
     """
     old, new = released("study"), describe_tables(folder)
     absent = set(old["datasets"]) - set(new["datasets"])
+    absent |= {"Mean"} if len(new["datasets"]) == 1 else set()
     skipped = {title + suffix for title in absent for suffix in ("", " low", " high")}
     expected = {
         name: {"columns": [column for column in table["columns"] if column not in skipped]}

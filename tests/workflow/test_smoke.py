@@ -122,7 +122,9 @@ def test_snakemakes_report_has_every_table_and_figure_with_a_caption(smoke):
     folder = smoke[0]
     snakemake(folder, "--report", "snakemake.html", *SMOKE)
     page = (folder / "snakemake.html").read_text()
-    results = json.JSONDecoder().raw_decode(page.partition("var results = ")[2])[0]
+    results = json.JSONDecoder().raw_decode(
+        page, page.index("var results = {") + len("var results = ")
+    )[0]
     captions = {result["name"]: result["caption"] for result in results.values()}
     made = [*folder.glob("reports/smoke/tables/*.csv"), *folder.glob("reports/smoke/figures/*.svg")]
     assert captions.keys() == {"report.html", *(path.name for path in made)}

@@ -23,7 +23,9 @@ def refusing(function):
         try:
             return function(argument)
         except RocfrontError as error:
-            sys.exit(f"rocfront: {error}")
+            # After a checkpoint, Snakemake would swallow a message that is passed to `exit`.
+            print(f"rocfront: {error}", file=sys.stderr)
+            sys.exit(1)
 
     return call
 
