@@ -82,8 +82,8 @@ def describe_tables(folder):
 def breaking_table_changes(folder):
     """Return a sentence for each released table or column that the tables in `folder` lack.
 
-    The study must have every stage enabled, and one of the paper's data sets. Columns that are named
-    after a data set are expected only if the study has it, and their mean only if it has two.
+    The study must have every stage enabled, and one of the paper's data sets. Columns that are
+    named after a data set are expected only if the study has it, and their mean only if it has two.
     """
     old, new = released("study"), describe_tables(folder)
     absent = set(old["datasets"]) - set(new["datasets"])
