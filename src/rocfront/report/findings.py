@@ -7,7 +7,6 @@ import numpy as np
 from rocfront.errors import counted
 from rocfront.io.documents import Document
 from rocfront.report.claims.verdicts import DEPENDS, MARGIN
-from rocfront.report.readings import Readings
 from rocfront.report.results import Results
 from rocfront.report.wording import listed, number, with_interval
 from rocfront.study.measures import FAIR, LABEL_FREE, MEASURES
@@ -44,16 +43,14 @@ def notices(results: Results) -> Iterator[dict[str, str]]:
         yield {"lead": "Not every data set.", "text": f"The config leaves out {titles}."}
 
 
-def findings(
-    results: Results, groups: list[Document], readings: Readings | None = None
-) -> Iterator[dict[str, str]]:
+def findings(results: Results, groups: list[Document]) -> Iterator[dict[str, str]]:
     if results.compared:
         claims = [claim for group in groups if group["judged"] for claim in group["claims"]]
         yield from (
             _level(results),
             _holds(results, claims),
             _fails(results, claims),
-            _open(claims, readings),
+            _open(claims),
         )
     else:
         yield best_method(results, FAIR, "has the highest held-out AUC here")
@@ -110,14 +107,12 @@ def _fails(results: Results, claims: list[Document]) -> dict[str, str]:
     }
 
 
-def _open(claims: list[Document], readings: Readings | None) -> dict[str, str]:
+def _open(claims: list[Document]) -> dict[str, str]:
     parts = ["Which reading the authors used."]
     if depends := _named(claims, "It decides these: ", words=DEPENDS.words):
         parts.append(depends)
     if higher := _named(claims, "Ours is higher, which is no failure: ", outcome="higher"):
         parts.append(higher)
-    if readings:
-        parts.append(readings.pools_sentence())
     unsettled = sum(
         claim["outcome"] == "open" and claim["words"] != DEPENDS.words for claim in claims
     )

@@ -83,7 +83,8 @@ def run(job: Job) -> None:
     summary = {
         "study": study,
         "notices": list(notices(results)),
-        "findings": list(findings(results, judged, readings)),
+        "findings": list(findings(results, judged)),
+        "pools_finding": readings and readings.pools_sentence(),
         "best": best_method(results, FAIR, "has the highest held-out AUC here"),
         "claims": judged,
         "claim_confidence": corrected_confidence(groups),

@@ -407,7 +407,7 @@ def _cost(results: Results) -> Iterator[Claim]:
         "It grows more slowly than that of a pool of SVMs.",
         "a cost that grows more slowly than an SVM's",
         "The exponent for fitting SVMs minus that for the method",
-        "about 2",
+        "about 2 (2 minus 0)",
         exponents("svm_rows") - exponents("method_rows"),
         above,
     )
