@@ -47,7 +47,7 @@ def judge(evolved: Evolved, key: Key) -> Judgement:
 def example_table(evolved: Evolved) -> Table:
     classifiers = [CONTENDERS[name].title for name in PAPER_PAIR]
     columns = ["Mutation", "Folds", "Generations", *classifiers, "Fresh gap"]
-    table = Table([*columns, "Runs that meet the claim", "Verdict"], labels=2)
+    table = Table([*columns, "Runs that meet our bar", "Verdict"], labels=2)
     rows = [("The paper's", r, f"paper_{r}{end}") for end in (LONGER, "") for r in READINGS]
     for mutation, reading, protocol in [*rows, *(("Ours", r, r) for r in READINGS)]:
         key = (protocol, *PAPER_PAIR)
@@ -65,7 +65,7 @@ def example_table(evolved: Evolved) -> Table:
 
 
 def verdict_sentence(evolved: Evolved) -> str:
-    """Return one sentence that can stand alone at the top of the report."""
+    """Return sentences that can stand alone at the top of the report."""
     fixed, redrawn = (judge(evolved, judged_key(reading)) for reading in READINGS)
     first, second = (
         ("is not settled" if one.verdict == NOT_SETTLED else one.verdict.lower())
@@ -77,16 +77,17 @@ def verdict_sentence(evolved: Evolved) -> str:
         else f"{first} with fixed folds and {second} with redrawn ones"
     )
     runs = [one for reading in READINGS for one in evolved.groups[judged_key(reading)]]
-    rbf, linear = (
-        number(100 * fmean(one[score] for one in runs), 0)
-        for score in ("favoured_score", "rival_score")
+    controls = evolved.groups[CONTROLS]
+    evolved_rbf, control_rbf = (
+        number(100 * fmean(one["favoured_score"] for one in group), 0) for group in (runs, controls)
     )
     return (
-        f"Figure 1 of Raway et al. {outcome}: with the paper's mutation, "
-        f"{sum(map(_defeats_linear, runs))} of {len(runs)} runs find a set that a linear SVM "
-        f"cannot solve, and the RBF SVM averages {rbf}% against its {linear}%; it reaches our own "
-        f"bar for solving such a set, {SOLVED_FROM}%, in {fixed.meeting} of {fixed.runs} runs with "
-        f"fixed folds and {redrawn.meeting} of {redrawn.runs} with redrawn ones."
+        "Raway et al. report a set that a linear SVM cannot solve. With their mutation, "
+        f"{sum(map(_defeats_linear, runs))} of {len(runs)} runs find one, as do "
+        f"{sum(map(_defeats_linear, controls))} of {len(controls)} random draws, but evolution "
+        f"takes the RBF SVM from {control_rbf}% to {evolved_rbf}%. By our own stricter bar of "
+        f"{SOLVED_FROM}%, their Figure 1 {outcome}, which rests on {fixed.meeting} of "
+        f"{fixed.runs} runs with fixed folds and {redrawn.meeting} of {redrawn.runs} with redrawn."
     )
 
 
@@ -94,7 +95,7 @@ def control_sentence(evolved: Evolved) -> str:
     controls = evolved.groups[CONTROLS]
     return (
         f"Of {len(controls)} unevolved sets, {sum(map(_defeats_linear, controls))} defeat the "
-        f"linear SVM in that way, and {sum(map(_meets_claim, controls))} meet the whole claim."
+        f"linear SVM in that way, and {sum(map(_meets_claim, controls))} meet our whole bar."
     )
 
 

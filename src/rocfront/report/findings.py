@@ -71,7 +71,7 @@ def _level(results: Results) -> dict[str, str]:
     )
     if results.has(results.compared[0], "Forest as points", "auc"):
         true, cut = (results.mean(results.compared, m).mean for m in ("Forest", "Forest as points"))
-        text += f" That last reading gives {number(cut)} to a forest whose AUC is {number(true)}."
+        text += f" Cut down to such points, a forest falls from {number(true)} to {number(cut)}."
     differ = np.ptp([found.mean for found in ours.values()]) > MARGIN
     lead = "depends on" if differ else "hardly depends on"
     return {
@@ -84,13 +84,15 @@ def _holds(results: Results, claims: list[Document]) -> dict[str, str]:
     measure = results.closest_measure({"GP-IBC-hull": "GP-IBC"})
     error = number(results.distance("GP-IBC", "GP-IBC-hull", measure))
     text = (
-        f"{_named(claims, outcome='yes') or 'No claim is shown to hold.'} The "
-        f"{MEASURES[measure].label.lower()} on the test rows is within {error} points of Table 4 "
-        "on average"
+        f"{_named(claims, outcome='yes') or 'No claim is shown to hold.'} Table 4 is {error} "
+        f"points on average from the {MEASURES[measure].label.lower()} on the test rows"
     )
     if len(results.control):
         noise = results.mean([CONTROL], "GP-IBC", measure).mean
-        text += f", and gives {number(noise)} on shuffled labels"
+        text += f", which gives {number(noise)} on shuffled labels"
+    if measure == "auc_members_hull":
+        own = results.distance("GP-IBC", "GP-IBC-hull", "auc_stored_hull")
+        text += f", and {number(own)} from the hull of IBC's own points"
     return {"lead": "What reproduces.", "text": f"{text}."}
 
 
@@ -103,7 +105,8 @@ def _fails(results: Results, claims: list[Document]) -> dict[str, str]:
         "text": f"{_named(claims, outcome='no') or 'No claim fails under every reading.'} "
         f"As a vote, IBC adds {with_interval(gain, signed=True)} to our trees, which have "
         f"{number(pool)} alone. In the paper it adds {number(published, signed=True)} to "
-        f"{number(results.published_mean('GP'))}.",
+        f"{number(results.published_mean('GP'))}. "
+        + _named(claims, "Ours is higher, which is no failure, for ", outcome="higher"),
     }
 
 
@@ -111,13 +114,11 @@ def _open(claims: list[Document]) -> dict[str, str]:
     parts = ["Which reading the authors used."]
     if depends := _named(claims, "It decides these: ", words=DEPENDS.words):
         parts.append(depends)
-    if higher := _named(claims, "Ours is higher, which is no failure: ", outcome="higher"):
-        parts.append(higher)
-    unsettled = sum(
-        claim["outcome"] == "open" and claim["words"] != DEPENDS.words for claim in claims
-    )
+    unsettled = [c for c in claims if c["outcome"] == "open" and c["words"] != DEPENDS.words]
     if unsettled:
-        parts.append(f"These data are too few to settle {counted(unsettled, 'further claim')}.")
+        main = [claim["short"] for claim in unsettled if "unevolved" in claim["short"]]
+        among = f", among them {listed(main)}" if main else ""
+        parts.append(f"The data are too few to settle {counted(len(unsettled), 'claim')}{among}.")
     return {"lead": "What cannot be known.", "text": " ".join(parts)}
 
 

@@ -18,6 +18,8 @@ _COLUMNS = {
     3: ["GP-IBC", "LRS-IBC"],
     4: ["GP-IBC", HULL],
 }
+# Columns that one script would have measured in the same way, in every table.
+_KINDS = [["SVM-P"], ["L", "GP"], ["L-IBC", "GP-IBC", "LRS-IBC"], [HULL]]
 _TITLES = {"single": "Best single (quoted)", HULL: "Its convex hull"}
 _TABLE_4 = {
     "Final vertices": ("auc", "auc_hull"),
@@ -34,6 +36,7 @@ Spread = tuple[float, float]
 class _Closest(NamedTuple):
     label: str
     optimistic: bool
+    ruled_out: bool
     spread: Callable[[str, str], Spread]
     """From a data set and a published column."""
 
@@ -47,11 +50,20 @@ def side_by_side(
     for index, columns in _COLUMNS.items():
         closest: dict[str, _Closest] = {}
         legend = legends.setdefault(f"paper_table{index}", [])
-        for family in _families(columns):
-            found = _closest(results, readings, family)
+        for kind in _KINDS:
+            if not (family := [name for name in columns if name in kind]):
+                continue
+            found = _closest(results, readings, kind)
             closest |= dict.fromkeys(family, found)
             titles = [_TITLES.get(column, column) for column in family]
-            legend.append({"columns": titles, "label": found.label, "optimistic": found.optimistic})
+            legend.append(
+                {
+                    "columns": titles,
+                    "label": found.label,
+                    "optimistic": found.optimistic,
+                    "ruled_out": found.ruled_out,
+                }
+            )
         tables[f"paper_table{index}"] = _layout(results, index, closest)
     return tables, legends
 
@@ -83,19 +95,14 @@ def by_measure(results: Results) -> dict[str, Table]:
     return tables
 
 
-def _families(columns: list[str]) -> list[list[str]]:
-    """Group the columns that one script would have measured in the same way."""
-    kinds = [("SVM-P",), ("L", "GP"), ("L-IBC", "GP-IBC", "LRS-IBC"), (HULL,)]
-    return [found for kind in kinds if (found := [name for name in columns if name in kind])]
-
-
 def _closest(results: Results, readings: Readings | None, family: list[str]) -> _Closest:
     if readings and family != ["SVM-P"]:
         reading = readings.closest(family)
-        return _Closest(reading.label, reading.optimistic, partial(readings.cell, reading))
+        spread = partial(readings.cell, reading)
+        return _Closest(reading.label, reading.optimistic, not reading.compatible, spread)
     measure = results.closest_measure({name: name.removesuffix("-hull") for name in family})
     label, optimistic = MEASURES[measure].label, MEASURES[measure].optimistic
-    return _Closest(label, optimistic, partial(_spread, results, measure))
+    return _Closest(label, optimistic, False, partial(_spread, results, measure))
 
 
 def _spread(results: Results, measure: str, dataset: str, column: str) -> Spread:

@@ -67,16 +67,20 @@ class Readings:
     def __init__(self, document: Document, results: Results) -> None:
         self._results = results
         self._grid = {name: (one.label, one.optimistic) for name, one in MEASURES.items()}
-        self._grid |= {n: (one["label"], one["optimistic"]) for n, one in document["grid"].items()}
         self._controls = {name for name, one in document["grid"].items() if one["control"]}
+        self._grid |= {
+            name: (one["label"] + " †" * one["control"], one["optimistic"])
+            for name, one in document["grid"].items()
+        }
         self._values: dict[tuple[str, str, str], list[float]] = defaultdict(list)
         for row in document["values"]:
             self._values[row["reading"], row["dataset"], row["method"]].append(100 * row["value"])
         for measure in MEASURES:
             for dataset in results.compared:
                 for method in COLUMNS[:-1]:
-                    values = results.nearest(dataset, method, measure)
-                    self._values[measure, dataset, method] = values.tolist()
+                    if results.has(dataset, method, measure):
+                        values = results.values(dataset, method, measure)
+                        self._values[measure, dataset, method] = values.tolist()
 
     def cell(self, reading: Reading, dataset: str, published_method: str) -> tuple[float, float]:
         """Return the mean and the standard deviation over folds, in percent."""
@@ -130,10 +134,11 @@ class Readings:
                 f"1 of {len(tried)} readings is compatible with it, which a search can find by "
                 "chance."
             )
+        slips = sum(one.compatible and one.name in self._controls for one in tried)
         return opening + (
             f"the table is too noisy to say why: {len(errors)} of {len(tried)} readings are "
             f"compatible with it, though they miss it by {number(errors[0])} to "
-            f"{number(errors[-1])}."
+            f"{number(errors[-1])}, and {_are(slips)} our own invented slips or controls."
         )
 
     def repeat_ratio(self) -> float | None:
@@ -193,24 +198,28 @@ class Readings:
 
     def _answer(self, methods: list[str]) -> str:
         tried, yardstick = self.scored(methods), self.yardstick(methods)
-        best, fitting = _closest(tried), [one for one in tried if one.compatible]
+        best, fitting = self.closest(methods), [one for one in tried if one.compatible]
         family = (
             "test labels pick its points" if best.optimistic else "it picks nothing by test labels"
         )
         text = (
-            f"The closest of {len(tried)} readings is {_quoted(best)} ({family}). It misses the "
-            f"means by {number(best.error, 2)} points and the standard deviations by "
+            f"Of {len(tried)} rows, the closest without † is {_quoted(best)} ({family}). It misses "
+            f"the means by {number(best.error, 2)} points and the standard deviations by "
             f"{number(best.sd_error, 2)}, where two runs of one protocol would differ by about "
             f"{number(yardstick[0], 2)} and {number(yardstick[1], 2)}. "
         )
         # A hull of test points is picked by test labels, as the paper says of Table 4.
         if best.optimistic and methods != [HULL]:
-            free = _closest(one for one in tried if not one.optimistic)
+            free = _closest(
+                one for one in tried if not (one.optimistic or one.name in self._controls)
+            )
             text += (
                 f"Without test labels the closest is {_quoted(free)}, which misses the means by "
                 f"{number(free.error, 2)} and is {number(abs(free.bias), 2)} "
                 f"{'higher' if free.bias > 0 else 'lower'} on average. "
             )
+        if (control := _closest(tried)) != best:
+            text += f"A row with † comes closer, at {number(control.error, 2)}. "
         if methods == POOLS:
             text += self._pools_gap(best)
         if not fitting:

@@ -120,7 +120,13 @@ def traced_fold(trace: Document, name: str) -> list[Panel]:
             ),
         ]:
             axes.add_collection(
-                LineCollection(lines, colors=colour, linewidths=0.25, rasterized=True)
+                LineCollection(
+                    lines,
+                    colors=colour,
+                    linewidths=0.25,
+                    alpha=0.3 if colour == INK else 1,
+                    rasterized=True,
+                )
             )
             axes.plot([], [], color=colour, label=label)
         axes.legend(loc="lower right", frameon=True)

@@ -13,9 +13,10 @@ from rocfront.report.claims.verdicts import MARGIN, Verdict, about_zero, above, 
 from rocfront.report.results import COUNTERPARTS, Results
 from rocfront.report.wording import number
 from rocfront.study.measures import FAIR, LABEL_FREE, MEASURES, OPTIMISTIC
-from rocfront.study.methods import MODELS
+from rocfront.study.methods import MODELS, POOLS
 
 _POOL_MEASURES = ["auc", FAIR, "auc_hull", "auc_members_hull"]
+_OWN_HULLS = {"auc": "auc_hull", "auc_stored": "auc_stored_hull"}
 _EXPONENT_MARGIN = 0.25
 _SMALL_SETS = ("ionosphere", "heart")
 
@@ -31,7 +32,7 @@ def claim_groups(results: Results) -> list[Group]:
         ),
         Group(
             "The pools alone",
-            "Where ours is higher, the paper understates its own pools.",
+            "A higher value of ours is not counted against the paper.",
             [*_pools(results), *_pools_across_budgets(results)],
         ),
         Group(
@@ -41,7 +42,8 @@ def claim_groups(results: Results) -> list[Group]:
         ),
         Group(
             "Overfitting and Table 4",
-            "Table 4 is a hull of test points by the paper's own account.",
+            "Table 4 is a hull of test points by the paper's own account. The hull of all "
+            "members is wider than the hull of IBC's curve, which is how the paper words it.",
             list(_overfitting(results)),
         ),
         Group("Diversity", "", list(_diversity(results))),
@@ -54,14 +56,15 @@ def claim_groups(results: Results) -> list[Group]:
         Group(
             "Cost",
             "Each exponent is the slope of log time against log size. They are timings of our "
-            "implementation, taken once by a benchmark and not by this run. The paper counts "
-            "fitting alone, where these times include scoring the rows.",
+            "implementation, taken once by a benchmark and not by this run. The paper does not "
+            "count scoring the rows, which these times include.",
             list(_cost(results)),
         ),
         Group(
             "The pool of SVMs",
-            "The paper quotes SVM-P from Chatelain et al., and ours has a small budget. "
-            "A difference here says nothing about the paper.",
+            "The paper quotes SVM-P from Chatelain et al., and warns that they measured the front "
+            "of the test points. Compare it with the readings that are folded away. Our budget is "
+            "also small, so a difference here says nothing about the paper.",
             list(_svm_pool(results)),
             judged=False,
         ),
@@ -97,6 +100,10 @@ def _comparison(
     rival: str,
     judge: Callable[[Estimate], Verdict] = above,
 ) -> Claim:
+    measures = list(MEASURES) if method.endswith("IBC") else _POOL_MEASURES
+    if method.endswith("IBC") and rival in POOLS:
+        # A pool has no front of stored points, and its final points would be no match for one.
+        measures.remove("auc_stored_front")
     return Claim(
         statement,
         short,
@@ -104,7 +111,7 @@ def _comparison(
         number(results.published_mean(method) - results.published_mean(rival), signed=True),
         partial(results.gain, results.compared, method, rival),
         judge,
-        list(MEASURES) if method.endswith("IBC") else _POOL_MEASURES,
+        measures,
     )
 
 
@@ -183,20 +190,20 @@ def _gains(results: Results) -> Iterator[Claim]:
 
 def _overfitting(results: Results) -> Iterator[Claim]:
     statement = "The convex hull of GP-IBC's test points reaches the AUC of Table 4."
-    hull = _level(results, statement, "the hull of Table 4", "GP-IBC", "GP-IBC-hull")
+    hull = _level(results, statement, "Table 4's values", "GP-IBC", "GP-IBC-hull")
     hulls = [measure for measure in OPTIMISTIC if measure.endswith("hull")]
     yield hull._replace(measures=hulls, by_test_labels=True)
 
     def room(name: str, measure: str) -> Floats:
-        return results.values(name, "GP-IBC", "auc_members_hull") - results.values(
+        return results.values(name, "GP-IBC", _OWN_HULLS[measure]) - results.values(
             name, "GP-IBC", measure
         )
 
     gap = hull._replace(
         statement="The convex hull of GP-IBC's test curve lies as far above it as in Table 4.",
         short="the gap between test curve and hull",
-        quantity="The hull of all members minus the curve",
-        measures=LABEL_FREE,
+        quantity="Each curve's own hull minus that curve",
+        measures=list(_OWN_HULLS),
         signed=True,
     )
     yield _against_published_gain(results, gap, "GP-IBC-hull", "GP-IBC", room)
@@ -244,7 +251,7 @@ def _passes(results: Results) -> Claim:
     return Claim(
         "IBC converges within three passes.",
         "convergence within three passes",
-        "Mean passes of GP-IBC, with the last, which gains too little",
+        "Mean passes of GP-IBC, with the last, at our tolerance; the paper gives none",
         "2 or 3",
         partial(results.mean, results.compared, "GP-IBC"),
         partial(at_most, bound=3),
@@ -397,7 +404,7 @@ def _cost(results: Results) -> Iterator[Claim]:
 
     yield claim(
         "The method's cost hardly grows with the number of rows.",
-        "a cost that hardly grows with the rows",
+        "a cost that hardly grows with the rows, once scoring them is counted",
         "The exponent of the rows for evolution and IBC, without our bounds",
         "about 0",
         exponents("method_rows"),
@@ -407,7 +414,7 @@ def _cost(results: Results) -> Iterator[Claim]:
         "It grows more slowly than that of a pool of SVMs.",
         "a cost that grows more slowly than an SVM's",
         "The exponent for fitting SVMs minus that for the method",
-        "about 2 (2 minus 0)",
+        "above 0",
         exponents("svm_rows") - exponents("method_rows"),
         above,
     )

@@ -8,8 +8,8 @@ from rocfront.io.documents import Document
 from rocfront.report.claims.verdicts import YES, Verdict, overall
 from rocfront.report.table import Cell, Table
 from rocfront.report.tables import estimate_cell
-from rocfront.report.wording import interval, number
-from rocfront.study.measures import MEASURES, OPTIMISTIC
+from rocfront.report.wording import interval, listed, number
+from rocfront.study.measures import FAIR, MEASURES, OPTIMISTIC
 
 Estimator = Callable[[str, float], Estimate]
 """From a measure and a confidence level."""
@@ -90,9 +90,14 @@ def _evaluate(claim: Claim, confidence: float, judged: bool) -> Document:
         verdict = YES if "yes" in outcomes.values() else overall(outcomes)
     else:
         verdict = overall({t["measure"]: t["outcome"] for t in tests if not t["folded"]})
+    # The top of the report must not pass off as general what the fair reading does not show.
+    shown = [test for test in tests if not test["folded"]]
+    short, agreeing = claim.short, [t["label"] for t in shown if t["outcome"] == verdict.outcome]
+    if verdict == YES and any(t["measure"] == FAIR and t["outcome"] != "yes" for t in shown):
+        short += f" (only through {listed(agreeing).lower()})"
     return {
         "claim": claim.statement,
-        "short": claim.short,
+        "short": short,
         "quantity": claim.quantity,
         "published": claim.published,
         "tests": tests,
