@@ -10,6 +10,7 @@ import json
 import os
 import platform
 import resource
+import signal
 import sys
 import time
 import traceback
@@ -129,10 +130,10 @@ if __name__ == "__main__":
     # Imports make many objects and little garbage, so collecting among them only costs time.
     gc.disable()
     sys.meta_path.insert(0, _ThisPackage())
-    try:
-        status = main()
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        status = 130
+    # Ctrl-C ends a job at once. As an exception, it can surface as another error during an import.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    status = main()
+    sys.stdout.flush()
     # Every file is closed. Tearing down numba and scikit-learn would take longer than some jobs.
     os._exit(status)
