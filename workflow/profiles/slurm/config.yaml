@@ -43,10 +43,10 @@ groups:
   - combine_sweep=sweep
   - evaluate_sweep=sweep
   - evolve_datasets=synthesis
-  - illustrate_method=report
-  - measure_complexity=report
-  - estimate_hulls=report
+  - illustrate_method=measures
+  - measure_complexity=measures
+  - estimate_hulls=measures
   - make_tables=report
   - draw_figures=report
   - report=report
-group-components: [data=4, pool=4, model=3, synthesis=4]
+group-components: [measures=3, data=4, pool=4, model=3, synthesis=4]
