@@ -98,7 +98,7 @@ def test_read_table_warns_and_takes_every_option(people):
         (one_column_csv(["2024-02-01"] * 9 + ["2024-02-30"]), {}, "line 11"),
         ("2019,2020,2021\n" + "5,7,0\n8,3,1\n" * 4, {}, "`header`"),
         ("red,cat\nblue,dog\ngreen,cow\n", {}, "`header`"),
-        (gzip.compress(CLEAN.encode())[:-9], {}, "cut off"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], {}, "cut off"),
         (bytes(range(256)) * 4, {}, "binary"),
         (b"\xd0\xcf\x11\xe0 old", {}, "xls"),
         ('[{"a": 1, "y": 0}]', {}, "JSON"),

@@ -17,7 +17,7 @@ from rocfront.tables.reader import read_dataset, read_rows
         CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
         CLEAN.encode("utf-16-le"),
         CLEAN.encode("utf-8-sig"),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", ",\n"),
         "size,job,late\n" + ROWS.replace("\n", ",\n"),

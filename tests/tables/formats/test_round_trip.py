@@ -92,7 +92,7 @@ def test_generated_tables_round_trip_exactly(tmp_path, write, count):
         rng = np.random.default_rng(seed)
         X, y = generate(rng, text=write is not libsvm)
         content, named = write(rng, X, y)
-        path.write_bytes(gzip.compress(content) if rng.integers(2) else content)
+        path.write_bytes(gzip.compress(content, mtime=0) if rng.integers(2) else content)
         expected = X if named else X.set_axis([f"col{j + 1}" for j in range(X.shape[1])], axis=1)
         data = read_dataset(path)
         for found in (data.X, read_rows(path, data.file_schema)[0]):
