@@ -12,6 +12,7 @@ import pytest
 from running import read
 
 from rocfront import RocfrontError
+from rocfront.study.data import transfer
 from rocfront.study.data.catalogue import catalogue
 from rocfront.study.data.uci import parse_uci
 from rocfront.study.runner.job import Job
@@ -56,8 +57,8 @@ def fetch(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     for variable in ("ROCFRONT_DATA_MIRROR", "ROCFRONT_OFFLINE"):
         monkeypatch.delenv(variable, raising=False)
-    monkeypatch.setattr(download, "PAUSES", (0, 0, 0))
-    monkeypatch.setattr(download, "TIMEOUT", 1)
+    monkeypatch.setattr(transfer, "PAUSES", (0, 0, 0))
+    monkeypatch.setattr(transfer, "TIMEOUT", 1)
 
     def run(file=(404,), archive=(404,), dataset="set"):
         answers.update({"/file": list(file), "/zip": list(archive)})

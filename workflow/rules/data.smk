@@ -17,14 +17,15 @@ rule download:
         "../../envs/learn.yaml"
     threads: 1
     params:
-        code=plan.code("download"),
+        stage=lambda wildcards: DOWNLOAD[wildcards.dataset],
+        code=lambda wildcards: DOWNLOAD_CODE[DOWNLOAD[wildcards.dataset]],
         data=checksum,
         context=lambda wildcards, output: Param(plan.entries[wildcards.dataset]),
         launch=launch,
     message:
         "Fetching {wildcards.dataset}"
     shell:
-        "{params.launch} download >{log:q} "
+        "{params.launch} {params.stage} >{log:q} "
         "--code {params.code:q} --data {params.data:q} --context {params.context:q}"
 
 

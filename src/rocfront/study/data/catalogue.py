@@ -1,6 +1,7 @@
 """The data sets of a study, and where each one's file may be found."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import yaml
 from rocfront.errors import RocfrontError, suggest
 from rocfront.io.files import sha256
 from rocfront.study.config import Config, OwnData
+from rocfront.study.data.folders import find_tables, is_collection
 from rocfront.study.data.uci import parse_uci
 from rocfront.study.data.user_tables import name_after, user_entry
 from rocfront.study.home import HOME
@@ -26,7 +28,7 @@ def choose_datasets(config: Config) -> dict[str, Entry]:
     """Return the entries that the config names. One that the user supplies has a `path`."""
     known = catalogue()
     chosen: dict[str, Entry] = {}
-    for given in config.datasets:
+    for given in _one_per_file(config):
         if isinstance(given, OwnData):
             name = given.name or name_after(given.path)
             if name.lower() in (CONTROL, *known):
@@ -62,6 +64,16 @@ def choose_datasets(config: Config) -> dict[str, Entry]:
         if "groups" in entry:
             _check_classes(name, "group", entry["groups"][0], entry["groups"][1], config.folds)
     return chosen
+
+
+def _one_per_file(config: Config) -> Iterator[str | OwnData]:
+    for given in config.datasets:
+        if isinstance(given, str) or not is_collection(given.path):
+            yield given
+            continue
+        for name, path in find_tables(given.path)[0].items():
+            prefixed = f"{given.name}_{name}" if given.name else name
+            yield given.model_copy(update={"path": str(path), "name": prefixed})
 
 
 def _existing_file(given: str, key: str) -> Path:

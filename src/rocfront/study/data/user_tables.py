@@ -16,9 +16,14 @@ from rocfront.study.runner.fingerprint import fingerprint
 _CACHE = Path(".snakemake", "rocfront")
 
 
+def short_hash(text: str | Path) -> str:
+    """Return six characters that tell similar names apart."""
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:6]
+
+
 def name_after(path: str) -> str:
     """Return a name for folders and tables, made of the file's."""
-    unnamed = f"data_{hashlib.sha256(os.fsencode(Path(path).name)).hexdigest()[:6]}"
+    unnamed = f"data_{short_hash(Path(path).name)}"
     stem = unicodedata.normalize("NFKD", Path(path).name.removesuffix(".gz")).encode(
         "ascii", "ignore"
     )

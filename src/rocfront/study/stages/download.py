@@ -1,35 +1,25 @@
 """Fetch one data set's file and check it, or record why it is missing."""
 
-import hashlib
 import io
-import socket
-import time
 import zipfile
 from http.client import HTTPException
 from typing import Any
-from urllib.error import HTTPError
-from urllib.request import urlopen
 
 from rocfront.errors import RocfrontError
 from rocfront.io.documents import write_json
 from rocfront.io.files import write_file
 from rocfront.study.data import sources
+from rocfront.study.data.transfer import UnavailableError, checked, get
 from rocfront.study.runner.job import Job
 
-TIMEOUT = 15.0
-PAUSES = (0.0, 1.0, 3.0)
 _MAX_BYTES = 50_000_000
-
-
-class _UnavailableError(Exception):
-    pass
 
 
 def run(job: Job) -> None:
     entry = job.context
     try:
         content, source = _obtain(entry), {"origin": "file", "sha256": entry["sha256"]}
-    except _UnavailableError as error:
+    except UnavailableError as error:
         if job.wildcards["dataset"] == "wdbc":
             content, source = _bundled_wdbc(), {"origin": "scikit-learn"}
         else:
@@ -43,11 +33,11 @@ def _obtain(entry: dict[str, Any]) -> bytes:
         remedy = "Replace it with UCI's file, or delete it."
         if "path" in entry:
             remedy = "It changed during the run. Run again."
-        return _checked(path.read_bytes(), entry, str(path), remedy)
+        return checked(path.read_bytes(), entry["sha256"], str(path), remedy)
     if sources.mirror():
-        raise _UnavailableError(f"the mirror has no {entry['file']}")
+        raise UnavailableError(f"the mirror has no {entry['file']}")
     if not sources.may_download():
-        raise _UnavailableError("ROCFRONT_OFFLINE is set")
+        raise UnavailableError("ROCFRONT_OFFLINE is set")
     content = _download(entry)
     sources.DOWNLOADS.mkdir(parents=True, exist_ok=True)
     write_file(sources.DOWNLOADS / entry["file"], content)
@@ -59,45 +49,19 @@ def _download(entry: dict[str, Any]) -> bytes:
     failure: Exception | None = None
     for url in (entry["file_url"], entry["zip_url"]):
         try:
-            content = _get(url)
+            content = get(url, _MAX_BYTES)
             if url == entry["zip_url"]:
                 with zipfile.ZipFile(io.BytesIO(content)) as archive:
                     names = {name.rpartition("/")[2]: name for name in archive.namelist()}
                     content = archive.open(names[entry["file"]]).read(_MAX_BYTES)
             remedy = "Set ROCFRONT_DATA_MIRROR to a folder that holds the original file."
-            return _checked(content, entry, url, remedy)
+            return checked(content, entry["sha256"], url, remedy)
         except (OSError, HTTPException, zipfile.BadZipFile, KeyError, RocfrontError) as error:
             print(f"{url}: {error}")
             failure = failure if isinstance(failure, RocfrontError) else error
     if isinstance(failure, RocfrontError):
         raise failure
-    raise _UnavailableError("UCI could not be reached")
-
-
-def _get(url: str) -> bytes:
-    for attempt, pause in enumerate(PAUSES, 1):
-        time.sleep(pause)
-        try:
-            with urlopen(url, timeout=TIMEOUT) as response:
-                content = response.read(_MAX_BYTES)
-                if response.length:
-                    raise HTTPException("the transfer was cut short")
-                return content
-        except (OSError, HTTPException) as error:
-            refused = isinstance(error, HTTPError) and error.code < 500 and error.code != 429
-            no_network = isinstance(getattr(error, "reason", None), socket.gaierror)
-            if refused or no_network or attempt == len(PAUSES):
-                raise
-    raise AssertionError("unreachable")
-
-
-def _checked(content: bytes, entry: dict[str, Any], where: str, remedy: str) -> bytes:
-    found = hashlib.sha256(content).hexdigest()
-    if found != entry["sha256"]:
-        raise RocfrontError(
-            f"{where} has the wrong checksum: SHA-256 {found}, not {entry['sha256']}. {remedy}"
-        )
-    return content
+    raise UnavailableError("UCI could not be reached")
 
 
 def _bundled_wdbc() -> bytes:
