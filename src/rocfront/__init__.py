@@ -20,6 +20,7 @@ _PUBLIC_MODULES = {
     "BooleanRuleClassifier": "rocfront.rule_search.classifier",
     "CostCurveDisplay": "rocfront.base.displays",
     "EvolvedDataset": "rocfront.synthesis.datasets",
+    "EvolvedPool": "rocfront.evolution.transformer",
     "OperatingPoint": "rocfront.base.operating_point",
     "Pool": "rocfront.evolution.scorers.pool",
     "ROCDisplay": "rocfront.base.displays",

@@ -8,6 +8,7 @@ from rocfront.ensemble.classifier import ROCEnsembleClassifier as ROCEnsembleCla
 from rocfront.errors import RocfrontError as RocfrontError
 from rocfront.evolution.pools import evolve_pool as evolve_pool
 from rocfront.evolution.scorers.pool import Pool as Pool
+from rocfront.evolution.transformer import EvolvedPool as EvolvedPool
 from rocfront.ibc.combiner import BooleanCombiner as BooleanCombiner
 from rocfront.persistence.saving import load as load
 from rocfront.persistence.saving import save as save

@@ -31,11 +31,12 @@ def read_archive(name):
 
 
 RELEASE = "0.1.0"
-ARCHIVES = {name: read_archive(name) for name in (RELEASE, "format-1")}
+ARCHIVES = {name: read_archive(name) for name in (RELEASE, "format-1", "evolved-pool")}
 EXPECTED = {name: json.loads(files.pop("expected.json")) for name, files in ARCHIVES.items()}
 FILES = [(name, file) for name, files in ARCHIVES.items() for file in files]
 # Pickle always names the defining module of a bare class object.
-NAMES = [name for name in EXPECTED[RELEASE] if name != "classes"]
+NAMES = [(RELEASE, name) for name in EXPECTED[RELEASE] if name != "classes"]
+NAMES += [("evolved-pool", name) for name in EXPECTED["evolved-pool"]]
 
 
 def load(archive, file):
@@ -69,9 +70,9 @@ def test_a_stored_pickle_loads_and_behaves_as_the_original_did(archive, file):
     assert_same(observe(load(archive, file)), EXPECTED[archive][file.partition(".")[0]])
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_a_new_pickle_names_no_private_module_and_restores_everything(name):
-    obj = load(RELEASE, f"{name}.pickle")
+@pytest.mark.parametrize(("archive", "name"), NAMES)
+def test_a_new_pickle_names_no_private_module_and_restores_everything(archive, name):
+    obj = load(archive, f"{name}.pickle")
     expected = observe(obj)
     for protocol in (0, pickle.HIGHEST_PROTOCOL):
         data = pickle.dumps(obj, protocol)

@@ -1,6 +1,6 @@
 """One object of every kind that a user can pickle, and what can be observed of each.
 
-Only the public interface is used, so that rocfront 0.1.0 can run this too.
+Only the public interface is used, so that rocfront 0.1.0 can run `objects` too.
 """
 
 import copy
@@ -68,6 +68,19 @@ def objects():
     with tempfile.TemporaryDirectory() as folder, chdir(folder), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         return dict([*_estimators(), *_subclasses(), *_composites(), *_others(), *_command_line()])
+
+
+def transformers():
+    """Return the objects that hold an `EvolvedPool`, by name."""
+    small = functools.partial(rocfront.EvolvedPool, population=4, generations=2, random_state=0)
+    cases = {
+        f"{kind}-transformer": small(kind, pos_label="donated").fit(*training_rows("rules"))
+        for kind in ("tree", "linear", "subspace")
+    }
+    cases["linear-transformer"].set_output(transform="pandas")
+    pipeline = make_pipeline(small(), estimator("combiner"))
+    pipeline.fit(*gaussians(np.random.default_rng(0), 50))
+    return cases | {"unfitted-transformer": small(), "pool-pipeline": pipeline}
 
 
 def _estimators():
@@ -180,8 +193,21 @@ def _observe(obj):
         return [obj.__name__, obj is getattr(rocfront, obj.__name__)]
     if not hasattr(obj, "__dict__"):
         return repr(obj)
+    if hasattr(obj, "pool_"):
+        return _transformer_outputs(obj)
     public = {name: _observe(value) for name, value in vars(obj).items() if name[0] != "_"}
     return {"type": type(obj).__name__, "attributes": public, **_outputs(obj)}
+
+
+def _transformer_outputs(obj):
+    scores = obj.transform(donors("any", 12, seed=1)[0])
+    return {
+        "parameters": obj.get_params(),
+        "names": _observe([obj.feature_names_in_, obj.get_feature_names_out()]),
+        "labels": _observe([obj.classes_, obj.pos_label_]),
+        "scores": [type(scores).__name__, _observe(scores)],
+        "checksum": _saved_checksum(obj.pool_),
+    }
 
 
 def _outputs(obj):

@@ -17,5 +17,7 @@ Start with `pools`, which holds `evolve_pool` and assembles the other modules:
 `diversity`        Ablation: survivor selection by AUC and pairwise disagreement
 `disagreement`     The measure of diversity
 `scorers`          What is evolved: the scoring functions, their preprocessing, and `Pool`
+`transformer`      `EvolvedPool`, any kind of pool as a step of a scikit-learn pipeline
+`one_hot`          Its encoding of categories
 =================  ==========================================================================
 """

@@ -111,6 +111,7 @@ def evolve_pool(
     See Also
     --------
     Pool : The type of the result.
+    EvolvedPool : The same as a scikit-learn transformer, which also takes categories.
     BooleanCombiner : Combine the members' scores into one classifier.
 
     References

@@ -59,7 +59,7 @@ class BooleanCombiner(ROCClassifier):
     --------
     BooleanRuleClassifier : Short rules on a table's own columns, categorical ones too.
     ROCEnsembleClassifier : A more accurate model, which does not export as a rule.
-    evolve_pool : Evolve a pool of classifiers whose scores can be combined.
+    EvolvedPool : Evolve a pool of classifiers whose scores can be combined in a pipeline.
 
     Notes
     -----

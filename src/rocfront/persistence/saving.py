@@ -158,7 +158,8 @@ def _kind(estimator: Any) -> str:
             return kind
     raise RocfrontError(
         f"Cannot save a {type(estimator).__name__}. Give one of rocfront's own estimators, an "
-        "operating point or a pool; of a search, give its best_estimator_."
+        "operating point or a pool; of a search, give its best_estimator_. Use pickle for a "
+        "pipeline or an EvolvedPool."
     )
 
 
