@@ -163,6 +163,11 @@ def test_the_stages_give_every_declared_reading_and_protocol(staged):
     assert (len(half), y[30:][half].sum()) == (15, 5)
 
 
+def test_a_pool_on_its_own_has_no_reading_of_stored_points(staged):
+    methods = {row["method"] for row in staged[2]["values"] if "stored" in row["reading"]}
+    assert methods == {"L-IBC", "GP-IBC"}
+
+
 def test_a_folds_test_labels_change_none_of_its_pools(staged, tmp_path):
     def of_fold_0(pools):
         return [p for p in pools if p["label"]["fold"] == 0 and p["variant"] != "ten_folds"]

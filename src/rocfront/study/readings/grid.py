@@ -91,7 +91,7 @@ def _best_in_test(trial: Trial) -> float:
 
 def _evolved(pools: str, label: str) -> dict[str, Reading]:
     """Return the readings of pools that were evolved in another way."""
-    methods = (*ALONE, "L-IBC", "GP-IBC")
+    fused = ("L-IBC", "GP-IBC")
     found = {
         f"{pools}/{name}": Reading(
             f"{label}, {MEASURES[name].label.lower()}",
@@ -100,7 +100,8 @@ def _evolved(pools: str, label: str) -> dict[str, Reading]:
             methods,
             pools,
         )
-        for name in ("auc", "auc_stored_hull")
+        # Only IBC stores points beside its final ones.
+        for name, methods in [("auc", ALONE + fused), ("auc_stored_hull", fused)]
     }
     mean = Reading(f"{label}, mean member AUC", False, _mean_member, ALONE, pools)
     return found | {f"{pools}/mean_member": mean}

@@ -35,7 +35,7 @@ class Trial:
 
     @cached_property
     def point_sets(self) -> dict[str, Document]:
-        """The points of the study's measures. A pool's stored points are its vertices."""
+        """The points of the study's measures. A pool on its own has no stored points."""
         return self._point_sets(self.forest)
 
     @cached_property
@@ -64,9 +64,8 @@ class Trial:
         return members, positives[-best[rises], np.arange(len(members))]
 
     def _point_sets(self, forest: ChainForest) -> dict[str, Document]:
-        final, stored = (
-            forest.responses(self.test, ids) for ids in (forest.vertices, forest.stored)
-        )
+        final = forest.responses(self.test, forest.vertices)
+        stored = None if self.ibc_settings is None else forest.responses(self.test, forest.stored)
         return point_sets(self.truth, final, stored, self.test)
 
 
