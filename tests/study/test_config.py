@@ -28,7 +28,7 @@ def test_the_config_file_shows_every_default():
         ({"linear": {"sigma": float("nan")}}, "linear.sigma"),
         ({"name": "../up"}, "name: it names a folder"),
         ({"name": "published"}, "kept for `publish`"),
-        ({"datasets": []}, "datasets"),
+        ({"datasets": []}, "datasets: the list is empty"),
         ({"datasets": ["hart"]}, "Did you mean 'heart'?"),
         ({"sweeps": {"dataset": "Australia"}}, "Did you mean 'australian'?"),
         ({"pima_file": "nowhere.csv"}, "no readable file 'nowhere.csv'"),
@@ -74,7 +74,8 @@ def test_the_conda_environments_pin_the_versions_of_the_pip_lock():
 
 
 def test_a_users_data_set_takes_every_option_of_the_reader():
-    assert OwnData.model_fields.keys() == {"path", "target", "positive", "group", "name", *OPTIONS}
+    ours = {"path", "url", "sha256", "openml", "target", "positive", "group", "name", "title"}
+    assert OwnData.model_fields.keys() == {*ours, *OPTIONS}
 
 
 def test_each_file_gets_a_name_of_its_own():

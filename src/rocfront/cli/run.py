@@ -38,7 +38,10 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", nargs="?", metavar="FILE", help="your table; without it, the config's data sets"
+        "file",
+        nargs="?",
+        metavar="FILE",
+        help="your table, or a folder of them; without it, the config's data sets",
     )
     parser.add_argument(
         "--configfile",
@@ -134,13 +137,17 @@ def _checked(path: str) -> dict[str, Any]:
 def _config_for(arguments: argparse.Namespace, named: bool) -> str:
     """Write the config of a study of one file, where the nodes of a cluster can read it too."""
     from rocfront.io.files import write_file
+    from rocfront.study.data.folders import is_collection, split_pattern
     from rocfront.study.data.user_tables import name_after
 
     config: dict[str, Any] = {
         "datasets": [{"path": str(Path(arguments.file).absolute()), **table_options(arguments)}]
     }
     if not named:
-        name = name_after(arguments.file)
+        many = is_collection(arguments.file)
+        name = name_after(
+            str(split_pattern(arguments.file)[0].resolve()) if many else arguments.file
+        )
         config["name"] = f"my_{name}" if name.lower() in ("paper", "smoke", "published") else name
     text = json.dumps(config)
     path = Path(".snakemake", f"rocfront-{hashlib.sha256(text.encode()).hexdigest()[:16]}.json")

@@ -6,11 +6,13 @@ from math import ceil
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Discriminator,
     Field,
+    PlainSerializer,
     StrictBool,
     StrictInt,
     Tag,
@@ -21,6 +23,7 @@ from pydantic import (
 
 from rocfront.errors import RocfrontError, suggest
 from rocfront.study.contenders import CONTENDERS, FOLDS
+from rocfront.study.data import urls
 
 # Snakemake's --config hands over nested values as text.
 _DIGITS = BeforeValidator(lambda v: int(v) if isinstance(v, str) and v.isdecimal() else v)
@@ -49,13 +52,17 @@ class Section(BaseModel):
 
 
 class OwnData(Section):
-    """A user's table. The keys after `name` are the options of `read_table`."""
+    """A user's table, or a folder of them. The keys after `title` are options of `read_table`."""
 
-    path: str
+    path: Annotated[str, Field(min_length=1)] | None = None
+    url: Annotated[str, AfterValidator(urls.valid), PlainSerializer(urls.public)] | None = None
+    sha256: str | None = None
+    openml: Count | None = None
     target: StrictInt | str | None = None
     positive: StrictBool | str | None = None
     group: StrictInt | str | None = None
     name: Annotated[str, Field(pattern=f"^{NAME}$")] | None = None
+    title: Annotated[str, Field(min_length=1)] | None = None
     drop: Columns | None = None
     keep: Columns | None = None
     categorical: Columns | None = None
@@ -67,6 +74,24 @@ class OwnData(Section):
     skip: int | None = None
     dayfirst: bool | None = None
     sheet: StrictInt | str | None = None
+
+    @field_validator("sha256")
+    @classmethod
+    def _checksum(cls, given: str | None) -> str | None:
+        if given is not None and not re.fullmatch("[0-9a-fA-F]{64}", given):
+            raise ValueError(
+                f"{given!r} is not 64 hexadecimal digits. Leave it out to be told the file's."
+            )
+        return given and given.lower()
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if len(given := [key for key in ("path", "url", "openml") if getattr(self, key)]) != 1:
+            found = f", not {' and '.join(given)}" * bool(given)
+            raise ValueError(f"give one of path, url and openml{found}.")
+        if self.sha256 and not self.url:
+            raise ValueError("sha256 goes with url only. Take it out.")
+        return self
 
 
 Dataset = Annotated[
@@ -279,7 +304,8 @@ class Config(Section):
             "datasets": [
                 given
                 if isinstance(given, str)
-                else given.model_dump(exclude_none=True) | {"path": place(given.path)}
+                else given.model_dump(exclude_none=True)
+                | ({"path": place(given.path)} if given.path else {})
                 for given in self.datasets
             ],
         }
@@ -307,6 +333,13 @@ class Config(Section):
     @classmethod
     def _one_or_many(cls, given: Any) -> Any:
         return [given] if isinstance(given, str | Mapping) else given
+
+    @field_validator("datasets", mode="before")
+    @classmethod
+    def _not_empty(cls, given: Any) -> Any:
+        if given == []:
+            raise ValueError("the list is empty. Name a data set, or leave the key out.")
+        return given
 
 
 def read_config(given: Mapping[str, Any]) -> Config:

@@ -159,7 +159,9 @@ class Plan:
     def _layout(self, dataset: str) -> Settings:
         entry = self.entries[self.availability.origin(dataset)]
         shuffle = {"shuffle_seed": self.config.seed} if dataset == CONTROL else {}
-        return {key: value for key, value in entry.items() if key in _LAYOUT} | shuffle
+        layout = {key: value for key, value in entry.items() if key in _LAYOUT}
+        # A user's title is for the report. Changing it repeats no other job.
+        return layout | {"title": entry.get("file_name", entry["title"])} | shuffle
 
     def _evolution(self, method: str) -> Settings:
         kind = EVOLVED[method.partition("-")[0]]
@@ -192,6 +194,7 @@ class Plan:
         return contest_settings(contests(self.config.synthesis)[protocol, favoured, rival])
 
     def _summary(self) -> Settings:
+        self.availability.datasets()  # It completes the entries of downloaded tables.
         config = self.config.with_paths(lambda path: Path(path).name)
         del config["bundle"], config["strict"]
         return {

@@ -42,6 +42,7 @@ def readme(name: str, entries: Mapping[str, Document], left_out: Mapping[str, Do
     ]
     for dataset, entry in entries.items():
         credit = "{citation}. Licence: {licence}.".format_map(entry) if "citation" in entry else ""
+        credit = f"From {entry['remote']}." if "remote" in entry else credit
         absent = "Left out, with every file that holds its rows." * (dataset in left_out)
         lines.append(
             f"- `{dataset}`: {credit or 'Supplied by the author of this run.'} {absent}".strip()

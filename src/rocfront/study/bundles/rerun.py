@@ -1,5 +1,6 @@
 """Running a bundle's study again from its own code and data."""
 
+import glob
 import os
 import shutil
 import subprocess
@@ -17,7 +18,7 @@ from rocfront.study.home import snakemake_command
 def rerun(folder: Path, cores: str, supplied: Path | None) -> list[Comparison]:
     """Rebuild the study that is unpacked in `folder`, offline, and compare its tables.
 
-    `supplied` is a folder with the data files that the bundle leaves out.
+    `supplied` is a folder with the data files that the bundle leaves out, at any depth.
     """
     _, bundle = read_document(folder / "bundle.json")
     work = folder / "rerun"
@@ -26,11 +27,9 @@ def rerun(folder: Path, cores: str, supplied: Path | None) -> list[Comparison]:
     shutil.copytree(folder / "data", work / "data")
     for wanted in bundle["left_out"]:
         name = Path(wanted["path"]).name
-        if (
-            supplied is None
-            or not (supplied / name).is_file()
-            or sha256(supplied / name) != wanted["sha256"]
-        ):
+        named = supplied.rglob(glob.escape(name)) if supplied else ()
+        copy = next((one for one in named if _has(one, wanted["sha256"])), None)
+        if copy is None:
             raise RocfrontError(
                 f"The bundle leaves out {name!r} (SHA-256 {wanted['sha256']}). Put that file in a "
                 "folder, and name the folder with --data."
@@ -39,7 +38,7 @@ def rerun(folder: Path, cores: str, supplied: Path | None) -> list[Comparison]:
         if not target.resolve().is_relative_to(work.resolve()):
             raise RocfrontError(f"The bundle names a path outside its folder: {wanted['path']!r}.")
         target.parent.mkdir(exist_ok=True)
-        shutil.copyfile(supplied / name, target)
+        shutil.copyfile(copy, target)
 
     installed = versions(conda=False)
     for name, version in bundle["versions"].items():
@@ -68,3 +67,7 @@ def rerun(folder: Path, cores: str, supplied: Path | None) -> list[Comparison]:
         raise RocfrontError("The bundle's study did not finish here. The cause is printed above.")
     (tables,) = work.glob("reports/*/tables")
     return compare_tables(read_tables(folder / "report" / "tables"), read_tables(tables))
+
+
+def _has(path: Path, checksum: str) -> bool:
+    return path.is_file() and sha256(path) == checksum

@@ -6,8 +6,8 @@ from pathlib import Path
 from rocfront.errors import RocfrontError
 from rocfront.io.documents import read_json
 from rocfront.study.config import Config
-from rocfront.study.data import sources
-from rocfront.study.data.catalogue import Entry
+from rocfront.study.data import remote, sources
+from rocfront.study.data.catalogue import Entry, admit
 from rocfront.study.methods import CONTROL
 
 
@@ -49,12 +49,15 @@ class Availability:
             raise RocfrontError(f"{notice} The run stops because {why}.")
         if not found:
             raise RocfrontError("Pima runs only from your own copy. Name it with pima_file.")
+        for name in found:
+            if "remote" in self._entries[name] and "rows" not in self._entries[name]:
+                self._admit(name)
         return found
 
     def notice(self) -> str:
         """Name the data sets that are known to be missing, with the remedy, unless an error has."""
         titles = ", ".join(
-            self._entries[name]["title"]
+            self._entries[name]["title"] + self._cause(name)
             for name in self.fetched
             if not (self._local(name) or self._downloaded(name) or self._refused)
             and (self._downloaded(name) is False or not sources.may_download())
@@ -77,13 +80,29 @@ class Availability:
         return self.stand_in(self._config.control.dataset) if dataset == CONTROL else dataset
 
     def _local(self, name: str) -> bool:
-        return name == "wdbc" or sources.local_copy(self._entries[name]) is not None
+        entry = self._entries[name]
+        find = remote.local_copy if "remote" in entry else sources.local_copy
+        return name == "wdbc" or find(entry) is not None
+
+    def _admit(self, name: str) -> None:
+        entry = self._entries[name]
+        path = remote.local_copy(entry) or Path(self.source(name)).with_name("raw")
+        remote.verified(path.read_bytes(), entry, str(path))
+        admit(name, self._entries, self._config.folds, path)
+
+    def _cause(self, name: str) -> str:
+        """Return why a user's download failed, such as an expired link."""
+        failed = "remote" in self._entries[name] and self._downloaded(name) is False
+        return f" ({read_json(Path(self.source(name)))['missing']})" if failed else ""
 
     def _downloaded(self, name: str) -> bool | None:
         """Return whether the last download job got the file, or None if there was no such job."""
         path = Path(self.source(name))
         try:
-            got = "missing" not in read_json(path)
+            source = read_json(path)
         except (OSError, ValueError):
             return None
-        return got if path.with_name("raw").exists() else None
+        entry = self._entries[name]
+        if "remote" in entry and source.get("wanted") != entry["sha256"]:
+            return None
+        return "missing" not in source if path.with_name("raw").exists() else None

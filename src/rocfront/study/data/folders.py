@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 from rocfront.errors import RocfrontError
 from rocfront.study.data.user_tables import name_after, short_hash
@@ -12,11 +13,17 @@ from rocfront.study.data.user_tables import name_after, short_hash
 _WILDCARD = re.compile(r"[*?[]")
 _HIDDEN = re.compile(r"[.#].*|~\$.*|.*(~|\.lock|\.partial)|thumbs\.db|desktop\.ini", re.IGNORECASE)
 _NOT_A_TABLE = re.compile(
-    r"(readme|manifest|licen[cs]es?|copying|notice|citation|changelog|\w*sums|makefile)(\..*)?"
+    r"(readme|manifest|licen[cs]es?|copying|notice|citation|changelog|notes|\w*sums|makefile)(\..*)?"
     r"|.*\.(md|rst|pdf|html?|docx?|names|json|ya?ml|toml|xml|bib|log|py|r|sh|ipynb|png|jpe?g|svg"
     r"|zip|tar|tgz|tar\.gz|md5|sha256)",
     re.IGNORECASE,
 )
+
+
+class Table(NamedTuple):
+    path: Path
+    name: str
+    title: str
 
 
 def is_collection(given: str) -> bool:
@@ -34,8 +41,8 @@ def split_pattern(given: str) -> tuple[Path, str]:
     return root, "*" if root == path else str(path.relative_to(root))
 
 
-def find_tables(given: str) -> tuple[dict[str, Path], list[str]]:
-    """Return the tables by name, sorted by path, and the other files, which are skipped."""
+def find_tables(given: str) -> tuple[list[Table], list[str]]:
+    """Return the tables, sorted by path, and the other files, which are skipped."""
     root, pattern = split_pattern(given)
     matches = map(Path, glob.glob(pattern, root_dir=root, recursive=True))  # noqa: PTH207 (it skips hidden folders)
     files = sorted({one for one in matches if (root / one).is_file()})
@@ -46,8 +53,13 @@ def find_tables(given: str) -> tuple[dict[str, Path], list[str]]:
             f"In the config, datasets: no table is in or matches {given!r}. A relative path "
             f"starts from {Path.cwd()}. For subfolders, write a pattern such as 'tables/**/*.csv'."
         )
-    named = {name: root / one for one, name in _names(tables).items()}
-    return named, [str(one) for one in files if one not in tables]
+    stems = {one: str(Path(str(one).removesuffix(".gz")).with_suffix("")) for one in tables}
+    uses = Counter(stems.values())
+    found = [
+        Table(root / one, name, stems[one] if uses[stems[one]] == 1 else str(one))
+        for one, name in _names(tables).items()
+    ]
+    return found, [str(one) for one in files if one not in tables]
 
 
 def _names(files: list[Path]) -> dict[Path, str]:

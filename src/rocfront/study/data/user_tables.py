@@ -9,6 +9,7 @@ import unicodedata
 from pathlib import Path
 from typing import Any
 
+from rocfront.errors import counted
 from rocfront.io.documents import read_json, write_json
 from rocfront.io.files import sha256
 from rocfront.study.runner.fingerprint import fingerprint
@@ -30,18 +31,20 @@ def name_after(path: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "_", stem.decode().rsplit(".", 1)[0]).strip("_")[:50] or unnamed
 
 
-def user_entry(path: Path, reading: dict[str, Any]) -> dict[str, Any]:
-    """Return the catalogue entry of a user's file. A cache spares later runs the reading."""
-    entry = {"title": path.name, "path": str(path), "sha256": sha256(path), "reading": reading}
-    key = json.dumps([entry, fingerprint("rocfront.tables.reader")], sort_keys=True)
+def describe(path: Path, entry: dict[str, Any], brief: bool) -> dict[str, Any]:
+    """Read the file of `entry`, say what it holds, and return its counts.
+
+    A cache spares later runs the reading. `brief` says it in one line.
+    """
+    reading = entry["reading"]
+    key = json.dumps([sha256(path), reading, fingerprint("rocfront.tables.reader")], sort_keys=True)
     cached = _CACHE / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"
     if cached.exists():
-        return entry | read_json(cached)
+        return read_json(cached)
 
     from rocfront.tables.reader import read_dataset
 
     dataset = read_dataset(path, **reading)
-    print(dataset.summary(), file=sys.stderr)
     y, described = dataset.y.to_numpy(), dataset.description
     found = {
         "rows": len(y),
@@ -50,6 +53,12 @@ def user_entry(path: Path, reading: dict[str, Any]) -> dict[str, Any]:
     }
     if dataset.groups is not None:
         found["groups"] = [len(set(dataset.groups[rows])) for rows in (y, ~y)]
+    warnings = len(described["warnings"]) + len(described["dropped"])
+    line = (
+        f"Read {entry['title']!r}: {len(y):,} rows, {counted(dataset.X.shape[1], 'feature')}, "
+        f"{found['meaning']!r} in {y.mean():.1%}."
+    ) + f" The report has {counted(warnings, 'remark')} on it." * bool(warnings)
+    print(line if brief else dataset.summary(), file=sys.stderr)
     _CACHE.mkdir(parents=True, exist_ok=True)
     write_json(cached, found)
-    return entry | found
+    return found

@@ -45,8 +45,8 @@ def run(job: Job) -> None:
         "format_version": FORMAT_VERSION,
         "versions": study["versions"],
         "left_out": [
-            {"path": job.settings["places"][name], "sha256": entry["sha256"]}
-            for name, entry in left_out.items()
+            {"path": job.settings["places"][name], "sha256": summary["sources"][name]["sha256"]}
+            for name in left_out
         ],
     }
     citation = read_citation(HOME / "CITATION.cff")
