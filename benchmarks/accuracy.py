@@ -15,6 +15,8 @@ from pathlib import Path
 import pandas as pd
 from imodels import FIGSClassifier
 from joblib import Parallel, delayed
+from rocfront.study.baselines import baseline, encoder
+from rocfront.study.stages.scoring import model_scores
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
@@ -22,11 +24,9 @@ from sklearn.utils.class_weight import compute_sample_weight
 from threadpoolctl import threadpool_limits
 
 import rocfront
-from rocfront.study.baselines import baseline, encoder
 from rocfront.study.data.catalogue import catalogue
 from rocfront.study.data.uci import parse_uci
 from rocfront.study.methods import MODELS
-from rocfront.study.stages.scoring import model_scores
 
 BASELINES = MODELS["baselines"]
 TREES = ["CART", "CART weighted", "FIGS", "FIGS weighted"]

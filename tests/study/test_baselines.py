@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
+from rocfront.study.baselines import baseline
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.preprocessing import scale
@@ -12,7 +13,6 @@ from sklearn.svm import SVC
 
 from rocfront.distances import squared_distances
 from rocfront.study import forest, rbf, svms
-from rocfront.study.baselines import baseline
 from rocfront.study.forest import Forest
 from rocfront.study.shortcuts import checked_shortcut
 from rocfront.study.stages.evaluate_svm import decisions

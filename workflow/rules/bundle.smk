@@ -21,7 +21,7 @@ rule record_provenance:
     message:
         "Recording the provenance of the jobs"
     shell:
-        "{params.launch} provenance --code {params.code:q} --context {params.context:q} >{log:q}"
+        "{params.launch} provenance --code {params.code:q} >{log:q} --context - <<<{params.context:q}"
 
 
 rule bundle:
@@ -46,4 +46,4 @@ rule bundle:
     message:
         "Writing {output.bundle}"
     shell:
-        "{params.launch} bundle --settings {params.settings:q} --code {params.code:q} >{log:q}"
+        "{params.launch} bundle --code {params.code:q} >{log:q} --settings - <<<{params.settings:q}"

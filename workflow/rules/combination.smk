@@ -5,7 +5,7 @@ rule take_hull:
     """Keep the thresholds on the convex hull of the members' training curves."""
     input:
         **ROWS,
-        pools=per_fold("pool"),
+        pools=pools_of,
     output:
         ensembles=f"{RUN}/hull.json",
         receipt=f"{JOBS}/take_hull/{PER_RUN}/receipt.json",
@@ -28,7 +28,7 @@ rule combine_pool:
     """Fuse the members by Iterative Boolean Combination."""
     input:
         **ROWS,
-        pools=per_fold("pool"),
+        pools=pools_of,
     output:
         ensembles=f"{RUN}/ibc.json",
         receipt=f"{JOBS}/combine_pool/{PER_RUN}/receipt.json",
@@ -38,7 +38,7 @@ rule combine_pool:
         "../../envs/core.yaml"
     threads: 1
     params:
-        settings=settings("ibc"),
+        settings=settings("fusion/{method}"),
         code=plan.code("combine"),
         data=checksum,
         launch=launch,

@@ -10,8 +10,8 @@ import sys
 
 from rocfront import RocfrontError
 from rocfront.study.bundles.settings import bundle_settings, provenance_context
-from rocfront.study.home import PACKAGE, PUBLISHED
-from rocfront.study.methods import ABLATIONS, CONTROL, EVOLVED, MODELS, POOLS
+from rocfront.study.home import HOME, PACKAGE, PUBLISHED
+from rocfront.study.methods import CONTROL, EVOLVED, POOLS
 from rocfront.study.plan import Param, Plan
 from rocfront.study.runner.lifecycle import Lifecycle, uses_conda
 
@@ -39,6 +39,7 @@ def await_downloads():
 plan = refusing(lambda given: Plan(given, await_downloads, uses_conda(workflow)))(config)
 lifecycle = Lifecycle(workflow, plan)
 available, settings, checksum = plan.availability, plan.settings, plan.checksum
+lineup = plan.lineup
 
 JOBS = f"{plan.results}/jobs"
 DATASET = f"{plan.results}/datasets/{{dataset}}"
@@ -60,7 +61,7 @@ wildcard_constraints:
     dataset="|".join(map(re.escape, [*available.fetched, CONTROL])),
     repeat=r"\d+",
     fold=r"\d+",
-    method=r"[\w-]+",
+    method=r"[\w.-]+",
 
 
 def launch(wildcards, input, output):
@@ -68,8 +69,8 @@ def launch(wildcards, input, output):
     python = "python" if plan.in_conda else sys.executable
     command = [python, "-P", str(PACKAGE / "study/runner/launch.py")]
     for side, named in (("--input", input), ("--output", output)):
-        files = {name: [f] if isinstance(f, str) else list(f) for name, f in named.items()}
-        command += [side, str(Param(files))]
+        for name, files in named.items():
+            command += [side, name, *([files] if isinstance(files, str) else files)]
     return shlex.join([*command, "--wildcards", str(Param(wildcards.items()))])
 
 
@@ -89,8 +90,28 @@ def after_downloads(*files):
     return once_begun(lambda wildcards: available.datasets() and list(files))
 
 
-def per_fold(kind):
-    return [f"{RUN}/fold{fold}.{kind}.json" for fold in plan.folds]
+def any_of(names):
+    """Return a wildcard constraint. For no names, it matches nothing."""
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def per_fold(suffix):
+    return [f"{RUN}/fold{fold}.{suffix}" for fold in plan.folds]
+
+
+def pools_of(wildcards):
+    """A variant that changes only the fusion reads the pools of the method that it is like."""
+    owner = lineup.owner(wildcards.method)
+    suffix = "pool.npz" if owner in lineup.folders("generator") else "pool.json"
+    return expand(per_fold(suffix), method=owner, dataset=wildcards.dataset, repeat=wildcards.repeat)
+
+
+def fusions_of(wildcards):
+    return {one: f"{RUN}/{one}.json".format(**wildcards) for one in lineup.fusions(wildcards.method)}
+
+
+def environment_of(wildcards):
+    return lineup.environment(wildcards.method) or str(HOME / "envs/learn.yaml")
 
 
 def per_budget(folds=plan.folds):
@@ -103,10 +124,8 @@ def per_budget(folds=plan.folds):
 
 def points_of(part):
     def points(wildcards):
-        scope = plan.scope()
-        return expand(
-            f"{RUN}/points.json", dataset=scope[part], repeat=plan.repeats, method=scope["methods"]
-        )
+        datasets, folders = plan.scope()[part], lineup.selected_folders()
+        return expand(f"{RUN}/points.json", dataset=datasets, repeat=plan.repeats, method=folders)
 
     return once_begun(points)
 
@@ -132,7 +151,8 @@ def all_facts(wildcards):
 
 @once_begun
 def all_traces(wildcards):
-    return expand(f"{RUN}/trace.json", dataset=available.traced(), repeat=0, method="GP")
+    methods = ["GP"] if "GP" in lineup.selected_folders() else []
+    return expand(f"{RUN}/trace.json", dataset=available.traced(), repeat=0, method=methods)
 
 
 @once_begun

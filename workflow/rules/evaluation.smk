@@ -4,53 +4,56 @@
 rule evaluate_ensembles:
     """Count the test errors of a pool's hull and of its combination."""
     input:
+        unpack(fusions_of),
         **ROWS,
-        pools=per_fold("pool"),
-        hull=f"{RUN}/hull.json",
-        ibc=f"{RUN}/ibc.json",
+        pools=pools_of,
     output:
         points=f"{RUN}/points.json",
         receipt=f"{JOBS}/evaluate_ensembles/{PER_RUN}/receipt.json",
     log:
         f"{JOBS}/evaluate_ensembles/{PER_RUN}/log.txt",
     wildcard_constraints:
-        method="|".join([*POOLS, *ABLATIONS]),
+        method=any_of(lineup.folders("linear", "tree", "subspace", "generator", "fusion")),
     conda:
         "../../envs/core.yaml"
     threads: 1
     params:
+        settings=settings("fpr_budgets"),
         code=plan.code("evaluate"),
         data=checksum,
         launch=launch,
     message:
         "Testing {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
     shell:
-        "{params.launch} evaluate --code {params.code:q} --data {params.data:q} >{log:q}"
+        "{params.launch} evaluate >{log:q} "
+        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
 
 
 rule evaluate_svms:
     """Count the test errors of each machine."""
     input:
         **ROWS,
-        machines=per_fold("machines"),
+        machines=per_fold("machines.json"),
     output:
         points=f"{RUN}/points.json",
         receipt=f"{JOBS}/evaluate_svms/{PER_RUN}/receipt.json",
     log:
         f"{JOBS}/evaluate_svms/{PER_RUN}/log.txt",
     wildcard_constraints:
-        method="SVM-P",
+        method=any_of(lineup.folders("svm")),
     conda:
         "../../envs/core.yaml"
     threads: 1
     params:
+        settings=settings("fpr_budgets"),
         code=plan.code("evaluate_svm"),
         data=checksum,
         launch=launch,
     message:
         "Testing {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
     shell:
-        "{params.launch} evaluate_svm --code {params.code:q} --data {params.data:q} >{log:q}"
+        "{params.launch} evaluate_svm >{log:q} "
+        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
 
 
 rule evaluate_scores:
@@ -64,18 +67,20 @@ rule evaluate_scores:
     log:
         f"{JOBS}/evaluate_scores/{PER_RUN}/log.txt",
     wildcard_constraints:
-        method="|".join(MODELS),
+        method=any_of(lineup.folders("model")),
     conda:
         "../../envs/core.yaml"
     threads: 1
     params:
+        settings=settings("fpr_budgets"),
         code=plan.code("evaluate_scores"),
         data=checksum,
         launch=launch,
     message:
-        "Testing the {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
+        "Testing {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
     shell:
-        "{params.launch} evaluate_scores --code {params.code:q} --data {params.data:q} >{log:q}"
+        "{params.launch} evaluate_scores >{log:q} "
+        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
 
 
 rule trace_fold:
@@ -118,7 +123,7 @@ rule estimate_hulls:
         "../../envs/core.yaml"
     threads: 1
     params:
-        settings=settings("scope"),
+        settings=settings("scope", "fpr_budgets"),
         code=plan.code("measure"),
         launch=launch,
     message:

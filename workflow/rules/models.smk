@@ -1,8 +1,8 @@
-# Beyond the paper: rocfront's estimators, and scikit-learn's baselines, on the same folds.
+# Beyond the paper: rocfront's estimators, the baselines and the user's classifiers, on the same folds.
 
 
 rule fit_estimators:
-    """Fit rocfront's estimators, and score the test rows."""
+    """Fit one classifier, and score the test rows."""
     input:
         **ROWS,
     output:
@@ -11,45 +11,18 @@ rule fit_estimators:
     log:
         f"{JOBS}/fit_estimators/{PER_RUN}/log.txt",
     wildcard_constraints:
-        method="estimators",
+        method=any_of(lineup.folders("model")),
     priority: 1
     conda:
-        "../../envs/learn.yaml"
+        environment_of
     threads: 1
     params:
-        settings=settings("seed", "folds", "estimators", "methods/{method}"),
-        code=plan.code("estimators"),
+        settings=settings("seed", "folds", "model/{method}"),
+        code=plan.code("fit"),
         data=checksum,
         launch=launch,
     message:
-        "Fitting the {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
+        "Fitting {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
     shell:
-        "{params.launch} estimators >{log:q} "
-        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
-
-
-rule fit_baselines:
-    """Fit scikit-learn's models, and score the test rows."""
-    input:
-        **ROWS,
-    output:
-        scores=f"{RUN}/scores.json",
-        receipt=f"{JOBS}/fit_baselines/{PER_RUN}/receipt.json",
-    log:
-        f"{JOBS}/fit_baselines/{PER_RUN}/log.txt",
-    wildcard_constraints:
-        method="baselines",
-    priority: 1
-    conda:
-        "../../envs/learn.yaml"
-    threads: 1
-    params:
-        settings=settings("seed", "folds", "methods/{method}"),
-        code=plan.code("baselines"),
-        data=checksum,
-        launch=launch,
-    message:
-        "Fitting the {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
-    shell:
-        "{params.launch} baselines >{log:q} "
+        "{params.launch} fit >{log:q} "
         "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"

@@ -33,7 +33,7 @@ rule evaluate_readings:
         **FIRST_ROWS,
         pools=rules.evolve_readings.output.pools,
         ten_folds=rules.evolve_readings.output.ten_folds,
-        stored=expand(per_fold("pool"), repeat=0, method=POOLS, allow_missing=True),
+        stored=expand(per_fold("pool.json"), repeat=0, method=POOLS, allow_missing=True),
     output:
         readings=f"{READINGS}/readings.json",
         receipt=f"{JOBS}/evaluate_readings/{{dataset}}/receipt.json",

@@ -82,7 +82,7 @@ rule make_tables:
         "Making the tables"
     shell:
         "{params.launch} report.summary >{log:q} "
-        "--settings {params.settings:q} --code {params.code:q}"
+        "--code {params.code:q} --settings - <<<{params.settings:q}"
 
 
 rule draw_figures:

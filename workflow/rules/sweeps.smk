@@ -12,7 +12,7 @@ use rule evolve_pool as evolve_sweep with:
     log:
         f"{JOBS}/evolve_sweep/{PER_SWEEP}/{{fold}}/log.txt",
     params:
-        settings=settings("seed", "folds", "evolution/{method}", "budgets/sweep"),
+        settings=settings("seed", "folds", "evolution/{method}", "budgets/of/sweep"),
     message:
         "Sweeping the budget of {wildcards.method} on {wildcards.dataset}, fold {wildcards.fold}"
 

@@ -16,6 +16,7 @@ _EXAMPLES = """\
 examples:
   rocfront run                                   the paper's study
   rocfront run churn.csv --target left           every method on your own table
+  rocfront run churn.csv --target left --methods Ensemble,Rule,Forest
   rocfront run --configfile mine.yaml --cores 4
   rocfront run churn.csv --target left -n        any other option goes to Snakemake
   rocfront run bundle                            and so do targets
@@ -49,6 +50,11 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="F",
         help="settings that replace the defaults",
+    )
+    parser.add_argument(
+        "--methods",
+        metavar="A,B",
+        help="run only these: built-in methods, those of the config, or import paths",
     )
     parser.add_argument(
         "--cores", "-c", default="all", metavar="N", help="how many to use (default: all)"
@@ -93,6 +99,8 @@ def run(arguments: argparse.Namespace) -> int:
         paths.append(_config_for(arguments, named=any("name" in config for config in configs)))
     elif given := table_options(arguments):
         raise RocfrontError(f"--{next(iter(given))} describes a table. Name the table's file too.")
+    if arguments.methods is not None:
+        paths.append(_write_config({"only": arguments.methods}))
     line = [*snakemake_options(*arguments.passed_on), "--cores", arguments.cores]
     return _snakemake(line + (["--configfile", *paths] if paths else []))
 
@@ -135,8 +143,7 @@ def _checked(path: str) -> dict[str, Any]:
 
 
 def _config_for(arguments: argparse.Namespace, named: bool) -> str:
-    """Write the config of a study of one file, where the nodes of a cluster can read it too."""
-    from rocfront.io.files import write_file
+    """Write the config of a study of one file."""
     from rocfront.study.data.folders import is_collection, split_pattern
     from rocfront.study.data.user_tables import name_after
 
@@ -149,6 +156,13 @@ def _config_for(arguments: argparse.Namespace, named: bool) -> str:
             str(split_pattern(arguments.file)[0].resolve()) if many else arguments.file
         )
         config["name"] = f"my_{name}" if name.lower() in ("paper", "smoke", "published") else name
+    return _write_config(config)
+
+
+def _write_config(config: dict[str, Any]) -> str:
+    """Write settings where the nodes of a cluster can read them too."""
+    from rocfront.io.files import write_file
+
     text = json.dumps(config)
     path = Path(".snakemake", f"rocfront-{hashlib.sha256(text.encode()).hexdigest()[:16]}.json")
     try:

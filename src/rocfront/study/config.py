@@ -7,9 +7,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
     Discriminator,
     Field,
     PlainSerializer,
@@ -24,31 +21,26 @@ from pydantic import (
 from rocfront.errors import RocfrontError, suggest
 from rocfront.study.contenders import CONTENDERS, FOLDS
 from rocfront.study.data import urls
+from rocfront.study.declarations import Declared, Entry
+from rocfront.study.sections import (
+    IBC,
+    NAME,
+    SVM,
+    Bounds,
+    Count,
+    Generations,
+    Linear,
+    Preprocessing,
+    Section,
+    Several,
+    Share,
+    Subspace,
+    Tree,
+)
 
-# Snakemake's --config hands over nested values as text.
-_DIGITS = BeforeValidator(lambda v: int(v) if isinstance(v, str) and v.isdecimal() else v)
-Count = Annotated[int, Field(ge=1, strict=True), _DIGITS]
-Several = Annotated[int, Field(ge=2, strict=True), _DIGITS]
-Generations = Annotated[int, Field(ge=0, strict=True), _DIGITS]
-Share = Annotated[float, Field(ge=0, le=1)]
-Positive = Annotated[float, Field(gt=0)]
 Columns = list[StrictInt | str] | StrictInt | str
-NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
+Budget = Annotated[float, Field(gt=0, lt=1)]
 _STEPS = list(range(100, 1001, 100))
-
-
-class Section(BaseModel):
-    """A group of settings, which refuses keys that it does not know."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, Mapping) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key!r}. {suggest(key, cls.model_fields)}")
-        return given
 
 
 class OwnData(Section):
@@ -98,50 +90,6 @@ Dataset = Annotated[
     Annotated[str, Tag("name")] | Annotated[OwnData, Tag("table")],
     Discriminator(lambda given: "table" if isinstance(given, Mapping | OwnData) else "name"),
 ]
-
-
-class Preprocessing(Section):
-    impute: Literal["median", "mean"] = "median"
-    standardize: bool = True
-
-
-class Linear(Section):
-    population: Several = 500
-    generations: Generations = 500
-    crossover: Share = 0.9
-    mutation: Share | None = None
-    eta: Positive = 20.0
-    sigma: Positive = 0.1
-
-
-class Tree(Section):
-    population: Several = 500
-    generations: Generations = 100
-    crossover: Share = 0.9
-    mutation: Share | None = None
-    max_height: Annotated[int, Field(ge=1, le=8)] = 5
-
-
-class Bounds(Section):
-    max_rows: Annotated[int, Field(ge=100)] | None = 4000
-    max_bins: Annotated[int, Field(ge=10)] | None = 512
-
-
-class Subspace(Section):
-    members: Count = 500
-
-
-class IBC(Section):
-    thresholds: Several = 100
-    tolerance: Share = 0.001
-    max_passes: Count = 10
-
-
-class SVM(Section):
-    population: Several = 20
-    generations: Generations = 10
-    holdout: Annotated[float, Field(gt=0, lt=1)] = 0.33
-    max_rows: Annotated[int, Field(ge=20)] = 2000
 
 
 class Ablations(Section):
@@ -282,6 +230,10 @@ class Config(Section):
         "german",
     ]
     pima_file: str | None = None
+    methods: Annotated[list[Entry], Field(min_length=1)] = ["default"]
+    only: Annotated[list[str], Field(min_length=1)] | None = None
+    fpr_budgets: Annotated[list[Budget], Field(min_length=1)] = [0.001, 0.01, 0.05]
+    threshold_folds: Generations = 3
     preprocessing: Preprocessing = Preprocessing()
     linear: Linear = Linear()
     tree: Tree = Tree()
@@ -301,6 +253,10 @@ class Config(Section):
         """Return the settings as others may see them, with `place(path)` for each file's path."""
         return self.model_dump() | {
             "pima_file": self.pima_file and place(self.pima_file),
+            "methods": [
+                given.with_paths(place) if isinstance(given, Declared) else given
+                for given in self.methods
+            ],
             "datasets": [
                 given
                 if isinstance(given, str)
@@ -341,6 +297,18 @@ class Config(Section):
             raise ValueError("the list is empty. Name a data set, or leave the key out.")
         return given
 
+    @field_validator("methods", "only", mode="before")
+    @classmethod
+    def _separated_by_commas(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            return [name.strip() for name in given.split(",") if name.strip()]
+        return [given] if isinstance(given, Mapping) else given
+
+    @field_validator("fpr_budgets", mode="wrap")
+    @classmethod
+    def _ascending(cls, given: Any, validate: Callable[[Any], Any]) -> Any:
+        return sorted(set(validate([given] if isinstance(given, float | str) else given)))
+
 
 def read_config(given: Mapping[str, Any]) -> Config:
     """Validate the settings, and word every problem with its key."""
@@ -349,7 +317,9 @@ def read_config(given: Mapping[str, Any]) -> Config:
     except ValidationError as error:
         problems = []
         for problem in error.errors():
-            key = ".".join(str(part) for part in problem["loc"] if part != "table")
+            key = ".".join(
+                str(part) for part in problem["loc"] if part not in ("table", "declared")
+            )
             if problem["type"] == "value_error":
                 text = str(problem["ctx"]["error"])
             elif problem["type"] == "missing":

@@ -11,6 +11,15 @@ from rocfront.arrays import Booleans, Floats
 from rocfront.study.shortcuts import checked_shortcut
 
 
+def random_forest(n_estimators: int = 100, random_state: int = 0, **params: Any) -> Any:
+    """Return a ``RandomForestClassifier``, or the faster `Forest` if only its size is set."""
+    if not params and isinstance(n_estimators, int) and n_estimators > 0:
+        return Forest(n_estimators, random_state)
+    from sklearn.ensemble import RandomForestClassifier
+
+    return RandomForestClassifier(n_estimators, random_state=random_state, **params)
+
+
 class Forest(ClassifierMixin, BaseEstimator):
     """The trees and probabilities of ``RandomForestClassifier(n_trees, random_state=seed)``.
 
@@ -35,6 +44,9 @@ class Forest(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Floats) -> Floats:
         X = np.ascontiguousarray(X, dtype=np.float32)
         return sum((tree.predict(X) for tree in self.trees_), np.zeros(2)) / self.n_trees
+
+    def predict(self, X: Floats) -> Any:
+        return self.predict_proba(X).argmax(axis=1)
 
 
 def _by_estimator(X: Any, y: Booleans, weights: Floats, rng: Any, seed: int) -> Any:

@@ -1,32 +1,113 @@
-"""The names of the study's methods."""
+"""The built-in methods, declared as an entry of the config's `methods` would declare them."""
 
+from typing import Any
+
+# Scores are rounded, or the last digit from BLAS would decide whether copies of a row tie.
+_PORTABLE = {"decimals": 7}
+_ON_FRAME = _PORTABLE | {"encoding": "frame"}
+
+BUILT_IN: list[dict[str, Any]] = [
+    {
+        "name": "L",
+        "pool": "linear",
+        "about": "evolved linear discriminants, on their training hull",
+    },
+    {"name": "GP", "pool": "tree", "about": "evolved expression trees, on their training hull"},
+    {
+        "name": "LRS",
+        "pool": "subspace",
+        "about": "least-squares discriminants on random columns, on their training hull",
+    },
+    {
+        "name": "SVM-P",
+        "pool": "svm",
+        "about": "RBF support vector machines whose costs and width are evolved",
+    },
+    {
+        "name": "GP-VAL",
+        "pool": "tree",
+        "proposal": "validation",
+        "about": "trees kept in an archive by their validation curves",
+    },
+    {
+        "name": "GP-DIV",
+        "pool": "tree",
+        "proposal": "diversity",
+        "about": "trees selected for diversity",
+    },
+    {
+        "name": "Ensemble",
+        "estimator": "rocfront.ensemble.classifier.PortableEnsembleClassifier",
+        "about": "rocfront's ROCEnsembleClassifier, a weighted vote of Boolean rules",
+        **_ON_FRAME,
+    },
+    {
+        "name": "Rule",
+        "estimator": "rocfront.BooleanRuleClassifier",
+        "params": {"random_state": 0},
+        "about": "rocfront's BooleanRuleClassifier, short rules on the columns",
+        **_ON_FRAME,
+    },
+    {
+        "name": "Combiner",
+        "estimator": "rocfront.study.detectors.CombinedDetectors",
+        "about": "rocfront's BooleanCombiner on the out-of-fold scores of Logistic and Boosting",
+        **_ON_FRAME,
+    },
+    {
+        "name": "Logistic",
+        "estimator": "sklearn.linear_model.LogisticRegression",
+        "params": {"max_iter": 2000},
+        "about": "logistic regression",
+        **_PORTABLE,
+    },
+    {
+        "name": "SVM",
+        "estimator": "rocfront.study.tuned_svm.TunedSVM",
+        "about": "an RBF support vector machine, tuned by inner cross-validation",
+        **_PORTABLE,
+    },
+    {
+        "name": "Forest",
+        "estimator": "rocfront.study.forest.random_forest",
+        "params": {"n_estimators": 300},
+        "about": "a random forest of 300 trees",
+        **_PORTABLE,
+    },
+    {
+        "name": "Boosting",
+        "estimator": "rocfront.study.encoding.histogram_boosting",
+        "about": "histogram gradient boosting",
+        **_ON_FRAME,
+    },
+]
+FUSED = "-IBC"
+"""A pool declares two methods. This ends the name of the second."""
+FUSED_ABOUT = "the same pool, fused by IBC"
+
+
+def is_fusable(declaration: dict[str, Any]) -> bool:
+    """Say whether a declaration is of a pool of scores. SVM-P's members are single points."""
+    return declaration.get("pool") not in (None, "svm")
+
+
+METHODS = {
+    name: about
+    for one in BUILT_IN
+    for name, about in [(one["name"], one["about"]), (one["name"] + FUSED, FUSED_ABOUT)]
+    if name == one["name"] or is_fusable(one)
+}
+ABLATIONS = [one["name"] for one in BUILT_IN if "proposal" in one]
+
+# The parts that the paper and the report give to these methods.
 EVOLVED = {"L": "linear", "GP": "tree"}
-ABLATIONS = ["GP-VAL", "GP-DIV"]
+POOLS = [*EVOLVED, "LRS"]
+PAPER = [*(pool + fusion for pool in POOLS for fusion in ("", FUSED)), "SVM-P"]
 MODELS = {
     "estimators": ["Ensemble", "Rule", "Combiner"],
     "baselines": ["Logistic", "SVM", "Forest", "Boosting"],
 }
-POOLS = ["L", "GP", "LRS"]
+KNOWN_AUC = ["Logistic", "Forest"]
+"""Scoring models that are also measured as if they were pools, as a control of the measures."""
 CONTROL = "shuffled"
 """The name of the data set whose labels are shuffled."""
-
-METHODS = {
-    "L": "evolved linear discriminants, on their training hull",
-    "L-IBC": "the same pool, fused by IBC",
-    "GP": "evolved expression trees, on their training hull",
-    "GP-IBC": "the same pool, fused by IBC",
-    "LRS": "least-squares discriminants on random columns, on their training hull",
-    "LRS-IBC": "the same pool, fused by IBC",
-    "SVM-P": "RBF support vector machines whose costs and width are evolved",
-    "GP-VAL": "trees kept in an archive by their validation curves",
-    "GP-VAL-IBC": "the same pool, fused by IBC",
-    "GP-DIV": "trees selected for diversity",
-    "GP-DIV-IBC": "the same pool, fused by IBC",
-    "Ensemble": "rocfront's ROCEnsembleClassifier, a weighted vote of Boolean rules",
-    "Rule": "rocfront's BooleanRuleClassifier, short rules on the columns",
-    "Combiner": "rocfront's BooleanCombiner on the out-of-fold scores of Logistic and Boosting",
-    "Logistic": "logistic regression",
-    "SVM": "an RBF support vector machine, tuned by inner cross-validation",
-    "Forest": "a random forest of 300 trees",
-    "Boosting": "histogram gradient boosting",
-}

@@ -3,10 +3,11 @@
 import csv
 import json
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from rocfront.errors import RocfrontError
 from rocfront.io.files import sha256
 from rocfront.study.config import Config, read_config
 from rocfront.study.contests import contest_settings, contests, rescoring_settings
@@ -15,7 +16,8 @@ from rocfront.study.data.availability import Availability
 from rocfront.study.data.catalogue import catalogue, choose_datasets
 from rocfront.study.environments import versions
 from rocfront.study.home import PUBLISHED_VALUES, TIMINGS, published_tables
-from rocfront.study.methods import ABLATIONS, CONTROL, EVOLVED, MODELS, POOLS
+from rocfront.study.lineup import Lineup
+from rocfront.study.methods import CONTROL, EVOLVED, PAPER
 from rocfront.study.runner.fingerprint import fingerprint
 from rocfront.study.runner.receipts import checksums, stage_module
 
@@ -56,8 +58,18 @@ class Plan:
         self.availability = Availability(self.config, self.entries, await_downloads)
         self.results, self.reports = f"results/{self.config.name}", f"reports/{self.config.name}"
         self.folds, self.repeats = range(self.config.folds), range(self.config.repeats)
-        self._catalogue = catalogue()
+        self._catalogue, self._values = catalogue(), self.config.model_dump()
         self._code: dict[str, str] = {}
+        self._has_paper_data = bool(self.entries.keys() & self._catalogue.keys())
+        ablations = self.config.ablations.enabled
+        self.lineup = Lineup(
+            self.config, self._has_paper_data if ablations is None else ablations, in_conda
+        )
+        if self.config.readings.enabled and not self._has_paper_methods():
+            raise RocfrontError(
+                f"In the config, readings needs the paper's methods: {', '.join(PAPER)}. "
+                "Add them, or set readings.enabled to false."
+            )
         if not sources.may_download():
             self.availability.datasets()
 
@@ -67,9 +79,9 @@ class Plan:
         """Return a params function for some keys of the config, or of `_derived`."""
 
         def select(wildcards: Wildcards) -> Settings:
-            values = self._derived()
+            values = self._derived
             named = (key.format_map(wildcards) for key in keys)
-            chosen = {k: values[k]() if k in values else self.config.model_dump()[k] for k in named}
+            chosen = {k: values[k]() if k in values else self._values[k] for k in named}
             # A receipt holds lists for tuples, and is compared with this.
             return Param(json.loads(json.dumps(chosen)))
 
@@ -88,24 +100,27 @@ class Plan:
 
     def params(self) -> dict[str, Settings]:
         """Return the present value of everything that a job up to the report depends on."""
-        keys = [*Config.model_fields.keys() - {"datasets", "pima_file"}, *self._derived()]
+        keys = [*Config.model_fields.keys() - {"datasets", "pima_file", "methods"}, *self._derived]
         data = {name: self.entries[name]["sha256"] for name in self.availability.fetched}
         return {"settings": self.settings(*sorted(keys))({}), "code": self._code, "data": data}
 
     # What the study consists of
 
     def enabled(self, section: str) -> bool:
-        """Say whether an optional part runs. By default, it does beside the paper's data sets."""
+        """Say whether an optional part runs. By default, it does in a replication."""
         chosen = getattr(self.config, section).enabled
-        return bool(self.entries.keys() & self._catalogue.keys()) if chosen is None else chosen
+        return self._has_paper_data and self._has_paper_methods() if chosen is None else chosen
+
+    def _has_paper_methods(self) -> bool:
+        return self.lineup.methods.keys() >= {*PAPER}
 
     def scope(self) -> Settings:
         """Return the data sets, repeats and methods that are measured."""
-        available, pools = self.availability, [*POOLS, *ABLATIONS * self.enabled("ablations")]
+        available = self.availability
         return {
             "datasets": available.datasets(),
             "repeats": list(self.repeats),
-            "methods": [*pools, "SVM-P", *MODELS],
+            "methods": list(self.lineup.methods),
             "control": [CONTROL] * self.enabled("control"),
             "swept": [available.stand_in(self.config.sweeps.dataset)] * self.enabled("sweeps"),
         }
@@ -131,13 +146,11 @@ class Plan:
 
     # Settings that are derived from the config
 
+    @cached_property
     def _derived(self) -> dict[str, Callable[[], Any]]:
         """Return them unevaluated, because some have to wait for the downloads."""
         families: dict[str, tuple[Callable[..., Any], list[Any]]] = {
             "layout": (self._layout, [(name,) for name in (*self.availability.fetched, CONTROL)]),
-            "evolution": (self._evolution, [(name,) for name in (*EVOLVED, *ABLATIONS)]),
-            "budgets": (self._budgets, [(name,) for name in (*EVOLVED, *ABLATIONS, "sweep")]),
-            "methods": (MODELS.get, [(name,) for name in MODELS]),
             "contest": (self._contest, self.synthesis_runs()),
         }
         single: dict[str, Callable[[], Any]] = {
@@ -147,7 +160,8 @@ class Plan:
         single["rescoring"] = partial(rescoring_settings, self.config.synthesis)
         return (
             single
-            | {"evolutions": self._evolutions}
+            | {"evolutions": self._evolutions, "budgets/of/sweep": self.sweep_budgets}
+            | self.lineup.settings()
             | {"summary": self._summary, "published_tables": self._published_tables}
             | {
                 "/".join([family, *member]): partial(derive, *member)
@@ -163,32 +177,11 @@ class Plan:
         # A user's title is for the report. Changing it repeats no other job.
         return layout | {"title": entry.get("file_name", entry["title"])} | shuffle
 
-    def _evolution(self, method: str) -> Settings:
-        kind = EVOLVED[method.partition("-")[0]]
-        share = self.config.ablations.validation
-        proposals: dict[str, Settings] = {
-            "GP-VAL": {"validation": share},
-            "GP-DIV": {"diversity": True},
-        }
-        return {
-            "kind": kind,
-            **getattr(self.config, kind).model_dump(exclude={"population", "generations"}),
-            **self.config.bounds.model_dump(),
-            **self.config.preprocessing.model_dump(),
-            **proposals.get(method, {}),
-        }
-
     def _evolutions(self) -> Settings:
         return {
-            method: self._evolution(method) | getattr(self.config, kind).model_dump()
+            method: self.lineup.evolution(method) | getattr(self.config, kind).model_dump()
             for method, kind in EVOLVED.items()
         }
-
-    def _budgets(self, method: str) -> list[tuple[int, int]]:
-        if method == "sweep":
-            return self.sweep_budgets()
-        section = getattr(self.config, EVOLVED[method.partition("-")[0]])
-        return [(section.population, section.generations)]
 
     def _contest(self, protocol: str, favoured: str, rival: str) -> Settings:
         return contest_settings(contests(self.config.synthesis)[protocol, favoured, rival])
@@ -199,6 +192,7 @@ class Plan:
         del config["bundle"], config["strict"]
         return {
             "config": config,
+            "methods": self.lineup.describe(),
             "defaults": Config().model_dump(),
             "entries": {
                 name: {key: value for key, value in entry.items() if key != "path"}

@@ -19,7 +19,7 @@ set-resources:
   evolve_readings: {mem_mb: 1000, runtime: 30}
   evolve_datasets: {mem_mb: 1000, runtime: 20}
   fit_estimators: {mem_mb: 2000, runtime: 60}
-  fit_baselines: {mem_mb: 2000, runtime: 60}
+  generate_pool: {mem_mb: 2000, runtime: 60}
   combine_pool: {mem_mb: 1500, runtime: 20}
   draw_figures: {mem_mb: 1500, runtime: 10}
 
@@ -29,6 +29,7 @@ groups:
   - split=data
   - evolve_pool=pool
   - fit_subspace_pool=pool
+  - generate_pool=pool
   - take_hull=pool
   - combine_pool=pool
   - evaluate_ensembles=pool
@@ -36,7 +37,6 @@ groups:
   - evolve_svms=model
   - evaluate_svms=model
   - fit_estimators=model
-  - fit_baselines=model
   - evaluate_scores=model
   - evolve_sweep=sweep
   - take_sweep_hull=sweep
@@ -49,4 +49,4 @@ groups:
   - make_tables=report
   - draw_figures=report
   - report=report
-group-components: [measures=3, data=4, pool=4, model=3, synthesis=4]
+group-components: [measures=3, data=4, pool=4, model=8, synthesis=4]

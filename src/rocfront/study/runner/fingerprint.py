@@ -4,45 +4,81 @@ import ast
 import hashlib
 import re
 import sys
+from collections.abc import Mapping
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+import rocfront
+from rocfront.errors import RocfrontError
 from rocfront.study.home import PACKAGE
 
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml"}
+_PUBLIC = rocfront._PUBLIC_MODULES  # type: ignore[attr-defined]  # noqa: SLF001
 
 
 @cache
-def fingerprint(module: str) -> str:
-    """Return a hash of the modules of rocfront that `module` uses, then each library's version.
+def fingerprint(name: str) -> str:
+    """Return a hash of the modules of rocfront that `name` uses, then each library's version.
 
-    Syntax trees are hashed, so comments, docstrings and layout do not count. Imports inside
-    functions do. A module that sets ``ASSETS = "folder"`` also uses the templates in that folder.
-    The top-level package only lists public names, so a stage imports from the defining modules.
+    `name` is a module, or something in one. Syntax trees are hashed, so comments, docstrings and
+    layout do not count. Imports inside functions do. A module that sets ``ASSETS = "folder"`` also
+    uses the templates in that folder.
     """
     digests: dict[str, str] = {}
-    libraries, pending = set(), [module]
+    libraries, pending = set(), [name]
     while pending:
-        name = pending.pop()
-        if (top := name.partition(".")[0]) != "rocfront":
+        top, _, rest = (name := pending.pop()).partition(".")
+        if top != "rocfront":
             libraries.add(top)
-        elif name not in (*digests, "rocfront") and (path := _source(name)):
-            digests[name], imports = _parse(path)
+            continue
+        # The top-level package only lists public names, which count as their defining modules.
+        name = _PUBLIC.get(rest.partition(".")[0], name)
+        path = _source(name.partition(".")[2], PACKAGE)
+        if path and (key := path.relative_to(PACKAGE).as_posix()) not in digests:
+            digests[key], imports = _parse(path)
             pending += imports
-    versions = [_version(name) for name in sorted(libraries - sys.stdlib_module_names)]
+    versions = [library_version(name) for name in sorted(libraries - sys.stdlib_module_names)]
     return " ".join([_hash(repr(sorted(digests.items())))[:16], *versions])
 
 
-def _source(name: str) -> Path | None:
-    base = PACKAGE.joinpath(*name.split(".")[1:])
-    return next((p for p in (base / "__init__.py", base.with_suffix(".py")) if p.is_file()), None)
+def follow_imports(file: Path, root: Path) -> tuple[dict[Path, str], set[str]]:
+    """Return the hash of a user's `file` and of each that it imports from `root`, and the rest."""
+    digests: dict[Path, str] = {}
+    others, pending = set(), [file]
+    while pending:
+        if (path := pending.pop()) in digests:
+            continue
+        try:
+            digests[path], imports = _parse.__wrapped__(path)
+        except (SyntaxError, ValueError) as error:
+            raise RocfrontError(f"{path.name} is not valid Python: {error}. Mend that.") from None
+        packages = (root / folder / "__init__.py" for folder in path.relative_to(root).parents[:-1])
+        pending += filter(Path.is_file, packages)
+        for name in imports:
+            level = len(name) - len(name.lstrip("."))
+            base = path.parents[level - 1] if level else root
+            if not name.startswith("rocfront.") and (found := _source(name[level:], base)):
+                pending += [found] if found.is_relative_to(root) else []
+            elif not level:
+                others.add(name)
+    return digests, others
+
+
+def _source(name: str, folder: Path) -> Path | None:
+    """Return the file of the innermost module under `folder` that `name` starts with."""
+    parts = name.split(".") if name else []
+    for base in (folder.joinpath(*parts[:count]) for count in range(len(parts), 0, -1)):
+        for path in (base / "__init__.py", base.with_name(f"{base.name}.py")):
+            if path.is_file():
+                return path
+    return None
 
 
 @cache
 def _parse(path: Path) -> tuple[str, list[str]]:
-    """Return the hash of one module, and what it imports."""
-    tree, imports, assets = ast.parse(path.read_bytes(), path), [], []
+    """Return the hash of one module, and the dotted name of each thing that it imports."""
+    tree, imports, assets = ast.parse(path.read_bytes(), path.name), [], []
     nodes: list[ast.AST] = [tree]
     for node in nodes:
         if isinstance(body := getattr(node, "body", None), list):
@@ -51,11 +87,13 @@ def _parse(path: Path) -> tuple[str, list[str]]:
         match node:
             case ast.Import(names=names):
                 imports += [alias.name for alias in names]
-            case ast.ImportFrom(module=str(module), names=names):
-                for inner in (f"{module}.{alias.name}" for alias in names):
-                    imports.append(inner if _source(inner) else module)
+            case ast.ImportFrom(module=module, names=names, level=level):
+                package = "." * level + (f"{module}." if module else "")
+                imports += [package + alias.name for alias in names]
+            case ast.Attribute(value=ast.Name(id="rocfront"), attr=attribute):
+                imports.append(f"rocfront.{attribute}")
             case ast.Assign(targets=[ast.Name(id="ASSETS")], value=ast.Constant(value=str(folder))):
-                for asset in sorted((path.parent / folder).glob("[!.]*[!~]")):
+                for asset in filter(Path.is_file, sorted((path.parent / folder).glob("[!.]*[!~]"))):
                     assets.append(re.sub(rb"(?s)\{#.*?#\}\n?", b"", asset.read_bytes()))
     return _hash(ast.dump(tree) + repr(assets)), imports
 
@@ -72,8 +110,15 @@ def _hash(text: str) -> str:
 
 
 @cache
-def _version(library: str) -> str:
+def library_version(library: str) -> str:
+    """Return the name under which a library is imported, with its version if it is installed."""
     try:
         return f"{library}={metadata.version(_DISTRIBUTIONS.get(library, library))}"
     except metadata.PackageNotFoundError:
-        return library
+        provider = _providers().get(library)
+        return f"{library}={metadata.version(provider[0])}" if provider else library
+
+
+@cache
+def _providers() -> Mapping[str, list[str]]:
+    return metadata.packages_distributions()

@@ -1,6 +1,8 @@
 """What a stage is given: its settings, its files and its place in the study."""
 
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -23,6 +25,8 @@ class Job:
     context: dict[str, Any] = field(default_factory=dict)
     fold: int | None = None
     """The current fold, for the message if the job fails."""
+    fit_seconds: list[float] = field(default_factory=list)
+    """The CPU time of each fit, for the receipt."""
 
     def __post_init__(self) -> None:
         # A stage sees the setting "evolution/GP" as "evolution".
@@ -50,6 +54,13 @@ class Job:
             "fold": fold,
             "method": self.wildcards["method"],
         }
+
+    @contextmanager
+    def timed_fit(self) -> Iterator[None]:
+        """Record the CPU time of the block as that of one fit."""
+        started = time.process_time()
+        yield
+        self.fit_seconds.append(round(time.process_time() - started, 4))
 
     def fill(self, name: str, files: Mapping[str, str | bytes]) -> None:
         """Write `files` into the output `name`, which is a folder."""

@@ -33,8 +33,11 @@ class _ThisPackage:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stage", help="a module of rocfront.study.stages, or report.MODULE")
-    for name in ("input", "output", "wildcards", "settings", "code", "data", "context"):
-        parser.add_argument(f"--{name}", type=json.loads, default={}, metavar="JSON")
+    # Linux limits each argument to 128 kB, which the files or settings of a large study exceed.
+    for side in ("--input", "--output"):
+        parser.add_argument(side, nargs="+", action="append", default=[], metavar=("NAME", "FILE"))
+    for name in ("wildcards", "settings", "code", "data", "context"):
+        parser.add_argument(f"--{name}", type=_json, default={}, help="JSON, or - to read it")
     given = parser.parse_args()
 
     from rocfront.errors import RocfrontError
@@ -44,11 +47,11 @@ def main() -> int:
     from rocfront.study.runner.locks import hold
     from rocfront.study.runner.receipts import checksums, stage_module
 
-    receipt = Path(*given.output.pop("receipt"))
     inputs, outputs = (
-        {name: [*map(Path, paths)] for name, paths in side.items() if paths}
+        {name: [*map(Path, paths)] for name, *paths in side if paths}
         for side in (given.input, given.output)
     )
+    (receipt,) = outputs.pop("receipt")
     job = Job(given.settings, inputs, outputs, given.wildcards, given.context)
     try:
         # The jobs of a killed run may outlive it. Wait for such an orphan, and write last.
@@ -73,6 +76,10 @@ def main() -> int:
     return 0
 
 
+def _json(text: str) -> Any:
+    return json.loads(sys.stdin.read() if text == "-" else text)
+
+
 def _run(module: str, job: Any) -> dict[str, Any]:
     """Run a stage and return its costs. Loading and compiling kernels is not computing."""
     stage = importlib.import_module(module)
@@ -88,6 +95,7 @@ def _run(module: str, job: Any) -> dict[str, Any]:
         "seconds": round(time.perf_counter() - started - sum(loading), 3),
         "compile_seconds": round(sum(compiling), 3),
         "cpu_seconds": round(time.process_time(), 3),
+        "fit_seconds": job.fit_seconds,
         "peak_mb": round(peak / (2**20 if sys.platform == "darwin" else 2**10)),
         "prefix": sys.prefix,
         "host": platform.node(),

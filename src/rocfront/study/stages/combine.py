@@ -6,4 +6,5 @@ from rocfront.study.stages.stored import combine_pools
 
 
 def run(job: Job) -> None:
-    combine_pools(job, "-IBC", lambda scores, y: ibc(scores, y, **job.settings["ibc"]).to_dict())
+    name, options = job.settings["fusion"]["method"], job.settings["fusion"]["ibc"]
+    combine_pools(job, name, lambda scores, y: ibc(scores, y, **options).to_dict())

@@ -7,9 +7,10 @@ from rocfront.distances import squared_distances
 from rocfront.evolution.scorers.scaling import Scaling
 from rocfront.io.documents import Document, read_document, write_json
 from rocfront.study import rbf
+from rocfront.study.budgets import by_best_point
 from rocfront.study.data.folds import numeric_fold
 from rocfront.study.data.test_labels import held_out_labels
-from rocfront.study.measures import point_sets
+from rocfront.study.measures import point_sets, points
 from rocfront.study.runner.job import Job
 
 
@@ -23,7 +24,9 @@ def run(job: Job) -> None:
         scores = decisions(front["machines"], train, test)
         truth, fires = held_out_labels(job, fold), scores > 0
         found = point_sets(truth, fires[:, front["vertices"]], fires, scores)
-        records.append({"label": front["label"], **found})
+        fp, tp, negatives = (front["judged"][key] for key in ("fp", "tp", "negatives"))
+        chosen = by_best_point(fp, tp, negatives, fires, job.settings["fpr_budgets"])
+        records.append({"label": front["label"], **found, "at_budgets": points(chosen, truth)})
     write_json(job.output("points"), records)
 
 

@@ -6,4 +6,4 @@ from rocfront.study.stages.stored import combine_pools
 
 
 def run(job: Job) -> None:
-    combine_pools(job, "", lambda scores, y: pool_hull(scores, y).to_dict())
+    combine_pools(job, job.wildcards["method"], lambda scores, y: pool_hull(scores, y).to_dict())

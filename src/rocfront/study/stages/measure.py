@@ -1,33 +1,62 @@
-"""Turn test points into every measure of AUC, the convex-hull estimates among them."""
+"""Turn test points into every measure of AUC, the counts at budgets, and mean ROC curves."""
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from rocfront import roc
+from rocfront.arrays import Floats
 from rocfront.io.documents import Document, read_json, write_json
 from rocfront.study.measures import areas
 from rocfront.study.runner.job import Job
 
+# Ten times as dense up to 0.1, and a hundred times up to 0.01.
+_FPR_GRID = sorted({step / scale for scale in (50, 500, 5000) for step in range(51)})
+
 
 def run(job: Job) -> None:
-    records = {
-        part: [record for path in job.inputs.get(part, []) for record in read_json(path)]
-        for part in ("study", "control", "sweep")
+    chosen, budgets = job.settings["scope"]["methods"], job.settings["fpr_budgets"]
+    measures: Document = {
+        part: []
+        for part in ("study", "control", "sweep", "known", "rules", "budgets", "predictions")
     }
-    records["known"] = [
-        {"label": record["label"], **record["as_points"]}
-        for record in records["study"]
-        if "as_points" in record
-    ]
-    measures = {
-        part: [
-            record["label"] | {"measure": measure, "value": value}
-            for record in found
-            for measure, value in _measure(record)
-        ]
-        for part, found in records.items()
+    curves: dict[tuple[str, str], list[Floats]] = {}
+    for part, record in _records(job):
+        # A pool's hull and its IBC share a file, though the study may want only one of them.
+        if (label := record["label"])["method"] not in chosen and part != "sweep":
+            continue
+        measures[part] += _rows(label, _measure(record))
+        if part != "study":
+            continue
+        if "as_points" in record:
+            measures["known"] += _rows(label, _measure(record["as_points"]))
+        if "rule" in record:
+            measures["rules"].append(label | record["rule"])
+        place = {key: label[key] for key in ("dataset", "repeat", "fold", "method")}
+        whole = record.get("vote", record["final"])
+        measures["budgets"] += _at_budgets(place, record["at_budgets"], whole, budgets)
+        others = ((key, record[key]) for key in ("balanced_accuracy", "log_loss") if key in record)
+        measures["predictions"] += _rows(place, others)
+        curve = _true_positives(whole, _FPR_GRID) / whole["positives"]
+        curves.setdefault((label["dataset"], label["method"]), []).append(curve)
+    measures["curves"] = {
+        "fpr": _FPR_GRID,
+        "rows": [
+            {"dataset": dataset, "method": method, "tpr": np.mean(found, axis=0).round(4).tolist()}
+            for (dataset, method), found in curves.items()
+        ],
     }
-    measures["rules"] = [r["label"] | r["rule"] for r in records["study"] if "rule" in r]
     write_json(job.output("measures"), measures)
+
+
+def _records(job: Job) -> Iterator[tuple[str, Document]]:
+    for part in ("study", "control", "sweep"):
+        for path in job.inputs.get(part, []):
+            yield from ((part, record) for record in read_json(path))
+
+
+def _rows(label: Document, values: Iterator[tuple[str, float]]) -> list[Document]:
+    return [label | {"measure": measure, "value": value} for measure, value in values]
 
 
 def _measure(record: Document) -> Iterator[tuple[str, float]]:
@@ -37,3 +66,21 @@ def _measure(record: Document) -> Iterator[tuple[str, float]]:
     for name in ("passes", "members", "diversity"):
         if name in record:
             yield name, record[name]
+
+
+def _at_budgets(
+    place: Document, counts: Document, curve: Document, budgets: list[float]
+) -> Iterator[Document]:
+    totals = {key: counts[key] for key in ("negatives", "positives")}
+    optimistic = _true_positives(curve, budgets).round(4).tolist()
+    for budget, fp, tp, best in zip(budgets, counts["fp"], counts["tp"], optimistic, strict=True):
+        yield place | {"max_fpr": budget, "fp": fp, "tp": tp, **totals, "optimistic_tp": best}
+
+
+def _true_positives(curve: Document, rates: list[float]) -> Floats:
+    """Read a whole curve at false positive rates. On a vertical step, its top counts."""
+    fp, tp = np.append(curve["fp"], curve["negatives"] + 1), np.append(curve["tp"], curve["tp"][-1])
+    wanted = (np.array(rates) * curve["negatives"]).round(9)
+    left = fp.searchsorted(wanted, side="right") - 1
+    slope = (tp[left + 1] - tp[left]) / (fp[left + 1] - fp[left])
+    return tp[left] + slope * (wanted - fp[left])

@@ -8,10 +8,10 @@ from rocfront.study.runner.job import Job
 
 
 def run(job: Job) -> None:
-    options = job.settings["subspace"] | job.settings["preprocessing"]
     for fold, path in zip(job.folds, job.outputs["pools"], strict=True):
         label = job.label(fold)
         seed = derive_seed(job.settings["seed"], **label)
         X, y, *_ = numeric_fold(job, fold)
-        pool = subspace_pool(X, y, random_state=seed, **options)
+        with job.timed_fit():
+            pool = subspace_pool(X, y, random_state=seed, **job.settings["subspace"])
         write_document(path, "pool", {"label": label, "pool": pool.to_dict()})

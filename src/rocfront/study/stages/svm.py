@@ -29,10 +29,12 @@ _GENE_DECIMALS = 4
 def run(job: Job) -> None:
     for fold, path in zip(job.folds, job.outputs["machines"], strict=True):
         X, y, *_ = numeric_fold(job, fold)
-        scaling = Scaling.fit(X, **job.settings["preprocessing"])
+        scaling = Scaling.fit(X, **job.settings["svm"]["preprocessing"])
         rng = np.random.default_rng(derive_seed(job.settings["seed"], **job.label(fold)))
         X = scaling.transform(X)
-        front = _evolve_machines(rbf.on_grid(X, rbf.grid_step(X)), y, rng, **job.settings["svm"])
+        X = rbf.on_grid(X, rbf.grid_step(X))
+        with job.timed_fit():
+            front = _evolve_machines(X, y, rng, **job.settings["svm"]["search"])
         content = {"label": job.label(fold), "scaling": scaling.to_dict(), **front}
         write_document(path, "machines", content)
 

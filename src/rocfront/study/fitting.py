@@ -1,0 +1,85 @@
+"""A declared estimator or pool generator, fitted to the rows of a fold."""
+
+import random
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocfront.arrays import Booleans, Floats
+from rocfront.errors import RocfrontError
+from rocfront.io.documents import Document
+from rocfront.study.data.folds import Fold
+from rocfront.study.encoding import encoder
+from rocfront.study.importing import build
+
+
+def as_frame(X: Floats, fold: Fold) -> pd.DataFrame:
+    """Return rows of a fold as a data frame, with the dtype `category` where it applies."""
+    return pd.DataFrame(
+        {
+            name: values
+            if known is None
+            else pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), known)
+            for values, name, known in zip(X.T, fold.names, fold.categories, strict=True)
+        }
+    )
+
+
+class Fitted:
+    """The estimator of `declared`, fitted to `X` in its encoding, with the labels 0 and 1."""
+
+    def __init__(self, declared: Document, X: pd.DataFrame, y: Booleans, seed: int) -> None:
+        # A user's class may draw from the global generators.
+        random.seed(seed)
+        np.random.seed(seed)  # noqa: NPY002
+        self._decimals, self._encoder = declared["decimals"], encoder(declared["encoding"]).fit(X)
+        self.estimator = build(declared["estimator"], declared["params"], seed)
+        self.estimator.fit(self.encode(X), y.astype(int))
+
+    def encode(self, X: pd.DataFrame) -> Any:
+        """Return a copy of the rows as the estimator takes them."""
+        return self._encoder.transform(X.copy())
+
+    def scores(self, X: pd.DataFrame) -> Floats:
+        """Return scores that rise toward the positive class, or decisions if there are none."""
+        if hasattr(self.estimator, "decision_function"):
+            return self._output("decision_function", X)
+        probabilities = self.probabilities(X)
+        return self._output("predict", X) if probabilities is None else probabilities
+
+    def probabilities(self, X: pd.DataFrame) -> Floats | None:
+        return (
+            self._output("predict_proba", X) if hasattr(self.estimator, "predict_proba") else None
+        )
+
+    def decisions(self, X: pd.DataFrame) -> Booleans | None:
+        return self._output("predict", X) > 0 if hasattr(self.estimator, "predict") else None
+
+    def member_scores(self, X: pd.DataFrame) -> Floats:
+        """Return a pool's scores, with a column for each member. Such a score may be NaN."""
+        found = self.estimator.transform(self.encode(X))
+        scores = np.asarray(found.toarray() if hasattr(found, "toarray") else found, dtype=float)
+        if scores.ndim != 2 or len(scores) != len(X) or not scores.shape[1]:
+            raise RocfrontError(
+                f"transform returned the shape {scores.shape} for {len(X)} rows. Make it return "
+                "a column of scores for each member of the pool."
+            )
+        return self._rounded(np.nan_to_num(scores, nan=np.nan))
+
+    def _output(self, method: str, X: pd.DataFrame) -> Floats:
+        found = np.asarray(getattr(self.estimator, method)(self.encode(X)), dtype=float)
+        if found.shape not in [(len(X),), (len(X), 1), (len(X), 2)]:
+            raise RocfrontError(
+                f"{method} returned the shape {found.shape} for {len(X)} rows. Make it return a "
+                "number for each row, or one for each row and class."
+            )
+        if np.isnan(values := found.reshape(len(X), -1)[:, -1]).any():
+            raise RocfrontError(
+                f"{method} returned NaN for some rows. Make it return a number for every row, or "
+                "set `encoding: onehot`, which imputes missing values."
+            )
+        return self._rounded(np.nan_to_num(values))
+
+    def _rounded(self, values: Floats) -> Floats:
+        return values if self._decimals is None else values.round(self._decimals)

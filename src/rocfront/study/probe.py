@@ -1,0 +1,132 @@
+"""Try a declaration before any job starts: import it, build it, and fit it to a few made-up rows.
+
+It reads the declaration from standard input and prints the outcome, both as JSON.
+"""
+
+import inspect
+import json
+import os
+import re
+import signal
+import sys
+import traceback
+from contextlib import chdir
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocfront.errors import RocfrontError, suggest
+from rocfront.io.documents import Document
+from rocfront.study.encoding import encoder
+from rocfront.study.importing import build, load, split_file
+
+_FIT_SECONDS = 5
+# A complaint that mentions the data may not hold for the study's own.
+_ABOUT_DATA = re.compile(r"sample|feature[s ]|column|shape|\brows?\b|length|index", re.IGNORECASE)
+
+
+class _NotInstalledError(RocfrontError):
+    pass
+
+
+def main() -> None:
+    declaration = json.load(sys.stdin)
+    # What the user's code prints must not mix with the outcome.
+    channel = os.dup(1)
+    os.dup2(2, 1)
+
+    def finish(outcome: Document) -> None:
+        os.write(channel, json.dumps(outcome).encode())
+        os._exit(0)
+
+    try:
+        estimator = _built(declaration)
+        outcome = {"chooses_points": hasattr(estimator, "operating_point")}
+        # Parameters are checked at the start of a fit, so a long one has passed.
+        signal.signal(signal.SIGALRM, lambda *_: finish(outcome))
+        signal.alarm(_FIT_SECONDS)
+        _fit(estimator, declaration)
+    except RocfrontError as error:
+        finish({"problem": str(error), "not_installed": isinstance(error, _NotInstalledError)})
+    finish(outcome)
+
+
+def _built(declaration: Document) -> Any:
+    path, params = (
+        declaration.get("estimator") or declaration["pool"],
+        declaration.get("params", {}),
+    )
+    try:
+        factory = load(path)
+    except (Exception, SystemExit) as error:
+        raise _import_problem(path, error) from None
+    if not callable(factory):
+        raise RocfrontError(
+            f"{path} is no class. Name a class, or a function that returns an estimator."
+        )
+    try:
+        estimator = build(path, params, seed=0)
+    except Exception as error:
+        unknown = re.search(r"unexpected keyword argument '(\w+)'", str(error))
+        if unknown and unknown[1] in params:
+            choices = suggest(unknown[1], inspect.signature(factory).parameters)
+            raise RocfrontError(f"{path} has no parameter {unknown[1]!r}. {choices}") from None
+        raise RocfrontError(f"building {path} gave {_said(error)} Check its `params`.") from None
+    uses = (
+        ["transform"]
+        if "pool" in declaration
+        else ["decision_function", "predict_proba", "predict"]
+    )
+    if not hasattr(estimator, "fit") or not any(hasattr(estimator, name) for name in uses):
+        kind = "pool generator" if "pool" in declaration else "classifier"
+        raise RocfrontError(f"{path} is no {kind}. It needs `fit`, and {' or '.join(uses)}.")
+    return estimator
+
+
+def _import_problem(path: str, error: BaseException) -> RocfrontError:
+    if isinstance(error, ModuleNotFoundError):
+        module, _, name = path.replace(":", ".").rpartition(".")
+        if error.name == module and Path(f"{module}.py").is_file():
+            return RocfrontError(f"for a class in your own file, write {module}.py:{name}.")
+        return _NotInstalledError(
+            f"{path} needs the module {error.name!r}, which is not installed. Install it, or name "
+            "an environment with `conda` and run with --sdm conda."
+        )
+    if isinstance(error, AttributeError) and inspect.ismodule(error.obj):
+        where = Path(str(error.obj.__file__)).name if split_file(path)[0] else error.obj.__name__
+        if error.name in re.split("[.:]", path):
+            names = [name for name in dir(error.obj) if not name.startswith("_")]
+            return RocfrontError(f"{where} has no {error.name!r}. {suggest(error.name, names)}")
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{Path(frame.filename).name}, line {frame.lineno}"
+    return RocfrontError(f"importing {path} stopped at {place}, with {_said(error)} Mend that.")
+
+
+def _fit(estimator: Any, declaration: Document) -> None:
+    """Refuse only a failure that names a parameter, and has nothing to do with the data."""
+    y = np.arange(120) % 2
+    X = pd.DataFrame(np.random.default_rng(0).random((120, 4)) + 0.3 * y[:, None]).add_prefix("x")
+    try:
+        with TemporaryDirectory() as folder, chdir(folder):
+            estimator.fit(encoder(declaration.get("encoding", "onehot")).fit_transform(X), y)
+    except Exception as error:
+        words = re.findall(r"\w+", str(error).lower())
+        named = any(key.lower() in words for key in declaration.get("params", {}))
+        invalid = type(error).__name__ == "InvalidParameterError"
+        if invalid or (named and not _ABOUT_DATA.search(str(error))):
+            raise RocfrontError(f"{_sentence(error)} Change its `params`.") from None
+
+
+def _said(error: BaseException) -> str:
+    return f"{type(error).__name__}: {_sentence(error)}"
+
+
+def _sentence(error: BaseException) -> str:
+    return " ".join(str(error).split()).rstrip(".") + "."
+
+
+if __name__ == "__main__":
+    main()

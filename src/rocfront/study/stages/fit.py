@@ -1,0 +1,84 @@
+"""Fit a declared classifier to each training fold, and store its outputs on the test rows."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocfront import roc
+from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.io.documents import Document, write_json
+from rocfront.seeds import assign_stratified_group_folds, derive_seed
+from rocfront.study.data.folds import held_out, read_fold
+from rocfront.study.fitting import Fitted, as_frame
+from rocfront.study.runner.job import Job
+
+# With `threshold_folds: 1`, one fold of this many is held out.
+_HOLDOUT_FOLDS = 3
+
+
+def run(job: Job) -> None:
+    declared, records = job.settings["model"], []
+    for fold in job.folds:
+        rows, label = read_fold(job, fold), job.label(fold)
+        train, test = as_frame(rows.train, rows), as_frame(rows.test, rows)
+        seed = derive_seed(job.settings["seed"], **label)
+        with job.timed_fit():
+            model = Fitted(declared, train, rows.y, seed)
+        outputs = {
+            "scores": model.scores(test),
+            "probabilities": model.probabilities(test),
+            "decisions": model.decisions(test),
+        }
+        record = {key: values.tolist() for key, values in outputs.items() if values is not None}
+        if hasattr(model.estimator, "operating_point"):
+            record |= _own_points(model, test, declared)
+        else:
+            negatives = _held_out_negatives(declared, train, rows.y, _groups(job, fold), seed)
+            if negatives is None:
+                negatives = model.scores(train)[~rows.y]
+            record["negative_scores"] = np.sort(negatives).tolist()
+        if declared["as_points"]:
+            # The thresholds of the training hull's vertices, which is what a pool keeps.
+            fp, tp, thresholds = roc.curve(model.scores(train), rows.y)
+            record["thresholds"] = thresholds[roc.hull(fp, tp)[1:-1]].tolist()
+        records.append({"label": label, **record})
+        print(f"fold {fold}")
+    write_json(job.output("scores"), records)
+
+
+def _own_points(model: Fitted, test: pd.DataFrame, declared: Document) -> Document:
+    """Return the decisions of an estimator that chooses its own point for a budget."""
+    rows, choose = model.encode(test), model.estimator.operating_point
+
+    def fires(point: Any) -> list[bool]:
+        return (np.asarray(point.predict(rows)) > 0).tolist()
+
+    found: Document = {"at_budgets": [fires(choose(max_fpr=one)) for one in declared["max_fpr"]]}
+    if declared["rule_fpr"] is not None:
+        point = choose(max_fpr=declared["rule_fpr"])
+        rule = {"text": point.to_text(), "sql": point.to_sql(), "fpr": point.fpr, "tpr": point.tpr}
+        found |= {"rule": rule, "fires": fires(point)}
+    return found
+
+
+def _groups(job: Job, fold: int) -> Counts:
+    training = ~held_out(job, fold)
+    with np.load(job.input("data")) as data:
+        return data.get("groups", np.arange(len(training)))[training]
+
+
+def _held_out_negatives(
+    declared: Document, X: pd.DataFrame, y: Booleans, groups: Counts, seed: int
+) -> Floats | None:
+    """Return out-of-fold scores of the training negatives, if the rows allow inner folds.
+
+    A threshold on a model's own training scores spends many times its budget if the model overfits.
+    """
+    wanted, found = declared["threshold_folds"], []
+    count = wanted if wanted > 1 else _HOLDOUT_FOLDS
+    folds = assign_stratified_group_folds(y, groups, count, np.random.default_rng(seed))
+    for out in (folds == fold for fold in range(wanted)):
+        if (out & ~y).any() and min(y[~out].sum(), (~y[~out]).sum()) >= 2:
+            found.append(Fitted(declared, X[~out], y[~out], seed).scores(X[out & ~y]))
+    return np.concatenate(found) if found else None

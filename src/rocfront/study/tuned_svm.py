@@ -1,0 +1,54 @@
+"""The method SVM: an RBF support vector machine that tunes itself."""
+
+from itertools import product
+from typing import Self
+
+import numpy as np
+from sklearn.model_selection import StratifiedKFold
+from sklearn.svm import SVC
+
+from rocfront import roc
+from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.distances import squared_distances
+from rocfront.evolution.size_limits import proportional_sample
+from rocfront.study import rbf
+from rocfront.study.svms import fit_machine
+
+_TUNING_ROWS = 4000
+_RARE_ROWS = 100
+_SVM_ROWS = 20_000
+
+
+class TunedSVM:
+    """Chooses C and gamma by inner 3-fold AUC. Large sets are sampled, as the cost is quadratic."""
+
+    def __init__(self, random_state: int = 0) -> None:
+        self.random_state = random_state
+
+    def fit(self, X: Floats, y: Counts) -> Self:
+        self.step_, rng = rbf.grid_step(X), np.random.default_rng(self.random_state)
+        X, labels = rbf.on_grid(X, self.step_), y.astype(bool)
+        sizes = _TUNING_ROWS, _SVM_ROWS
+        tuning, final = (proportional_sample(labels, size, rng, _RARE_ROWS) for size in sizes)
+        C, gamma = _grid_search(X[tuning], labels[tuning], self.random_state)
+        self.machine_ = SVC(C=C, gamma=gamma).fit(X[final], y[final])
+        return self
+
+    def decision_function(self, X: Floats) -> Floats:
+        return self.machine_.decision_function(rbf.on_grid(X, self.step_))
+
+    def predict(self, X: Floats) -> Counts:
+        return self.machine_.predict(rbf.on_grid(X, self.step_))
+
+
+def _grid_search(X: Floats, y: Booleans, seed: int) -> tuple[float, float]:
+    """Return the C and gamma that ``GridSearchCV`` chooses, but compute distances only once."""
+    gammas = [factor / X.shape[1] for factor in (0.1, 0.3, 1, 3)]
+    grid = list(product((0.1, 1, 10, 100), gammas))
+    inner = StratifiedKFold(min(3, int(y.sum()), int((~y).sum())), shuffle=True, random_state=seed)
+    total = np.zeros(len(grid))
+    for train, test in inner.split(X, y):
+        within, across = (squared_distances(X[train], X[rows]) for rows in (train, test))
+        machines = (fit_machine(within, y[train], gamma, C, C) for C, gamma in grid)
+        total += [roc.auc(rbf.decision(machine, across), y[test]) for machine in machines]
+    return grid[int(total.round(12).argmax())]

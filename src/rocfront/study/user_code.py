@@ -1,0 +1,162 @@
+"""The code that a declaration names: its files, its fingerprint, and a check that it works."""
+
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Container
+from concurrent.futures import ThreadPoolExecutor
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+
+from rocfront.errors import RocfrontError
+from rocfront.io.documents import Document, read_json, write_json
+from rocfront.study.declarations import map_paths
+from rocfront.study.environments import conda_pins
+from rocfront.study.importing import import_root, split_file
+from rocfront.study.runner.fingerprint import fingerprint, follow_imports, library_version
+
+_CACHE = Path(".snakemake", "rocfront")
+_NEEDED_BY_JOBS = ("scikit-learn", "pandas")
+_CHOOSE_POINTS = ("Ensemble", "Rule", "Combiner")
+
+
+class Inspected(NamedTuple):
+    code: list[str]
+    """The fingerprints of what it imports by name, which a stage's own cannot follow."""
+    files: dict[Path, str]
+    """The user's files, each with its path from the folder that imports start in."""
+    libraries: list[str]
+    """Each library that it names, with the installed version."""
+    chooses_points: bool | None = None
+    """Whether it has `operating_point`. None if it can be imported only in its own environment."""
+
+
+def inspect_declarations(
+    declared: dict[str, Document], in_conda: bool, trusted: Container[str] = ()
+) -> dict[str, Inspected]:
+    """Inspect each declaration, and refuse one that cannot work. The `trusted` are not tried."""
+
+    def inspect(name: str) -> Inspected:
+        try:
+            found = _read(declared[name])
+            if name in trusted:
+                return found._replace(chooses_points=name in _CHOOSE_POINTS)
+            _check_environment(declared[name].get("conda"), found, in_conda)
+            return found._replace(chooses_points=_try(declared[name], found, in_conda))
+        except RocfrontError as error:
+            raise RocfrontError(f"In the config, the method {name!r}: {error}") from None
+
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as threads:
+        return dict(zip(declared, threads.map(inspect, declared), strict=True))
+
+
+def _read(declaration: Document) -> Inspected:
+    paths: list[str] = []
+    map_paths(declaration, lambda path: paths.append(path) or path)  # type: ignore[func-returns-value]
+    code, files, imported = [], {}, set()
+    for path in paths:
+        if (file := _user_file(path)) is None:
+            imported.add(path.replace(":", "."))
+            continue
+        root = import_root(file)
+        digests, others = follow_imports(file, root)
+        files |= {one: one.relative_to(root).as_posix() for one in digests}
+        code += sorted(digest[:16] for digest in digests.values())
+        imported |= others
+    ours = {name for name in imported if name.partition(".")[0] == "rocfront"}
+    code += sorted({fingerprint(name) for name in ours})
+    tops = {name.partition(".")[0] for name in imported - ours} - sys.stdlib_module_names
+    libraries = sorted(map(library_version, tops))
+    return Inspected(code + libraries, files, libraries)
+
+
+def _user_file(path: str) -> Path | None:
+    """Return the file behind `path`, unless it is rocfront's or an installed library's."""
+    file, name = split_file(path)
+    if file is not None:
+        if not Path(file).expanduser().is_file():
+            raise RocfrontError(
+                f"there is no file {file}. Give its path from the folder that the study runs in."
+            )
+        return Path(file).expanduser().resolve()
+    if path.endswith(".py"):
+        raise RocfrontError(f"{path} is a file. Name the class in it too, as in {path}:MyClass.")
+    if not re.fullmatch(r"[^\W\d]\w*([.:]\w+)+", name):
+        raise RocfrontError(
+            f"{path!r} is no import path. Give one such as sklearn.svm.SVC, or FILE.py:CLASS."
+        )
+    # A module on PYTHONPATH, or from an editable install, changes without a new version.
+    parts = re.split("[.:]", name)[:-1]
+    spec = PathFinder.find_spec(
+        parts[0], [one for one in sys.path if one not in ("", str(Path.cwd()))]
+    )
+    origin = Path(spec.origin) if spec and spec.origin and parts[0] != "rocfront" else None
+    if (
+        origin is None
+        or origin.suffix != ".py"
+        or {"site-packages", "dist-packages"} & {*origin.parts}
+    ):
+        return None
+    if parts[0] in sys.stdlib_module_names:
+        return None
+    inner = import_root(origin).joinpath(*parts)
+    return next(
+        (p for p in (inner.with_suffix(".py"), inner / "__init__.py") if p.is_file()), origin
+    )
+
+
+def _check_environment(given: str | None, found: Inspected, in_conda: bool) -> None:
+    if given is None:
+        pinned = {*conda_pins(), "sklearn"} if in_conda else None
+        for library in (one.partition("=")[0] for one in found.libraries):
+            if pinned is not None and library not in pinned:
+                raise RocfrontError(
+                    f"it needs {library}, which the study's conda environments lack. Write an "
+                    "environment file for it, and name that with `conda`."
+                )
+        return
+    try:
+        packages = str(yaml.safe_load(Path(given).expanduser().read_bytes())["dependencies"])
+    except OSError as error:
+        raise RocfrontError(f"cannot read {given}: {error.strerror}. Check the path.") from None
+    except (yaml.YAMLError, KeyError, TypeError):
+        raise RocfrontError(
+            f"{given} is no conda environment. Give it a list of `dependencies`."
+        ) from None
+    if not given.endswith((".yaml", ".yml")):
+        raise RocfrontError(f"Snakemake would take {given} for a name. End it in .yaml.")
+    if missing := [name for name in _NEEDED_BY_JOBS if name not in packages]:
+        raise RocfrontError(f"its jobs need {' and '.join(missing)}. Add that to {given}.")
+
+
+def _try(declaration: Document, found: Inspected, in_conda: bool) -> bool | None:
+    """Try the declaration in a process of its own. A cache spares later runs the imports."""
+    key = json.dumps([declaration, found.code, fingerprint("rocfront.study.probe")], sort_keys=True)
+    cached = _CACHE / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"
+    has_own = in_conda and "conda" in declaration
+    if not cached.exists():
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", "rocfront.study.probe"],
+            input=json.dumps(declaration),
+            capture_output=True,
+            text=True,
+        )
+        if not done.stdout:
+            raise RocfrontError(
+                f"trying it ended Python with the status {done.returncode}. Check that it can be "
+                "imported and fitted on its own."
+            )
+        outcome = json.loads(done.stdout)
+        if has_own and outcome.get("not_installed"):
+            return None
+        if "problem" in outcome:
+            raise RocfrontError(outcome["problem"])
+        _CACHE.mkdir(parents=True, exist_ok=True)
+        write_json(cached, outcome)
+    return read_json(cached)["chooses_points"]
