@@ -103,11 +103,15 @@ def pools_of(wildcards):
     """A variant that changes only the fusion reads the pools of the method that it is like."""
     owner = lineup.owner(wildcards.method)
     suffix = "pool.npz" if owner in lineup.folders("generator") else "pool.json"
-    return expand(per_fold(suffix), method=owner, dataset=wildcards.dataset, repeat=wildcards.repeat)
+    return expand(
+        per_fold(suffix), method=owner, dataset=wildcards.dataset, repeat=wildcards.repeat
+    )
 
 
 def fusions_of(wildcards):
-    return {one: f"{RUN}/{one}.json".format(**wildcards) for one in lineup.fusions(wildcards.method)}
+    return {
+        one: f"{RUN}/{one}.json".format(**wildcards) for one in lineup.fusions(wildcards.method)
+    }
 
 
 def environment_of(wildcards):

@@ -2,12 +2,10 @@
 
 import hashlib
 import json
-import os
 import re
 import subprocess
 import sys
 from collections.abc import Container
-from concurrent.futures import ThreadPoolExecutor
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
@@ -52,8 +50,7 @@ def inspect_declarations(
         except RocfrontError as error:
             raise RocfrontError(f"In the config, the method {name!r}: {error}") from None
 
-    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as threads:
-        return dict(zip(declared, threads.map(inspect, declared), strict=True))
+    return {name: inspect(name) for name in declared}
 
 
 def _read(declaration: Document) -> Inspected:
