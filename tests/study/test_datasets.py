@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import os
+import shutil
 import threading
 from base64 import b64encode
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -214,6 +215,14 @@ def test_a_mirror_serves_a_url_by_its_file_name(server):
     os.environ["ROCFRONT_DATA_MIRROR"] = "mirror"
     assert study({"url": server.url, "sha256": SHA256}).entries["my_set"]["rows"] == 30
     assert server.requests == []
+
+
+def test_a_node_without_the_download_cache_reads_the_runs_copy(server):
+    entry = {"url": server.url, "sha256": SHA256}
+    params = study(entry).params()
+    shutil.rmtree("data")
+    assert study(entry).params() == params
+    assert len(server.requests) == 1
 
 
 needs_replies = pytest.mark.skipif(not RECORDED.is_dir(), reason="scikit-learn has no tests here")

@@ -92,8 +92,9 @@ class Availability:
 
     def _cause(self, name: str) -> str:
         """Return why a user's download failed, such as an expired link."""
-        failed = "remote" in self._entries[name] and self._downloaded(name) is False
-        return f" ({read_json(Path(self.source(name)))['missing']})" if failed else ""
+        # An offline run words its notice before the download jobs, and must word it so afterwards.
+        tried = "remote" in self._entries[name] and sources.may_download()
+        return f" ({read_json(Path(self.source(name)))['missing']})" if tried else ""
 
     def _downloaded(self, name: str) -> bool | None:
         """Return whether the last download job got the file, or None if there was no such job."""
