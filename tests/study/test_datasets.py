@@ -125,6 +125,7 @@ def prepared(plan, name):
         ({"url": "file:///a.csv"}, "use `path`"),
         ({"url": "http://127.0.0.1/a.csv", "sha256": "abc"}, "not 64 hexadecimal digits"),
         ({"openml": "credit-g"}, "openml: 'credit-g' will not do"),
+        ({"path": "a.csv", "name": "Café 2"}, "`title` takes any text"),
         ({"path": "."}, "no table is in or matches '.'"),
         ({"path": "none/*.csv"}, "no table is in or matches 'none/*.csv'"),
     ],

@@ -53,7 +53,7 @@ class OwnData(Section):
     target: StrictInt | str | None = None
     positive: StrictBool | str | None = None
     group: StrictInt | str | None = None
-    name: Annotated[str, Field(pattern=f"^{NAME}$")] | None = None
+    name: str | None = None
     title: Annotated[str, Field(min_length=1)] | None = None
     drop: Columns | None = None
     keep: Columns | None = None
@@ -66,6 +66,16 @@ class OwnData(Section):
     skip: int | None = None
     dayfirst: bool | None = None
     sheet: StrictInt | str | None = None
+
+    @field_validator("name")
+    @classmethod
+    def _folder_name(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(NAME, name):
+            raise ValueError(
+                "it names a folder, so use up to 64 ASCII letters, digits, '_', '-' and '.'. "
+                "`title` takes any text."
+            )
+        return name
 
     @field_validator("sha256")
     @classmethod
