@@ -75,7 +75,7 @@ control: # every method on one data set whose labels are shuffled
 
 synthesis: # Raway et al.: data sets on which one classifier beats another
   enabled: null
-  classifiers: [linear_svm, rbf_svm, knn, tree] # every ordered pair; also logistic, naive_bayes
+  classifiers: [linear_svm, rbf_svm, knn, tree] # every ordered pair; docs/evolving-data.md has more
   pairs: [[rule, rbf_svm]] # further pairs, both ways, outside the matrix
   samples: 40
   replicates: 6 # independent runs per pair; more settle more of the complexity measures

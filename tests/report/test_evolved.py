@@ -9,6 +9,11 @@ import pytest
 from rocfront.report.evolved import Evolved, sentences, tables
 
 RBF, LINEAR = "rbf_svm", "linear_svm"
+CONTENDERS = {
+    "matrix": [LINEAR, RBF],
+    "titles": {LINEAR: "Linear SVM", RBF: "RBF SVM", "knn": "5-NN"},
+    "own_errors": {LINEAR: ["L1"], RBF: []},
+}
 SEARCH = {"generations": 8, "recombination": 0.5}
 SEARCH |= {"n_samples": [20, 60], "n_features": [1, 4], "balance": [0.3, 0.7]}
 
@@ -60,7 +65,7 @@ def planted(**changes):
 
 
 def analysed(sets):
-    evolved = Evolved(sets, [LINEAR, RBF])
+    evolved = Evolved(sets, CONTENDERS)
     contrasts = evolved.contrasts()
     rows = {
         name: list(csv.DictReader(io.StringIO(table.summary()["csv"])))
@@ -143,6 +148,6 @@ def test_without_proposals_there_is_no_table_of_them():
 def test_intervals_stay_within_what_is_possible():
     key = ("strict", RBF, LINEAR)
     label = dict(zip(("protocol", "favoured", "rival"), key, strict=True))
-    evolved = Evolved([label | {"favoured_score": s, "gap": s} for s in (1.0, 0.6)], [])
+    evolved = Evolved([label | {"favoured_score": s, "gap": s} for s in (1.0, 0.6)], CONTENDERS)
     assert evolved.mean(key, "favoured_score") == (80, 0, 100)
     assert evolved.mean(key, "gap") == (80, -100, 100)

@@ -5,11 +5,14 @@ import pytest
 from rocfront import RocfrontError
 from rocfront.study.config import read_config
 from rocfront.study.contests import contests
+from rocfront.study.lineup import Lineup
+from rocfront.study.roster import Roster
 from rocfront.synthesis.variation import SearchSpace
 
 
 def planned(**synthesis):
-    jobs = contests(read_config({"synthesis": synthesis}).synthesis)
+    config = read_config({"synthesis": synthesis})
+    jobs = contests(Roster(config.synthesis, Lineup(config, ablations=False)))
     return {(one.protocol, one.favoured, *one.rivals): one for job in jobs.values() for one in job}
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from rocfront.report import evolved_example, evolved_measures, evolved_proposals
-from rocfront.report.evolved_sets import BLIND_WITHIN, CONTROLS, OWN_ERROR_FROM, Evolved, pair_title
+from rocfront.report.evolved_sets import BLIND_WITHIN, CONTROLS, OWN_ERROR_FROM, Evolved
 from rocfront.report.table import Table
 from rocfront.report.tables import estimate_cell
 from rocfront.report.wording import with_interval
@@ -43,14 +43,14 @@ def sentences(evolved: Evolved, contrasts: pd.DataFrame) -> dict[str, Any]:
         "mutations": evolved_example.mutation_sentence(evolved),
         "gaps": f"For {clear} of {len(evolved.pairs)} ordered pairs, evolution finds data on which "
         "the first classifier is clearly ahead on fresh folds.",
-        "overstated": f"With our mutation and fixed folds, {pair_title(*PAPER_PAIR)} shows a gap "
-        f"of {with_interval(evolved.mean(fixed, 'gap_seen'))} points of accuracy on those folds, "
-        f"and one of {with_interval(evolved.mean(fixed, 'gap'))} on fresh folds.",
+        "overstated": f"With our mutation and fixed folds, {evolved.pair_title(*PAPER_PAIR)} "
+        f"shows a gap of {with_interval(evolved.mean(fixed, 'gap_seen'))} points of accuracy on "
+        f"those folds, and one of {with_interval(evolved.mean(fixed, 'gap'))} on fresh folds.",
         "proposals": evolved_proposals.proposal_sentences(evolved),
         "proposal_favoured": evolved_proposals.favoured_title(evolved),
         "proposal_confidence": evolved_proposals.confidence(evolved),
         "own_errors": evolved_measures.own_error_sentence(evolved, contrasts),
-        "answer": evolved_measures.answer(contrasts),
+        "answer": evolved_measures.answer(evolved, contrasts),
         "solved_from": evolved_example.SOLVED_FROM,
         "failed_up_to": evolved_example.FAILED_UP_TO,
         "blind_within": BLIND_WITHIN,
@@ -60,8 +60,8 @@ def sentences(evolved: Evolved, contrasts: pd.DataFrame) -> dict[str, Any]:
 
 def gap_table(evolved: Evolved) -> Table:
     table = Table(["Data evolved for", "Gap", "Favoured", "Rival"])
-    keys = {pair_title(*pair): ("strict", *pair) for pair in evolved.pairs}
-    keys[f"Unevolved: {pair_title(*PAPER_PAIR)}"] = CONTROLS
+    keys = {evolved.pair_title(*pair): ("strict", *pair) for pair in evolved.pairs}
+    keys[f"Unevolved: {evolved.pair_title(*PAPER_PAIR)}"] = CONTROLS
     for title, key in keys.items():
         scores = ("gap", "favoured_score", "rival_score")
         table.add(title, *(estimate_cell(evolved.mean(key, s), signed=s == "gap") for s in scores))
@@ -76,5 +76,5 @@ def protocol_table(evolved: Evolved) -> Table:
         for protocol, title in _PROTOCOLS.items():
             if (key := (protocol, a, b)) in evolved.groups:
                 cells = (estimate_cell(evolved.mean(key, *score)) for score in scores)
-                table.add(pair_title(a, b), title, *cells)
+                table.add(evolved.pair_title(a, b), title, *cells)
     return table

@@ -8,7 +8,7 @@ from rocfront.report.evolved_sets import CONTROLS, Evolved, Key, share_cell
 from rocfront.report.table import Table
 from rocfront.report.tables import estimate_cell
 from rocfront.report.wording import number, with_interval
-from rocfront.study.contenders import CONTENDERS, LONGER, PAPER_PAIR
+from rocfront.study.contenders import LONGER, PAPER_PAIR
 
 # The paper gives no accuracies. These are within ten points of perfect, and of chance.
 SOLVED_FROM, FAILED_UP_TO = 90, 60
@@ -45,7 +45,7 @@ def judge(evolved: Evolved, key: Key) -> Judgement:
 
 
 def example_table(evolved: Evolved) -> Table:
-    classifiers = [CONTENDERS[name].title for name in PAPER_PAIR]
+    classifiers = [evolved.titles[name] for name in PAPER_PAIR]
     columns = ["Mutation", "Folds", "Generations", *classifiers, "Fresh gap"]
     table = Table([*columns, "Runs that meet our bar", "Verdict"], labels=2)
     rows = [("The paper's", r, f"paper_{r}{end}") for end in (LONGER, "") for r in READINGS]

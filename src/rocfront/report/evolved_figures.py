@@ -9,9 +9,8 @@ from matplotlib.patches import Rectangle
 
 from rocfront.report.evolved_example import READINGS, judged_key
 from rocfront.report.evolved_measures import outcomes
-from rocfront.report.evolved_sets import Evolved, Key, pair_title
+from rocfront.report.evolved_sets import Evolved, Key
 from rocfront.report.style import SERIES, Panel, new_axes, panel
-from rocfront.study.contenders import CONTENDERS
 
 _CLASSES = [("o", SERIES[0]), ("^", "#B8860B")]
 _MARKS = {"differs": "●", "own error": "○", "blind": "×", "unsettled": ""}
@@ -27,10 +26,11 @@ def evolved_figures(evolved: Evolved) -> dict[str, list[Panel]]:
         ],
         "gap_matrix": [_gap_matrix(evolved)],
         "gallery": [
-            _boundaries(evolved, ("strict", *pair), pair_title(*pair)) for pair in evolved.pairs
+            _boundaries(evolved, ("strict", *pair), evolved.pair_title(*pair))
+            for pair in evolved.pairs
         ],
         "sensitivity_map": [
-            _sensitivity(rows, str(convention))
+            _sensitivity(evolved, rows, str(convention))
             for convention, rows in contrasts.groupby("convention", sort=False)
         ],
     }
@@ -44,7 +44,7 @@ def _boundaries(evolved: Evolved, key: Key, title: str) -> Panel:
     figure = Figure(figsize=(3.9, 2.4), layout="constrained")
     figure.suptitle(title, fontsize=10.5, fontweight="bold", x=0.012, ha="left")
     sides = [(favoured, shown["favoured_score"]), (rival, shown["rival_score"])]
-    scores = [f"{CONTENDERS[name].title}: {100 * score:.0f}%" for name, score in sides]
+    scores = [f"{evolved.titles[name]}: {100 * score:.0f}%" for name, score in sides]
     for axes, lines, score in zip(
         figure.subplots(1, 2), shown["regions"]["maps"], scores, strict=True
     ):
@@ -68,7 +68,7 @@ def _boundaries(evolved: Evolved, key: Key, title: str) -> Panel:
 
 def _gap_matrix(evolved: Evolved) -> Panel:
     names = evolved.classifiers
-    titles = [CONTENDERS[name].title for name in names]
+    titles = [evolved.titles[name] for name in names]
     gaps = [
         [np.nan if a == b else evolved.mean(("strict", a, b), "gap").mean for b in names]
         for a in names
@@ -84,9 +84,9 @@ def _gap_matrix(evolved: Evolved) -> Panel:
     return panel(axes, "gap-matrix", "The mean gap for each favoured classifier and rival.")
 
 
-def _sensitivity(rows: pd.DataFrame, convention: str) -> Panel:
+def _sensitivity(evolved: Evolved, rows: pd.DataFrame, convention: str) -> Panel:
     rows = rows.assign(
-        pair=[pair_title(a, b) for a, b in zip(rows["favoured"], rows["rival"], strict=True)],
+        pair=list(map(evolved.pair_title, rows["favoured"], rows["rival"])),
         mark=outcomes(rows).map(_MARKS),
     )
     values, marks, is_own_error = (

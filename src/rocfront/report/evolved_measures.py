@@ -8,7 +8,6 @@ from rocfront.report.evolved_sets import Evolved, share_cell
 from rocfront.report.table import Cell, Table
 from rocfront.report.tables import estimate_cell
 from rocfront.report.wording import listed, number
-from rocfront.study.contenders import CONTENDERS
 
 _NO_ESTIMATE = Cell(values=dict.fromkeys(["", "low", "high"], ""))
 
@@ -25,7 +24,7 @@ def own_error_table(evolved: Evolved) -> Table:
     for name, rows in evolved.own_errors.groupby("classifier", sort=False):
         for row in rows.itertuples():
             table.add(
-                CONTENDERS[name].title,
+                evolved.titles[name],
                 f"{row.measure} ({row.convention})",
                 "Definition" if row.by_definition else "Correlation",
                 *(
@@ -63,7 +62,7 @@ def own_error_sentence(evolved: Evolved, contrasts: pd.DataFrame) -> str:
     if evolved.own_errors.empty:
         return "No measure is the error of one of these classifiers."
     owners = [
-        f"For {CONTENDERS[name].title}: {_names(rows)}."
+        f"For {evolved.titles[name]}: {_names(rows)}."
         for name, rows in evolved.own_errors.groupby("classifier", sort=False)
     ]
     found = outcomes(contrasts[contrasts["against"] == "reverse"])
@@ -77,7 +76,7 @@ def own_error_sentence(evolved: Evolved, contrasts: pd.DataFrame) -> str:
     )
 
 
-def answer(contrasts: pd.DataFrame) -> str:
+def answer(evolved: Evolved, contrasts: pd.DataFrame) -> str:
     """Say which measures tell a pair's two directions apart, which cannot, and what is open."""
     pairs = contrasts.assign(verdict=outcomes(contrasts)).query("against == 'reverse'")
     verdicts = pairs.groupby(["convention", "measure"], sort=False)["verdict"]
@@ -95,7 +94,7 @@ def answer(contrasts: pd.DataFrame) -> str:
     for (a, b), found in by_pair:
         if (found == "differs").any():
             continue
-        pair = f"{CONTENDERS[a].title} against {CONTENDERS[b].title}"
+        pair = f"{evolved.titles[a]} against {evolved.titles[b]}"
         other = " other than their own errors" if (found == "own error").any() else ""
         parts.append(
             f"For {pair}, whether any measure{other} tells them apart is not settled."

@@ -11,7 +11,6 @@ from rocfront.report.evolved_sets import Evolved
 from rocfront.report.table import Cell, Table
 from rocfront.report.tables import estimate_cell
 from rocfront.report.wording import listed, number, with_interval
-from rocfront.study.contenders import CONTENDERS
 
 _TITLES = {
     "shape": "Evolved shape",
@@ -41,7 +40,7 @@ def confidence(evolved: Evolved) -> float:
 def favoured_title(evolved: Evolved) -> str:
     """Return the classifier for which the proposals evolve data, if any ran."""
     groups = _sets_by_proposal(evolved).values()
-    return next((CONTENDERS[sets[0]["favoured"]].title for sets in groups), "")
+    return next((evolved.titles[sets[0]["favoured"]] for sets in groups), "")
 
 
 def proposal_table(evolved: Evolved) -> Table:
@@ -68,7 +67,7 @@ def proposal_sentences(evolved: Evolved) -> list[str]:
     for name, sets in _sets_by_proposal(evolved).items():
         *_, overall = _comparisons(evolved, name, sets)
         found = overall.difference(confidence(evolved))
-        subject, baseline = _describe(name, sets[0])
+        subject, baseline = _describe(evolved, name, sets[0])
         outcome = (
             f"{subject} {_VERDICTS[_sign(found)].lower()}"
             if _sign(found)
@@ -93,7 +92,7 @@ def _comparisons(evolved: Evolved, name: str, sets: list[Document]) -> Iterator[
     panel = rivals if name == "rivals" else []
     parts = [
         Comparison(
-            CONTENDERS[rival].title,
+            evolved.titles[rival],
             [[_gap(one, panel) for one in sets if rival in one["rivals"]]],
             [[_gap(one, panel) for one in evolved.groups["strict", favoured, rival]]],
         )
@@ -121,7 +120,7 @@ def _sign(found: Estimate) -> int:
     return (round(found.low, 6) > 0) - (round(found.high, 6) < 0)
 
 
-def _describe(name: str, example: Document) -> tuple[str, str]:
+def _describe(evolved: Evolved, name: str, example: Document) -> tuple[str, str]:
     """Return the words for a proposal, and for its baseline."""
     search = example["search"]
     if name == "shape":
@@ -132,7 +131,7 @@ def _describe(name: str, example: Document) -> tuple[str, str]:
         return subject, "the fixed shape"
     if name == "recombination":
         return f"recombination in {100 * search['recombination']:g}% of children", "mutation alone"
-    rivals = listed(CONTENDERS[rival].title for rival in example["rivals"])
+    rivals = listed(evolved.titles[rival] for rival in example["rivals"])
     return f"facing {rivals} at once", "the best of the searches that face one"
 
 

@@ -10,7 +10,7 @@ from rocfront.assessment.intervals import CONFIDENCE, Estimate, independent_mean
 from rocfront.io.documents import Document
 from rocfront.io.spreadsheet import csv_text
 from rocfront.report.table import Cell
-from rocfront.study.contenders import CONTENDERS, PAPER_PAIR
+from rocfront.study.contenders import PAPER_PAIR
 
 Key = tuple[str, str, str]
 """The protocol, the favoured classifier and the rival."""
@@ -24,23 +24,25 @@ OWN_ERROR_FROM = 0.9
 CONTROLS: Key = ("unevolved", *PAPER_PAIR)
 
 
-def pair_title(favoured: str, rival: str) -> str:
-    return f"{CONTENDERS[favoured].title} over {CONTENDERS[rival].title}"
-
-
 def share_cell(count: int, total: int) -> Cell:
     return Cell(f"{count} of {total}", values={"": count, "of": total})
 
 
 class Evolved:
-    """The synthetic data sets, grouped by `Key`."""
+    """The synthetic data sets, grouped by `Key`. `contenders` is that entry of the summary."""
 
-    def __init__(self, sets: list[Document], classifiers: list[str]) -> None:
-        self.sets, self.classifiers = sets, classifiers
+    def __init__(self, sets: list[Document], contenders: Document) -> None:
+        self.sets = sets
+        self.classifiers: list[str] = contenders["matrix"]
+        self.titles: dict[str, str] = contenders["titles"]
+        self._defined_errors = contenders["own_errors"]
         self.groups: dict[Key, list[Document]] = {}
         for one in sets:
             self.groups.setdefault((one["protocol"], one["favoured"], one["rival"]), []).append(one)
         self.pairs = [(a, b) for protocol, a, b in self.groups if protocol == "strict"]
+
+    def pair_title(self, favoured: str, rival: str) -> str:
+        return f"{self.titles[favoured]} over {self.titles[rival]}"
 
     def values(self, key: Key, score: str, minus: str = "") -> list[float]:
         """Return a score of each replicate, in percent."""
@@ -76,7 +78,7 @@ class Evolved:
                 # A full-grown tree has no training error, and so no correlation with it.
                 varying = errors.loc[:, errors.std() > 1e-12]
                 r = varying.corrwith(values).reindex(errors.columns).round(6)
-                by_definition = measure in CONTENDERS[name].own_errors
+                by_definition = measure in self._defined_errors[name]
                 if by_definition or r.abs().max() >= OWN_ERROR_FROM:
                     rows.append((convention, measure, name, by_definition, *r))
         names = ["convention", "measure", "classifier", "by_definition", "training", "held_out"]

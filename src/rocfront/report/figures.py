@@ -25,8 +25,8 @@ def run(job: Job) -> None:
     if len(results.sweep):
         figures["figure5"] = result_figures.sweeps(results)
     if "evolved" in job.inputs:
-        classifiers = results.config["synthesis"]["classifiers"]
-        figures |= evolved_figures(Evolved(read_json(job.input("evolved")), classifiers))
+        contenders = summary["study"]["contenders"]
+        figures |= evolved_figures(Evolved(read_json(job.input("evolved")), contenders))
     for index, path in enumerate(job.inputs["traces"], 6):
         figures[f"figure{index}"] = result_figures.traced_fold(read_json(path), f"figure{index}")
     files = {

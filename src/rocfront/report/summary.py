@@ -58,9 +58,7 @@ def run(job: Job) -> None:
         made["shuffled"] = tables.control_table(results)
     long_tables, about_evolved, evolved_files = {}, None, {}
     if "evolved" in job.inputs:
-        sets = evolved.Evolved(
-            read_json(job.input("evolved")), results.config["synthesis"]["classifiers"]
-        )
+        sets = evolved.Evolved(read_json(job.input("evolved")), study["contenders"])
         long_tables["complexity"] = contrasts = sets.contrasts()
         about_evolved, evolved_files = evolved.sentences(sets, contrasts), sets.csv_files()
         made |= evolved.tables(sets, contrasts)

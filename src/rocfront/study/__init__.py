@@ -9,6 +9,7 @@ Start with a rule in ``workflow/rules/``: it names its stage and its settings.
 - `bundles` packs a run and verifies one.
 - `methods`, `contenders`, `contests` and `baselines` declare what is compared, and `comparison`
   compares the tables of two runs.
+- `roster` resolves the classifiers of the evolved data sets, and `contender_models` builds them.
 - `forest` and `svms` fit scikit-learn's models with less overhead (`shortcuts`), and `rbf` gives
   the SVMs the same kernel on any processor.
 - `home` and `environments` locate the workflow's files and the versions of its libraries.

@@ -18,8 +18,8 @@ from pydantic import (
     model_validator,
 )
 
-from rocfront.errors import RocfrontError, suggest
-from rocfront.study.contenders import CONTENDERS, FOLDS
+from rocfront.errors import RocfrontError
+from rocfront.study.contenders import FOLDS
 from rocfront.study.data import urls
 from rocfront.study.declarations import Declared, Entry
 from rocfront.study.sections import (
@@ -131,19 +131,16 @@ class Control(Section):
     dataset: str = "australian"
 
 
-def _known_contenders(names: list[str]) -> list[str]:
-    for name in names:
-        if name not in CONTENDERS:
-            raise ValueError(f"{name!r} is unknown. {suggest(name, CONTENDERS)}")
-    return names
+def _name(entry: str | Declared) -> str:
+    return entry if isinstance(entry, str) else entry.name
 
 
 class Proposals(Section):
     """Raway et al.'s future work. Each of `samples`, `features` and `balance` is [low, high]."""
 
     run: list[Literal["shape", "recombination", "rivals"]] = ["shape", "recombination", "rivals"]
-    favoured: str = "rbf_svm"
-    rivals: Annotated[list[str], Field(min_length=1)] = ["linear_svm", "knn", "tree"]
+    favoured: Entry = "rbf_svm"
+    rivals: Annotated[list[Entry], Field(min_length=1)] = ["linear_svm", "knn", "tree"]
     samples: list[Count] | None = None
     features: list[Count] = [1, 4]
     balance: list[Annotated[float, Field(gt=0, lt=1)]] = [0.3, 0.7]
@@ -154,17 +151,12 @@ class Proposals(Section):
         """The size at which the rarest class that `balance` allows has a point in every fold."""
         return ceil(round(FOLDS / min(self.balance[0], 1 - self.balance[1]), 9))
 
-    @field_validator("favoured")
-    @classmethod
-    def _known_favoured(cls, name: str) -> str:
-        return _known_contenders([name])[0]
-
     @field_validator("rivals")
     @classmethod
-    def _known_rivals(cls, names: list[str]) -> list[str]:
-        if len(set(_known_contenders(names))) < len(names):
+    def _distinct_rivals(cls, entries: list[Entry]) -> list[Entry]:
+        if len(set(map(_name, entries))) < len(entries):
             raise ValueError("name each once.")
-        return names
+        return entries
 
     @field_validator("samples", "features", "balance", mode="wrap")
     @classmethod
@@ -177,10 +169,8 @@ class Proposals(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.favoured in self.rivals:
-            raise ValueError(
-                f"{self.favoured!r} is both favoured and a rival. Take it out of rivals."
-            )
+        if (favoured := _name(self.favoured)) in map(_name, self.rivals):
+            raise ValueError(f"{favoured!r} is both favoured and a rival. Take it out of rivals.")
         if "rivals" in self.run and len(self.rivals) < 2:
             raise ValueError(
                 "the proposal 'rivals' needs two or more of them. Add one, or take it out of run."
@@ -196,8 +186,8 @@ class Proposals(Section):
 
 class Synthesis(Section):
     enabled: bool | None = None
-    classifiers: list[str] = ["linear_svm", "rbf_svm", "knn", "tree"]
-    pairs: list[Annotated[list[str], Field(max_length=2)]] = [["rule", "rbf_svm"]]
+    classifiers: list[Entry] = ["linear_svm", "rbf_svm", "knn", "tree"]
+    pairs: list[Annotated[list[Entry], Field(max_length=2)]] = [["rule", "rbf_svm"]]
     samples: Annotated[int, Field(ge=10)] = 40
     replicates: Several = 6
     controls: Several = 40
@@ -207,17 +197,29 @@ class Synthesis(Section):
     figure1_factor: Several = 4
     proposals: Proposals = Proposals()
 
+    def with_entries(self, change: Callable[[str, str | Declared], Any]) -> dict[str, Any]:
+        """Return the settings, with `change(key, entry)` for each entry that names a classifier."""
+        proposals = {
+            "favoured": change("proposals.favoured", self.proposals.favoured),
+            "rivals": [change("proposals.rivals", one) for one in self.proposals.rivals],
+        }
+        return self.model_dump() | {
+            "classifiers": [change("classifiers", one) for one in self.classifiers],
+            "pairs": [[change("pairs", one) for one in pair] for pair in self.pairs],
+            "proposals": self.proposals.model_dump() | proposals,
+        }
+
     @field_validator("classifiers")
     @classmethod
-    def _known_classifiers(cls, names: list[str]) -> list[str]:
-        if len(set(_known_contenders(names))) < max(len(names), 2):
+    def _distinct_classifiers(cls, entries: list[Entry]) -> list[Entry]:
+        if len(set(map(_name, entries))) < max(len(entries), 2):
             raise ValueError("name at least two, each once.")
-        return names
+        return entries
 
     @field_validator("pairs")
     @classmethod
-    def _known_pairs(cls, pairs: list[list[str]]) -> list[list[str]]:
-        return [cls._known_classifiers(pair) for pair in pairs]
+    def _distinct_pairs(cls, pairs: list[list[Entry]]) -> list[list[Entry]]:
+        return [cls._distinct_classifiers(pair) for pair in pairs]
 
 
 class Bundle(Section):
@@ -263,6 +265,9 @@ class Config(Section):
         """Return the settings as others may see them, with `place(path)` for each file's path."""
         return self.model_dump() | {
             "pima_file": self.pima_file and place(self.pima_file),
+            "synthesis": self.synthesis.with_entries(
+                lambda _, given: given.with_paths(place) if isinstance(given, Declared) else given
+            ),
             "methods": [
                 given.with_paths(place) if isinstance(given, Declared) else given
                 for given in self.methods

@@ -1,31 +1,33 @@
 """The classifiers for which the study can evolve data sets, and the ways in which it does."""
 
-from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import Any
 
-
-class Contender(NamedTuple):
-    title: str
-    estimator: str
-    """The class, by its import path."""
-    parameters: dict[str, Any]
-    own_errors: tuple[str, ...] = ()
-    """The complexity measures that are defined as a loss or an error of its kind of classifier."""
-
-
-_LINEAR = ("L1", "L2", "L3")
-
-CONTENDERS = {
-    "linear_svm": Contender("Linear SVM", "sklearn.svm.SVC", {"kernel": "linear"}, _LINEAR),
-    "rbf_svm": Contender("RBF SVM", "sklearn.svm.SVC", {}),
-    "knn": Contender(
-        "5-NN", "sklearn.neighbors.KNeighborsClassifier", {"n_neighbors": 5}, ("N3", "N4")
-    ),
-    "tree": Contender("Tree", "sklearn.tree.DecisionTreeClassifier", {"random_state": 0}),
-    "rule": Contender("Short rule", "rocfront.rule_search.classifier.BooleanRuleClassifier", {}),
-    "logistic": Contender("Logistic", "sklearn.linear_model.LogisticRegression", {}, _LINEAR),
-    "naive_bayes": Contender("Naive Bayes", "sklearn.naive_bayes.GaussianNB", {}),
+CONTENDERS: dict[str, dict[str, Any]] = {
+    "linear_svm": {
+        "title": "Linear SVM",
+        "estimator": "sklearn.svm.SVC",
+        "params": {"kernel": "linear"},
+    },
+    "rbf_svm": {"title": "RBF SVM", "estimator": "sklearn.svm.SVC"},
+    "knn": {
+        "title": "5-NN",
+        "estimator": "sklearn.neighbors.KNeighborsClassifier",
+        "params": {"n_neighbors": 5},
+    },
+    "tree": {
+        "title": "Tree",
+        "estimator": "sklearn.tree.DecisionTreeClassifier",
+        "params": {"random_state": 0},
+    },
+    "rule": {
+        "title": "Short rule",
+        "estimator": "rocfront.BooleanRuleClassifier",
+        "params": {"random_state": 0},
+    },
+    "logistic": {"title": "Logistic", "estimator": "sklearn.linear_model.LogisticRegression"},
+    "naive_bayes": {"title": "Naive Bayes", "estimator": "sklearn.naive_bayes.GaussianNB"},
 }
+"""The built-in ones, declared as an entry of the config would declare them, with a title."""
 
 PAPER_PAIR = ("rbf_svm", "linear_svm")
 
@@ -46,6 +48,12 @@ Raway et al. do not say whether the folds stay fixed, so their mutation runs und
 
 FOLDS = 5
 
+_LINEAR_MODELS = (
+    "sklearn.linear_model.",
+    "sklearn.svm.LinearSVC",
+    "sklearn.discriminant_analysis.LinearDiscriminantAnalysis",
+)
+
 LONGER = "_longer"
 """Ends the name of a protocol that runs for `figure1_factor` times the generations."""
 
@@ -53,6 +61,10 @@ SEVERAL = "several"
 """Stands for the rival of a search, or of a job, that has more than one."""
 
 
-def build_estimators(declared: dict[str, tuple[str, dict[str, Any]]]) -> dict[str, Any]:
-    """Return an unfitted estimator for each name's import path and parameters."""
-    return {name: resolve_name(path)(**parameters) for name, (path, parameters) in declared.items()}
+def own_errors(declared: dict[str, Any]) -> list[str]:
+    """Return the complexity measures that are defined as a loss or an error of this classifier."""
+    path = declared["estimator"].replace(":", ".")
+    has_linear_kernel = declared.get("params", {}).get("kernel") == "linear"
+    if path.startswith(_LINEAR_MODELS) or (path.startswith("sklearn.svm.") and has_linear_kernel):
+        return ["L1", "L2", "L3"]
+    return ["N3", "N4"] if path == "sklearn.neighbors.KNeighborsClassifier" else []

@@ -1,12 +1,11 @@
 """The searches for data sets that a config asks for, and the jobs that run them."""
 
-from collections.abc import Iterable
 from itertools import permutations, product
 from typing import Any, NamedTuple
 
 from rocfront.study.config import Synthesis
-from rocfront.study.contenders import CONTENDERS, FOLDS, LONGER, PAPER_PAIR, PROTOCOLS, SEVERAL
-from rocfront.study.runner.fingerprint import fingerprint
+from rocfront.study.contenders import FOLDS, LONGER, PAPER_PAIR, PROTOCOLS, SEVERAL
+from rocfront.study.roster import Roster
 
 _REPEATS = 20
 
@@ -21,8 +20,9 @@ class Contest(NamedTuple):
     search: dict[str, Any]
 
 
-def contests(chosen: Synthesis) -> dict[tuple[str, str, str], list[Contest]]:
+def contests(roster: Roster) -> dict[tuple[str, str, str], list[Contest]]:
     """Return the contests of each job, by the job's protocol, favoured classifier and rival."""
+    chosen = roster.section
     budget = {"n_samples": chosen.samples, "folds": FOLDS, "repeats": _REPEATS}
     budget |= chosen.model_dump(include={"generations", "parents", "children"})
 
@@ -32,9 +32,9 @@ def contests(chosen: Synthesis) -> dict[tuple[str, str, str], list[Contest]]:
         return Contest(protocol, favoured, list(rivals), replicates, search)
 
     proposals = _proposals(chosen)
-    favoured, rivals = chosen.proposals.favoured, chosen.proposals.rivals
-    pairs = [*permutations(chosen.classifiers, 2)]
-    pairs += [(a, b) for pair in chosen.pairs for a, b in (pair, pair[::-1])]
+    favoured, rivals = roster.favoured, roster.rivals
+    pairs = [*permutations(roster.classifiers, 2)]
+    pairs += [(a, b) for pair in roster.pairs for a, b in (pair, pair[::-1])]
     baselines = [(favoured, rival) for rival in rivals if proposals]
     runs = [
         *product(["strict"], pairs),
@@ -58,18 +58,18 @@ def contests(chosen: Synthesis) -> dict[tuple[str, str, str], list[Contest]]:
     return jobs
 
 
-def contest_settings(job: list[Contest]) -> dict[str, Any]:
+def contest_settings(roster: Roster, job: list[Contest]) -> dict[str, Any]:
     """Return the settings of the stage `synthesise`."""
     names = (name for one in job for name in (one.favoured, *one.rivals))
-    return {"runs": [one._asdict() for one in job], **_estimators(names)}
+    return {"runs": [one._asdict() for one in job], **roster.settings(names)}
 
 
-def rescoring_settings(chosen: Synthesis) -> dict[str, Any]:
+def rescoring_settings(roster: Roster) -> dict[str, Any]:
     """Return the classifiers that the stage `complexity` scores on one another's data sets."""
-    names = list(chosen.classifiers)
-    if "rivals" in chosen.proposals.run:
-        names += [chosen.proposals.favoured, *chosen.proposals.rivals]
-    return {"repeats": _REPEATS, **_estimators(names)}
+    names = list(roster.classifiers)
+    if "rivals" in roster.section.proposals.run:
+        names += [roster.favoured, *roster.rivals]
+    return {"repeats": _REPEATS, **roster.settings(names)}
 
 
 def _proposals(chosen: Synthesis) -> dict[str, dict[str, Any]]:
@@ -89,12 +89,3 @@ def _proposals(chosen: Synthesis) -> dict[str, dict[str, Any]]:
     if chosen.parents < 2:
         del changes["recombination"]
     return {name: change for name, change in changes.items() if name in given.run}
-
-
-def _estimators(names: Iterable[str]) -> dict[str, Any]:
-    contenders = {name: CONTENDERS[name] for name in names}
-    return {
-        "estimators": {name: (one.estimator, one.parameters) for name, one in contenders.items()},
-        # A stage imports these by name, which its own fingerprint cannot follow.
-        "code": [fingerprint(one.estimator.rpartition(".")[0]) for one in contenders.values()],
-    }

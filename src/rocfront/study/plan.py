@@ -18,6 +18,7 @@ from rocfront.study.environments import versions
 from rocfront.study.home import PUBLISHED_VALUES, TIMINGS, published_tables
 from rocfront.study.lineup import Lineup
 from rocfront.study.methods import CONTROL, EVOLVED, PAPER
+from rocfront.study.roster import Roster
 from rocfront.study.runner.fingerprint import fingerprint
 from rocfront.study.runner.receipts import checksums, stage_module
 
@@ -64,6 +65,9 @@ class Plan:
         ablations = self.config.ablations.enabled
         self.lineup = Lineup(
             self.config, self._has_paper_data if ablations is None else ablations, in_conda
+        )
+        self.roster = Roster(
+            self.config.synthesis, self.lineup, self.enabled("synthesis"), in_conda
         )
         if self.config.readings.enabled and not self._has_paper_methods():
             raise RocfrontError(
@@ -142,7 +146,7 @@ class Plan:
 
     def synthesis_runs(self) -> list[tuple[str, str, str]]:
         """Return the protocol, favoured classifier and rival of each job that evolves data sets."""
-        return list(contests(self.config.synthesis))
+        return list(contests(self.roster))
 
     # Settings that are derived from the config
 
@@ -157,7 +161,7 @@ class Plan:
             "scope": self.scope,
             "synthesis_runs": self.synthesis_runs,
         }
-        single["rescoring"] = partial(rescoring_settings, self.config.synthesis)
+        single["rescoring"] = partial(rescoring_settings, self.roster)
         return (
             single
             | {"evolutions": self._evolutions, "budgets/of/sweep": self.sweep_budgets}
@@ -184,7 +188,7 @@ class Plan:
         }
 
     def _contest(self, protocol: str, favoured: str, rival: str) -> Settings:
-        return contest_settings(contests(self.config.synthesis)[protocol, favoured, rival])
+        return contest_settings(self.roster, contests(self.roster)[protocol, favoured, rival])
 
     def _summary(self) -> Settings:
         self.availability.datasets()  # It completes the entries of downloaded tables.
@@ -193,6 +197,7 @@ class Plan:
         return {
             "config": config,
             "methods": self.lineup.describe(),
+            "contenders": self.roster.describe(),
             "defaults": Config().model_dump(),
             "entries": {
                 name: {key: value for key, value in entry.items() if key != "path"}

@@ -36,7 +36,10 @@ class Inspected(NamedTuple):
 
 
 def inspect_declarations(
-    declared: dict[str, Document], in_conda: bool, trusted: Container[str] = ()
+    declared: dict[str, Document],
+    in_conda: bool,
+    trusted: Container[str] = (),
+    role: str = "the method",
 ) -> dict[str, Inspected]:
     """Inspect each declaration, and refuse one that cannot work. The `trusted` are not tried."""
 
@@ -48,7 +51,7 @@ def inspect_declarations(
             _check_environment(declared[name].get("conda"), found, in_conda)
             return found._replace(chooses_points=_try(declared[name], found, in_conda))
         except RocfrontError as error:
-            raise RocfrontError(f"In the config, the method {name!r}: {error}") from None
+            raise RocfrontError(f"In the config, {role} {name!r}: {error}") from None
 
     return {name: inspect(name) for name in declared}
 

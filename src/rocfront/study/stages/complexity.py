@@ -4,7 +4,8 @@ import numpy as np
 
 from rocfront.io.documents import read_json, write_json
 from rocfront.seeds import derive_seed
-from rocfront.study.contenders import FOLDS, build_estimators
+from rocfront.study.contender_models import build_contender
+from rocfront.study.contenders import FOLDS
 from rocfront.study.runner.job import Job
 from rocfront.synthesis.complexity.measures import complexity_measures
 from rocfront.synthesis.cross_validation import ClassifierEvaluator, stratified_folds
@@ -17,8 +18,10 @@ _DECIMALS = 10
 
 def run(job: Job) -> None:
     rescoring = job.settings["rescoring"]
-    estimators = build_estimators(rescoring["estimators"])
-    evaluators = {name: ClassifierEvaluator(one) for name, one in estimators.items()}
+    evaluators = {
+        name: ClassifierEvaluator(build_contender(declared))
+        for name, declared in rescoring["estimators"].items()
+    }
     seeds = [derive_seed(job.settings["seed"], rescoring=n) for n in range(rescoring["repeats"])]
     sets = [one for path in job.inputs["sets"] for one in read_json(path)]
     for one in sets:

@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from rocfront.arrays import Counts, Floats
 from rocfront.io.documents import Document, write_json
 from rocfront.seeds import derive_seed
-from rocfront.study.contenders import SEVERAL, build_estimators
+from rocfront.study.contender_models import build_contender
+from rocfront.study.contenders import SEVERAL
 from rocfront.study.runner.job import Job
 from rocfront.synthesis.datasets import evolve_dataset
 
@@ -16,10 +16,11 @@ _GRID = 100
 
 
 def run(job: Job) -> None:
-    estimators = build_estimators(job.settings["contest"]["estimators"])
+    estimators = job.settings["contest"]["estimators"]
     sets = []
     for contest in job.settings["contest"]["runs"]:
-        favoured, *rivals = (estimators[name] for name in (contest["favoured"], *contest["rivals"]))
+        declared = [estimators[name] for name in (contest["favoured"], *contest["rivals"])]
+        favoured, *rivals = map(build_contender, declared)
         group = [
             _evolve(favoured, rivals, contest, replicate, job.settings["seed"])
             for replicate in range(contest["replicates"])
@@ -28,7 +29,8 @@ def run(job: Job) -> None:
         typical = sorted(group, key=lambda one: one["gap"])[(len(group) - 1) // 2]
         X, y = np.array(typical["X"]), np.array(typical["y"])
         if X.shape[1] == 2 and len(rivals) == 1:
-            typical["regions"] = _regions([favoured, *rivals], X, y)
+            seed = derive_seed(job.settings["seed"], regions=contest["protocol"])
+            typical["regions"] = _regions([build_contender(one, seed) for one in declared], X, y)
         sets += group
     write_json(job.output("sets"), sets)
 
@@ -59,7 +61,7 @@ def _regions(pair: list[Any], X: Floats, y: Counts) -> dict[str, Any]:
     centre, reach = (X.min(axis=0) + X.max(axis=0)) / 2, 0.56 * np.ptp(X, axis=0).max()
     axes = np.linspace(centre - reach, centre + reach, _GRID).T
     grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
-    maps = [clone(estimator).fit(X, y).predict(grid).reshape(_GRID, _GRID) for estimator in pair]
+    maps = [estimator.fit(X, y).predict(grid).reshape(_GRID, _GRID) for estimator in pair]
     return {
         "extent": axes[:, [0, -1]].ravel().tolist(),
         "maps": [["".join(map(str, line)) for line in one.tolist()] for one in maps],

@@ -1,0 +1,121 @@
+"""A user's classifiers as contenders for the evolved data sets."""
+
+import json
+
+import numpy as np
+import pytest
+from running import TINY, read
+from sklearn.base import clone
+
+from rocfront import RocfrontError
+from rocfront.study.config import read_config
+from rocfront.study.contender_models import build_contender
+from rocfront.study.lineup import Lineup
+from rocfront.study.plan import Plan
+from rocfront.study.roster import Roster
+from rocfront.study.runner.job import Job
+from rocfront.study.stages import synthesise
+
+KNN = "sklearn.neighbors.KNeighborsClassifier"
+NEAREST = {"name": "1-NN", "estimator": KNN, "params": {"n_neighbors": 1}}
+MINE = {"name": "Mine", "estimator": "mine.py:Noisy", "params": {"noise": 0.1}}
+SOURCE = """
+import numpy as np
+
+class Noisy:
+    def __init__(self, noise, random_state=None):
+        self.noise, self.rng = noise, np.random.default_rng(random_state)
+
+    def fit(self, X, y):
+        X = np.asarray(X)
+        self.centre = X.mean(axis=0) + self.noise * np.random.random()
+        self.weights = X[y == 1].mean(axis=0) - self.centre + self.noise * self.rng.random()
+
+    def decision_function(self, X):
+        return (np.asarray(X) - self.centre) @ self.weights
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    path = tmp_path_factory.mktemp("roster")
+    (path / "mine.py").write_text(SOURCE)
+    return path
+
+
+@pytest.fixture(autouse=True)
+def in_folder(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+
+
+def roster(in_conda=False, **synthesis):
+    config = read_config({"synthesis": synthesis})
+    return Roster(config.synthesis, Lineup(config, ablations=False), False, in_conda)
+
+
+def plan():
+    synthesis = {"enabled": True, "classifiers": [MINE, "tree"], "generations": 1, "replicates": 2}
+    return Plan(TINY | {"synthesis": synthesis}, print)
+
+
+def test_each_kind_of_entry_gets_a_name_a_title_and_its_own_errors():
+    ridge = "sklearn.linear_model.RidgeClassifier"
+    found = roster(classifiers=["1-NN", "Logistic", ridge, "tree"], pairs=[[NEAREST, ridge]])
+    described = found.describe()
+    assert found.pairs == [["1-NN", "RidgeClassifier"]]
+    assert {described["titles"][n]: described["own_errors"][n] for n in described["matrix"]} == {
+        "1-NN": ["N3", "N4"],
+        "Logistic": ["L1", "L2", "L3"],
+        "RidgeClassifier": ["L1", "L2", "L3"],
+        "Tree": [],
+    }
+
+
+@pytest.mark.parametrize(
+    ("entries", "message"),
+    [
+        (["Forrest"], "Did you mean 'Forest'"),
+        (["GP-IBC"], "is a pool"),
+        ([NEAREST | {"name": "knn"}], "'knn' is taken"),
+        ([NEAREST | {"name": "several"}], "'several' is taken"),
+        ([NEAREST | {"name": "5-NN"}], "cannot be told from 'knn'"),
+        (["logistic", "Logistic"], "cannot be told from 'logistic'"),
+        ([{"name": "Short", "like": "Rule"}], "`like` does not apply"),
+        ([NEAREST, "1-NN"], "each once"),
+        ([KNN, {"estimator": KNN}], "each once"),
+    ],
+)
+def test_a_bad_entry_is_refused_with_its_key(entries, message):
+    with pytest.raises(RocfrontError, match=f"synthesis.classifiers: .*{message}"):
+        roster(classifiers=["rbf_svm", *entries])
+
+
+def test_a_missing_file_is_refused_by_the_plan():
+    synthesis = {"enabled": True, "pairs": [["knn", "absent.py:Mine"]]}
+    with pytest.raises(RocfrontError, match=r"classifier 'Mine': there is no file absent\.py"):
+        Plan(TINY | {"synthesis": synthesis}, print)
+
+
+@pytest.mark.parametrize("name", ["Rule", "Forest"])
+def test_a_built_in_method_can_contend(name):
+    declared = roster(classifiers=[name, "knn"], pairs=[]).settings([name])["estimators"][name]
+    if name == "Forest":
+        declared["params"] = {"n_estimators": 5}
+    y = np.arange(60) % 2
+    X = np.random.default_rng(0).normal(size=(60, 2)) + 6 * y[:, None]
+    assert clone(build_contender(declared, seed=0)).fit(X[:44], y[:44]).score(X[44:], y[44:]) > 0.8
+
+
+def test_a_random_class_without_get_params_gives_the_same_sets_twice(tmp_path):
+    settings = plan().settings("seed", "contest/strict/Mine/tree")({})
+    for name in ("first", "second"):
+        synthesise.run(Job(settings, {}, {"sets": [tmp_path / name]}))
+    assert read(tmp_path / "first") == read(tmp_path / "second")
+    assert [one["failures"] for one in read(tmp_path / "first")] == [0, 0]
+
+
+def test_a_contenders_file_is_known_and_its_folder_stays_out_of_the_report(folder):
+    synthesis = {"classifiers": [MINE | {"estimator": f"{folder}/mine.py:Noisy"}, "knn"]}
+    summary = Plan(TINY | {"synthesis": synthesis | {"enabled": False}}, print).settings("summary")
+    assert str(folder) not in json.dumps(summary({}))
+    assert list(plan().roster.inspected["Mine"].files) == [folder.resolve() / "mine.py"]
