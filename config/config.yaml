@@ -12,6 +12,12 @@ strict: false # true: a data set that cannot be fetched stops the run
 datasets: [australian, wdbc, breast_cancer, ionosphere, heart, pima, german]
 pima_file: null # Pima runs only from your own copy: 768 rows, 8 numbers then 0 or 1, no header
 
+# Built-in methods, variants of them, and any classifier or pool: see docs/extending.md.
+methods: [default]
+only: null # some of them by name, as `rocfront run --methods` sets it
+fpr_budgets: [0.001, 0.01, 0.05] # false positive rates at which each method's TPR is reported
+threshold_folds: 3 # inner folds that fix a classifier's thresholds; 1 is a hold-out, 0 is none
+
 preprocessing: # fitted on each training fold
   impute: median # or mean
   standardize: true # without it, weights in [-1, 1] favour the columns with large units

@@ -3,6 +3,8 @@ name: smoke
 repeats: 1
 folds: 3
 datasets: [wdbc, heart]
+methods: [default, {name: Piped, pool: rocfront.EvolvedPool, params: {population: 10, generations: 1}}]
+threshold_folds: 1
 linear: {population: 20, generations: 5}
 tree: {population: 20, generations: 3}
 subspace: {members: 20}

@@ -3,9 +3,7 @@
 from fractions import Fraction
 
 import numpy as np
-import pandas as pd
 import pytest
-from rocfront.study.baselines import baseline
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.preprocessing import scale
@@ -17,6 +15,7 @@ from rocfront.study.forest import Forest
 from rocfront.study.shortcuts import checked_shortcut
 from rocfront.study.stages.evaluate_svm import decisions
 from rocfront.study.svms import fit_machine
+from rocfront.study.tuned_svm import TunedSVM
 
 X = np.random.default_rng(0).normal(size=(120, 5))
 Y = X[:, 0] * X[:, 1] + X[:, 2] > np.random.default_rng(1).normal(size=120)
@@ -34,9 +33,9 @@ def test_the_svm_is_tuned_as_by_a_grid_search(seed):
     grid = {"C": [0.1, 1, 10, 100], "gamma": np.array([0.1, 0.3, 1, 3]) / 5}
     inner = StratifiedKFold(3, shuffle=True, random_state=seed)
     search = GridSearchCV(SVC(), grid, scoring="roc_auc", cv=inner).fit(scale(X), Y)
-    model = baseline("SVM", pd.DataFrame(X), Y, seed)
-    assert search.best_params_ == {"C": model[-1].C, "gamma": model[-1].gamma}
-    found = model.decision_function(pd.DataFrame(X))
+    model = TunedSVM(seed).fit(scale(X), Y)
+    assert search.best_params_ == {"C": model.machine_.C, "gamma": model.machine_.gamma}
+    found = model.decision_function(scale(X))
     np.testing.assert_allclose(found, search.decision_function(scale(X)), atol=0.01)
 
 

@@ -40,7 +40,7 @@ def fit_everything(folder, X, y):
     rows = "".join(f"{row},{3 * row // ROWS}\n" for row in range(ROWS))
     (folder / "splits.csv").write_text(f"row,fold\n{rows}")
     plan = Plan(TINY, print)
-    everything = plan.settings(*type(plan.config).model_fields)
+    budgets, fusing = plan.settings("fpr_budgets"), plan.settings("fusion/{method}")
     evolution = plan.settings("seed", "folds", "evolution/{method}", "budgets/{method}")
 
     def run(stage, method, settings, output, **inputs):
@@ -54,17 +54,17 @@ def fit_everything(folder, X, y):
     for method, stage, settings in [
         ("L", evolve, evolution),
         ("GP", evolve, evolution),
-        ("LRS", subspace, everything),
+        ("LRS", subspace, plan.settings("seed", "subspace/{method}")),
     ]:
         pool = f"{method}.pool"
         run(stage, method, settings, ("pools", pool))
         for name, fusion in [("hull", hull), ("ibc", combine)]:
             stored = f"{method}.{name}"
-            run(fusion, method, everything, ("ensembles", stored), pools=pool)
+            run(fusion, method, fusing, ("ensembles", stored), pools=pool)
         fused = {name: f"{method}.{name}" for name in ("hull", "ibc")}
-        run(evaluate, method, everything, ("points", f"{method}.points"), pools=pool, **fused)
-    run(svm, "SVM-P", everything, ("machines", "svm"))
-    return run(evaluate_svm, "SVM-P", everything, ("points", "svm.points"), machines="svm")
+        run(evaluate, method, budgets, ("points", f"{method}.points"), pools=pool, **fused)
+    run(svm, "SVM-P", plan.settings("seed", "svm/{method}"), ("machines", "svm"))
+    return run(evaluate_svm, "SVM-P", budgets, ("points", "svm.points"), machines="svm")
 
 
 @pytest.fixture(scope="module")

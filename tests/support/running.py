@@ -15,6 +15,7 @@ TINY = {
     "repeats": 1,
     "folds": 2,
     "datasets": ["wdbc"],
+    "methods": ["L", "L-IBC", "GP", "GP-IBC", "LRS", "LRS-IBC", "SVM-P", "Rule", "Logistic"],
     "linear": {"population": 7, "generations": 2},
     "tree": {"population": 10, "generations": 2},
     "subspace": {"members": 5},

@@ -32,8 +32,7 @@ def whole_repeat(datasets, repeat=0):
         jobs("evolve_pool", datasets, ["L", "GP"], repeat),
         jobs("fit_subspace_pool", datasets, ["LRS"], repeat),
         jobs("evolve_svms evaluate_svms", datasets, ["SVM-P"], repeat),
-        jobs("fit_estimators evaluate_scores", datasets, ["estimators"], repeat),
-        jobs("fit_baselines evaluate_scores", datasets, ["baselines"], repeat),
+        jobs("fit_estimators evaluate_scores", datasets, ["Rule", "Logistic"], repeat),
     )
 
 
@@ -158,10 +157,13 @@ def test_a_template_edited(home):
 
 
 def test_the_ibc_code_edited(home):
-    # The study's Combiner is IBC too.
-    estimators = jobs("fit_estimators evaluate_scores", methods=["estimators"])
     with edited(home / "src/rocfront/ibc/threshold_search.py", with_code):
-        assert planned(home) == AFTER_IBC | estimators
+        assert planned(home) == AFTER_IBC
+
+
+def test_the_code_of_one_estimator_edited(home):
+    with edited(home / "src/rocfront/rule_search/classifier.py", with_code):
+        assert planned(home) == jobs("fit_estimators evaluate_scores", methods=["Rule"]) | GATHER
 
 
 def test_code_that_no_stage_uses_edited(home):
@@ -257,7 +259,7 @@ def test_touch_declares_the_jobs_up_to_date_and_the_report_says_so(home):
 def test_a_hidden_change_is_refused(home):
     changes = {"datasets": ["wdbc"], "subspace": {"members": 6}}
     refusal, ran = refused_then_mended(home, "--rerun-triggers", "mtime", **changes)
-    assert "fit_subspace_pool/wdbc/0/LRS is stale: its settings changed (subspace)" in refusal
+    assert "fit_subspace_pool/wdbc/0/LRS is stale: its settings changed (subspace/LRS)" in refusal
     rules = "fit_subspace_pool take_hull combine_pool evaluate_ensembles"
     assert ran == jobs(rules, ["wdbc"], ["LRS"]) | GATHER
     assert b"pima" not in tables(home)["auc.csv"]

@@ -16,7 +16,7 @@ rule record_provenance:
     threads: 1
     params:
         code=plan.code("provenance"),
-        context=lambda wildcards, output: Param(provenance_context(plan.config)),
+        context=lambda wildcards, output: Param(provenance_context(plan)),
         launch=launch,
     message:
         "Recording the provenance of the jobs"
@@ -40,10 +40,12 @@ rule bundle:
         "../../envs/report.yaml"
     threads: 1
     params:
-        settings=lambda wildcards: Param(bundle_settings(plan.config, plan.entries, plan.in_conda)),
+        settings=lambda wildcards: Param(bundle_settings(plan)),
+        context=lambda wildcards, output: Param({v: str(k) for k, v in plan.user_files().items()}),
         code=plan.code("bundle"),
         launch=launch,
     message:
         "Writing {output.bundle}"
     shell:
-        "{params.launch} bundle --code {params.code:q} >{log:q} --settings - <<<{params.settings:q}"
+        "{params.launch} bundle --code {params.code:q} --context {params.context:q} >{log:q} "
+        "--settings - <<<{params.settings:q}"

@@ -21,6 +21,7 @@ from rocfront.study.methods import CONTROL, EVOLVED, PAPER
 from rocfront.study.roster import Roster
 from rocfront.study.runner.fingerprint import fingerprint
 from rocfront.study.runner.receipts import checksums, stage_module
+from rocfront.study.user_code import bundle_places
 
 Settings = dict[str, Any]
 Wildcards = Mapping[str, str]
@@ -128,6 +129,10 @@ class Plan:
             "control": [CONTROL] * self.enabled("control"),
             "swept": [available.stand_in(self.config.sweeps.dataset)] * self.enabled("sweeps"),
         }
+
+    def user_files(self) -> dict[Path, str]:
+        """Return the files of code and environments that the config names, by place in a bundle."""
+        return bundle_places(self.lineup.inspected.values())
 
     def reading_datasets(self) -> list[str]:
         """Return the data sets of the grid of readings: those in the paper's tables."""

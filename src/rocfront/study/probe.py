@@ -7,13 +7,15 @@ import inspect
 import json
 import os
 import re
-import signal
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Timer
 from typing import Any
+from warnings import catch_warnings
 
 import numpy as np
 import pandas as pd
@@ -42,16 +44,20 @@ def main() -> None:
         os.write(channel, json.dumps(outcome).encode())
         os._exit(0)
 
+    # Parameters are checked at the start of a fit, so a long one has passed.
+    finish(examine(declaration, lambda so_far: Timer(_FIT_SECONDS, finish, [so_far]).start()))
+
+
+def examine(declaration: Document, before_fit: Callable[[Document], object] = id) -> Document:
+    """Return the `problem` with a declaration, or else whether it `chooses_points`."""
     try:
         estimator = _built(declaration)
         outcome = {"chooses_points": hasattr(estimator, "operating_point")}
-        # Parameters are checked at the start of a fit, so a long one has passed.
-        signal.signal(signal.SIGALRM, lambda *_: finish(outcome))
-        signal.alarm(_FIT_SECONDS)
+        before_fit(outcome)
         _fit(estimator, declaration)
     except RocfrontError as error:
-        finish({"problem": str(error), "not_installed": isinstance(error, _NotInstalledError)})
-    finish(outcome)
+        return {"problem": str(error), "not_installed": isinstance(error, _NotInstalledError)}
+    return outcome
 
 
 def _built(declaration: Document) -> Any:
@@ -110,7 +116,7 @@ def _fit(estimator: Any, declaration: Document) -> None:
     y = np.arange(120) % 2
     X = pd.DataFrame(np.random.default_rng(0).random((120, 4)) + 0.3 * y[:, None]).add_prefix("x")
     try:
-        with TemporaryDirectory() as folder, chdir(folder):
+        with TemporaryDirectory() as folder, chdir(folder), catch_warnings(action="ignore"):
             estimator.fit(encoder(declaration.get("encoding", "onehot")).fit_transform(X), y)
     except Exception as error:
         words = re.findall(r"\w+", str(error).lower())

@@ -5,7 +5,7 @@ import json
 import re
 import subprocess
 import sys
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
@@ -56,6 +56,14 @@ def inspect_declarations(
     return {name: inspect(name) for name in declared}
 
 
+def bundle_places(inspected: Iterable[Inspected]) -> dict[Path, str]:
+    """Return where a bundle keeps each of the user's files, beside those that it imports."""
+    files = {path: inside for one in inspected for path, inside in one.files.items()}
+    roots = {path: path.parents[inside.count("/")] for path, inside in files.items()}
+    numbers = {root: number for number, root in enumerate(dict.fromkeys(roots.values()), 1)}
+    return {path: f"code/{numbers[roots[path]]}/{inside}" for path, inside in files.items()}
+
+
 def _read(declaration: Document) -> Inspected:
     paths: list[str] = []
     map_paths(declaration, lambda path: paths.append(path) or path)  # type: ignore[func-returns-value]
@@ -69,6 +77,8 @@ def _read(declaration: Document) -> Inspected:
         files |= {one: one.relative_to(root).as_posix() for one in digests}
         code += sorted(digest[:16] for digest in digests.values())
         imported |= others
+    if environment := declaration.get("conda"):
+        files[Path(environment).expanduser().resolve()] = Path(environment).resolve().name
     ours = {name for name in imported if name.partition(".")[0] == "rocfront"}
     code += sorted({fingerprint(name) for name in ours})
     tops = {name.partition(".")[0] for name in imported - ours} - sys.stdlib_module_names
@@ -136,27 +146,27 @@ def _check_environment(given: str | None, found: Inspected, in_conda: bool) -> N
 
 
 def _try(declaration: Document, found: Inspected, in_conda: bool) -> bool | None:
-    """Try the declaration in a process of its own. A cache spares later runs the imports."""
+    """Return whether a declaration chooses its own points. A cache spares later runs the trial."""
     key = json.dumps([declaration, found.code, fingerprint("rocfront.study.probe")], sort_keys=True)
     cached = _CACHE / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"
-    has_own = in_conda and "conda" in declaration
     if not cached.exists():
-        done = subprocess.run(
-            [sys.executable, "-P", "-m", "rocfront.study.probe"],
-            input=json.dumps(declaration),
-            capture_output=True,
-            text=True,
-        )
-        if not done.stdout:
-            raise RocfrontError(
-                f"trying it ended Python with the status {done.returncode}. Check that it can be "
-                "imported and fitted on its own."
-            )
-        outcome = json.loads(done.stdout)
-        if has_own and outcome.get("not_installed"):
+        outcome = _probe(declaration)
+        if in_conda and "conda" in declaration and outcome.get("not_installed"):
             return None
         if "problem" in outcome:
             raise RocfrontError(outcome["problem"])
         _CACHE.mkdir(parents=True, exist_ok=True)
         write_json(cached, outcome)
     return read_json(cached)["chooses_points"]
+
+
+def _probe(declaration: Document) -> Document:
+    """Try it in a process of its own, which it may crash, or fill with its modules."""
+    command = [sys.executable, "-P", "-m", "rocfront.study.probe"]
+    done = subprocess.run(command, input=json.dumps(declaration).encode(), capture_output=True)
+    if not done.stdout:
+        raise RocfrontError(
+            f"trying it ended Python with the status {done.returncode}. Check that it can be "
+            "imported and fitted on its own."
+        )
+    return json.loads(done.stdout)

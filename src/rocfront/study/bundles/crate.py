@@ -23,6 +23,7 @@ _CONTENTS = {
     "results/": "Every stage's outputs",
     "data/": "The data files, under the licences below",
     "source/": "The code and the workflow that ran, under the MIT licence",
+    "code/": "The author's own methods and their environments, if the config names any",
     "config.yaml": "Every setting of the run",
     "environment/": "The exact versions of what was installed",
     "provenance.html": "Snakemake's record of the jobs",

@@ -25,6 +25,9 @@ def rerun(folder: Path, cores: str, supplied: Path | None) -> list[Comparison]:
     for made in (work, folder / "data"):
         made.mkdir(exist_ok=True)
     shutil.copytree(folder / "data", work / "data")
+    if (folder / "code").is_dir():
+        shutil.copytree(folder / "code", work / "code")
+    importable = [folder / "source" / "src", *sorted(work.glob("code/*"))]
     for wanted in bundle["left_out"]:
         name = Path(wanted["path"]).name
         named = supplied.rglob(glob.escape(name)) if supplied else ()
@@ -48,7 +51,7 @@ def rerun(folder: Path, cores: str, supplied: Path | None) -> list[Comparison]:
                 file=sys.stderr,
             )
     environment = os.environ | {
-        "PYTHONPATH": str(folder / "source" / "src"),
+        "PYTHONPATH": os.pathsep.join(map(str, importable)),
         "ROCFRONT_OFFLINE": "1",
         "ROCFRONT_DATA_MIRROR": str(work / "data"),
     }

@@ -25,6 +25,7 @@ def run(job: Job) -> None:
     hidden = {*left_out, *([CONTROL] if study["control"] in left_out else [])}
 
     files: dict[str, Content] = {f"source/{name}": path for name, path in source_files().items()}
+    files |= {place: Path(job.context[place]) for place in job.settings["code"]}
     # Only what lies behind the page is packed, and so nothing from an earlier config.
     receipts = list(lineage([page], read_receipts(results))[0].values())
     (date,) = (receipt["finished"] for receipt in receipts if str(page) in receipt["written"])

@@ -1,0 +1,121 @@
+"""A researcher follows docs/extending.md."""
+
+import re
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from extending import ADDED, write_example
+from running import TINY, environment, read, receipts, tables
+from sklearn.datasets import load_breast_cancer
+from sklearn.metrics import roc_auc_score
+from sklearn.preprocessing import StandardScaler
+
+from rocfront.ibc.chains import ChainForest
+
+pytestmark = [pytest.mark.workflow, pytest.mark.xdist_group("extending")]
+
+SUMMARIES = {"estimate_hulls", "check_results", "make_tables", "draw_figures", "report"}
+QUICK = {key: TINY[key] for key in ("repeats", "folds", "tree", "ibc")}
+
+
+def rocfront(folder, *arguments):
+    line = [sys.executable, "-m", "rocfront", *arguments]
+    done = subprocess.run(line, cwd=folder, env=environment(), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-4000:]
+    return done.stdout + done.stderr
+
+
+def run(folder, config, *arguments):
+    (folder / "study.yaml").write_text(yaml.safe_dump(config))
+    return rocfront(folder, "run", "--configfile", "study.yaml", *arguments)
+
+
+def planned(folder, config, *arguments):
+    output = run(folder, config, "-n", "-p", *arguments)
+    return set(re.findall(r">results/mine/jobs/(\S+)/log\.txt", output))
+
+
+def jobs(rules, method):
+    return {f"{rule}/wdbc/0/{method}" for rule in rules.split()}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """The folder and the config, and the jobs that ran when the three methods were added."""
+    folder = tmp_path_factory.mktemp("extending")
+    config = write_example(folder) | QUICK
+    run(folder, config | {"methods": config["methods"][:2]}, "results/mine/measures.json")
+    before = receipts(folder)
+    run(folder, config)
+    return folder, config, {job for job, at in receipts(folder).items() if at != before.get(job)}
+
+
+def test_added_methods_run_only_their_own_jobs(study):
+    first_report = {"illustrate_method", "trace_fold/wdbc/0/GP"}
+    assert study[2] - first_report == SUMMARIES.union(
+        jobs("fit_estimators evaluate_scores", "Extra"),
+        jobs("fit_estimators evaluate_scores", "Means"),
+        jobs("combine_pool evaluate_ensembles", "Short-IBC"),
+    )
+
+
+def test_they_are_in_every_table_and_figure_that_compares_methods(study):
+    figures = {path.name: path.read_bytes() for path in study[0].glob("reports/mine/figures/*")}
+    made = tables(study[0]) | figures
+    comparing = {
+        name: text for name, text in made.items() if b"Logistic" in text and b"GP-IBC" in text
+    }
+    assert {"auc.csv", "held_out.csv", "headline.svg"} <= comparing.keys()
+    assert [(n, m) for n, text in comparing.items() for m in ADDED if m.encode() not in text] == []
+
+
+def test_the_users_class_gets_the_auc_that_it_has_outside_the_study(study):
+    X, benign = load_breast_cancer(return_X_y=True)
+    y, folds = benign == 0, pd.read_csv(study[0] / "results/mine/datasets/wdbc/repeat0/splits.csv")
+    expected = []
+    for test in (folds.fold.to_numpy() == fold for fold in (0, 1)):
+        Z = StandardScaler().fit(X[~test]).transform(X)
+        direction = Z[~test & y].mean(axis=0) - Z[~test & ~y].mean(axis=0)
+        expected.append(roc_auc_score(y[test], Z[test] @ direction))
+    auc = pd.read_csv(study[0] / "reports/mine/tables/auc.csv")
+    found = auc.query("method == 'Means' and measure == 'auc'").value
+    np.testing.assert_allclose(found, expected, atol=1e-6)
+
+
+def test_the_variant_has_its_own_setting(study):
+    def depths(folder):
+        saved = read(study[0] / f"results/mine/datasets/wdbc/repeat0/{folder}/ibc.json")
+        return max(ChainForest.from_dict(e["ensemble"]).depths().max() for e in saved["ensembles"])
+
+    assert depths("Short-IBC") == 2 < depths("GP")
+
+
+def test_editing_the_file_runs_its_method_again(study):
+    folder, config, _ = study
+    text = (file := folder / "my_models.py").read_text()
+    file.write_text(text.replace("X @", "2 * X @"))
+    try:
+        assert (
+            planned(folder, config) == jobs("fit_estimators evaluate_scores", "Means") | SUMMARIES
+        )
+    finally:
+        file.write_text(text)
+
+
+def test_selecting_methods_fits_nothing(study):
+    assert planned(*study[:2], "--methods", "Means,Extra") == SUMMARIES
+
+
+def test_a_bundle_carries_the_file_and_runs_it_only_on_request(study):
+    folder, config, _ = study
+    run(folder, config, "bundle")
+    with zipfile.ZipFile(folder / "reports/mine/bundle.zip") as bundle:
+        assert bundle.read("code/1/my_models.py") == (folder / "my_models.py").read_bytes()
+        assert b"code/1/my_models.py:MeanDifference" in bundle.read("config.yaml")
+    (folder / "my_models.py").unlink()
+    assert "differ" not in rocfront(folder, "verify", "reports/mine/bundle.zip", "--rerun")
