@@ -173,7 +173,8 @@ class EvolvedPool(PickledByName, ClassNamePrefixFeaturesOutMixin, TransformerMix
             If `X`, `y` or a parameter is invalid.
         """
         for stale in ("pool_", "feature_names_in_"):
-            vars(self).pop(stale, None)
+            if hasattr(self, stale):
+                delattr(self, stale)
         columns = Columns.fit(X)
         matrix = columns.transform(X)
         labels, classes, positive = fit_labels(y, self.pos_label)
