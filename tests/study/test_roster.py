@@ -8,6 +8,7 @@ from running import TINY, read
 from sklearn.base import clone
 
 from rocfront import RocfrontError
+from rocfront.study.bundles.settings import bundle_settings
 from rocfront.study.config import read_config
 from rocfront.study.contender_models import build_contender
 from rocfront.study.lineup import Lineup
@@ -114,8 +115,14 @@ def test_a_random_class_without_get_params_gives_the_same_sets_twice(tmp_path):
     assert [one["failures"] for one in read(tmp_path / "first")] == [0, 0]
 
 
-def test_a_contenders_file_is_known_and_its_folder_stays_out_of_the_report(folder):
-    synthesis = {"classifiers": [MINE | {"estimator": f"{folder}/mine.py:Noisy"}, "knn"]}
-    summary = Plan(TINY | {"synthesis": synthesis | {"enabled": False}}, print).settings("summary")
+def test_a_contenders_folder_stays_out_of_the_report(folder):
+    path = f"{folder}/mine.py:Noisy"
+    synthesis = {"enabled": False, "classifiers": [MINE | {"estimator": path}, path]}
+    summary = Plan(TINY | {"synthesis": synthesis}, print).settings("summary")
     assert str(folder) not in json.dumps(summary({}))
-    assert list(plan().roster.inspected["Mine"].files) == [folder.resolve() / "mine.py"]
+
+
+def test_a_bundle_carries_a_contenders_file():
+    settings = bundle_settings(plan())
+    (place,) = settings["code"]
+    assert settings["config"]["synthesis"]["classifiers"][0]["estimator"] == f"{place}:Noisy"

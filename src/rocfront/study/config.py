@@ -21,7 +21,7 @@ from pydantic import (
 from rocfront.errors import RocfrontError
 from rocfront.study.contenders import FOLDS
 from rocfront.study.data import urls
-from rocfront.study.declarations import Declared, Entry
+from rocfront.study.declarations import Declared, Entry, entry_with_paths
 from rocfront.study.sections import (
     IBC,
     NAME,
@@ -265,13 +265,8 @@ class Config(Section):
         """Return the settings as others may see them, with `place(path)` for each file's path."""
         return self.model_dump() | {
             "pima_file": self.pima_file and place(self.pima_file),
-            "synthesis": self.synthesis.with_entries(
-                lambda _, given: given.with_paths(place) if isinstance(given, Declared) else given
-            ),
-            "methods": [
-                given.with_paths(place) if isinstance(given, Declared) else given
-                for given in self.methods
-            ],
+            "synthesis": self.synthesis.with_entries(lambda _, one: entry_with_paths(one, place)),
+            "methods": [entry_with_paths(one, place) for one in self.methods],
             "datasets": [
                 given
                 if isinstance(given, str)

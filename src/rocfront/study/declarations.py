@@ -66,12 +66,7 @@ class Declared(Section):
 
     def with_paths(self, place: Callable[[str], str | None]) -> dict[str, Any]:
         """Return the keys that are set, with `place(path)` for the path of each file."""
-
-        def moved(path: str) -> str:
-            file, name = split_file(path)
-            return path if file is None else f"{place(file)}:{name}"
-
-        given = map_paths(self.given(), moved)
+        given = map_paths(self.given(), lambda path: _moved(path, place))
         return given | ({"conda": place(self.conda)} if self.conda else {})
 
     @model_validator(mode="before")
@@ -116,6 +111,11 @@ Entry = Annotated[
 ]
 
 
+def entry_with_paths(entry: str | Declared, place: Callable[[str], str | None]) -> Any:
+    """Return an entry, which may be just FILE.py:CLASS, with `place(path)` for each file's path."""
+    return _moved(entry, place) if isinstance(entry, str) else entry.with_paths(place)
+
+
 def is_path(text: str) -> bool:
     """Say whether `text` can be an import path, or a name in a file."""
     return "." in text or ":" in text
@@ -136,6 +136,11 @@ def map_paths(declaration: dict[str, Any], change: Callable[[str], str]) -> dict
     if isinstance(changed.get("params"), dict):
         changed["params"] = {key: inner(value) for key, value in changed["params"].items()}
     return changed
+
+
+def _moved(path: str, place: Callable[[str], str | None]) -> str:
+    file, name = split_file(path)
+    return path if file is None else f"{place(file)}:{name}"
 
 
 def _with_numbers(value: Any) -> Any:

@@ -132,7 +132,7 @@ class Plan:
 
     def user_files(self) -> dict[Path, str]:
         """Return the files of code and environments that the config names, by place in a bundle."""
-        return bundle_places(self.lineup.inspected.values())
+        return bundle_places([*self.lineup.inspected.values(), *self.roster.inspected.values()])
 
     def reading_datasets(self) -> list[str]:
         """Return the data sets of the grid of readings: those in the paper's tables."""
