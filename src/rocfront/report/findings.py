@@ -116,7 +116,7 @@ def _open(claims: list[Document]) -> dict[str, str]:
         parts.append(depends)
     unsettled = [c for c in claims if c["outcome"] == "open" and c["words"] != DEPENDS.words]
     if unsettled:
-        main = [claim["short"] for claim in unsettled if "unevolved" in claim["short"]]
+        main = [claim["short"] for claim in unsettled if claim["central"]]
         among = f", among them {listed(main)}" if main else ""
         parts.append(f"The data are too few to settle {counted(len(unsettled), 'claim')}{among}.")
     return {"lead": "What cannot be known.", "text": " ".join(parts)}

@@ -234,7 +234,7 @@ def _diversity(results: Results) -> Iterator[Claim]:
         "LRS-IBC",
         "GP-IBC",
         about_zero,
-    )
+    )._replace(central=True)
     yield Claim(
         "The pool of trees is more diverse than the linear pool.",
         "the trees' greater diversity",

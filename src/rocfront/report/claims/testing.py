@@ -30,6 +30,8 @@ class Claim(NamedTuple):
     digits: int = 1
     by_test_labels: bool = False
     """Whether the paper itself lets the test labels pick the points here."""
+    central: bool = False
+    """Whether the top of the report names it even when it is not settled."""
 
 
 class Group(NamedTuple):
@@ -98,6 +100,7 @@ def _evaluate(claim: Claim, confidence: float, judged: bool) -> Document:
     return {
         "claim": claim.statement,
         "short": short,
+        "central": claim.central,
         "quantity": claim.quantity,
         "published": claim.published,
         "tests": tests,
