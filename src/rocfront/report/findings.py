@@ -7,6 +7,7 @@ import numpy as np
 from rocfront.errors import counted
 from rocfront.io.documents import Document
 from rocfront.report.claims.verdicts import DEPENDS, MARGIN
+from rocfront.report.readings import HULL
 from rocfront.report.results import Results
 from rocfront.report.wording import listed, number, with_interval
 from rocfront.study.measures import FAIR, LABEL_FREE, MEASURES
@@ -81,8 +82,8 @@ def _level(results: Results) -> dict[str, str]:
 
 
 def _holds(results: Results, claims: list[Document]) -> dict[str, str]:
-    measure = results.closest_measure({"GP-IBC-hull": "GP-IBC"})
-    error = number(results.distance("GP-IBC", "GP-IBC-hull", measure))
+    measure = results.closest_measure({HULL: "GP-IBC"})
+    error = number(results.distance("GP-IBC", HULL, measure))
     text = (
         f"{_named(claims, outcome='yes') or 'No claim is shown to hold.'} Table 4 is {error} "
         f"points on average from the {MEASURES[measure].label.lower()} on the test rows"
@@ -91,7 +92,7 @@ def _holds(results: Results, claims: list[Document]) -> dict[str, str]:
         noise = results.mean([CONTROL], "GP-IBC", measure).mean
         text += f", which gives {number(noise)} on shuffled labels"
     if measure == "auc_members_hull":
-        own = results.distance("GP-IBC", "GP-IBC-hull", "auc_stored_hull")
+        own = results.distance("GP-IBC", HULL, "auc_stored_hull")
         text += f", and {number(own)} from the hull of IBC's own points"
     return {"lead": "What reproduces.", "text": f"{text}."}
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocfront.io.documents import Document
-from rocfront.report.readings import HULL, Readings
+from rocfront.report.readings import HULL, Readings, our_method, spread
 from rocfront.report.results import Results
 from rocfront.report.table import Cell, Table
 from rocfront.study.measures import FAIR, MEASURES
@@ -98,16 +98,15 @@ def by_measure(results: Results) -> dict[str, Table]:
 def _closest(results: Results, readings: Readings | None, family: list[str]) -> _Closest:
     if readings and family != ["SVM-P"]:
         reading = readings.closest(family)
-        spread = partial(readings.cell, reading)
-        return _Closest(reading.label, reading.optimistic, not reading.compatible, spread)
-    measure = results.closest_measure({name: name.removesuffix("-hull") for name in family})
+        cell = partial(readings.cell, reading)
+        return _Closest(reading.label, reading.optimistic, not reading.compatible, cell)
+    measure = results.closest_measure({name: our_method(name) for name in family})
     label, optimistic = MEASURES[measure].label, MEASURES[measure].optimistic
     return _Closest(label, optimistic, False, partial(_spread, results, measure))
 
 
 def _spread(results: Results, measure: str, dataset: str, column: str) -> Spread:
-    values = results.values(dataset, column.removesuffix("-hull"), measure)
-    return float(values.mean()), float(values.std(ddof=1))
+    return spread(results.values(dataset, our_method(column), measure))
 
 
 def _layout(results: Results, index: int, closest: dict[str, _Closest]) -> Table:

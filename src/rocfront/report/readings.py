@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import chdtrc, fdtr, gammaln, stdtr
 
 from rocfront.arrays import Floats
@@ -51,6 +52,17 @@ class Reading(NamedTuple):
         return min(self.p_means, self.p_sds) >= LEVEL
 
 
+def our_method(column: str) -> str:
+    """Return the method behind a published column."""
+    return "GP-IBC" if column == HULL else column
+
+
+def spread(values: ArrayLike) -> tuple[float, float]:
+    """Return the mean and the standard deviation over folds, as the paper gives them."""
+    array = np.asarray(values, dtype=float)
+    return float(array.mean()), float(array.std(ddof=1))
+
+
 def merged(documents: Iterable[Document]) -> Document:
     """Join what the jobs of several data sets wrote."""
     whole: Document = {"grid": {}, "values": [], "variants": []}
@@ -92,7 +104,7 @@ class Readings:
         their_means, their_sds, their_folds = self._published(methods)
         folds, found = self._results.folds, []
         for name, (label, optimistic) in self._grid.items():
-            if all((name, datasets[0], m.removesuffix("-hull")) in self._values for m in methods):
+            if all((name, datasets[0], our_method(m)) in self._values for m in methods):
                 means, sds = np.array(
                     [self._spread(name, d, m) for m in methods for d in datasets]
                 ).T
@@ -258,8 +270,7 @@ class Readings:
         return found
 
     def _spread(self, name: str, dataset: str, published_method: str) -> tuple[float, float]:
-        values = np.array(self._values[name, dataset, published_method.removesuffix("-hull")])
-        return float(values.mean()), float(values.std(ddof=1))
+        return spread(self._values[name, dataset, our_method(published_method)])
 
     def _published(self, methods: Sequence[str]) -> Floats:
         """Return rows of means, standard deviations and folds, with a column per table cell."""

@@ -10,6 +10,7 @@ from rocfront.arrays import Floats
 from rocfront.assessment.intervals import Estimate, Reported, independent_mean
 from rocfront.report.claims.testing import Claim, Group
 from rocfront.report.claims.verdicts import MARGIN, Verdict, about_zero, above, at_most, matches
+from rocfront.report.readings import HULL
 from rocfront.report.results import COUNTERPARTS, Results
 from rocfront.report.wording import number
 from rocfront.study.measures import FAIR, LABEL_FREE, MEASURES, OPTIMISTIC
@@ -190,7 +191,7 @@ def _gains(results: Results) -> Iterator[Claim]:
 
 def _overfitting(results: Results) -> Iterator[Claim]:
     statement = "The convex hull of GP-IBC's test points reaches the AUC of Table 4."
-    hull = _level(results, statement, "Table 4's values", "GP-IBC", "GP-IBC-hull")
+    hull = _level(results, statement, "Table 4's values", "GP-IBC", HULL)
     hulls = [measure for measure in OPTIMISTIC if measure.endswith("hull")]
     yield hull._replace(measures=hulls, by_test_labels=True)
 
@@ -206,7 +207,7 @@ def _overfitting(results: Results) -> Iterator[Claim]:
         measures=list(_OWN_HULLS),
         signed=True,
     )
-    yield _against_published_gain(results, gap, "GP-IBC-hull", "GP-IBC", room)
+    yield _against_published_gain(results, gap, HULL, "GP-IBC", room)
 
     def lost(measure: str, confidence: float) -> Estimate:
         def gain(name: str, kind: str) -> Floats:
