@@ -3,15 +3,13 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-import numpy as np
-import pandas as pd
-
 from rocfront.arrays import Floats
 from rocfront.assessment.intervals import Estimate, Reported, independent_mean
+from rocfront.report.claims import scaling, sweeps
 from rocfront.report.claims.testing import Claim, Group
 from rocfront.report.claims.verdicts import MARGIN, Verdict, about_zero, above, at_most, matches
 from rocfront.report.readings import HULL
-from rocfront.report.results import COUNTERPARTS, Results
+from rocfront.report.results import Results
 from rocfront.report.wording import number
 from rocfront.study.measures import FAIR, LABEL_FREE, MEASURES, OPTIMISTIC
 from rocfront.study.methods import MODELS, POOLS
@@ -261,22 +259,6 @@ def _passes(results: Results) -> Claim:
     )
 
 
-def _swept(results: Results, method: str, measure: str) -> pd.DataFrame:
-    """Return percent AUC, with a row per budget and a column per fold."""
-    rows = results.sweep[results.sweep["method"] == method]
-    if measure not in set(rows["measure"]):
-        measure = COUNTERPARTS[measure]
-    rows = rows[rows["measure"] == measure]
-    return 100 * rows.pivot_table("value", ["population", "generations"], "fold")
-
-
-def _swept_lead(
-    results: Results, method: str, rival: str, measure: str, confidence: float
-) -> Estimate:
-    lead = _swept(results, method, measure) - _swept(results, rival, measure)
-    return results.estimate([lead.mean().to_numpy()], confidence)
-
-
 def _pools_across_budgets(results: Results) -> Iterator[Claim]:
     if len(results.sweep):
         yield Claim(
@@ -284,7 +266,7 @@ def _pools_across_budgets(results: Results) -> Iterator[Claim]:
             "the linear pool's lead across budgets",
             f"L minus GP over all budgets, on {results.title(results.study['swept'])}",
             "above 0 (Figure 5)",
-            partial(_swept_lead, results, "L", "GP"),
+            partial(sweeps.lead, results, "L", "GP"),
             above,
             _POOL_MEASURES,
         )
@@ -293,29 +275,14 @@ def _pools_across_budgets(results: Results) -> Iterator[Claim]:
 def _budgets(results: Results) -> Iterator[Claim]:
     if not len(results.sweep):
         return
-    settings, on = results.config["sweeps"], results.title(results.study["swept"])
-    steps = sorted(set(settings["generations"]))
-
-    def late_minus_early(measure: str, confidence: float) -> Estimate:
-        runs = _swept(results, "GP-IBC", measure).loc[settings["fixed_population"]].loc[steps]
-        half = len(steps) // 2
-        return results.estimate([runs.iloc[-half:].mean() - runs.iloc[:half].mean()], confidence)
-
-    def correlations(measure: str, confidence: float) -> Estimate:
-        with np.errstate(invalid="ignore", divide="ignore"):
-            linear, tree = (
-                _swept(results, pool, measure).corrwith(_swept(results, f"{pool}-IBC", measure))
-                for pool in ("L", "GP")
-            )
-        return results.estimate([linear.fillna(0) - tree.fillna(0)], confidence).clipped(-2, 2)
-
-    if len(steps) > 1:
+    on = results.title(results.study["swept"])
+    if len(set(results.config["sweeps"]["generations"])) > 1:
         yield Claim(
             "More generations do not help GP-IBC.",
             "no gain from more generations",
             f"The later half of the sweep minus the earlier, on {on}",
             "about 0 (Figure 5)",
-            late_minus_early,
+            partial(sweeps.late_minus_early, results),
             partial(at_most, bound=MARGIN),
         )
     yield Claim(
@@ -323,16 +290,16 @@ def _budgets(results: Results) -> Iterator[Claim]:
         "GP-IBC's lead across budgets",
         f"GP-IBC minus L-IBC over all budgets, on {on}",
         "0 or more (Figure 5)",
-        partial(_swept_lead, results, "GP-IBC", "L-IBC"),
+        partial(sweeps.lead, results, "GP-IBC", "L-IBC"),
         above,
     )
-    if len(_swept(results, "L", "auc")) > 2:
+    if len(sweeps.by_budget(results, "L", "auc")) > 2:
         yield Claim(
             "Across budgets, IBC follows the linear pool more closely than it follows the trees.",
             "the correlations of Figure 5",
             f"The correlation of L with L-IBC minus that of GP with GP-IBC, on {on}",
             "above 0 (Figure 5)",
-            correlations,
+            partial(sweeps.correlation_gap, results),
             above,
             LABEL_FREE,
             digits=2,
@@ -379,11 +346,7 @@ def _protocol(results: Results) -> Iterator[Claim]:
 
 
 def _cost(results: Results) -> Iterator[Claim]:
-    timings = pd.DataFrame(results.study["scaling"]).astype({"size": float, "seconds": float})
-
-    def exponents(work: str) -> Floats:
-        logs = timings[timings["work"] == work].groupby("replicate")[["size", "seconds"]]
-        return logs.apply(lambda t: np.log(t).cov().iloc[0, 1] / np.log(t["size"]).var()).to_numpy()
+    exponents = partial(scaling.exponents, results.study["scaling"])
 
     def claim(
         statement: str,
