@@ -5,6 +5,7 @@ import csv
 import numpy as np
 import pytest
 from scipy import stats
+from simulated_study import SCORING, described
 
 from rocfront.assessment.intervals import Estimate, Reported, cross_validated_mean
 from rocfront.report.beyond import beyond_tables
@@ -17,9 +18,8 @@ from rocfront.report.results import Results
 from rocfront.study.config import Config
 from rocfront.study.home import PUBLISHED_VALUES
 from rocfront.study.measures import MEASURES, PARTIAL
-from rocfront.study.methods import METHODS, MODELS
+from rocfront.study.methods import METHODS
 
-SCORING = [name for group in MODELS.values() for name in group]
 EXPONENTS = {"method_rows": 1, "svm_rows": 2, "ibc_members": 1, "predict_members": 2}
 
 
@@ -97,6 +97,7 @@ def results_with(final, vote, pool=0.92, noise=0.001):
     ]
     study = {
         "config": Config().model_dump(),
+        "methods": described(METHODS),
         "entries": {"wdbc": {}},
         "published": published,
         "scaling": timings,

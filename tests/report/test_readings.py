@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from running import ROOT
 from scipy import stats
+from simulated_study import described
 
 from rocfront.report.readings import COLUMNS, Readings, agreement, expected_errors
 from rocfront.report.results import Results
@@ -30,6 +31,7 @@ def readings_of(**changes):
         for fold, unit in enumerate(UNIT)
     ]
     study = {"config": Config().model_dump(), "published": published, "entries": {"heart": {}}}
+    study["methods"] = described(COLUMNS[:-1])
     values = [
         place | {"reading": name, "method": method, "value": (mean + shift + sd * factor * u) / 100}
         for name, (shift, factor) in changes.items()

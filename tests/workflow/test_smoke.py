@@ -139,7 +139,8 @@ def test_one_core_and_two_give_identical_tables_on_a_copy_of_pima(tmp_path):
     table = pd.read_csv(tmp_path / "on 1/reports/tiny/tables/table3.csv")
     assert table.dropna(subset="auc").Data.tolist() == ["Pima", "Pima"]
     pages = [(tmp_path / f"on {n}/reports/tiny/report.html").read_text() for n in (1, 2)]
-    assert pages[0] == pages[1]
+    first, second = (re.sub(r'(?s)<section class="timed">.*?</section>', "", p) for p in pages)
+    assert first == second != pages[0]
     assert str(tmp_path) not in pages[0]
 
 

@@ -125,6 +125,8 @@ rule report:
         traces=all_traces,
     output:
         page=report(f"{plan.reports}/report.html", caption="../report/page.rst", category="Report"),
+        # Times differ between runs, so they stay out of tables/.
+        timings=f"{plan.reports}/timings.csv",
         receipt=f"{JOBS}/report/receipt.json",
     log:
         f"{JOBS}/report/log.txt",

@@ -47,6 +47,16 @@ def cross_validated_mean(
     `minus` holds independent results to subtract, such as a paper's on the same data sets. Their
     variances are corrected in the same way, and widen the interval.
     """
+    return cross_validated_test(samples, folds, minus, confidence)[0]
+
+
+def cross_validated_test(
+    samples: Iterable[ArrayLike],
+    folds: int,
+    minus: Iterable[Reported] = (),
+    confidence: float = CONFIDENCE,
+) -> tuple[Estimate, float]:
+    """Return `cross_validated_mean`, and the two-sided p-value of its being zero."""
     arrays = [np.asarray(sample, dtype=float) for sample in samples]
     sizes = np.array([len(array) for array in arrays])
     variances = np.array([array.var(ddof=1) for array in arrays]) * (1 / sizes + 1 / (folds - 1))
@@ -56,7 +66,7 @@ def cross_validated_mean(
         sizes = np.append(sizes, other.folds)
         scale = 1 / other.folds + 1 / (other.folds - 1)
         variances = np.append(variances, other.deviation**2 * scale)
-    return _t_interval(mean, variances / len(arrays) ** 2, sizes, confidence)[0]
+    return _t_interval(mean, variances / len(arrays) ** 2, sizes, confidence)
 
 
 def independent_mean(values: ArrayLike, confidence: float = CONFIDENCE) -> Estimate:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from rocfront.io.documents import Document
-from rocfront.report.wording import listed
+from rocfront.report.wording import abridged, listed
 from rocfront.study.comparison import (
     IDENTICAL,
     TOLERANCE,
@@ -20,8 +20,8 @@ Tables = Mapping[str, str]
 _LIBRARY_METHODS = {"LRS", "LRS-IBC", "SVM-P", *MODELS["estimators"], *MODELS["baselines"]}
 # A difference in the last digits rarely changes a fold, and another setting changes most.
 _FEW_FOLDS = 0.25
+_LEAVE_FOLDS = {"repeats", "methods", "fpr_budgets", "threshold_folds"}
 _NOT_SETTINGS = {"name", "strict", "bundle", "datasets", "pima_file"}
-_MAX_NAMED = 6
 
 
 def against_published(published: Tables, found: Tables, study: Document) -> str:
@@ -46,21 +46,21 @@ def against_published(published: Tables, found: Tables, study: Document) -> str:
 
 def _extent(methods: list[MethodDifference], tables: list[str]) -> str:
     if not methods:
-        return f"No test fold that both runs have differs; the tables are {_some(tables)}."
+        return f"No test fold that both runs have differs; the tables are {abridged(tables)}."
     described = [
         f"{one.method} ({one.different} of {one.folds} folds, by "
         + (f"up to {one.largest:.1f}" if one.largest >= TOLERANCE else f"under {TOLERANCE}")
         + " points)"
         for one in methods
     ]
-    return f"Test AUC differs for {_some(described)}."
+    return f"Test AUC differs for {abridged(described)}."
 
 
 def _cause(methods: list[MethodDifference], settings: list[str], data: list[str]) -> str:
-    known = [f"other settings ({_some(settings)})"] if settings else []
-    known += [f"other data sets ({_some(data)})"] if data else []
-    # One data set more or less leaves the others' folds alone, and so do more repeats.
-    explains_folds = set(settings) - {"repeats"} or any("changed" in entry for entry in data)
+    known = [f"other settings ({abridged(settings)})"] if settings else []
+    known += [f"other data sets ({abridged(data)})"] if data else []
+    # One data set more or less leaves the others' folds alone, and so do these settings.
+    explains_folds = set(settings) - _LEAVE_FOLDS or any("changed" in entry for entry in data)
     if explains_folds or (known and not methods):
         return listed(known)
     if not methods:
@@ -98,8 +98,3 @@ def _other_data(published: Tables, found: Tables) -> Iterator[str]:
             yield f"{'without' if name in old else 'with'} {name}"
         elif any(old[name].get(column, cell) != cell for column, cell in new[name].items()):
             yield f"{name} changed"
-
-
-def _some(items: list[str]) -> str:
-    hidden = len(items) - _MAX_NAMED
-    return listed([*items[:_MAX_NAMED], f"{hidden} more"] if hidden > 1 else items)

@@ -35,15 +35,31 @@ def beyond_tables(results: Results) -> dict[str, Table]:
     pairs += [
         (method, rival) for method in ("Rule", "Combiner") for rival in ("GP-IBC", "Logistic")
     ]
-    whole_curves = {"AUC": FAIR, "Partial AUC": "partial_auc_vote"}
-    tables = {"differences": differences_table(results, pairs, whole_curves)}
-    if set(ABLATIONS) <= set(results.methods):
-        changes = [(name + fused, "GP" + fused) for name in ABLATIONS for fused in ("", "-IBC")]
+    pairs = [pair for pair in pairs if not results.lacking(pair)] + _users_pairs(results)
+    changes = [(name + fused, "GP" + fused) for name in ABLATIONS for fused in ("", "-IBC")]
+    changes = [pair for pair in changes if not results.lacking(pair)]
+    tables = {}
+    if pairs:
+        whole_curves = {"AUC": FAIR, "Partial AUC": "partial_auc_vote"}
+        tables["differences"] = differences_table(results, pairs, whole_curves)
+    if changes:
         measures = {"AUC": "auc", "Partial AUC": "partial_auc", "AUC of the vote": FAIR}
         tables["ablations"] = differences_table(results, changes, measures)
     return tables
 
 
+def _users_pairs(results: Results) -> list[tuple[str, str]]:
+    """Set each of the user's methods against the usual rivals, or else against the first other."""
+    usual = list(filter(results.is_built_in, ["Ensemble", *MODELS["baselines"], "GP-IBC"]))
+    first = sorted(results.methods, key=results.is_built_in, reverse=True)[:1]
+    return [
+        (method, rival)
+        for method in results.lacking(results.methods)
+        for rival in usual or first
+        if rival != method
+    ]
+
+
 def first_rules(rules: list[Document]) -> list[Document]:
-    """Return each data set's rule from the first fold of the first repeat."""
+    """Return each data set's rules from the first fold of the first repeat."""
     return [rule for rule in rules if rule["repeat"] == rule["fold"] == 0]

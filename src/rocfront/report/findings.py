@@ -8,10 +8,10 @@ from rocfront.errors import counted
 from rocfront.io.documents import Document
 from rocfront.report.claims.verdicts import DEPENDS, MARGIN
 from rocfront.report.readings import HULL
-from rocfront.report.results import Results
+from rocfront.report.results import PAPER_NEEDS, Results
 from rocfront.report.wording import listed, number, with_interval
 from rocfront.study.measures import FAIR, LABEL_FREE, MEASURES
-from rocfront.study.methods import CONTROL, POOLS
+from rocfront.study.methods import CONTROL, KNOWN_AUC, MODELS
 
 _BUDGETS = {
     "linear": ["population", "generations"],
@@ -39,26 +39,40 @@ def notices(results: Results) -> Iterator[dict[str, str]]:
     left_out = [
         name for name in results.in_paper if name not in study["entries"] and name != "pima"
     ]
-    if left_out:
+    if left_out and results.is_replication:
         titles = listed(map(results.title, left_out))
         yield {"lead": "Not every data set.", "text": f"The config leaves out {titles}."}
 
 
-def findings(results: Results, groups: list[Document]) -> Iterator[dict[str, str]]:
+def omissions(results: Results) -> Iterator[str]:
+    """Say which parts of the report are left out for want of a method."""
+    if results.paper_datasets and not results.compared:
+        lacking = results.lacking(PAPER_NEEDS)
+        yield (
+            "The paper's tables, claims and findings, and the match with the published run, need "
+            f"{listed(PAPER_NEEDS)}."
+            + (f" This study lacks {listed(lacking)}." if lacking != PAPER_NEEDS else "")
+        )
+    any_of = {
+        "The figures of one fold's trees, and the example of IBC's rules, need": ["GP", "GP-IBC"],
+        "The control with a known AUC needs": KNOWN_AUC,
+        "The short rule for each data set needs": ["Rule"],
+        "The comparison of pools with random subspaces needs": ["LRS", "LRS-IBC"],
+    }
     if results.compared:
-        claims = [claim for group in groups if group["judged"] for claim in group["claims"]]
-        yield from (
-            _level(results),
-            _holds(results, claims),
-            _fails(results, claims),
-            _open(claims),
-        )
-    else:
-        yield best_method(results, FAIR, "has the highest held-out AUC here")
-        yield best_method(
-            results, "partial_auc_vote", "detects most at few false alarms, by partial AUC"
-        )
-        yield _combination(results)
+        any_of["Our values and claims for the pool of SVMs need"] = ["SVM-P"]
+        any_of["The claim of parity with a standard classifier needs"] = MODELS["baselines"]
+    for part, methods in any_of.items():
+        if results.lacking(methods) == methods:
+            yield f"{part} {' or '.join(methods)}."
+
+
+def findings(results: Results, groups: list[Document]) -> list[dict[str, str]]:
+    """Return what reproduces of the paper, if the run is set beside it."""
+    if not results.compared:
+        return []
+    claims = [claim for group in groups if group["judged"] for claim in group["claims"]]
+    return [_level(results), _holds(results, claims), _fails(results, claims), _open(claims)]
 
 
 def _level(results: Results) -> dict[str, str]:
@@ -128,36 +142,3 @@ def _named(claims: list[Document], opening: str = "", **wanted: str) -> str:
     names = dict.fromkeys(claim["short"] for claim in claims if wanted.items() <= claim.items())
     text = opening + "; ".join(names) if names else ""
     return text and f"{text[0].upper()}{text[1:]}."
-
-
-def _combination(results: Results) -> dict[str, str]:
-    train, test = (
-        results.estimate(
-            np.mean(
-                [results.values(name, f"{p}-IBC", m) - results.values(name, p, m) for p in POOLS],
-                axis=0,
-            )
-            for name in results.datasets
-        )
-        for m in ("train_auc", FAIR)
-    )
-    effect = "helps" if test.low > 0 else "lowers AUC" if test.high < 0 else "shows no clear gain"
-    return {
-        "lead": f"On new rows, the paper's IBC {effect}.",
-        "text": f"Against the pools that it combines, IBC changes AUC by "
-        f"{number(train.mean, signed=True)} points on the training rows, and by "
-        f"{with_interval(test, signed=True)} on the test rows, as a vote.",
-    }
-
-
-def best_method(results: Results, measure: str, distinction: str) -> dict[str, str]:
-    means = {method: results.mean(results.datasets, method, measure) for method in results.methods}
-    best, second = sorted(means, key=lambda method: -means[method].mean)[:2]
-    over = f" over {len(results.datasets)} data sets" if len(results.datasets) > 1 else ""
-    lead = results.gain(results.datasets, best, second, measure)
-    return {
-        "lead": f"{best} {distinction}.",
-        "text": f"It reaches {with_interval(means[best])}{over}. Its lead on {second}, "
-        f"{with_interval(lead, signed=True)}, "
-        f"is {'beyond' if lead.low > 0 else 'within'} the uncertainty.",
-    }

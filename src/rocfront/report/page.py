@@ -12,10 +12,12 @@ from markupsafe import Markup, escape
 from rocfront.io.documents import read_json
 from rocfront.io.files import write_file
 from rocfront.report.agreement import against_published
+from rocfront.report.comparison.cost import cost
 from rocfront.study.comparison import read_tables
 from rocfront.study.home import published_tables
 from rocfront.study.runner.job import Job
 from rocfront.study.runner.receipts import lineage, read_receipts, touch_notice
+from rocfront.study.timings import fit_seconds
 
 ASSETS = "templates"
 
@@ -30,14 +32,17 @@ def run(job: Job) -> None:
     )
     templates.filters |= {"data_uri": _data_uri, "prose": _prose, "yaml": _yaml}
     summary = read_json(job.input("summary"))
-    receipts = read_receipts(job.input("summary").parent)
+    receipts, _ = lineage(chain(*job.inputs.values()), read_receipts(job.input("summary").parent))
+    timed = cost(fit_seconds(receipts, summary["study"]["methods"]), summary)
+    write_file(job.output("timings"), timed["csv"])
     published = read_tables(published_tables())
     templates.globals |= {
         **summary,
         "against_published": against_published(published, summary["files"], summary["study"]),
-        "touched": touch_notice(lineage(chain(*job.inputs.values()), receipts)[0]),
+        "touched": touch_notice(receipts),
+        "cost": timed,
         "figures": read_json(job.input("figures")),
-        "traces": [read_json(path) for path in job.inputs["traces"]],
+        "traces": [read_json(path) for path in job.inputs.get("traces", [])],
     }
     write_file(job.output("page"), templates.get_template("report.html").render())
 

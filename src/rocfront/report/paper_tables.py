@@ -51,7 +51,8 @@ def side_by_side(
         closest: dict[str, _Closest] = {}
         legend = legends.setdefault(f"paper_table{index}", [])
         for kind in _KINDS:
-            if not (family := [name for name in columns if name in kind]):
+            family = [name for name in columns if name in kind]
+            if not family or results.lacking(map(our_method, kind)):
                 continue
             found = _closest(results, readings, kind)
             closest |= dict.fromkeys(family, found)

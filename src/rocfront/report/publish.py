@@ -17,6 +17,8 @@ def run(job: Job) -> None:
     reasons = [f"{notice['lead']} {notice['text']}" for notice in summary["notices"]]
     if not summary["compared"] or any("reading" in entry for entry in entries.values()):
         reasons.append("It is not the paper's data sets alone. Share it with the target `bundle`.")
+    if not summary["has_default_methods"]:
+        reasons.append("Its `methods` are not the default ones. Share it with the target `bundle`.")
     off = [
         key
         for key, part in config.items()

@@ -1,4 +1,4 @@
-"""Figures of the study's results: the headline, every fold, and the paper's Figures 5 to 7."""
+"""Figures of the results: GP-IBC against the paper, every fold, and the paper's Figures 5 to 7."""
 
 from typing import Any
 
@@ -9,14 +9,21 @@ from matplotlib.collections import LineCollection
 
 from rocfront.io.documents import Document
 from rocfront.report.results import Results
-from rocfront.report.style import COLOURS, INK, Panel, legend_below, new_axes, panel, roc_axes
+from rocfront.report.style import (
+    COLOURS,
+    INK,
+    Panel,
+    legend_below,
+    looks,
+    new_axes,
+    panel,
+    roc_axes,
+)
 from rocfront.study.measures import FAIR, MEASURES
 
 
-def headline(results: Results) -> Panel:
+def reproduced(results: Results) -> Panel:
     """GP-IBC on each data set: as published, and under each reading that is free of test labels."""
-    if not results.compared:
-        return folds(results, results.datasets[0], "headline")
     axes = new_axes("GP-IBC: published and reproduced", 4.6, 2.1 + 0.55 * len(results.compared))
     rows, colour = np.arange(len(results.compared)), COLOURS["GP-IBC"]
     published, deviation, _ = np.array(results.reported("GP-IBC")).T
@@ -53,25 +60,24 @@ def headline(results: Results) -> Panel:
         f"{results.values(name, 'GP-IBC', FAIR).mean():.1f}"
         for name, value in zip(results.compared, published, strict=True)
     )
-    return panel(axes, "headline", f"AUC of GP-IBC. {alt}.")
+    return panel(axes, "reproduced", f"AUC of GP-IBC. {alt}.")
 
 
-def folds(results: Results, dataset: str, name: str = "") -> Panel:
+def folds(results: Results, dataset: str) -> Panel:
     """Each method's held-out AUC on one data set: every fold, the mean and its interval."""
     methods = [method for method in results.methods if results.has(dataset, method, "auc")]
     axes = new_axes(results.title(dataset), height=1.0 + 0.2 * len(methods))
     rows = pd.DataFrame({method: results.nearest(dataset, method, FAIR) for method in methods})
     mean, low, high = np.array([results.mean([dataset], method, FAIR) for method in methods]).T
-    sns.stripplot(rows, orient="h", palette=COLOURS, jitter=False, size=5.5, alpha=0.8, ax=axes)
+    palette = {method: look.colour for method, look in looks(results.methods).items()}
+    sns.stripplot(rows, orient="h", palette=palette, jitter=False, size=5.5, alpha=0.8, ax=axes)
     axes.hlines(range(len(methods)), low, high, color=INK, linewidth=0.8, zorder=4)
     axes.plot(
         mean, range(len(methods)), "|", color=INK, markersize=11, markeredgewidth=1.8, zorder=4
     )
     axes.set(xlabel="Held-out AUC (%)")
     alt = ", ".join(f"{method} {value:.1f}" for method, value in zip(methods, mean, strict=True))
-    return panel(
-        axes, name or f"folds-{dataset}", f"Mean held-out AUC on {results.title(dataset)}: {alt}."
-    )
+    return panel(axes, f"folds-{dataset}", f"Mean held-out AUC on {results.title(dataset)}: {alt}.")
 
 
 def sweeps(results: Results) -> list[Panel]:

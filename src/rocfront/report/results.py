@@ -10,11 +10,14 @@ from numpy.typing import ArrayLike
 from rocfront.arrays import Floats
 from rocfront.assessment.intervals import CONFIDENCE, Estimate, Reported, cross_validated_mean
 from rocfront.study.measures import MEASURES
-from rocfront.study.methods import METHODS
+from rocfront.study.methods import ABLATIONS, METHODS
 
 _COLUMNS = ["dataset", "method", "repeat", "fold", "measure", "value"]
 _COUNTS = ("passes", "members")
 _PAPER_FOLDS = 5
+_MANY = 8
+PAPER_NEEDS = ["L", "L-IBC", "GP", "GP-IBC", "LRS-IBC"]
+"""The methods without which a run is not set beside the paper."""
 # A pool stores no points beyond its vertices, and a scoring model's own curve is already whole.
 COUNTERPARTS = {
     "auc_stored": "auc",
@@ -40,19 +43,27 @@ class Results:
     datasets : list of str
         The data sets that ran, in the config's order.
     compared : list of str
-        Those of them for which the paper has values.
+        Those of them for which the paper has values, if the study has the paper's methods.
+    described : dict
+        What the study says of each of its `methods`.
+    is_replication : bool
+        Whether at least half of the data sets are compared.
+    has_many : bool
+        Whether there are too many data sets for a column or a panel each.
     """
 
-    def __init__(self, measures: dict[str, list[dict[str, Any]]], study: dict[str, Any]) -> None:
+    def __init__(self, measures: dict[str, Any], study: dict[str, Any]) -> None:
         self.study, self.config = study, study["config"]
         self.folds: int = self.config["folds"]
-        self.rows, self.control, self.known, self.variants = (
+        self.rows, self.control, self.known, self.variants, self.predictions = (
             pd.DataFrame(measures.get(part, []), columns=_COLUMNS)
-            for part in ("study", "control", "known", "variants")
+            for part in ("study", "control", "known", "variants", "predictions")
         )
         self.sweep = pd.DataFrame(
             measures["sweep"], columns=[*_COLUMNS[:2], "population", "generations", *_COLUMNS[2:]]
         )
+        self.budgets = pd.DataFrame(measures.get("budgets", []))
+        self.curves = measures.get("curves", {"fpr": [], "rows": []})
         as_points = self.known.assign(method=[f"{name} as points" for name in self.known["method"]])
         self._values = {
             key: group.to_numpy(dtype=float)
@@ -67,10 +78,39 @@ class Results:
         self.bounded = {row["dataset"] for row in measures["study"] if row.get("bounded")}
         ran, methods = set(self.rows["dataset"]), set(self.rows["method"])
         self.datasets = [name for name in study["entries"] if name in ran]
-        self.methods = [name for name in METHODS if name in methods]
+        self.described = {name: one for name, one in study["methods"].items() if name in methods}
+        self.methods = list(self.described)
         in_paper = list(dict.fromkeys(row["dataset"] for row in study["published"]))
-        self.compared = [name for name in self.datasets if name in in_paper]
+        self.paper_datasets = [name for name in self.datasets if name in in_paper]
+        self.compared = [] if self.lacking(PAPER_NEEDS) else self.paper_datasets
         self.in_paper = in_paper if self.compared else []
+        self.is_replication = 2 * len(self.compared) >= len(self.datasets)
+        self.has_many = len(self.datasets) > _MANY
+
+    def is_built_in(self, method: str) -> bool:
+        """Say whether the study has this method, as rocfront defines it."""
+        return method in self.described and self.described[method]["built_in"]
+
+    def lacking(self, methods: Iterable[str]) -> list[str]:
+        return [method for method in methods if not self.is_built_in(method)]
+
+    def featured(self, usual: Iterable[str]) -> list[str]:
+        """Return a table's methods. Of the default list it shows only the `usual`, and else all."""
+        default = [name for name in METHODS if name.removesuffix("-IBC") not in ABLATIONS]
+        hidden = set() if self.lacking(default) else METHODS.keys() - set(usual)
+        return [method for method in self.methods if method not in hidden]
+
+    def fusions(self) -> list[tuple[str, str]]:
+        """Return each method that fuses a pool by IBC, with the one that takes that pool's hull."""
+        hulls = [
+            (one["pool"], name) for name, one in self.described.items() if one["fusion"] == "hull"
+        ]
+        first = dict(reversed(hulls))
+        return [
+            (name, first[one["pool"]])
+            for name, one in self.described.items()
+            if one["fusion"] == "ibc" and one["pool"] in first
+        ]
 
     def title(self, dataset: str) -> str:
         return self.study["titles"][dataset]

@@ -1,10 +1,12 @@
 """The look that all figures share. Each panel is its own SVG, so a phone can stack them."""
 
 import io
-from typing import Any
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
-import seaborn as sns
+import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -36,6 +38,29 @@ INK, GREY = "#222222", "#8A8A8A"
 SERIES = ["#332288", "#AA4499", "#117733", "#999933"]
 """For lines that stand for no method of the study."""
 
+# For users' methods, from Tol's palettes. Neighbours differ in lightness as well as in hue.
+_SPARE_COLOURS = [
+    "#117733", "#EE3377", "#33BBEE", "#997700", "#000000", "#EE7733",
+    "#004488", "#44AA99", "#994455", "#BBBB44", "#AA4499", "#6699CC",
+]  # fmt: skip
+# Their numbers share no factor, so the first 36 methods each have a pair of their own.
+_MARKERS, _LINES = "os^DvP<X>", ["-", "--", "-.", ":"]
+
+
+class Look(NamedTuple):
+    colour: str
+    marker: str
+    line: str
+
+
+def looks(methods: Sequence[str]) -> dict[str, Look]:
+    """Return how each of a study's methods is drawn."""
+    spare = cycle(_SPARE_COLOURS)
+    return {
+        method: Look(COLOURS.get(method) or next(spare), marker, line)
+        for method, marker, line in zip(methods, cycle(_MARKERS), cycle(_LINES))
+    }
+
 
 def use_style() -> None:
     settings: dict[str, Any] = {
@@ -45,12 +70,21 @@ def use_style() -> None:
         "legend.fontsize": 8.5,
         "axes.titlesize": 10.5,
         "axes.titleweight": "bold",
+        "lines.linewidth": 1.2,
+        "lines.markersize": 4.8,
+        "lines.markeredgewidth": 1.0,
+        "patch.edgecolor": "white",
+        "patch.force_edgecolor": True,
+        "patch.linewidth": 0.8,
+        **dict.fromkeys(["font.size", "axes.labelsize"], 10.08),
+        **dict.fromkeys(["xtick.labelsize", "ytick.labelsize"], 9.24),
         "svg.fonttype": "none",
         "svg.hashsalt": "rocfront",
         "text.parse_math": False,
     }
     mpl.use("svg")
-    sns.set_theme("paper", "whitegrid", font_scale=1.05, rc=settings)
+    # Matplotlib's copy of seaborn's theme spares the page's job the import of seaborn.
+    mpl.style.use(["seaborn-v0_8-whitegrid", "seaborn-v0_8-paper", settings])
 
 
 def new_axes(title: str = "", width: float = 3.9, height: float = 3.7) -> Axes:

@@ -14,7 +14,11 @@ from rocfront.report.beyond import beyond_tables, first_rules
 from rocfront.report.claims.statements import claim_groups
 from rocfront.report.claims.testing import claims_table, corrected_confidence, evaluate_claims
 from rocfront.report.claims.verdicts import MARGIN
-from rocfront.report.findings import best_method, findings, notices
+from rocfront.report.comparison import budgets, sentences
+from rocfront.report.comparison.questions import LARGE, question_tables
+from rocfront.report.comparison.ranking import Ranking
+from rocfront.report.comparison.tables import ranking_tables
+from rocfront.report.findings import findings, notices, omissions
 from rocfront.report.paper_tables import by_measure, side_by_side
 from rocfront.report.readings import Readings, merged
 from rocfront.report.results import Results
@@ -34,10 +38,11 @@ def run(job: Job) -> None:
     }
     tried = merged(map(read_json, job.inputs.get("readings", [])))
     results = Results(measures | {"variants": tried["variants"]}, study)
-    readings = Readings(tried, results) if tried["values"] else None
+    readings = Readings(tried, results) if tried["values"] and results.compared else None
     facts = [_shareable(read_json(path)) for path in job.inputs["facts"]]
     groups = claim_groups(results)
     judged = evaluate_claims(groups)
+    ranking, rates = Ranking(results, FAIR), budgets.by_dataset(results.budgets)
     made = {
         "data": tables.data_table(results, facts),
         "held_out": tables.held_out_table(results, "auc"),
@@ -47,7 +52,12 @@ def run(job: Job) -> None:
         "ranking": tables.held_out_table(results, FAIR),
         "ranking_partial": tables.held_out_table(results, "partial_auc_vote"),
         "known": tables.known_auc_table(results),
+        **ranking_tables(ranking),
+        **question_tables(results, {fact["dataset"]: fact["rows"] for fact in facts}),
+        "budgets": budgets.budget_table(results, rates),
     }
+    if len(results.predictions):
+        made["prediction_means"] = budgets.prediction_table(results)
     closest: Document = {}
     if results.compared:
         layouts, closest = side_by_side(results, readings)
@@ -63,7 +73,7 @@ def run(job: Job) -> None:
         about_evolved, evolved_files = evolved.sentences(sets, contrasts), sets.csv_files()
         made |= evolved.tables(sets, contrasts)
     job.fill("evolved", evolved_files)
-    shown = {name: table.summary() for name, table in made.items()}
+    shown = {name: table.summary() for name, table in made.items() if table.rows}
 
     is_test = results.rows["measure"].isin([*MEASURES, *PARTIAL])
     long_tables |= {
@@ -72,6 +82,9 @@ def run(job: Job) -> None:
         "control": results.control,
         "sweep": results.sweep,
         "variants": results.variants,
+        "budget_counts": results.budgets,
+        "budgets_by_dataset": rates,
+        "predictions": results.predictions.round(6),
     }
     files = {name: table["csv"] for name, table in shown.items()}
     files |= {name: _csv(rows) for name, rows in long_tables.items() if len(rows)}
@@ -81,9 +94,17 @@ def run(job: Job) -> None:
     summary = {
         "study": study,
         "notices": list(notices(results)),
-        "findings": list(findings(results, judged)),
+        "findings": findings(results, judged),
+        "omissions": list(omissions(results)),
+        "is_replication": results.is_replication,
+        "has_many": results.has_many,
+        "has_default_methods": results.methods == list(METHODS) and not results.lacking(METHODS),
+        "has_points": any(one["kind"] != "model" for one in results.described.values()),
         "pools_finding": readings and readings.pools_sentence(),
-        "best": best_method(results, FAIR, "has the highest held-out AUC here"),
+        "comparison": sentences.summary(ranking, Ranking(results, "partial_auc_vote")),
+        "unmeasured_budgets": budgets.unmeasured(rates),
+        "min_false_alarms": budgets.MIN_FALSE_ALARMS,
+        "large": LARGE,
         "claims": judged,
         "claim_confidence": corrected_confidence(groups),
         "closest": closest,
@@ -97,7 +118,7 @@ def run(job: Job) -> None:
         "files": files,
         "datasets": results.datasets,
         "compared": [results.title(name) for name in results.compared],
-        "methods": {method: METHODS[method] for method in results.methods},
+        "methods": _meanings(results),
         "facts": facts,
         "bounded": [results.title(name) for name in results.datasets if name in results.bounded],
         "sources": {path.parent.name: read_json(path) for path in job.inputs["sources"]},
@@ -107,6 +128,17 @@ def run(job: Job) -> None:
         "confidence": CONFIDENCE,
     }
     write_json(job.output("summary"), summary)
+
+
+def _meanings(results: Results) -> dict[str, str]:
+    """Describe each method. "The same pool" is the one of the line above, or else is named."""
+    meanings, previous = {}, None
+    for name, one in results.described.items():
+        meanings[name] = one["about"]
+        if one["fusion"] == "ibc" and one["pool"] != previous:
+            meanings[name] = one["about"].replace("the same pool", f"the pool of {one['pool']}")
+        previous = one["pool"]
+    return meanings
 
 
 def _rows(path: Path) -> list[dict[str, str]]:

@@ -14,6 +14,8 @@ class Cell:
     text: str = ""
     detail: str = ""
     values: dict[str, float | str] = field(default_factory=dict)
+    mark: str = ""
+    """A class of the page's style sheet."""
 
 
 @dataclass
@@ -23,6 +25,8 @@ class Table:
     columns: Sequence[str]
     labels: int = 1
     rows: list[list[Cell]] = field(default_factory=list)
+    transposed_under: str = ""
+    """If set, the page shows the columns as rows, under this heading. The CSV stays as it is."""
 
     def add(self, *cells: Cell | str) -> None:
         self.rows.append([Cell(c, values={"": c}) if isinstance(c, str) else c for c in cells])
@@ -33,10 +37,17 @@ class Table:
             for position in range(len(self.columns))
             for suffix in dict.fromkeys(key for row in self.rows for key in row[position].values)
         ]
+        columns, rows = list(self.columns), self.rows
+        if self.transposed_under:
+            first, *others = zip(map(Cell, columns), *rows, strict=True)
+            columns = [self.transposed_under, *(cell.text for cell in first[1:])]
+            rows = [list(row) for row in others]
         return {
-            "columns": list(self.columns),
+            "columns": columns,
             "labels": self.labels,
-            "rows": [[{"text": c.text, "detail": c.detail} for c in row] for row in self.rows],
+            "rows": [
+                [{"text": c.text, "detail": c.detail, "mark": c.mark} for c in row] for row in rows
+            ],
             "csv": csv_text(
                 [f"{self.columns[position]} {suffix}".strip() for position, suffix in keys],
                 (

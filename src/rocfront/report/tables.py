@@ -18,11 +18,15 @@ def held_out_table(results: Results, measure: str) -> Table:
     columns = [results.title(name) for name in results.datasets]
     if len(groups) > 1:
         groups, columns = [results.datasets, *groups], ["Mean", *columns]
-    table = Table(["Method", *columns])
+    table = Table(["Method", *columns], transposed_under="Data" * results.has_many)
     for method in results.methods:
         table.add(
             method, *(estimate_cell(results.mean(group, method, measure)) for group in groups)
         )
+    for column in list(zip(*table.rows, strict=True))[1:]:
+        best = max(column, key=lambda cell: float(cell.values[""])).text
+        for cell in column:
+            cell.mark = "best" if cell.text == best and len(column) > 1 else ""
     return table
 
 
@@ -30,7 +34,9 @@ def overfitting_table(results: Results) -> Table:
     table = Table(
         ["Method", "Training", "Test", "Drop", "Members used", "Passes", "Test, as a vote"]
     )
-    for method in _FUSED:
+    for method in results.featured(_FUSED):
+        if not results.has(results.datasets[0], method, "train_auc"):
+            continue
         drop = results.estimate(
             results.values(name, method, "train_auc") - results.values(name, method)
             for name in results.datasets
@@ -48,7 +54,7 @@ def overfitting_table(results: Results) -> Table:
 
 def control_table(results: Results) -> Table:
     table = Table(["Method", *MEASURES])
-    for method in [*_FUSED, "SVM-P"]:
+    for method in results.featured([*_FUSED, "SVM-P"]):
         table.add(
             method,
             *(

@@ -19,6 +19,16 @@ def with_interval(found: Estimate, digits: int = 1, signed: bool = False) -> str
     return f"{number(found.mean, digits, signed)} ({interval(found, digits, signed)})"
 
 
+def p_value(value: float) -> str:
+    return "< 0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def abridged(items: list[str], most: int = 6) -> str:
+    """List the first `most` items and count the rest, unless that is only one."""
+    hidden = len(items) - most
+    return listed([*items[:most], f"{hidden} more"] if hidden > 1 else items)
+
+
 def listed(items: Iterable[str]) -> str:
     *first, last = items
     return f"{', '.join(first)} and {last}" if first else last

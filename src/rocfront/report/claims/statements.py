@@ -145,7 +145,9 @@ def _ibc_levels(results: Results) -> Iterator[Claim]:
         "GP-IBC",
         "single",
     )
-    best = max(MODELS["baselines"], key=lambda name: results.mean(results.compared, name).mean)
+    if not (baselines := list(filter(results.is_built_in, MODELS["baselines"]))):
+        return
+    best = max(baselines, key=lambda name: results.mean(results.compared, name).mean)
     yield Claim(
         "GP-IBC is comparable with the best standard classifier on the same folds.",
         "parity with our best baseline",
@@ -398,5 +400,7 @@ def _cost(results: Results) -> Iterator[Claim]:
 
 
 def _svm_pool(results: Results) -> Iterator[Claim]:
+    if results.lacking(["SVM-P"]):
+        return
     yield _level(results, "SVM-P reaches the AUC of Table 1.", "", "SVM-P")
     yield _comparison(results, "GP-IBC comes close to the pool of SVMs.", "", "GP-IBC", "SVM-P")

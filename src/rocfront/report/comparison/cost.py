@@ -1,0 +1,75 @@
+"""Accuracy against fit time. Times differ between runs, so only the page's own job reads them."""
+
+from statistics import median
+
+import numpy as np
+from matplotlib.ticker import FuncFormatter, NullLocator
+
+from rocfront.io.documents import Document
+from rocfront.io.spreadsheet import csv_text
+from rocfront.report.style import GREY, Panel, looks, new_axes, panel, use_style
+from rocfront.report.table import Cell, Table
+from rocfront.report.wording import number
+
+_SHORTEST = 0.001
+
+
+def cost(timings: list[Document], summary: Document) -> Document:
+    """Return the times as `csv` and, if every method has one, a `table`, `panel` and `fastest`."""
+    ranking, methods = summary["comparison"], list(summary["methods"])
+    rows = [t for t in timings if t["dataset"] in summary["datasets"] and t["method"] in methods]
+    columns = ["dataset", "method", "seconds"]
+    lines = ((row["dataset"], row["method"], round(row["seconds"], 4)) for row in rows)
+    found: Document = {"csv": csv_text(columns, lines)}
+    times = {m: [row["seconds"] for row in rows if row["method"] == m] for m in ranking["order"]}
+    if not all(times.values()):
+        return found
+    seconds = {method: max(median(each), _SHORTEST) for method, each in times.items()}
+    table = Table(["Method", "Mean AUC", "Median fit", "Longest fit"])
+    for method, each in times.items():
+        texts = number(ranking["means"][method], 2), _time(seconds[method]), _time(max(each))
+        table.add(method, *map(Cell, texts))
+    return found | {
+        "table": table.summary(),
+        "panel": _scatter(seconds, ranking, methods),
+        "fastest": _fastest(seconds, ranking["leading"]),
+    }
+
+
+def _fastest(seconds: dict[str, float], leading: list[str]) -> dict[str, str]:
+    leader, fastest = leading[0], min(leading, key=seconds.__getitem__)
+    text = f"A typical fit takes {_time(seconds[fastest])} of CPU"
+    if fastest != leader:
+        text += f", against {_time(seconds[leader])} for {leader}"
+    lead = f"{fastest} is the fastest of those." if len(leading) > 1 else "What it costs."
+    return {"lead": lead, "text": f"{text}."}
+
+
+def _scatter(seconds: dict[str, float], ranking: Document, methods: list[str]) -> Panel:
+    use_style()
+    axes, look = new_axes("", 4.6, max(3.4, 1 + 0.19 * len(methods))), looks(methods)
+    auc = ranking["means"]
+    # The names stand in a column at the right, in the order of the points, so that none overlap.
+    heights = (np.arange(len(methods)) + 0.5) / len(methods)
+    for method, height in zip(sorted(methods, key=auc.get), heights, strict=True):
+        colour, marker, _ = look[method]
+        style: Document = {"color": colour, "marker": marker, "markeredgewidth": 1.2}
+        style["mfc"] = colour if method in ranking["leading"] else "white"
+        axes.plot(seconds[method], auc[method], markersize=7, zorder=4, **style)
+        axes.plot(1.04, height, transform=axes.transAxes, clip_on=False, scalex=False, **style)
+        axes.text(1.08, height, method, transform=axes.transAxes, va="center", size=8.5)
+        axes.annotate(
+            "", (seconds[method], auc[method]), (1.03, height), textcoords="axes fraction",
+            arrowprops={"arrowstyle": "-", "color": GREY, "linewidth": 0.4, "alpha": 0.6},
+        )  # fmt: skip
+    axes.set(xscale="log", xlabel="CPU seconds of one fit", ylabel="Mean held-out AUC (%)")
+    axes.set_xlim(min(seconds.values()) / 3.2, max(seconds.values()) * 3.2)
+    axes.xaxis.set(
+        major_formatter=FuncFormatter(lambda time, _: f"{time:g}"), minor_locator=NullLocator()
+    )
+    alt = ", ".join(f"{m} {auc[m]:.1f} in {_time(time)}" for m, time in seconds.items())
+    return panel(axes, "cost", f"Mean AUC against fit time: {alt}.")
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds:,.0f} s" if seconds >= 10 else f"{seconds:.2g} s"

@@ -1,0 +1,132 @@
+"""The figures that compare methods: mean ranks, means, shortfalls and ROC curves."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+
+from rocfront.io.documents import Document
+from rocfront.report.results import Results
+from rocfront.report.style import INK, Panel, looks, new_axes, panel
+from rocfront.study.measures import FAIR, PARTIAL_LIMIT
+
+_LOWEST_FPR = 0.001
+_MARKERS_PER_CURVE = 4
+_LONG_NAME = 13
+
+
+def critical_difference(results: Results, ranking: Document) -> Panel:
+    """Mean ranks, with a bar beside each group of methods that cannot be told apart."""
+    methods, groups = ranking["by_rank"], ranking["groups"]
+    ranks = [ranking["ranks"][method] for method in methods]
+    axes = _method_rows(f"Mean rank on {len(results.datasets)} data sets", methods)
+    _dots(axes, results, methods, ranks, ranking["leading"] if ranking["generalises"] else methods)
+    for row, rank in enumerate(ranks):
+        axes.annotate(
+            f"{rank:.1f}", (rank, row), (7, 0), textcoords="offset points", va="center", size=8.5
+        )
+    span = len(methods) - 1
+    start, step = len(methods) + 0.16 * span, 0.045 * span
+    for place, (first, last) in enumerate(groups):
+        axes.vlines(start + place * step, first - 0.25, last + 0.25, color=INK, linewidth=2.5)
+    ticks = MaxNLocator(6, integer=True).tick_values(1, len(methods))
+    axes.set_xticks([1, *(tick for tick in ticks if 1 + span / 10 < tick <= len(methods))])
+    axes.set(xlim=(1 - span / 20, start + len(groups) * step), xlabel="Mean rank (1 is best)")
+    alt = ", ".join(f"{method} {rank:.1f}" for method, rank in zip(methods, ranks, strict=True))
+    return panel(axes, "ranks", f"Critical-difference diagram. Mean ranks: {alt}.")
+
+
+def means(results: Results, ranking: Document) -> Panel:
+    """Each method's mean AUC over the data sets, with its interval over folds."""
+    methods = ranking["order"]
+    axes = _method_rows(f"Mean over {len(results.datasets)} data sets", methods)
+    mean, low, high = np.array([results.mean(results.datasets, m, FAIR) for m in methods]).T
+    axes.hlines(range(len(methods)), low, high, color=INK, linewidth=0.8)
+    _dots(axes, results, methods, mean.tolist(), ranking["leading"])
+    axes.set(xlabel="Held-out AUC (%)")
+    alt = ", ".join(f"{method} {value:.1f}" for method, value in zip(methods, mean, strict=True))
+    return panel(axes, "means", f"Mean held-out AUC: {alt}.")
+
+
+def shortfalls(results: Results, ranking: Document) -> Panel:
+    """How far each method is behind the best one on each data set."""
+    methods, look = ranking["order"], looks(results.methods)
+    values = np.array(
+        [[results.nearest(name, m, FAIR).mean() for name in results.datasets] for m in methods]
+    )
+    gaps = values.max(axis=0) - values
+    axes, medians = _method_rows("Behind the best, by data set", methods), np.median(gaps, axis=1)
+    for row, method in enumerate(methods):
+        axes.plot(gaps[row], [row] * len(gaps[row]), "o", color=look[method].colour, alpha=0.5)
+    axes.plot(medians, range(len(methods)), "|", color=INK, markersize=12, markeredgewidth=1.8)
+    axes.set_xscale("symlog", linthresh=1)
+    axes.set_xticks([0, 0.5, 1, 2, 5, 10, 20, 50], ["0", "0.5", "1", "2", "5", "10", "20", "50"])
+    axes.set(xlabel="Points of AUC", xlim=(-0.08, 1.2 * max(gaps.max(), 1)))
+    alt = ", ".join(f"{method} {gap:.1f}" for method, gap in zip(methods, medians, strict=True))
+    return panel(axes, "shortfalls", f"Median points of AUC behind the best method: {alt}.")
+
+
+def mean_curves(results: Results, order: list[str]) -> list[Panel]:
+    """Every method's test curve, averaged over folds and data sets: whole, and at low FPR."""
+    datasets, zoom = results.datasets, (_LOWEST_FPR, PARTIAL_LIMIT)
+    return [
+        _curves(results, order, datasets, "roc", "The whole curve", (0, 1)),
+        _curves(results, order, datasets, "roc-low", "At few false alarms", zoom),
+    ]
+
+
+def dataset_curves(results: Results, order: list[str], dataset: str) -> Panel:
+    name, title = f"curves-{dataset}", results.title(dataset)
+    return _curves(results, order, [dataset], name, title, (_LOWEST_FPR, 1))
+
+
+def _curves(
+    results: Results,
+    methods: list[str],
+    datasets: list[str],
+    name: str,
+    title: str,
+    limits: tuple[float, float],
+) -> Panel:
+    """Overlay curves between two false positive rates, on a log scale unless the first is zero."""
+    columns = 3 if max(map(len, methods)) < _LONG_NAME else 2
+    axes = new_axes(title, 4.4, 3.7 + 0.19 * -(-len(methods) // columns))
+    fpr, look = np.array(results.curves["fpr"]), looks(results.methods)
+    shown = (fpr >= limits[0] * 0.999) & (fpr <= limits[1] * 1.001)
+    spaced = np.geomspace if limits[0] else np.linspace
+    # The methods' markers take turns along the axis, so that they do not hide each other.
+    places = spaced(*limits, _MARKERS_PER_CURVE * len(methods) + 2)[1:-1]
+    marked = np.abs(fpr[shown] - places[:, None]).argmin(axis=1)
+    tpr = {(row["dataset"], row["method"]): row["tpr"] for row in results.curves["rows"]}
+    for place, method in enumerate(methods):
+        axes.plot(
+            fpr[shown], np.mean([tpr[dataset, method] for dataset in datasets], axis=0)[shown],
+            color=look[method].colour, linestyle=look[method].line, marker=look[method].marker,
+            markevery=marked[place :: len(methods)].tolist(), markersize=4.5, linewidth=1.1,
+            label=method, zorder=3 - place / len(methods),
+        )  # fmt: skip
+    if limits[0]:
+        axes.set_xscale("log")
+        axes.xaxis.set(
+            major_formatter=FuncFormatter(lambda rate, _: f"{rate:g}"),
+            minor_locator=NullLocator(),
+        )
+    axes.set(xlabel="False positive rate", ylabel="True positive rate")
+    axes.figure.legend(axes.lines, methods, loc="outside lower center", ncols=columns)
+    return panel(axes, name, f"{title}: the mean test ROC curves of {', '.join(methods)}.")
+
+
+def _method_rows(title: str, methods: list[str]) -> Axes:
+    axes = new_axes(title, 4.6, 1.0 + 0.24 * len(methods))
+    axes.set_yticks(range(len(methods)), methods)
+    axes.set_ylim(len(methods) - 0.4, -0.6)
+    return axes
+
+
+def _dots(
+    axes: Axes, results: Results, methods: list[str], values: list[float], filled: list[str]
+) -> None:
+    look = looks(results.methods)
+    for row, (method, value) in enumerate(zip(methods, values, strict=True)):
+        colour = look[method].colour
+        face = colour if method in filled else "white"
+        axes.plot(value, row, "o", color=colour, mfc=face, markersize=7, markeredgewidth=1.5)

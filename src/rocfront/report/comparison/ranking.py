@@ -1,0 +1,186 @@
+"""Mean ranks, and which methods can be told apart (Demšar 2006; Benavoli et al. 2016).
+
+With enough data sets, two methods are compared by Wilcoxon's signed-rank test of their means on
+each, and the answer extends to like data sets. With fewer, that test cannot reject whatever the
+results. The corrected resampled t-test over folds then decides, for these data sets alone.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from rocfront.arrays import Floats
+from rocfront.assessment.intervals import (
+    CONFIDENCE,
+    Estimate,
+    cross_validated_test,
+    independent_mean,
+)
+from rocfront.report.results import Results
+
+LEVEL = round(1 - CONFIDENCE, 9)
+TIE = 0.1
+"""Points within which a data set counts as neither a win nor a loss. The tests do not use it."""
+
+_DIGITS = 6
+
+
+class Pair(NamedTuple):
+    """`method` minus `rival`, in points. The p-values are corrected for a family of pairs."""
+
+    method: str
+    rival: str
+    wins: int
+    ties: int
+    losses: int
+    over_datasets: Estimate | None
+    p_datasets: float
+    over_folds: Estimate
+    p_folds: float
+    sign: int
+    """1 if `method` is shown to be ahead, -1 if `rival` is, and else 0."""
+
+    def reversed(self) -> "Pair":
+        return self._replace(
+            method=self.rival,
+            rival=self.method,
+            wins=self.losses,
+            losses=self.wins,
+            over_datasets=self.over_datasets and _negated(self.over_datasets),
+            over_folds=_negated(self.over_folds),
+            sign=-self.sign,
+        )
+
+
+class Ranking:
+    """Every method of a study against every other, under one measure.
+
+    Attributes
+    ----------
+    order : list of str
+        The methods, best first: by mean rank if `generalises`, and else by mean.
+    generalises : bool
+        Whether there are enough data sets for the tests across them.
+    friedman : float or None
+        The p-value of Friedman's test, which takes three methods and two data sets.
+    leader : str
+        The first method that no other is shown to be ahead of.
+    contenders : list of str
+        The others that the leader is not shown to be ahead of.
+    """
+
+    def __init__(self, results: Results, measure: str) -> None:
+        methods, self.datasets = results.methods, results.datasets
+        means = np.array(
+            [[results.nearest(name, m, measure).mean() for m in methods] for name in self.datasets]
+        ).round(_DIGITS)
+        ranks = stats.rankdata(-means, axis=1)
+        self.by_dataset = dict(zip(methods, means.T, strict=True))
+        self.means = dict(zip(methods, means.mean(axis=0).tolist(), strict=True))
+        self.ranks = dict(zip(methods, ranks.mean(axis=0).tolist(), strict=True))
+        firsts = (means == means.max(axis=1, keepdims=True)).sum(axis=0)
+        self.firsts = dict(zip(methods, firsts.tolist(), strict=True))
+        self.friedman = _friedman(means)
+
+        pairs = compare(results, list(combinations(methods, 2)), self.datasets, measure)
+        self.needed = datasets_needed(len(pairs))
+        self.generalises = len(self.datasets) >= self.needed
+        if self.generalises and self.friedman is not None and self.friedman > LEVEL:
+            pairs = [pair._replace(sign=0) for pair in pairs]
+        self.pairs = {(p.method, p.rival): p for pair in pairs for p in (pair, pair.reversed())}
+
+        self.by_rank = sorted(methods, key=lambda m: (self.ranks[m], -self.means[m]))
+        by_mean = sorted(methods, key=lambda m: -round(self.means[m], _DIGITS))
+        self.order = self.by_rank if self.generalises else by_mean
+        self.leader = min(self.order, key=lambda m: any(p.sign < 0 for p in self.against(m)))
+        self.contenders = [pair.rival for pair in self.against(self.leader) if pair.sign <= 0]
+
+    def against(self, method: str) -> list[Pair]:
+        return [self.pairs[method, rival] for rival in self.order if rival != method]
+
+    def groups(self) -> list[tuple[int, int]]:
+        """Return the ends, in `by_rank`, of each longest run that no general verdict parts."""
+        found: list[tuple[int, int]] = []
+        for first in range(len(self.by_rank)):
+            last = first
+            while last + 1 < len(self.by_rank) and not any(
+                self.generalises and self.pairs[method, self.by_rank[last + 1]].sign
+                for method in self.by_rank[first : last + 1]
+            ):
+                last += 1
+            if last > first and not (found and last <= found[-1][1]):
+                found.append((first, last))
+        return found
+
+
+def compare(
+    results: Results, family: Sequence[tuple[str, str]], datasets: Sequence[str], measure: str
+) -> list[Pair]:
+    """Test each (method, rival) of a family, with Holm's correction for its size."""
+    generalises, pairs = len(datasets) >= datasets_needed(len(family)), []
+    for method, rival in family:
+        samples = [
+            results.nearest(name, method, measure) - results.nearest(name, rival, measure)
+            for name in datasets
+        ]
+        gaps = np.round([sample.mean() for sample in samples], _DIGITS)
+        wins, losses = int((gaps >= TIE).sum()), int((gaps <= -TIE).sum())
+        over_datasets = independent_mean(gaps).clipped(-100, 100) if len(gaps) > 1 else None
+        over_folds, p_folds = cross_validated_test(samples, results.folds)
+        signed_ranks, p_datasets = _wilcoxon(gaps)
+        pairs.append(
+            Pair(
+                method, rival, wins, len(gaps) - wins - losses, losses,
+                over_datasets, p_datasets, over_folds.clipped(-100, 100), p_folds,
+                int(np.sign(signed_ranks if generalises else gaps.mean())),
+            )
+        )  # fmt: skip
+    corrected = zip(
+        pairs, holm([p.p_datasets for p in pairs]), holm([p.p_folds for p in pairs]), strict=True
+    )
+    return [
+        pair._replace(
+            p_datasets=across,
+            p_folds=within,
+            sign=pair.sign if (across if generalises else within) <= LEVEL else 0,
+        )
+        for pair, across, within in corrected
+    ]
+
+
+def datasets_needed(pairs: int) -> int:
+    """Return the fewest data sets on which a method that wins them all is shown to be ahead."""
+    return math.ceil(math.log2(2 * max(pairs, 1) / LEVEL))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Return the p-values adjusted by Holm's step-down method."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    steps = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
+    adjusted[order] = np.minimum(np.maximum.accumulate(steps), 1)
+    return adjusted.tolist()
+
+
+def _wilcoxon(gaps: Floats) -> tuple[float, float]:
+    """Return the sum of the signed ranks, and its two-sided p-value."""
+    gaps = gaps[gaps != 0]
+    if len(gaps) < 2:
+        return float(np.sign(gaps).sum()), 1.0
+    # Tied gaps make the exact distribution conservative. SciPy's default would resample them.
+    p_value = stats.wilcoxon(gaps, method="exact" if len(gaps) <= 50 else "asymptotic").pvalue
+    return float(np.sign(gaps) @ stats.rankdata(np.abs(gaps))), float(p_value)
+
+
+def _friedman(means: Floats) -> float | None:
+    if len(means) < 2 or means.shape[1] < 3:
+        return None
+    return float(stats.friedmanchisquare(*means.T).pvalue) if np.ptp(means, axis=1).any() else 1.0
+
+
+def _negated(found: Estimate) -> Estimate:
+    return Estimate(-found.mean, -found.high, -found.low)

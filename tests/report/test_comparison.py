@@ -1,0 +1,137 @@
+"""Ranks, tests and budgets, against independent computations and on equal methods."""
+
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from simulated_study import results_of
+
+from rocfront.report.comparison import budgets, sentences
+from rocfront.report.comparison.cost import cost
+from rocfront.report.comparison.questions import question_tables
+from rocfront.report.comparison.ranking import Ranking, datasets_needed, holm
+from rocfront.report.style import looks
+from rocfront.study.measures import FAIR
+
+
+def simulated(datasets, leads, seed=0, names=None):
+    rng = np.random.default_rng(seed)
+    means = rng.uniform(70, 90, (datasets, 1)) + leads + rng.normal(0, 0.3, (datasets, len(leads)))
+    return results_of(means[..., None] + rng.normal(0, 0.3, (*means.shape, 5)), names)
+
+
+def said(results):
+    ranking = Ranking(results, FAIR)
+    return sentences.summary(ranking, ranking)
+
+
+def test_holms_method_is_the_closure_of_bonferronis():
+    p = [0.03, 0.001, 0.4, 0.012, 0.03, 0.9]
+    subsets = [s for size in range(1, 7) for s in combinations(range(6), size)]
+    closed = [max(len(s) * min(p[j] for j in s) for s in subsets if i in s) for i in range(6)]
+    assert holm(p) == pytest.approx(np.minimum(closed, 1))
+
+
+def test_two_methods_are_tested_by_every_flip_of_the_signs():
+    results = simulated(9, [0.3, 0])
+    gaps = np.array(
+        [(results.values(d, "m0") - results.values(d, "m1")).mean() for d in results.datasets]
+    )
+    ranks, pair = stats.rankdata(abs(gaps)), Ranking(results, FAIR).pairs["m1", "m0"]
+    flipped = abs(np.array(list(product([-1, 1], repeat=9))) @ ranks)
+    assert pair.p_datasets == pytest.approx((flipped >= abs(np.sign(gaps) @ ranks)).mean())
+    assert pair.over_datasets[1:] == pytest.approx(
+        stats.ttest_1samp(-gaps, 0).confidence_interval(), abs=1e-5
+    )
+    assert (pair.wins, pair.losses) == ((gaps < -0.1).sum(), (gaps > 0.1).sum())
+
+
+@pytest.mark.parametrize("pairs", [1, 3, 66, 300])
+def test_too_few_data_sets_are_those_on_which_no_result_could_count(pairs):
+    needed = datasets_needed(pairs)
+    least = [pairs * stats.wilcoxon(np.arange(1, n + 1)).pvalue for n in (needed, needed - 1)]
+    assert least[0] <= 0.05 < least[1]
+
+
+def test_the_opening_names_the_leader_and_those_that_cannot_be_told_from_it():
+    found = said(simulated(20, [0, 3, 3.05, -3]))
+    assert sorted(found["leading"]) == ["m1", "m2"]
+    assert found["choice"]["lead"] == "Use {}, though {} cannot be told from it.".format(
+        *found["leading"]
+    )
+    assert "It is ahead of m0 and m3" in found["certainty"]["text"]
+    assert (found["groups"], found["ranks"]["m3"]) == ([(0, 1)], 4)
+
+
+@pytest.mark.parametrize("datasets", [1, 4])
+def test_few_data_sets_leave_the_answer_to_the_folds(datasets):
+    found = said(simulated(datasets, [0, 5, 0]))
+    assert found["choice"]["lead"] == "Use m1: it is ahead of every other method."
+    assert "rests on the folds" in found["certainty"]["text"]
+    assert "too few data sets" in found["tests"]
+    assert found["groups"] == [(0, 2)]
+
+
+def test_identical_methods_are_not_told_apart():
+    found = said(results_of(np.full((10, 3, 5), 100.0)))
+    assert "no method is shown to be worse" in found["choice"]["lead"]
+    assert set(found["ranks"].values()) == {2}
+
+
+def test_equal_methods_are_seldom_told_apart():
+    rankings = (Ranking(simulated(10, [0, 0, 0], seed), FAIR) for seed in range(40))
+    wrong = sum(any(pair.sign for pair in ranking.pairs.values()) for ranking in rankings)
+    assert wrong <= stats.binom.ppf(0.95, 40, 0.05)
+
+
+def test_the_pools_are_also_compared_on_the_large_data_sets():
+    results = simulated(12, [0, 2, 5, 5], names=["LRS", "LRS-IBC", "Pool", "Pool-IBC"])
+    tables = question_tables(results, {f"d{n}": 250 * n for n in range(12)})
+    assert [[cell.text for cell in row[:4]] for row in tables["pool_against_subspaces"].rows] == [
+        [scope, difference, "ahead", wins]
+        for scope, wins in [("All", "12"), ("2,000 rows or more", "4")]
+        for difference in ["Pool minus LRS", "Pool-IBC minus LRS-IBC"]
+    ]
+    assert [row[2].text for row in tables["ibc_against_pool"].rows[:2]] == [
+        "ahead",
+        "not told apart",
+    ]
+
+
+def test_budgets_pool_the_folds_and_charge_for_overspending():
+    columns = ["dataset", "repeat", "fold", "fp", "tp", "negatives"]
+    counts = pd.DataFrame(
+        [
+            *[("d0", 0, 0, 0, 10, 250), ("d0", 0, 1, 10, 30, 250)],
+            *[("d0", 1, 0, 0, 10, 250), ("d0", 1, 1, 0, 20, 250)],
+            *[("d1", 0, 0, 0, 50, 250), ("d1", 0, 1, 0, 50, 249)],
+        ],
+        columns=columns,
+    ).assign(method="m0", max_fpr=0.01, positives=50, optimistic_tp=25.0)
+    rates = budgets.by_dataset(counts)
+    assert rates["in_mean"].tolist() == ["yes", "no"]
+    (row,) = budgets.budget_table(simulated(2, [0]), rates).rows
+    assert (row[0].text, row[0].detail) == ("1%", "1 data set")
+    assert [cell.values[""] for cell in row[2:]] == [(40 / 2 + 30) / 2, 35, 1, 50]
+    assert budgets.unmeasured(budgets.by_dataset(counts.assign(max_fpr=0.001))) == ["0.1%"]
+
+
+def test_the_fastest_is_chosen_among_the_leading_methods():
+    found = said(simulated(20, [0, 3, 3.05]))
+    leader, other = found["leading"]
+    seconds = {"m0": 0.01, leader: 20, other: 2}
+    timings = [{"dataset": "d0", "method": m, "seconds": s} for m, s in seconds.items()]
+    timings.append({"dataset": "dropped", "method": other, "seconds": 999})
+    summary = {"comparison": found, "methods": list(seconds), "datasets": ["d0"]}
+    assert cost(timings, summary)["fastest"] == {
+        "lead": f"{other} is the fastest of those.",
+        "text": f"A typical fit takes 2 s of CPU, against 20 s for {leader}.",
+    }
+    assert "fastest" not in cost(timings[1:], summary)
+
+
+def test_no_two_methods_differ_in_colour_alone():
+    drawn = looks([f"m{index}" for index in range(25)]).values()
+    assert len({(look.marker, look.line) for look in drawn}) == 25
