@@ -135,11 +135,11 @@ class Lineup:
         method = self.known[folder]
         search = self._section(folder, method.kind)
         del search["population"], search["generations"]
-        proposal = {
-            None: {},
+        proposals: dict[str | None, Document] = {
             "validation": {"validation": self._config.ablations.validation},
             "diversity": {"diversity": True},
-        }[method.values.get("proposal")]
+        }
+        proposal = proposals.get(method.values.get("proposal"), {})
         shared = self._section(folder, "bounds") | self._section(folder, "preprocessing")
         return {"kind": method.kind, **search, **shared, **proposal}
 
@@ -181,7 +181,7 @@ class Lineup:
 
     def _model(self, folder: str) -> Document:
         method, config, found = self.known[folder], self._config, self.inspected[folder]
-        values = {"params": {}, "encoding": "onehot", "decimals": None} | method.values
+        values: Document = {"params": {}, "encoding": "onehot", "decimals": None, **method.values}
         settings = {key: values[key] for key in ("params", "encoding", "decimals")}
         settings |= {"estimator": values.get("estimator") or values["pool"], "code": found.code}
         if method.kind == "generator":
@@ -227,8 +227,8 @@ class Lineup:
             about = entry.about or _about(entry)
             made = [Method(name, about, name, fusion, name, own, entry, name)]
             if fusion:
-                fused = {"name": name + built_in.FUSED, "about": built_in.FUSED_ABOUT}
-                made.append(made[0]._replace(fusion="ibc", **fused))
+                fused = name + built_in.FUSED
+                made.append(made[0]._replace(name=fused, about=built_in.FUSED_ABOUT, fusion="ibc"))
         else:
             made = [self._variant(entry, entry.like, own)]
         allowed = _KEYS[made[0].kind] - ({"ibc"} if made[-1].fusion == "hull" else set())

@@ -66,8 +66,13 @@ def bundle_places(inspected: Iterable[Inspected]) -> dict[Path, str]:
 
 def _read(declaration: Document) -> Inspected:
     paths: list[str] = []
-    map_paths(declaration, lambda path: paths.append(path) or path)  # type: ignore[func-returns-value]
-    code, files, imported = [], {}, set()
+
+    def note(path: str) -> str:
+        paths.append(path)
+        return path
+
+    map_paths(declaration, note)
+    code, files, imported = [], dict[Path, str](), set()
     for path in paths:
         if (file := _user_file(path)) is None:
             imported.add(path.replace(":", "."))

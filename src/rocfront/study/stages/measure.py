@@ -33,7 +33,7 @@ def run(job: Job) -> None:
         if "rule" in record:
             measures["rules"].append(label | record["rule"])
         place = {key: label[key] for key in ("dataset", "repeat", "fold", "method")}
-        whole = record.get("vote", record["final"])
+        whole = record["vote" if "vote" in record else "final"]
         measures["budgets"] += _at_budgets(place, record["at_budgets"], whole, budgets)
         others = ((key, record[key]) for key in ("balanced_accuracy", "log_loss") if key in record)
         measures["predictions"] += _rows(place, others)
