@@ -1,6 +1,6 @@
 """The parts that all fitted models share, as plain data.
 
-The keys are those of format 1, and must not change.
+The keys are those of format 1, and must not change. A later key is optional.
 """
 
 import math
@@ -30,6 +30,7 @@ def shared_to_state(encoding: Encoding, candidates: Candidates) -> Document:
             "positives": int(candidates.positives),
             "estimated_on": candidates.estimated_on,
             "choices": [choice_to_state(choice) for choice in candidates.choices],
+            **({} if candidates.expected is None else {"expected": candidates.expected.tolist()}),
         },
     }
 
@@ -65,4 +66,7 @@ def _candidates(saved: Document) -> Candidates:
     ranges = fp.min(), tp.min(), fp.max(), tp.max()
     if not fp.shape == tp.shape == (len(choices),) or ranges != (0, 0, negatives, positives):
         raise RocfrontError("The counts of its operating points do not agree.")
-    return Candidates(fp, tp, negatives, positives, str(saved["estimated_on"]), choices)
+    expected = np.array(saved["expected"], dtype=float) if "expected" in saved else None
+    if expected is not None and (expected.shape != (2, len(fp)) or not (expected >= 0).all()):
+        raise RocfrontError("The expected counts of its operating points are damaged.")
+    return Candidates(fp, tp, negatives, positives, str(saved["estimated_on"]), choices, expected)

@@ -27,6 +27,9 @@ class Candidates:
     choices : list
         What identifies each point to the model: a threshold, which may be infinite, or any value
         that survives a JSON round trip, such as a rule's index.
+    expected : ndarray of shape (2, candidates) or None
+        The false and true positives to expect on as many new rows. A model gives them where its
+        counts are optimistic, because the points were selected on the rows that they count.
     """
 
     fp: Counts
@@ -35,6 +38,7 @@ class Candidates:
     positives: int
     estimated_on: str
     choices: list[Any]
+    expected: Floats | None = None
 
     @classmethod
     def from_scores(cls, scores: Floats, y: Booleans, estimated_on: str) -> Self:
@@ -72,9 +76,17 @@ class Candidates:
         return int(vertices[youden.argmax()])
 
     def max_tpr_at_fpr(self, limit: float) -> int:
-        """Return the position of the highest TPR at an FPR of at most `limit`."""
-        allowed = np.flatnonzero(self.fpr <= limit)
-        return int(allowed[np.lexsort((self.fp[allowed], -self.tp[allowed]))[0]])
+        """Return the position of the highest TPR at an FPR of at most `limit`.
+
+        With `expected`, the highest expected TPR is taken, of which a point that is expected to
+        exceed the limit keeps only the share of its alerts that fits.
+        """
+        allowed, merit = np.flatnonzero(self.fpr <= limit), self.tp.astype(float)
+        if self.expected is not None:
+            # No rule can be shown to raise less than one false alarm in this many rows.
+            budget, (fp, tp) = max(limit * self.negatives, 1.0), self.expected
+            merit = tp * budget / np.maximum(fp, budget)
+        return int(allowed[np.lexsort((self.fp[allowed], -merit[allowed]))[0]])
 
     def min_fpr_at_tpr(self, floor: float) -> int:
         """Return the position of the lowest FPR at a TPR of at least `floor`."""
