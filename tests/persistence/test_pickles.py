@@ -95,7 +95,8 @@ def test_a_model_of_the_release_can_be_fitted_again(kind):
     with pytest.raises(rocfront.RocfrontError, match="are the training rows"):
         model.operating_point(calibration=training_rows(kind))
     fresh = clone(model).fit(X, y)
-    assert vars(model).keys() == vars(fresh).keys()
+    # A parameter that the release lacked has its default in the class.
+    assert {*vars(model), *model.get_params()} == vars(fresh).keys()
     assert_array_equal(model.fit(X, y).decision_function(X), fresh.decision_function(X))
 
 

@@ -31,6 +31,8 @@ class Procedure:
         calibration set.
     seed : int
         Seeds the partitions and the estimator.
+    monotonic_cst : dict or None
+        The rule's monotonic constraints, by column name.
     """
 
     model: Literal["ensemble", "rule", "combiner"] = "ensemble"
@@ -39,6 +41,7 @@ class Procedure:
     min_tpr: float | None = None
     confidence: float | None = None
     seed: int = 0
+    monotonic_cst: dict[str, int] | None = None
 
     @property
     def numeric_only(self) -> bool:
@@ -59,7 +62,7 @@ class Procedure:
             return ROCEnsembleClassifier(**parameters)
         if self.max_conditions is not None:
             parameters["max_conditions"] = self.max_conditions
-        return BooleanRuleClassifier(**parameters)
+        return BooleanRuleClassifier(monotonic_cst=self.monotonic_cst, **parameters)
 
 
 def fit_and_assess(

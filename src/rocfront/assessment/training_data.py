@@ -75,7 +75,8 @@ def _dropping(columns: list[str], options: dict[str, Any]) -> dict[str, Any]:
     changed = {"drop": [*options.get("drop", ()), *columns]}
     for option in ("keep", "categorical"):
         changed[option] = [name for name in options.get(option, ()) if name not in columns]
-    return options | changed
+    # Every ordered column is categorical, and so among `columns`.
+    return options | changed | {"ordered": None}
 
 
 def _class_labels(path: str, dataset: Dataset, options: dict[str, Any]) -> list[Any]:

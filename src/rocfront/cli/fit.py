@@ -6,7 +6,9 @@ from typing import Any
 
 from rocfront import __version__
 from rocfront.cli.options import (
+    ByColumn,
     add_table_options,
+    directions,
     flags_in_errors,
     integer_from,
     options_to_flags,
@@ -75,6 +77,14 @@ def add_parser(subparsers: Any) -> None:
         help="the longest rule (default: 5 for rule, no limit for combiner)",
     )
     model.add_argument(
+        "--monotonic",
+        action=ByColumn,
+        type=directions,
+        metavar="COLUMN=SIGN",
+        help="for rule: a higher value may only speak for the positive class (+1) or only against "
+        "it (-1), as in amount=+1,age=-1; may be repeated",
+    )
+    model.add_argument(
         "--folds",
         type=integer_from(2),
         metavar="K",
@@ -94,8 +104,10 @@ def run(arguments: argparse.Namespace) -> int:
     from rocfront.assessment.procedure import Procedure, fit_and_assess
     from rocfront.assessment.results import summarise
     from rocfront.assessment.training_data import NoNumericColumnsError, read_training_data
+    from rocfront.base.monotonic import check_monotonic
     from rocfront.cli import fit_messages as messages
     from rocfront.persistence.saving import save
+    from rocfront.tables.schema.columns import Columns
 
     procedure = Procedure(
         model=arguments.model,
@@ -104,6 +116,7 @@ def run(arguments: argparse.Namespace) -> int:
         min_tpr=arguments.min_tpr,
         confidence=arguments.confidence,
         seed=arguments.seed,
+        monotonic_cst=arguments.monotonic,
     )
     with flags_in_errors():
         try:
@@ -116,6 +129,9 @@ def run(arguments: argparse.Namespace) -> int:
         except NoNumericColumnsError:
             raise RocfrontError(messages.no_numeric_columns(arguments.file)) from None
     print_message(options_to_flags(data.dataset.summary()))
+    if arguments.monotonic:
+        columns = Columns.fit(data.dataset.X)
+        check_monotonic(arguments.monotonic, columns, "--monotonic", "--ordered")
 
     progress = partial(messages.print_progress, procedure.model)
     try:
@@ -147,6 +163,8 @@ def _check_usage(arguments: argparse.Namespace) -> None:
             error("--confidence applies to a limit: give --max-fpr or --min-tpr with it")
         if {arguments.confidence, arguments.max_fpr, arguments.min_tpr} & {0, 1}:
             error("--confidence and its limit must lie strictly between 0 and 1")
+    if arguments.monotonic and arguments.model != "rule":
+        error(f"--monotonic needs --model rule: the {arguments.model} takes no constraints")
     if arguments.model == "ensemble":
         for name in ("max_conditions", "sql", "python"):
             if getattr(arguments, name):

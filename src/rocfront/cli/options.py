@@ -1,6 +1,7 @@
 """What the commands share: the table reader's options as flags, and argument types."""
 
 import argparse
+import csv
 import math
 import re
 from collections.abc import Callable, Iterator
@@ -10,11 +11,22 @@ from typing import Any
 from rocfront.errors import RocfrontError
 
 _READER_OPTIONS = (
-    *("target", "positive", "group", "drop", "keep", "categorical", "missing"),
+    *("target", "positive", "group", "drop", "keep", "categorical", "ordered", "missing"),
     *("separator", "decimal", "encoding", "header", "skip", "sheet", "dayfirst"),
 )
 _OPTION_IN_MESSAGE = re.compile(rf"(?:[Tt]he option )?`({'|'.join(_READER_OPTIONS)})`")
 _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
+
+
+class ByColumn(argparse.Action):
+    """Collects the (column, value) pairs of a flag that may be repeated into one dict."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: Any = None) -> None:
+        collected = dict(getattr(namespace, self.dest) or {})
+        for column, value in values:
+            if collected.setdefault(column, value) != value:
+                raise argparse.ArgumentError(self, f"{column!r} is named twice: name it once")
+        setattr(namespace, self.dest, collected)
 
 
 def add_table_options(parser: argparse.ArgumentParser) -> None:
@@ -40,6 +52,14 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         metavar="COLUMN",
         help="read this column's numbers as categories; may be repeated",
+    )
+    add(
+        "--ordered",
+        action=ByColumn,
+        type=_levels,
+        metavar="COLUMN=LEVELS",
+        help="this column's categories from the lowest up, as in grade=low,mid,high; may be "
+        "repeated",
     )
     add_format_options(parser)
 
@@ -81,6 +101,28 @@ def _boolean(text: str) -> bool:
     if text.lower() not in _BOOLEANS:
         raise argparse.ArgumentTypeError(f"{text!r} is neither true nor false")
     return _BOOLEANS[text.lower()]
+
+
+def _levels(text: str) -> list[tuple[str, list[str]]]:
+    """Parse ``grade=low,mid,high``. A level with a comma stands in double quotes, as in CSV."""
+    column, _, levels = text.partition("=")
+    if not column.strip() or not levels or not set(levels).isdisjoint("\r\n"):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a column with its levels: write it like grade=low,mid,high"
+        )
+    return [(column.strip(), next(csv.reader([levels], skipinitialspace=True)))]
+
+
+def directions(text: str) -> list[tuple[str, int]]:
+    """Parse ``amount=+1,age=-1``. A column's name may hold commas."""
+    pairs = re.findall(r"(.+?)=([^=,]*)(?:,|$)", text)
+    if ",".join(map("=".join, pairs)) != text or not all(
+        re.fullmatch(r"[+-]?1|0", direction.strip()) for _, direction in pairs or [("", "")]
+    ):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} does not give each column +1, -1 or 0: write it like amount=+1,age=-1"
+        )
+    return [(column.strip(), int(direction)) for column, direction in pairs]
 
 
 def rate(text: str) -> float:

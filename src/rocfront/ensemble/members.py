@@ -137,7 +137,7 @@ def fit_members(
     prototypes = stratified_sample(labels, 300 if len(y) < 3000 else 500, rng)
     fits = [*_fit_linear(scaled, labels, rng), *_fit_kernel(scaled, labels, prototypes)]
     target_encodings = [
-        (j, *_target_encode(matrix[:, j], y))
+        (j, *_target_encode(matrix[:, j], y, len(categories or ())))
         for j, categories in enumerate(columns.categories)
         if len(categories or ()) > _TARGET_ENCODE_ABOVE
     ]
@@ -199,12 +199,12 @@ def _evolve_trees(features: Floats, y: Booleans, rng: np.random.Generator) -> tu
     return pool, rng.permutation(distinct)[:_TREES_PER_RUN]
 
 
-def _target_encode(codes: Floats, y: Booleans) -> tuple[Floats, Floats]:
+def _target_encode(codes: Floats, y: Booleans, n_categories: int) -> tuple[Floats, Floats]:
     """Return the categories' mean labels, shrunk to the prevalence, and leave-one-out means."""
     known, prevalence = ~np.isnan(codes), y.mean()
     categories = codes[known].astype(int)
-    positives = np.bincount(categories, y[known]) + _TARGET_SMOOTHING * prevalence
-    counts = np.bincount(categories) + _TARGET_SMOOTHING
+    positives = np.bincount(categories, y[known], n_categories) + _TARGET_SMOOTHING * prevalence
+    counts = np.bincount(categories, minlength=n_categories) + _TARGET_SMOOTHING
     leave_one_out = np.full(len(y), prevalence)
     leave_one_out[known] = (positives[categories] - y[known]) / (counts[categories] - 1)
     return np.append(positives / counts, prevalence), leave_one_out

@@ -46,16 +46,21 @@ class Preprocessor:
 
     @classmethod
     def fit(cls, matrix: Floats, columns: Columns) -> Self:
-        """Learn each numeric column's statistics, and each other column's commonest categories."""
+        """Learn each numeric column's statistics, and each other column's commonest categories.
+
+        An ordered column gets both: its codes are ranks, and so count as numbers too.
+        """
         numeric, indicators = [], []
         for j, categories in enumerate(columns.categories):
             values = matrix[:, j]
             missing = np.isnan(values)
-            if categories is None:
+            if categories is None or columns.ordered[j]:
                 numeric.append(_fit_numeric(j, values, missing))
+            if categories is None:
                 continue
             counts = np.bincount(values[~missing].astype(int))
-            common: list[int | None] = np.argsort(-counts, kind="stable")[:_MAX_CATEGORIES].tolist()
+            seen = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+            common: list[int | None] = seen[:_MAX_CATEGORIES].tolist()
             indicators += [(j, code) for code in common + [None] * bool(missing.any())]
         return cls(numeric, indicators)
 

@@ -3,9 +3,11 @@
 import hashlib
 import json
 import os
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import rocfront
 from rocfront.base.classifier import ROCClassifier, model_type, set_fitted_model
@@ -15,7 +17,7 @@ from rocfront.base.state import choice_from_state, choice_to_state
 from rocfront.errors import RocfrontError
 from rocfront.evolution.scorers.pool import Pool
 from rocfront.io.documents import Document, check_format_version, read_document, write_document
-from rocfront.tables.schema.validation import is_plain
+from rocfront.tables.schema.validation import is_plain, serialisable_name
 
 # A file names a kind, never a module or a class, so it cannot choose what is imported.
 _ESTIMATORS = {
@@ -25,6 +27,8 @@ _ESTIMATORS = {
 }
 _POINT, _POOL = "operating-point", "pool"
 _POINT_FIELDS = ("fp", "tp", "negatives", "positives", "estimated_on", "optimistic", "guarantee")
+# Parameters that format 1 began without. At None they are left out, as in the first files.
+_OPTIONAL_PARAMETERS = ("monotonic_cst",)
 # What malformed content can raise while a model is rebuilt from it.
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 
@@ -173,7 +177,9 @@ def _estimator_to_dict(estimator: Any) -> Document:
             "text, Booleans or finite numbers."
         )
     parameters = {
-        name: _parameter_to_json(value) for name, value in estimator.get_params(False).items()
+        name: _parameter_to_json(value)
+        for name, value in estimator.get_params(False).items()
+        if value is not None or name not in _OPTIONAL_PARAMETERS
     }
     return {"parameters": parameters, **fitted_model(estimator).to_dict()}
 
@@ -212,7 +218,11 @@ def _point_from_dict(saved: Document) -> OperatingPoint:
 
 def _parameter_to_json(value: Any) -> Any:
     """Return a parameter as JSON. A random generator has no such form, and becomes None."""
+    if isinstance(value, pd.Series):
+        value = value.tolist() if isinstance(value.index, pd.RangeIndex) else value.to_dict()
     value = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+    if isinstance(value, Mapping):
+        return {str(serialisable_name(k)): _parameter_to_json(v) for k, v in value.items()}
     if isinstance(value, list | tuple):
         return [_parameter_to_json(part) for part in value]
     return value if is_plain(value) else None

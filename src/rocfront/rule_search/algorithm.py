@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.rule_search.beam_search import beam_search
@@ -95,7 +96,12 @@ class _BeamSearches:
 
 
 def search_rules(
-    matrix: Floats, y: Booleans, is_numeric: Booleans, max_conditions: int, rng: np.random.Generator
+    matrix: Floats,
+    y: Booleans,
+    is_numeric: Booleans,
+    max_conditions: int,
+    rng: np.random.Generator,
+    monotonic: NDArray[np.int8] | None = None,
 ) -> RuleFront:
     """Return a front of rules. The columns that are not `is_numeric` hold category codes.
 

@@ -7,6 +7,7 @@ import numpy as np
 from rocfront.arrays import Booleans, Floats
 from rocfront.base.classifier import ROCClassifier
 from rocfront.base.encoding import Encoding
+from rocfront.base.monotonic import check_monotonic
 from rocfront.errors import check_count
 from rocfront.roc.candidates import Candidates
 from rocfront.rule_search.algorithm import search_rules
@@ -27,6 +28,11 @@ class BooleanRuleClassifier(ROCClassifier):
     max_conditions : int, default=5
         The maximum number of conditions in a rule. A complexity penalty leaves out those that gain
         too little, and no rule has more than 32.
+    monotonic_cst : dict or array-like of shape (n_features,), default=None
+        Monotonic constraints, by column name or for every column in order. With 1, a higher value
+        never turns a rule's decision from positive to negative; with -1, a lower one never does;
+        0 is no constraint. The positive class is `pos_label_`. A constrained column must hold
+        numbers, Booleans or ordered categories.
     pos_label : label, default=None
         The positive class. Boolean, 0/1 and -1/1 labels need none. For other labels, the default is
         the one that sorts last, with a warning.
@@ -81,17 +87,28 @@ class BooleanRuleClassifier(ROCClassifier):
 
     _model_type = RuleModel
 
+    # The value in pickles from before the parameter.
+    monotonic_cst: Any = None
+
     def __init__(
-        self, max_conditions: int = 5, *, pos_label: Any = None, random_state: RandomState = 0
+        self,
+        max_conditions: int = 5,
+        *,
+        monotonic_cst: Any = None,
+        pos_label: Any = None,
+        random_state: RandomState = 0,
     ) -> None:
         self.max_conditions = max_conditions
+        self.monotonic_cst = monotonic_cst
         self.pos_label = pos_label
         self.random_state = random_state
 
     def _fit(self, matrix: Floats, y: Booleans, encoding: Encoding) -> RuleModel:
         max_conditions = check_count("max_conditions", self.max_conditions, 1)
         is_numeric = np.array([known is None for known in encoding.columns.categories])
-        front = search_rules(matrix, y, is_numeric, max_conditions, generator(self.random_state))
+        monotonic = check_monotonic(self.monotonic_cst, encoding.columns)
+        rng = generator(self.random_state)
+        front = search_rules(matrix, y, is_numeric, max_conditions, rng, monotonic=monotonic)
         totals, choices = (int(front.fp[1]), int(front.tp[1])), list(range(len(front.rules)))
         candidates = Candidates(front.fp, front.tp, *totals, "training rows", choices)
         return RuleModel(encoding, candidates, front.rules, front.balanced)

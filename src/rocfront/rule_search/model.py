@@ -39,11 +39,11 @@ class RuleModel(CrispModel):
         return Rule(rule.start, tuple(steps))
 
     def _named(self, condition: Condition) -> Condition:
-        known = self.encoding.columns.categories[condition.column] or ()
+        columns, j = self.encoding.columns, condition.column
+        known = columns.categories[j] or ()
         categories = tuple(known[code] for code in condition.categories)
-        return replace(
-            condition, column=self.encoding.columns.names[condition.column], categories=categories
-        )
+        levels = known if columns.ordered[j] else ()
+        return replace(condition, column=columns.names[j], categories=categories, levels=levels)
 
     def to_state(self) -> dict[str, Any]:
         rules = [self.rules[choice].to_dict() for choice in self.candidates.choices]

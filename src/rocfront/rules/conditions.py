@@ -20,6 +20,8 @@ class Condition:
         Whether the comparison of non-missing values is ``<`` or ``not in`` instead.
     missing : bool
         Whether a missing value passes.
+    levels : tuple
+        All the categories of an ordered column, lowest first. They change only the wording.
     """
 
     column: Any
@@ -27,6 +29,7 @@ class Condition:
     categories: tuple[Any, ...] = ()
     negated: bool = False
     missing: bool = False
+    levels: tuple[Any, ...] = ()
 
     def __invert__(self) -> Self:
         return replace(self, negated=not self.negated, missing=not self.missing)

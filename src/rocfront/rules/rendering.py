@@ -29,11 +29,11 @@ def text(condition: Condition) -> tuple[str, str | None]:
         return f"{name} is {'not missing' if present else 'missing'}", COMPARISON
     if condition.threshold is not None:
         test = f"{'<' if condition.negated else '>='} {_shortest_literal(condition.threshold)}"
+    elif (tail := _tail(condition)) is not None:
+        level, is_upper = tail
+        test = f"{'<' if is_upper == condition.negated else '>='} {_category_text(level)}"
     else:
-        values = [
-            _quoted_if_ambiguous(v, value=True) if isinstance(v, str) else str(v)
-            for v in condition.categories
-        ]
+        values = [_category_text(value) for value in condition.categories]
         if len(values) == 1:
             test = f"is {'not ' * condition.negated}{values[0]}"
         else:
@@ -84,6 +84,24 @@ def _constant_result(condition: Condition) -> bool | None:
     if condition.threshold is None and not condition.categories:
         return condition.negated
     return None
+
+
+def _tail(condition: Condition) -> tuple[Any, bool] | None:
+    """If the categories are one end of their levels, return the first level above the cut.
+
+    With it comes whether they are the upper end.
+    """
+    levels, listed = condition.levels, set(condition.categories)
+    if len(listed) < len(levels):
+        if listed == set(levels[-len(listed) :]):
+            return levels[-len(listed)], True
+        if listed == set(levels[: len(listed)]):
+            return levels[len(listed)], False
+    return None
+
+
+def _category_text(value: Any) -> str:
+    return _quoted_if_ambiguous(value, value=True) if isinstance(value, str) else str(value)
 
 
 def _quoted_if_ambiguous(word: str, *, value: bool = False) -> str:

@@ -97,6 +97,8 @@ def _write_condition(condition: Condition) -> dict[str, Any]:
     test: dict[str, Any] = {"categories": list(condition.categories)}
     if threshold is not None:
         test = {"threshold": threshold if math.isfinite(threshold) else str(threshold)}
+    if condition.levels:
+        test["levels"] = list(condition.levels)
     flags = {"negated": condition.negated, "missing": condition.missing}
     return {"column": condition.column} | test | flags
 
@@ -114,9 +116,9 @@ def _read_condition(saved: Mapping[str, Any]) -> Condition:
         (_read_boolean(saved, "negated"), _read_boolean(saved, "missing")),
     )
     if "threshold" not in saved:
-        return Condition(
-            column, None, tuple(map(_read_scalar, saved_list(saved, "categories"))), *flags
-        )
+        categories = tuple(map(_read_scalar, saved_list(saved, "categories")))
+        levels = tuple(map(_read_scalar, saved_list(saved, "levels"))) if "levels" in saved else ()
+        return Condition(column, None, categories, *flags, levels)
     threshold = saved["threshold"]
     threshold = float(threshold) if threshold in ("inf", "-inf") else threshold
     return Condition(

@@ -58,6 +58,7 @@ class OwnData(Section):
     drop: Columns | None = None
     keep: Columns | None = None
     categorical: Columns | None = None
+    ordered: dict[str, list[str]] | None = None
     missing: list[str] | str | None = None
     separator: str | None = None
     decimal: str | None = None

@@ -20,7 +20,9 @@ def as_frame(X: Floats, fold: Fold) -> pd.DataFrame:
         {
             name: values
             if known is None
-            else pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), known)
+            else pd.Categorical.from_codes(
+                np.nan_to_num(values, nan=-1).astype(int), known, name in fold.ordered
+            )
             for values, name, known in zip(X.T, fold.names, fold.categories, strict=True)
         }
     )

@@ -1,7 +1,8 @@
 """Validation of the options that override the reader's detection."""
 
 import codecs
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any, Self
@@ -28,6 +29,7 @@ class ReadOptions:
     drop: tuple[str | int, ...] = ()
     keep: tuple[str | int, ...] = ()
     categorical: tuple[str | int, ...] = ()
+    ordered: tuple[tuple[str | int, tuple[str, ...]], ...] = ()
     missing: tuple[str, ...] | None = None
     separator: str | None = None
     decimal: str | None = None
@@ -49,6 +51,23 @@ class ReadOptions:
         )
 
 
+def _check_levels(column: Any, given: Any) -> tuple[str, ...]:
+    """Return the levels of an ordered column as a file's cells would hold them."""
+    is_list = isinstance(given, Iterable) and not isinstance(given, str | Set | Mapping)
+    items = list(given) if is_list else []
+    levels = tuple(unicodedata.normalize("NFC", str(item)).strip() for item in items)
+    if (
+        not all(isinstance(item, str | Real) for item in items)
+        or "" in levels
+        or not 2 <= len(set(levels)) == len(levels)
+    ):
+        raise RocfrontError(
+            f"The option `ordered` has {given!r} for column {column!r}. List two or more levels "
+            "from the lowest up, each once."
+        )
+    return levels
+
+
 def _validate_option(name: str, value: Any) -> Any:
     if name in ("drop", "keep", "categorical", "missing"):
         items = tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else None
@@ -56,6 +75,10 @@ def _validate_option(name: str, value: Any) -> Any:
         if all(isinstance(item, str | Real) for item in items):
             return tuple(str(item).strip() for item in items) if name == "missing" else items
         expected = "a list of words" if name == "missing" else "a list of names or positions"
+    elif name == "ordered":
+        if isinstance(value, Mapping):
+            return tuple((column, _check_levels(column, value[column])) for column in value)
+        expected = "each column's levels from the lowest up, as in {'grade': ['low', 'high']}"
     elif name == "separator":
         separator = _SEPARATOR_ALIASES.get(str(value).lower(), value)
         if isinstance(separator, str) and len(separator) == 1 and separator not in '"\r\n\0':

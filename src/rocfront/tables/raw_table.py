@@ -39,6 +39,8 @@ class RawTable:
         The generated names of the columns whose header cell is blank.
     declared_types : dict
         "number" or "category", for the columns whose type the file declares.
+    declared_levels : dict
+        For the columns that the file declares as ordered categories, the levels from the lowest up.
     stored_numbers : dict
         For each column of a worksheet that has numeric cells, their values, with NaN elsewhere.
     excluded : dict
@@ -56,6 +58,7 @@ class RawTable:
     target: str | None = None
     unnamed_columns: set[str] = field(default_factory=set)
     declared_types: dict[str, str] = field(default_factory=dict)
+    declared_levels: dict[str, list[str]] = field(default_factory=dict)
     stored_numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
     excluded: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from typing import Any
@@ -39,6 +39,7 @@ def read_table(
     drop: Sequence[str | int] = (),
     keep: Sequence[str | int] = (),
     categorical: Sequence[str | int] = (),
+    ordered: Mapping[Any, Sequence[str | float]] | None = None,
     missing: Sequence[str] | None = None,
     separator: str | None = None,
     decimal: str | None = None,
@@ -72,6 +73,9 @@ def read_table(
         in these columns are read as numbers.
     categorical : sequence of str or int, default=()
         Columns to read as categories although they hold numbers or dates.
+    ordered : dict, optional
+        Columns to read as ordered categories, each with all its levels from the lowest up, as in
+        ``{"grade": ["low", "mid", "high"]}``. A Parquet file's own orders need no option.
     missing : sequence of str, optional
         Missing-value markers, such as ``"-999"``. They add to the default markers in numeric and
         date columns, and replace them in text columns. A blank cell is always missing.
@@ -148,6 +152,7 @@ def read_table(
         drop=drop,
         keep=keep,
         categorical=categorical,
+        ordered=ordered,
         missing=missing,
         separator=separator,
         decimal=decimal,

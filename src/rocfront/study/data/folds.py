@@ -1,6 +1,7 @@
 """A fold's rows, as the stages that fit something see them: never with the test labels."""
 
 import json
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ class Fold(NamedTuple):
     test: Floats
     names: list[str]
     categories: list[list[str] | None]
+    ordered: frozenset[str] = frozenset()
+    """The names of the columns whose categories are in ascending order."""
 
 
 def held_out(job: Job, fold: int) -> Booleans:
@@ -33,12 +36,13 @@ def read_fold(job: Job, fold: int) -> Fold:
     test = held_out(job, fold)
     with np.load(job.input("data")) as data:
         X, y, columns = data["X"], data["y"], json.loads(data["columns"].item())
-    return Fold(X[~test], y[~test], X[test], list(columns), list(columns.values()))
+        ordered = frozenset(compress(columns, data.get("ordered", ())))
+    return Fold(X[~test], y[~test], X[test], list(columns), list(columns.values()), ordered)
 
 
 def numeric_fold(job: Job, fold: int) -> Fold:
     """Return a fold in which the training rows' most frequent categories are one-hot encoded."""
-    train, y, test, names, categories = read_fold(job, fold)
+    train, y, test, names, categories, _ = read_fold(job, fold)
     sources: list[tuple[int, int | None, str]] = []
     for j, (name, known) in enumerate(zip(names, categories, strict=True)):
         if known is None or np.isnan(train[:, j]).all():

@@ -12,7 +12,10 @@ from rocfront.study.runner.job import Job
 
 
 def store(job: Job, arrays: dict[str, Any], columns: Document, facts: Document) -> None:
-    """`arrays` has X, y and perhaps groups. `columns` maps each name to its categories, or None."""
+    """`columns` maps each name to its categories, or None.
+
+    `arrays` has X and y, and perhaps groups and a mask of the ordered columns.
+    """
     if "shuffle_seed" in (layout := job.settings["layout"]):
         seed = derive_seed(layout["shuffle_seed"], dataset=job.wildcards["dataset"])
         arrays["y"] = np.random.default_rng(seed).permutation(arrays["y"])

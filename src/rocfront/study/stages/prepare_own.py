@@ -3,6 +3,8 @@
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from rocfront.study.data.prepared import store
 from rocfront.study.runner.job import Job
 from rocfront.tables.reader import read_dataset
@@ -20,5 +22,7 @@ def run(job: Job) -> None:
     arrays = {"X": columns.transform(dataset.X), "y": dataset.y.to_numpy(dtype=bool)}
     if dataset.groups is not None:
         arrays["groups"] = dataset.groups
+    if any(columns.ordered):
+        arrays["ordered"] = np.array(columns.ordered)
     categories = dict(zip(columns.names, columns.categories, strict=True))
     store(job, arrays, categories, {"read": dataset.description})

@@ -30,11 +30,11 @@ def read_parquet(content: bytes) -> RawTable:
         table = pa.Table.from_batches(batches, file.schema_arrow)
         pandas_metadata = table.schema.pandas_metadata or {}
         index_columns = list(pandas_metadata.get("index_columns", []))
-        categorical = [
-            c["name"]
+        is_ordered = {
+            c["name"]: bool((c.get("metadata") or {}).get("ordered"))
             for c in pandas_metadata.get("columns", [])
             if c["pandas_type"] == "categorical"
-        ]
+        }
     except RocfrontError:
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError):
@@ -43,11 +43,42 @@ def read_parquet(content: bytes) -> RawTable:
     raw.names = deduplicate_names(raw, [name.strip() for name in table.column_names])
     for name, column in zip(raw.names, table.columns, strict=True):
         raw.columns.append(_convert_column(raw, name, column))
-        if name in categorical:
+        if name in is_ordered:
             raw.declared_types[name] = "category"
+        if name not in raw.excluded and (
+            is_ordered.get(name) or getattr(column.type, "ordered", False)
+        ):
+            _declare_levels(raw, name, column)
         if name in index_columns:
             raw.excluded[name] = "it is the index that pandas wrote"
     return raw
+
+
+def _declare_levels(raw: RawTable, name: str, column: Any) -> None:
+    """Record the levels of an ordered column, as far as the file has kept them."""
+    if pa.types.is_dictionary(column.type):
+        # Each row group has a dictionary of its own.
+        orders = {tuple(_level_names(chunk.dictionary)) for chunk in column.chunks}
+        levels = max(orders, key=len, default=())
+        if all(tuple(filter(set(order).__contains__, levels)) == order for order in orders):
+            raw.declared_levels[name] = list(levels)
+            return
+    elif not pa.types.is_string(column.type) and not pa.types.is_large_string(column.type):
+        # Parquet gives back only the dictionaries of text.
+        raw.declared_levels[name] = _level_names(pc.unique(column).sort())
+        raw.notes.append(f"The levels of the ordered column {name!r} were put in ascending order.")
+        return
+    raw.warnings.append(
+        f"Column {name!r} is marked as ordered, but the file holds no one order of its levels. "
+        "The option `ordered` gives one."
+    )
+
+
+def _level_names(values: Any) -> list[str]:
+    """Return the distinct values as the text that their cells become."""
+    scratch = RawTable("Parquet", [], [], np.arange(0))
+    cells = as_text(_convert_column(scratch, "", pa.chunked_array([values])))
+    return [level for level in dict.fromkeys(cells.to_pylist()) if level]
 
 
 def _convert_column(raw: RawTable, name: str, column: Any) -> Cells:

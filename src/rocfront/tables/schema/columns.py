@@ -11,6 +11,7 @@ from rocfront.errors import RocfrontError, suggest
 from rocfront.tables.schema.ordinal_encoding import (
     encode_categories,
     encode_numbers,
+    is_ordered,
     learn_categories,
 )
 from rocfront.tables.schema.validation import (
@@ -34,18 +35,27 @@ class Columns:
     categories : tuple
         For each column, None if it holds numbers, or else a tuple of the values seen in training,
         as plain `str`, `bool`, `int` or `float`. Text, category, Boolean and mixed columns have
-        categories. They are sorted, but a category column keeps its own order.
+        categories. They are sorted, but a category column keeps its own order. An ordered one also
+        keeps the levels that training lacks, so that its codes are ranks.
     named : bool
         Whether the names came from the user.
     scores : bool
         Whether the columns are detectors' scores. Then all are numbers, Booleans count as 0 and 1,
         and infinities are allowed.
+    ordered : tuple of bool
+        For each column, whether its categories are declared to be in ascending order. By default
+        none is.
     """
 
     names: tuple[Any, ...]
     categories: tuple[tuple[Any, ...] | None, ...]
     named: bool = True
     scores: bool = False
+    ordered: tuple[bool, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.ordered:
+            object.__setattr__(self, "ordered", (False,) * len(self.names))
 
     def __len__(self) -> int:
         return len(self.names)
@@ -61,7 +71,11 @@ class Columns:
             None if scores else learn_categories(get_column(table, j), name)
             for j, name in enumerate(names)
         )
-        return cls(names, categories, named, scores)
+        ordered = tuple(
+            known is not None and is_ordered(get_column(table, j))
+            for j, known in enumerate(categories)
+        )
+        return cls(names, categories, named, scores, ordered)
 
     def transform(self, X: Any, owner: str = "rocfront") -> Floats:
         """Return `X` as a C-contiguous float64 matrix, which may be `X` itself: never write to it.
@@ -98,6 +112,7 @@ class Columns:
             "categories": [None if known is None else list(known) for known in self.categories],
             "named": self.named,
             "scores": self.scores,
+            **({"ordered": list(self.ordered)} if any(self.ordered) else {}),
         }
 
     @classmethod
@@ -109,7 +124,12 @@ class Columns:
             raise RocfrontError("The columns' names and categories do not match.")
         if not all(is_plain(value) for known in categories for value in known or ()):
             raise RocfrontError("A category is not text, a Boolean or a number.")
-        return cls(names, categories, bool(saved["named"]), bool(saved["scores"]))
+        ordered = tuple(map(bool, saved.get("ordered", [False] * len(names))))
+        if len(ordered) != len(names) or any(
+            flag and known is None for flag, known in zip(ordered, categories, strict=True)
+        ):
+            raise RocfrontError("The ordered columns are not among those with categories.")
+        return cls(names, categories, bool(saved["named"]), bool(saved["scores"]), ordered)
 
     def _positions(self, table: Any, owner: str) -> list[int]:
         if isinstance(table, pd.DataFrame):

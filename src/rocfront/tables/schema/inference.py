@@ -1,5 +1,6 @@
 """Dtype inference: typing each column of a training file, and dropping non-feature columns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,8 +12,8 @@ from rocfront.errors import RocfrontError
 from rocfront.tables import limits
 from rocfront.tables.cells import Cells, as_text, fullmatch, has_text_dtype, to_mask
 from rocfront.tables.options import ReadOptions
-from rocfront.tables.parsing.categories import merge_spellings, to_categorical
-from rocfront.tables.parsing.missing import mask_missing_numeric, text_markers
+from rocfront.tables.parsing.categories import match_spellings, merge_spellings, to_categorical
+from rocfront.tables.parsing.missing import TEXT_MARKERS, mask_missing_numeric, text_markers
 from rocfront.tables.quoting import quote_values
 from rocfront.tables.raw_table import RawTable, raise_cell_error
 from rocfront.tables.schema import identifiers
@@ -72,12 +73,21 @@ def infer_features(raw: RawTable, reserved: set[int], options: ReadOptions) -> I
         {raw.column_index(column, f"the option `{option}`") for column in getattr(options, option)}
         for option in ("drop", "keep", "categorical")
     )
+    ordered = {
+        raw.column_index(column, "the option `ordered`"): levels
+        for column, levels in options.ordered
+    }
+    if both := sorted(ordered.keys() & (drop | reserved)):
+        raise RocfrontError(
+            f"Column {raw.names[both[0]]!r} is in the option `ordered`, but is also the target, "
+            "the group, or in `drop`. Name it in one place only."
+        )
     if both := sorted(drop & (keep | categorical | reserved)):
         raise RocfrontError(
             f"Column {raw.names[both[0]]!r} is in the option `drop`, but is also the target, the "
             "group, or in `keep` or `categorical`. Name it in one place only."
         )
-    keep |= categorical
+    keep |= categorical | ordered.keys()
     features = InferredFeatures()
     numeric_columns, datetime_columns = {}, {}
     for j, (name, cells) in enumerate(zip(raw.names, raw.columns, strict=True)):
@@ -88,6 +98,13 @@ def infer_features(raw: RawTable, reserved: set[int], options: ReadOptions) -> I
             reason = reason or raw.excluded.get(name) or identifiers.detect_by_name(name, cells)
         if reason:
             features.dropped[name] = reason
+        elif j in ordered:
+            defaults = [marker for marker in TEXT_MARKERS if marker not in ordered[j]]
+            markers = defaults if options.missing is None else options.missing
+            _add_ordered(features, raw, j, ordered[j], markers)
+        elif name in raw.declared_levels:
+            markers = text_markers(as_text(cells), options.missing)
+            _add_ordered(features, raw, j, raw.declared_levels[name], markers)
         elif j in categorical or raw.declared_types.get(name) == "category":
             _add_categorical(features, raw, j, options, j in keep)
         elif kind := infer_datetime_type(cells, options):
@@ -209,11 +226,7 @@ def _add_categorical(
         features.dropped[name] = reason
         return
     column: pd.Categorical = unmerged if declared else merge_spellings(unmerged)
-    if len(column.categories) > limits.CATEGORIES:
-        raise RocfrontError(
-            f"Column {name!r} has {len(column.categories):,} categories, and the limit is "
-            f"{limits.CATEGORIES:,}. Group them, or name the column in the option `drop`."
-        )
+    _check_category_count(name, len(column.categories))
     if len(column.categories) < len(unmerged.categories):
         raw.notes.append(f"In column {name!r}, words that differ only in case count as one.")
     if options.missing is None and not declared and pc.any(pc.equal(cells, "NA")).as_py():
@@ -224,6 +237,33 @@ def _add_categorical(
     features.add(
         name, column, "category", markers=list(markers), categories=column.categories.tolist()
     )
+
+
+def _add_ordered(
+    features: InferredFeatures, raw: RawTable, j: int, levels: Sequence[str], markers: Sequence[str]
+) -> None:
+    """Add column `j` as ordered categories, with all of `levels` whether they occur or not."""
+    name, cells = raw.names[j], as_text(raw.columns[j])
+    levels = [level for level in levels if level not in markers]
+    _check_category_count(name, len(levels))
+    found = match_spellings(to_categorical(cells, list(markers)), levels)
+    column = found.set_categories(pd.Index(levels, dtype="str"), ordered=True)
+    if (unlisted := column.isna() & ~found.isna()).any():
+        problem = (
+            f"which is not among its levels {quote_values(levels, 8)}. Correct it, or list it in "
+            "the option `ordered` or `missing`."
+        )
+        raise_cell_error(raw, name, cells, unlisted, problem)
+    raw.notes.append(f"Column {name!r} is ordered, from the lowest up: {quote_values(levels, 8)}.")
+    features.add(name, column, "category", markers=list(markers), categories=levels)
+
+
+def _check_category_count(name: str, count: int) -> None:
+    if count > limits.CATEGORIES:
+        raise RocfrontError(
+            f"Column {name!r} has {count:,} categories, and the limit is "
+            f"{limits.CATEGORIES:,}. Group them, or name the column in the option `drop`."
+        )
 
 
 def _report_number_formats(

@@ -25,10 +25,17 @@ class CellError(RocfrontError, TypeError):
     """A cell of a type that no table holds. scikit-learn expects a TypeError for it."""
 
 
+def is_ordered(column: pd.Series) -> bool:
+    """Return whether a column's type declares an order of its categories."""
+    return isinstance(column.dtype, pd.CategoricalDtype) and bool(column.dtype.ordered)
+
+
 def learn_categories(column: pd.Series, name: Any) -> tuple[Any, ...] | None:
     """Return the categories of a training column, or None if it is numeric."""
     if column.dtype.kind in "iuf":
         return None
+    if is_ordered(column):
+        column = pd.Series(pd.Categorical(column.cat.categories, dtype=column.dtype))
     values = list(dict.fromkeys(_factorize_column(column, name)[1]))
     declared = isinstance(column.dtype, pd.CategoricalDtype)
     if not declared and not any(isinstance(value, str | bool) for value in values):

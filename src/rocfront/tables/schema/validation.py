@@ -65,7 +65,11 @@ def check_unique_names(names: list[str]) -> None:
 def get_column(table: Any, j: int) -> pd.Series:
     """Return column `j` of the result of `as_2d`, in native byte order."""
     if isinstance(table, pd.DataFrame):
-        return table.iloc[:, j]
+        column = table.iloc[:, j]
+        if getattr(getattr(column.dtype, "pyarrow_dtype", None), "ordered", False):
+            # An ordered Arrow dictionary becomes an ordered categorical.
+            return column.array.__arrow_array__().to_pandas()
+        return column
     values = table[:, j]
     if values.dtype.kind in "OSUT":
         return pd.Series(values.astype(object), dtype=object)
