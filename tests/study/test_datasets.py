@@ -14,11 +14,14 @@ from urllib.error import HTTPError
 from urllib.response import addinfourl
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import _openml, load_iris
 
 from rocfront import RocfrontError
 from rocfront.study.bundles.settings import bundle_settings, provenance_context
+from rocfront.study.data.folds import read_fold
+from rocfront.study.fitting import as_frame
 from rocfront.study.plan import Plan
 from rocfront.study.runner.job import Job
 from rocfront.study.stages import download_own, prepare_own
@@ -134,6 +137,18 @@ def test_a_bad_entry_is_refused(entry, message):
     with pytest.raises(RocfrontError) as error:
         study(entry)
     assert message in str(error.value)
+
+
+def test_an_order_of_categories_reaches_the_estimators():
+    rows = [f"{i * 7 % 31}.5,{3 - i % 2},{int(i < 10)}" for i in range(30)]
+    Path("graded.csv").write_text("\n".join(["x,grade,y", *rows]))
+    plan = study({"path": "graded.csv", "ordered": {"grade": [3, 2, 1]}})
+    settings = plan.settings("layout/{dataset}")({"dataset": "graded"})
+    files = {"data": [Path("data.npz")], "facts": [Path("facts.json")]}
+    prepare_own.run(Job(settings, {"raw": [Path("graded.csv")]}, files, {"dataset": "graded"}))
+    Path("splits.csv").write_text("row,fold\n" + "".join(f"{i},{i % 3}\n" for i in range(30)))
+    fold = read_fold(Job({}, files | {"splits": [Path("splits.csv")]}, {}), 0)
+    assert as_frame(fold.train, fold)["grade"].dtype == pd.CategoricalDtype(["3", "2", "1"], True)
 
 
 def test_a_folder_gives_its_tables_in_order_and_one_line_for_each(capsys):

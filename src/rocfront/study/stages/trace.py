@@ -24,7 +24,7 @@ def run(job: Job) -> None:
         ChainForest.from_dict(read_ensembles(job.input(name))[0]["ensemble"])
         for name in ("hull", "ibc")
     )
-    X, y, test, names, _ = numeric_fold(job, label["fold"])
+    X, y, test, names, *_ = numeric_fold(job, label["fold"])
     sides = {
         "train": (pool.scores(X), y),
         "test": (pool.scores(test), held_out_labels(job, label["fold"])),
