@@ -10,6 +10,7 @@ from rocfront.assessment.procedure import Procedure
 from rocfront.base.model import fitted_model
 from rocfront.base.operating_point import OperatingPoint
 from rocfront.roc.guarantee import clopper_pearson_interval
+from rocfront.roc.rounding import at_most
 
 Summary = dict[str, Any]
 
@@ -80,9 +81,9 @@ def limit_violation(summary: Summary) -> LimitViolation | None:
     """Return how the cross-validated rates miss `max_fpr` or `min_tpr`, or None if they do not."""
     goal, held_out = summary["goal"], summary["cross_validation"]
     rate: Literal["fpr", "tpr"]
-    if goal["max_fpr"] is not None and held_out["fpr"] > goal["max_fpr"]:
+    if goal["max_fpr"] is not None and not at_most(held_out["fpr"], goal["max_fpr"]):
         rate, limit = "fpr", goal["max_fpr"]
-    elif goal["min_tpr"] is not None and held_out["tpr"] < goal["min_tpr"]:
+    elif goal["min_tpr"] is not None and not at_most(goal["min_tpr"], held_out["tpr"]):
         rate, limit = "tpr", goal["min_tpr"]
     else:
         return None

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.ibc.quantisation import quantise
+from rocfront.roc.rounding import midway
 
 
 class BinnedMembers(NamedTuple):
@@ -30,8 +31,7 @@ def bin_members(blocks: Iterable[Floats], y: Booleans, max_thresholds: int) -> B
         for edges, count, column in zip(thresholds, n_thresholds, scores.T, strict=True):
             sorted_scores = np.sort(column)
             lower = sorted_scores[np.searchsorted(sorted_scores, edges[1:count]) - 1]
-            middle = lower / 2 + edges[1:count] / 2
-            edges[1:count] = np.where(middle > lower, middle, edges[1:count])
+            edges[1:count] = midway(lower, edges[1:count])
             # The lowest threshold separates the missing scores from all others.
             edges[0] = np.finfo(np.float64).min
         parts.append((thresholds, n_thresholds, (labelled_bins >> 1).astype(np.uint8)))

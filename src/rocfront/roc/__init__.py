@@ -11,6 +11,7 @@ Start with `curves`, whose functions are also available here, as in ``roc.hull``
 `candidates`  The points that a model can attain, and the best under a limit or a cost
 `guarantee`   Clopper–Pearson intervals, and control of an error rate with confidence:
               Neyman–Pearson order statistics for scores, fixed-sequence tests for rules
+`rounding`    Limits and thresholds that rounding error does not tip over
 ============  ===========================================================================
 """
 

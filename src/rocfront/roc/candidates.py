@@ -1,5 +1,6 @@
 """The operating points that a model can attain, and the choice of one."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.roc.rounding import at_most, midway
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +46,17 @@ class Candidates:
     def from_scores(cls, scores: Floats, y: Booleans, estimated_on: str) -> Self:
         """Return the non-dominated thresholds on a score, both corners, and the threshold at 0.
 
-        Rows whose score is NaN are left out.
+        A threshold lies midway between two scores, and on the same side of 0 as the higher. Rows
+        whose score is NaN are left out.
         """
         known = ~np.isnan(scores)
         fp, tp, thresholds = roc.curve(scores[known], y[known])
         keep = np.append(True, np.diff(tp) > 0) & np.append(np.diff(fp) > 0, False)
-        keep[[0, np.count_nonzero(thresholds > 0) - 1]] = True
+        at_zero = np.count_nonzero(thresholds > 0) - 1
+        keep[[0, at_zero]] = True
+        thresholds[1:-1] = midway(thresholds[2:], thresholds[1:-1])
+        if at_zero:
+            thresholds[at_zero] = max(thresholds[at_zero], math.nextafter(0, 1))
         # The last point gets the threshold -inf, so that it fires on every new row too.
         fp, tp = np.append(fp[keep], fp[-1]), np.append(tp[keep], tp[-1])
         choices = [*thresholds[keep].tolist(), -np.inf]
@@ -81,7 +88,7 @@ class Candidates:
         With `expected`, the highest expected TPR is taken, of which a point that is expected to
         exceed the limit keeps only the share of its alerts that fits.
         """
-        allowed, merit = np.flatnonzero(self.fpr <= limit), self.tp.astype(float)
+        allowed, merit = np.flatnonzero(at_most(self.fpr, limit)), self.tp.astype(float)
         if self.expected is not None:
             # No rule can be shown to raise less than one false alarm in this many rows.
             budget, (fp, tp) = max(limit * self.negatives, 1.0), self.expected
@@ -90,7 +97,7 @@ class Candidates:
 
     def min_fpr_at_tpr(self, floor: float) -> int:
         """Return the position of the lowest FPR at a TPR of at least `floor`."""
-        allowed = np.flatnonzero(self.tpr >= floor)
+        allowed = np.flatnonzero(at_most(floor, self.tpr))
         return int(allowed[np.lexsort((-self.tp[allowed], self.fp[allowed]))[0]])
 
     def min_expected_cost(self, cost_fp: float, cost_fn: float, prevalence: float | None) -> int:

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import bdtr, betaincinv
 
 from rocfront.arrays import Counts, Floats
+from rocfront.roc.rounding import at_most
 
 
 def clopper_pearson_interval(count: int, rows: int, level: float = 0.95) -> tuple[float, float]:
@@ -27,7 +28,8 @@ def allowed_errors(rows: int, limit: float, confidence: float) -> int:
 
     That is the most errors in `rows` with which the test passes, or -1 if it fails even with none.
     """
-    return int(np.count_nonzero(bdtr(np.arange(rows), rows, limit) <= 1 - confidence)) - 1
+    passes = at_most(bdtr(np.arange(rows), rows, limit), 1 - confidence)
+    return int(np.count_nonzero(passes)) - 1
 
 
 def rows_needed(limit: float, confidence: float) -> int:

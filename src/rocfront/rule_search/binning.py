@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.roc.rounding import clear_of_rounding
 from rocfront.rules.conditions import Condition
 
 BinIndices = NDArray[np.uint8]
@@ -104,6 +105,7 @@ def round_between(low: float, high: float) -> float:
     if high.is_integer() and high - low == 1:
         return high
     middle = low / 2 + high / 2
+    low, high = clear_of_rounding(low, high)
     for digits in range(17):
         for near in (middle, high):
             if low < (rounded := float(f"{near:.{digits}e}")) <= high:

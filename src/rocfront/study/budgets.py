@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rocfront.arrays import Booleans, Floats
+from rocfront.roc.rounding import at_most
 
 
 def by_threshold(negative_scores: Floats, scores: Floats, budgets: list[float]) -> Booleans:
@@ -29,4 +30,4 @@ def by_best_point(
     fp, tp = np.append(0, fp), np.append(0, tp)
     decisions = np.column_stack([np.zeros(len(decisions), dtype=bool), decisions])
     order = np.lexsort((fp, -tp))
-    return decisions[:, [order[(fp[order] / negatives <= one).argmax()] for one in budgets]]
+    return decisions[:, [order[at_most(fp[order] / negatives, one).argmax()] for one in budgets]]
