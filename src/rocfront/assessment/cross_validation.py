@@ -86,7 +86,8 @@ def cross_validate(
         return clone(estimator).fit(X.iloc[partition.train], labels[partition.train])
 
     def select_point(fitted: ROCClassifier, rows: Indices | None) -> OperatingPoint:
-        return choose(fitted, request, None if rows is None else (X.iloc[rows], labels[rows]))
+        calibration = None if rows is None else (X.iloc[rows], labels[rows])
+        return choose(fitted, request, calibration, held_out=True)
 
     folds = []
     if progress is not None:

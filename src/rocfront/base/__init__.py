@@ -11,6 +11,7 @@ Start with `classifier`, then read `model`. Each module below imports only those
 `model`            `FittedModel`, the internal interface, and `fitted_model`, its accessor
 `state`            The parts of the saved state that all models share
 `encoding`         From a user's table and labels to a float matrix and Booleans, and back
+`overlap`          Recognition of training rows among other rows, from a sketch of their hashes
 `monotonic`        Validation of monotonic constraints against the columns
 `labels`           Validation of a target by scikit-learn's conventions
 `inputs`           Validation that needs only NumPy, which `rocfront.evolution` uses too

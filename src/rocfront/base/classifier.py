@@ -19,6 +19,7 @@ from rocfront.base.inputs import check_same_rows
 from rocfront.base.labels import fit_labels
 from rocfront.base.model import FittedModel, fitted_model
 from rocfront.base.operating_point import OperatingPoint
+from rocfront.base.overlap import TrainingSketch
 from rocfront.base.selection import Request, choose
 from rocfront.pickling import PickledByName, legacy_pickles
 from rocfront.tables.schema.columns import Columns
@@ -87,7 +88,10 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         matrix = columns.transform(X)
         labels, classes, positive = fit_labels(y, self.pos_label)
         check_same_rows(matrix, labels)
-        encoding = Encoding(columns, classes, positive, checksum(matrix), type(self).__name__)
+        sketch = TrainingSketch.of(matrix, labels)
+        encoding = Encoding(
+            columns, classes, positive, checksum(matrix), type(self).__name__, sketch
+        )
         self._set_model(self._fit(matrix, labels, encoding))
         return self
 
@@ -178,14 +182,14 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         Raises
         ------
         RocfrontError
-            If the arguments conflict or are out of range, if `calibration` is the training data, or
-            if it has too few rows for `confidence`.
+            If the arguments conflict or are out of range, if a good share of `calibration` is
+            training rows, or if it has too few rows for `confidence`.
 
         Warns
         -----
         UserWarning
             If the guarantee can be given only for a point that detects no positive, or that flags
-            every negative.
+            every negative, or if a few calibration rows are training rows.
 
         See Also
         --------

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rocfront.arrays import Booleans, Floats
 from rocfront.base.inputs import check_same_rows
 from rocfront.base.labels import known_labels
+from rocfront.base.overlap import Overlap, TrainingSketch
 from rocfront.tables.schema.columns import Columns
 
 
@@ -29,6 +30,8 @@ class Encoding:
         The `checksum` of the encoded training data.
     estimator_name : str
         The name of the estimator's class, for error messages.
+    training_sketch : TrainingSketch or None
+        What recognises training rows in any order and in part. The oldest saved models lack it.
     """
 
     columns: Columns
@@ -36,6 +39,7 @@ class Encoding:
     pos_label: Any
     training_checksum: list[int]
     estimator_name: str
+    training_sketch: TrainingSketch | None = None
 
     @property
     def positive_index(self) -> int:
@@ -56,9 +60,11 @@ class Encoding:
         """Return the positive label where `positive` is true, and the negative label elsewhere."""
         return self.classes[np.where(positive, self.positive_index, 1 - self.positive_index)]
 
-    def is_training_data(self, matrix: Floats) -> bool:
-        """Return whether `matrix` has the checksum of the training data."""
-        return checksum(matrix) == self.training_checksum
+    def training_overlap(self, matrix: Floats, y: Booleans) -> Overlap | None:
+        """Return how far these rows are training rows, or None if nothing shows that any are."""
+        if checksum(matrix) == self.training_checksum:
+            return Overlap(whole=True)
+        return None if self.training_sketch is None else self.training_sketch.overlap(matrix, y)
 
 
 def checksum(matrix: Floats) -> list[int]:

@@ -163,15 +163,18 @@ class OperatingPoint(PickledByName):
         matrix, labels = model.encoding.encode_labelled(X, y)
         check_both_classes(labels, "evaluation")
         fired = model.fires(matrix, self._choice)
-        is_training = model.encoding.is_training_data(matrix)
+        overlap = model.encoding.training_overlap(matrix, labels)
+        estimated_on = "evaluation rows"
+        if overlap is not None:
+            estimated_on = "training rows" if overlap.whole else "rows that include training rows"
         return replace(
             self,
             fp=int(np.count_nonzero(fired & ~labels)),
             tp=int(np.count_nonzero(fired & labels)),
             negatives=int(np.count_nonzero(~labels)),
             positives=int(np.count_nonzero(labels)),
-            estimated_on="training rows" if is_training else "evaluation rows",
-            optimistic=is_training,
+            estimated_on=estimated_on,
+            optimistic=overlap is not None,
         )
 
     def to_text(self) -> str:

@@ -11,11 +11,13 @@ import numpy as np
 from rocfront.arrays import Booleans, Floats
 from rocfront.base.model import CrispModel, fitted_model
 from rocfront.base.operating_point import Estimator, OperatingPoint, check_both_classes
+from rocfront.base.overlap import Overlap
 from rocfront.errors import RocfrontError, check_number
 from rocfront.roc import guarantee
 from rocfront.roc.candidates import Candidates
 
 _CALIBRATION = "calibration rows"
+_REFUSED_OVERLAP = 0.05
 
 
 class Request(NamedTuple):
@@ -53,6 +55,9 @@ class Request(NamedTuple):
         def rate(name: str, value: float | None) -> float | None:
             if value is None:
                 return None
+            if isinstance(value, np.float32):
+                # As a 64-bit float it would miss the decimal fraction that it stands for.
+                value = float(str(value))
             return (
                 check_number(name, value, 0, 1)
                 if confidence is None
@@ -71,8 +76,13 @@ class Request(NamedTuple):
         return None if self.costs is None else candidates.min_expected_cost(*self.costs)
 
 
-def choose(estimator: Estimator, request: Request, calibration: Any) -> OperatingPoint:
-    """Return the point of a fitted `estimator` that best meets `request`."""
+def choose(
+    estimator: Estimator, request: Request, calibration: Any, *, held_out: bool = False
+) -> OperatingPoint:
+    """Return the point of a fitted `estimator` that best meets `request`.
+
+    `held_out` says that the caller itself kept the calibration rows from the fit.
+    """
     # The point keeps a shallow copy, which a later `fit` of the original does not affect.
     estimator = copy.copy(estimator)
     model = fitted_model(estimator)
@@ -86,15 +96,28 @@ def choose(estimator: Estimator, request: Request, calibration: Any) -> Operatin
     if not isinstance(calibration, tuple | list) or len(calibration) != 2:
         raise RocfrontError("calibration must be a pair. Pass calibration=(X, y).")
     matrix, y = model.encoding.encode_labelled(*calibration)
-    if model.encoding.is_training_data(matrix):
-        raise RocfrontError(
-            "The calibration rows are the training rows, on which the model looks better than it "
-            "is. Hold rows back from fit, and calibrate on those."
-        )
+    if not held_out and (overlap := model.encoding.training_overlap(matrix, y)):
+        _report_overlap(overlap)
     if request.confidence is not None:
         return _select_with_guarantee(estimator, request, request.confidence, matrix, y)
     check_both_classes(y, "calibration")
     return _select(estimator, model.candidates_on(matrix, y, _CALIBRATION), request)
+
+
+def _report_overlap(overlap: Overlap) -> None:
+    """Refuse calibration rows with a good share of training rows, and warn of a few."""
+    problem = "on which the model looks better than it is"
+    remedy = "Hold rows back from fit, and calibrate on those alone."
+    if overlap.whole:
+        raise RocfrontError(f"The calibration rows are the training rows, {problem}. {remedy}")
+    if overlap.extent >= _REFUSED_OVERLAP:
+        raise RocfrontError(
+            f"The calibration rows include training rows, {problem}: in one class, about "
+            f"{max(overlap.share, 0.01):.0%} of them, beyond what chance explains. {remedy}"
+        )
+    warnings.warn(
+        f"A few of the calibration rows are training rows, {problem}. {remedy}", stacklevel=4
+    )
 
 
 def _select(estimator: Estimator, candidates: Candidates, request: Request) -> OperatingPoint:

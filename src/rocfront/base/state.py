@@ -10,6 +10,7 @@ import numpy as np
 
 from rocfront.base.encoding import Encoding
 from rocfront.base.labels import class_array
+from rocfront.base.overlap import TrainingSketch
 from rocfront.errors import RocfrontError, check_count
 from rocfront.io.documents import Document
 from rocfront.roc.candidates import Candidates
@@ -18,11 +19,13 @@ from rocfront.tables.schema.columns import Columns
 
 def shared_to_state(encoding: Encoding, candidates: Candidates) -> Document:
     """Return data that are strict JSON, provided that the two labels are."""
+    sketch = encoding.training_sketch
     return {
         "columns": encoding.columns.to_dict(),
         "classes": encoding.classes.tolist(),
         "positive": encoding.positive_index,
         "training_digest": encoding.training_checksum,
+        **({} if sketch is None else {"training_sketch": sketch.to_dict()}),
         "candidates": {
             "fp": candidates.fp.tolist(),
             "tp": candidates.tp.tolist(),
@@ -44,6 +47,7 @@ def shared_from_state(saved: Document, estimator_name: str) -> tuple[Encoding, C
         classes[saved["positive"]],
         saved["training_digest"],
         estimator_name,
+        TrainingSketch.from_dict(saved["training_sketch"]) if "training_sketch" in saved else None,
     )
     return encoding, _candidates(saved["candidates"])
 

@@ -1,0 +1,251 @@
+"""Recognition of training rows among other rows, from a sketch of their hashes.
+
+Rows may also repeat by nature, so a match alone proves nothing. But new rows are exchangeable with
+the training rows, and so repeat a training row no more readily than those repeat each other.
+Training rows that come back break this symmetry, which exact binomial tests detect. Each class is
+tested by itself, because new rows may have another share of positives.
+"""
+
+import base64
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import bdtr, bdtrc, pdtr
+
+from rocfront.arrays import Booleans, Floats
+from rocfront.errors import RocfrontError, check_count
+
+Hashes = NDArray[np.uint64]
+
+_SIGNIFICANCE = 1e-4
+_MAX_KEYS = 4096
+# So a key holds ten bits about its row, and one in a thousand other rows shares a key by chance.
+_BUCKETS_PER_ROW = 1024
+# The tests need to know only whether a row occurs once, twice, or more often.
+_MAX_COPIES = 3
+# A table of fewer distinct rows can equal another by chance.
+_MIN_DISTINCT_ROWS = 8
+# A table without duplicates, where at least this many are expected, has been cleared of them.
+_MIN_MISSING_DUPLICATES = 3
+_SAMPLE_ROWS = 10_000
+_BLOCK_CELLS = 1 << 16
+
+
+class Overlap(NamedTuple):
+    """How far some rows are training rows, estimated in the class where that is furthest.
+
+    Attributes
+    ----------
+    share : float
+        The share of those rows that are training rows.
+    returned : float
+        The share of the training rows that are among them.
+    whole : bool
+        Whether they are all the training rows, of both classes, and no others.
+    """
+
+    share: float = 1.0
+    returned: float = 1.0
+    whole: bool = False
+
+    @property
+    def extent(self) -> float:
+        """The larger of the two shares."""
+        return max(self.share, self.returned)
+
+
+@dataclass(frozen=True, eq=False)
+class _ClassSketch:
+    """A bottom-k sketch of one class's training rows.
+
+    A row's key is its hash modulo `buckets`. `keys` are all those below `limit`, sorted, each up to
+    `_MAX_COPIES` times. They stand for `sampled` of the class's `rows`.
+    """
+
+    rows: int
+    sampled: int
+    buckets: int
+    limit: int
+    deduplicated: bool
+    keys: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, matrix: Floats, hashes: Hashes, members: Booleans) -> Self:
+        hashes = hashes[members]
+        distinct = len(np.unique(hashes, return_counts=True)[1])
+        buckets = _BUCKETS_PER_ROW * distinct
+        every_key = _keys(hashes, buckets)
+        unique, counts = np.unique(every_key, return_counts=True)
+        keys = np.repeat(unique, np.minimum(counts, _MAX_COPIES))
+        # The gaps between keys are saved in 16 bits, which is 64 times their mean.
+        fits = np.logical_and.accumulate(np.diff(keys, prepend=0) < 1 << 16)[:_MAX_KEYS].sum()
+        limit = int(keys[fits]) if fits < len(keys) else buckets
+        deduplicated = False
+        if distinct == len(hashes):
+            sample = np.flatnonzero(members)[np.argsort(hashes)[:_SAMPLE_ROWS]]
+            deduplicated = _expected_duplicates(matrix, sample) >= _MIN_MISSING_DUPLICATES
+        sampled = int(np.count_nonzero(every_key < limit))
+        return cls(len(hashes), sampled, buckets, limit, deduplicated, keys[keys < limit])
+
+    def test(self, hashes: Hashes) -> tuple[float, float]:
+        """Return the p-value of all rows being new, and the estimated share that is not."""
+        keys = _keys(hashes, self.buckets)
+        keys = keys[keys < self.limit]
+        if not len(keys) or not len(self.keys):
+            return 1.0, 0.0
+        # How often each distinct row occurs in training, and among the others.
+        distinct, index = np.unique(np.append(self.keys, keys), return_inverse=True)
+        old, new = (
+            np.bincount(part, minlength=len(distinct)) for part in np.split(index, [len(self.keys)])
+        )
+        if self.deduplicated:
+            # New rows would hit some training rows twice: least often if all are equally likely.
+            hits = new[old > 0]
+            matched, repeats = int(hits.sum()), int((hits * (hits - 1)).sum()) // 2
+            expected = matched * (matched - 1) / (2 * len(hits))
+            return float(pdtr(repeats, expected)), matched / len(keys)
+        if not (singletons := int(np.count_nonzero(old == 1))):
+            return 1.0, 0.0
+        # A training row comes back once, so its further copies are new too.
+        unmatched = int(np.maximum(new - old, 0)[old <= 1].sum())
+        # Good and Turing: new rows are unmatched as often as training rows are singletons.
+        share = max(0.0, 1 - (unmatched / len(keys)) / (singletons / self.sampled))
+        # Each copy of a row lies among the others with this probability, if those are new.
+        chance = len(hashes) / (len(hashes) + self.rows)
+        twice = old + new == 2
+        split = np.count_nonzero(twice & (new == 1))
+        too_many_split = bdtrc(split - 1, np.count_nonzero(twice), 2 * chance * (1 - chance))
+        # Where most rows repeat anyway, it is the lack of unmatched rows that tells.
+        lone = np.count_nonzero((old == 1) & (new == 0))
+        too_few_unmatched = bdtr(unmatched, unmatched + lone, chance)
+        return min(1.0, 2 * float(min(too_many_split, too_few_unmatched))), share
+
+    def to_dict(self) -> dict[str, Any]:
+        gaps = np.diff(self.keys, prepend=0).astype("<u2")
+        return {
+            "rows": self.rows,
+            "sampled": self.sampled,
+            "buckets": self.buckets,
+            "limit": self.limit,
+            "deduplicated": self.deduplicated,
+            "gaps": base64.b64encode(gaps.tobytes()).decode(),
+        }
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Self:
+        rows, buckets = (check_count(key, saved[key], 1) for key in ("rows", "buckets"))
+        sampled, limit = (check_count(key, saved[key], 0) for key in ("sampled", "limit"))
+        gaps = np.frombuffer(base64.b64decode(saved["gaps"], validate=True), dtype="<u2")
+        if not len(gaps) <= sampled <= rows:
+            raise RocfrontError("The sketch of its training rows does not add up.")
+        keys = np.cumsum(gaps, dtype=np.int64)
+        return cls(rows, sampled, buckets, limit, bool(saved["deduplicated"]), keys)
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSketch:
+    """What a model keeps to recognise its training rows. The hash is part of the file format.
+
+    Attributes
+    ----------
+    total : str
+        A checksum of all rows and labels that does not depend on their order.
+    classes : tuple
+        The sketches of the negatives and of the positives.
+    """
+
+    total: str
+    classes: tuple[_ClassSketch, ...]
+
+    @classmethod
+    def of(cls, matrix: Floats, y: Booleans) -> Self:
+        """Sketch the encoded training rows, which must hold both classes."""
+        hashes = _row_hashes(matrix)
+        return cls(_total(hashes, y), tuple(_ClassSketch.of(matrix, hashes, c) for c in (~y, y)))
+
+    def overlap(self, matrix: Floats, y: Booleans) -> Overlap | None:
+        """Return how far these rows are training rows, or None if chance explains the matches."""
+        hashes = _row_hashes(matrix)
+        if _total(hashes, y) == self.total and len(np.unique(hashes ^ y)) >= _MIN_DISTINCT_ROWS:
+            return Overlap(whole=True)
+        p_values, overlaps = [], []
+        for sketch, members in zip(self.classes, (~y, y), strict=True):
+            p_value, share = sketch.test(hashes[members])
+            p_values.append(p_value)
+            if share and p_value <= math.sqrt(_SIGNIFICANCE):
+                overlaps.append(Overlap(share, min(1.0, share * int(members.sum()) / sketch.rows)))
+        # Fisher's combination of the two tests.
+        product = math.prod(p_values)
+        if product and product * (1 - math.log(product)) > _SIGNIFICANCE:
+            return None
+        return max(overlaps, key=lambda overlap: overlap.extent, default=None)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return plain data that is strict JSON."""
+        return {"total": self.total, "classes": [sketch.to_dict() for sketch in self.classes]}
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Self:
+        """Rebuild what `to_dict` returned."""
+        negatives, positives = map(_ClassSketch.from_dict, saved["classes"])
+        return cls(str(saved["total"]), (negatives, positives))
+
+
+def _expected_duplicates(matrix: Floats, rows: NDArray[np.intp]) -> float:
+    """Estimate how many pairs of these distinct rows would be equal in a random sample.
+
+    Pairs that differ in just one column would agree in that too, as often as any two rows do.
+    """
+    sums, expected = _row_hashes(matrix, rows), 0.0
+    all_pairs = len(rows) * (len(rows) - 1) // 2
+    for j in range(matrix.shape[1]):
+        cells = _cell_hashes(matrix[rows, j, None], j)[:, 0]
+        # A column that is nearly constant would turn one stray pair into many.
+        if 0 < (agreeing := _equal_pairs(cells)) <= all_pairs / 2 + len(rows):
+            odds = agreeing / max(1, all_pairs - agreeing)
+            expected = max(expected, _equal_pairs(sums - cells) * odds)
+    return expected
+
+
+def _equal_pairs(hashes: Hashes) -> int:
+    counts = np.unique(hashes, return_counts=True)[1]
+    return int(counts @ (counts - 1)) // 2
+
+
+def _row_hashes(matrix: Floats, rows: NDArray[np.intp] | None = None) -> Hashes:
+    """Return the sum of the cells' hashes for each of `rows`, or for all."""
+    rows = np.arange(len(matrix)) if rows is None else rows
+    hashes, step = np.empty(len(rows), dtype=np.uint64), max(1, _BLOCK_CELLS // matrix.shape[1])
+    for start in range(0, len(rows), step):
+        block = slice(start, start + step)
+        hashes[block] = _cell_hashes(matrix[rows[block]]).sum(axis=1)
+    return hashes
+
+
+def _cell_hashes(block: Floats, first_column: int = 0) -> Hashes:
+    """Hash each cell with its column, at the precision that survives a text file or float32."""
+    with np.errstate(over="ignore"):
+        # Adding zero turns -0.0 into 0.0.
+        single = block.astype(np.float32) + np.float32(0)
+    bits = np.where(np.isnan(single), np.uint32(0xFFFFFFFF), single.view(np.uint32))
+    columns = np.arange(block.shape[1], dtype=np.uint64) + np.uint64(first_column + 1)
+    return _mix(bits | (columns << np.uint64(32)))
+
+
+def _mix(values: Hashes) -> Hashes:
+    """Apply the finaliser of SplitMix64."""
+    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return values ^ (values >> np.uint64(31))
+
+
+def _keys(hashes: Hashes, buckets: int) -> NDArray[np.int64]:
+    # Sums of cells' hashes are related among rows that share cells, until they are mixed again.
+    return (_mix(hashes) % np.uint64(buckets)).astype(np.int64)
+
+
+def _total(hashes: Hashes, y: Booleans) -> str:
+    return f"{int(_mix(np.bitwise_xor(hashes, y)).sum()):016x}"
