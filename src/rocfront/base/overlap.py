@@ -232,7 +232,7 @@ def _cell_hashes(block: Floats, first_column: int = 0) -> Hashes:
         single = block.astype(np.float32) + np.float32(0)
     bits = np.where(np.isnan(single), np.uint32(0xFFFFFFFF), single.view(np.uint32))
     columns = np.arange(block.shape[1], dtype=np.uint64) + np.uint64(first_column + 1)
-    return _mix(bits | (columns << np.uint64(32)))
+    return _mix(bits.astype(np.uint64) | (columns << np.uint64(32)))
 
 
 def _mix(values: Hashes) -> Hashes:
@@ -248,4 +248,4 @@ def _keys(hashes: Hashes, buckets: int) -> NDArray[np.int64]:
 
 
 def _total(hashes: Hashes, y: Booleans) -> str:
-    return f"{int(_mix(np.bitwise_xor(hashes, y)).sum()):016x}"
+    return f"{int(_mix(hashes ^ y).sum()):016x}"
