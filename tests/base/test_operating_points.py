@@ -77,8 +77,11 @@ def test_a_point_is_attained_and_is_the_best_of_all(model, calibrated):
     points = [model.operating_point(**options)]
     for limit in (0, 0.013, 0.1, 0.37, 0.8, 1):
         points.append(point := model.operating_point(max_fpr=limit, **options))
-        assert point.tpr == tpr[fpr <= limit].max()
-        assert point.fpr == fpr[tpr >= point.tpr].min()
+        assert point.fpr <= limit
+        # A model that expects other counts on new rows chooses by those.
+        if calibrated or fitted_model(model).candidates.expected is None:
+            assert point.tpr == tpr[fpr <= limit].max()
+            assert point.fpr == fpr[tpr >= point.tpr].min()
         points.append(point := model.operating_point(min_tpr=limit, **options))
         assert point.fpr == fpr[tpr >= limit].min()
         assert point.tpr == tpr[fpr <= point.fpr].max()

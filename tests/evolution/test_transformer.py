@@ -72,6 +72,7 @@ def test_the_pipeline_finds_the_studys_pool_and_chains(kind, tmp_path):
     evolution = defaults.get(kind, {}).keys() - {"population", "generations"}
     settings = defaults | {"budgets": [(8, 2)], "subspace": {"members": 8}}
     settings["evolution"] = {key: defaults[kind][key] for key in evolution} | {"kind": kind}
+    settings["fusion"] = {"method": f"{METHODS[kind]}-IBC", "ibc": defaults["ibc"]}
     pools, ensembles = tmp_path / "pool", tmp_path / "ensembles"
     inputs = {"data": [tmp_path / "data.npz"], "splits": [tmp_path / "splits.csv"]}
     place = {"dataset": "set", "method": METHODS[kind], "fold": "0"}
@@ -80,7 +81,7 @@ def test_the_pipeline_finds_the_studys_pool_and_chains(kind, tmp_path):
     combine.run(Job(settings, inputs | {"pools": [pools]}, {"ensembles": [ensembles]}, place))
 
     seed = derive_seed(0, **job.label(0), **({} if kind == "subspace" else {"population": 8}))
-    pipeline = make_pipeline(small(kind, random_state=seed), BooleanCombiner())
+    pipeline = make_pipeline(small(kind, random_state=seed), BooleanCombiner(thresholds=100))
     members, combiner = pipeline.fit(X[fold != 0], y[fold != 0])
     ours, stored = members.pool_.to_dict(), read_saved_pool(pools)[1]
     ours["scaling"]["names"] = None

@@ -36,9 +36,9 @@ def by_python(point, frame):
     return [bool(space["predict"](row)) for row in rows]
 
 
-def test_the_defaults_are_the_papers_ibc():
+def test_a_number_of_thresholds_gives_the_papers_ibc():
     X, y = draw(0, 300)
-    found, model = ibc(X, y), BooleanCombiner().fit(X, y)
+    found, model = ibc(X, y), BooleanCombiner(thresholds=100).fit(X, y)
     assert_array_equal(model.roc_.fpr, found.fp[found.vertices] / (~y).sum())
     assert_array_equal(model.roc_.tpr, found.tp[found.vertices] / y.sum())
 
@@ -82,9 +82,9 @@ def test_no_vertex_lies_inside_a_tie():
 
 def test_limited_chains_start_from_the_best_detectors():
     X, y = draw(0, 600, shifts=[0.2, 0.2, 0.2, 1.5, -1.5])
-    model = BooleanCombiner(max_steps=2).fit(X, y)
+    model = BooleanCombiner(100, max_steps=2).fit(X, y)
     assert area(model) > area(BooleanCombiner(max_steps=2, order="given").fit(X, y))
-    assert area(model) == area(BooleanCombiner(max_steps=2).fit(X[:, ::-1], y))
+    assert area(model) == area(BooleanCombiner(100, max_steps=2).fit(X[:, ::-1], y))
     assert (
         max(
             len(fitted_model(model).forest.steps(node))
@@ -94,11 +94,11 @@ def test_limited_chains_start_from_the_best_detectors():
     )
 
 
-@pytest.mark.parametrize("max_steps", [2, None])
-def test_exports_decide_as_the_model_does(max_steps):
+@pytest.mark.parametrize(("thresholds", "max_steps"), [(100, 2), (100, None), ("auto", None)])
+def test_exports_decide_as_the_model_does(thresholds, max_steps):
     X, y = donors("combiner")
     X.loc[:9, "a b"], X.loc[10:19, "a b"] = np.inf, -np.inf
-    model = BooleanCombiner(max_steps=max_steps, pos_label="donated").fit(X, y)
+    model = BooleanCombiner(thresholds, max_steps=max_steps, pos_label="donated").fit(X, y)
     rows = pd.concat([X, donors("combiner", seed=1)[0]])
     points = [model.operating_point(max_fpr=limit) for limit in (0, 0.05, 0.2, 0.5)]
     for point in [*points, model.operating_point(min_tpr=0), model.operating_point(min_tpr=1)]:
@@ -127,7 +127,14 @@ def test_text_is_no_score():
 
 @pytest.mark.parametrize(
     "parameters",
-    [{"thresholds": 1}, {"max_steps": 0}, {"max_passes": 0}, {"tolerance": -1}, {"order": "bets"}],
+    [
+        {"thresholds": 1},
+        {"thresholds": "all"},
+        {"max_steps": 0},
+        {"max_passes": 0},
+        {"tolerance": -1},
+        {"order": "bets"},
+    ],
     ids=str,
 )
 def test_a_bad_parameter_is_named(parameters):

@@ -28,7 +28,12 @@ TABLE_ENTRY = {
 
 
 def test_public_names_and_signatures():
-    assert breaking_changes(released("names"), public_surface.describe_names()) == []
+    # One default is changed on purpose: 100 quantiles cannot resolve a low false positive rate.
+    names = released("names")
+    thresholds = names["BooleanCombiner"]["signature"][0]
+    assert thresholds == ["thresholds", "POSITIONAL_OR_KEYWORD", "100"]
+    thresholds[2] = "'auto'"
+    assert breaking_changes(names, public_surface.describe_names()) == []
 
 
 def test_members_of_fitted_estimators_and_other_returned_objects(tmp_path):

@@ -12,6 +12,7 @@ from rocfront.base.classifier import ROCClassifier
 from rocfront.base.operating_point import set_source
 from rocfront.base.selection import Request
 from rocfront.ensemble.classifier import ROCEnsembleClassifier
+from rocfront.ibc.algorithm import PUBLISHED_THRESHOLDS
 from rocfront.ibc.combiner import BooleanCombiner
 from rocfront.rule_search.classifier import BooleanRuleClassifier
 
@@ -25,7 +26,8 @@ class Procedure:
     model : {"ensemble", "rule", "combiner"}
         `ROCEnsembleClassifier`, `BooleanRuleClassifier` or `BooleanCombiner`.
     max_conditions : int or None
-        The rule's `max_conditions`, or the combiner's `max_steps`. None keeps their defaults.
+        The rule's `max_conditions`, or the `max_steps` of the combiner's published IBC. None keeps
+        their defaults.
     max_fpr, min_tpr, confidence : float or None
         As in the estimators' `operating_point`. With `confidence`, every fit holds out a
         calibration set.
@@ -56,7 +58,8 @@ class Procedure:
     def make_estimator(self, pos_label: Any) -> ROCClassifier:
         """Return the unfitted estimator."""
         if self.model == "combiner":
-            return BooleanCombiner(max_steps=self.max_conditions, pos_label=pos_label)
+            thresholds = "auto" if self.max_conditions is None else PUBLISHED_THRESHOLDS
+            return BooleanCombiner(thresholds, max_steps=self.max_conditions, pos_label=pos_label)
         parameters = {"pos_label": pos_label, "random_state": self.seed}
         if self.model == "ensemble":
             return ROCEnsembleClassifier(**parameters)

@@ -26,8 +26,8 @@ _KINDS = ("tree", "linear", "subspace")
 class EvolvedPool(PickledByName, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Transform rows into the scores of a pool of classifiers that is evolved in ROC space.
 
-    Followed by `BooleanCombiner` in a pipeline, this is the method of Lévesque et al. [1]_: GP-IBC,
-    L-IBC or LRS-IBC, according to `kind`. The defaults are the paper's budgets.
+    Followed by ``BooleanCombiner(thresholds=100)`` in a pipeline, this is the method of Lévesque et
+    al. [1]_: GP-IBC, L-IBC or LRS-IBC, according to `kind`. The defaults are the paper's budgets.
 
     Parameters
     ----------
@@ -112,7 +112,7 @@ class EvolvedPool(PickledByName, ClassNamePrefixFeaturesOutMixin, TransformerMix
     >>> pool = EvolvedPool(population=30, generations=10, random_state=0)
     >>> pool.fit_transform(X, y).shape
     (200, 30)
-    >>> model = make_pipeline(pool, BooleanCombiner())
+    >>> model = make_pipeline(pool, BooleanCombiner(thresholds=100))
     >>> bool(cross_val_score(model, X, y, cv=3, scoring="roc_auc").mean() > 0.9)
     True
     """

@@ -14,7 +14,8 @@ A *response* is a crisp classifier's vector of decisions on the training rows.
 
 Each vertex is therefore a *chain*: a left-deep formula that grows by one test per combination.
 
-Start with `algorithm`, whose docstring maps the lines of Algorithm 2 to functions.
+Start with `algorithm`, whose docstring maps the lines of Algorithm 2 to functions. `stepwise` is
+another search for the same chains, and the default of `BooleanCombiner`.
 
 ==================  =======================================================================
 `algorithm`         `ibc`: the passes, BC_ALL and the hull updates
@@ -24,6 +25,10 @@ Start with `algorithm`, whose docstring maps the lines of Algorithm 2 to functio
 `pool_hull`         The baseline without combination: the hull of the members' own curves
 `ordering`          The ranking of members, for combining the best first
 `validation`        Checks on score matrices and labels
+`stepwise`          The search for low FPRs: the best test of any member at each step
+`tails`             Its thresholds, dense in the tails of each class
+`smoothing`         Its smoothed bootstrap of the rows
+`optimism`          The counts that it expects of a chain on new rows
 `model`             `CombinerModel`, a forest behind the estimators' common interface
 `combiner`          `BooleanCombiner`, the scikit-learn estimator
 ==================  =======================================================================

@@ -40,20 +40,22 @@ from rocfront.ibc.threshold_search import (
     RESPONSE,
     THRESHOLD,
     TP,
+    TRUTH_TABLES,
     compute_responses,
+    constant_responses,
     find_points_above_hull,
 )
 from rocfront.ibc.validation import check_training
-from rocfront.rules.boolean_functions import AND, FUNCTIONS
+from rocfront.rules.boolean_functions import AND
 
-_TRUTH_TABLES = np.array([function.truth for function in FUNCTIONS], dtype=np.int64)
+PUBLISHED_THRESHOLDS = 100
 
 
 def ibc(
     scores: ArrayLike,
     y: ArrayLike,
     *,
-    thresholds: int = 100,
+    thresholds: int = PUBLISHED_THRESHOLDS,
     tolerance: float = 0.001,
     max_passes: int = 10,
     max_steps: int | None = None,
@@ -147,9 +149,7 @@ class _Combination:
         self.hull = np.array(
             [[0, 0, 0, IDENTITY, 0, NEVER], [rows - positives, positives, 1, IDENTITY, 0, ALWAYS]]
         )
-        self.responses = np.zeros((2, (rows + 63) // 64), dtype=np.uint64)
-        self.responses[1] = 2**64 - 1
-        self.responses[1, -1] = 2 ** ((rows - 1) % 64 + 1) - 1
+        self.responses = constant_responses(rows)
         # The responses are double-buffered, since allocating them costs more than computing them.
         self.buffer, self.spare = self.responses, self.responses[:0].copy()
 
@@ -181,7 +181,7 @@ class _Combination:
         order[order == n_tests + 1] += inner
         parents += self.hull[1:, NODE].tolist()
         responses = np.empty((n_tests, self.responses.shape[1]), dtype=np.uint64)
-        compute_responses(labelled_bins, n_tests, self.responses, tests, _TRUTH_TABLES, responses)
+        compute_responses(labelled_bins, n_tests, self.responses, tests, TRUTH_TABLES, responses)
         self.responses = np.concatenate([self.responses[:1], responses, self.responses[1:]])
         self.hull[1:, RESPONSE] += n_tests
         if self._bc_all(1, 2, parents, order) == 2:
@@ -202,7 +202,7 @@ class _Combination:
         _, n_thresholds, labelled_bins = self.scores
         member, points = find_points_above_hull(
             labelled_bins, n_thresholds, (start, stop), self.responses, order, self.hull,
-            _TRUTH_TABLES,
+            TRUTH_TABLES,
         )  # fmt: skip
         if member == stop:
             return stop
@@ -232,7 +232,7 @@ class _Combination:
         if len(self.spare) < len(self.hull):
             self.spare = np.empty((len(self.hull) * 5 // 4, self.spare.shape[1]), dtype=np.uint64)
         updated = self.spare[: len(self.hull)]
-        compute_responses(labelled_bins, n_tests, self.responses, self.hull, _TRUTH_TABLES, updated)
+        compute_responses(labelled_bins, n_tests, self.responses, self.hull, TRUTH_TABLES, updated)
         self.responses, self.buffer, self.spare = updated, self.spare, self.buffer
         self.hull[:, RESPONSE] = np.arange(len(self.hull))
         self.hull[:, FUNCTION] = IDENTITY

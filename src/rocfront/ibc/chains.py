@@ -58,7 +58,7 @@ class ChainForest:
     stored : ndarray
         Ids of every node that was ever a vertex, in increasing order: S_global in Algorithm 2.
     history : list of float
-        Training AUC after each pass.
+        Training AUC after each pass of IBC.
     """
 
     def __init__(
@@ -78,7 +78,7 @@ class ChainForest:
     def members(self, nodes: NodeIds | None = None) -> list[int]:
         """Return the sorted members that the chains of `nodes` test; by default, of all nodes."""
         ids = range(len(self.nodes)) if nodes is None else self._check_ids(nodes)
-        return sorted({self.nodes[index].member for index in self._ancestry(ids)})
+        return sorted({self.nodes[index].member for index in self.ancestry(ids)})
 
     def depths(self) -> Counts:
         """Return the number of tests in each node's chain."""
@@ -130,7 +130,7 @@ class ChainForest:
 
     def pruned(self) -> "ChainForest":
         """Return the forest without the nodes that no stored chain passes through."""
-        kept = [NEVER, ALWAYS, *self._ancestry(self.stored.tolist())]
+        kept = [NEVER, ALWAYS, *self.ancestry(self.stored.tolist())]
         if len(kept) == len(self.nodes):
             return self
         new = {-1: -1} | {old: index for index, old in enumerate(kept)}
@@ -192,9 +192,9 @@ class ChainForest:
         return [int(index) for index in ids]
 
     def _chain(self, node: int) -> list[Node]:
-        return [self.nodes[index] for index in self._ancestry(self._check_ids([node]))]
+        return [self.nodes[index] for index in self.ancestry(self._check_ids([node]))]
 
-    def _ancestry(self, ids: Iterable[int]) -> list[int]:
+    def ancestry(self, ids: Iterable[int]) -> list[int]:
         """Return `ids` and their ancestors, parents first, without the roots."""
         found: set[int] = set()
         for index in ids:
@@ -207,7 +207,7 @@ class ChainForest:
         self, scores: Floats, ids: list[int]
     ) -> Iterator[tuple[slice, _PackedBits]]:
         """Yield blocks of rows, each with the packed responses of `ids`."""
-        needed, members = self._ancestry(ids), self.members(ids)
+        needed, members = self.ancestry(ids), self.members(ids)
         if members and members[-1] >= scores.shape[1]:
             raise RocfrontError(
                 f"The scores have {scores.shape[1]} columns, but a chain tests column "

@@ -1,43 +1,52 @@
-"""Iterative Boolean Combination of a user's own detectors, as a scikit-learn estimator."""
+"""Boolean combination of a user's own detectors, as a scikit-learn estimator."""
 
 from typing import Any
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.base.classifier import ROCClassifier
 from rocfront.base.encoding import Encoding
-from rocfront.errors import RocfrontError, suggest
-from rocfront.ibc.algorithm import ibc
+from rocfront.errors import RocfrontError, check_count, check_number, suggest
+from rocfront.ibc.algorithm import PUBLISHED_THRESHOLDS, ibc
+from rocfront.ibc.chains import ChainForest
 from rocfront.ibc.model import CombinerModel
 from rocfront.ibc.ordering import best_first
+from rocfront.ibc.stepwise import combine_stepwise
 from rocfront.roc.candidates import Candidates
 
 _ORDERS = ("auto", "given", "best")
 
 
 class BooleanCombiner(ROCClassifier):
-    """Fuse detectors' scores by Iterative Boolean Combination (IBC).
+    """Fuse detectors' scores into Boolean rules, one for each operating point.
 
     Each column of ``X`` is one detector: on any scale, in either direction, crisp or continuous.
-    IBC [1]_ joins tests ``score >= threshold`` by ten Boolean functions, one detector at a time,
-    and keeps the combinations that reach the ROC convex hull of the training rows. Every operating
-    point is such a chain of tests, and exports as text, SQL or Python. The defaults give the
-    algorithm as used in [2]_.
+    Tests ``score >= threshold`` are joined one at a time, by ten Boolean functions. Every operating
+    point is such a chain of tests, and exports as text, SQL or Python.
+
+    By default the search is stepwise, and made for low false positive rates. Each step adds the
+    best test of any detector, and is kept only if it gains more than luck would. With
+    ``thresholds=100`` it is Iterative Boolean Combination (IBC) [1]_ as used in [2]_, which takes
+    the detectors in turn and keeps all that reaches the ROC convex hull of the training rows.
 
     Parameters
     ----------
-    thresholds : int, default=100
-        The maximum number of thresholds per detector, taken at quantiles of its scores.
+    thresholds : int or "auto", default="auto"
+        A number selects IBC, with at most that many thresholds per detector, at quantiles of its
+        scores. "auto" selects the stepwise search, whose thresholds are dense in the tails of each
+        class and lie between observed scores.
     max_steps : int, default=None
-        The maximum number of tests in a chain; None sets no limit. Long chains overfit small
-        samples.
+        The maximum number of tests in a chain; None sets no limit. The stepwise search needs none,
+        whereas IBC's long chains overfit.
     max_passes : int, default=10
-        The maximum number of passes over the detectors.
+        The maximum number of passes over the detectors. A pass is one step for each detector.
     tolerance : float, default=0.001
-        Stop after a pass that gains less training AUC than this.
+        IBC stops after a pass that gains less training AUC than this. The stepwise search stops
+        after a step that gains no more expected AUC, with the FPR on a logarithmic scale.
     order : {"auto", "given", "best"}, default="auto"
-        The order in which detectors are combined: that of the columns, or by decreasing area under
-        their own ROC convex hull. A chain uses up its steps on the early detectors, so "auto" is
-        "best" if `max_steps` is set, and otherwise "given".
+        The order in which IBC combines the detectors: that of the columns, or by decreasing area
+        under their own ROC convex hull. A chain uses up its steps on the early detectors, so "auto"
+        is "best" if `max_steps` is set, and otherwise "given". The stepwise search has no order, so
+        "given" and "best" select IBC, by default with 100 thresholds.
     pos_label : label, default=None
         The positive class. Boolean, 0/1 and -1/1 labels need none. For other labels, the default is
         the one that sorts last, with a warning.
@@ -66,8 +75,9 @@ class BooleanCombiner(ROCClassifier):
     Infinite scores are allowed. A test on a missing score is false, so its negation is true.
 
     `predict` uses the vertex with the best balanced accuracy on the training rows. Rates on those
-    rows are optimistic: give `operating_point` calibration rows for better estimates. If the
-    detectors are fitted models, fit the combiner on their out-of-fold scores.
+    rows are optimistic. The stepwise search allows for that when `operating_point` is given
+    ``max_fpr``; give it calibration rows for better estimates. If the detectors are fitted models,
+    fit the combiner on their out-of-fold scores.
 
     References
     ----------
@@ -94,7 +104,7 @@ class BooleanCombiner(ROCClassifier):
 
     def __init__(
         self,
-        thresholds: int = 100,
+        thresholds: int | str = "auto",
         *,
         max_steps: int | None = None,
         max_passes: int = 10,
@@ -112,20 +122,38 @@ class BooleanCombiner(ROCClassifier):
     def _fit(self, matrix: Floats, y: Booleans, encoding: Encoding) -> CombinerModel:
         if self.order not in _ORDERS:
             raise RocfrontError(f"order is {self.order!r}. {suggest(self.order, _ORDERS)}")
+        if isinstance(self.thresholds, str) and self.thresholds != "auto":
+            raise RocfrontError(
+                f"thresholds is {self.thresholds!r}. Give 'auto' or a whole number of at least 2."
+            )
+        expected = None
+        if isinstance(self.thresholds, str) and self.order == "auto":
+            forest, expected = self._combine_stepwise(matrix, y)
+        else:
+            forest = self._combine_in_order(matrix, y)
+        # Shorter chains come first, so that they win ties between equal operating points.
+        ids = forest.depths().argsort(kind="stable")
+        counts = forest.fp[ids], forest.tp[ids], forest.negatives, forest.positives
+        candidates = Candidates(
+            *counts, "training rows", ids.tolist(), None if expected is None else expected[:, ids]
+        )
+        return CombinerModel(encoding, candidates, forest)
+
+    def _combine_stepwise(self, matrix: Floats, y: Booleans) -> tuple[ChainForest, Floats]:
+        steps = check_count("max_passes", self.max_passes, 1) * matrix.shape[1]
+        if self.max_steps is not None:
+            steps = min(steps, check_count("max_steps", self.max_steps, 1))
+        return combine_stepwise(matrix, y, steps, check_number("tolerance", self.tolerance, 0, 1))
+
+    def _combine_in_order(self, matrix: Floats, y: Booleans) -> ChainForest:
         by_auc = self.order == "best" or (self.order == "auto" and self.max_steps is not None)
-        forest = ibc(
+        thresholds = PUBLISHED_THRESHOLDS if isinstance(self.thresholds, str) else self.thresholds
+        return ibc(
             matrix,
             y,
-            thresholds=self.thresholds,
+            thresholds=thresholds,
             tolerance=self.tolerance,
             max_passes=self.max_passes,
             max_steps=self.max_steps,
             order=best_first(matrix, y) if by_auc else None,
         )
-        # Shorter chains come first, so that they win ties between equal operating points.
-        ids = forest.depths().argsort(kind="stable")
-        totals = forest.negatives, forest.positives
-        candidates = Candidates(
-            forest.fp[ids], forest.tp[ids], *totals, "training rows", ids.tolist()
-        )
-        return CombinerModel(encoding, candidates, forest)

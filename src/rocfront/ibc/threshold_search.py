@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 from rocfront.arrays import Counts
 from rocfront.compiled import kernel
 from rocfront.ibc.quantisation import LabelledBins
+from rocfront.rules.boolean_functions import FUNCTIONS
 
 Bitsets = NDArray[np.uint64]
 
@@ -31,7 +32,17 @@ N_FIELDS = 6
 # The `FUNCTION` of a point that is its response, combined with no test.
 IDENTITY = -1
 
+TRUTH_TABLES = np.array([function.truth for function in FUNCTIONS], dtype=np.int64)
+
 _THRESHOLDS_PER_BOUND = 16
+
+
+def constant_responses(rows: int) -> Bitsets:
+    """Return the response that never fires and the one that always does."""
+    responses = np.zeros((2, (rows + 63) // 64), dtype=np.uint64)
+    responses[1] = 2**64 - 1
+    responses[1, -1] = 2 ** ((rows - 1) % 64 + 1) - 1
+    return responses
 
 
 @kernel
@@ -61,6 +72,58 @@ def find_points_above_hull(
         if count > 0:
             return member, points[:count]
     return members[1], points[:0]
+
+
+@kernel
+def find_best_extensions(
+    labelled_bins: LabelledBins,
+    n_thresholds: Counts,
+    responses: Bitsets,
+    envelope: Counts,
+    truth_tables: Counts,
+) -> tuple[Counts, Counts]:
+    """Return the points above `envelope` that no other dominates, over all members at once.
+
+    The points are sorted by false positives, and come with their members. Of equal points, that of
+    the earlier member is taken, with the middle one of the thresholds that give it.
+    """
+    envelope = envelope.copy()
+    order = np.arange(1, len(responses))
+    best = np.zeros((len(envelope), N_FIELDS), dtype=np.int64)
+    members = np.full(len(envelope), -1)
+    points = np.empty((1024, N_FIELDS), dtype=np.int64)
+    for member in range(len(labelled_bins)):
+        cumulative = _cumulative_histograms(labelled_bins[member], n_thresholds[member], responses)
+        count = _scan_thresholds(cumulative, order, truth_tables, envelope.copy(), points)
+        if count > len(points):
+            points = np.empty((count, N_FIELDS), dtype=np.int64)
+            _scan_thresholds(cumulative, order, truth_tables, envelope.copy(), points)
+        for index in range(count):
+            point = points[index]
+            point[THRESHOLD] = _middle_of_tie(cumulative, point, truth_tables[point[FUNCTION]])
+            fp = point[FP]
+            envelope[fp], members[fp] = point[TP], member
+            for field in range(N_FIELDS):
+                best[fp, field] = point[field]
+        for fp in range(1, len(envelope) if count > 0 else 0):
+            if envelope[fp] <= envelope[fp - 1]:
+                envelope[fp], members[fp] = envelope[fp - 1], -1
+    found = np.flatnonzero(members >= 0)
+    return best[found], members[found]
+
+
+@kernel
+def _middle_of_tie(cumulative: Counts, point: Counts, truth: Counts) -> int:
+    """Return the middle of the thresholds, from the point's upwards, that decide as it does."""
+    counts, total = cumulative[point[RESPONSE]], cumulative[-1]
+    first = last = point[THRESHOLD] + 1
+    while last + 1 < len(total):
+        inside = counts[last, 0] + counts[last, 1] - counts[last + 1, 0] - counts[last + 1, 1]
+        rows = total[last, 0] + total[last, 1] - total[last + 1, 0] - total[last + 1, 1]
+        if (inside > 0 and truth[2] != truth[3]) or (rows > inside and truth[0] != truth[1]):
+            break
+        last += 1
+    return (first + last) // 2 - 1
 
 
 @kernel

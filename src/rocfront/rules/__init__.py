@@ -14,6 +14,7 @@ Start with `rule`.
 `rule`               `Rule`, its saved form, and the conversion of an IBC chain to a rule
 `conditions`         `Condition` and `Step`, the parts of a rule
 `boolean_functions`  The truth tables of IBC's ten functions of two inputs
+`thresholds`         The short number that stands for a cut between two observed values
 `simplify`           Removal of redundant conditions, by a bounded satisfiability search
 `export`             A whole rule as text, SQL or Python, within the parsers' nesting limits
 `rendering`          One condition in each of those languages: quoting, NULL, exact floats

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from rocfront.arrays import Counts, Floats
+from rocfront.ibc.algorithm import PUBLISHED_THRESHOLDS
 from rocfront.ibc.combiner import BooleanCombiner
 from rocfront.seeds import assign_stratified_folds
 from rocfront.study.encoding import encoder, histogram_boosting
@@ -19,10 +20,11 @@ _DECIMALS = 7
 class CombinedDetectors:
     """Logistic regression and boosting, combined on their out-of-fold scores.
 
-    `params` are those of `BooleanCombiner`.
+    `params` are those of `BooleanCombiner`, but `thresholds` defaults to that of the paper.
     """
 
     def __init__(self, random_state: int = 0, **params: Any) -> None:
+        params = {"thresholds": PUBLISHED_THRESHOLDS} | params
         self._seed, self._combiner = random_state, BooleanCombiner(**params)
 
     def fit(self, X: pd.DataFrame, y: Counts) -> Self:

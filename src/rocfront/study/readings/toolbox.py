@@ -11,10 +11,7 @@ from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.ibc.algorithm import ibc
 from rocfront.ibc.chains import ChainForest, Node
 from rocfront.ibc.quantisation import QuantisedScores, quantise
-from rocfront.ibc.threshold_search import FP, N_FIELDS, TP, find_points_above_hull
-from rocfront.rules.boolean_functions import FUNCTIONS
-
-_TRUTH_TABLES = np.array([function.truth for function in FUNCTIONS], dtype=np.int64)
+from rocfront.ibc.threshold_search import FP, N_FIELDS, TP, TRUTH_TABLES, find_points_above_hull
 
 
 def toolbox_ibc(
@@ -43,7 +40,7 @@ def _parallel_pass(forest: ChainForest, scores: Floats, quantised: QuantisedScor
     while True:
         member, points = find_points_above_hull(
             quantised.labelled_bins, quantised.n_thresholds, (member + 1, members), responses,
-            np.arange(len(parents)), hull, _TRUTH_TABLES,
+            np.arange(len(parents)), hull, TRUTH_TABLES,
         )  # fmt: skip
         if member == members:
             break
