@@ -60,6 +60,17 @@ def kernel(function: F) -> F:
     return cast(F, dispatcher)
 
 
+def inner_kernel(function: F) -> F:
+    """Like `kernel`, for a function that only kernels call, and Python must not.
+
+    It gets no wrapper for calls from Python, which can take longer to compile than it does itself.
+    Its machine code is cached as part of its callers'.
+    """
+    _names[function] = function.__qualname__
+    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(F, numba.njit(**_OPTIONS, **wrappers)(function))
+
+
 class _DiskCache:
     """Takes the place of a dispatcher's cache, with one file per signature and processor.
 

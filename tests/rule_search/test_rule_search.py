@@ -18,8 +18,6 @@ import rocfront
 from rocfront import BooleanRuleClassifier, RocfrontError
 from rocfront.base.model import fitted_model
 from rocfront.rule_search import binning
-from rocfront.rule_search.beam_search import beam_search
-from rocfront.rule_search.rule_arrays import BIN_MASK, COLUMN
 
 
 def table(rows, seed, jobs=("admin", "it's", "a\nb", "{x}")):
@@ -82,9 +80,10 @@ def test_all_rules_are_short_and_have_their_recorded_counts(limit):
     )
 
 
-def test_the_front_uses_each_budget(fitted):
-    points = [fitted[0].operating_point(max_fpr=limit) for limit in (0.01, 0.05, 0.1, 0.3)]
-    assert [point.fpr for point in points] == pytest.approx([0.01, 0.05, 0.1, 0.3], rel=0.25)
+def test_the_front_uses_each_budget_on_new_rows(fitted):
+    limits, new = [0.02, 0.05, 0.1, 0.3], table(10_000, 5)
+    points = [fitted[0].operating_point(max_fpr=limit).evaluate(*new) for limit in limits]
+    assert [point.fpr for point in points] == pytest.approx(limits, rel=0.25, abs=0.01)
     assert all(a.tpr < b.tpr for a, b in itertools.pairwise(points))
 
 
@@ -162,36 +161,6 @@ def test_identifiers_are_not_memorised():
     X = pd.DataFrame({"id": [f"row {i}" for i in range(600)], "x": np.arange(600) % 10})
     y = (X["x"] >= 5) ^ (np.random.default_rng(0).random(600) < 0.1)
     assert BooleanRuleClassifier().fit(X, y).operating_point().to_text() == "x >= 5"
-
-
-def test_one_condition_is_the_best_of_all():
-    rng = np.random.default_rng(0)
-    for _ in range(30):
-        matrix = np.where(rng.random((60, 3)) < 0.1, np.nan, rng.integers(4, size=(60, 3)))
-        weight, binned = (
-            rng.normal(size=60),
-            binning.bin_columns(matrix, np.array([True, True, False])),
-        )
-        incumbents = np.zeros((1, 1, BIN_MASK + binned.n_bins.max()), dtype=np.int32)
-        columns = np.ascontiguousarray(binned.indices.T)
-        beam_search(
-            binned.indices,
-            columns,
-            binned.n_bins,
-            binned.is_numeric,
-            weight,
-            1,
-            0.0,
-            0.0,
-            incumbents,
-        )
-        condition = incumbents[0, 0]
-        tests = [(j, matrix[:, j] >= t) for j in (0, 1) for t in range(5)]
-        tests += [(j, matrix[:, j] < t) for j in (0, 1) for t in range(5)]
-        subsets = [s for size in range(5) for s in itertools.combinations(range(4), size)]
-        tests += [(2, np.isin(matrix[:, 2], subset)) for subset in subsets]
-        best = max(weight @ t + max(0, weight @ np.isnan(matrix[:, j])) for j, t in tests)
-        assert weight @ condition[BIN_MASK:][columns[condition[COLUMN]]] == pytest.approx(best)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,6 @@ from rocfront.base.classifier import ROCClassifier
 from rocfront.base.operating_point import set_source
 from rocfront.base.selection import Request
 from rocfront.ensemble.classifier import ROCEnsembleClassifier
-from rocfront.ibc.algorithm import PUBLISHED_THRESHOLDS
 from rocfront.ibc.combiner import BooleanCombiner
 from rocfront.rule_search.classifier import BooleanRuleClassifier
 
@@ -58,8 +57,7 @@ class Procedure:
     def make_estimator(self, pos_label: Any) -> ROCClassifier:
         """Return the unfitted estimator."""
         if self.model == "combiner":
-            thresholds = "auto" if self.max_conditions is None else PUBLISHED_THRESHOLDS
-            return BooleanCombiner(thresholds, max_steps=self.max_conditions, pos_label=pos_label)
+            return BooleanCombiner(max_steps=self.max_conditions, pos_label=pos_label)
         parameters = {"pos_label": pos_label, "random_state": self.seed}
         if self.model == "ensemble":
             return ROCEnsembleClassifier(**parameters)

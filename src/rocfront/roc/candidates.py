@@ -85,14 +85,14 @@ class Candidates:
     def max_tpr_at_fpr(self, limit: float) -> int:
         """Return the position of the highest TPR at an FPR of at most `limit`.
 
-        With `expected`, the highest expected TPR is taken, of which a point that is expected to
-        exceed the limit keeps only the share of its alerts that fits.
+        With `expected`, the highest expected TPR is taken. That of a point which is expected to
+        exceed the limit is discounted by the square of the excess, so overspending does not pay.
         """
         allowed, merit = np.flatnonzero(at_most(self.fpr, limit)), self.tp.astype(float)
         if self.expected is not None:
             # No rule can be shown to raise less than one false alarm in this many rows.
             budget, (fp, tp) = max(limit * self.negatives, 1.0), self.expected
-            merit = tp * budget / np.maximum(fp, budget)
+            merit = tp * (budget / np.maximum(fp, budget)) ** 2
         return int(allowed[np.lexsort((self.fp[allowed], -merit[allowed]))[0]])
 
     def min_fpr_at_tpr(self, floor: float) -> int:

@@ -1,160 +1,184 @@
-"""The rule search from end to end: binning, soft labels, beam searches and the threshold sweep."""
+"""The rule search from end to end: binning, beam searches, the sweep, and the choice of a front."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.rule_search import optimism
 from rocfront.rule_search.beam_search import beam_search
-from rocfront.rule_search.binning import BinnedColumns, bin_columns
-from rocfront.rule_search.evaluation import evaluate_rules
-from rocfront.rule_search.rule_arrays import BIN_MASK, EncodedRule, EncodedRules, decode
+from rocfront.rule_search.binning import BINS, BinIndices, Domain, bin_columns
+from rocfront.rule_search.decoding import LazyRules, decode
+from rocfront.rule_search.formulas import ITEMS
+from rocfront.rule_search.separation import perfect_rule
 from rocfront.rule_search.soft_labels import soft_label
-from rocfront.rule_search.threshold_sweep import sweep_thresholds
+from rocfront.rule_search.split_search import (
+    DOWN,
+    SUBSETS,
+    TOTAL_WEIGHT,
+    UP,
+    Problem,
+    histogram,
+    pack,
+    unpack,
+)
+from rocfront.rule_search.threshold_sweep import Sweep, count_rows
 from rocfront.rules.rule import Rule
+from rocfront.seeds import assign_stratified_folds
 
 _MAX_CONDITIONS = 32
-_SLOPES = (2, 4, 8, 20, 60, 250)
-"""The search optimises the ROC iso-performance lines of slope 1, these, and their reciprocals."""
-
-_BALANCED_BEAM_WIDTH, _BEAM_WIDTH = 8, 3
-# Per condition, and per listed category or "or missing". The unit is the scale of the sampling
-# error of TPR - FPR: sqrt(1 / negatives + 1 / positives).
-_CONDITION_PENALTY, _ITEM_PENALTY = 0.025, 0.005
-
-
-@dataclass
-class LazyRules:
-    """The two constant rules, then `encoded`. Most are never used, so each is decoded on demand."""
-
-    binned: BinnedColumns
-    encoded: list[EncodedRule]
-    decoded: dict[int, Rule] = field(default_factory=dict)
-
-    def __len__(self) -> int:
-        return len(self.encoded) + 2
-
-    def __getitem__(self, position: int) -> Rule:
-        if position < 2:
-            return Rule.constant(position == 1)
-        if position not in self.decoded:
-            self.decoded[position] = decode(self.encoded[position - 2], self.binned)
-        return self.decoded[position]
+_SLOPES = 2.0 ** np.array([-7, -5, -3, -2, -1, *range(13)])
+_BEAM_WIDTH = 2
+_FEW_PER_CLASS = 10
+_FEW_ROWS = 100
+"""A smaller table gets one narrow search, on its soft labels."""
+# Listing a category, or "or missing", costs this share of a row of each class, and this share of
+# the sampling error of TPR - FPR.
+_ITEM_ROWS, _ITEM_ERROR = 0.3, 0.005
+_SPACING = 0.04
+"""One rule is kept per interval of this width in ``logit(FPR) + logit(TPR)``."""
 
 
 class RuleFront(NamedTuple):
-    """Rules with their counts on the training rows: never, always, then the shortest first.
+    """Rules with their counts on the training rows: never, always, the default, and the others.
 
-    `balanced` is the position of the rule that is expected to have the best balanced accuracy.
+    `expected` holds the counts to expect on new rows, unless the classes are separable. `balanced`
+    is the position of the rule that is expected to have the best balanced accuracy.
     """
 
     rules: LazyRules
     fp: Counts
     tp: Counts
+    expected: Floats | None
     balanced: int
 
 
-class _BeamSearches:
-    """The binned, soft-labelled rows and the penalties that all beam searches of a fit share."""
+class _Search:
+    """The formulas that the searches find, and a rule that separates the classes if one does."""
 
     def __init__(
-        self, matrix: Floats, y: Booleans, is_numeric: Booleans, rng: np.random.Generator
+        self,
+        matrix: Floats,
+        y: Booleans,
+        domain: Domain,
+        max_conditions: int,
+        rng: np.random.Generator,
     ) -> None:
-        self.binned = bin_columns(matrix, is_numeric)
-        self.negatives, self.positives = int((~y).sum()), int(y.sum())
-        self.by_row, self.negative, self.positive = soft_label(self.binned, y, rng)
-        self.by_column = np.ascontiguousarray(self.by_row.T)
-        # On very few rows the penalties must stay below what one condition can gain.
-        noise_scale = min(1.0, (1 / self.negatives + 1 / self.positives) ** 0.5)
-        self.condition_penalty = _CONDITION_PENALTY * noise_scale
-        self.item_penalty = _ITEM_PENALTY * noise_scale
-        self.found: list[tuple[EncodedRule, int]] = []
+        self.totals, self._length = np.bincount(y), min(max_conditions, _MAX_CONDITIONS)
+        self.binned = binned = bin_columns(matrix, y, domain, rng)
+        directions = np.select([binned.monotonic > 0, binned.monotonic < 0], [UP, DOWN], UP | DOWN)
+        self._allowed = np.where(binned.is_ordered, directions, SUBSETS)
+        self._by_column = np.ascontiguousarray(binned.indices.T)
+        self.counting = np.where(y, 1 << 32, 1)
+        self.perfect, is_small, found = None, len(y) < _FEW_ROWS, []
 
-    def run(self, row_weights: Floats, beam_width: int, incumbents: EncodedRules) -> None:
-        """Add the best rule under `row_weights`, and its length, to `found`."""
-        length = beam_search(
-            self.by_row,
-            self.by_column,
-            self.binned.n_bins,
-            self.binned.is_numeric,
-            row_weights,
-            min(beam_width, len(self.by_column)),
-            self.condition_penalty,
-            self.item_penalty,
-            incumbents,
-        )
-        self.found.append((incumbents[length - 1].copy(), length))
+        soft = soft_label(binned, y, rng) if is_small else None
+        if soft is None:
+            self._problem = self._pose(binned.indices, ~y * 1.0, y * 1.0)
+            found.append(beam_search(self._problem, self._allowed, self._length, _BEAM_WIDTH))
+            fp, tp = unpack(count_rows(self._by_column, self.counting[None], *found[0])[0])
+            self.perfect = perfect_rule(*found[0], fp + y.sum() - tp, binned, matrix, y)
+            soft = None if self.perfect else soft_label(binned, y, rng)
+        if soft is not None:
+            self._problem, width = self._pose(*soft), 1 if is_small else _BEAM_WIDTH
+            found.append(beam_search(self._problem, self._allowed, self._length, width))
+        self._found = [np.concatenate(part) for part in zip(*found, strict=True)]
 
-    def run_balanced(self, max_conditions: int) -> EncodedRules:
-        """Search at slope 1, and return the best rule of each length."""
-        length = min(max_conditions, _MAX_CONDITIONS)
-        incumbents = np.zeros((length, length, BIN_MASK + self.binned.n_bins.max()), dtype=np.int32)
-        self.run(self.positive - self.negative, _BALANCED_BEAM_WIDTH, incumbents)
-        return incumbents
+    def sweep(self) -> tuple[Sweep, optimism.Counted]:
+        """Return the formulas with all their variants, and the counts of each."""
+        counting = np.pad(self.counting, (0, len(self._problem.weights) - len(self.counting)))
+        sweep = Sweep(self._problem, self._allowed, counting, *self._found)
+        hard, weights = np.array(unpack(sweep.weights)).swapaxes(0, 1)
+        soft = weights * (self.totals[:, None] / TOTAL_WEIGHT)
+        return sweep, optimism.Counted(hard, soft, optimism.complexity(sweep.lengths, sweep.items))
+
+    def selection_bias(self, rng: np.random.Generator) -> float:
+        """Search each half of the rows, and measure how its rules overspend on the other half."""
+        y, indices, halves = self.counting > 1, self.binned.indices, []
+        if self.totals.min() < _FEW_PER_CLASS:
+            return optimism.TYPICAL_BIAS
+        first = assign_stratified_folds(y, 2, rng) == 0
+        for own in (first, ~first):
+            problem = self._pose(indices[own], ~y[own] * 1.0, y[own] * 1.0, lowest_slope=1)
+            formulas, lengths = beam_search(problem, self._allowed, self._length, 1)
+            by_half = self.counting * np.array([own, ~own])
+            fp = unpack(count_rows(self._by_column, by_half, formulas, lengths))[0]
+            halves.append([*fp, optimism.complexity(lengths, formulas[..., ITEMS].sum(axis=1))])
+        return optimism.selection_bias(np.concatenate(halves, axis=1), self.totals[0] / 2)
+
+    def _pose(
+        self, indices: BinIndices, negative: Floats, positive: Floats, lowest_slope: float = 0
+    ) -> Problem:
+        negatives, positives = self.totals.tolist()
+        # A slope at which a few rows outweigh a whole class finds nothing new.
+        slopes = _SLOPES[
+            (max(negatives / 4, 1) >= _SLOPES) & (max(positives / 4, 1) >= 1 / _SLOPES)
+        ]
+        slopes = slopes[slopes >= lowest_slope]
+        penalties = _ITEM_ROWS * (1 / positives + slopes / negatives)
+        penalties += _ITEM_ERROR * (1 / negatives + 1 / positives) ** 0.5
+        by_column, weights = np.ascontiguousarray(indices.T), pack(negative, positive)
+        totals, rows = np.empty((len(by_column), BINS), np.int64), np.arange(len(weights))
+        for column, bins in zip(by_column, totals, strict=True):
+            histogram(rows, column, weights, bins)
+        costs, scratch = (slopes, TOTAL_WEIGHT * penalties), np.empty((2, len(rows)), np.int64)
+        return Problem(by_column, self.binned.n_bins, weights, *costs, totals, scratch)
 
 
 def search_rules(
-    matrix: Floats,
-    y: Booleans,
-    is_numeric: Booleans,
-    max_conditions: int,
-    rng: np.random.Generator,
-    monotonic: NDArray[np.int8] | None = None,
+    matrix: Floats, y: Booleans, domain: Domain, max_conditions: int, rng: np.random.Generator
 ) -> RuleFront:
-    """Return a front of rules. The columns that are not `is_numeric` hold category codes.
+    """Return a front of rules, which name columns by position and categories by code."""
+    search = _Search(matrix, y, domain, max_conditions, rng)
+    (sweep, counted), totals, binned = search.sweep(), search.totals, search.binned
+    rules, counts = [Rule.constant(False), Rule.constant(True)], np.outer(totals, [0, 1])
+    if search.perfect is None:
+        estimates = optimism.expected_counts(counted, totals, search.selection_bias(rng))
+        default = optimism.best_balanced(counted, totals)
+    else:
+        estimates, default = counted.hard, None
+        rules, counts = [*rules, search.perfect], np.column_stack([counts, [0, totals[1]]])
+    # The second front serves a budget so small that no rule is expected to meet it.
+    fronts = [_front(fp, estimates[1], counted, totals) for fp in (estimates[0], counted.hard[0])]
+    kept = np.union1d(*fronts)
+    kept = kept[np.argsort(counted.complexity[kept], kind="stable")]
+    kept = kept if default is None else np.append(default, kept[kept != default])
 
-    The rules name columns by position, and categories by code.
-    """
-    searches = _BeamSearches(matrix, y, is_numeric, rng)
-    binned, negatives, positives = searches.binned, searches.negatives, searches.positives
-    negative, positive = searches.negative, searches.positive
-
-    # At a steep slope no single condition gains, so each search is warm-started from the last.
-    balanced = searches.run_balanced(max_conditions)
-    low_fpr, high_tpr = balanced.copy(), balanced.copy()
-    for slope in _SLOPES:
-        if slope <= negatives / 2:
-            searches.run(positive - slope * negative, _BEAM_WIDTH, low_fpr)
-        if slope <= positives / 2:
-            searches.run(slope * positive - negative, _BEAM_WIDTH, high_tpr)
-
-    weights = np.zeros((4, len(negative)))
-    weights[:2], weights[2:, : len(y)] = (negative, positive), (~y, y)
-    rules, lengths = (np.array(part) for part in zip(*searches.found, strict=True))
-    encoded, lengths, fp, tp = sweep_thresholds(
-        rules, lengths, binned, searches.by_column, weights, searches.condition_penalty
-    )
-    kept = _distinct_points(lengths, fp, tp, negatives, positives)
-    without_rows = binned._replace(indices=binned.indices[:0].copy())
-    # Rule 0 is the balanced one. If it lies in a corner, that constant rule takes its place.
+    formulas, lengths, hard = sweep.formulas(kept), sweep.lengths[kept], counted.hard[:, kept]
+    if len(binned.n_bins) > matrix.shape[1]:
+        # The search saw out-of-fold rates of categories, and the rules use those of all rows.
+        by_column = np.ascontiguousarray(binned.in_sample(matrix).T)
+        hard = np.array(unpack(count_rows(by_column, search.counting[None], formulas, lengths)[0]))
     return RuleFront(
-        LazyRules(without_rows, [encoded[i, : lengths[i]] for i in kept]),
-        np.append([0, negatives], fp[kept]),
-        np.append([0, positives], tp[kept]),
-        2 + kept.index(0) if 0 in kept else int(fp[0] > 0),
+        LazyRules(binned._replace(indices=binned.indices[:0].copy()), rules, formulas, lengths),
+        *np.concatenate([counts, hard], axis=1),
+        None if search.perfect else np.concatenate([counts, estimates[:, kept]], axis=1),
+        2 if search.perfect or default is not None else 0,
     )
 
 
 def search_balanced_rule(
-    matrix: Floats, y: Booleans, is_numeric: Booleans, max_conditions: int, rng: np.random.Generator
+    matrix: Floats, y: Booleans, max_conditions: int, rng: np.random.Generator
 ) -> Rule:
-    """Return the `balanced` rule of `search_rules`, without searching the rest of the front."""
-    searches = _BeamSearches(matrix, y, is_numeric, rng)
-    searches.run_balanced(max_conditions)
-    ((encoded, length),) = searches.found
-    rule = decode(encoded[:length], searches.binned)
-    fires = evaluate_rules([rule], matrix)
-    return Rule.constant(bool(fires.any())) if fires.all() or not fires.any() else rule
+    """Return the `balanced` rule of `search_rules` on numeric columns, without the front."""
+    search = _Search(matrix, y, Domain.numeric(matrix.shape[1]), max_conditions, rng)
+    if search.perfect:
+        return search.perfect
+    sweep, counted = search.sweep()
+    if (best := optimism.best_balanced(counted, search.totals)) is None:
+        return Rule.constant(False)
+    return decode(sweep.formulas(np.array([best]))[0], sweep.lengths[best], search.binned)
 
 
-def _distinct_points(
-    lengths: Counts, fp: Counts, tp: Counts, negatives: int, positives: int
-) -> list[int]:
-    """Return the shortest rule per ROC point but the corners. Rule 0 always keeps its point."""
-    order = np.argsort(lengths, kind="stable").tolist()
-    pairs = list(zip(fp.tolist(), tp.tolist(), strict=True))
-    representative = {pairs[i]: i for i in [*reversed(order), 0]}
-    corners = (0, 0), (negatives, positives)
-    return [i for i in order if representative[pairs[i]] == i and pairs[i] not in corners]
+def _front(fp: Floats, tp: Floats, counted: optimism.Counted, totals: Counts) -> Counts:
+    """Return the non-dominated variants, thinned, without those that are constant in training."""
+    is_constant = ~counted.hard.any(axis=0) | (counted.hard == totals[:, None]).all(axis=0)
+    tp, whole = np.where(is_constant, 0, tp), fp.astype(np.intp)
+    # Most are beaten by one with a whole false positive less, which spares sorting them.
+    np.maximum.at(best := np.zeros(whole.max(initial=0) + 2), whole + 1, tp)
+    order = np.flatnonzero(tp > np.maximum.accumulate(best)[whole])
+    order = order[np.lexsort((counted.complexity[order], -tp[order], fp[order]))]
+    order = order[tp[order] > np.maximum.accumulate(np.append(0, tp[order]))[:-1]]
+    rates = (np.array([fp[order], tp[order]]) / totals[:, None]).clip(1e-6, 1 - 1e-6)
+    cells = np.log(rates / (1 - rates)).sum(axis=0).round(9) // _SPACING
+    return order[np.append(cells[1:] != cells[:-1], True)[: len(order)]]

@@ -2,13 +2,14 @@
 
 import math
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.roc.rounding import clear_of_rounding
+from rocfront.rule_search.category_rates import category_rates
 from rocfront.rules.conditions import Condition
 
 BinIndices = NDArray[np.uint8]
@@ -16,12 +17,30 @@ BinIndices = NDArray[np.uint8]
 MISSING_BIN, OTHER_BIN = 0, 1
 """The bin of missing values, and in a column of categories that of rare and unseen ones."""
 
-_MAX_BINS = 254
+BINS = 256
+_MAX_BINS = BINS - 2
 _MIN_CATEGORY_ROWS = 2
+_PURE_RUNS = 4
+_MINORITY_BINS = 48
+
+
+class Domain(NamedTuple):
+    """What is known of each column of the encoded table."""
+
+    levels: Counts
+    """The number of its categories, or -1 if it holds numbers."""
+    is_ordered: Booleans
+    """Whether it holds numbers or the ranks of ordered categories."""
+    monotonic: Counts
+    """1 if only ``>=`` may test it, -1 if only ``<``, and else 0."""
+
+    @classmethod
+    def numeric(cls, columns: int) -> Self:
+        return cls(np.full(columns, -1), np.ones(columns, dtype=bool), np.zeros(columns, np.int64))
 
 
 class BinnedColumns(NamedTuple):
-    """A table as bin indices.
+    """A table as bin indices, with a further column of rates for each that has many categories.
 
     Attributes
     ----------
@@ -29,73 +48,126 @@ class BinnedColumns(NamedTuple):
         The bin of each value.
     n_bins : ndarray of shape (columns,)
         The number of bins, counting `MISSING_BIN` and `OTHER_BIN` even if they are empty.
-    is_numeric : ndarray of shape (columns,)
-        Whether the column is numeric, as opposed to categorical.
+    is_ordered, monotonic : ndarray of shape (columns,)
+        As in `Domain`.
     has_missing : ndarray of shape (columns,)
         Whether the column has missing values.
+    sources : list of int
+        The column of the table that each comes from.
     bin_values : list of ndarray
         For numbers, the values on both sides of each gap between bins, with shape (gaps, 2). For
-        categories, the category code of each bin after `OTHER_BIN`.
+        categories, the bin of each code, and last that of an unseen category.
     """
 
     indices: BinIndices
     n_bins: Counts
-    is_numeric: Booleans
+    is_ordered: Booleans
+    monotonic: Counts
     has_missing: Booleans
+    sources: list[int]
     bin_values: list[NDArray[Any]]
 
-    def condition(self, column: int, bin_mask: NDArray[np.integer]) -> Condition:
-        """Return the condition that passes the bins of `bin_mask`, with categories as codes."""
-        missing, negated = bool(bin_mask[MISSING_BIN]), bool(bin_mask[1])
-        differing = np.flatnonzero(bin_mask[2 : self.n_bins[column]] != negated)
+    def condition(self, column: int, passes: Booleans) -> Condition:
+        """Return the condition that passes some bins, with categories as codes."""
+        values, source = self.bin_values[column], self.sources[column]
+        has_categories = values.ndim == 1
+        by_value = passes[values] if has_categories else np.roll(passes[1 : len(values) + 2], -1)
+        missing, negated = bool(passes[MISSING_BIN]), bool(by_value[-1])
+        differing = np.flatnonzero(by_value != negated)
         if not len(differing) and not self.has_missing[column]:
             # True on all training rows or on none: a constant, which simplification removes.
             missing = negated
-        if not self.is_numeric[column]:
-            listed = tuple(self.bin_values[column][differing].tolist())
-            return Condition(column, None, listed, negated, missing)
+        if has_categories:
+            return Condition(source, None, tuple(differing.tolist()), negated, missing)
         if not len(differing):
-            return Condition(column, -math.inf, (), not negated, missing)
-        threshold = round_between(*self.bin_values[column][differing[0]].tolist())
-        return Condition(column, threshold, (), negated, missing)
+            return Condition(source, -math.inf, (), not negated, missing)
+        threshold = round_between(*values[differing[0]].tolist())
+        return Condition(source, threshold, (), negated, missing)
+
+    def in_sample(self, matrix: Floats) -> BinIndices:
+        """Return `indices` as the conditions see the training rows, with no rate out of fold."""
+        indices = self.indices.copy()
+        for j in range(matrix.shape[1], len(self.sources)):
+            known = ~np.isnan(codes := matrix[:, self.sources[j]])
+            indices[known, j] = self.bin_values[j][codes[known].astype(np.intp)]
+        return indices
 
 
-def bin_columns(matrix: Floats, is_numeric: Booleans) -> BinnedColumns:
+def bin_columns(
+    matrix: Floats, y: Booleans, domain: Domain, rng: np.random.Generator
+) -> BinnedColumns:
     """Bin a matrix of finite numbers, category codes and NaN."""
-    indices = np.zeros(matrix.shape, dtype=np.uint8)
-    n_bins, bin_values = np.empty(len(is_numeric), dtype=np.int64), []
-    for j, column in enumerate(matrix.T):
-        known = ~np.isnan(column)
-        values, inverse, counts = np.unique(column[known], return_inverse=True, return_counts=True)
-        if is_numeric[j]:
-            starts = _bin_starts(values, counts)
-            bins = 1 + np.searchsorted(starts, np.arange(len(values)), side="right")
-            bin_values.append(np.column_stack([values[starts - 1], values[starts]]))
-        else:
-            frequent = np.sort(np.argsort(-counts, kind="stable")[:_MAX_BINS])
-            frequent = frequent[counts[frequent] >= _MIN_CATEGORY_ROWS]
-            bins = np.full(len(values), OTHER_BIN)
-            bins[frequent] = np.arange(len(frequent)) + 2
-            bin_values.append(values[frequent].astype(np.int64))
-        indices[known, j], n_bins[j] = bins[inverse], len(bin_values[j]) + 2
+    minority = y if 2 * y.sum() < len(y) else ~y
+    binned, rated = [], {}
+    for j, (column, levels) in enumerate(zip(matrix.T, domain.levels.tolist(), strict=True)):
+        if domain.is_ordered[j]:
+            ranks = None if levels < 0 else np.append(np.arange(levels), -np.inf)
+            binned.append(_bin_ordered(column, minority, ranks))
+            continue
+        codes = np.nan_to_num(column, nan=levels + 1).astype(np.intp)
+        counts = np.bincount(codes, minlength=levels + 2)[:levels]
+        frequent = np.sort(np.argsort(-counts, kind="stable")[:_MAX_BINS])
+        frequent = frequent[counts[frequent] >= _MIN_CATEGORY_ROWS]
+        bins = np.append(np.full(levels + 1, OTHER_BIN), MISSING_BIN)
+        bins[frequent] = np.arange(len(frequent)) + 2
+        binned.append((bins[codes], len(frequent) + 2, bins[:-1]))
+        if np.count_nonzero(counts >= _MIN_CATEGORY_ROWS) > _MAX_BINS:
+            by_row, by_category = category_rates(column, levels, y, rng)
+            rated[j] = _bin_ordered(by_row, minority, by_category)
+    indices, n_bins, bin_values = zip(*binned, *rated.values(), strict=True)
+    table, ones = np.array(indices, dtype=np.uint8).T, np.ones(len(rated), dtype=bool)
     return BinnedColumns(
-        indices, n_bins, is_numeric, (indices == MISSING_BIN).any(axis=0), bin_values
+        np.ascontiguousarray(table),
+        np.array(n_bins),
+        np.append(domain.is_ordered, ones),
+        np.append(domain.monotonic, ones),
+        (table == MISSING_BIN).any(axis=0),
+        [*range(len(binned)), *rated],
+        list(bin_values),
     )
 
 
-def _bin_starts(values: Floats, counts: Counts) -> Counts:
+def _bin_ordered(
+    column: Floats, minority: Booleans, by_category: Floats | None
+) -> tuple[NDArray[Any], int, NDArray[Any]]:
+    """Return the rows' bins, their number, and the `bin_values`. `by_category` has their values."""
+    known, indices = ~np.isnan(column), np.zeros(len(column), dtype=np.uint8)
+    values, inverse, counts = np.unique(column[known], return_inverse=True, return_counts=True)
+    starts = _bin_starts(values, counts, np.bincount(inverse, minority[known], len(values)))
+    indices[known] = (1 + np.searchsorted(starts, np.arange(len(values)), side="right"))[inverse]
+    gaps = np.column_stack([values[starts - 1], values[starts]])
+    if by_category is not None:
+        return indices, len(gaps) + 2, 1 + gaps.mean(axis=1).searchsorted(by_category, "right")
+    return indices, len(gaps) + 2, gaps
+
+
+def _bin_starts(values: Floats, counts: Counts, minority: Floats) -> Counts:
     """Return the indices of the distinct values at which a new bin starts."""
     if len(counts) <= _MAX_BINS:
         return np.arange(1, len(counts))
     # One very common value must not use up the bins, and the tails, where rare classes and low
-    # false positive rates lie, get finer ones.
+    # false positive rates lie, get finer ones. So does any range in which the rarer class gathers.
+    uniform = np.linspace(0, 1, _MAX_BINS - _MINORITY_BINS - 2 * _PURE_RUNS)
+    levels = 0.2 * uniform + 0.8 * uniform**2 * (3 - 2 * uniform)
     mass = np.cumsum(np.minimum(counts, counts.sum() / _MAX_BINS))
-    uniform = np.linspace(0, 1, _MAX_BINS)
-    levels = 0.2 * uniform + 0.4 * (1 - np.cos(np.pi * uniform))
-    quantiles = np.unique(values[np.searchsorted(mass, levels * mass[-1]).clip(0, len(values) - 1)])
+    rare, rare_levels = np.cumsum(minority), (np.arange(_MINORITY_BINS) + 0.5) / _MINORITY_BINS
+    at = np.append(mass.searchsorted(levels * mass[-1]), rare.searchsorted(rare_levels * rare[-1]))
+    quantiles = values[np.unique(at.clip(0, len(values) - 1))]
     # An edge at the roundest number between two quantiles recovers man-made limits, such as 1000.
     edges = [round_between(low, high) for low, high in pairwise(quantiles.tolist())]
-    return np.searchsorted(values, edges)
+    return np.union1d(np.searchsorted(values, edges), _class_boundaries(counts, minority))
+
+
+def _class_boundaries(counts: Counts, minority: Floats) -> Counts:
+    """Return the ends of the longest runs of values of one class, if too long to be chance."""
+    kind = (minority > 0).astype(np.int8) + (minority == counts)
+    starts = np.flatnonzero(np.diff(kind, prepend=-1))
+    share = np.clip(minority.sum() / counts.sum(), 1e-12, 1 - 1e-12)
+    surprisal = np.add.reduceat(counts, starts) * -np.log([1 - share, 1, share])[kind[starts]]
+    runs = np.flatnonzero(surprisal.round(6) > 2 * math.log(counts.sum()))
+    runs = runs[np.argsort(-surprisal[runs].round(6), kind="stable")[:_PURE_RUNS]]
+    ends = np.append(starts, len(counts))[np.append(runs, runs + 1)]
+    return ends[(ends > 0) & (ends < len(counts))]
 
 
 def round_between(low: float, high: float) -> float:

@@ -11,6 +11,7 @@ from rocfront.base.monotonic import check_monotonic
 from rocfront.errors import check_count
 from rocfront.roc.candidates import Candidates
 from rocfront.rule_search.algorithm import search_rules
+from rocfront.rule_search.binning import Domain
 from rocfront.rule_search.model import RuleModel
 from rocfront.seeds import RandomState, generator
 
@@ -37,7 +38,7 @@ class BooleanRuleClassifier(ROCClassifier):
         The positive class. Boolean, 0/1 and -1/1 labels need none. For other labels, the default is
         the one that sorts last, with a warning.
     random_state : int, numpy.random.Generator, numpy.random.RandomState or None, default=0
-        Seeds the randomised trees and synthetic rows behind the soft labels. By default, equal data
+        Seeds the soft labels, and the splits on which optimism is measured. By default, equal data
         give equal rules.
 
     Attributes
@@ -64,9 +65,11 @@ class BooleanRuleClassifier(ROCClassifier):
     mixed with the out-of-bag prediction of randomised trees, which resemble those of [1]_. Reported
     rates always count the real labels.
 
-    `predict` uses the rule with the best penalised balanced accuracy on the soft labels, which need
-    not be the best vertex of ``roc_``. Rules grow one condition at a time, so pure interactions
-    such as parity can be missed.
+    A rule has more false positives on new rows than on those that it was found on. The fit measures
+    how many more on halves of the rows, and ``operating_point(max_fpr=...)`` leaves room for them.
+
+    `predict` uses the rule with the best expected balanced accuracy, which need not be the best
+    vertex of ``roc_``. Pure interactions such as parity can be missed among over 24 columns.
 
     References
     ----------
@@ -105,10 +108,12 @@ class BooleanRuleClassifier(ROCClassifier):
 
     def _fit(self, matrix: Floats, y: Booleans, encoding: Encoding) -> RuleModel:
         max_conditions = check_count("max_conditions", self.max_conditions, 1)
-        is_numeric = np.array([known is None for known in encoding.columns.categories])
-        monotonic = check_monotonic(self.monotonic_cst, encoding.columns)
-        rng = generator(self.random_state)
-        front = search_rules(matrix, y, is_numeric, max_conditions, rng, monotonic=monotonic)
+        columns = encoding.columns
+        monotonic = check_monotonic(self.monotonic_cst, columns).astype(np.int64)
+        levels = np.array([-1 if known is None else len(known) for known in columns.categories])
+        domain = Domain(levels, (levels < 0) | columns.ordered | (monotonic != 0), monotonic)
+        front = search_rules(matrix, y, domain, max_conditions, generator(self.random_state))
         totals, choices = (int(front.fp[1]), int(front.tp[1])), list(range(len(front.rules)))
-        candidates = Candidates(front.fp, front.tp, *totals, "training rows", choices)
+        counts = front.fp, front.tp, *totals
+        candidates = Candidates(*counts, "training rows", choices, front.expected)
         return RuleModel(encoding, candidates, front.rules, front.balanced)

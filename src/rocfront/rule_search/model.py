@@ -9,7 +9,7 @@ from rocfront.base.encoding import Encoding
 from rocfront.base.model import CrispModel
 from rocfront.errors import RocfrontError, check_count
 from rocfront.roc.candidates import Candidates
-from rocfront.rule_search.algorithm import LazyRules
+from rocfront.rule_search.decoding import LazyRules
 from rocfront.rule_search.evaluation import evaluate_rules
 from rocfront.rules.conditions import Condition, Step
 from rocfront.rules.rule import Rule

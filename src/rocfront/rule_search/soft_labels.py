@@ -33,14 +33,16 @@ class SoftLabelledRows(NamedTuple):
     positive: Floats
 
 
-def soft_label(binned: BinnedColumns, y: Booleans, rng: np.random.Generator) -> SoftLabelledRows:
-    """Return the real rows with soft labels, followed by the synthetic rows."""
+def soft_label(
+    binned: BinnedColumns, y: Booleans, rng: np.random.Generator
+) -> SoftLabelledRows | None:
+    """Return the real rows with soft labels, then the synthetic rows; or None if that is no use."""
     rows, columns = binned.indices.shape
     classes = [np.flatnonzero(~y), np.flatnonzero(y)]
     weights = np.where(y, 1 / len(classes[1]), 1 / len(classes[0]))
     minority = min(map(len, classes))
     if minority > _MAX_MINORITY_ROWS or minority <= _LEAF_ROWS:
-        return SoftLabelledRows(binned.indices, weights * ~y, weights * y)
+        return None
 
     def balanced_bootstrap(*shape: int) -> Counts:
         """Draw equally many rows of each class, with replacement."""
@@ -54,7 +56,7 @@ def soft_label(binned: BinnedColumns, y: Booleans, rng: np.random.Generator) -> 
     bags = balanced_bootstrap(min(_TREES, rows), minority)
     n_splits, seed = int(_SPLITS_PER_SQRT_COLUMN * columns**0.5), int(rng.integers(2**62))
     sums, n_trees = _out_of_bag_predictions(
-        np.ascontiguousarray(indices.T), binned.is_numeric, y, bags, n_splits, seed
+        np.ascontiguousarray(indices.T), binned.is_ordered, y, bags, n_splits, seed
     )
     soft = sums / np.maximum(n_trees, 1)
     soft[:rows] += np.where(n_trees[:rows] > 0, _HARD_LABEL_WEIGHT, 1) * (y - soft[:rows])

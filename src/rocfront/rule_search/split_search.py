@@ -1,152 +1,245 @@
-"""Histogram split search: the best condition at one position of a rule, given the others.
+"""Histogram split search: the best test on a set of rows, for every slope at once.
 
-A rule is monotone in each of its conditions. So the condition at one position decides exactly the
-rows that are covered if it is true and not if it is false. Histograms of those rows' weights, by
-column and bin, give the best condition over all columns, thresholds and category subsets at once.
+A row's weights as a negative and as a positive are integers, packed into the two halves of one
+64-bit word. So one addition serves both, and sums are exact on every processor.
 """
 
+from typing import Any, NamedTuple
+
 import numpy as np
-from numpy.typing import NDArray
 
-from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.compiled import kernel
-from rocfront.rule_search.binning import MISSING_BIN, OTHER_BIN, BinIndices
-from rocfront.rule_search.rule_arrays import (
-    BIN_MASK,
-    COLUMN,
-    CONNECTIVE,
-    OR_STEP,
-    SAME_STEP,
-    EncodedCondition,
-    EncodedRule,
-)
+from rocfront.arrays import Counts, Floats
+from rocfront.compiled import inner_kernel, kernel
+from rocfront.rule_search.binning import BINS, MISSING_BIN, OTHER_BIN, BinIndices
+from rocfront.rule_search.formulas import FIELDS, ITEMS, KIND, MASK
+from rocfront.rule_search.row_sets import RowSet, list_rows
 
-RowMasks = NDArray[np.uint8]
+TOTAL_WEIGHT = 2**30
+"""What the weights of each class add up to, but for rounding."""
+UP, DOWN, SUBSETS = 1, 2, 4
+"""The tests that a column allows, as flags: ``>=``, ``<``, and sets of categories."""
+PASSED, COLUMN, CUT, NEGATED, MISSING, SPLIT_FIELDS = range(6)
+"""A split: the packed weight that passes, its column, its first upper bin (0 for a set), flags."""
 
-TIE_TOLERANCE = 1e-12
+_LOW_HALF = 2**32 - 1
+_BLOCK = 8
+
+
+class Problem(NamedTuple):
+    """Binned, weighted rows, and the objective: ``positive - slope * negative``, less penalties."""
+
+    by_column: BinIndices
+    n_bins: Counts
+    weights: Counts
+    slopes: Floats
+    item_penalties: Floats
+    totals: Counts
+    """Each column's histogram of all rows."""
+    scratch: Counts
+    """Of shape (2, rows)."""
+
+
+def pack(negative: Floats, positive: Floats) -> Counts:
+    """Return the rows' packed weights. Each class is scaled to `TOTAL_WEIGHT`."""
+    low, high = (
+        np.rint(w * (TOTAL_WEIGHT / w.sum())).astype(np.int64) for w in (negative, positive)
+    )
+    return high << 32 | low
+
+
+def unpack(packed: Counts) -> tuple[Counts, Counts]:
+    return packed & _LOW_HALF, packed >> 32
+
+
+@inner_kernel
+def halves(packed: Any) -> tuple[float, float]:
+    """Return the negative and the positive part of one packed weight."""
+    return float(packed & _LOW_HALF), float(packed >> 32)
+
+
+@inner_kernel
+def objective(packed: Any, slope: float) -> float:
+    negative, positive = halves(packed)
+    return positive - slope * negative
+
+
+@inner_kernel
+def total_weight(words: RowSet, weights: Counts, rows: Counts) -> int:
+    """Return the packed weight of a set. `rows` is scratch space."""
+    total = 0
+    for i in range(list_rows(words, rows)):
+        total += weights[rows[i]]
+    return total
 
 
 @kernel
-def evaluate_condition(
-    by_column: BinIndices, condition: EncodedCondition, passed: RowMasks
+def histogram(rows: Counts, column: BinIndices, weights: Counts, bins: Counts) -> None:
+    """Write the packed weight of some rows in each bin of one column."""
+    for b in range(len(bins)):
+        bins[b] = 0
+    for row in rows:
+        bins[column[row]] += weights[row]
+
+
+@inner_kernel
+def best_splits(
+    problem: Problem, allowed: Counts, words: RowSet, others: RowSet, splits: Counts, gains: Floats
+) -> int:
+    """Write each slope's best split of the rows `words`, and its gain. Return their weight.
+
+    `others` are all remaining rows. If those are fewer, their histograms are subtracted instead.
+    """
+    by_column, n_bins, rows, gathered = (
+        problem.by_column,
+        problem.n_bins,
+        problem.scratch[0],
+        problem.scratch[1],
+    )
+    count, width, size = 0, len(by_column), len(rows)
+    for word in words:
+        count += _bit_count(word)
+    subtracts = 2 * count > size
+    count = list_rows(others if subtracts else words, rows)
+    for i in range(count):
+        gathered[i] = -problem.weights[rows[i]] if subtracts else problem.weights[rows[i]]
+    for s in range(len(gains)):
+        gains[s], splits[s, COLUMN], splits[s, PASSED] = -np.inf, -1, 0
+    bins, sums, total = np.empty((4, BINS), np.int64), np.empty(BINS + 1, np.int64), 0
+    # Four columns at a time keep the histograms in the cache, and the additions independent.
+    for first in range(0, width, 4):
+        for k in range(4):
+            j = min(first + k, width - 1)
+            for b in range(n_bins[j]):
+                bins[k, b] = problem.totals[j, b] if subtracts else 0
+        c0, c1 = by_column[first], by_column[min(first + 1, width - 1)]
+        c2, c3 = by_column[min(first + 2, width - 1)], by_column[min(first + 3, width - 1)]
+        for i in range(count):
+            row, weight = np.uint64(rows[i]), gathered[i]
+            bins[0, c0[row]] += weight
+            bins[1, c1[row]] += weight
+            bins[2, c2[row]] += weight
+            bins[3, c3[row]] += weight
+        for b in range(n_bins[0] if first == 0 else 0):
+            total += bins[0, b]
+        for j in range(first, min(first + 4, width)):
+            column, slopes, penalties = (
+                bins[j - first, : n_bins[j]],
+                problem.slopes,
+                problem.item_penalties,
+            )
+            if allowed[j] == SUBSETS:
+                _scan_subsets(column, j, slopes, penalties, sums, splits, gains)
+            elif allowed[j]:
+                _scan_thresholds(column, j, allowed[j], slopes, penalties, sums, splits, gains)
+    return total
+
+
+@inner_kernel
+def _bit_count(word: Any) -> int:
+    word -= word >> 1 & 0x5555555555555555
+    word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333)
+    return ((word + (word >> 4) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101) >> 56
+
+
+@inner_kernel
+def _scan_thresholds(
+    bins: Counts,
+    j: int,
+    allowed: int,
+    slopes: Floats,
+    penalties: Floats,
+    sums: Counts,
+    splits: Counts,
+    gains: Floats,
 ) -> None:
-    """Write to `passed` which rows pass `condition`."""
-    column, bin_mask = by_column[condition[COLUMN]], condition[BIN_MASK:]
-    for row in range(len(passed)):
-        passed[row] = bin_mask[column[row]]
+    """Enter the column's thresholds where they are better."""
+    size, sums[1] = len(bins), 0
+    for b in range(1, size):
+        sums[b + 1] = sums[b] + bins[b]
+    for missing in range(2 if bins[MISSING_BIN] else 1):
+        for negated in range(0 if allowed & UP else 1, 2 if allowed & DOWN else 1):
+            sign, base = 2 * negated - 1, missing * bins[MISSING_BIN] + (1 - negated) * sums[size]
+            for low in range(1, size + 1, _BLOCK):
+                high = min(low + _BLOCK, size + 1)
+                # No cut in a block has more positives, or fewer negatives, than one of its ends.
+                one, other = base + sign * sums[low], base + sign * sums[high - 1]
+                fewest, most, hopeful = halves(min(one, other))[0], halves(max(one, other))[1], 0
+                for s in range(len(slopes)):
+                    hopeful += most - slopes[s] * fewest > gains[s]
+                for cut in range(low, high if hopeful else low):
+                    passed = base + sign * sums[cut]
+                    negative, positive = halves(passed)
+                    for s in range(len(slopes) if cut == 1 or bins[cut - 1] else 0):
+                        gain = positive - slopes[s] * negative - missing * penalties[s]
+                        if gain > gains[s]:
+                            gains[s], splits[s, PASSED], splits[s, COLUMN] = gain, passed, j
+                            splits[s, CUT], splits[s, NEGATED], splits[s, MISSING] = (
+                                cut,
+                                negated,
+                                missing,
+                            )
+    # Where empty bins make a run of thresholds tie, the middle one is taken.
+    for s in range(len(slopes)):
+        if splits[s, COLUMN] == j and splits[s, CUT] > 1:
+            last = splits[s, CUT]
+            while last < size and not bins[last]:
+                last += 1
+            splits[s, CUT] = size if last == size else (splits[s, CUT] + last + 1) // 2
 
 
-@kernel
-def build_histograms(
-    by_row: BinIndices,
-    weights: Floats,
-    rule: EncodedRule,
-    passed: RowMasks,
-    position: int,
-    scratch: RowMasks,
-    histograms: Floats,
-) -> float:
-    """Fill `histograms` with the weights of the rows that the condition at `position` decides.
-
-    `passed` holds each condition's result on each row. Return the weight of the rows that the rule
-    covers whatever that condition is.
-    """
-    # Both cases are evaluated at once: bit 0 with the condition false, and bit 1 with it true.
-    fires, group, rows = scratch[0], scratch[1], len(weights)
-    for row in range(rows):
-        fires[row] = 0
-    connective = OR_STEP
-    for index in range(len(rule)):
-        outcomes = passed[index]
-        scale = np.uint8(0 if index == position else 3)
-        fixed = np.uint8(2 if index == position else 0)
-        if rule[index, CONNECTIVE] != SAME_STEP:
-            connective = int(rule[index, CONNECTIVE])
-            for row in range(rows):
-                group[row] = outcomes[row] * scale | fixed
-        elif connective == OR_STEP:
-            for row in range(rows):
-                group[row] &= outcomes[row] * scale | fixed
-        else:
-            for row in range(rows):
-                group[row] |= outcomes[row] * scale | fixed
-        if index + 1 == len(rule) or rule[index + 1, CONNECTIVE] != SAME_STEP:
-            if connective == OR_STEP:
-                for row in range(rows):
-                    fires[row] |= group[row]
-            else:
-                for row in range(rows):
-                    fires[row] &= group[row]
-    histograms.fill(0.0)
-    always_covered = 0.0
-    for row in range(rows):
-        always_covered += weights[row] * (fires[row] & 1)
-        if fires[row] == 2:
-            weight = weights[row]
-            for j in range(by_row.shape[1]):
-                histograms[j, by_row[row, j]] += weight
-    return always_covered
+@inner_kernel
+def _scan_subsets(
+    bins: Counts,
+    j: int,
+    slopes: Floats,
+    penalties: Floats,
+    occupied: Counts,
+    splits: Counts,
+    gains: Floats,
+) -> None:
+    """Enter the column's best sets of categories, those listed as passing or as failing."""
+    whole, count = bins[OTHER_BIN], 0
+    for b in range(OTHER_BIN + 1, len(bins)):
+        whole, occupied[count], count = whole + bins[b], bins[b], count + (bins[b] != 0)
+    for s in range(len(slopes)):
+        slope, penalty = slopes[s], penalties[s]
+        inside, outside, n_inside, n_outside = 0, whole, 0, 0
+        for b in range(count):
+            value = objective(occupied[b], slope)
+            inside, n_inside = (
+                inside + occupied[b] * (value > penalty),
+                n_inside + (value > penalty),
+            )
+            outside, n_outside = (
+                outside - occupied[b] * (value < -penalty),
+                n_outside + (value < -penalty),
+            )
+        missing = objective(bins[MISSING_BIN], slope) > penalty
+        for negated in range(2):
+            passed = (outside if negated else inside) + missing * bins[MISSING_BIN]
+            gain = (
+                objective(passed, slope)
+                - ((n_outside if negated else n_inside) + missing) * penalty
+            )
+            if gain > gains[s]:
+                gains[s], splits[s, PASSED], splits[s, COLUMN] = gain, passed, j
+                splits[s, CUT], splits[s, NEGATED], splits[s, MISSING] = 0, negated, missing
 
 
-@kernel
-def best_condition(
-    histograms: Floats,
-    n_bins: Counts,
-    is_numeric: Booleans,
-    item_penalty: float,
-    condition: EncodedCondition,
-) -> float:
-    """Write the best condition to `condition`, and return its weight less its item penalties.
-
-    Columns whose missing bin is NaN are skipped. Where empty bins make a run of thresholds tie, the
-    middle one is taken.
-    """
-    best, column, first, last, negated = -np.inf, 0, 0, 0, False
-    for j in range(len(n_bins)):
-        bins = histograms[j]
-        total = 0.0
-        for b in range(1, n_bins[j]):
-            total += bins[b]
-        # The comparison is negated so that a NaN propagates, and the column never wins.
-        missing_gain = (
-            bins[MISSING_BIN] - item_penalty if not bins[MISSING_BIN] <= item_penalty else 0.0
-        )
-        if is_numeric[j]:
-            below = 0.0
-            for b in range(1, n_bins[j]):
-                gain = missing_gain + max(below, total - below)
-                if gain > best + TIE_TOLERANCE:
-                    best, column, first, last, negated = gain, j, b, b, below > total - below
-                elif column == j and last == b - 1 and bins[b - 1] == 0:
-                    last = b
-                below += bins[b]
-        else:
-            in_set, not_in_set = missing_gain, missing_gain + total
-            for b in range(OTHER_BIN + 1, n_bins[j]):
-                in_set += max(bins[b] - item_penalty, 0.0)
-                not_in_set += max(-bins[b] - item_penalty, 0.0)
-            if max(in_set, not_in_set) > best + TIE_TOLERANCE:
-                best, column = max(in_set, not_in_set), j
-                negated = not_in_set > in_set + TIE_TOLERANCE
-    bins, bin_mask = histograms[column], condition[BIN_MASK:]
-    condition[COLUMN], bin_mask[MISSING_BIN] = column, bins[MISSING_BIN] > item_penalty
-    for b in range(1, n_bins[column]):
-        if is_numeric[column]:
-            bin_mask[b] = (b >= (1 if first == 1 else (first + last + 1) // 2)) != negated
-        else:
-            listed = b > OTHER_BIN and (-bins[b] if negated else bins[b]) > item_penalty
-            bin_mask[b] = listed != negated
-    return best
-
-
-@kernel
-def count_items(rule: EncodedRule, position: int, n_bins: Counts, is_numeric: Booleans) -> int:
-    """Count the categories and the "or missing" in all conditions but that at `position`."""
-    count = 0
-    for index in range(len(rule)):
-        if index != position:
-            j, bin_mask = rule[index, COLUMN], rule[index, BIN_MASK:]
-            count += bin_mask[MISSING_BIN]
-            for b in range(OTHER_BIN + 1, 0 if is_numeric[j] else n_bins[j]):
-                count += bin_mask[b] != bin_mask[OTHER_BIN]
-    return count
+@inner_kernel
+def write_test(problem: Problem, words: RowSet, split: Counts, slope: int, test: Counts) -> None:
+    """Write the node for a split that `best_splits` found on the rows `words`."""
+    column, negated, rows = split[COLUMN], split[NEGATED] == 1, problem.scratch[0]
+    for field in range(FIELDS):
+        test[field] = 0
+    test[KIND], test[ITEMS], test[MASK] = column, split[MISSING], split[MISSING]
+    bins = np.empty(0 if split[CUT] else BINS, np.int64)
+    if not split[CUT]:
+        histogram(rows[: list_rows(words, rows)], problem.by_column[column], problem.weights, bins)
+    for b in range(1, problem.n_bins[column]):
+        is_listed = b >= split[CUT]
+        if not split[CUT]:
+            value = objective(bins[b], problem.slopes[slope]) * (-1 if negated else 1)
+            is_listed = b > OTHER_BIN and value > problem.item_penalties[slope]
+            test[ITEMS] += is_listed
+        test[MASK + b // 64] |= np.int64(is_listed != negated) << b % 64

@@ -101,7 +101,7 @@ def _short_rule(model: Any, X: Floats, y: Counts, X_test: Floats, seed: int) -> 
     if y.max() > 1:
         return None
     rng = np.random.default_rng(_seed_of(model, seed))
-    rule = search_balanced_rule(X, y == 1, np.ones(X.shape[1], bool), model.max_conditions, rng)
+    rule = search_balanced_rule(X, y == 1, model.max_conditions, rng)
     return evaluate_rules([rule], X_test)[:, 0]
 
 

@@ -1,0 +1,191 @@
+"""The search finds what is there at a low false positive rate, and spends its budget."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.tree import DecisionTreeClassifier
+
+import rocfront
+from rocfront import BooleanRuleClassifier
+from rocfront.base.model import fitted_model
+from rocfront.rule_search.beam_search import beam_search
+from rocfront.rule_search.binning import BINS, Domain, bin_columns
+from rocfront.rule_search.decoding import decode
+from rocfront.rule_search.evaluation import evaluate_rules
+from rocfront.rule_search.split_search import DOWN, SUBSETS, UP, Problem, histogram
+
+SHAPES = [
+    "a",
+    "a & b",
+    "a | b",
+    "a & b & c",
+    "a | b & c",
+    "a & (b | c)",
+    "a & b | c & d",
+    "(a | b) & (c | d)",
+    "a & b & (c | d)",
+    "a & (b | c & d)",
+    "a & b & c & d & e",
+    "a & b | c & d & e",
+    "a | b & c | d & e",
+    "(a | b) & (c | d) & e",
+    "a & (b & c | d & e)",
+    "a & (b | c) | d & e",
+    "a & (b | c & (d | e))",
+]
+
+
+def planted(shape, columns, share, seed):
+    """Return rows labelled by a rule, with about 150 positives or more, and fresh such rows.
+
+    The tests are upper or lower tails. A narrow table uses columns twice.
+    """
+    rng, rows = np.random.default_rng(seed), max(3000, int(150 / share))
+    ranks = rng.random((2 * rows, min(columns, 5)), dtype=np.float32)
+    values = {}
+    for j, letter in enumerate(sorted(set(shape) & set("abcde"))):
+        column = ranks[:, j % columns]
+        values[letter] = column if (j // columns + seed + j % columns) % 2 else 1 - column
+    # With one threshold for all, the formula fires where its min and max exceed that threshold.
+    fuzzy = eval(shape, {letter: Fuzzy(column) for letter, column in values.items()}).values
+    y = fuzzy > np.quantile(fuzzy, 1 - share)
+    noise = rng.random((2 * rows, columns - ranks.shape[1]), dtype=np.float32)
+    X = np.column_stack([np.exp(3 * ranks), noise])[:, rng.permutation(columns)]
+    return X[:rows], y[:rows], X[rows:], y[rows:]
+
+
+class Fuzzy:
+    def __init__(self, values):
+        self.values = values
+
+    def __and__(self, other):
+        return Fuzzy(np.minimum(self.values, other.values))
+
+    def __or__(self, other):
+        return Fuzzy(np.maximum(self.values, other.values))
+
+
+SIZES = [(2, 0.1), (200, 0.05), (5, 0.001), (20, 0.01), (3, 0.02), (60, 0.2)]
+PLANTED = [(shape, *SIZES[i % len(SIZES)], i) for i, shape in enumerate(SHAPES)]
+
+
+@pytest.mark.parametrize(("shape", "columns", "share", "seed"), PLANTED)
+def test_a_planted_rule_is_recovered(shape, columns, share, seed):
+    X, y, new, truth = planted(shape, columns, share, seed)
+    model = BooleanRuleClassifier(random_state=seed).fit(X, y)
+    assert (model.predict(X) == y).all()
+    assert (model.operating_point(max_fpr=0.001).predict(X) == y).all()
+    assert (model.predict(new) != truth).sum() <= 0.08 * truth.sum()
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        lambda X: (X.x > 1) | (X.c == "a") & (X.x > 0),
+        lambda X: (X.x > 0) ^ (X.z > 0),
+        lambda X: X.x.between(0.5, 0.52),
+        lambda X: (X.x > 1) & (X.c != "b") | X.gap.isna() & (X.z < -1),
+    ],
+)
+def test_rules_with_categories_intervals_parity_and_gaps_are_recovered(label):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(5000, 3)), columns=["x", "z", "gap"])
+    X = X.assign(c=rng.choice(list("abc"), 5000), gap=X.gap.where(X.gap < 0.5))
+    assert (BooleanRuleClassifier().fit(X, label(X)).predict(X) == label(X)).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_it_finds_what_a_tree_does_in_a_far_tail(seed):
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(size=(20_000, 6))
+    sure = (X[:, 0] > 17.3) | (X[:, 1] > 6) & (X[:, 2] > 1.5) & (X[:, 2] < 2.4)
+    y = sure | (rng.random(len(X)) < 0.003)
+    tree = DecisionTreeClassifier(max_leaf_nodes=6, random_state=0).fit(X, y).predict(X)
+    point = BooleanRuleClassifier(random_state=seed).fit(X, y).operating_point(max_fpr=0.001)
+    assert point.tp >= max((tree & y).sum(), sure.sum())
+
+
+def test_new_rows_get_the_budget_where_the_training_rate_would_overspend():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(30_000, 12))
+    y = rng.random(len(X)) < 1 / (1 + np.exp(1.5 - X[:, :6].sum(axis=1) / 2))
+    spent, naive, negatives = [], [], X[9000:][~y[9000:]]
+    for rows in np.split(np.arange(9000), 6):
+        model = BooleanRuleClassifier().fit(X[rows], y[rows])
+        point, fitted = model.operating_point(max_fpr=0.01), fitted_model(model)
+        assert point.fpr <= 0.01
+        spent.append(point.predict(negatives).mean())
+        best = int(np.where(fitted.candidates.fpr <= 0.01, fitted.candidates.tp, 0).argmax())
+        naive.append(fitted.fires(negatives, best).mean())
+    assert 0.007 < np.mean(spent) < 0.015 < 0.025 < np.mean(naive)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_point_goes_against_a_monotonic_constraint(seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(600, 3)), columns=["up", "down", "free"])
+    X["flag"] = rng.random(600) < 0.5
+    y = rng.random(600) < 1 / (1 + np.exp(X.flag - X.up**2 - np.sin(3 * X.down) + X.free))
+    steps = [X.assign(up=X.up + 0.5), X.assign(down=X.down - 0.5), X.assign(flag=True)]
+
+    def violations(**constraints):
+        model = fitted_model(BooleanRuleClassifier(monotonic_cst=constraints).fit(X, y))
+        before, *after = (
+            model.responses(model.encoding.encode(rows), model.candidates.choices)
+            for rows in (X, *steps)
+        )
+        return [int((before & ~fires).sum()) for fires in after]
+
+    assert violations(up=1, down=-1, flag=1) == [0, 0, 0]
+    assert min(violations()) > 0
+
+
+def test_an_ordered_category_is_tested_by_a_threshold():
+    levels = ["low", "mid", "high", "severe"]
+    X = pd.DataFrame({"grade": pd.Categorical(levels[:3] * 20, levels, ordered=True)})
+    point = BooleanRuleClassifier().fit(X, X.grade == "high").operating_point()
+    assert point.to_text() == "grade >= high"
+    assert point.predict(pd.DataFrame({"grade": levels})).tolist() == [False, False, True, True]
+
+
+def test_more_categories_than_bins_are_all_used_and_honestly_counted(tmp_path):
+    rng = np.random.default_rng(0)
+    shop = rng.integers(1500, size=24_000)
+    X, y = (
+        pd.DataFrame({"shop": pd.Categorical(shop)}),
+        rng.random(len(shop)) < 0.6 * (shop % 10 == 0),
+    )
+    rocfront.save(BooleanRuleClassifier(2).fit(X[:12_000], y[:12_000]), tmp_path / "model.json")
+    point = rocfront.load(tmp_path / "model.json").operating_point(max_fpr=0.05)
+    fires = point.predict(X)
+    assert (fires & y)[:12_000].sum() == point.tp
+    assert (fires & ~y)[:12_000].sum() == point.fp
+    assert fires[12_000:][y[12_000:]].mean() > 0.9
+    assert fires[12_000:][~y[12_000:]].mean() < 0.05
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_one_condition_is_the_best_of_all_at_every_slope(seed):
+    rng = np.random.default_rng(seed)
+    matrix = np.where(rng.random((90, 3)) < 0.1, np.nan, rng.integers([20, 4, 4], size=(90, 3)))
+    domain = Domain(np.array([-1, -1, 4]), np.array([True, True, False]), np.zeros(3, dtype=int))
+    binned = bin_columns(matrix, np.arange(90) < 30, domain, rng)
+    (negative, positive), slopes = rng.integers(1000, size=(2, 90)) ** 2, np.array([0.7, 1, 1.5])
+    by_column, weights = np.ascontiguousarray(binned.indices.T), positive << 32 | negative
+    totals, scratch = np.empty((3, BINS), np.int64), np.empty((2, 90), np.int64)
+    for column, bins in zip(by_column, totals, strict=True):
+        histogram(np.arange(90), column, weights, bins)
+    problem = Problem(by_column, binned.n_bins, weights, slopes, np.zeros(3), totals, scratch)
+    formulas, _ = beam_search(problem, np.array([UP | DOWN, UP | DOWN, SUBSETS]), 1, 1)
+    found = evaluate_rules([decode(one, 1, binned) for one in formulas], matrix).T
+
+    tests = [(j, matrix[:, j] >= t) for j in (0, 1) for t in range(21)]
+    tests += [(j, matrix[:, j] < t) for j in (0, 1) for t in range(21)]
+    subsets = [s for size in range(5) for s in itertools.combinations(range(4), size)]
+    tests += [(2, np.isin(matrix[:, 2], subset)) for subset in subsets]
+    for slope in slopes:
+        gain = positive - slope * negative
+        best = max(gain @ t + max(0, gain @ np.isnan(matrix[:, j])) for j, t in tests)
+        assert max(0, gain.sum(), *(found @ gain)) == pytest.approx(best)
