@@ -47,6 +47,8 @@ methods:
     encoding: frame
     threshold_folds: 0
 
+linear: {generations: 100} # as for the trees; the paper's 500 take half an hour more
+
 sweeps: {enabled: false}
 readings: {enabled: false}
 control: {enabled: false}
