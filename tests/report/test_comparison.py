@@ -126,7 +126,7 @@ def test_the_fastest_is_chosen_among_the_leading_methods():
     timings.append({"dataset": "dropped", "method": other, "seconds": 999})
     summary = {"comparison": found, "methods": list(seconds), "datasets": ["d0"]}
     assert cost(timings, summary)["fastest"] == {
-        "lead": f"{other} is the fastest of those.",
+        "lead": f"Of the 2 leading methods, {other} is the fastest.",
         "text": f"A typical fit takes 2 s of CPU, against 20 s for {leader}.",
     }
     assert "fastest" not in cost(timings[1:], summary)

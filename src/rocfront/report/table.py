@@ -1,7 +1,7 @@
 """A table that the page shows and that a CSV file repeats in full precision."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rocfront.io.spreadsheet import csv_text
@@ -26,7 +26,7 @@ class Table:
     labels: int = 1
     rows: list[list[Cell]] = field(default_factory=list)
     transposed_under: str = ""
-    """If set, the page shows the columns as rows, under this heading. The CSV stays as it is."""
+    """If set, the page shows the columns as rows under this heading, and omits the details."""
 
     def add(self, *cells: Cell | str) -> None:
         self.rows.append([Cell(c, values={"": c}) if isinstance(c, str) else c for c in cells])
@@ -41,7 +41,7 @@ class Table:
         if self.transposed_under:
             first, *others = zip(map(Cell, columns), *rows, strict=True)
             columns = [self.transposed_under, *(cell.text for cell in first[1:])]
-            rows = [list(row) for row in others]
+            rows = [[replace(cell, detail="") for cell in row] for row in others]
         return {
             "columns": columns,
             "labels": self.labels,

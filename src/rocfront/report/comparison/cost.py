@@ -41,7 +41,8 @@ def _fastest(seconds: dict[str, float], leading: list[str]) -> dict[str, str]:
     text = f"A typical fit takes {_time(seconds[fastest])} of CPU"
     if fastest != leader:
         text += f", against {_time(seconds[leader])} for {leader}"
-    lead = f"{fastest} is the fastest of those." if len(leading) > 1 else "What it costs."
+    lead = f"Of the {len(leading)} leading methods, {fastest} is the fastest."
+    lead = lead if len(leading) > 1 else "What it costs."
     return {"lead": lead, "text": f"{text}."}
 
 

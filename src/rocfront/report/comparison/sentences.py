@@ -66,6 +66,8 @@ def _certainty(ranking: Ranking) -> dict[str, str]:
     gap = (ranking.generalises and nearest.over_datasets) or nearest.over_folds
     record = f", with {counted(nearest.wins, 'win')} on {count} data sets" if count > 1 else ""
     parts.append(f"Its lead on {nearest.rival} is {with_interval(gap, 2, True)} points{record}.")
+    if gap.low > 0 and not nearest.sign:
+        parts.append("That interval alone is above zero, but the test allows for all pairs.")
     if not ranking.generalises:
         these = "this data set" if count == 1 else f"these {count} data sets"
         parts.append(
