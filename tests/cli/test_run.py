@@ -33,6 +33,7 @@ own_group = pytest.mark.xdist_group("own")
         ("reports/a.csv --target y", "reports/a.csv --target y", ""),
         ("-np a.csv all", "a.csv", "all -np"),
         ("--configfile a.yaml b.yaml", "--configfile a.yaml --configfile b.yaml", ""),
+        ("--configfile a.yaml results/a/b.json", "--configfile a.yaml", "results/a/b.json"),
         ("reports/paper/tables/auc.csv", "", "reports/paper/tables/auc.csv"),
     ],
 )

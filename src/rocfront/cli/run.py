@@ -75,15 +75,15 @@ def split(arguments: list[str]) -> tuple[list[str], list[str]]:
     has_table = any(word.partition("=")[0] in ("--target", "--positive") for word in arguments)
     for word in arguments:
         flag = "-c" if word[:2] == "-c" and word[:3] != "-c=" else word.partition("=")[0]
+        is_output = word.startswith(("results/", "reports/")) and not has_table
         if awaited:
             awaited = False
         elif word.startswith("-"):
             side, last = ours if flag in known else theirs, flag
             awaited = flag == word and flag in known and known[flag].nargs != 0
-        elif last == "--configfile" and word.endswith((".yaml", ".yml", ".json")):
+        elif last == "--configfile" and word.endswith((".yaml", ".yml", ".json")) and not is_output:
             ours.append(last)
         elif side is ours or _SWITCH.fullmatch(last):
-            is_output = word.startswith(("results/", "reports/")) and not has_table
             (targets if word in _TARGETS or is_output else ours).append(word)
             continue
         side.append(word)
