@@ -34,7 +34,8 @@ def run(job: Job) -> None:
         if hasattr(model.estimator, "operating_point"):
             record |= _own_points(model, test, declared)
         else:
-            negatives = _held_out_negatives(declared, train, rows.y, _groups(job, fold), seed)
+            inner = _inner_folds(job, fold, rows.y)
+            negatives = _held_out_negatives(declared, train, rows.y, inner, seed)
             if negatives is None:
                 negatives = model.scores(train)[~rows.y]
             record["negative_scores"] = np.sort(negatives).tolist()
@@ -62,23 +63,26 @@ def _own_points(model: Fitted, test: pd.DataFrame, declared: Document) -> Docume
     return found
 
 
-def _groups(job: Job, fold: int) -> Counts:
-    training = ~held_out(job, fold)
+def _inner_folds(job: Job, fold: int, y: Booleans) -> Counts:
+    """Return each training row's inner fold. It is the same for every method."""
+    training, wanted = ~held_out(job, fold), job.settings["model"]["threshold_folds"]
     with np.load(job.input("data")) as data:
-        return data.get("groups", np.arange(len(training)))[training]
+        groups = data.get("groups", np.arange(len(training)))[training]
+    rng = np.random.default_rng(
+        derive_seed(job.settings["seed"], **job.label(fold) | {"method": ""})
+    )
+    return assign_stratified_group_folds(y, groups, wanted if wanted > 1 else _HOLDOUT_FOLDS, rng)
 
 
 def _held_out_negatives(
-    declared: Document, X: pd.DataFrame, y: Booleans, groups: Counts, seed: int
+    declared: Document, X: pd.DataFrame, y: Booleans, folds: Counts, seed: int
 ) -> Floats | None:
     """Return out-of-fold scores of the training negatives, if the rows allow inner folds.
 
     A threshold on a model's own training scores spends many times its budget if the model overfits.
     """
-    wanted, found = declared["threshold_folds"], []
-    count = wanted if wanted > 1 else _HOLDOUT_FOLDS
-    folds = assign_stratified_group_folds(y, groups, count, np.random.default_rng(seed))
-    for out in (folds == fold for fold in range(wanted)):
+    found = []
+    for out in (folds == fold for fold in range(declared["threshold_folds"])):
         if (out & ~y).any() and min(y[~out].sum(), (~y[~out]).sum()) >= 2:
             found.append(Fitted(declared, X[~out], y[~out], seed).scores(X[out & ~y]))
     return np.concatenate(found) if found else None
