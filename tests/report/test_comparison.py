@@ -76,7 +76,7 @@ def test_few_data_sets_leave_the_answer_to_the_folds(datasets):
 
 def test_identical_methods_are_not_told_apart():
     found = said(results_of(np.full((10, 3, 5), 100.0)))
-    assert "no method is shown to be worse" in found["choice"]["lead"]
+    assert "its lead could be chance" in found["choice"]["lead"]
     assert set(found["ranks"].values()) == {2}
 
 

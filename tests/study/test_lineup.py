@@ -16,6 +16,7 @@ from rocfront.study.methods import METHODS
 from rocfront.study.user_code import bundle_places
 
 TREE = "sklearn.tree.DecisionTreeClassifier"
+BAGGING = "sklearn.ensemble.BaggingClassifier"
 
 
 @pytest.fixture(autouse=True)
@@ -100,7 +101,7 @@ def test_the_files_that_a_users_file_imports_are_followed(tmp_path):
 
 def test_inner_estimators_are_built_and_seeded():
     inner = {"estimator": TREE, "params": {"class_weight": {"0": 1, "1": 5}}}
-    model = build("sklearn.ensemble.BaggingClassifier", {"estimator": inner}, seed=7)
+    model = build(BAGGING, {"estimator": inner}, seed=7)
     assert isinstance(model, BaggingClassifier)
     assert (model.random_state, model.estimator.random_state) == (7, 7)
     assert model.estimator.class_weight == {0: 1, 1: 5}
@@ -128,6 +129,9 @@ def test_inner_estimators_are_built_and_seeded():
         ({"estimator": "sklearn.preprocessing.StandardScaler"}, "is no classifier"),
         ({"estimator": TREE, "params": {"max_dept": 2}}, "Did you mean 'max_depth'?"),
         ({"estimator": TREE, "params": {"max_depth": -2}}, "'max_depth' parameter"),
+        ({"estimator": TREE, "params": {"max_depth": "None"}}, "None is written null"),
+        ({"estimator": BAGGING, "params": {"estimator": TREE}}, "write estimator: {estimator: sk"),
+        ({"estimator": "short.py:Mine"}, "predict returned the shape (3,) for 120 rows"),
         ({"like": "Forest", "params": {"n_estimators": "many"}}, "'n_estimators' parameter"),
         ({"like": "Rule", "params": {"max_conditions": 0}}, "max_conditions is 0"),
         ({"like": "Logistic", "params": {"solver": "lbfgs", "l1_ratio": 1}}, "Solver lbfgs"),
@@ -143,6 +147,7 @@ def test_inner_estimators_are_built_and_seeded():
 )
 def test_a_bad_entry_is_refused(tmp_path, method, message):
     (tmp_path / "mine.py").write_text("from sklearn.tree import DecisionTreeClassifier as Tree")
+    (tmp_path / "short.py").write_text("class Mine:\n  fit = predict = lambda *_: [0, 1, 0]")
     (tmp_path / "syntax.py").write_text("class Mine")
     (tmp_path / "fails.py").write_text("\n1 / 0")
     (tmp_path / "bare.yaml").write_text("dependencies: [python]")

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import yaml
 from extending import ADDED, write_example
-from running import TINY, environment, read, receipts, tables
+from running import TINY, environment, read, receipts, snakemake, tables
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import StandardScaler
@@ -20,7 +20,7 @@ from rocfront.ibc.chains import ChainForest
 pytestmark = [pytest.mark.workflow, pytest.mark.xdist_group("extending")]
 
 SUMMARIES = {"estimate_hulls", "check_results", "make_tables", "draw_figures", "report"}
-QUICK = {key: TINY[key] for key in ("repeats", "folds", "tree", "ibc")}
+QUICK = {key: TINY[key] for key in ("repeats", "folds", "tree", "ibc")} | {"threshold_folds": 1}
 
 
 def rocfront(folder, *arguments):
@@ -111,11 +111,24 @@ def test_selecting_methods_fits_nothing(study):
     assert planned(*study[:2], "--methods", "Means,Extra") == SUMMARIES
 
 
-def test_a_bundle_carries_the_file_and_runs_it_only_on_request(study):
+def test_a_run_that_fails_in_the_users_code_ends_with_its_line(study):
+    folder, config, _ = study
+    (folder / "bad.py").write_text("class Bad:\n  def fit(self, X, y): 1 / 0\n  predict = fit")
+    target = "results/mine/datasets/wdbc/repeat0/Bad/scores.json"
+    output = snakemake(folder, target, config=config | {"methods": "bad.py:Bad"}, fails=True)
+    assert output.splitlines()[-2:] == [
+        "rocfront: fit_estimators failed (dataset wdbc, repeat 0, method Bad, fold 0). "
+        "ZeroDivisionError: division by zero (in bad.py, line 2)",
+        "Its log is results/mine/jobs/fit_estimators/wdbc/0/Bad/log.txt.",
+    ]
+
+
+def test_a_bundle_carries_the_file_and_can_be_rerun_without_the_original(study):
     folder, config, _ = study
     run(folder, config, "bundle")
     with zipfile.ZipFile(folder / "reports/mine/bundle.zip") as bundle:
         assert bundle.read("code/1/my_models.py") == (folder / "my_models.py").read_bytes()
         assert b"code/1/my_models.py:MeanDifference" in bundle.read("config.yaml")
     (folder / "my_models.py").unlink()
-    assert "differ" not in rocfront(folder, "verify", "reports/mine/bundle.zip", "--rerun")
+    compared = rocfront(folder, "verify", "reports/mine/bundle.zip", "--rerun")
+    assert re.search(r"\bauc\.csv +identical", compared)

@@ -14,6 +14,10 @@ from rocfront.study.encoding import encoder
 from rocfront.study.importing import build
 
 
+class ShapeError(RocfrontError):
+    """An estimator returned an array of the wrong shape."""
+
+
 def as_frame(X: Floats, fold: Fold) -> pd.DataFrame:
     """Return rows of a fold as a data frame, with the dtype `category` where it applies."""
     return pd.DataFrame(
@@ -61,7 +65,7 @@ class Fitted:
         found = self.estimator.transform(self.encode(X))
         scores = np.asarray(found.toarray() if hasattr(found, "toarray") else found, dtype=float)
         if scores.ndim != 2 or len(scores) != len(X) or not scores.shape[1]:
-            raise RocfrontError(
+            raise ShapeError(
                 f"transform returned the shape {scores.shape} for {len(X)} rows. Make it return "
                 "a column of scores for each member of the pool."
             )
@@ -70,7 +74,7 @@ class Fitted:
     def _output(self, method: str, X: pd.DataFrame) -> Floats:
         found = np.asarray(getattr(self.estimator, method)(self.encode(X)), dtype=float)
         if found.shape not in [(len(X),), (len(X), 1), (len(X), 2)]:
-            raise RocfrontError(
+            raise ShapeError(
                 f"{method} returned the shape {found.shape} for {len(X)} rows. Make it return a "
                 "number for each row, or one for each row and class."
             )

@@ -22,7 +22,8 @@ import pandas as pd
 
 from rocfront.errors import RocfrontError, suggest
 from rocfront.io.documents import Document
-from rocfront.study.encoding import encoder
+from rocfront.study.declarations import map_paths
+from rocfront.study.fitting import Fitted, ShapeError
 from rocfront.study.importing import build, load, split_file
 
 _FIT_SECONDS = 5
@@ -54,7 +55,7 @@ def examine(declaration: Document, before_fit: Callable[[Document], object] = id
         estimator = _built(declaration)
         outcome = {"chooses_points": hasattr(estimator, "operating_point")}
         before_fit(outcome)
-        _fit(estimator, declaration)
+        _fit(declaration)
     except RocfrontError as error:
         return {"problem": str(error), "not_installed": isinstance(error, _NotInstalledError)}
     return outcome
@@ -111,19 +112,40 @@ def _import_problem(path: str, error: BaseException) -> RocfrontError:
     return RocfrontError(f"importing {path} stopped at {place}, with {_said(error)} Mend that.")
 
 
-def _fit(estimator: Any, declaration: Document) -> None:
-    """Refuse only a failure that names a parameter, and has nothing to do with the data."""
-    y = np.arange(120) % 2
+def _fit(declaration: Document) -> None:
+    """Refuse only a failure that the study's own data would cause too."""
+    y, params = np.arange(120) % 2 == 0, declaration.get("params", {})
     X = pd.DataFrame(np.random.default_rng(0).random((120, 4)) + 0.3 * y[:, None]).add_prefix("x")
+    declared = {"estimator": declaration.get("pool"), "encoding": "onehot", **declaration}
     try:
-        with TemporaryDirectory() as folder, chdir(folder), catch_warnings(action="ignore"):
-            estimator.fit(encoder(declaration.get("encoding", "onehot")).fit_transform(X), y)
+        with TemporaryDirectory() as folder, catch_warnings(action="ignore"):
+            # The user's file is found from the study's folder, where a fit should leave nothing.
+            declared = map_paths(declared | {"params": params, "decimals": None}, _absolute)
+            with chdir(folder):
+                model = Fitted(declared, X, y, seed=0)
+                (model.member_scores if "pool" in declaration else model.scores)(X)
+    except ShapeError:
+        raise
     except Exception as error:
         words = re.findall(r"\w+", str(error).lower())
-        named = any(key.lower() in words for key in declaration.get("params", {}))
+        named = [key for key in params if key.lower() in words]
         invalid = type(error).__name__ == "InvalidParameterError"
         if invalid or (named and not _ABOUT_DATA.search(str(error))):
-            raise RocfrontError(f"{_sentence(error)} Change its `params`.") from None
+            raise RocfrontError(f"{_sentence(error)} {_remedy(named, params)}") from None
+
+
+def _absolute(path: str) -> str:
+    file, name = split_file(path)
+    return path if file is None else f"{Path(file).expanduser().resolve()}:{name}"
+
+
+def _remedy(named: list[str], params: Document) -> str:
+    for key in named:
+        if params[key] == "None":
+            return "In YAML, None is written null."
+        if isinstance(params[key], str) and re.fullmatch(r"[\w./]+[.:][A-Z]\w*", params[key]):
+            return f"For an inner estimator, write {key}: {{estimator: {params[key]}}}."
+    return "Change its `params`."
 
 
 def _said(error: BaseException) -> str:

@@ -3,7 +3,7 @@
 from statistics import median
 
 import numpy as np
-from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from rocfront.io.documents import Document
 from rocfront.io.spreadsheet import csv_text
@@ -41,7 +41,8 @@ def _fastest(seconds: dict[str, float], leading: list[str]) -> dict[str, str]:
     text = f"A typical fit takes {_time(seconds[fastest])} of CPU"
     if fastest != leader:
         text += f", against {_time(seconds[leader])} for {leader}"
-    lead = f"Of the {len(leading)} leading methods, {fastest} is the fastest."
+    among = "them" if len(leading) == len(seconds) else f"the {len(leading)} leading methods"
+    lead = f"Of {among}, {fastest} is the fastest."
     lead = lead if len(leading) > 1 else "What it costs."
     return {"lead": lead, "text": f"{text}."}
 
@@ -57,16 +58,18 @@ def _scatter(seconds: dict[str, float], ranking: Document, methods: list[str]) -
         style: Document = {"color": colour, "marker": marker, "markeredgewidth": 1.2}
         style["mfc"] = colour if method in ranking["leading"] else "white"
         axes.plot(seconds[method], auc[method], markersize=7, zorder=4, **style)
-        axes.plot(1.04, height, transform=axes.transAxes, clip_on=False, scalex=False, **style)
-        axes.text(1.08, height, method, transform=axes.transAxes, va="center", size=8.5)
+        axes.text(1.04, height, method, transform=axes.transAxes, va="center", size=8.5)
         axes.annotate(
             "", (seconds[method], auc[method]), (1.03, height), textcoords="axes fraction",
             arrowprops={"arrowstyle": "-", "color": GREY, "linewidth": 0.4, "alpha": 0.6},
         )  # fmt: skip
     axes.set(xscale="log", xlabel="CPU seconds of one fit", ylabel="Mean held-out AUC (%)")
     axes.set_xlim(min(seconds.values()) / 3.2, max(seconds.values()) * 3.2)
+    is_narrow = max(seconds.values()) < 30 * min(seconds.values())
     axes.xaxis.set(
-        major_formatter=FuncFormatter(lambda time, _: f"{time:g}"), minor_locator=NullLocator()
+        major_locator=LogLocator(subs=(1, 3) if is_narrow else (1,)),
+        major_formatter=FuncFormatter(lambda time, _: f"{time:g}"),
+        minor_locator=NullLocator(),
     )
     alt = ", ".join(f"{m} {auc[m]:.1f} in {_time(time)}" for m, time in seconds.items())
     return panel(axes, "cost", f"Mean AUC against fit time: {alt}.")

@@ -40,7 +40,7 @@ def _choice(ranking: Ranking) -> dict[str, str]:
     if not others:
         lead = f"Use {leader}: it is ahead of every other method."
     elif others == len(ranking.order) - 1:
-        lead = f"{leader} comes first, but no method is shown to be worse."
+        lead = f"{leader} comes first, but its lead could be chance."
     elif others <= 2:
         lead = f"Use {leader}, though {listed(ranking.contenders)} cannot be told from it."
     else:

@@ -1,6 +1,6 @@
 """The script that every rule's ``shell`` calls. It runs one stage, then writes the job's receipt.
 
-Standard output is the job's log. Standard error gets one message if the job fails.
+Standard output is the job's log. A job that fails gives one message.
 """
 
 import argparse
@@ -71,9 +71,33 @@ def main() -> int:
         where = ", ".join(f"{name} {value}" for name, value in place.items())
         cause = error if isinstance(error, RocfrontError) else f"{type(error).__name__}: {error}"
         rule = receipt.parts[-2 - len(job.wildcards)]
-        print(f"\nrocfront: {rule} failed{where and f' ({where})'}. {cause}\n", file=sys.stderr)
+        message = f"{rule} failed{where and f' ({where})'}. {cause}{_users_line(error)}"
+        _report(f"{message}\nIts log is {receipt.with_name('log.txt')}.")
         return 1
     return 0
+
+
+def _users_line(error: Exception) -> str:
+    """Say where in the user's own code an error arose, if it did."""
+    ours = (str(_PACKAGE), sys.prefix, sys.base_prefix, "<")
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        file = Path(frame.filename)
+        if (
+            file.is_file()
+            and not frame.filename.startswith(ours)
+            and "site-packages" not in file.parts
+        ):
+            return f" (in {file.name}, line {frame.lineno})"
+    return ""
+
+
+def _report(message: str) -> None:
+    """Leave a failure for the end of the run to print, where Snakemake's output cannot bury it."""
+    try:
+        with Path(os.environ["ROCFRONT_FAILURES"]).open("a") as failures:
+            failures.write(f"\nrocfront: {message}\n")
+    except (KeyError, OSError):
+        print(f"\nrocfront: {message}\n", file=sys.stderr)
 
 
 def _json(text: str) -> Any:

@@ -40,6 +40,7 @@ class Lifecycle:
         self._scratch = tempfile.TemporaryDirectory(prefix="rocfront-")
         self.expected = Path(self._scratch.name, "expected.json")
         """What ``check_results`` compares with. It is too long for a command line."""
+        self._failures = Path(self._scratch.name, "failures.txt")
 
     @property
     def mode(self) -> str:
@@ -81,6 +82,8 @@ class Lifecycle:
                 "Wait for it, or give this one another `name`."
             )
         self._locked = True
+        # A cluster's node cannot write there, and prints its failure to its own log.
+        os.environ["ROCFRONT_FAILURES"] = str(self._failures)
         atexit.register(self._accept_touched if self.mode == "touch" else self._announce)
 
     def schedule_check(self, inputs: list[str], checked: Any) -> None:
@@ -115,6 +118,8 @@ class Lifecycle:
         if self._is_new(self._page):
             print(f"rocfront: the report is {self._page}", file=sys.stderr)
         # Here Snakemake's account of the failed job does not bury it.
+        with suppress(FileNotFoundError):
+            print(self._failures.read_text(), end="", file=sys.stderr)
         with suppress(FileNotFoundError):
             print(f"\nrocfront: {self.expected.with_suffix('.txt').read_text()}", file=sys.stderr)
 
