@@ -40,7 +40,7 @@ def _choice(ranking: Ranking) -> dict[str, str]:
     if not others:
         lead = f"Use {leader}: it is ahead of every other method."
     elif others == len(ranking.order) - 1:
-        lead = f"{leader} comes first, but no method is shown to be worse."
+        lead = f"{leader} comes first, but its lead could be chance."
     elif others <= 2:
         lead = f"Use {leader}, though {listed(ranking.contenders)} cannot be told from it."
     else:
@@ -66,6 +66,8 @@ def _certainty(ranking: Ranking) -> dict[str, str]:
     gap = (ranking.generalises and nearest.over_datasets) or nearest.over_folds
     record = f", with {counted(nearest.wins, 'win')} on {count} data sets" if count > 1 else ""
     parts.append(f"Its lead on {nearest.rival} is {with_interval(gap, 2, True)} points{record}.")
+    if gap.low > 0 and not nearest.sign:
+        parts.append("That interval alone is above zero, but the test allows for all pairs.")
     if not ranking.generalises:
         these = "this data set" if count == 1 else f"these {count} data sets"
         parts.append(
