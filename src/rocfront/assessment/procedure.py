@@ -25,8 +25,7 @@ class Procedure:
     model : {"ensemble", "rule", "combiner"}
         `ROCEnsembleClassifier`, `BooleanRuleClassifier` or `BooleanCombiner`.
     max_conditions : int or None
-        The rule's `max_conditions`, or the `max_steps` of the combiner's published IBC. None keeps
-        their defaults.
+        The rule's `max_conditions`, or the combiner's `max_steps`. None keeps their defaults.
     max_fpr, min_tpr, confidence : float or None
         As in the estimators' `operating_point`. With `confidence`, every fit holds out a
         calibration set.

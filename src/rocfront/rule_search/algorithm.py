@@ -28,7 +28,7 @@ from rocfront.seeds import assign_stratified_folds
 
 _MAX_CONDITIONS = 32
 _SLOPES = 2.0 ** np.array([-7, -5, -3, -2, -1, *range(13)])
-_BEAM_WIDTH = 2
+_BEAM_WIDTH, _SOFT_BEAM_WIDTH = 3, 2
 _FEW_PER_CLASS = 10
 _FEW_ROWS = 100
 """A smaller table gets one narrow search, on its soft labels."""
@@ -80,7 +80,7 @@ class _Search:
             self.perfect = perfect_rule(*found[0], fp + y.sum() - tp, binned, matrix, y)
             soft = None if self.perfect else soft_label(binned, y, rng)
         if soft is not None:
-            self._problem, width = self._pose(*soft), 1 if is_small else _BEAM_WIDTH
+            self._problem, width = self._pose(*soft), 1 if is_small else _SOFT_BEAM_WIDTH
             found.append(beam_search(self._problem, self._allowed, self._length, width))
         self._found = [np.concatenate(part) for part in zip(*found, strict=True)]
 

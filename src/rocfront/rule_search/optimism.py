@@ -3,7 +3,7 @@
 A search puts each condition where it just misses some negatives and just catches some positives.
 How many negatives it hides that way depends on the table, so `selection_bias` measures it. The
 out-of-bag soft labels also tell which rules were lucky, but they blur sharp effects. So they may
-move a count only as far as selection could have.
+move the true positives only as far as selection could have.
 
 The constants were chosen on part of the benchmark's tables: see docs/rules.md.
 """
@@ -19,8 +19,7 @@ TYPICAL_BIAS = 2.0
 
 _ITEM_COMPLEXITY = 0.1
 _LOW_FPR, _LONG_RULE = 0.03, 3
-_BASE_BIAS, _MEASURED_BIAS = 0.3, 0.5
-_SOFT_NEGATIVES, _SOFT_REACH = 0.5, 1.5
+_BASE_BIAS, _MEASURED_BIAS = 0.9, 0.5
 _HIDDEN_PER_POSITIVE = 0.5
 _SOFT_POSITIVES = 0.6
 _PENALTY = 0.03
@@ -54,12 +53,10 @@ def selection_bias(halves: Floats, negatives: float) -> float:
 
 def expected_counts(rules: Counted, totals: Counts, bias: float) -> Floats:
     """Return the false and true positives to expect on as many new rows as `totals`."""
-    (fp, tp), (soft_fp, soft_tp), size = rules
-    noise = _fp_noise(fp, size)
-    hidden = (_BASE_BIAS + _MEASURED_BIAS * bias) * noise
-    hidden += _SOFT_NEGATIVES * np.clip(soft_fp - fp, -_SOFT_REACH * noise, _SOFT_REACH * noise)
+    (fp, tp), (_, soft_tp), size = rules
+    hidden = (_BASE_BIAS + _MEASURED_BIAS * bias) * _fp_noise(fp, size)
     # A rule that fires on a few rows has few negatives to hide.
-    hidden = hidden.clip(0, _HIDDEN_PER_POSITIVE * tp)
+    hidden = np.minimum(hidden, _HIDDEN_PER_POSITIVE * tp)
     noise = np.sqrt(size * (tp * (1 - tp / totals[1]) + 1))
     lost = _SOFT_POSITIVES * np.clip(tp - soft_tp, -noise, noise) + _PENALTY * size * noise
     return np.array([fp + hidden, np.maximum(tp - lost, 0)]).round(3)
