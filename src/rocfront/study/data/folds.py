@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rocfront.arrays import Booleans, Floats
+from rocfront.evolution.one_hot import one_hot, one_hot_features
 from rocfront.study.runner.job import Job
-
-_MAX_CATEGORIES = 32
 
 
 class Fold(NamedTuple):
@@ -43,18 +42,6 @@ def read_fold(job: Job, fold: int) -> Fold:
 def numeric_fold(job: Job, fold: int) -> Fold:
     """Return a fold in which the training rows' most frequent categories are one-hot encoded."""
     train, y, test, names, categories, _ = read_fold(job, fold)
-    sources: list[tuple[int, int | None, str]] = []
-    for j, (name, known) in enumerate(zip(names, categories, strict=True)):
-        if known is None or np.isnan(train[:, j]).all():
-            sources.append((j, None, name))
-        else:
-            codes, counts = np.unique(train[~np.isnan(train[:, j]), j], return_counts=True)
-            common = codes[np.argsort(-counts, kind="stable")[:_MAX_CATEGORIES]].astype(int)
-            sources += [(j, code, f"[{name} is {known[code]}]") for code in common]
-    train, test = (
-        np.column_stack(
-            [X[:, j] if code is None else 1.0 * (X[:, j] == code) for j, code, _ in sources]
-        )
-        for X in (train, test)
-    )
-    return Fold(train, y, test, [name for *_, name in sources], [None] * len(sources))
+    features = one_hot_features(train, names, categories)
+    train, test = one_hot(train, features), one_hot(test, features)
+    return Fold(train, y, test, [name for *_, name in features], [None] * len(features))
