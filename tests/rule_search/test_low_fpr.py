@@ -96,6 +96,18 @@ def test_rules_with_categories_intervals_parity_and_gaps_are_recovered(label):
     assert (BooleanRuleClassifier().fit(X, label(X)).predict(X) == label(X)).all()
 
 
+@pytest.mark.parametrize(
+    "values", [np.arange(10) // 5, np.arange(60) // 50, np.arange(6000) % 2000 // 1995]
+)
+@pytest.mark.parametrize("kind", [float, "category"])
+def test_every_budget_gets_the_default_rule_if_that_makes_no_error(values, kind):
+    rows = len(values)
+    X = pd.DataFrame({"x": np.arange(rows) % 2000 if kind is float or rows > 99 else values})
+    model = BooleanRuleClassifier().fit(X.astype(kind), values)
+    for limit in (0, 0.05, 0.3, 1):
+        assert model.operating_point(max_fpr=limit).to_text() == model.operating_point().to_text()
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_it_finds_what_a_tree_does_in_a_far_tail(seed):
     rng = np.random.default_rng(0)

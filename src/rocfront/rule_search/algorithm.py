@@ -149,10 +149,12 @@ def search_rules(
         # The search saw out-of-fold rates of categories, and the rules use those of all rows.
         by_column = np.ascontiguousarray(binned.in_sample(matrix).T)
         hard = np.array(unpack(count_rows(by_column, search.counting[None], formulas, lengths)[0]))
+    # If even the default rule makes no error, no budget has anything to add to it.
+    is_exact = search.perfect or (default is not None and hard[:, 0].tolist() == [0, totals[1]])
     return RuleFront(
         LazyRules(binned._replace(indices=binned.indices[:0].copy()), rules, formulas, lengths),
         *np.concatenate([counts, hard], axis=1),
-        None if search.perfect else np.concatenate([counts, estimates[:, kept]], axis=1),
+        None if is_exact else np.concatenate([counts, estimates[:, kept]], axis=1),
         2 if search.perfect or default is not None else 0,
     )
 

@@ -77,11 +77,9 @@ def _encode_literals(conditions: list[Condition]) -> dict[Condition, _Literal]:
         classes = [(threshold, category) for threshold in thresholds for category in named]
         column_mask = ((2 << len(classes)) - 1) << offset
         for c in group:
-            passes = int(c.missing)
+            passes, listed = int(c.missing), set(c.categories)
             for threshold, category in classes:
-                holds = (
-                    category in c.categories if c.threshold is None else threshold >= c.threshold
-                )
+                holds = category in listed if c.threshold is None else threshold >= c.threshold
                 passes = passes << 1 | (holds != c.negated)
             literals[c] = _Literal(c, passes << offset, column_mask & ~(passes << offset))
         offset += len(classes) + 1
