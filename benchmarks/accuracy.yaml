@@ -42,8 +42,8 @@ methods:
   # The default of 14 outer bags would take longer than all the other methods together.
   - name: EBM
     about: an explainable boosting machine with one outer bag, in place of the default 14
-    estimator: interpret.glassbox.ExplainableBoostingClassifier
-    params: {outer_bags: 1, n_jobs: 1}
+    estimator: benchmarks/ebm_peer.py:EBM
+    params: {outer_bags: 1}
     encoding: frame
     threshold_folds: 0
 

@@ -12,7 +12,6 @@ missing, or if a dependency cannot be fingerprinted, the kernel is compiled in e
 import dis
 import hashlib
 import inspect
-import os
 import pickle
 import re
 import sys
@@ -28,6 +27,8 @@ import numba
 import numpy as np
 from numba import types
 from numba.core import event
+
+from rocfront.cache import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -134,9 +135,7 @@ class _DiskCache:
             _describe(signature, ()),
             _fingerprint(self._function),
         )
-        # The cache lies outside the package, which may be read-only.
-        base = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
-        folder = Path(base or Path.home() / ".cache") / "rocfront" / f"numba-{numba.__version__}"
+        folder = cache_folder() / f"numba-{numba.__version__}"
         return folder / f"{self._function.__name__}-{_digest(key)}.kernel"
 
     @staticmethod

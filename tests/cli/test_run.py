@@ -42,7 +42,9 @@ def test_snakemakes_arguments_are_passed_on(line, ours, theirs):
 
 
 def rocfront_run(folder, *arguments):
-    (folder / "quick.yaml").write_text(yaml.safe_dump(BUDGETS | {"name": "mine"}))
+    (folder / "quick.yaml").write_text(
+        yaml.safe_dump(BUDGETS | {"name": "mine", "threshold_folds": 1})
+    )
     line = [sys.executable, "-m", "rocfront", "run", *arguments, "--configfile", "quick.yaml"]
     done = subprocess.run(line, cwd=folder, env=environment(), capture_output=True, text=True)
     assert "Traceback" not in done.stderr, done.stderr
@@ -91,7 +93,7 @@ def own(tmp_path_factory):
     folder.mkdir()
     rows = table().to_csv(index=False, sep=";", decimal=",")
     (folder / FILE).write_text(f"Confidential: Dr Roe's clinic\n\n{rows}")
-    done = rocfront_run(folder, *ARGUMENTS)
+    done = rocfront_run(folder, *ARGUMENTS, "--methods", "GP-IBC,LRS,Ensemble,Rule,Boosting")
     assert done.returncode == 0, done.stderr
     return folder, done
 

@@ -96,8 +96,9 @@ def test_the_removal_of_any_recorded_key_is_reported(section):
 
 
 def test_a_method_that_disappears_from_the_library_is_reported(monkeypatch):
+    before = public_surface.describe_names()
     monkeypatch.delattr(rocfront.ROCEnsembleClassifier, "predict_proba")
-    assert breaking_changes(released("names"), public_surface.describe_names()) == [
+    assert breaking_changes(before, public_surface.describe_names()) == [
         "ROCEnsembleClassifier > members > predict_proba was removed"
     ]
 

@@ -196,8 +196,8 @@ def test_a_url_is_fetched_once_and_its_secrets_are_kept(server):
     assert server.requests == []
     plan = study(entry)
     assert prepared(plan, "my_set")[1].sum() == 10
-    shared = [plan.params(), plan.entries, provenance_context(plan.config)]
-    assert "SECRET" not in json.dumps([*shared, bundle_settings(plan.config, plan.entries, False)])
+    shared = [plan.params(), plan.entries, provenance_context(plan)]
+    assert "SECRET" not in json.dumps([*shared, bundle_settings(plan)])
     os.environ["ROCFRONT_OFFLINE"] = "1"
     assert study(entry, name="later").entries == plan.entries
     login = f"Basic {b64encode(b'me:SECRET').decode()}"
@@ -275,7 +275,7 @@ def test_a_bundles_config_gives_the_same_data_sets_from_files(server):
     write("t/heart.csv", "t/b.csv")
     remote = [{"url": server.url, "sha256": SHA256}, {"openml": 61, "positive": "Iris-setosa"}]
     plan = study({"path": "t/*.csv", "positive": 0}, *remote)
-    settings = bundle_settings(plan.config, plan.entries, False)
+    settings = bundle_settings(plan)
     for name, place in settings["places"].items():
         raw = plan.entries[name].get("path", f"results/paper/datasets/{name}/raw")
         Path(place).parent.mkdir()

@@ -125,7 +125,7 @@ def test_a_run_that_fails_in_the_users_code_ends_with_its_line(study):
 
 def test_a_bundle_carries_the_file_and_can_be_rerun_without_the_original(study):
     folder, config, _ = study
-    run(folder, config, "bundle")
+    run(folder, config, "bundle", "--methods", "Means")
     with zipfile.ZipFile(folder / "reports/mine/bundle.zip") as bundle:
         assert bundle.read("code/1/my_models.py") == (folder / "my_models.py").read_bytes()
         assert b"code/1/my_models.py:MeanDifference" in bundle.read("config.yaml")

@@ -187,7 +187,7 @@ def test_the_run_finishes_when_uci_cannot_be_reached(tmp_path):
         threading.Thread(target=proxy.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{proxy.server_port}"
         online = {"ROCFRONT_OFFLINE": "0", "https_proxy": address, "no_proxy": "", "NO_PROXY": ""}
-        config = TINY | {"datasets": ["wdbc", "heart"]}
+        config = TINY | {"datasets": ["wdbc", "heart"], "methods": ["L"]}
         assert "missing: Heart" in snakemake(tmp_path, config=config, **online)
         assert "missing: Heart" in (tmp_path / "reports/tiny/report.html").read_text()
         tried, before = len(requests), receipts(tmp_path)

@@ -5,12 +5,15 @@ import hashlib
 import re
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 
 import rocfront
+from rocfront.cache import cache_folder
 from rocfront.errors import RocfrontError
+from rocfront.io.documents import read_json, write_json
 from rocfront.study.home import PACKAGE
 
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml"}
@@ -34,7 +37,7 @@ def fingerprint(name: str) -> str:
             continue
         # The top-level package only lists public names, which count as their defining modules.
         name = _PUBLIC.get(rest.partition(".")[0], name)
-        path = _source(name.partition(".")[2], PACKAGE)
+        path = _package_source(name.partition(".")[2], PACKAGE)
         if path and (key := path.relative_to(PACKAGE).as_posix()) not in digests:
             digests[key], imports = _parse(path)
             pending += imports
@@ -75,11 +78,37 @@ def _source(name: str, folder: Path) -> Path | None:
     return None
 
 
+_package_source = cache(_source)
+
+
 @cache
 def _parse(path: Path) -> tuple[str, list[str]]:
-    """Return the hash of one module, and the dotted name of each thing that it imports."""
-    tree, imports, assets = ast.parse(path.read_bytes(), path.name), [], []
-    nodes: list[ast.AST] = [tree]
+    """Return the hash of one module, and the dotted name of each thing that it imports.
+
+    Parsing all modules would be most of Snakemake's start, so results are cached by content.
+    """
+    content = path.read_bytes()
+    cached = cache_folder() / "modules" / hashlib.sha256(_parser_version() + content).hexdigest()
+    try:
+        digest, imports, folders = read_json(cached)
+    except (OSError, ValueError):
+        digest, imports, folders = _analyse(ast.parse(content, path.name))
+        with suppress(OSError, RocfrontError):
+            cached.parent.mkdir(parents=True, exist_ok=True)
+            write_json(cached, [digest, imports, folders])
+    files = (one for folder in folders for one in sorted((path.parent / folder).glob("[!.]*[!~]")))
+    assets = [re.sub(rb"(?s)\{#.*?#\}\n?", b"", one.read_bytes()) for one in files if one.is_file()]
+    return _hash(digest + repr(assets)), imports
+
+
+@cache
+def _parser_version() -> bytes:
+    return hashlib.sha256(sys.version.encode() + Path(__file__).read_bytes()).digest()
+
+
+def _analyse(tree: ast.Module) -> tuple[str, list[str], list[str]]:
+    """Return the hash of what a module executes, its imports, and its folders of assets."""
+    imports, folders, nodes = [], [], list[ast.AST]([tree])
     for node in nodes:
         if isinstance(body := getattr(node, "body", None), list):
             body[:] = filter(_is_executed, body)
@@ -93,9 +122,8 @@ def _parse(path: Path) -> tuple[str, list[str]]:
             case ast.Attribute(value=ast.Name(id="rocfront"), attr=attribute):
                 imports.append(f"rocfront.{attribute}")
             case ast.Assign(targets=[ast.Name(id="ASSETS")], value=ast.Constant(value=str(folder))):
-                for asset in filter(Path.is_file, sorted((path.parent / folder).glob("[!.]*[!~]"))):
-                    assets.append(re.sub(rb"(?s)\{#.*?#\}\n?", b"", asset.read_bytes()))
-    return _hash(ast.dump(tree) + repr(assets)), imports
+                folders.append(folder)
+    return _hash(ast.dump(tree)), imports, folders
 
 
 def _is_executed(statement: ast.stmt) -> bool:
