@@ -68,7 +68,7 @@ def inner_kernel(function: F) -> F:
     Its machine code is cached as part of its callers'.
     """
     _names[function] = function.__qualname__
-    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    wrappers: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(F, numba.njit(**_OPTIONS, **wrappers)(function))
 
 

@@ -1,8 +1,9 @@
 """The rule search from end to end: binning, beam searches, the sweep, and the choice of a front."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.rule_search import optimism
@@ -74,7 +75,7 @@ class _Search:
 
         soft = soft_label(binned, y, rng) if is_small else None
         if soft is None:
-            self._problem = self._pose(binned.indices, ~y * 1.0, y * 1.0)
+            self._problem = self._pose(binned.indices, ~y, y)
             found.append(beam_search(self._problem, self._allowed, self._length, _BEAM_WIDTH))
             fp, tp = unpack(count_rows(self._by_column, self.counting[None], *found[0])[0])
             self.perfect = perfect_rule(*found[0], fp + y.sum() - tp, binned, matrix, y)
@@ -99,7 +100,7 @@ class _Search:
             return optimism.TYPICAL_BIAS
         first = assign_stratified_folds(y, 2, rng) == 0
         for own in (first, ~first):
-            problem = self._pose(indices[own], ~y[own] * 1.0, y[own] * 1.0, lowest_slope=1)
+            problem = self._pose(indices[own], ~y[own], y[own], lowest_slope=1)
             formulas, lengths = beam_search(problem, self._allowed, self._length, 1)
             by_half = self.counting * np.array([own, ~own])
             fp = unpack(count_rows(self._by_column, by_half, formulas, lengths))[0]
@@ -107,7 +108,11 @@ class _Search:
         return optimism.selection_bias(np.concatenate(halves, axis=1), self.totals[0] / 2)
 
     def _pose(
-        self, indices: BinIndices, negative: Floats, positive: Floats, lowest_slope: float = 0
+        self,
+        indices: BinIndices,
+        negative: NDArray[Any],
+        positive: NDArray[Any],
+        lowest_slope: float = 0,
     ) -> Problem:
         negatives, positives = self.totals.tolist()
         # A slope at which a few rows outweigh a whole class finds nothing new.
@@ -136,7 +141,7 @@ def search_rules(
         estimates = optimism.expected_counts(counted, totals, search.selection_bias(rng))
         default = optimism.best_balanced(counted, totals)
     else:
-        estimates, default = counted.hard, None
+        estimates, default = counted.hard.astype(float), None
         rules, counts = [*rules, search.perfect], np.column_stack([counts, [0, totals[1]]])
     # The second front serves a budget so small that no rule is expected to meet it.
     fronts = [_front(fp, estimates[1], counted, totals) for fp in (estimates[0], counted.hard[0])]
@@ -151,9 +156,11 @@ def search_rules(
         hard = np.array(unpack(count_rows(by_column, search.counting[None], formulas, lengths)[0]))
     # If even the default rule makes no error, no budget has anything to add to it.
     is_exact = search.perfect or (default is not None and hard[:, 0].tolist() == [0, totals[1]])
+    fp, tp = np.concatenate([counts, hard], axis=1)
     return RuleFront(
         LazyRules(binned._replace(indices=binned.indices[:0].copy()), rules, formulas, lengths),
-        *np.concatenate([counts, hard], axis=1),
+        fp,
+        tp,
         None if is_exact else np.concatenate([counts, estimates[:, kept]], axis=1),
         2 if search.perfect or default is not None else 0,
     )

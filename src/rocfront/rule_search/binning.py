@@ -141,7 +141,7 @@ def _bin_ordered(
     return indices, len(gaps) + 2, gaps
 
 
-def _bin_starts(values: Floats, counts: Counts, minority: Floats) -> Counts:
+def _bin_starts(values: Floats, counts: Counts, minority: NDArray[Any]) -> Counts:
     """Return the indices of the distinct values at which a new bin starts."""
     if len(counts) <= _MAX_BINS:
         return np.arange(1, len(counts))
@@ -158,7 +158,7 @@ def _bin_starts(values: Floats, counts: Counts, minority: Floats) -> Counts:
     return np.union1d(np.searchsorted(values, edges), _class_boundaries(counts, minority))
 
 
-def _class_boundaries(counts: Counts, minority: Floats) -> Counts:
+def _class_boundaries(counts: Counts, minority: NDArray[Any]) -> Counts:
     """Return the ends of the longest runs of values of one class, if too long to be chance."""
     kind = (minority > 0).astype(np.int8) + (minority == counts)
     starts = np.flatnonzero(np.diff(kind, prepend=-1))

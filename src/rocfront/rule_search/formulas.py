@@ -138,7 +138,7 @@ def is_chain(formula: Formula) -> bool:
         for _ in range(2 if kind < 0 else 0):
             size -= 1
             is_merged = stack[size, 0] == kind
-            has_gate |= stack[size, 1] if is_merged else np.int64(stack[size, 0] < 0)
+            has_gate |= stack[size, 1] if is_merged else int(stack[size, 0] < 0)
             nested += stack[size, 2] if is_merged else stack[size, 1]
         if nested > 1:
             return False

@@ -48,7 +48,7 @@ class Sweep:
 
         # A variant passes the first `prefix` bins of its source's order.
         ordered = np.take_along_axis(by_bin, self._order[None], axis=2)
-        self._occupied, places = ordered.any(axis=0), np.arange(ordered.shape[2])
+        self._occupied, places = ordered.sum(axis=0) != 0, np.arange(ordered.shape[2])
         is_free = (places >= first[:, None]) & (places < self._last[:, None])
         source, place = np.nonzero(is_free & self._occupied)
         self._source, self._prefix = source, place + 1
