@@ -17,6 +17,7 @@ sweeps:
   fixed_generations: 2
 synthesis:
   classifiers: [linear_svm, rbf_svm]
+  pairs: [[tree, rbf_svm]]
   replicates: 2
   controls: 3
   generations: 2

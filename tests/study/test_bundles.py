@@ -32,7 +32,7 @@ def run(tmp_path_factory):
     """WDBC, which is open, and a private file, which the config names by its full path."""
     private = tmp_path_factory.mktemp("private")
     pima = str(write_pima_like(private / "secret rows.csv"))
-    config = TINY | {"datasets": ["wdbc", "pima"], "pima_file": pima}
+    config = TINY | {"datasets": ["wdbc", "pima"], "pima_file": pima, "methods": "L,L-IBC,Rule"}
     folder, mirror = tmp_path_factory.mktemp("bundled"), os.environ.get("ROCFRONT_DATA_MIRROR")
     variables = {"ROCFRONT_DATA_MIRROR": Path(mirror).resolve()} if mirror else {}
     snakemake(folder, "bundle", config=config, **variables)
