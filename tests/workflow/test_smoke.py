@@ -133,7 +133,6 @@ def test_snakemakes_report_has_every_table_and_figure_with_a_caption(smoke):
 
 def test_one_core_and_two_give_identical_tables_on_a_copy_of_pima(tmp_path):
     config = TINY | {"datasets": ["pima"], "pima_file": str(write_pima_like(tmp_path / "my pima"))}
-    config["methods"] = ["L-IBC", "GP-IBC", "LRS-IBC", "SVM-P", "Logistic"]
     for cores in (1, 2):
         snakemake(tmp_path / f"on {cores}", config=config, cores=cores)
     assert tables(tmp_path / "on 1") == tables(tmp_path / "on 2")
