@@ -75,7 +75,7 @@ class Declared(Section):
         if isinstance(given, Mapping) and "name" not in given:
             path = given.get("estimator") or given.get("pool")
             if isinstance(path, str) and is_path(path):
-                return {**given, "name": re.split("[.:]", path)[-1]}
+                return {**given, "name": class_name(path)}
         return given
 
     @field_validator("name")
@@ -119,6 +119,11 @@ def entry_with_paths(entry: str | Declared, place: Callable[[str], str | None]) 
 def is_path(text: str) -> bool:
     """Say whether `text` can be an import path, or a name in a file."""
     return "." in text or ":" in text
+
+
+def class_name(path: str) -> str:
+    """Return the last name in an import path, or the name after a file."""
+    return re.split("[.:]", path)[-1]
 
 
 def map_paths(declaration: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from rocfront.errors import RocfrontError, suggest
 from rocfront.io.documents import Document
 from rocfront.study import methods as built_in
 from rocfront.study.config import Config
-from rocfront.study.declarations import SECTIONS, Declared, is_path
+from rocfront.study.declarations import SECTIONS, Declared, class_name, is_path
 from rocfront.study.user_code import Inspected, inspect_declarations
 
 _EVOLVED = {"preprocessing", "bounds", "proposal", "ibc"}
@@ -203,7 +203,7 @@ class Lineup:
             return self._default
         if entry in self.known:
             return [entry]
-        if is_path(entry) and (last := entry.replace(":", ".").rpartition(".")[2]).isidentifier():
+        if is_path(entry) and (last := class_name(entry)).isidentifier():
             if last in self.known and self.known[last].entry.estimator == entry:
                 return [last]
             return self._declare(Declared(name=last.lstrip("_"), estimator=entry))

@@ -7,7 +7,7 @@ from rocfront.errors import RocfrontError, suggest
 from rocfront.io.documents import Document
 from rocfront.study.config import Synthesis, read_config
 from rocfront.study.contenders import CONTENDERS, PAPER_PAIR, SEVERAL, own_errors
-from rocfront.study.declarations import Declared, is_path
+from rocfront.study.declarations import Declared, class_name, is_path
 from rocfront.study.lineup import Lineup
 from rocfront.study.methods import METHODS
 from rocfront.study.user_code import Inspected, inspect_declarations
@@ -78,7 +78,7 @@ class Roster:
 
     def _use(self, key: str, entry: str | Declared) -> str:
         if isinstance(entry, str) and entry not in self._known:
-            last = entry.replace(":", ".").rpartition(".")[2].lstrip("_")
+            last = class_name(entry).lstrip("_")
             if not (is_path(entry) and last.isascii() and last.isidentifier()):
                 choices = [name for name, one in self._known.items() if "estimator" in one]
                 raise _refusal(key, f"{entry!r} is unknown. {suggest(entry, choices)}")

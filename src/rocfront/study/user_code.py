@@ -1,6 +1,5 @@
 """The code that a declaration names: its files, its fingerprint, and a check that it works."""
 
-import hashlib
 import json
 import re
 import subprocess
@@ -17,9 +16,9 @@ from rocfront.io.documents import Document, read_json, write_json
 from rocfront.study.declarations import map_paths
 from rocfront.study.environments import conda_pins
 from rocfront.study.importing import import_root, split_file
+from rocfront.study.plan_cache import cache_file
 from rocfront.study.runner.fingerprint import fingerprint, follow_imports, library_version
 
-_CACHE = Path(".snakemake", "rocfront")
 _NEEDED_BY_JOBS = ("scikit-learn", "pandas")
 _CHOOSE_POINTS = ("Ensemble", "Rule", "Combiner")
 
@@ -128,9 +127,11 @@ def _user_file(path: str) -> Path | None:
 
 def _check_environment(given: str | None, found: Inspected, in_conda: bool) -> None:
     if given is None:
-        pinned = {*conda_pins(), "sklearn"} if in_conda else None
+        if not in_conda:
+            return
+        pinned = {*conda_pins(), "sklearn"}
         for library in (one.partition("=")[0] for one in found.libraries):
-            if pinned is not None and library not in pinned:
+            if library not in pinned:
                 raise RocfrontError(
                     f"it needs {library}, which the study's conda environments lack. Write an "
                     "environment file for it, and name that with `conda`."
@@ -152,15 +153,14 @@ def _check_environment(given: str | None, found: Inspected, in_conda: bool) -> N
 
 def _try(declaration: Document, found: Inspected, in_conda: bool) -> bool | None:
     """Return whether a declaration chooses its own points. A cache spares later runs the trial."""
-    key = json.dumps([declaration, found.code, fingerprint("rocfront.study.probe")], sort_keys=True)
-    cached = _CACHE / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"
+    cached = cache_file(declaration, found.code, fingerprint("rocfront.study.probe"))
     if not cached.exists():
         outcome = _probe(declaration)
         if in_conda and "conda" in declaration and outcome.get("not_installed"):
             return None
         if "problem" in outcome:
             raise RocfrontError(outcome["problem"])
-        _CACHE.mkdir(parents=True, exist_ok=True)
+        cached.parent.mkdir(parents=True, exist_ok=True)
         write_json(cached, outcome)
     return read_json(cached)["chooses_points"]
 

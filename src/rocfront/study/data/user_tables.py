@@ -1,7 +1,6 @@
 """A user's file as a data set of the study. It is read and validated before any job starts."""
 
 import hashlib
-import json
 import os
 import re
 import sys
@@ -12,9 +11,8 @@ from typing import Any
 from rocfront.errors import counted
 from rocfront.io.documents import read_json, write_json
 from rocfront.io.files import sha256
+from rocfront.study.plan_cache import cache_file
 from rocfront.study.runner.fingerprint import fingerprint
-
-_CACHE = Path(".snakemake", "rocfront")
 
 
 def short_hash(text: str | Path) -> str:
@@ -37,8 +35,7 @@ def describe(path: Path, entry: dict[str, Any], brief: bool) -> dict[str, Any]:
     A cache spares later runs the reading. `brief` says it in one line.
     """
     reading = entry["reading"]
-    key = json.dumps([sha256(path), reading, fingerprint("rocfront.tables.reader")], sort_keys=True)
-    cached = _CACHE / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"
+    cached = cache_file(sha256(path), reading, fingerprint("rocfront.tables.reader"))
     if cached.exists():
         return read_json(cached)
 
@@ -59,6 +56,6 @@ def describe(path: Path, entry: dict[str, Any], brief: bool) -> dict[str, Any]:
         f"{found['meaning']!r} in {y.mean():.1%}."
     ) + f" The report has {counted(warnings, 'remark')} on it." * bool(warnings)
     print(line if brief else dataset.summary(), file=sys.stderr)
-    _CACHE.mkdir(parents=True, exist_ok=True)
+    cached.parent.mkdir(parents=True, exist_ok=True)
     write_json(cached, found)
     return found
