@@ -27,6 +27,7 @@ import numba
 import numpy as np
 from numba import types
 from numba.core import event
+from numba.extending import intrinsic
 
 from rocfront.cache import cache_folder
 
@@ -70,6 +71,25 @@ def inner_kernel(function: F) -> F:
     _names[function] = function.__qualname__
     wrappers: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(F, numba.njit(**_OPTIONS, **wrappers)(function))
+
+
+def _popcount(typing_context: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), generate
+
+
+def _trailing_zeros(typing_context: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
+
+    return types.int64(types.uint64), generate
+
+
+# For kernels: the number of set bits of a 64-bit word, and the index of the lowest.
+popcount: Any = intrinsic(_popcount)
+trailing_zeros: Any = intrinsic(_trailing_zeros)
 
 
 class _DiskCache:

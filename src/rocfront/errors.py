@@ -46,6 +46,14 @@ def check_count(name: str, value: object, minimum: int) -> int:
     return int(value)
 
 
+def check_flag(name: str, value: Any) -> bool:
+    """Return `value` if it is a Boolean, Python's or NumPy's, or raise."""
+    # Both types have this name, which spares this module the import of NumPy.
+    if type(value).__name__ != "bool":
+        raise RocfrontError(f"{name} is {value!r}. Give True or False.")
+    return bool(value)
+
+
 def check_number(name: str, value: object, low: float, high: float) -> float:
     """Return `value` if it is a number in the closed interval from `low` to `high`, or raise."""
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:

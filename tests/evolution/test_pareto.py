@@ -31,7 +31,6 @@ def test_selection_equals_deap_on_tied_counts(size, width):
             assert_selects_as_deap(objectives, int(rng.integers(1, size + 1)))
             found = pareto.fronts(objectives, size)
             assert [front.tolist() for front in found] == plain.fronts(objectives, size)
-            assert pareto.crowding(objectives).tolist() == plain.crowding(objectives)
 
 
 @pytest.mark.parametrize("kind", ["linear", "tree"])

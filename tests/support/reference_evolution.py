@@ -32,12 +32,6 @@ def fronts(objectives, count):
     return [[one.row for one in front] for front in layers]
 
 
-def crowding(objectives):
-    front = individuals(objectives)
-    tools.emo.assignCrowdingDist(front)
-    return [one.fitness.crowding_dist for one in front]
-
-
 def ranks(objectives):
     """Peel off the rows that no remaining row dominates, again and again."""
     a, b = objectives[:, None], objectives[None]

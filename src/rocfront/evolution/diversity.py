@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.compiled import kernel
+from rocfront.compiled import kernel, popcount
 from rocfront.evolution.disagreement import FALSE_POSITIVE_RATES, threshold_ranks
 from rocfront.evolution.nsga2 import Population
 from rocfront.evolution.pareto import Bits, Selection
@@ -116,19 +116,9 @@ def _greedy_max_min(quality: Floats, bits: Bits, decisions: int, count: int) -> 
         for j in chosen[compared[i] : n_chosen]:
             other, differing = bits[j], 0
             for w in range(words):
-                differing += _popcount(own[w] ^ other[w])
+                differing += popcount(own[w] ^ other[w])
             nearest = min(nearest, differing)
         compared[i] = n_chosen
         priority[i] = min(priority[i], quality[i] + nearest / decisions)
         heapq.heappush(queue, (-priority[i], i))
     return chosen
-
-
-@kernel
-def _popcount(word: np.uint64) -> int:
-    """Count the set bits. The compiler turns this loop into one instruction."""
-    count = 0
-    while word:
-        word &= word - np.uint64(1)
-        count += 1
-    return count

@@ -7,12 +7,10 @@ DEAP's ``selNSGA2``, order included: counts tie often, and order breaks the ties
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from rocfront.arrays import Counts, Floats
-from rocfront.compiled import kernel
+from rocfront.compiled import kernel, trailing_zeros
 
 Objectives = NDArray[np.integer[Any]]
 Bits = NDArray[np.uint64]
@@ -56,7 +54,7 @@ def fronts(objectives: Objectives, count: int) -> list[Counts]:
     objectives = _as_unsigned(objectives)
     size = len(objectives)
     possible_dominators = _possible_dominators(objectives)
-    row_sums = _row_sums(objectives)
+    row_sums = sum_rows(objectives)
     position = np.full(size, -1)
     known_dominator = np.full(size, -1)
     found: list[Counts] = []
@@ -69,12 +67,6 @@ def fronts(objectives: Objectives, count: int) -> list[Counts]:
         n_ranked += len(front)
         found.append(front)
     return found
-
-
-def crowding(objectives: Objectives) -> Floats:
-    """Return the crowding distance of each row of one front."""
-    objectives = _as_unsigned(objectives)
-    return _crowding(objectives, np.arange(len(objectives)), int(objectives.max()))
 
 
 def count_dtype(largest: int) -> type[np.unsignedinteger[Any]]:
@@ -105,18 +97,9 @@ def _crowding(objectives: Objectives, front: Counts, largest: int) -> Floats:
     return distance
 
 
-@intrinsic
-def _trailing_zeros(_: Any, word: Any) -> Any:
-    """Return the index of the lowest set bit of a 64-bit word."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
-
-    return types.int64(types.uint64), generate
-
-
 @kernel
-def _row_sums(objectives: Objectives) -> Counts:
+def sum_rows(objectives: Objectives) -> Counts:
+    """Return each row's sum, which is larger for a row that dominates another."""
     row_sums = np.empty(len(objectives), np.int64)
     for i in range(len(objectives)):
         total = 0
@@ -130,28 +113,38 @@ def _row_sums(objectives: Objectives) -> Counts:
 def _possible_dominators(objectives: Objectives) -> Bits:
     """Return for each row the bitset of rows that are at least as good in a few of the columns."""
     size, width = objectives.shape
-    words = (size + 63) // 64
-    possible_dominators = np.full((size, words), ~np.uint64(0))
-    column = np.empty(size, np.int64)
+    possible_dominators = np.full((size, (size + 63) // 64), ~np.uint64(0))
+    for i in range(size):
+        possible_dominators[i, -1] >>= np.uint64(-size % 64)
     for n in range(min(_PREFILTER_OBJECTIVES, width)):
         # ROC curves differ most in their first bins, so the prefilter is densest there.
         k = max(n, n * n * width // _PREFILTER_OBJECTIVES**2)
-        low = high = np.int64(objectives[0, k])
-        for i in range(size):
-            column[i] = objectives[i, k]
-            low, high = min(low, column[i]), max(high, column[i])
-        at_least = np.zeros((high - low + 1, words), np.uint64)
-        for i in range(size):
-            at_least[column[i] - low, i >> 6] |= np.uint64(1) << np.uint64(i & 63)
-        for value in range(high - low, 0, -1):
-            above, here = at_least[value], at_least[value - 1]
-            for w in range(words):
-                here[w] |= above[w]
-        for i in range(size):
-            row = np.uint64(column[i] - low)
-            for w in range(words):
-                possible_dominators[i, w] &= at_least[row, w]
+        keep_no_worse(objectives, k, possible_dominators)
     return possible_dominators
+
+
+@kernel
+def keep_no_worse(objectives: Objectives, k: int, bitsets: Bits) -> None:
+    """Remove from each row's bitset the rows that are worse than it in objective `k`."""
+    size, words = bitsets.shape
+    column = np.empty(size, np.int64)
+    low = high = np.int64(objectives[0, k])
+    for i in range(size):
+        column[i] = objectives[i, k]
+        low, high = min(low, column[i]), max(high, column[i])
+    if low == high:
+        return
+    at_least = np.zeros((high - low + 1, words), np.uint64)
+    for i in range(size):
+        at_least[column[i] - low, i >> 6] |= np.uint64(1) << np.uint64(i & 63)
+    for value in range(high - low, 0, -1):
+        above, here = at_least[value], at_least[value - 1]
+        for w in range(words):
+            here[w] |= above[w]
+    for i in range(size):
+        row = np.uint64(column[i] - low)
+        for w in range(words):
+            bitsets[i, w] &= at_least[row, w]
 
 
 @kernel
@@ -184,7 +177,7 @@ def _next_front(
         for w in range(possible_dominators.shape[1]):
             bits = possible_dominators[i, w]
             while bits and not dominated:
-                j = w * 64 + _trailing_zeros(bits)  # type: ignore[call-arg]
+                j = w * 64 + trailing_zeros(bits)
                 bits &= bits - np.uint64(1)
                 if row_sums[j] > row_sums[i]:
                     if (position[j] < 0 or position[j] > last) and _weakly_dominates(

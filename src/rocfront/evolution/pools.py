@@ -8,7 +8,7 @@ import numpy as np
 
 from rocfront.arrays import Floats
 from rocfront.base.inputs import binary_labels, check_same_rows
-from rocfront.errors import RocfrontError, check_count, check_number, suggest
+from rocfront.errors import RocfrontError, check_count, check_flag, check_number, suggest
 from rocfront.evolution.archive import ArchivingGenome, validation_mask
 from rocfront.evolution.diversity import DiversitySelection
 from rocfront.evolution.nsga2 import Genome, Population, evolve, select_nsga2
@@ -202,8 +202,7 @@ def snapshots(
     validation = check_number("validation", validation, 0, 1)
     if validation == 1:
         raise RocfrontError("validation is 1, which leaves no rows for fitness. Give less than 1.")
-    if not isinstance(diversity, bool | np.bool_):
-        raise RocfrontError(f"diversity is {diversity!r}. Give True or False.")
+    check_flag("diversity", diversity)
     rng = generator(random_state)
     scaling = Scaling.fit(X, impute, standardize)
     rows, positive = scaling.transform(X), binary_labels(y, pos_label)[0]

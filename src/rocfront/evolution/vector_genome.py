@@ -53,9 +53,6 @@ def evolve_vectors(
     *,
     population: int,
     generations: int,
-    crossover: float = 0.9,
-    mutation: float | None = None,
-    eta: float = 20,
     sigma: float = 0.1,
     rng: np.random.Generator,
 ) -> tuple[Floats, Objectives]:
@@ -63,11 +60,12 @@ def evolve_vectors(
 
     `evaluate` maps genes of shape (n, d) to counts of shape (n, objectives), which are maximised
     and may be negative. It does not see a child that equals its parent. `low` and `high` have one
-    bound per gene, `sigma` is in the genes' own units, and `mutation` is 1/d by default.
+    bound per gene, and `sigma` is in the genes' own units. The rates are those of a linear pool.
     """
     low, high = np.array(low, dtype=np.float64), np.array(high, dtype=np.float64)
-    mutation = 1 / len(low) if mutation is None else mutation
-    genome = VectorGenome(evaluate, low, high, crossover, mutation, float(eta), sigma)
+    genome = VectorGenome(
+        evaluate, low, high, crossover=0.9, mutation=1 / len(low), eta=20.0, sigma=sigma
+    )
     return next(islice(evolve(genome, population, rng), generations, None))
 
 

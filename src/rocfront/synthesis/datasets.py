@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 from tqdm.auto import tqdm
 
 from rocfront.arrays import Floats
-from rocfront.errors import RocfrontError, check_count, check_number
+from rocfront.errors import RocfrontError, check_count, check_flag, check_number
 from rocfront.pickling import PickledByName
 from rocfront.seeds import RandomState, generator
 from rocfront.synthesis.cross_validation import REPEATS, ClassIndices, Scoring, draw_seed
@@ -208,7 +208,7 @@ def evolve_dataset(
     folds = check_count("folds", folds, 2)
     repeats = check_count("repeats", repeats, 1)
     sigma = check_number("sigma", sigma, 0, 1)
-    credit = _check_flag("credit_below_chance", credit_below_chance)
+    credit = check_flag("credit_below_chance", credit_below_chance)
     gap_fitness = GapFitness(favoured, rival, folds, scoring, credit)
     strategy = EvolutionStrategy(
         space=SearchSpace.from_settings(n_samples, n_features, n_classes, balance, bounds, folds),
@@ -217,8 +217,8 @@ def evolve_dataset(
         mutation=check_number("mutation", mutation, 0, 1),
         sigma=(min(check_number("min_sigma", min_sigma, 0, 1), sigma), sigma),
         recombination=check_number("recombination", recombination, 0, 1),
-        duplicates=_check_flag("duplicates", duplicates),
-        redraw_folds=_check_flag("redraw_folds", redraw_folds),
+        duplicates=check_flag("duplicates", duplicates),
+        redraw_folds=check_flag("redraw_folds", redraw_folds),
     )
     if recombination and parents < 2:
         raise RocfrontError("recombination needs two parents. Raise parents, or set it to 0.")
@@ -251,12 +251,6 @@ def evolve_dataset(
         rival_scores=tuple(scores[1:]),
         history=history,
     )
-
-
-def _check_flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise RocfrontError(f"{name} is {value!r}. Give True or False.")
-    return bool(value)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import numpy as np
 
 from rocfront.arrays import Floats
 from rocfront.base.inputs import column_names, feature_matrix
-from rocfront.errors import RocfrontError, suggest
+from rocfront.errors import RocfrontError, check_flag, suggest
 from rocfront.evolution.scorers.deserialisation import corruption_error, read_array, read_field
 from rocfront.pickling import PickledByName
 
@@ -55,8 +55,7 @@ class Scaling(PickledByName):
         """
         if not isinstance(impute, str) or impute not in _IMPUTERS:
             raise RocfrontError(f"impute is {impute!r}. {suggest(impute, _IMPUTERS)}")
-        if not isinstance(standardize, bool | np.bool_):
-            raise RocfrontError(f"standardize is {standardize!r}. Give True or False.")
+        check_flag("standardize", standardize)
         matrix = feature_matrix(X)
         if len(matrix) == 0:
             raise RocfrontError("X has no rows. Give the training rows.")

@@ -20,7 +20,6 @@ def subspace_pool(
     y: Any,
     *,
     members: int = 500,
-    pos_label: Any = None,
     impute: str = "median",
     standardize: bool = True,
     random_state: RandomState = None,
@@ -32,7 +31,7 @@ def subspace_pool(
     members = check_count("members", members, 1)
     rng = generator(random_state)
     scaling = Scaling.fit(X, impute, standardize)
-    rows, positive = scaling.transform(X), binary_labels(y, pos_label)[0]
+    rows, positive = scaling.transform(X), binary_labels(y, None)[0]
     check_same_rows(rows, positive)
     target = np.where(positive, 1.0, -1.0)
     width = scaling.n_features

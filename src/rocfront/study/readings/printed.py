@@ -5,7 +5,7 @@ import numpy as np
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.compiled import kernel
 from rocfront.evolution.nsga2 import Population
-from rocfront.evolution.pareto import Objectives, Selection
+from rocfront.evolution.pareto import Objectives, Selection, keep_no_worse, sum_rows
 from rocfront.evolution.roc_bins import RocBins
 from rocfront.evolution.scorers.pool import Scorers
 
@@ -54,26 +54,9 @@ def _count_dominators(objectives: Objectives) -> Counts:
     words, one = (size + 63) // 64, np.uint64(1)
     # For each row, the bitset of rows that are at least as good in every bin.
     no_worse = np.full((size, words), ~np.uint64(0))
-    row_sums, column = np.zeros(size, np.int64), np.empty(size, np.int64)
     for k in range(width):
-        low = high = np.int64(objectives[0, k])
-        for i in range(size):
-            column[i] = objectives[i, k]
-            row_sums[i] += column[i]
-            low, high = min(low, column[i]), max(high, column[i])
-        if low == high:
-            continue
-        at_least = np.zeros((high - low + 1, words), np.uint64)
-        for i in range(size):
-            at_least[column[i] - low, i >> 6] |= one << np.uint64(i & 63)
-        for value in range(high - low, 0, -1):
-            above, here = at_least[value], at_least[value - 1]
-            for w in range(words):
-                here[w] |= above[w]
-        for i in range(size):
-            row = np.uint64(column[i] - low)
-            for w in range(words):
-                no_worse[i, w] &= at_least[row, w]
+        keep_no_worse(objectives, k, no_worse)
+    row_sums = sum_rows(objectives)
     dominators = np.arange(size)
     for earlier in range(size):
         for w in range(earlier >> 6, words):

@@ -69,9 +69,8 @@ def _evolve_machines(
         return np.array(counts).reshape(-1, 2)
 
     genes, _ = evolve_vectors(
-        evaluate, _LOW, _HIGH, population=population, generations=generations,
-        crossover=0.9, eta=20.0, sigma=0.3, rng=rng,
-    )  # fmt: skip
+        evaluate, _LOW, _HIGH, population=population, generations=generations, sigma=0.3, rng=rng
+    )
     kept = [fitted(parameters) for parameters in dict.fromkeys(_decode(genes))]
     # The corners come first, so that a machine which never or always fires is no vertex.
     fp = [0, negatives, *(fp for _, fp, _ in kept)]

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.arrays import Counts, Floats
-from rocfront.compiled import kernel
+from rocfront.compiled import kernel, popcount, trailing_zeros
 from rocfront.synthesis.complexity.distances import fill_distances
 from rocfront.synthesis.complexity.preprocessing import ScaledDataset
 
@@ -89,16 +89,6 @@ def _add_edges(
 
 
 @kernel
-def _popcount(word: np.uint64) -> np.int64:
-    """Count the set bits, in the form that LLVM turns into one instruction."""
-    pairs, nibbles = np.uint64(0x5555555555555555), np.uint64(0x3333333333333333)
-    word = word - ((word >> np.uint64(1)) & pairs)
-    word = (word & nibbles) + ((word >> np.uint64(2)) & nibbles)
-    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
-
-
-@kernel
 def _neighbour_sums(graph: Bits, values: Floats) -> Floats:
     sums, one = np.zeros(len(graph)), np.uint64(1)
     for i in range(len(graph)):
@@ -106,7 +96,7 @@ def _neighbour_sums(graph: Bits, values: Floats) -> Floats:
         for w in range(graph.shape[1]):
             word = graph[i, w]
             while word:
-                total += values[64 * w + _popcount(~word & (word - one))]
+                total += values[64 * w + trailing_zeros(word)]
                 word &= word - one
         sums[i] = total
     return sums
@@ -121,11 +111,11 @@ def _triangles(graph: Bits) -> int:
             word = graph[i, w]
             while word:
                 below = ~word & (word - one)
-                j = 64 * w + _popcount(below)
+                j = 64 * w + trailing_zeros(word)
                 if j > i:
                     break
-                total += _popcount(graph[i, w] & graph[j, w] & below)
+                total += popcount(graph[i, w] & graph[j, w] & below)
                 for v in range(w):
-                    total += _popcount(graph[i, v] & graph[j, v])
+                    total += popcount(graph[i, v] & graph[j, v])
                 word &= word - one
     return int(total)
