@@ -8,7 +8,7 @@ from rocfront.assessment.results import limit_violation
 from rocfront.roc import guarantee
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import Sample
-from rocfront.rule_search.binning import round_between
+from rocfront.roc.rounding import roundest_threshold
 from rocfront.study.budgets import by_best_point
 
 
@@ -51,7 +51,7 @@ def test_a_round_threshold_parts_its_values_at_either_precision():
             values = sorted([k / scale, (k + 1) / scale])
             single = np.float32(values).tolist()
             for observed in (values, single):
-                threshold = round_between(*observed)
+                threshold = roundest_threshold(*observed)
                 assert max(values[0], single[0]) < threshold <= min(values[1], single[1])
 
 

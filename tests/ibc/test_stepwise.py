@@ -13,7 +13,7 @@ from rocfront.base.model import fitted_model
 from rocfront.ibc.smoothing import smoothed_copies
 from rocfront.ibc.tails import quantise_tails
 from rocfront.ibc.threshold_search import TRUTH_TABLES, constant_responses, find_best_extensions
-from rocfront.rules.thresholds import threshold_between
+from rocfront.roc.rounding import central_threshold
 
 
 def specialists(seed, rows):
@@ -64,7 +64,7 @@ def test_a_threshold_survives_a_change_of_precision():
      (-np.inf, 2, 2), (-1.7e308, 1.7e308, 0), (0.3, 0.1 + 0.2, 0.1 + 0.2)],
 )  # fmt: skip
 def test_thresholds_have_few_digits(low, high, expected):
-    assert threshold_between(float(low), float(high)) == expected
+    assert central_threshold(float(low), float(high)) == expected
 
 
 def test_the_budget_is_spent_on_new_rows_and_ibc_overspends_it():

@@ -16,7 +16,7 @@ from rocfront.rule_search.beam_search import beam_search
 from rocfront.rule_search.binning import BINS, Domain, bin_columns
 from rocfront.rule_search.decoding import decode
 from rocfront.rule_search.evaluation import evaluate_rules
-from rocfront.rule_search.split_search import DOWN, SUBSETS, UP, Problem, histogram
+from rocfront.rule_search.split_search import DOWN, SUBSETS, UP, SplitProblem, histogram
 
 SHAPES = [
     "a",
@@ -191,7 +191,7 @@ def test_one_condition_is_the_best_of_all_at_every_slope(seed):
     totals, scratch = np.empty((3, BINS), np.int64), np.empty((2, 90), np.int64)
     for column, bins in zip(by_column, totals, strict=True):
         histogram(np.arange(90), column, weights, bins)
-    problem = Problem(by_column, binned.n_bins, weights, slopes, np.zeros(3), totals, scratch)
+    problem = SplitProblem(by_column, binned.n_bins, weights, slopes, np.zeros(3), totals, scratch)
     formulas, _ = beam_search(problem, np.array([UP | DOWN, UP | DOWN, SUBSETS]), 1, 1)
     found = evaluate_rules([decode(one, 1, binned) for one in formulas], matrix).T
 

@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import rocfront
 from rocfront import BooleanRuleClassifier, RocfrontError
 from rocfront.base.model import fitted_model
-from rocfront.rule_search import binning
+from rocfront.roc.rounding import roundest_threshold
 
 
 def table(rows, seed, jobs=("admin", "it's", "a\nb", "{x}")):
@@ -168,13 +168,13 @@ def test_identifiers_are_not_memorised():
     [(37.0, 38.0, 38), (0.123, 0.187, 0.15), (-3.0, 8.0, 0), (940.0, 1200.0, 1000)],
 )
 def test_thresholds_are_round(low, high, expected):
-    assert binning.round_between(low, high) == pytest.approx(expected, abs=0.011)
+    assert roundest_threshold(low, high) == pytest.approx(expected, abs=0.011)
 
 
 @pytest.mark.parametrize("low", [0.3, 0.0, -5e-324, 1e308, 1.7e308, -1.7e308, 2.0**53])
 def test_thresholds_part_neighbouring_floats(low):
     high = math.nextafter(low, math.inf)
-    assert binning.round_between(low, high) == high
+    assert roundest_threshold(low, high) == high
 
 
 def test_it_beats_a_tree_of_the_same_size():

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rocfront.base.scored_rows import scored_rows
 from rocfront.errors import RocfrontError, check_number
-from rocfront.roc.inference import Difference, Estimate, ScoreCurve
+from rocfront.roc.inference import CurveEstimate, Difference, ScoreCurve
 from rocfront.seeds import RandomState
 
 _NO_DIFFERENCE = Difference(math.nan, math.nan, math.nan, math.nan)
@@ -129,7 +129,7 @@ def compare(
         "positives": int(inference.y.sum()),
         "method": "DeLong" if inference.delong else method,
     }
-    first: dict[str, Estimate] = {}
+    first: dict[str, CurveEstimate] = {}
     rows = []
     for name, values in columns.items():
         curve = ScoreCurve(values, inference)
@@ -159,5 +159,5 @@ def compare(
     return pd.DataFrame(rows, index=pd.Index(list(columns), name="score", tupleize_cols=False))
 
 
-def _with_limits(name: str, of: Estimate | Difference) -> dict[str, float]:
+def _with_limits(name: str, of: CurveEstimate | Difference) -> dict[str, float]:
     return {name: of.value, f"{name}_low": of.low, f"{name}_high": of.high}

@@ -13,13 +13,13 @@ from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.assessment.breakdown import rates
 from rocfront.base.request import LIMITS, Request
 from rocfront.roc.counts import Confusion, Sample
-from rocfront.roc.inference import Difference, Estimate, Inference, ScoreCurve
+from rocfront.roc.inference import CurveEstimate, Difference, Inference, ScoreCurve
+from rocfront.roc.intervals import CONFIDENCE
 
 Kind = Literal["model", "user", "column", "logistic"]
 Figure = Literal["tpr", "amount_caught", "fpr", "cost", "balanced_accuracy"]
 Verdict = Literal["better", "unclear", "not better", "not comparable"]
 
-_LEVEL = 0.95
 # An excess of this share of a limit, or of its complement, makes a comparison at it unfair.
 _UNFAIR_EXCESS = 0.25
 
@@ -99,7 +99,7 @@ class Contender:
             return None
         if self.advantage <= 0:
             return "not comparable" if self.missed_limit else "not better"
-        is_shown = self.advantage_p_value < 1 - _LEVEL and not self.overspent
+        is_shown = self.advantage_p_value < 1 - CONFIDENCE and not self.overspent
         return "better" if is_shown else "unclear"
 
     def to_dict(self, days: float | None = None) -> dict[str, Any]:
@@ -130,11 +130,11 @@ def assess_decisions(
     """
     counted = sample.row_weights > 0
     part = sample[counted]
-    inference = Inference(part.y, part.weights, part.groups, _LEVEL, np.random.default_rng(0))
+    inference = Inference(part.y, part.weights, part.groups, CONFIDENCE, np.random.default_rng(0))
     test = "DeLong" if inference.delong else "cluster bootstrap" if part.clustered else "bootstrap"
     figure, benefits, unflagged = alert_benefits(sample, request)
     contenders: list[Contender] = []
-    estimates: list[Estimate] = []
+    estimates: list[CurveEstimate] = []
     for one in decisions:
         scores = one.scores
         if fold_of is not None and not one.is_flag:
@@ -248,13 +248,13 @@ def _placements(scores: Floats, sample: Sample, fold_of: Counts) -> Floats:
     return placements
 
 
-def _over_folds(pooled: Estimate, value: float, units: int, folds: int) -> Estimate:
+def _over_folds(pooled: CurveEstimate, value: float, units: int, folds: int) -> CurveEstimate:
     """Centre the estimate on `value`, and widen it for the degrees of freedom the folds take."""
     if pooled.deviations is None or units <= folds:
-        return Estimate(value, math.nan, math.nan)
+        return CurveEstimate(value, math.nan, math.nan)
     factor = math.sqrt((units - 1) / (units - folds))
     low, high = (value + factor * (end - pooled.value) for end in (pooled.low, pooled.high))
-    return Estimate(value, max(low, 0.0), min(high, 1.0), factor * pooled.deviations)
+    return CurveEstimate(value, max(low, 0.0), min(high, 1.0), factor * pooled.deviations)
 
 
 def _finite(value: float) -> float | None:

@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 
 from rocfront.arrays import Floats
-
-CONFIDENCE = 0.95
+from rocfront.roc.intervals import CONFIDENCE
 
 
 class Estimate(NamedTuple):

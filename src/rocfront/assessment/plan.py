@@ -17,9 +17,8 @@ from rocfront.assessment.partitions import (
 )
 from rocfront.assessment.timeline import days_covered, format_span, rows_per_day
 from rocfront.base.guaranteed import checked_test
-from rocfront.base.operating_point import check_both_classes
 from rocfront.base.request import Request
-from rocfront.base.sample import checked_sample
+from rocfront.base.sample import check_both_classes, checked_sample
 from rocfront.roc.counts import Sample
 from rocfront.tables.dataset import Dataset
 

@@ -15,8 +15,7 @@ from rocfront.base import plot_style
 from rocfront.base.classifier import ROCClassifier
 from rocfront.base.labels import check_positive_known
 from rocfront.base.model import CrispModel, FittedModel, fitted_model
-from rocfront.base.operating_point import check_both_classes
-from rocfront.base.sample import checked_sample
+from rocfront.base.sample import check_both_classes, checked_sample
 from rocfront.base.scored_rows import check_confidence, scored_rows
 from rocfront.errors import RocfrontError
 from rocfront.pickling import PickledByName

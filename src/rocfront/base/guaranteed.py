@@ -9,8 +9,8 @@ import numpy as np
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.base.model import CrispModel, FittedModel
-from rocfront.base.operating_point import check_both_classes
 from rocfront.base.request import LIMITS, Request
+from rocfront.base.sample import check_both_classes
 from rocfront.errors import RocfrontError
 from rocfront.roc import guarantee
 from rocfront.roc.candidates import Candidates, UnattainableError, rounded_down

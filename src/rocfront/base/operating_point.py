@@ -8,14 +8,14 @@ from typing import Any, NamedTuple, Protocol, Self
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocfront.arrays import Booleans, Floats
+from rocfront.arrays import Floats
 from rocfront.base.migration import with_file_schema
 from rocfront.base.model import FittedModel, fitted_model
 from rocfront.base.predictor import decide_table, explain_table
 from rocfront.base.request import Request
-from rocfront.base.sample import checked_sample
+from rocfront.base.sample import check_both_classes, checked_sample
 from rocfront.base.state import choice_from_state, choice_to_state
-from rocfront.errors import RocfrontError, check_count
+from rocfront.errors import check_count
 from rocfront.io.documents import MODEL_FORMAT_VERSION, Document, check_format_version
 from rocfront.pickling import SAVED_STATE, PickledByName, legacy_pickles
 from rocfront.roc.counts import RATES, Confusion, Sample
@@ -496,16 +496,6 @@ def point_to_state(point: OperatingPoint) -> Document:
 def point_from_state(estimator: Estimator, choice: Any, saved: Document) -> OperatingPoint:
     """Invert `point_to_state`."""
     return OperatingPoint(estimator, choice, **_fields_from_state(saved))
-
-
-def check_both_classes(sample: Sample | Booleans, purpose: str) -> None:
-    """Raise if the rows lack a class, which leaves one of the two rates undefined."""
-    sample = sample if isinstance(sample, Sample) else Sample(sample)
-    if not sample.negatives or not sample.positives:
-        raise RocfrontError(
-            f"The {purpose} rows hold {sample.positives:g} positives and {sample.negatives:g} "
-            f"negatives{' by weight' if sample.weighted else ''}. Give rows of both classes."
-        )
 
 
 def _count_fields(counts: Confusion) -> dict[str, Any]:

@@ -13,7 +13,7 @@ import numpy as np
 from rocfront.arrays import Counts, Floats
 from rocfront.errors import RocfrontError
 from rocfront.roc.counts import Sample
-from rocfront.rules.thresholds import threshold_between
+from rocfront.roc.rounding import central_threshold, roundings
 from rocfront.tables.schema.columns import Columns
 
 MIN_BIN_ROWS = 10
@@ -159,7 +159,7 @@ def _quantile_cuts(values: Floats) -> list[float]:
     cuts, previous = [], 0
     for gap in gaps[nearest].tolist():
         if gap - previous >= MIN_BIN_ROWS:
-            cuts.append(threshold_between(float(ordered[gap - 1]), float(ordered[gap])))
+            cuts.append(central_threshold(float(ordered[gap - 1]), float(ordered[gap])))
             previous = gap
     return cuts
 
@@ -173,5 +173,4 @@ def _typical(values: Floats, is_categorical: bool) -> float:
         return float(counts.argmax()) if counts.max() >= MIN_BIN_ROWS else math.nan
     present.sort()
     low, median, high = (float(present[len(present) * k // 20]) for k in (9, 10, 11))
-    shortest = (float(f"{median:.{digits}e}") for digits in range(17))
-    return next(rounded for rounded in shortest if low <= rounded <= high) + 0.0
+    return next(rounded for rounded in roundings(median) if low <= rounded <= high) + 0.0

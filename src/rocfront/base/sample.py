@@ -32,6 +32,15 @@ def checked_sample(
     return Sample(y, weights, codes, amounts, keys)
 
 
+def check_both_classes(sample: Sample, purpose: str) -> None:
+    """Raise if the rows lack a class, which leaves one of the two rates undefined."""
+    if not sample.negatives or not sample.positives:
+        raise RocfrontError(
+            f"The {purpose} rows hold {sample.positives:g} positives and {sample.negatives:g} "
+            f"negatives{' by weight' if sample.weighted else ''}. Give rows of both classes."
+        )
+
+
 def _one_per_row(name: str, values: Any, rows: int) -> NDArray[Any]:
     array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
     if array.shape not in ((rows,), (rows, 1)):

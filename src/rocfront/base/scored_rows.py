@@ -11,6 +11,7 @@ from rocfront.base.inputs import binary_labels
 from rocfront.base.sample import checked_sample
 from rocfront.errors import RocfrontError, check_number, counted
 from rocfront.roc.inference import Inference
+from rocfront.roc.intervals import CONFIDENCE
 from rocfront.seeds import RandomState, generator
 from rocfront.tables.schema.encoding_warnings import warn_caller
 
@@ -55,7 +56,7 @@ def scored_rows(
         labels[kept],
         weights[kept],
         None if sample.groups is None else sample.groups[kept],
-        confidence or 0.95,
+        confidence or CONFIDENCE,
         generator(random_state),
     )
     if confidence is not None and (fewest := min(inference.units)) < _FEW_UNITS:

@@ -8,10 +8,10 @@ from rocfront.arrays import Floats
 from rocfront.base.encoding import Encoding
 from rocfront.base.guaranteed import choose_with_guarantee
 from rocfront.base.model import CrispModel, fitted_model
-from rocfront.base.operating_point import Estimator, OperatingPoint, check_both_classes, new_point
+from rocfront.base.operating_point import Estimator, OperatingPoint, new_point
 from rocfront.base.overlap import Overlap
 from rocfront.base.request import Request
-from rocfront.base.sample import checked_sample
+from rocfront.base.sample import check_both_classes, checked_sample
 from rocfront.errors import RocfrontError
 from rocfront.roc.candidates import Candidates, rounded_down
 from rocfront.roc.counts import Sample

@@ -35,7 +35,7 @@ from rocfront.ibc.threshold_search import (
     find_best_extensions,
 )
 from rocfront.roc.curves import non_dominated
-from rocfront.rules.thresholds import threshold_between
+from rocfront.roc.rounding import central_threshold
 
 _COPIES = 8
 _MAX_RESAMPLED_SCORES = 2_000_000
@@ -160,7 +160,7 @@ def _best_chains(nodes: list[Node], expected: Floats, scores: Floats) -> tuple[C
             if node.member == member:
                 rank = int(ordered.searchsorted(node.threshold))
                 # A test that all known scores pass asks only whether the score is missing.
-                cut = threshold_between(*ordered[rank - 1 : rank + 1].tolist()) if rank else -np.inf
+                cut = central_threshold(*ordered[rank - 1 : rank + 1].tolist()) if rank else -np.inf
                 kept[index] = node._replace(threshold=cut)
     return _forest(kept), expected[:, ids]
 

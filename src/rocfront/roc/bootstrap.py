@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.roc.ranking import Ranking
+from rocfront.roc.ranking import RankedRows
 
 _MAX_UNITS = 1000
 _MAX_POINTS = 512
@@ -42,7 +42,7 @@ class Bootstrap:
         self._y, self._weights, self._units = y, weights, merged[units]
         self._draws = np.concatenate(draws)
 
-    def curves(self, ranking: Ranking) -> tuple[Floats, Floats]:
+    def curves(self, ranking: RankedRows) -> tuple[Floats, Floats]:
         """Return the FPR and the TPR along the curve, for each replicate that has both classes."""
         kept = _kept_points(ranking)
         point = np.searchsorted(kept, np.arange(1, len(ranking.fpr)))[ranking.segment]
@@ -59,7 +59,7 @@ class Bootstrap:
         return fp[both] / fp[both, -1:], tp[both] / tp[both, -1:]
 
 
-def _kept_points(ranking: Ranking) -> Counts:
+def _kept_points(ranking: RankedRows) -> Counts:
     """Return the positions of points that trace the curve closely, on a logarithmic axis too."""
     fpr, tpr, _ = ranking
     if len(fpr) <= _MAX_POINTS:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.errors import check_number
 from rocfront.roc.intervals import (
+    CONFIDENCE,
     Interval,
     clopper_pearson_interval,
     effective_size,
@@ -198,7 +199,7 @@ class Confusion:
         count, total = self.fraction(name)
         return count / total if total > 0 else math.nan
 
-    def interval(self, name: str, level: float = 0.95) -> Interval:
+    def interval(self, name: str, level: float = CONFIDENCE) -> Interval:
         """Return the two-sided confidence interval of `rate`, which is (0, 1) if that is NaN."""
         if math.isnan(rate := self.rate(name)):
             return 0.0, 1.0

@@ -17,7 +17,7 @@ from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.roc.bootstrap import Bootstrap
 from rocfront.roc.counts import Confusion, Sample
 from rocfront.roc.intervals import effective_size, kish_size, mixture_interval
-from rocfront.roc.ranking import Ranking, expected_cost, mean_tpr, tpr_at
+from rocfront.roc.ranking import RankedRows, expected_cost, mean_tpr, tpr_at
 
 _Measure = Callable[[Floats, Floats, float], Floats]
 
@@ -26,7 +26,7 @@ REPLICATES = 2000
 _ZERO = 1e-12
 
 
-class Estimate(NamedTuple):
+class CurveEstimate(NamedTuple):
     """A measure and its interval. `deviations` is None if the rows do not support a test."""
 
     value: float
@@ -95,26 +95,28 @@ class Inference:
             return self._negative_rows
         return effective_size(event[rows], self.weights[rows], self._unit[rows])
 
-    def bootstrap_estimate(self, value: float, replicates: Floats) -> Estimate:
+    def bootstrap_estimate(self, value: float, replicates: Floats) -> CurveEstimate:
         """Return Wilson's interval on the sample size that has the replicates' variance."""
         if min(self.units) < 2:
-            return Estimate(value, math.nan, math.nan)
+            return CurveEstimate(value, math.nan, math.nan)
         deviations = (replicates - replicates.mean()) / math.sqrt(max(len(replicates) - 1, 1))
         margin = self._quantile(delong=False) * _norm(deviations)
-        return Estimate(value, *self._wilson(value, margin), deviations)
+        return CurveEstimate(value, *self._wilson(value, margin), deviations)
 
-    def delong_estimate(self, value: float, placements: Floats) -> Estimate:
+    def delong_estimate(self, value: float, placements: Floats) -> CurveEstimate:
         """Return DeLong's interval of an AUC, or Wilson's where that would reach 0 or 1."""
         if min(self.units) < 2:
-            return Estimate(value, math.nan, math.nan)
+            return CurveEstimate(value, math.nan, math.nan)
         rows = np.where(self.y, float(self.units[1]), float(self.units[0]))
         deviations = (placements - value) / np.sqrt(rows * (rows - 1))
         margin = self._quantile(delong=True) * _norm(deviations)
         if min(value, 1 - value) > margin + _ZERO:
-            return Estimate(value, value - margin, value + margin, deviations)
-        return Estimate(value, *self._wilson(value, margin), deviations)
+            return CurveEstimate(value, value - margin, value + margin, deviations)
+        return CurveEstimate(value, *self._wilson(value, margin), deviations)
 
-    def difference(self, first: Estimate, other: Estimate, *, delong: bool = False) -> Difference:
+    def difference(
+        self, first: CurveEstimate, other: CurveEstimate, *, delong: bool = False
+    ) -> Difference:
         """Return `other` less `first`. `delong` says that both are from `delong_estimate`."""
         value = other.value - first.value
         unpaired = other.low - first.high, other.high - first.low
@@ -151,7 +153,7 @@ class ScoreCurve:
 
     def __init__(self, scores: Floats, inference: Inference) -> None:
         self._inference = inference
-        self._ranking = Ranking.of(scores, inference.y, inference.weights)
+        self._ranking = RankedRows.of(scores, inference.y, inference.weights)
         self.fpr, self.tpr = self._ranking.fpr, self._ranking.tpr
 
     @cached_property
@@ -167,20 +169,20 @@ class ScoreCurve:
         ranking = self._ranking
         return 0.5 / self._inference.effective_negatives(ranking.fpr[ranking.segment] < 0.5)
 
-    def auc(self) -> Estimate:
+    def auc(self) -> CurveEstimate:
         """Return the area below the curve."""
         value, inference = float(mean_tpr(self.fpr, self.tpr)), self._inference
         if inference.delong:
             return inference.delong_estimate(value, self._ranking.placements(inference.y))
         return inference.bootstrap_estimate(value, mean_tpr(*self._replicates))
 
-    def partial_auc(self, max_fpr: float) -> Estimate:
+    def partial_auc(self, max_fpr: float) -> CurveEstimate:
         """Return the mean TPR over the false positive rates up to `max_fpr`."""
         within = max(max_fpr - self._bias, 0.0)
         cautious = mean_tpr(self.fpr, self.tpr, within) * within / max_fpr if within else 0.0
         return self._within_budget(mean_tpr, max_fpr, float(cautious))
 
-    def tpr_at(self, max_fpr: float) -> Estimate:
+    def tpr_at(self, max_fpr: float) -> CurveEstimate:
         """Return the TPR at the false positive rate `max_fpr`."""
         within = max_fpr - self._bias
         cautious = tpr_at(self.fpr, self.tpr, within) if within > 0 else 0.0
@@ -215,7 +217,7 @@ class ScoreCurve:
             band.append([low, np.minimum(high, min(x, 1 - x))])
         return np.array(band)
 
-    def _within_budget(self, measure: _Measure, max_fpr: float, cautious: float) -> Estimate:
+    def _within_budget(self, measure: _Measure, max_fpr: float, cautious: float) -> CurveEstimate:
         """Estimate a measure, with the lower limit of `cautious`, its value less the bias."""
         inference, replicates = self._inference, measure(*self._replicates, max_fpr)
         value = float(measure(self.fpr, self.tpr, max_fpr))
@@ -224,7 +226,7 @@ class ScoreCurve:
             return estimate
         if not inference.resolves(max_fpr):
             # The threshold for so small a budget may lie above every score that was seen.
-            return Estimate(value, 0.0, estimate.high)
+            return CurveEstimate(value, 0.0, estimate.high)
         low = inference.bootstrap_estimate(cautious, replicates).low
         return estimate._replace(low=min(low, estimate.low))
 

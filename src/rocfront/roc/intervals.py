@@ -12,8 +12,11 @@ from rocfront.arrays import Booleans, Counts, Floats
 
 Interval = tuple[float, float]
 
+CONFIDENCE = 0.95
+"""The level of every interval for which the user states none."""
 
-def clopper_pearson_interval(count: float, rows: float, level: float = 0.95) -> Interval:
+
+def clopper_pearson_interval(count: float, rows: float, level: float = CONFIDENCE) -> Interval:
     """Return Clopper and Pearson's two-sided interval for a rate of `count` in `rows`."""
     from scipy.special import betaincinv
 
@@ -57,7 +60,8 @@ def effective_size(event: Booleans, weights: Floats, groups: Counts | None) -> f
     spread = squares.sum() + (squares.max() if least < most else 0)
     variance = float(spread) * (least / (least - 1)) * ((most - 1) / most)
     size = min(most, rate * (1 - rate) / variance) if variance else most
-    return float(size * (stdtrit(most - 1, 0.975) / stdtrit(least - 1, 0.975)) ** 2)
+    quantile = (1 + CONFIDENCE) / 2
+    return float(size * (stdtrit(most - 1, quantile) / stdtrit(least - 1, quantile)) ** 2)
 
 
 def mixture_interval(a: Floats, b: Floats) -> Interval:

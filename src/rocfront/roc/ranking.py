@@ -11,7 +11,7 @@ import numpy as np
 from rocfront.arrays import Booleans, Counts, Floats
 
 
-class Ranking(NamedTuple):
+class RankedRows(NamedTuple):
     """The ROC curve of a score, and each row's place on it.
 
     Attributes

@@ -1,5 +1,13 @@
-"""Limits and thresholds that rounding error does not tip over."""
+"""Limits that rounding error does not tip over, and thresholds between two observed values.
 
+Each threshold lies above the lower value, and is at most the higher. Which to take depends on who
+reads it: `midway` is for a machine, `central_threshold` is short and keeps a margin on both sides,
+and `roundest_threshold` gives up that margin to recover a man-made limit, such as 1000.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,6 +18,7 @@ from rocfront.arrays import Floats
 _RATE_TOLERANCE = 1e-14
 # Two steps of a 32-bit float, relative to its size.
 _FLOAT32_ERROR = 2.0**-22
+_CLOCK_STEPS = (86_400, 43_200, 21_600, 3_600, 1_800, 900, 300, 60, 30, 15, 5, 1)
 
 
 def at_most(rate: Any, limit: Any) -> Any:
@@ -23,7 +32,49 @@ def midway(low: Floats, high: Floats) -> Floats:
     return np.where(middle > low, middle, high)
 
 
-def clear_of_rounding(low: float, high: float) -> tuple[float, float]:
+def central_threshold(low: float, high: float) -> float:
+    """Return the number of fewest digits in the middle half of the gap from `low` to `high`.
+
+    Either value may then come back in another precision, and stay on its side. The result is
+    `high` itself between consecutive whole numbers, and where the gap has no middle.
+    """
+    if math.isinf(low) or math.isinf(high) or _are_consecutive(low, high):
+        return high + 0.0
+    middle, margin = low / 2 + high / 2, high / 4 - low / 4
+    central = (one for one in (0.0, *roundings(middle)) if abs(one - middle) <= margin)
+    return next((one for one in central if low < one <= high), high)
+
+
+def roundest_threshold(low: float, high: float, unit_seconds: int = 0) -> float:
+    """Return a number of few digits anywhere in the gap from `low` to `high`, which are finite.
+
+    If their unit is `unit_seconds` long, it is round on the clock instead.
+    """
+    if low < 0 <= high:
+        return 0.0
+    if _are_consecutive(low, high):
+        return high
+    middle = low / 2 + high / 2
+    low, high = _clear_of_rounding(low, high)
+    on_clock = (
+        round(near * unit_seconds / step, 0) * step / unit_seconds
+        for step in (_CLOCK_STEPS if unit_seconds else ())
+        for near in (middle, high)
+    )
+    decimal = chain.from_iterable(zip(roundings(middle), roundings(high), strict=True))
+    return next((one for one in chain(on_clock, decimal) if low < one <= high), high)
+
+
+def roundings(value: float) -> Iterator[float]:
+    """Yield `value` rounded to one significant digit, to two, and so on until it is exact."""
+    return (float(f"{value:.{digits}e}") for digits in range(17))
+
+
+def _are_consecutive(low: float, high: float) -> bool:
+    return high.is_integer() and high - low == 1
+
+
+def _clear_of_rounding(low: float, high: float) -> tuple[float, float]:
     """Narrow the gap between two observed values to the part where a threshold is safe.
 
     A threshold above the first result and at most the second parts the values whether they come

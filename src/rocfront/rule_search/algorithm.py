@@ -23,7 +23,7 @@ from rocfront.rule_search.split_search import (
     SUBSETS,
     TOTAL_WEIGHT,
     UP,
-    Problem,
+    SplitProblem,
     histogram,
     pack,
     unpack,
@@ -131,7 +131,7 @@ class _Search:
         negative: Floats,
         positive: Floats,
         lowest_slope: float = 0,
-    ) -> Problem:
+    ) -> SplitProblem:
         negatives, positives = self.totals.tolist()
         # A slope at which a few rows outweigh a whole class finds nothing new.
         slopes = _SLOPES[
@@ -145,7 +145,7 @@ class _Search:
         for column, bins in zip(by_column, totals, strict=True):
             histogram(rows, column, weights, bins)
         costs, scratch = (slopes, TOTAL_WEIGHT * penalties), np.empty((2, len(rows)), np.int64)
-        return Problem(by_column, self.binned.n_bins, weights, *costs, totals, scratch)
+        return SplitProblem(by_column, self.binned.n_bins, weights, *costs, totals, scratch)
 
 
 def search_rules(

@@ -12,7 +12,7 @@ from rocfront.rule_search.split_search import (
     COLUMN,
     PASSED,
     SPLIT_FIELDS,
-    Problem,
+    SplitProblem,
     best_splits,
     objective,
     total_weight,
@@ -60,7 +60,7 @@ class Beam(NamedTuple):
 
 
 @inner_kernel
-def find_splits(problem: Problem, beam: Beam, decided: RowSet) -> int:
+def find_splits(problem: SplitProblem, beam: Beam, decided: RowSet) -> int:
     """Return the place in the beam's cache of the best splits of some rows."""
     key = mix(hash_of(decided), hash_of(beam.allowed))
     slot = slot_of(beam.split_keys, key)
@@ -76,7 +76,7 @@ def find_splits(problem: Problem, beam: Beam, decided: RowSet) -> int:
 
 @kernel
 def fill(
-    problem: Problem, beam: Beam, formula: Formula, hole: int, covered: RowSet, decided: RowSet
+    problem: SplitProblem, beam: Beam, formula: Formula, hole: int, covered: RowSet, decided: RowSet
 ) -> None:
     """Put each slope's best test at the node `hole`, and offer the result to that slope."""
     length, formula[hole, ITEMS] = (len(formula) + 1) // 2, 0

@@ -33,7 +33,7 @@ from rocfront.rule_search.split_search import (
     SUBSETS,
     TOTAL_WEIGHT,
     UP,
-    Problem,
+    SplitProblem,
     halves,
     objective,
     total_weight,
@@ -50,7 +50,7 @@ _PATIENCE, _LEAST_GAIN = 3, 0.001
 
 
 def beam_search(
-    problem: Problem, allowed: Counts, max_length: int, width: int
+    problem: SplitProblem, allowed: Counts, max_length: int, width: int
 ) -> tuple[Counts, Counts]:
     """Return the beam's distinct formulas, padded to one size, and their lengths, shortest first.
 
@@ -85,7 +85,7 @@ def beam_search(
     return beam.formulas[entries][distinct], entries[0][distinct]
 
 
-def _median_tests(problem: Problem, allowed: Counts) -> Counts:
+def _median_tests(problem: SplitProblem, allowed: Counts) -> Counts:
     """Return the tests that pass either half of each ordered column's weight, or a binary one."""
     mass = np.add(*unpack(problem.totals[:, 1:])).cumsum(axis=1)
     cuts = abs(mass - mass[:, -1:] / 2).argmin(axis=1) + 2
@@ -98,7 +98,7 @@ def _median_tests(problem: Problem, allowed: Counts) -> Counts:
 
 
 @kernel
-def _grow(problem: Problem, beam: Beam, found: Expansion, length: int) -> None:
+def _grow(problem: SplitProblem, beam: Beam, found: Expansion, length: int) -> None:
     """Make rules of `length` from the shorter ones, and improve them by coordinate ascent."""
     for step in range(2 + _ASCENT_ROUNDS):
         move = min(step, _REPLACE)
@@ -119,7 +119,9 @@ def _grow(problem: Problem, beam: Beam, found: Expansion, length: int) -> None:
 
 
 @inner_kernel
-def _insert(problem: Problem, beam: Beam, found: Expansion, formula: Formula, count: int) -> None:
+def _insert(
+    problem: SplitProblem, beam: Beam, found: Expansion, formula: Formula, count: int
+) -> None:
     """Join the best test to each node, or a pair of tests to the root.
 
     A pair, ``or (a and b)`` or ``and (a or b)``, may gain where `a` alone loses.
@@ -160,7 +162,7 @@ def _insert(problem: Problem, beam: Beam, found: Expansion, formula: Formula, co
 
 
 @inner_kernel
-def _most_informative(problem: Problem, beam: Beam, rows: RowSet) -> Counts:
+def _most_informative(problem: SplitProblem, beam: Beam, rows: RowSet) -> Counts:
     """Return tests on different columns that a tree would split by, at equal class weights."""
     slot, tests = find_splits(problem, beam, rows), np.empty((_LOOKAHEAD_COLUMNS, FIELDS), np.int64)
     negatives, positives = halves(beam.totals[slot])
@@ -182,7 +184,7 @@ def _most_informative(problem: Problem, beam: Beam, rows: RowSet) -> Counts:
 
 
 @inner_kernel
-def _replace(problem: Problem, beam: Beam, found: Expansion, formula: Formula) -> None:
+def _replace(problem: SplitProblem, beam: Beam, found: Expansion, formula: Formula) -> None:
     """Replace each test by the best one given the others, and try deleting it."""
     size, original = len(formula), np.empty(FIELDS, np.int64)
     shorter, rest = (

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.base.training_set import TrainingSet
-from rocfront.roc.rounding import clear_of_rounding
+from rocfront.roc.rounding import roundest_threshold
 from rocfront.rule_search.category_rates import category_rates
 from rocfront.rules.conditions import Condition
 
@@ -23,10 +23,8 @@ _MAX_BINS = BINS - 2
 _MIN_CATEGORY_ROWS = 2
 _PURE_RUNS = 4
 _MINORITY_BINS = 48
-_DAY = 86_400
-_CLOCK_STEPS = (_DAY, 43_200, 21_600, 3_600, 1_800, 900, 300, 60, 30, 15, 5, 1)
 
-UNIT_SECONDS = {"date": _DAY, "time": 3_600, "duration": 1}
+UNIT_SECONDS = {"date": 86_400, "time": 3_600, "duration": 1}
 """The seconds in one unit of each kind of column that is read off a clock."""
 
 
@@ -93,7 +91,7 @@ class BinnedColumns(NamedTuple):
         if not len(differing):
             return Condition(source, -math.inf, (), not negated, missing)
         low, high = values[differing[0]].tolist()
-        threshold = round_between(low, high, self.unit_seconds[source])
+        threshold = roundest_threshold(low, high, self.unit_seconds[source])
         return Condition(source, threshold, (), negated, missing)
 
     def in_sample(self, matrix: Floats) -> BinIndices:
@@ -171,7 +169,9 @@ def _bin_starts(
     at = np.append(mass.searchsorted(levels * mass[-1]), rare.searchsorted(rare_levels * rare[-1]))
     quantiles = values[np.unique(at.clip(0, len(values) - 1))]
     # An edge at the roundest number between two quantiles recovers man-made limits, such as 1000.
-    edges = [round_between(low, high, unit_seconds) for low, high in pairwise(quantiles.tolist())]
+    edges = [
+        roundest_threshold(low, high, unit_seconds) for low, high in pairwise(quantiles.tolist())
+    ]
     return np.union1d(np.searchsorted(values, edges), _class_boundaries(counts, minority))
 
 
@@ -185,29 +185,3 @@ def _class_boundaries(counts: Counts, minority: NDArray[Any]) -> Counts:
     runs = runs[np.argsort(-surprisal[runs].round(6), kind="stable")[:_PURE_RUNS]]
     ends = np.append(starts, len(counts))[np.append(runs, runs + 1)]
     return ends[(ends > 0) & (ends < len(counts))]
-
-
-def round_between(low: float, high: float, unit_seconds: int = 0) -> float:
-    """Return a number of few digits that is above `low` and at most `high`, near their middle.
-
-    If their unit is `unit_seconds` long, it is round on the clock instead.
-    """
-    if low < 0 <= high:
-        return 0.0
-    if high.is_integer() and high - low == 1:
-        return high
-    middle = low / 2 + high / 2
-    low, high = clear_of_rounding(low, high)
-    for step in _CLOCK_STEPS if unit_seconds else ():
-        for near in (middle, high):
-            if (
-                low
-                < (rounded := round(near * unit_seconds / step, 0) * step / unit_seconds)
-                <= high
-            ):
-                return rounded
-    for digits in range(17):
-        for near in (middle, high):
-            if low < (rounded := float(f"{near:.{digits}e}")) <= high:
-                return rounded
-    return high

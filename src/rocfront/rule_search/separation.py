@@ -7,7 +7,8 @@ import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.base.training_set import TrainingSet
-from rocfront.rule_search.binning import BinnedColumns, round_between
+from rocfront.roc.rounding import roundest_threshold
+from rocfront.rule_search.binning import BinnedColumns
 from rocfront.rule_search.decoding import decode
 from rocfront.rule_search.evaluation import evaluate_rules
 from rocfront.rule_search.formulas import ITEMS, KIND
@@ -75,7 +76,7 @@ def _adjusted(
             gains = np.bincount(index, np.where(if_below == y, 1, -1)[decided]).cumsum()
             cut = int(gains[:-1].argmax())
             low, high = values[cut : cut + 2].tolist()
-            threshold = round_between(low, high, unit_seconds[condition.column])
+            threshold = roundest_threshold(low, high, unit_seconds[condition.column])
             rule = _with_threshold(rule, condition, threshold)
     return rule, int((evaluate_rules([rule], matrix)[:, 0] != y).sum())
 

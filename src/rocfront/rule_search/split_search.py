@@ -25,7 +25,7 @@ _LOW_HALF = 2**32 - 1
 _BLOCK = 8
 
 
-class Problem(NamedTuple):
+class SplitProblem(NamedTuple):
     """Binned, weighted rows, and the objective: ``positive - slope * negative``, less penalties."""
 
     by_column: BinIndices
@@ -83,7 +83,12 @@ def histogram(rows: Counts, column: BinIndices, weights: Counts, bins: Counts) -
 
 @inner_kernel
 def best_splits(
-    problem: Problem, allowed: Counts, words: RowSet, others: RowSet, splits: Counts, gains: Floats
+    problem: SplitProblem,
+    allowed: Counts,
+    words: RowSet,
+    others: RowSet,
+    splits: Counts,
+    gains: Floats,
 ) -> int:
     """Write each slope's best split of the rows `words`, and its gain. Return their weight.
 
@@ -227,7 +232,9 @@ def _scan_subsets(
 
 
 @inner_kernel
-def write_test(problem: Problem, words: RowSet, split: Counts, slope: int, test: Counts) -> None:
+def write_test(
+    problem: SplitProblem, words: RowSet, split: Counts, slope: int, test: Counts
+) -> None:
     """Write the node for a split that `best_splits` found on the rows `words`."""
     column, negated, rows = split[COLUMN], split[NEGATED] == 1, problem.scratch[0]
     for field in range(FIELDS):

@@ -15,7 +15,7 @@ from rocfront.rule_search.split_search import (
     DOWN,
     SUBSETS,
     UP,
-    Problem,
+    SplitProblem,
     histogram,
     total_weight,
     unpack,
@@ -34,7 +34,12 @@ class Sweep:
     """
 
     def __init__(
-        self, problem: Problem, allowed: Counts, counting: Counts, formulas: Counts, lengths: Counts
+        self,
+        problem: SplitProblem,
+        allowed: Counts,
+        counting: Counts,
+        formulas: Counts,
+        lengths: Counts,
     ) -> None:
         weightings, self._formulas = np.array([counting, problem.weights]), formulas
         self._sources, by_bin, covered = _histograms(

@@ -14,7 +14,6 @@ Start with `rule`.
 `rule`               `Rule`, its saved form, and the conversion of an IBC chain to a rule
 `conditions`         `Condition` and `Step`, the parts of a rule
 `boolean_functions`  The truth tables of IBC's ten functions of two inputs
-`thresholds`         The short number that stands for a cut between two observed values
 `simplify`           Removal of redundant conditions, by a bounded satisfiability search
 `reasons`            The conditions that make a rule fire on a row
 `export`             A whole rule as text, SQL or Python, within the parsers' nesting limits

@@ -20,10 +20,10 @@ from rocfront.base.encoding import Encoding, checksum
 from rocfront.base.group_sketch import GroupSketch
 from rocfront.base.inputs import check_same_rows
 from rocfront.base.labels import fit_labels
-from rocfront.base.operating_point import OperatingPoint, check_both_classes
+from rocfront.base.operating_point import OperatingPoint
 from rocfront.base.overlap import TrainingSketch
 from rocfront.base.request import Request
-from rocfront.base.sample import checked_sample
+from rocfront.base.sample import check_both_classes, checked_sample
 from rocfront.base.selection import choose
 from rocfront.errors import RocfrontError
 from rocfront.roc.candidates import Candidates

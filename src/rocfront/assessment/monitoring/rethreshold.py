@@ -7,9 +7,10 @@ from rocfront.assessment.goal import Goal
 from rocfront.assessment.monitoring.new_rows import NewRows
 from rocfront.assessment.monitoring.promise import saved_profile, with_promise, with_rows
 from rocfront.assessment.timeline import rows_per_day
-from rocfront.base.operating_point import OperatingPoint, check_both_classes, point_internals
+from rocfront.base.operating_point import OperatingPoint, point_internals
 from rocfront.base.profile import profile_of
 from rocfront.base.request import Request
+from rocfront.base.sample import check_both_classes
 from rocfront.base.selection import choose_on
 from rocfront.errors import RocfrontError
 from rocfront.roc.counts import Confusion, Sample

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.ensemble.formulas import Formula, evaluate
+from rocfront.roc.rounding import central_threshold
 from rocfront.rules.conditions import Condition
 from rocfront.rules.rule_sum import LinearTerm, columns_of, is_exact_operand
-from rocfront.rules.thresholds import threshold_between
 from rocfront.tables.schema.columns import Columns
 
 BINS = 64
@@ -89,7 +89,7 @@ class Feature:
 
     def threshold(self, cut: int) -> float:
         """Return the short number that stands for a cut."""
-        return threshold_between(*self.edges[cut].tolist())
+        return central_threshold(*self.edges[cut].tolist())
 
     def conditions(self, passes: Booleans) -> list[Condition]:
         """Return the conditions that together hold in just the bins that `passes`."""
