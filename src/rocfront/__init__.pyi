@@ -2,8 +2,8 @@
 from typing import Any
 
 from rocfront.assessment.comparison import compare as compare
-from rocfront.base.displays import CostCurveDisplay as CostCurveDisplay
-from rocfront.base.displays import ROCDisplay as ROCDisplay
+from rocfront.base.displays.cost_curve import CostCurveDisplay as CostCurveDisplay
+from rocfront.base.displays.roc_curve import ROCDisplay as ROCDisplay
 from rocfront.base.operating_point import OperatingPoint as OperatingPoint
 from rocfront.ensemble.classifier import ROCEnsembleClassifier as ROCEnsembleClassifier
 from rocfront.errors import RocfrontError as RocfrontError

@@ -4,7 +4,6 @@ Start with `classifier`, then read `model`. Each module below imports only those
 
 =================  ================================================================================
 `displays`         ROC and cost-curve plots
-`plot_style`       Their lines, bands and axes
 `scored_rows`      Validation of the labels and scores that they and `compare` take
 `classifier`       `ROCClassifier`, the base estimator. Its ``fit`` encodes the data, calls the
                    subclass's ``_fit``, and keeps the resulting `FittedModel`
@@ -12,6 +11,8 @@ Start with `classifier`, then read `model`. Each module below imports only those
 `selection`        The choice of an operating point for a limit or for costs
 `guaranteed`       That choice when the limit must hold with a stated confidence
 `operating_point`  `OperatingPoint`: a fitted estimator with one threshold or rule, and its rates
+`point_state`      Its saved and pickled state
+`point_text`       Its rates as text
 `request`          The goal that a user states for an operating point
 `sample`           Validation of weights, groups and amounts
 `migration`        From format 1 to format 2, for a saved operating point

@@ -1,7 +1,5 @@
 """One operating point of a fitted model: its error rates, predictions and exports."""
 
-import copy
-import math
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -9,29 +7,26 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocfront.arrays import Floats
-from rocfront.base.migration import with_file_schema
 from rocfront.base.model import FittedModel, fitted_model
+from rocfront.base.point_state import (
+    counts_from_fields,
+    counts_to_fields,
+    fields_from_pickle,
+    fields_from_state,
+    fields_to_pickle,
+    fields_to_state,
+)
+from rocfront.base.point_text import format_counts, format_threshold
 from rocfront.base.predictor import decide_table, explain_table
 from rocfront.base.request import Request
 from rocfront.base.sample import check_both_classes, checked_sample
-from rocfront.base.state import choice_from_state, choice_to_state
 from rocfront.errors import check_count
-from rocfront.io.documents import MODEL_FORMAT_VERSION, Document, check_format_version
-from rocfront.pickling import SAVED_STATE, PickledByName, legacy_pickles
-from rocfront.roc.counts import RATES, Confusion, Sample
+from rocfront.io.documents import Document
+from rocfront.pickling import PickledByName
+from rocfront.roc.counts import Confusion, Sample
 from rocfront.rules.conversions import warn_of_conversions
 from rocfront.rules.export import Exportable
 from rocfront.tables.schema.columns import Columns
-
-# The fields that a pickle holds as plain data, so that it names no private class.
-_SAVED_APART = ("_choice", "_prevalence", "_amounts", "_sizes", "_request", "_record")
-_RATE_NAMES = (
-    ("FPR", "negatives"),
-    ("TPR", "positives"),
-    ("Precision", "alerts"),
-    ("NPV", "other rows"),
-    ("Alert rate", "rows"),
-)
 
 
 class Estimator(Protocol):
@@ -275,8 +270,18 @@ class OperatingPoint(PickledByName):
         RocfrontError
             If `y` lacks one of the classes, or has a label that training did not have.
         """
-        matrix, labels = fitted_model(self.model).encode_labelled(X, y, [self._choice])
-        return evaluate_point(self, matrix, checked_sample(labels, sample_weight, groups))
+        model = fitted_model(self.model)
+        matrix, labels = model.encode_labelled(X, y, [self._choice])
+        sample = checked_sample(labels, sample_weight, groups)
+        check_both_classes(sample, "evaluation")
+        counts = Confusion.of(model.fires(matrix, self._choice), sample, self.prevalence)
+        seen = self._seen_rows(matrix, sample)
+        return replace(
+            self,
+            estimated_on=seen or "evaluation rows",
+            optimistic=seen is not None,
+            **counts_to_fields(counts),
+        )
 
     def to_text(self) -> str:
         """Export the rule for a person to read.
@@ -360,6 +365,15 @@ class OperatingPoint(PickledByName):
         """
         return self._rule(score).to_python(self._columns())
 
+    def _seen_rows(self, matrix: Floats, sample: Sample) -> str | None:
+        """Describe these encoded rows, if some are known to have fitted the model."""
+        encoding = fitted_model(self.model).encoding
+        if (overlap := encoding.training_overlap(matrix, sample.y)) is not None:
+            return "training rows" if overlap.whole else "rows that include training rows"
+        if encoding.training_group_share(sample):
+            return "rows that include training groups"
+        return None
+
     def _rule(self, score: bool = False) -> Exportable:
         model = fitted_model(self.model)
         return model.score_export() if score else model.rule(self._choice)
@@ -368,32 +382,16 @@ class OperatingPoint(PickledByName):
         return fitted_model(self.model).encoding.columns
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {key: value for key, value in vars(self).items() if key not in _SAVED_APART}
-        saved = {
-            "format_version": MODEL_FORMAT_VERSION,
-            "choice": choice_to_state(self._choice),
-            **point_to_state(self),
-        }
-        return state | {SAVED_STATE: saved}
+        return fields_to_pickle(vars(self))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if SAVED_STATE not in state:
-            state = legacy_pickles().convert_operating_point(state)
-        vars(self).update(state)
-        saved = vars(self).pop(SAVED_STATE)
-        check_format_version(saved["format_version"], "The pickle", MODEL_FORMAT_VERSION)
-        self._choice = choice_from_state(saved["choice"])
-        vars(self).update(_fields_from_state(vars(self) | saved))
-        if saved.get("source"):
-            migrated = with_file_schema(fitted_model(self.model), saved["source"])
-            self.model = copy.copy(self.model)
-            vars(self.model)["_fitted_model"] = migrated
+        vars(self).update(fields_from_pickle(state))
 
     def __repr__(self) -> str:
         lines = [
             f"Operating point of {type(self.model).__name__} for {self.model.pos_label_!r}",
-            *_format_counts(point_counts(self)),
-            *([] if self.threshold is None else [_format_threshold(self.threshold)]),
+            *format_counts(point_counts(self)),
+            *([] if self.threshold is None else [format_threshold(self.threshold)]),
             f"Estimated on {self.estimated_on}.",
         ]
         if self.optimistic:
@@ -421,45 +419,9 @@ def point_internals(point: OperatingPoint) -> PointInternals:
     return PointInternals(fitted_model(point.model), point._choice)  # noqa: SLF001
 
 
-def new_point(
-    estimator: Estimator,
-    choice: Any,
-    counts: Confusion,
-    estimated_on: str,
-    request: Request,
-    *,
-    optimistic: bool = True,
-) -> OperatingPoint:
-    """Return the point `choice` of `estimator`, which was chosen for `request`."""
-    fields = _count_fields(counts.at(request.prevalence))
-    return OperatingPoint(
-        estimator,
-        choice,
-        estimated_on=estimated_on,
-        optimistic=optimistic,
-        _request=request,
-        **fields,
-    )
-
-
-def evaluate_point(point: OperatingPoint, matrix: Floats, sample: Sample) -> Any:
-    """Return `point` with the counts of these encoded rows."""
-    model, choice = point_internals(point)
-    check_both_classes(sample, "evaluation")
-    counts = Confusion.of(model.fires(matrix, choice), sample, point.prevalence)
-    estimated_on = "evaluation rows"
-    if (overlap := model.encoding.training_overlap(matrix, sample.y)) is not None:
-        estimated_on = "training rows" if overlap.whole else "rows that include training rows"
-    elif model.encoding.training_group_share(sample):
-        estimated_on = "rows that include training groups"
-    optimistic = estimated_on != "evaluation rows"
-    return replace(point, estimated_on=estimated_on, optimistic=optimistic, **_count_fields(counts))
-
-
 def point_counts(point: OperatingPoint) -> Confusion:
     """Return the counts of `point`, with its amounts and its prevalence."""
-    counts = point.fp, point.tp, point.negatives, point.positives
-    return Confusion(*counts, *point._amounts, point._sizes, point.prevalence)  # noqa: SLF001
+    return counts_from_fields(vars(point))
 
 
 def point_request(point: OperatingPoint) -> Request | None:
@@ -482,61 +444,9 @@ def with_record(point: OperatingPoint, **entries: Any) -> OperatingPoint:
 
 def point_to_state(point: OperatingPoint) -> Document:
     """Return all but the model and the choice of `point`, as strict JSON."""
-    request, record = point_request(point), point_record(point)
-    return {
-        **point_counts(point).to_dict(),
-        "estimated_on": point.estimated_on,
-        "optimistic": point.optimistic,
-        "guarantee": point.guarantee,
-        **({} if request is None else {"goal": request.to_dict()}),
-        **({"record": record} if record else {}),
-    }
+    return fields_to_state(vars(point))
 
 
 def point_from_state(estimator: Estimator, choice: Any, saved: Document) -> OperatingPoint:
     """Invert `point_to_state`."""
-    return OperatingPoint(estimator, choice, **_fields_from_state(saved))
-
-
-def _count_fields(counts: Confusion) -> dict[str, Any]:
-    names = "fp", "tp", "negatives", "positives"
-    amounts = counts.amount_caught, counts.amount_total
-    return {name: getattr(counts, name) for name in names} | {
-        "_prevalence": counts.prevalence,
-        "_amounts": amounts,
-        "_sizes": counts.sizes,
-    }
-
-
-def _fields_from_state(saved: Document) -> dict[str, Any]:
-    return {
-        **_count_fields(Confusion.from_dict(saved)),
-        **{name: saved[name] for name in ("estimated_on", "optimistic", "guarantee")},
-        "_request": Request.checked(**saved["goal"]) if "goal" in saved else None,
-        "_record": dict(saved["record"]) if "record" in saved else None,
-    }
-
-
-def _format_threshold(threshold: float) -> str:
-    if abs(threshold) == math.ulp(0):
-        return f"Threshold just {'above' if threshold > 0 else 'below'} 0"
-    return f"Threshold {threshold!r}"
-
-
-def _format_counts(counts: Confusion) -> list[str]:
-    def number(value: float) -> str:
-        return f"{value:,.0f}" if value >= 1e5 else f"{value:,.6g}"
-
-    def line(name: str, label: str, noun: str) -> str:
-        if math.isnan(rate := counts.rate(name)):
-            return f"{label} undefined (no {noun})"
-        basis = "{} of {} {}".format(*map(number, counts.fraction(name)), noun)
-        if counts.prevalence is not None and name in RATES[2:]:
-            basis = f"at prevalence {counts.prevalence:g}"
-        low, high = counts.interval(name)
-        return f"{label} {rate:#.3g} ({basis}; 95% interval {low:#.3g} to {high:#.3g})"
-
-    lines = [line(name, *words) for name, words in zip(RATES, _RATE_NAMES, strict=True)]
-    if counts.amount_total is not None:
-        lines.append(line("amount_share", "Share of the amount caught", "at stake"))
-    return lines
+    return OperatingPoint(estimator, choice, **fields_from_state(saved))

@@ -8,13 +8,14 @@ from rocfront.arrays import Floats
 from rocfront.base.encoding import Encoding
 from rocfront.base.guaranteed import choose_with_guarantee
 from rocfront.base.model import CrispModel, fitted_model
-from rocfront.base.operating_point import Estimator, OperatingPoint, new_point
+from rocfront.base.operating_point import Estimator, OperatingPoint
 from rocfront.base.overlap import Overlap
+from rocfront.base.point_state import counts_to_fields
 from rocfront.base.request import Request
 from rocfront.base.sample import check_both_classes, checked_sample
 from rocfront.errors import RocfrontError
 from rocfront.roc.candidates import Candidates, rounded_down
-from rocfront.roc.counts import Sample
+from rocfront.roc.counts import Confusion, Sample
 from rocfront.roc.rounding import at_most
 from rocfront.tables.schema.encoding_warnings import warn_caller
 
@@ -74,7 +75,7 @@ def choose_on(
         _report_groups(model.encoding, sample, request)
     if request.confidence is not None:
         choice, counts, guarantee = choose_with_guarantee(model, request, matrix, sample)
-        point = new_point(estimator, choice, counts, _CALIBRATION, request)
+        point = _new_point(estimator, choice, counts, _CALIBRATION, request)
         return replace(point, guarantee=guarantee)
     check_both_classes(sample, "calibration")
     return _select(estimator, model.candidates_on(matrix, sample, _CALIBRATION), request)
@@ -134,7 +135,16 @@ def _point_at(
     estimator: Estimator, candidates: Candidates, index: int, request: Request
 ) -> OperatingPoint:
     choice, counts = candidates.choices[index], candidates.confusion(index)
-    return new_point(estimator, choice, counts, candidates.estimated_on, request)
+    return _new_point(estimator, choice, counts, candidates.estimated_on, request)
+
+
+def _new_point(
+    estimator: Estimator, choice: Any, counts: Confusion, estimated_on: str, request: Request
+) -> OperatingPoint:
+    fields = counts_to_fields(counts.at(request.prevalence))
+    return OperatingPoint(
+        estimator, choice, estimated_on=estimated_on, optimistic=True, _request=request, **fields
+    )
 
 
 def _warn_if_doubtful(point: OperatingPoint, request: Request, expected_precision: float) -> None:

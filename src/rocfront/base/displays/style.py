@@ -4,7 +4,7 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
-from matplotlib import cbook, ticker
+from matplotlib import cbook, pyplot, ticker
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
@@ -17,6 +17,11 @@ _DASHES = ["-", "--", "-.", ":"]
 _LABELS = ("False positive rate", "True positive rate")
 _CLINICAL_LABELS = ("1 \N{MINUS SIGN} Specificity", "Sensitivity")
 _REFERENCE = "_reference"
+
+
+def axes_or_new(ax: Axes | None) -> Axes:
+    """Return `ax`, or else the axes of a new square figure."""
+    return pyplot.subplots(figsize=(4.8, 4.8), layout="constrained")[1] if ax is None else ax
 
 
 def draw_curve(ax: Axes, x: Floats, y: Floats, own: dict[str, Any], line: dict[str, Any]) -> Line2D:
