@@ -169,7 +169,7 @@ def test_a_drawn_display_can_be_pickled():
     [
         ("rules", "base.model"),
         ("tree-pool", "evolution"),
-        ("rules-default-point", "base.operating"),
+        ("rules-default-point", "base.point_state"),
     ],
 )
 def test_a_pickle_of_a_newer_format_is_refused(name, module, monkeypatch):
