@@ -1,4 +1,4 @@
-# Every rule, in about a minute. It checks the installation; its numbers mean nothing.
+# Every rule, in about three CPU-minutes. It checks the installation; its numbers mean nothing.
 name: smoke
 repeats: 1
 folds: 3
