@@ -23,7 +23,7 @@ BAGGING = "sklearn.ensemble.BaggingClassifier"
 def in_this_process(tmp_path, monkeypatch):
     """Spare each case the start of Python. The workflow tests take the real route."""
     monkeypatch.setattr("sys.path", [*sys.path])
-    monkeypatch.setattr("rocfront.study.user_code._probe", probe.examine)
+    monkeypatch.setattr("rocfront.study.user_code._probe", lambda one: probe.examine(one, id))
     with chdir(tmp_path):
         yield
 
@@ -106,6 +106,11 @@ def test_inner_estimators_are_built_and_seeded():
     assert (model.random_state, model.estimator.random_state) == (7, 7)
     assert model.estimator.class_weight == {0: 1, 1: 5}
     assert build(TREE, {"random_state": 1}, seed=7).random_state == 1
+
+
+def test_a_list_becomes_a_tuple_where_the_default_is_one():
+    scaler = build("sklearn.preprocessing.MinMaxScaler", {"feature_range": [0, 2]})
+    assert scaler.fit_transform([[1], [5]]).tolist() == [[0], [2]]
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,7 @@ rule trace_fold:
     log:
         f"{JOBS}/trace_fold/{PER_RUN}/log.txt",
     conda:
-        "../../envs/core.yaml"
+        "../../envs/learn.yaml"
     threads: 1
     params:
         code=plan.code("trace"),

@@ -28,8 +28,9 @@ from rocfront.study.sections import (
     SVM,
     Bounds,
     Count,
-    Generations,
     Linear,
+    NonNegative,
+    OpenShare,
     Preprocessing,
     Section,
     Several,
@@ -38,8 +39,7 @@ from rocfront.study.sections import (
     Tree,
 )
 
-Columns = list[StrictInt | str] | StrictInt | str
-Budget = Annotated[float, Field(gt=0, lt=1)]
+_ColumnNames = list[StrictInt | str] | StrictInt | str
 _STEPS = list(range(100, 1001, 100))
 
 
@@ -55,9 +55,9 @@ class OwnData(Section):
     group: StrictInt | str | None = None
     name: str | None = None
     title: Annotated[str, Field(min_length=1)] | None = None
-    drop: Columns | None = None
-    keep: Columns | None = None
-    categorical: Columns | None = None
+    drop: _ColumnNames | None = None
+    keep: _ColumnNames | None = None
+    categorical: _ColumnNames | None = None
     ordered: dict[str, list[str]] | None = None
     missing: list[str] | str | None = None
     separator: str | None = None
@@ -98,7 +98,7 @@ class OwnData(Section):
         return self
 
 
-Dataset = Annotated[
+_DatasetOrName = Annotated[
     Annotated[str, Tag("name")] | Annotated[OwnData, Tag("table")],
     Discriminator(lambda given: "table" if isinstance(given, Mapping | OwnData) else "name"),
 ]
@@ -106,7 +106,7 @@ Dataset = Annotated[
 
 class Ablations(Section):
     enabled: bool | None = None
-    validation: Annotated[float, Field(gt=0, lt=1)] = 0.3
+    validation: OpenShare = 0.3
 
 
 class Estimators(Section):
@@ -145,7 +145,7 @@ class Proposals(Section):
     rivals: Annotated[list[Entry], Field(min_length=1)] = ["linear_svm", "knn", "tree"]
     samples: list[Count] | None = None
     features: list[Count] = [1, 4]
-    balance: list[Annotated[float, Field(gt=0, lt=1)]] = [0.3, 0.7]
+    balance: list[OpenShare] = [0.3, 0.7]
     recombination: Annotated[float, Field(gt=0, le=1)] = 0.5
 
     @property
@@ -234,7 +234,7 @@ class Config(Section):
     repeats: Count = 3
     folds: Several = 5
     strict: bool = False
-    datasets: Annotated[list[Dataset], Field(min_length=1)] = [
+    datasets: Annotated[list[_DatasetOrName], Field(min_length=1)] = [
         "australian",
         "wdbc",
         "breast_cancer",
@@ -246,8 +246,8 @@ class Config(Section):
     pima_file: str | None = None
     methods: Annotated[list[Entry], Field(min_length=1)] = ["default"]
     only: Annotated[list[str], Field(min_length=1)] | None = None
-    fpr_budgets: Annotated[list[Budget], Field(min_length=1)] = [0.001, 0.01, 0.05]
-    threshold_folds: Generations = 3
+    fpr_budgets: Annotated[list[OpenShare], Field(min_length=1)] = [0.001, 0.01, 0.05]
+    threshold_folds: NonNegative = 3
     preprocessing: Preprocessing = Preprocessing()
     linear: Linear = Linear()
     tree: Tree = Tree()

@@ -13,8 +13,8 @@ from rocfront.study.sections import (
     SVM,
     Bounds,
     Count,
-    Generations,
     Linear,
+    NonNegative,
     Preprocessing,
     Section,
     Subspace,
@@ -49,8 +49,8 @@ class Declared(Section):
     params: dict[str, JsonValue] | None = None
     encoding: Literal["onehot", "frame"] | None = None
     conda: str | None = None
-    decimals: Generations | None = None
-    threshold_folds: Generations | None = None
+    decimals: NonNegative | None = None
+    threshold_folds: NonNegative | None = None
     proposal: Literal["validation", "diversity"] | None = None
     preprocessing: dict[str, Any] | None = None
     linear: dict[str, Any] | None = None
@@ -66,7 +66,7 @@ class Declared(Section):
 
     def with_paths(self, place: Callable[[str], str | None]) -> dict[str, Any]:
         """Return the keys that are set, with `place(path)` for the path of each file."""
-        given = map_paths(self.given(), lambda path: _moved(path, place))
+        given = map_paths(self.given(), lambda path: moved(path, place))
         return given | ({"conda": place(self.conda)} if self.conda else {})
 
     @model_validator(mode="before")
@@ -113,7 +113,7 @@ Entry = Annotated[
 
 def entry_with_paths(entry: str | Declared, place: Callable[[str], str | None]) -> Any:
     """Return an entry, which may be just FILE.py:CLASS, with `place(path)` for each file's path."""
-    return _moved(entry, place) if isinstance(entry, str) else entry.with_paths(place)
+    return moved(entry, place) if isinstance(entry, str) else entry.with_paths(place)
 
 
 def is_path(text: str) -> bool:
@@ -143,7 +143,8 @@ def map_paths(declaration: dict[str, Any], change: Callable[[str], str]) -> dict
     return changed
 
 
-def _moved(path: str, place: Callable[[str], str | None]) -> str:
+def moved(path: str, place: Callable[[str], str | None]) -> str:
+    """Return ``FILE.py:NAME`` with `place(FILE.py)` for its file, and an import path as it is."""
     file, name = split_file(path)
     return path if file is None else f"{place(file)}:{name}"
 

@@ -49,7 +49,12 @@ def load(path: str) -> Any:
 def build(path: str, params: dict[str, Any], seed: int | None = None) -> Any:
     """Return an unfitted estimator. `seed` fills each ``random_state`` that `params` leave open."""
     factory, arguments = load(path), {key: _built(value, seed) for key, value in params.items()}
-    if seed is not None and _SEEDS.isdisjoint(arguments) and _takes(factory, "random_state"):
+    defaults = _defaults(factory)
+    for key, value in arguments.items():
+        # YAML has no tuples, and scikit-learn refuses a list for `feature_range` and its like.
+        if isinstance(value, list) and isinstance(defaults.get(key), tuple):
+            arguments[key] = tuple(value)
+    if seed is not None and _SEEDS.isdisjoint(arguments) and "random_state" in defaults:
         arguments["random_state"] = seed
     estimator = factory(**arguments)
     if seed is not None and hasattr(estimator, "get_params"):
@@ -77,11 +82,11 @@ def _built(value: Any, seed: int | None) -> Any:
     return tuple(items) if is_named else items
 
 
-def _takes(factory: Any, parameter: str) -> bool:
+def _defaults(factory: Any) -> dict[str, Any]:
     try:
-        return parameter in inspect.signature(factory).parameters
+        return {name: one.default for name, one in inspect.signature(factory).parameters.items()}
     except ValueError:
-        return False
+        return {}
 
 
 def _import_file(file: Path) -> Any:

@@ -95,7 +95,7 @@ def point_sets(
     """
     rules = final if stored is None else stored
     counted = points(rules, y)
-    best = best_true_positives(member_scores, y).tolist()
+    best = true_positives(member_scores, y).max(axis=0).tolist()
     found = {
         "final": points(final, y),
         "vote": curve_points(rules.sum(axis=1).astype(float), y),
@@ -123,11 +123,6 @@ def curve_points(scores: Floats, y: Booleans) -> Document:
     """Count the false and true positives at every threshold of `scores`."""
     fp, tp, _ = roc.curve(scores, y)
     return _with_totals(fp.tolist(), tp.tolist(), y)
-
-
-def best_true_positives(scores: Floats, y: Booleans) -> Counts:
-    """Return the most true positives of any column at up to 0, 1, 2, ... false positives."""
-    return true_positives(scores, y).max(axis=0)
 
 
 def true_positives(scores: Floats, y: Booleans) -> Counts:

@@ -38,7 +38,7 @@ BUILT_IN: list[dict[str, Any]] = [
     {
         "name": "Ensemble",
         "estimator": "rocfront.ensemble.classifier.PortableEnsembleClassifier",
-        "about": "rocfront's ROCEnsembleClassifier, a weighted vote of Boolean rules",
+        "about": "rocfront's ROCEnsembleClassifier, stacked members under bagged, boosted rules",
         **_ON_FRAME,
     },
     {

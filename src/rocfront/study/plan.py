@@ -158,26 +158,20 @@ class Plan:
     @cached_property
     def _derived(self) -> dict[str, Callable[[], Any]]:
         """Return them unevaluated, because some have to wait for the downloads."""
-        families: dict[str, tuple[Callable[..., Any], list[Any]]] = {
-            "layout": (self._layout, [(name,) for name in (*self.availability.fetched, CONTROL)]),
-            "contest": (self._contest, self.synthesis_runs()),
-        }
-        single: dict[str, Callable[[], Any]] = {
+        derived: dict[str, Callable[[], Any]] = {
             "scope": self.scope,
             "synthesis_runs": self.synthesis_runs,
+            "rescoring": partial(rescoring_settings, self.roster),
+            "evolutions": self._evolutions,
+            "budgets/of/sweep": self.sweep_budgets,
+            "summary": self._summary,
+            "published_tables": self._published_tables,
         }
-        single["rescoring"] = partial(rescoring_settings, self.roster)
-        return (
-            single
-            | {"evolutions": self._evolutions, "budgets/of/sweep": self.sweep_budgets}
-            | self.lineup.settings()
-            | {"summary": self._summary, "published_tables": self._published_tables}
-            | {
-                "/".join([family, *member]): partial(derive, *member)
-                for family, (derive, members) in families.items()
-                for member in members
-            }
-        )
+        for name in (*self.availability.fetched, CONTROL):
+            derived[f"layout/{name}"] = partial(self._layout, name)
+        for run, job in contests(self.roster).items():
+            derived["/".join(["contest", *run])] = partial(contest_settings, self.roster, job)
+        return derived | self.lineup.settings()
 
     def _layout(self, dataset: str) -> Settings:
         entry = self.entries[self.availability.origin(dataset)]
@@ -191,9 +185,6 @@ class Plan:
             method: self.lineup.evolution(method) | getattr(self.config, kind).model_dump()
             for method, kind in EVOLVED.items()
         }
-
-    def _contest(self, protocol: str, favoured: str, rival: str) -> Settings:
-        return contest_settings(self.roster, contests(self.roster)[protocol, favoured, rival])
 
     def _summary(self) -> Settings:
         self.availability.datasets()  # It completes the entries of downloaded tables.

@@ -11,6 +11,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import chdir
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Timer
@@ -22,7 +23,7 @@ import pandas as pd
 
 from rocfront.errors import RocfrontError, suggest
 from rocfront.io.documents import Document
-from rocfront.study.declarations import map_paths
+from rocfront.study.declarations import map_paths, moved
 from rocfront.study.fitting import Fitted, ShapeError
 from rocfront.study.importing import build, load, split_file
 
@@ -49,7 +50,7 @@ def main() -> None:
     finish(examine(declaration, lambda so_far: Timer(_FIT_SECONDS, finish, [so_far]).start()))
 
 
-def examine(declaration: Document, before_fit: Callable[[Document], object] = id) -> Document:
+def examine(declaration: Document, before_fit: Callable[[Document], object]) -> Document:
     """Return the `problem` with a declaration, or else whether it `chooses_points`."""
     try:
         estimator = _built(declaration)
@@ -120,7 +121,8 @@ def _fit(declaration: Document) -> None:
     try:
         with TemporaryDirectory() as folder, catch_warnings(action="ignore"):
             # The user's file is found from the study's folder, where a fit should leave nothing.
-            declared = map_paths(declared | {"params": params, "decimals": None}, _absolute)
+            absolute = partial(moved, place=lambda file: str(Path(file).expanduser().resolve()))
+            declared = map_paths(declared | {"params": params, "decimals": None}, absolute)
             with chdir(folder):
                 model = Fitted(declared, X, y, seed=0)
                 (model.member_scores if "pool" in declaration else model.scores)(X)
@@ -132,11 +134,6 @@ def _fit(declaration: Document) -> None:
         invalid = type(error).__name__ == "InvalidParameterError"
         if invalid or (named and not _ABOUT_DATA.search(str(error))):
             raise RocfrontError(f"{_sentence(error)} {_remedy(named, params)}") from None
-
-
-def _absolute(path: str) -> str:
-    file, name = split_file(path)
-    return path if file is None else f"{Path(file).expanduser().resolve()}:{name}"
 
 
 def _remedy(named: list[str], params: Document) -> str:

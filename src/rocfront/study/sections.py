@@ -11,8 +11,9 @@ from rocfront.errors import suggest
 _DIGITS = BeforeValidator(lambda v: int(v) if isinstance(v, str) and v.isdecimal() else v)
 Count = Annotated[int, Field(ge=1, strict=True), _DIGITS]
 Several = Annotated[int, Field(ge=2, strict=True), _DIGITS]
-Generations = Annotated[int, Field(ge=0, strict=True), _DIGITS]
+NonNegative = Annotated[int, Field(ge=0, strict=True), _DIGITS]
 Share = Annotated[float, Field(ge=0, le=1)]
+OpenShare = Annotated[float, Field(gt=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]
 NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
 
@@ -38,7 +39,7 @@ class Preprocessing(Section):
 
 class Linear(Section):
     population: Several = 500
-    generations: Generations = 500
+    generations: NonNegative = 500
     crossover: Share = 0.9
     mutation: Share | None = None
     eta: Positive = 20.0
@@ -47,7 +48,7 @@ class Linear(Section):
 
 class Tree(Section):
     population: Several = 500
-    generations: Generations = 100
+    generations: NonNegative = 100
     crossover: Share = 0.9
     mutation: Share | None = None
     max_height: Annotated[int, Field(ge=1, le=8)] = 5
@@ -70,6 +71,6 @@ class IBC(Section):
 
 class SVM(Section):
     population: Several = 20
-    generations: Generations = 10
-    holdout: Annotated[float, Field(gt=0, lt=1)] = 0.33
+    generations: NonNegative = 10
+    holdout: OpenShare = 0.33
     max_rows: Annotated[int, Field(ge=20)] = 2000

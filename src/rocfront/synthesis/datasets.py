@@ -18,7 +18,7 @@ from rocfront.errors import RocfrontError, check_count, check_flag, check_number
 from rocfront.pickling import PickledByName
 from rocfront.seeds import RandomState, generator
 from rocfront.synthesis.cross_validation import REPEATS, ClassIndices, Scoring, draw_seed
-from rocfront.synthesis.fitness import Evaluation, FailedEvaluation, GapFitness
+from rocfront.synthesis.fitness import FailedEvaluation, GapEvaluation, GapFitness
 from rocfront.synthesis.strategy import (
     BatchEvaluator,
     EvolutionStrategy,
@@ -281,7 +281,9 @@ def _final_scores(
             f"The evolved data set failed on all {repeats} new shuffles: "
             f"{failures[0].cause.rstrip('.')}. Raise repeats, or keep redraw_folds=True."
         )
-    scores = [evaluation.scores for evaluation in evaluations if isinstance(evaluation, Evaluation)]
+    scores = [
+        evaluation.scores for evaluation in evaluations if isinstance(evaluation, GapEvaluation)
+    ]
     return np.mean(scores, axis=0).tolist(), len(failures)
 
 

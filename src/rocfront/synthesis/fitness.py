@@ -26,7 +26,7 @@ _WEIGHT_BOTH_CORRECT = 0.15
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class GapEvaluation:
     """The result of one cross-validation of a candidate.
 
     `scores` has the favoured classifier's first, then each rival's. `mutation_weights` is each
@@ -79,7 +79,7 @@ class GapFitness:
 
     def evaluate(
         self, candidate: CandidateDataset, seed: int, validate: bool = False
-    ) -> Evaluation | FailedEvaluation:
+    ) -> GapEvaluation | FailedEvaluation:
         """Cross-validate every classifier on the folds that `seed` gives."""
         X, y = candidate
         splits = stratified_folds(y, self._folds, seed)
@@ -101,7 +101,9 @@ class GapFitness:
             mutation_weights[rival_correct] = _WEIGHT_BOTH_CORRECT
         mutation_weights[~results[0][1]] = 1
         # Rounded so that equal scores tie, whatever the order in which they were summed.
-        return Evaluation(scores, float(f"{scores[0] - max(rival, floor):.12f}"), mutation_weights)
+        return GapEvaluation(
+            scores, float(f"{scores[0] - max(rival, floor):.12f}"), mutation_weights
+        )
 
 
 def _make_evaluator(name: str, estimator: Any, scoring: Scoring) -> ClassifierEvaluator:

@@ -8,11 +8,11 @@ import numpy as np
 
 from rocfront.errors import RocfrontError
 from rocfront.synthesis.cross_validation import draw_seed
-from rocfront.synthesis.fitness import Evaluation, FailedEvaluation
+from rocfront.synthesis.fitness import FailedEvaluation, GapEvaluation
 from rocfront.synthesis.variation import CandidateDataset, SearchSpace, recombine
 
 BatchEvaluator = Callable[
-    [list[tuple[CandidateDataset, int]], bool], list[Evaluation | FailedEvaluation]
+    [list[tuple[CandidateDataset, int]], bool], list[GapEvaluation | FailedEvaluation]
 ]
 
 _SIGMA_FACTOR = 1.1
@@ -23,7 +23,7 @@ class Individual(NamedTuple):
     """A candidate, its latest evaluation, and whether it was created in this generation."""
 
     candidate: CandidateDataset
-    evaluation: Evaluation
+    evaluation: GapEvaluation
     is_offspring: bool
 
 
@@ -126,7 +126,7 @@ def select_by_reevaluation(
         [(individual.candidate, seed) for individual in finalists for seed in seeds], False
     )
     fitness = [
-        evaluation.fitness if isinstance(evaluation, Evaluation) else -np.inf
+        evaluation.fitness if isinstance(evaluation, GapEvaluation) else -np.inf
         for evaluation in evaluations
     ]
     return finalists[np.reshape(fitness, (len(finalists), -1)).mean(axis=1).argmax()]
@@ -145,6 +145,6 @@ def _evaluate_population(
     population = [
         Individual(candidate, evaluation, index < len(offspring))
         for index, (candidate, evaluation) in enumerate(zip(candidates, evaluations, strict=True))
-        if isinstance(evaluation, Evaluation)
+        if isinstance(evaluation, GapEvaluation)
     ]
     return population, [result for result in evaluations if isinstance(result, FailedEvaluation)]

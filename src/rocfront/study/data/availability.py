@@ -4,10 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rocfront.errors import RocfrontError
-from rocfront.io.documents import read_json
+from rocfront.io.documents import Document, read_json
 from rocfront.study.config import Config
 from rocfront.study.data import remote, sources
-from rocfront.study.data.catalogue import Entry, admit
+from rocfront.study.data.catalogue import admit
 from rocfront.study.methods import CONTROL
 
 
@@ -15,7 +15,7 @@ class Availability:
     """`await_downloads` returns only once the download jobs have ended."""
 
     def __init__(
-        self, config: Config, entries: dict[str, Entry], await_downloads: Callable[[], object]
+        self, config: Config, entries: dict[str, Document], await_downloads: Callable[[], object]
     ) -> None:
         self._config, self._entries, self._await_downloads = config, entries, await_downloads
         self._retrying = self._refused = False

@@ -5,11 +5,11 @@ import sys
 from collections import Counter
 from collections.abc import Container, Iterator
 from pathlib import Path
-from typing import Any
 
 import yaml
 
 from rocfront.errors import RocfrontError, suggest
+from rocfront.io.documents import Document
 from rocfront.io.files import sha256
 from rocfront.study.config import Config, OwnData
 from rocfront.study.data import remote, sources, urls
@@ -18,26 +18,25 @@ from rocfront.study.data.uci import parse_uci
 from rocfront.study.data.user_tables import describe, name_after, short_hash
 from rocfront.study.home import HOME
 from rocfront.study.methods import CONTROL
-
-Entry = dict[str, Any]
+from rocfront.tables.quoting import quote_values
 
 _NOT_FOR_THE_READER = {"path", "url", "sha256", "openml", "name", "title"}
 _MOST_IN_FULL = 3
 
 
-def catalogue() -> dict[str, Entry]:
+def catalogue() -> dict[str, Document]:
     """Return the entries of data/catalogue.yaml by name."""
     return yaml.safe_load((HOME / "data" / "catalogue.yaml").read_bytes())
 
 
-def choose_datasets(config: Config) -> dict[str, Entry]:
+def choose_datasets(config: Config) -> dict[str, Document]:
     """Return the entries that the config names.
 
     One that the user supplies has a `path`. One at a URL or on OpenML has `remote`, and gets its
     counts from `Availability`, once the file is here.
     """
     known = catalogue()
-    chosen: dict[str, Entry] = {}
+    chosen: dict[str, Document] = {}
     for given in _one_per_file(config):
         if isinstance(given, OwnData):
             name, entry = _own_entry(given, known)
@@ -72,7 +71,7 @@ def choose_datasets(config: Config) -> dict[str, Entry]:
     return chosen
 
 
-def admit(name: str, entries: dict[str, Entry], folds: int, path: Path | None) -> None:
+def admit(name: str, entries: dict[str, Document], folds: int, path: Path | None) -> None:
     """Add the counts of a user's table at `path` to its entry. Refuse a class that is too small."""
     entry = entries[name]
     if path and "reading" in entry:
@@ -91,7 +90,8 @@ def _one_per_file(config: Config) -> Iterator[str | OwnData]:
             continue
         tables, skipped = find_tables(given.path)
         if skipped:
-            print(f"Skipped in {given.path!r}, as not tables: {_some(skipped)}.", file=sys.stderr)
+            names = quote_values(skipped)
+            print(f"Skipped in {given.path!r}, as not tables: {names}.", file=sys.stderr)
         for table in tables:
             name = f"{given.name}_{table.name}" if given.name else table.name
             yield given.model_copy(
@@ -103,11 +103,7 @@ def _one_per_file(config: Config) -> Iterator[str | OwnData]:
             )
 
 
-def _some(files: list[str]) -> str:
-    return ", ".join(map(repr, files[:5])) + f" and {len(files) - 5} more" * (len(files) > 5)
-
-
-def _own_entry(given: OwnData, taken: Container[str]) -> tuple[str, Entry]:
+def _own_entry(given: OwnData, taken: Container[str]) -> tuple[str, Document]:
     file = given.path or (urls.file_name(given.url) if given.url else f"openml_{given.openml}")
     name = given.name or name_after(file)
     if name.lower() == CONTROL or name.lower() in taken:

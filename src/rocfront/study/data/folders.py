@@ -20,7 +20,7 @@ _NOT_A_TABLE = re.compile(
 )
 
 
-class Table(NamedTuple):
+class TableFile(NamedTuple):
     path: Path
     name: str
     title: str
@@ -41,7 +41,7 @@ def split_pattern(given: str) -> tuple[Path, str]:
     return root, "*" if root == path else str(path.relative_to(root))
 
 
-def find_tables(given: str) -> tuple[list[Table], list[str]]:
+def find_tables(given: str) -> tuple[list[TableFile], list[str]]:
     """Return the tables, sorted by path, and the other files, which are skipped."""
     root, pattern = split_pattern(given)
     matches = map(Path, glob.glob(pattern, root_dir=root, recursive=True))  # noqa: PTH207 (it skips hidden folders)
@@ -56,7 +56,7 @@ def find_tables(given: str) -> tuple[list[Table], list[str]]:
     stems = {one: str(Path(str(one).removesuffix(".gz")).with_suffix("")) for one in tables}
     uses = Counter(stems.values())
     found = [
-        Table(root / one, name, stems[one] if uses[stems[one]] == 1 else str(one))
+        TableFile(root / one, name, stems[one] if uses[stems[one]] == 1 else str(one))
         for one, name in _names(tables).items()
     ]
     return found, [str(one) for one in files if one not in tables]

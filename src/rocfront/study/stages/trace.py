@@ -1,6 +1,8 @@
 """Trace one fold in full: every member's curve, the pool's hull, IBC's curve and one rule."""
 
 import re
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from rocfront import roc
 from rocfront.arrays import Booleans, Floats
 from rocfront.ibc.chains import ChainForest
 from rocfront.io.documents import Document, write_json
+from rocfront.rules.rule import chain_rule
 from rocfront.study.data.folds import numeric_fold
 from rocfront.study.data.test_labels import held_out_labels
 from rocfront.study.measures import points
@@ -39,13 +42,22 @@ def run(job: Job) -> None:
     # The rule is chosen on the training rows: the last vertex within the false-alarm budget.
     position = int(np.flatnonzero(fused.fp[fused.vertices] <= _BUDGET * fused.negatives)[-1])
     node = int(fused.vertices[position])
-    text = fused.describe(node, [f"T{member}" for member in range(len(pool))])
+    tree_names = [f"T{member}" for member in range(len(pool))]
+    # A tree's score is never missing, so the text need not say what happens if it is.
+    rule = chain_rule(fused.steps(node), tree_names).with_conditions(
+        partial(replace, missing=False)
+    )
+    tested = {condition.column for condition in rule.conditions}
     trace["rule"] = {
         "budget": _BUDGET,
         "position": position,
-        "steps": len(fused.steps(node)),
-        "text": re.sub(r"\d+\.\d+", lambda found: f"{float(found[0]):.4g}", text),
-        "members": {f"T{m}": pool.describe(int(m), names) for m in fused.members([node])},
+        "conditions": rule.n_conditions,
+        "text": re.sub(r"\d+\.\d+", lambda found: f"{float(found[0]):.4g}", rule.to_text()),
+        "members": {
+            name: pool.describe(member, names)
+            for member, name in enumerate(tree_names)
+            if name in tested
+        },
     }
     write_json(job.output("trace"), trace)
 
