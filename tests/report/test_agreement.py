@@ -47,6 +47,8 @@ def test_the_method_and_the_size_are_named():
         (tables([("GP", 0)]), {}, "other code, as no setting"),
         (tables(TWO_FOLDS), {"svm": {"holdout": 0.4}}, "other settings (svm.holdout)."),
         (tables(TWO_FOLDS), {"repeats": 1}, "other settings (repeats) and, for those folds, "),
+        (tables(TWO_FOLDS), {"only": ["GP"]}, "other settings (only) and, for those folds, "),
+        (tables(TWO_FOLDS), {"sweeps": {"enabled": False}}, "other settings (sweeps.enabled) and,"),
         (tables(datasets=["heart", "pima"]), {}, "other data sets (without german and with pima)."),
         (tables([("GP", 0)], rows=9), {}, "other data sets (heart changed and german changed)."),
         (tables() | {"gaps.csv": "a\n1\n"}, {}, "other code or, for the evolved data sets"),

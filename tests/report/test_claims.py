@@ -127,6 +127,7 @@ def test_claims_and_findings_follow_the_measurements(final, vote, level, gain, l
     assert claims["IBC improves on the pool of trees."]["words"] == gain
     top = list(findings(results, groups))
     assert lead in top[0]["lead"]
+    assert "over 1 of its 6 data sets (not " in top[0]["text"]
     place = ["Reproduces", "Does not hold", "Depends on the reading"].index(level) + 1
     assert [i for i, one in enumerate(top) if "he AUC of GP-IBC" in one["text"]] == [place]
 

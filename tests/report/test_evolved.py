@@ -6,7 +6,8 @@ import io
 import numpy as np
 import pytest
 
-from rocfront.report.evolved import Evolved, sentences, tables
+from rocfront.report.evolved.section import sentences, tables
+from rocfront.report.evolved.sets import Evolved
 
 RBF, LINEAR = "rbf_svm", "linear_svm"
 CONTENDERS = {

@@ -9,7 +9,7 @@ from running import ROOT
 from scipy import stats
 from simulated_study import described
 
-from rocfront.report.readings import COLUMNS, Readings, agreement, expected_errors
+from rocfront.report.readings import COLUMNS, ScoredReadings, agreement, expected_errors
 from rocfront.report.results import Results
 from rocfront.study.config import Config
 from rocfront.study.measures import MEASURES
@@ -41,7 +41,9 @@ def readings_of(**changes):
     grid = {
         name: {"label": name, "optimistic": False, "control": name == "slip"} for name in changes
     }
-    return Readings({"grid": grid, "values": values}, Results({"study": rows, "sweep": []}, study))
+    return ScoredReadings(
+        {"grid": grid, "values": values}, Results({"study": rows, "sweep": []}, study)
+    )
 
 
 def test_the_closest_reading_is_among_those_that_apply():

@@ -20,7 +20,7 @@ Tables = Mapping[str, str]
 _LIBRARY_METHODS = {"LRS", "LRS-IBC", "SVM-P", *MODELS["estimators"], *MODELS["baselines"]}
 # A difference in the last digits rarely changes a fold, and another setting changes most.
 _FEW_FOLDS = 0.25
-_LEAVE_FOLDS = {"repeats", "methods", "fpr_budgets", "threshold_folds"}
+_LEAVE_FOLDS = ("repeats", "methods", "only", "fpr_budgets", "threshold_folds", "synthesis.")
 _NOT_SETTINGS = {"name", "strict", "bundle", "datasets", "pima_file"}
 
 
@@ -59,8 +59,11 @@ def _extent(methods: list[MethodDifference], tables: list[str]) -> str:
 def _cause(methods: list[MethodDifference], settings: list[str], data: list[str]) -> str:
     known = [f"other settings ({abridged(settings)})"] if settings else []
     known += [f"other data sets ({abridged(data)})"] if data else []
-    # One data set more or less leaves the others' folds alone, and so do these settings.
-    explains_folds = set(settings) - _LEAVE_FOLDS or any("changed" in entry for entry in data)
+    # One data set more or less leaves the others' folds alone, and so do some settings.
+    explains_folds = [
+        key for key in settings if not key.startswith(_LEAVE_FOLDS) and not key.endswith(".enabled")
+    ]
+    explains_folds += [entry for entry in data if entry.endswith(" changed")]
     if explains_folds or (known and not methods):
         return listed(known)
     if not methods:

@@ -4,8 +4,7 @@ from functools import partial
 
 from rocfront.io.documents import Document
 from rocfront.report.results import Results
-from rocfront.report.table import Cell, Table
-from rocfront.report.tables import estimate_cell
+from rocfront.report.table import Cell, Table, estimate_cell
 from rocfront.study.measures import FAIR
 from rocfront.study.methods import ABLATIONS, MODELS
 

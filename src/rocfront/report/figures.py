@@ -3,8 +3,8 @@
 from rocfront.io.documents import Document, read_json, write_json
 from rocfront.report import result_figures
 from rocfront.report.comparison import figures as comparison
-from rocfront.report.evolved_figures import evolved_figures
-from rocfront.report.evolved_sets import Evolved
+from rocfront.report.evolved.figures import evolved_figures
+from rocfront.report.evolved.sets import Evolved
 from rocfront.report.method_figures import method_figures
 from rocfront.report.readings_figure import readings_figure
 from rocfront.report.results import Results

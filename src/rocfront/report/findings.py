@@ -77,9 +77,12 @@ def findings(results: Results, groups: list[Document]) -> list[dict[str, str]]:
 
 def _level(results: Results) -> dict[str, str]:
     ours = {measure: results.mean(results.compared, "GP-IBC", measure) for measure in LABEL_FREE}
+    over = f"its {len(results.in_paper)} data sets"
+    if absent := [results.title(name) for name in results.in_paper if name not in results.compared]:
+        over = f"{len(results.compared)} of {over} (not {listed(absent)})"
     text = (
-        f"The paper has {number(results.published_mean('GP-IBC'))} over "
-        f"{counted(len(results.compared), 'data set')}. With nothing picked by test labels, we get "
+        f"The paper has {number(results.published_mean('GP-IBC'))} over {over}. "
+        "With nothing picked by test labels, we get "
         f"{with_interval(ours[FAIR])} from a vote of its stored rules, "
         f"{number(ours['auc_stored'].mean)} through all stored points, and "
         f"{number(ours['auc'].mean)} through the final points."
@@ -121,7 +124,7 @@ def _fails(results: Results, claims: list[Document]) -> dict[str, str]:
         f"As a vote, IBC adds {with_interval(gain, signed=True)} to our trees, which have "
         f"{number(pool)} alone. In the paper it adds {number(published, signed=True)} to "
         f"{number(results.published_mean('GP'))}. "
-        + _named(claims, "Ours is higher, which is no failure, for ", outcome="higher"),
+        + _named(claims, "Higher than published, which is no failure: ", outcome="higher"),
     }
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocfront.io.documents import Document
-from rocfront.report.readings import HULL, Readings, our_method, spread
+from rocfront.report.readings import HULL, ScoredReadings, our_method, spread
 from rocfront.report.results import Results
 from rocfront.report.table import Cell, Table
 from rocfront.study.measures import FAIR, MEASURES
@@ -42,7 +42,7 @@ class _Closest(NamedTuple):
 
 
 def side_by_side(
-    results: Results, readings: Readings | None
+    results: Results, readings: ScoredReadings | None
 ) -> tuple[dict[str, Table], dict[str, list[Document]]]:
     """Return each table in the paper's layout, and which reading is closest for which columns."""
     tables = {}
@@ -56,7 +56,7 @@ def side_by_side(
                 continue
             found = _closest(results, readings, kind)
             closest |= dict.fromkeys(family, found)
-            titles = [_TITLES.get(column, column) for column in family]
+            titles = ["its convex hull" if column == HULL else column for column in family]
             legend.append(
                 {
                     "columns": titles,
@@ -96,7 +96,7 @@ def by_measure(results: Results) -> dict[str, Table]:
     return tables
 
 
-def _closest(results: Results, readings: Readings | None, family: list[str]) -> _Closest:
+def _closest(results: Results, readings: ScoredReadings | None, family: list[str]) -> _Closest:
     if readings and family != ["SVM-P"]:
         reading = readings.closest(family)
         cell = partial(readings.cell, reading)
@@ -161,7 +161,6 @@ def _dataset(results: Results, name: str) -> Cell:
 
 def _published(results: Results, table: int, dataset: str, method: str) -> Cell:
     row = results.published(table, dataset, method)
-    assert row
     spread = row["sd"] and f"± {row['sd']}"
     return Cell(f"{row['percent']} {spread}".strip(), values={"": row["percent"], "sd": row["sd"]})
 

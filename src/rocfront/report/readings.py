@@ -19,13 +19,13 @@ from rocfront.study.measures import MEASURES
 
 HULL = "GP-IBC-hull"
 COLUMNS = ["L", "GP", "L-IBC", "GP-IBC", "LRS-IBC", HULL]
-POOLS = ["L", "GP"]
-LEVEL = (1 - CONFIDENCE) / 2
+_TABLE_2 = ["L", "GP"]
+_LEVEL = (1 - CONFIDENCE) / 2
 """Of each of two tests: one of the means, and one of the standard deviations."""
 
 _QUESTIONS = {
     "Table 1, the two combinations": ["L-IBC", "GP-IBC"],
-    "Table 2, the pools alone": POOLS,
+    "Table 2, the pools alone": _TABLE_2,
     "Table 3, evolved against random-subspace pools": ["GP-IBC", "LRS-IBC"],
     "Table 4, the convex hull": [HULL],
 }
@@ -33,7 +33,7 @@ _AS_DESCRIBED = "auc"
 _NAMED = 4
 
 
-class Reading(NamedTuple):
+class ScoredReading(NamedTuple):
     """A reading, scored on some published columns. Errors are mean absolute ones, in points."""
 
     name: str
@@ -49,7 +49,7 @@ class Reading(NamedTuple):
 
     @property
     def compatible(self) -> bool:
-        return min(self.p_means, self.p_sds) >= LEVEL
+        return min(self.p_means, self.p_sds) >= _LEVEL
 
 
 def our_method(column: str) -> str:
@@ -73,7 +73,7 @@ def merged(documents: Iterable[Document]) -> Document:
     return whole
 
 
-class Readings:
+class ScoredReadings:
     """The study's own measures on every repeat, then the readings in `document` on the first."""
 
     def __init__(self, document: Document, results: Results) -> None:
@@ -94,11 +94,13 @@ class Readings:
                         values = results.values(dataset, method, measure)
                         self._values[measure, dataset, method] = values.tolist()
 
-    def cell(self, reading: Reading, dataset: str, published_method: str) -> tuple[float, float]:
+    def cell(
+        self, reading: ScoredReading, dataset: str, published_method: str
+    ) -> tuple[float, float]:
         """Return the mean and the standard deviation over folds, in percent."""
         return self._spread(reading.name, dataset, published_method)
 
-    def scored(self, published_methods: Sequence[str]) -> list[Reading]:
+    def scored(self, published_methods: Sequence[str]) -> list[ScoredReading]:
         """Return each reading that applies to all of these columns, in the grid's order."""
         datasets, methods = self._results.compared, published_methods
         their_means, their_sds, their_folds = self._published(methods)
@@ -111,10 +113,12 @@ class Readings:
                 errors = np.abs(means - their_means).mean(), np.abs(sds - their_sds).mean()
                 bias = (means - their_means).mean()
                 p_values = agreement(means, sds, folds, their_means, their_sds, their_folds)
-                found.append(Reading(name, label, optimistic, *errors, bias, sds.mean(), *p_values))
+                found.append(
+                    ScoredReading(name, label, optimistic, *errors, bias, sds.mean(), *p_values)
+                )
         return found
 
-    def closest(self, published_methods: Sequence[str]) -> Reading:
+    def closest(self, published_methods: Sequence[str]) -> ScoredReading:
         """Return the reading whose means differ least from these columns, controls aside."""
         scored = self.scored(published_methods)
         return _closest([one for one in scored if one.name not in self._controls])
@@ -127,10 +131,10 @@ class Readings:
 
     def pools_sentence(self) -> str:
         """Say whether any reading explains the pools of Table 2."""
-        tried = self.scored(POOLS)
+        tried = self.scored(_TABLE_2)
         misses = (
             f"{number(one.error)} points ({pool})"
-            for pool in POOLS
+            for pool in _TABLE_2
             for one in self.scored([pool])
             if one.name == _AS_DESCRIBED
         )
@@ -191,7 +195,10 @@ class Readings:
                 "label": self._grid[name][0],
                 "optimistic": self._grid[name][1],
                 "cells": {
-                    column: [[one.error, one.p_means >= LEVEL], [one.sd_error, one.p_sds >= LEVEL]]
+                    column: [
+                        [one.error, one.p_means >= _LEVEL],
+                        [one.sd_error, one.p_sds >= _LEVEL],
+                    ]
                     for column, one in cells.items()
                 },
             }
@@ -204,7 +211,7 @@ class Readings:
                 {"lead": lead, "text": self._answer(methods)}
                 for lead, methods in _QUESTIONS.items()
             ],
-            "level": LEVEL,
+            "level": _LEVEL,
             "repeat_ratio": self.repeat_ratio(),
         }
 
@@ -232,7 +239,7 @@ class Readings:
             )
         if (control := _closest(tried)) != best:
             text += f"A row with † comes closer, at {number(control.error, 2)}. "
-        if methods == POOLS:
+        if methods == _TABLE_2:
             text += self._pools_gap(best)
         if not fitting:
             return (
@@ -247,7 +254,7 @@ class Readings:
             f"In all, {count}, so the table singles none out; without test labels, {named}."
         )
 
-    def _pools_gap(self, best: Reading) -> str:
+    def _pools_gap(self, best: ScoredReading) -> str:
         def gap(name: str) -> str:
             datasets = self._results.compared
             gaps = [
@@ -262,8 +269,8 @@ class Readings:
             "which is what the paper describes. "
         )
 
-    def _by_reading(self) -> dict[str, dict[str, Reading]]:
-        found: dict[str, dict[str, Reading]] = {name: {} for name in self._grid}
+    def _by_reading(self) -> dict[str, dict[str, ScoredReading]]:
+        found: dict[str, dict[str, ScoredReading]] = {name: {} for name in self._grid}
         for column in COLUMNS:
             for one in self.scored([column]):
                 found[one.name][column] = one
@@ -313,11 +320,11 @@ def _fisher(p_values: Floats) -> float:
     return float(chdtrc(2 * len(p_values), -2 * np.log(p_values).sum()))
 
 
-def _closest(readings: Iterable[Reading]) -> Reading:
+def _closest(readings: Iterable[ScoredReading]) -> ScoredReading:
     return min(readings, key=lambda one: round(one.error, 9))
 
 
-def _quoted(reading: Reading) -> str:
+def _quoted(reading: ScoredReading) -> str:
     return f"“{reading.label}”"
 
 

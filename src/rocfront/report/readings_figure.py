@@ -25,7 +25,7 @@ _PLACES = [
 
 
 def readings_figure(summary: Document) -> Panel:
-    """Draw readings against the published columns, from `Readings.summary`."""
+    """Draw readings against the published columns, from `ScoredReadings.summary`."""
     rows, yardsticks = summary["rows"], summary["yardsticks"]
     lines = len(rows) + len(_FAMILIES) * 1.5 + 1
     axes = new_axes(width=9.4, height=0.205 * (lines + 4) + 0.6)

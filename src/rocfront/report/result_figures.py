@@ -13,7 +13,6 @@ from rocfront.report.style import (
     COLOURS,
     INK,
     Panel,
-    legend_below,
     looks,
     new_axes,
     panel,
@@ -104,7 +103,7 @@ def sweeps(results: Results) -> list[Panel]:
         )  # fmt: skip
         axes.set(xlabel=varied.capitalize(), ylabel="Held-out AUC of the vote (%)")
         axes.set_ylim(limits["min"] - 1, limits["max"] + 1)
-        legend_below(axes, 4)
+        axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
         axes.legend().remove()
         alt = f"Mean held-out AUC of L, L-IBC, GP and GP-IBC against the {varied}."
         panels.append(panel(axes, f"figure5{letter}", alt))

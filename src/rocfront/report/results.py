@@ -164,17 +164,17 @@ class Results:
         )
         return self.estimate(samples, confidence)
 
-    def published(self, table: int, dataset: str, method: str) -> dict[str, str] | None:
-        return self._published.get((table, dataset, method))
+    def published(self, table: int, dataset: str, method: str) -> dict[str, str]:
+        return self._published[table, dataset, method]
 
-    def reported(self, method: str, datasets: Iterable[str] | None = None) -> list[Reported]:
+    def reported(self, method: str) -> list[Reported]:
         """Return the compared data sets' values, from the first table that has the method."""
         table = min(table for table, _, name in self._published if name == method)
-        rows = (self._published[table, name, method] for name in datasets or self.compared)
+        rows = (self._published[table, name, method] for name in self.compared)
         return [Reported(float(r["percent"]), float(r["sd"] or 0), _PAPER_FOLDS) for r in rows]
 
-    def published_mean(self, method: str, datasets: Iterable[str] | None = None) -> float:
-        return float(np.mean([one.mean for one in self.reported(method, datasets)]))
+    def published_mean(self, method: str) -> float:
+        return float(np.mean([one.mean for one in self.reported(method)]))
 
     def distance(self, method: str, published: str, measure: str) -> float:
         """Return the mean absolute difference from the published values of one column."""

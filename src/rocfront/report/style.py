@@ -112,10 +112,6 @@ def roc_axes(title: str = "") -> Axes:
     return axes
 
 
-def legend_below(axes: Axes, columns: int = 2) -> None:
-    axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=columns)
-
-
 def panel(axes: Axes, name: str, alt: str) -> Panel:
     """Render a panel. The same data always gives the same bytes."""
     stream = io.StringIO()

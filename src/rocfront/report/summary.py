@@ -9,7 +9,7 @@ import pandas as pd
 from rocfront.assessment.intervals import CONFIDENCE
 from rocfront.io.documents import Document, read_json, write_json
 from rocfront.io.spreadsheet import csv_text
-from rocfront.report import evolved, tables
+from rocfront.report import tables
 from rocfront.report.beyond import beyond_tables, first_rules
 from rocfront.report.claims.statements import claim_groups
 from rocfront.report.claims.testing import claims_table, corrected_confidence, evaluate_claims
@@ -18,9 +18,11 @@ from rocfront.report.comparison import budgets, sentences
 from rocfront.report.comparison.questions import LARGE, question_tables
 from rocfront.report.comparison.ranking import Ranking
 from rocfront.report.comparison.tables import ranking_tables
+from rocfront.report.evolved import section as evolved
+from rocfront.report.evolved.sets import Evolved
 from rocfront.report.findings import findings, notices, omissions
 from rocfront.report.paper_tables import by_measure, side_by_side
-from rocfront.report.readings import Readings, merged
+from rocfront.report.readings import ScoredReadings, merged
 from rocfront.report.results import Results
 from rocfront.study.home import PUBLISHED_VALUES, TIMINGS
 from rocfront.study.measures import FAIR, MEASURES, PARTIAL, PARTIAL_LIMIT
@@ -38,7 +40,7 @@ def run(job: Job) -> None:
     }
     tried = merged(map(read_json, job.inputs.get("readings", [])))
     results = Results(measures | {"variants": tried["variants"]}, study)
-    readings = Readings(tried, results) if tried["values"] and results.compared else None
+    readings = ScoredReadings(tried, results) if tried["values"] and results.compared else None
     facts = [_shareable(read_json(path)) for path in job.inputs["facts"]]
     groups = claim_groups(results)
     judged = evaluate_claims(groups)
@@ -68,7 +70,7 @@ def run(job: Job) -> None:
         made["shuffled"] = tables.control_table(results)
     long_tables, about_evolved, evolved_files = {}, None, {}
     if "evolved" in job.inputs:
-        sets = evolved.Evolved(read_json(job.input("evolved")), study["contenders"])
+        sets = Evolved(read_json(job.input("evolved")), study["contenders"])
         long_tables["complexity"] = contrasts = sets.contrasts()
         about_evolved, evolved_files = evolved.sentences(sets, contrasts), sets.csv_files()
         made |= evolved.tables(sets, contrasts)

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from rocfront.assessment.intervals import Estimate
 from rocfront.io.spreadsheet import csv_text
+from rocfront.report.wording import interval, number
 
 
 @dataclass
@@ -56,6 +58,18 @@ class Table:
                 ),
             ),
         }
+
+
+def number_cell(value: float, digits: int = 1, signed: bool = False) -> Cell:
+    return Cell(number(value, digits, signed), values={"": value})
+
+
+def estimate_cell(found: Estimate | None, signed: bool = False, digits: int = 1) -> Cell:
+    """Return a mean with its interval. Without one, the CSV still gets the three columns."""
+    if found is None:
+        return Cell(values=dict.fromkeys(["", "low", "high"], ""))
+    values: dict[str, float | str] = {"": found.mean, "low": found.low, "high": found.high}
+    return Cell(number(found.mean, digits, signed), interval(found, digits, signed), values)
 
 
 def _rounded(value: float | str) -> float | str:

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from rocfront.assessment.intervals import Estimate
 from rocfront.report.results import Results
-from rocfront.report.table import Cell, Table
-from rocfront.report.wording import interval, number
+from rocfront.report.table import Cell, Table, estimate_cell
 from rocfront.study.measures import FAIR, MEASURES
 from rocfront.study.methods import CONTROL, POOLS
 
@@ -92,8 +90,3 @@ def data_table(results: Results, facts: list[dict[str, Any]]) -> Table:
         counts = (Cell(f"{fact[key]:,}", values={"": fact[key]}) for key in keys)
         table.add(results.title(name), results.study["entries"][name]["meaning"], *counts)
     return table
-
-
-def estimate_cell(found: Estimate, signed: bool = False, digits: int = 1) -> Cell:
-    values: dict[str, float | str] = {"": found.mean, "low": found.low, "high": found.high}
-    return Cell(number(found.mean, digits, signed), interval(found, digits, signed), values)

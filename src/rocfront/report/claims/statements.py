@@ -17,7 +17,6 @@ from rocfront.study.methods import MODELS, POOLS
 _POOL_MEASURES = ["auc", FAIR, "auc_hull", "auc_members_hull"]
 _OWN_HULLS = {"auc": "auc_hull", "auc_stored": "auc_stored_hull"}
 _EXPONENT_MARGIN = 0.25
-_SMALL_SETS = ("ionosphere", "heart")
 
 
 def claim_groups(results: Results) -> list[Group]:
@@ -334,7 +333,7 @@ def _protocol(results: Results) -> Iterator[Claim]:
             partial(at_most, bound=MARGIN),
             LABEL_FREE,
         )
-    if small := [name for name in _SMALL_SETS if results.has(name, "ten_folds", FAIR)]:
+    if small := [name for name in results.compared if results.has(name, "ten_folds", FAIR)]:
         yield Claim(
             "Ten folds might suit the two smallest data sets better.",
             "a gain from ten folds",

@@ -6,12 +6,11 @@ from typing import NamedTuple
 from rocfront.assessment.intervals import CONFIDENCE, Estimate
 from rocfront.io.documents import Document
 from rocfront.report.claims.verdicts import YES, Verdict, overall
-from rocfront.report.table import Cell, Table
-from rocfront.report.tables import estimate_cell
+from rocfront.report.table import Cell, Table, estimate_cell
 from rocfront.report.wording import interval, listed, number
 from rocfront.study.measures import FAIR, MEASURES, OPTIMISTIC
 
-Estimator = Callable[[str, float], Estimate]
+_Quantity = Callable[[str, float], Estimate]
 """From a measure and a confidence level."""
 
 
@@ -21,10 +20,10 @@ class Claim(NamedTuple):
     """The same as a noun phrase, for the top of the report."""
     quantity: str
     published: str
-    ours: Estimator
+    ours: _Quantity
     judge: Callable[[Estimate], Verdict]
     measures: Sequence[str] = tuple(MEASURES)
-    difference: Estimator | None = None
+    difference: _Quantity | None = None
     """Ours minus the published value. If there is one, it is what `judge` sees."""
     signed: bool = True
     digits: int = 1

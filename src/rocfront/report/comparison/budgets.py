@@ -5,9 +5,7 @@ import pandas as pd
 
 from rocfront.errors import counted
 from rocfront.report.results import Results
-from rocfront.report.table import Cell, Table
-from rocfront.report.tables import estimate_cell
-from rocfront.report.wording import number
+from rocfront.report.table import Cell, Table, estimate_cell, number_cell
 
 MIN_FALSE_ALARMS = 5
 """A data set enters a mean if the budget allows it this many."""
@@ -56,8 +54,7 @@ def budget_table(results: Results, rates: pd.DataFrame) -> Table:
         best = means["tpr_within_budget"].max()
         for method in (method for method in results.methods if method in means.index):
             cells = [
-                Cell(number(means.at[method, key], digits), values={"": means.at[method, key]})
-                for key, (_, digits) in _RATES.items()
+                number_cell(means.at[method, key], digits) for key, (_, digits) in _RATES.items()
             ]
             cells[0].mark = "best" if cells[0].values[""] == best else ""
             table.add(heading, method, *cells)
@@ -77,7 +74,7 @@ def prediction_table(results: Results) -> Table:
 
     def cell(method: str, measure: str, scale: int, digits: int) -> Cell:
         if (method, measure) not in found:
-            return Cell(values=dict.fromkeys(["", "low", "high"], ""))
+            return estimate_cell(None)
         samples = (
             scale * values for _, values in found[method, measure].groupby("dataset")["value"]
         )

@@ -3,8 +3,7 @@
 from rocfront.report.comparison.ranking import compare, datasets_needed
 from rocfront.report.comparison.tables import PAIR_COLUMNS, pair_cells, verdict_cell
 from rocfront.report.results import Results
-from rocfront.report.table import Cell, Table
-from rocfront.report.tables import estimate_cell
+from rocfront.report.table import Cell, Table, estimate_cell
 from rocfront.study.measures import FAIR
 
 LARGE = 2000

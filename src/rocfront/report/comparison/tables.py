@@ -1,9 +1,8 @@
 """The tables of mean ranks and of pairs of methods."""
 
 from rocfront.report.comparison.ranking import Pair, Ranking
-from rocfront.report.table import Cell, Table
-from rocfront.report.tables import estimate_cell
-from rocfront.report.wording import number, p_value
+from rocfront.report.table import Cell, Table, estimate_cell, number_cell
+from rocfront.report.wording import p_value
 
 PAIR_COLUMNS = ["Wins", "Ties", "Losses", "Over data sets", "p, Wilcoxon", "Over folds", "p, folds"]
 _SIGNS = {1: ("ahead", "▲ ", "yes"), 0: ("not told apart", "", ""), -1: ("behind", "▼ ", "no")}
@@ -23,10 +22,9 @@ def verdict_cell(pair: Pair) -> Cell:
 
 def pair_cells(pair: Pair) -> list[Cell]:
     """Return the cells of `PAIR_COLUMNS`. One data set leaves those over data sets empty."""
-    across = [Cell(values=dict.fromkeys(["", "low", "high"], "")), Cell(values={"": ""})]
-    if pair.over_datasets:
-        across = [estimate_cell(pair.over_datasets, True, 2), _p_cell(pair.p_datasets)]
-    counts = (Cell(str(n), values={"": n}) for n in (pair.wins, pair.ties, pair.losses))
+    p_across = _p_cell(pair.p_datasets) if pair.over_datasets else Cell(values={"": ""})
+    across = estimate_cell(pair.over_datasets, True, 2), p_across
+    counts = (number_cell(n, 0) for n in (pair.wins, pair.ties, pair.losses))
     return [*counts, *across, estimate_cell(pair.over_folds, True, 2), _p_cell(pair.p_folds)]
 
 
@@ -34,12 +32,11 @@ def _ranks(ranking: Ranking) -> Table:
     table = Table(["Method", "Mean rank", "Mean AUC", "Best on", "Against the leader"])
     for method in ranking.order:
         pair = ranking.pairs.get((method, ranking.leader))
-        rank, mean, firsts = ranking.ranks[method], ranking.means[method], ranking.firsts[method]
         table.add(
             method,
-            Cell(number(rank, 2), values={"": rank}),
-            Cell(number(mean, 2), values={"": mean}),
-            Cell(str(firsts), values={"": firsts}),
+            number_cell(ranking.ranks[method], 2),
+            number_cell(ranking.means[method], 2),
+            number_cell(ranking.firsts[method], 0),
             verdict_cell(pair) if pair else "leader",
         )
     return table

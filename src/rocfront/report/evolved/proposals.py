@@ -7,9 +7,8 @@ import numpy as np
 
 from rocfront.assessment.intervals import CONFIDENCE, Estimate, stratified_difference
 from rocfront.io.documents import Document
-from rocfront.report.evolved_sets import Evolved
-from rocfront.report.table import Cell, Table
-from rocfront.report.tables import estimate_cell
+from rocfront.report.evolved.sets import Evolved
+from rocfront.report.table import Table, estimate_cell, number_cell
 from rocfront.report.wording import listed, number, with_interval
 
 _TITLES = {
@@ -20,7 +19,7 @@ _TITLES = {
 _VERDICTS = {1: "Widens the gap", -1: "Narrows the gap", 0: "Not settled"}
 
 
-class Comparison(NamedTuple):
+class _Gaps(NamedTuple):
     """The gaps of each run with a proposal and without it, in a list per rival."""
 
     title: str
@@ -54,7 +53,7 @@ def proposal_table(evolved: Evolved) -> Table:
             table.add(
                 _TITLES[name],
                 one.title,
-                *(Cell(number(mean, signed=True), values={"": mean}) for mean in means),
+                *(number_cell(mean, signed=True) for mean in means),
                 estimate_cell(found, signed=True),
                 _VERDICTS[_sign(found)] if one is overall else "",
             )
@@ -85,13 +84,13 @@ def _sets_by_proposal(evolved: Evolved) -> dict[str, list[Document]]:
     return {name: sets for name, sets in found.items() if sets}
 
 
-def _comparisons(evolved: Evolved, name: str, sets: list[Document]) -> Iterator[Comparison]:
+def _comparisons(evolved: Evolved, name: str, sets: list[Document]) -> Iterator[_Gaps]:
     """Yield a comparison for each rival, and last the one that decides."""
     favoured = sets[0]["favoured"]
     rivals = list(dict.fromkeys(rival for one in sets for rival in one["rivals"]))
     panel = rivals if name == "rivals" else []
     parts = [
-        Comparison(
+        _Gaps(
             evolved.titles[rival],
             [[_gap(one, panel) for one in sets if rival in one["rivals"]]],
             [[_gap(one, panel) for one in evolved.groups["strict", favoured, rival]]],
@@ -104,7 +103,7 @@ def _comparisons(evolved: Evolved, name: str, sets: list[Document]) -> Iterator[
         best = max(parts, key=lambda one: round(float(np.mean(one.baseline)), 6))
         yield best._replace(title=f"The best ({best.title})")
     else:
-        yield Comparison("Mean", [p.proposed[0] for p in parts], [p.baseline[0] for p in parts])
+        yield _Gaps("Mean", [p.proposed[0] for p in parts], [p.baseline[0] for p in parts])
 
 
 def _gap(one: Document, panel: list[str]) -> float:

@@ -4,12 +4,9 @@ import pandas as pd
 
 from rocfront.assessment.intervals import Estimate
 from rocfront.errors import counted
-from rocfront.report.evolved_sets import Evolved, share_cell
-from rocfront.report.table import Cell, Table
-from rocfront.report.tables import estimate_cell
-from rocfront.report.wording import listed, number
-
-_NO_ESTIMATE = Cell(values=dict.fromkeys(["", "low", "high"], ""))
+from rocfront.report.evolved.sets import Evolved, share_cell
+from rocfront.report.table import Cell, Table, estimate_cell, number_cell
+from rocfront.report.wording import listed
 
 
 def outcomes(contrasts: pd.DataFrame) -> pd.Series:
@@ -28,7 +25,7 @@ def own_error_table(evolved: Evolved) -> Table:
                 f"{row.measure} ({row.convention})",
                 "Definition" if row.by_definition else "Correlation",
                 *(
-                    Cell() if pd.isna(r) else Cell(number(r, 2), values={"": r})
+                    Cell() if pd.isna(r) else number_cell(r, 2)
                     for r in (row.training, row.held_out)
                 ),
             )
@@ -53,7 +50,7 @@ def sensitivity_table(contrasts: pd.DataFrame) -> Table:
                 share_cell(int((part["verdict"] == verdict).sum()), len(part))
                 for part, verdict in [*counts, (controls, "differs")]
             ),
-            estimate_cell(largest[0], signed=True) if largest else _NO_ESTIMATE,
+            estimate_cell(largest[0] if largest else None, signed=True),
         )
     return table
 

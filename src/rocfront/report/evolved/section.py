@@ -1,13 +1,12 @@
-"""The report's section on evolved data sets: the gaps, and the parts that other modules compute."""
+"""The section's tables and sentences: the gaps, and the parts that the other modules compute."""
 
 from typing import Any
 
 import pandas as pd
 
-from rocfront.report import evolved_example, evolved_measures, evolved_proposals
-from rocfront.report.evolved_sets import BLIND_WITHIN, CONTROLS, OWN_ERROR_FROM, Evolved
-from rocfront.report.table import Table
-from rocfront.report.tables import estimate_cell
+from rocfront.report.evolved import example, measures, proposals
+from rocfront.report.evolved.sets import BLIND_WITHIN, CONTROLS, OWN_ERROR_FROM, Evolved
+from rocfront.report.table import Table, estimate_cell
 from rocfront.report.wording import with_interval
 from rocfront.study.contenders import PAPER_PAIR
 
@@ -23,12 +22,12 @@ _PROTOCOLS = {
 def tables(evolved: Evolved, contrasts: pd.DataFrame) -> dict[str, Table]:
     """Return the tables of the section, but those that would have no rows."""
     made = {
-        "raway_figure1": evolved_example.example_table(evolved),
+        "raway_figure1": example.example_table(evolved),
         "protocols": protocol_table(evolved),
         "gaps": gap_table(evolved),
-        "proposals": evolved_proposals.proposal_table(evolved),
-        "own_errors": evolved_measures.own_error_table(evolved),
-        "sensitivity": evolved_measures.sensitivity_table(contrasts),
+        "proposals": proposals.proposal_table(evolved),
+        "own_errors": measures.own_error_table(evolved),
+        "sensitivity": measures.sensitivity_table(contrasts),
     }
     return {name: table for name, table in made.items() if table.rows}
 
@@ -38,21 +37,21 @@ def sentences(evolved: Evolved, contrasts: pd.DataFrame) -> dict[str, Any]:
     fixed = ("fixed", *PAPER_PAIR)
     clear = sum(evolved.mean(("strict", *pair), "gap").low > 0 for pair in evolved.pairs)
     return {
-        "verdict": evolved_example.verdict_sentence(evolved),
-        "controls": evolved_example.control_sentence(evolved),
-        "mutations": evolved_example.mutation_sentence(evolved),
+        "verdict": example.verdict_sentence(evolved),
+        "controls": example.control_sentence(evolved),
+        "mutations": example.mutation_sentence(evolved),
         "gaps": f"For {clear} of {len(evolved.pairs)} ordered pairs, evolution finds data on which "
         "the first classifier is clearly ahead on fresh folds.",
         "overstated": f"With our mutation and fixed folds, {evolved.pair_title(*PAPER_PAIR)} "
         f"shows a gap of {with_interval(evolved.mean(fixed, 'gap_seen'))} points of accuracy on "
         f"those folds, and one of {with_interval(evolved.mean(fixed, 'gap'))} on fresh folds.",
-        "proposals": evolved_proposals.proposal_sentences(evolved),
-        "proposal_favoured": evolved_proposals.favoured_title(evolved),
-        "proposal_confidence": evolved_proposals.confidence(evolved),
-        "own_errors": evolved_measures.own_error_sentence(evolved, contrasts),
-        "answer": evolved_measures.answer(evolved, contrasts),
-        "solved_from": evolved_example.SOLVED_FROM,
-        "failed_up_to": evolved_example.FAILED_UP_TO,
+        "proposals": proposals.proposal_sentences(evolved),
+        "proposal_favoured": proposals.favoured_title(evolved),
+        "proposal_confidence": proposals.confidence(evolved),
+        "own_errors": measures.own_error_sentence(evolved, contrasts),
+        "answer": measures.answer(evolved, contrasts),
+        "solved_from": example.SOLVED_FROM,
+        "failed_up_to": example.FAILED_UP_TO,
         "blind_within": BLIND_WITHIN,
         "own_error_from": OWN_ERROR_FROM,
     }

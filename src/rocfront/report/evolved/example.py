@@ -4,9 +4,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from rocfront.io.documents import Document
-from rocfront.report.evolved_sets import CONTROLS, Evolved, Key, share_cell
-from rocfront.report.table import Table
-from rocfront.report.tables import estimate_cell
+from rocfront.report.evolved.sets import CONTROLS, Evolved, Key, share_cell
+from rocfront.report.table import Table, estimate_cell
 from rocfront.report.wording import number, with_interval
 from rocfront.study.contenders import LONGER, PAPER_PAIR
 
