@@ -5,7 +5,7 @@ import pytest
 
 from rocfront.assessment.forward import calibrate_on_latest, forward_partitions
 from rocfront.assessment.partitions import Partition
-from rocfront.assessment.timeline import days_covered, rows_per_day
+from rocfront.assessment.timeline import day_warnings, days_covered, hourly_shares, rows_per_day
 from rocfront.base.request import Request
 from rocfront.errors import RocfrontError
 
@@ -54,6 +54,26 @@ def test_a_day_counts_once_whatever_its_hours(hours):
     times = np.add.outer(np.arange(19_000, 19_010), np.array(hours) / 24).ravel()
     assert days_covered(times) == pytest.approx(10)
     assert rows_per_day(times) == pytest.approx(len(hours))
+
+
+@pytest.mark.parametrize(
+    ("hours", "rows", "covered", "unaided"),
+    [
+        (range(24), 6, 0.25, 1),
+        (range(24), 36, 1.5, 1.5),
+        (range(9, 17), 4, 0.5, 1),
+        (range(9, 17), 8, 1, 1),
+        (range(9, 17), 20, 2.5, 2.5),
+    ],
+)
+def test_a_part_of_a_day_counts_for_its_share_of_the_rows(hours, rows, covered, unaided):
+    times = np.add.outer(np.arange(19_000, 19_010), np.array(hours) / 24).ravel()
+    hourly, part = hourly_shares(times), times[:rows]
+    assert days_covered(part, hourly=hourly) == pytest.approx(covered)
+    assert days_covered(part) == pytest.approx(unaided)
+    assert not day_warnings(part, "t", hourly)
+    assert bool(day_warnings(part, "t")) == (unaided == 1)
+    assert days_covered(part // 1, hourly=hourly) == np.ceil(covered)
 
 
 def test_the_volume_is_that_of_the_latest_weeks():

@@ -204,3 +204,19 @@ def test_a_limit_outside_the_interval_is_not_said_to_hold(check):
     fpr_low = check(july)[1]["observed"]["fpr_interval"][0]
     shown = check(july, "--max-fpr", 0.95 * fpr_low, as_json=False)[1]
     assert "missed, but tolerated" in shown and "No checked rate is worse" not in shown
+
+
+def test_a_morning_is_a_part_of_a_day(check, tmp_path):
+    def timed(month, rows, span):
+        times = pd.date_range(f"2024-{month}-1", periods=rows, freq=pd.Timedelta(span) / rows)
+        return payments(month, rows).assign(day=times.strftime("%Y-%m-%d %H:%M"))
+
+    june, model, new = (tmp_path / name for name in ("june.csv", "m.json", "new.json"))
+    timed(6, 960, "4D").to_csv(june, index=False)
+    flags = "--model rule --max-conditions 1 --folds 2 --time day --max-alerts-per-day 30"
+    assert main(["fit", str(june), *flags.split(), "-o", str(model)]) == 0
+    _, result = check(timed(7, 240, "6h"), "-o", new, model=model)
+    assert result["data"]["days"] == pytest.approx(0.25)
+    assert ("alerts_per_day", "goal") in broken(result)
+    assert result["new_point"]["alerts_per_day"] <= 30
+    assert check(timed(8, 120, "12h"), model=new)[1]["data"]["days"] == pytest.approx(0.5)

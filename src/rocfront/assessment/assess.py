@@ -7,10 +7,11 @@ from rocfront.assessment.breakdown import Slice, by_subgroup
 from rocfront.assessment.budgets import Budget, budget_goals
 from rocfront.assessment.contenders import Decisions, assess_decisions
 from rocfront.assessment.cross_validation import Fit, FoldResult, Progress, cross_validate
-from rocfront.assessment.monitoring.promise import with_promise, with_rows
+from rocfront.assessment.monitoring.promise import with_hours, with_promise, with_rows
 from rocfront.assessment.outcome import Assessment
 from rocfront.assessment.plan import Plan, make_plan
 from rocfront.assessment.procedure import Procedure
+from rocfront.assessment.timeline import hourly_shares
 from rocfront.assessment.training_data import TrainingData
 from rocfront.base.operating_point import OperatingPoint, point_internals
 from rocfront.base.request import Request
@@ -110,6 +111,8 @@ def _assess(
     if calibration is not None:
         matrix = point_internals(point).model.encoding.columns.transform(dataset.X, warn=False)
         point = with_rows(point, matrix, plan.sample.y, calibration)
+    if roles.times is not None and roles.dated:
+        point = with_hours(point, hourly_shares(roles.times))
     names = {role: getattr(roles.names, role) for role in ("time", "weight", "amount")}
     by_fold_counts = [fold.confusion for fold in by_fold]
     basis = "later periods of the training file" if plan.scheme == "forward" else "held-out folds"

@@ -86,12 +86,14 @@ def by_period(
     dated: bool,
     scores: Floats | None = None,
     prevalence: float | None = None,
+    hourly: Floats | None = None,
 ) -> list[Slice]:
     """Return the outcomes in a few periods: days, weeks, months or years if `times` are dates."""
     periods, slices = _periods(times, dated), []
     for period in np.unique(periods):
         span = times[periods == period]
-        name, days = format_span(span, dated), days_covered(span, times) if dated else None
+        name = format_span(span, dated)
+        days = days_covered(span, times, hourly) if dated else None
         slices.append(Slice.of(name, periods == period, sample, alerts, scores, prevalence, days))
     return slices
 

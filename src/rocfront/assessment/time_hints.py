@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rocfront.arrays import Floats
-from rocfront.assessment.timeline import gap_warnings
+from rocfront.assessment.timeline import day_warnings
 from rocfront.tables.dataset import Dataset
 from rocfront.tables.quoting import quote_values
 
@@ -16,7 +16,7 @@ _IDENTIFIER = re.compile(r"(?i:(?:^|[\W_])id$)|[a-z]I[dD]$")
 
 
 def time_warnings(dataset: Dataset) -> list[str]:
-    """Return a hint at an unused timestamp, or warnings of gaps and of features that tell time."""
+    """Return a hint at an unused timestamp, or warnings about the dates and the features."""
     X, times = dataset.X, dataset.roles.times
     kinds = {name: source.kind for name, source in dataset.sources.items()}
     messages = []
@@ -29,7 +29,7 @@ def time_warnings(dataset: Dataset) -> list[str]:
             )
         clocks = []
     else:
-        messages += gap_warnings(times, dataset.roles.names.time) if dataset.roles.dated else []
+        messages += day_warnings(times, dataset.roles.names.time) if dataset.roles.dated else []
         clocks = [n for n in X if kinds[n] != "category" and _follows(X[n].to_numpy(), times)]
     if clocks:
         messages.append(

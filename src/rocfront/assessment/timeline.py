@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rocfront.arrays import Floats
+from rocfront.arrays import Counts, Floats
 
 # The share of the rows, the latest ones, whose volume is taken for that of the coming days.
 _RECENT_SHARE, _MIN_RECENT_DAYS, _WEEK = 1 / 3, 28, 7
@@ -10,6 +10,8 @@ _RECENT_SHARE, _MIN_RECENT_DAYS, _WEEK = 1 / 3, 28, 7
 _MIN_GAP_DAYS, _MIN_GAP_SHARE, _MIN_GAP_STEPS = 14, 0.15, 10
 # Without this many rows, and days that have some, an empty stretch could be chance.
 _MIN_ROWS, _MIN_DAYS = 200, 5
+# In days. It is far less than a second, and far more than the rounding error of a time.
+_ROUNDING = 1e-8
 
 
 def gaps(times: Floats) -> list[tuple[float, float]]:
@@ -30,35 +32,56 @@ def gaps(times: Floats) -> list[tuple[float, float]]:
     return sorted(found)
 
 
-def gap_warnings(times: Floats, column: str | None) -> list[str]:
-    """Return a warning of each of the `gaps` in a column of dates."""
-    return [
+def day_warnings(times: Floats, column: str | None, hourly: Floats | None = None) -> list[str]:
+    """Return a warning of each way in which `days_covered` may miscount a column of dates."""
+    messages = [
         f"{column!r} has no row between {format_span(np.array(gap), True).replace('to', 'and')}, "
         "so figures per day leave those days out. Check that the dates on both sides are real."
         for gap in gaps(times)
     ]
+    if 0 < (span := np.ptp(times)) < 23 / 24 and not _is_described(times, hourly):
+        messages.append(
+            f"{column!r} spans {24 * span:.2g} hours, which count as a whole day. If a day has "
+            "more rows than these, figures per day are too low: give whole days."
+        )
+    return messages
 
 
-def days_covered(times: Floats, whole: Floats | None = None) -> float:
+def hourly_shares(times: Floats) -> Floats | None:
+    """Return the share of the rows in each hour of the day, if `times` can show that."""
+    if np.ptp(times) < 1 or np.ptp(times % 1) < _ROUNDING:
+        return None
+    hours = _hours(_whole_days(times))
+    return np.bincount(hours, minlength=24) / len(hours)
+
+
+def days_covered(times: Floats, whole: Floats | None = None, hourly: Floats | None = None) -> float:
     """Return the number of days from the first of `times` to the last.
 
-    A part of a day counts for the share of a day's rows that falls into those hours, as `whole`
-    shows it. So office hours make a whole day, and so does a date without a time. The `gaps` of
-    `whole` do not count.
+    A part of a day counts for the share of a day's rows that falls into those hours. So office
+    hours make a whole day, and so does a date without a time. `whole` shows those shares, unless it
+    is shorter than a week and the `hourly_shares` of earlier rows are given. Its `gaps` do not
+    count.
     """
     whole = times if whole is None else whole
-    hours, first, last = whole % 1, times.min(), times.max()
+    first, last = times.min(), times.max()
     empty = sum(end - start - 1 for start, end in gaps(whole) if first < start + 1 and end <= last)
     days = last // 1 - first // 1 - empty
-    return float(days + np.mean(hours <= last % 1) - np.mean(hours < first % 1))
+    if hourly is not None and np.ptp(whole) < _WEEK and _is_described(whole, hourly):
+        first_hour, last_hour = _hours(np.array([first, last]))
+        return float(days + hourly[: last_hour + 1].sum() - hourly[:first_hour].sum())
+    clock = _whole_days(whole) % 1
+    return float(days + np.mean(clock <= last % 1) - np.mean(clock < first % 1))
 
 
-def rows_per_day(times: Floats, weights: Floats | None = None) -> float:
+def rows_per_day(
+    times: Floats, weights: Floats | None = None, hourly: Floats | None = None
+) -> float:
     """Return the daily number of rows to expect next: that of the latest whole weeks.
 
     Those weeks hold about a third of the rows, and are at least four.
     """
-    covered = days_covered(times)
+    covered = days_covered(times, hourly=hourly)
     times = times - sum((end - start - 1) * (times >= end) for start, end in gaps(times))
     last = times.max()
     span = max(last - np.quantile(times, 1 - _RECENT_SHARE), _MIN_RECENT_DAYS)
@@ -78,3 +101,21 @@ def format_span(times: Floats, dated: bool) -> str:
     is_short = ends[1] - ends[0] < 0.5 and (times % 1).any()
     texts = np.datetime_as_string(seconds, "m" if is_short else "D")
     return " to ".join(dict.fromkeys(text.replace("T", " ") for text in texts))
+
+
+def _hours(times: Floats) -> Counts:
+    return ((times + _ROUNDING) % 1 * 24).astype(np.int64)
+
+
+def _whole_days(times: Floats) -> Floats:
+    """Cut a few days' `times` to whole days, so that no hour counts more often than another."""
+    if not 1 <= (span := np.ptp(times)) < _WEEK:
+        return times
+    return times[times < times.min() + span // 1 - _ROUNDING]
+
+
+def _is_described(times: Floats, hourly: Floats | None) -> bool:
+    """Return whether `times` have times of day, mostly in hours for which `hourly` has rows."""
+    if hourly is None or np.ptp(times % 1) < _ROUNDING:
+        return False
+    return bool(np.mean(hourly[_hours(times)] > 0) >= 0.5)

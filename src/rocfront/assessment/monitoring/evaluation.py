@@ -20,13 +20,12 @@ from rocfront.assessment.monitoring.promise import (
     promise_of,
     saved_goal,
     saved_profile,
-    saved_roles,
     saved_sketch,
 )
 from rocfront.assessment.monitoring.result import Evaluation
 from rocfront.assessment.monitoring.rethreshold import request_on, rethreshold
 from rocfront.assessment.partitions import Partition
-from rocfront.assessment.timeline import days_covered, gap_warnings
+from rocfront.assessment.timeline import day_warnings, days_covered
 from rocfront.base.encoding import checksum
 from rocfront.base.model import CrispModel
 from rocfront.base.operating_point import OperatingPoint, point_internals, point_record
@@ -72,7 +71,7 @@ def evaluate(
     wanted = goal._replace(prevalence=saved.prevalence) if goal.is_set else saved
     if choose_new and not wanted.is_set:
         raise RocfrontError("The model has no saved goal. Give -o one, such as --max-fpr 0.05.")
-    rows = read_new_rows(model, choice, path, saved_roles(point), roles, options)
+    rows = read_new_rows(point, path, roles, options)
     if goal.is_set:
         # A goal that was given must be possible on this file; a saved one is passed over.
         request_on(goal, rows)
@@ -104,11 +103,10 @@ def _check(
 ) -> Evaluation:
     """Return the overall rates, their tests and the drift."""
     (model, choice), promise = point_internals(point), promise_of(point)
-    notes, warnings, times = [*rows.notes], [*rows.warnings], rows.roles.times
-    days = None
-    if times is not None and rows.roles.dated:
-        days = days_covered(times)
-        warnings += gap_warnings(times, rows.roles.names.time)
+    notes, warnings, days = [*rows.notes], [*rows.warnings], None
+    if rows.dates is not None:
+        days = days_covered(rows.dates, hourly=rows.hourly)
+        warnings += day_warnings(rows.dates, rows.roles.names.time, rows.hourly)
     overall, confusion, sample = Confusion.of(alerts, rows.sample), None, None
     if rows.target is not None:
         sample = rows.sample[rows.labelled]
@@ -244,7 +242,8 @@ def _break_down(evaluation: Evaluation, rows: NewRows, alerts: Booleans) -> Eval
     prevalence = evaluation.goal.prevalence if has_labels else None
     days, periods = evaluation.labelled_days if has_labels else evaluation.days, []
     if roles.times is not None:
-        periods = by_period(sample, alerts, roles.times[kept], roles.dated, scores, prevalence)
+        times = roles.times[kept]
+        periods = by_period(sample, alerts, times, roles.dated, scores, prevalence, rows.hourly)
         if not kept.all():
             # Some of a period's alerts are not among its labelled rows.
             periods = [period._replace(days=None) for period in periods]

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from rocfront.arrays import Booleans, Floats
+from rocfront.assessment.monitoring.promise import saved_hours, saved_roles
 from rocfront.base.encoding import Encoding
-from rocfront.base.model import FittedModel
+from rocfront.base.operating_point import OperatingPoint, point_internals
 from rocfront.base.predictor import Predictor
 from rocfront.base.sample import checked_sample
 from rocfront.errors import RocfrontError, counted
@@ -58,6 +59,8 @@ class NewRows:
         All the rows, in which an unlabelled one stands as a negative.
     roles : RoleColumns
     notes, warnings : list of str
+    hourly : ndarray or None
+        The share of a day's rows that the point expects in each hour.
     """
 
     matrix: Floats
@@ -71,21 +74,23 @@ class NewRows:
     roles: RoleColumns
     notes: list[str]
     warnings: list[str]
+    hourly: Floats | None
+
+    @property
+    def dates(self) -> Floats | None:
+        """The rows' times, if they are dates."""
+        return self.roles.times if self.roles.dated else None
 
 
 def read_new_rows(
-    model: FittedModel,
-    choice: Any,
-    path: str,
-    saved: dict[str, str | None],
-    roles: Roles,
-    options: dict[str, Any],
+    point: OperatingPoint, path: str, roles: Roles, options: dict[str, Any]
 ) -> NewRows:
-    """Read a file for the operating point `choice`.
+    """Read a file for `point`.
 
-    `saved` names the columns that had each role when the point was chosen; the file may lack
-    them. `roles` and the `options` "target" and "group" override them, and those must exist.
+    The file may lack the columns that had a role when the point was chosen. `roles` and the
+    `options` "target" and "group" override them, and those must exist.
     """
+    (model, choice), saved = point_internals(point), saved_roles(point)
     options, columns = dict(options), model.encoding.columns
     given = {role: options.pop(role, None) for role in ("target", "group")}
     given |= {role: getattr(roles, role) for role in ("time", "weight", "amount")}
@@ -139,6 +144,7 @@ def read_new_rows(
         role_columns,
         list(dict.fromkeys(raw.notes)),
         list(dict.fromkeys(raw.warnings)),
+        saved_hours(point),
     )
 
 

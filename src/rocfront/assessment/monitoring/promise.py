@@ -99,6 +99,17 @@ def with_rows(
     )
 
 
+def with_hours(point: OperatingPoint, hourly: Floats | None) -> OperatingPoint:
+    """Return `point` with the share of a day's rows in each hour, if that is known."""
+    return point if hourly is None else with_record(point, hours=hourly.tolist())
+
+
+def saved_hours(point: OperatingPoint) -> Floats | None:
+    """Return the shares that `with_hours` saved."""
+    saved = point_record(point).get("hours")
+    return None if saved is None else np.array(saved, dtype=float)
+
+
 def saved_sketch(point: OperatingPoint) -> TrainingSketch | None:
     """Return what recognises the calibration rows that chose `point`, if any did."""
     saved = point_record(point).get("sketch")

@@ -5,7 +5,12 @@ import numpy as np
 from rocfront.arrays import Floats
 from rocfront.assessment.goal import Goal
 from rocfront.assessment.monitoring.new_rows import NewRows
-from rocfront.assessment.monitoring.promise import saved_profile, with_promise, with_rows
+from rocfront.assessment.monitoring.promise import (
+    saved_profile,
+    with_hours,
+    with_promise,
+    with_rows,
+)
 from rocfront.assessment.timeline import rows_per_day
 from rocfront.base.operating_point import OperatingPoint, point_internals
 from rocfront.base.profile import profile_of
@@ -23,9 +28,9 @@ _FOLDS = 5
 
 def request_on(goal: Goal, rows: NewRows) -> Request:
     """Return `goal` as the estimators take it, at the daily volume of these rows."""
-    times, weights = rows.roles.times, rows.roles.weights
-    is_dated = times is not None and rows.roles.dated
-    return goal.request(rows_per_day(times, weights) if times is not None and is_dated else None)
+    if rows.dates is None:
+        return goal.request()
+    return goal.request(rows_per_day(rows.dates, rows.roles.weights, rows.hourly))
 
 
 def rethreshold(point: OperatingPoint, goal: Goal, rows: NewRows) -> OperatingPoint:
@@ -52,6 +57,7 @@ def rethreshold(point: OperatingPoint, goal: Goal, rows: NewRows) -> OperatingPo
     roles = {role: getattr(rows.roles.names, role) for role in ("time", "weight", "amount")}
     roles |= {"target": rows.target, "group": rows.group, "positive": rows.positive}
     chosen = with_promise(chosen, goal, roles, held_out, folds, "held-out calibration rows")
+    chosen = with_hours(chosen, rows.hourly)
     profile, earlier = profile_of(rows.matrix, rows.sample, columns), saved_profile(point)
     if profile and earlier:
         profile = tuple(earlier[j] if j in rows.absent else new for j, new in enumerate(profile))
