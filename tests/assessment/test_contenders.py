@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 import rocfront
 from rocfront.assessment import baselines
 from rocfront.assessment.contenders import Decisions, assess_decisions
-from rocfront.assessment.cross_validation import Fit
+from rocfront.assessment.cross_validation import PlannedFit
 from rocfront.assessment.partitions import make_partitions
 from rocfront.assessment.verdicts import verdicts
 from rocfront.base.request import Request
@@ -24,7 +24,7 @@ def decide(scores):
 
 
 def folds_of(y):
-    return [Fit(part, REQUEST) for part in make_partitions(y, None, 3, REQUEST, 0)[1:]]
+    return [PlannedFit(part, REQUEST) for part in make_partitions(y, None, 3, REQUEST, 0)[1:]]
 
 
 def test_without_folds_the_tests_are_delongs_and_mcnemars():

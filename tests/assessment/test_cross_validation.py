@@ -21,7 +21,7 @@ def test_folds_equal_a_sequential_loop_on_any_number_of_cores(cores, monkeypatch
     X = pd.DataFrame(rng.normal(size=(200, 2)), columns=["a", "b"])
     y = (X["a"] + rng.normal(size=200) > 0).to_numpy()
     model, parts = rocfront.BooleanRuleClassifier(2), make_partitions(y, None, 2, REQUEST, 0)
-    fits = [cross_validation.Fit(part, REQUEST, [Request(0.3)]) for part in parts]
+    fits = [cross_validation.PlannedFit(part, REQUEST, [Request(0.3)]) for part in parts]
     _, folds = cross_validation.cross_validate(model, X, y, Sample(y), fits)
     for (train, _, test), fold in zip(parts[1:], folds, strict=True):
         fitted = clone(model).fit(X.iloc[train], y[train])

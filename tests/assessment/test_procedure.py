@@ -9,7 +9,7 @@ from rocfront.assessment.assess import fit_and_assess
 from rocfront.assessment.goal import Goal
 from rocfront.assessment.partitions import ClassTooSmallError
 from rocfront.assessment.procedure import Procedure
-from rocfront.assessment.results import limit_violation, summarise
+from rocfront.assessment.summary import limit_violation, summarise
 from rocfront.assessment.training_data import read_training_data
 
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from rocfront.assessment.training_data import NoNumericColumnsError, read_training_data
+from rocfront.assessment.training_data import read_training_data
+from rocfront.errors import RocfrontError
 
 
 def write(folder, negative="no", positive="yes"):
@@ -28,15 +29,12 @@ def test_labels_keep_their_spelling_and_type(written, expected, tmp_path):
 
 
 def test_numeric_only_drops_categorical_features_even_if_kept(tmp_path):
-    dropped = []
-    data = read_training_data(
-        write(tmp_path), numeric_only=True, on_drop=dropped.extend, keep=["shop"]
-    )
+    with pytest.warns(UserWarning, match="drops 1 column of categories, such as 'shop'"):
+        data = read_training_data(write(tmp_path), numeric_only=True, keep=["shop"])
     assert list(data.dataset.X) == ["amount"]
-    assert dropped == ["shop"]
     assert [column["name"] for column in data.dataset.description["dropped"]] == ["shop"]
 
 
 def test_numeric_only_needs_a_numeric_feature(tmp_path):
-    with pytest.raises(NoNumericColumnsError):
+    with pytest.raises(RocfrontError, match="--model rule"):
         read_training_data(write(tmp_path), numeric_only=True, drop=["amount"])

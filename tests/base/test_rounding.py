@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from estimator_cases import estimator
 
-from rocfront.assessment.results import limit_violation
+from rocfront.assessment.summary import limit_violation
 from rocfront.roc import guarantee
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import Sample

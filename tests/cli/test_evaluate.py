@@ -98,7 +98,7 @@ def test_a_file_without_labels_gets_its_alerts_and_drift(check):
         assert code == 0 and result["observed"] is None and len(result["drift"]) == 3
         assert {period["fpr"] for period in result["periods"]} == {None}
     code, text = check(table.assign(risk=july["risk"] / 100), "--by", "shop", as_json=False)
-    assert code == 3 and "The alert rate is 0," in text and "FPR" not in text
+    assert code == 3 and "The alert rate is 0.000," in text and "FPR" not in text
     code, text = check(july.drop(columns="fraud"), "--target", "fraud")
     assert code == 1 and "no column 'fraud'" in text
 
@@ -217,6 +217,7 @@ def test_a_morning_is_a_part_of_a_day(check, tmp_path):
     assert main(["fit", str(june), *flags.split(), "-o", str(model)]) == 0
     _, result = check(timed(7, 240, "6h"), "-o", new, model=model)
     assert result["data"]["days"] == pytest.approx(0.25)
+    assert result["periods"][0]["name"] == "2024-07-01 00:00 to 05:58"
     assert ("alerts_per_day", "goal") in broken(result)
     assert result["new_point"]["alerts_per_day"] <= 30
     assert check(timed(8, 120, "12h"), model=new)[1]["data"]["days"] == pytest.approx(0.5)

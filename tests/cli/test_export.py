@@ -63,7 +63,7 @@ def test_exports_of_a_converted_column(text, tmp_path, capsys):
             engine.load_as_text(path)
             assert (engine.decide(out), err) == ([LABELS], "")
 
-    assert main(["export", model, "--to", "python", "-o", str(tmp_path / "rule.py")]) == 0
+    assert main(["export", model, "-o", str(tmp_path / "rule.py")]) == 0
     rows = csv.DictReader(path.read_text().splitlines())
     assert in_python((tmp_path / "rule.py").read_text("ascii"), list(rows)) == LABELS
 

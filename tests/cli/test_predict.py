@@ -57,6 +57,11 @@ def predict(model, tmp_path, monkeypatch, capsys):
     return run
 
 
+def test_csv_under_another_formats_name_gets_a_warning(predict):
+    assert "holds plain CSV" in predict(HEADER + FILLER, "-o", "out.xlsx").err
+    assert "warning" not in predict(None, "-o", "out.csv").err
+
+
 def decisions(streams):
     return "".join(row["prediction"] for row in csv.DictReader(io.StringIO(streams.out)))
 

@@ -13,8 +13,8 @@ Start with `assess.fit_and_assess`, which is what ``rocfront fit`` runs. In orde
 - `cross_validation` fits the final model and one per fold in parallel, and predicts the folds.
 - `baselines` predicts the same rows by simpler means, and `contenders` tests the model against
   them. `breakdown` counts by period and subgroup, and `budgets` at other limits.
-- `outcome` is the typed result, and `verdicts` puts its comparisons into words.
-- `results` summarises all of that as JSON data.
+- `result` holds all of that, and `summary` turns it into JSON data. `verdicts` puts its comparisons
+  into sentences, with the names and number formats of `wording`.
 
 The others stand apart. `monitoring` is what ``rocfront evaluate`` runs, `comparison` holds
 `rocfront.compare`, and `curves` has the model card's curves with their intervals. `intervals` holds

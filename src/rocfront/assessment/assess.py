@@ -6,11 +6,11 @@ from rocfront.assessment.baselines import standard_baselines, user_baseline
 from rocfront.assessment.breakdown import Slice, by_subgroup
 from rocfront.assessment.budgets import Budget, budget_goals
 from rocfront.assessment.contenders import Decisions, assess_decisions
-from rocfront.assessment.cross_validation import Fit, FoldResult, Progress, cross_validate
+from rocfront.assessment.cross_validation import FoldResult, OnProgress, PlannedFit, cross_validate
 from rocfront.assessment.monitoring.promise import with_hours, with_promise, with_rows
-from rocfront.assessment.outcome import Assessment
-from rocfront.assessment.plan import Plan, make_plan
+from rocfront.assessment.plan import ValidationPlan, make_plan
 from rocfront.assessment.procedure import Procedure
+from rocfront.assessment.result import Assessment
 from rocfront.assessment.timeline import hourly_shares
 from rocfront.assessment.training_data import TrainingData
 from rocfront.base.operating_point import OperatingPoint, point_internals
@@ -23,7 +23,7 @@ def fit_and_assess(
     procedure: Procedure,
     data: TrainingData,
     folds: int | None = None,
-    progress: Progress | None = None,
+    progress: OnProgress | None = None,
 ) -> Assessment:
     """Apply `procedure` to the whole table, and to the training rows of each fold.
 
@@ -59,7 +59,7 @@ def fit_and_assess(
 def _assess(
     procedure: Procedure,
     dataset: Dataset,
-    plan: Plan,
+    plan: ValidationPlan,
     point: OperatingPoint,
     results: list[FoldResult],
 ) -> Assessment:
@@ -127,7 +127,6 @@ def _assess(
         group=dataset.layout.group,
         scheme=plan.scheme,
         sample=sample,
-        fold_of=fold_of,
         days=days,
         probabilities=np.concatenate(probabilities) if probabilities else None,
         model=model,
@@ -138,7 +137,7 @@ def _assess(
     )
 
 
-def _with_default_goal(fit: Fit, procedure: Procedure) -> Fit:
+def _with_default_goal(fit: PlannedFit, procedure: Procedure) -> PlannedFit:
     """State what the estimator's default point aims at, so that baselines can aim at it too."""
     if procedure.goal.is_set or procedure.has_rule:
         return fit

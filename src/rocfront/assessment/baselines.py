@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from rocfront import roc
 from rocfront.arrays import Floats
 from rocfront.assessment.contenders import Decisions, Kind, alert_benefits
-from rocfront.assessment.cross_validation import Fit
+from rocfront.assessment.cross_validation import PlannedFit
 from rocfront.assessment.partitions import Indices
 from rocfront.base.guaranteed import guaranteed_threshold
 from rocfront.base.request import Request
@@ -34,11 +34,11 @@ _LOWEST = -1e300
 
 
 # Given a fold, it returns a score for every row of the table, and a word on what it learnt.
-_Scorer = Callable[[Fit], tuple[Floats, str]]
+_Scorer = Callable[[PlannedFit], tuple[Floats, str]]
 
 
 def user_baseline(
-    baseline: Baseline, sample: Sample, folds: Sequence[Fit], is_feature: bool = False
+    baseline: Baseline, sample: Sample, folds: Sequence[PlannedFit], is_feature: bool = False
 ) -> Decisions:
     """Return the decisions of the user's flag as it is, or of their score at the goal."""
     notes = []
@@ -59,7 +59,9 @@ def user_baseline(
     return decisions._replace(note="; ".join(notes) or None)
 
 
-def standard_baselines(X: pd.DataFrame, sample: Sample, folds: Sequence[Fit]) -> list[Decisions]:
+def standard_baselines(
+    X: pd.DataFrame, sample: Sample, folds: Sequence[PlannedFit]
+) -> list[Decisions]:
     """Return the decisions of the best column and of a logistic regression, if they can be had."""
     scorers: list[tuple[str, Kind, _Scorer]] = [
         ("best column", "column", lambda fold: _best_column(X, sample, fold)),
@@ -95,7 +97,7 @@ def threshold_for(scores: Floats, sample: Sample, request: Request) -> float:
 
 
 def _cross_validate(
-    name: str, kind: Kind, scorer: _Scorer, sample: Sample, folds: Sequence[Fit]
+    name: str, kind: Kind, scorer: _Scorer, sample: Sample, folds: Sequence[PlannedFit]
 ) -> tuple[Decisions, Counter[str]]:
     scores, alerts, learnt = [], [], Counter[str]()
     for fold in folds:
@@ -113,7 +115,7 @@ def _cross_validate(
     return Decisions(name, kind, np.concatenate(scores), np.concatenate(alerts)), learnt
 
 
-def _oriented(values: Floats, sample: Sample, fold: Fit) -> tuple[Floats, str]:
+def _oriented(values: Floats, sample: Sample, fold: PlannedFit) -> tuple[Floats, str]:
     """Return `values` or their negatives, whichever rises towards the training positives."""
     train = fold.partition.train
     known = train[~np.isnan(values[train])]
@@ -121,7 +123,7 @@ def _oriented(values: Floats, sample: Sample, fold: Fit) -> tuple[Floats, str]:
     return _missing_last(-values if is_lower else values), "lower" if is_lower else "higher"
 
 
-def _best_column(X: pd.DataFrame, sample: Sample, fold: Fit) -> tuple[Floats, str]:
+def _best_column(X: pd.DataFrame, sample: Sample, fold: PlannedFit) -> tuple[Floats, str]:
     """Return the column that serves the goal best, of those with the highest AUCs."""
     train, request = fold.partition.train, fold.request._replace(confidence=None)
     few = _thinned(train, sample, _MAX_RANKED_ROWS)
@@ -144,7 +146,7 @@ def _best_column(X: pd.DataFrame, sample: Sample, fold: Fit) -> tuple[Floats, st
     return best[1:]
 
 
-def _logistic(X: pd.DataFrame, sample: Sample, fold: Fit) -> tuple[Floats, str]:
+def _logistic(X: pd.DataFrame, sample: Sample, fold: PlannedFit) -> tuple[Floats, str]:
     """Fit on standardised numbers, indicators of missing values, and one-hot categories."""
     train, encoders = fold.partition.train, []
     for name in X:

@@ -25,13 +25,13 @@ from rocfront.roc.candidates import UnattainableError
 from rocfront.roc.counts import Sample
 from rocfront.threads import ignoring_warnings, single_threaded_blas
 
-Progress = Callable[[int, int], None]
+OnProgress = Callable[[int, int], None]
 
 # Each concurrent fit holds its own copies of the table, so a large table gets fewer workers.
 _MAX_CONCURRENT_CELLS = 50_000_000
 
 
-class Fit(NamedTuple):
+class PlannedFit(NamedTuple):
     """The rows of one fit, its goal, and other goals to count its test rows at."""
 
     partition: Partition
@@ -46,7 +46,7 @@ class FoldResult(NamedTuple):
     ----------
     scores, alerts : ndarray
     alternatives : list of ndarray
-        The alerts at each of `Fit.alternatives`.
+        The alerts at each of `PlannedFit.alternatives`.
     probabilities : ndarray or None
     """
 
@@ -61,8 +61,8 @@ def cross_validate(
     X: pd.DataFrame,
     labels: NDArray[Any],
     sample: Sample,
-    fits: Sequence[Fit],
-    progress: Progress | None = None,
+    fits: Sequence[PlannedFit],
+    progress: OnProgress | None = None,
 ) -> tuple[OperatingPoint, list[FoldResult]]:
     """Fit a clone of `estimator` for each of `fits`, and select the point that it asks for.
 
@@ -75,7 +75,7 @@ def cross_validate(
     labels : ndarray of shape (n_samples,)
     sample : Sample
         The weights, groups and amounts of the same rows.
-    fits : sequence of Fit
+    fits : sequence of PlannedFit
         The first has no test set, and gives the final model.
     progress : callable, optional
         Called with the numbers of finished fits and of all fits: with 0 first, then after each.
@@ -93,17 +93,17 @@ def cross_validate(
         last = len(fits) % workers or workers
         estimator = clone(estimator).set_params(n_jobs=math.ceil(cores / last))
 
-    def fit(job: Fit) -> ROCClassifier:
+    def fit(job: PlannedFit) -> ROCClassifier:
         rows, fitted = job.partition.train, clone(estimator)
         fit_sample(fitted, X.iloc[rows], labels[rows], sample[rows])
         return fitted
 
-    def select_point(fitted: ROCClassifier, job: Fit) -> OperatingPoint:
+    def select_point(fitted: ROCClassifier, job: PlannedFit) -> OperatingPoint:
         rows = job.partition.calibration
         calibration = None if rows is None else (X.iloc[rows], labels[rows], sample[rows])
         return choose(fitted, job.request, calibration, held_out=True)
 
-    def predict(fitted: ROCClassifier, job: Fit) -> FoldResult:
+    def predict(fitted: ROCClassifier, job: PlannedFit) -> FoldResult:
         model = fitted_model(fitted)
         try:
             # A fold's degenerate point shows in its counts. Only the final model warns.

@@ -6,7 +6,7 @@ import numpy as np
 
 from rocfront.arrays import Floats
 from rocfront.assessment.budgets import budget_goals
-from rocfront.assessment.cross_validation import Fit
+from rocfront.assessment.cross_validation import PlannedFit
 from rocfront.assessment.forward import calibrate_on_latest, forward_partitions
 from rocfront.assessment.goal import Goal
 from rocfront.assessment.partitions import (
@@ -23,7 +23,7 @@ from rocfront.roc.counts import Sample
 from rocfront.tables.dataset import Dataset
 
 
-class Plan(NamedTuple):
+class ValidationPlan(NamedTuple):
     """The fits that make and validate a model.
 
     Attributes
@@ -31,7 +31,7 @@ class Plan(NamedTuple):
     sample : Sample
         That of the whole table.
     scheme : {"stratified", "grouped", "forward"}
-    fits : list of Fit
+    fits : list of PlannedFit
         The final model's, then those of the folds.
     fold_names : list of str
     days : list of float or None
@@ -42,13 +42,13 @@ class Plan(NamedTuple):
 
     sample: Sample
     scheme: Literal["stratified", "grouped", "forward"]
-    fits: list[Fit]
+    fits: list[PlannedFit]
     fold_names: list[str]
     days: list[float] | None
     rows_per_day: float | None
 
 
-def make_plan(dataset: Dataset, goal: Goal, folds: int | None, seed: int) -> Plan:
+def make_plan(dataset: Dataset, goal: Goal, folds: int | None, seed: int) -> ValidationPlan:
     """Return folds that go forward in time if the rows have times, and stratified ones if not."""
     roles, y = dataset.roles, dataset.y.to_numpy(dtype=bool)
     sample = checked_sample(y, roles.weights, dataset.group_names, roles.amounts)
@@ -67,17 +67,17 @@ def make_plan(dataset: Dataset, goal: Goal, folds: int | None, seed: int) -> Pla
             # The volume is that of all earlier rows, also those that the fit does not see.
             expected = volume(np.flatnonzero(dates < dates[partition.test].min()))
         alternatives = [other.request(expected) for other in budget_goals(goal)]
-        fits.append(Fit(partition, goal.request(expected), alternatives))
+        fits.append(PlannedFit(partition, goal.request(expected), alternatives))
         if goal.confidence is not None:
             checked_test(fits[-1].request, sample[partition.calibration])
     tests = [partition.test for partition in partitions if partition.test is not None]
     if times is None:
         names = [f"fold {k}" for k in range(1, len(tests) + 1)]
         scheme: Literal["stratified", "grouped"] = "grouped" if sample.clustered else "stratified"
-        return Plan(sample, scheme, fits, names, None, None)
+        return ValidationPlan(sample, scheme, fits, names, None, None)
     names = [format_span(times[test], roles.dated) for test in tests]
     days = None if dates is None else [_days_tested(test, dates, sample) for test in tests]
-    return Plan(sample, "forward", fits, names, days, daily)
+    return ValidationPlan(sample, "forward", fits, names, days, daily)
 
 
 def _partitions(

@@ -99,8 +99,9 @@ def format_span(times: Floats, dated: bool) -> str:
         return " to ".join(dict.fromkeys(f"{end:.12g}" for end in ends))
     seconds = np.round(np.array(ends) * 86_400).astype(np.int64).astype("datetime64[s]")
     is_short = ends[1] - ends[0] < 0.5 and (times % 1).any()
-    texts = np.datetime_as_string(seconds, "m" if is_short else "D")
-    return " to ".join(dict.fromkeys(text.replace("T", " ") for text in texts))
+    first, last = np.datetime_as_string(seconds, "m" if is_short else "D")
+    text = first if first == last else f"{first} to {last.removeprefix(first[:11])}"
+    return text.replace("T", " ")
 
 
 def _hours(times: Floats) -> Counts:

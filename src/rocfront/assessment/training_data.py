@@ -1,10 +1,10 @@
 """Read a table for supervised learning, with its class labels in their original form."""
 
 import re
-from collections.abc import Callable
+import warnings
 from typing import Any, NamedTuple
 
-from rocfront.errors import RocfrontError
+from rocfront.errors import RocfrontError, counted
 from rocfront.tables.cells import as_text
 from rocfront.tables.dataset import Dataset
 from rocfront.tables.reader import read_dataset, read_raw
@@ -30,42 +30,24 @@ class TrainingData(NamedTuple):
     positive_label: Any
 
 
-class NoNumericColumnsError(RocfrontError):
-    """Only numeric features were asked for, and the table has none."""
+def read_training_data(path: str, *, numeric_only: bool = False, **options: Any) -> TrainingData:
+    """Read a labelled table with the `options` of `read_dataset`.
 
-
-def read_training_data(
-    path: str,
-    *,
-    numeric_only: bool = False,
-    on_drop: Callable[[list[str]], None] | None = None,
-    **options: Any,
-) -> TrainingData:
-    """Read a labelled table.
-
-    Parameters
-    ----------
-    path : str
-        The file.
-    numeric_only : bool, default=False
-        Whether to drop the categorical features.
-    on_drop : callable, optional
-        Called with the names of the features that `numeric_only` drops, if there are any.
-    **options
-        Passed to `read_dataset`.
-
-    Raises
-    ------
-    NoNumericColumnsError
-        If `numeric_only` would drop every feature.
+    `numeric_only` is for the combiner, and drops the categorical features with a warning.
     """
     dataset = read_dataset(path, **options)
     categorical = [name for name, dtype in dataset.X.dtypes.items() if dtype.kind not in "biuf"]
     if numeric_only and categorical:
         if len(categorical) == dataset.X.shape[1]:
-            raise NoNumericColumnsError(f"{path} has no numeric features.")
-        if on_drop is not None:
-            on_drop(categorical)
+            raise RocfrontError(
+                f"The combiner needs columns of numeric scores, and {path} has none. "
+                "Use --model rule, which takes categories too."
+            )
+        warnings.warn(
+            f"The combiner takes only numbers, so it drops {counted(len(categorical), 'column')} "
+            f"of categories, such as {categorical[0]!r}. --model rule can use them.",
+            stacklevel=2,
+        )
         # The file is read again so that its description and schema leave these columns out too.
         dataset = read_dataset(path, **_dropping(categorical, options))
         for column in dataset.description["dropped"]:

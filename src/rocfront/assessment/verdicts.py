@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from rocfront.assessment.wording import COUNTS, NAMES, format_count, format_p_value, format_rate
+
 Entry = dict[str, Any]
 
 _SIGNIFICANCE = 0.05
@@ -11,14 +13,6 @@ _CLAIMS = {
     "unclear": "The model is not shown to beat {}",
     "not better": "The model does not beat {}",
     "not comparable": "The model cannot be fairly compared with {}",
-}
-_NAMES = {
-    "tpr": "TPR",
-    "fpr": "FPR",
-    "precision": "precision",
-    "alert_rate": "alert rate",
-    "cost": "cost",
-    "balanced_accuracy": "balanced accuracy",
 }
 
 
@@ -31,25 +25,6 @@ class Statement(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.claim}: {self.evidence}"
-
-
-def format_rate(value: float | None) -> str:
-    """Return a rate with three decimals, or with two digits if it is small."""
-    if value is None:
-        return "-"
-    return f"{value:.3f}" if value == 0 or value >= 0.01 else f"{value:#.2g}"
-
-
-def format_count(value: float) -> str:
-    """Return a count, a sum of weights or an amount, with decimals only if it is small."""
-    return f"{value:,.0f}" if value >= 100 or value == int(value) else f"{value:.3g}"
-
-
-def format_p_value(value: float | None) -> str:
-    """Return a p-value with two significant digits, down to 0.001."""
-    if value is None:
-        return "-"
-    return "<0.001" if value < 0.001 else f"{value:.2f}" if value >= 0.1 else f"{value:.3f}"
 
 
 def verdicts(
@@ -68,7 +43,9 @@ def verdicts(
     others = [baseline for baseline in baselines if baseline["kind"] != "user"]
     # A baseline that is fairly ahead must not hide behind one that is further ahead unfairly.
     others.sort(key=lambda baseline: (baseline["verdict"] != "not better", baseline["advantage"]))
-    figure = _NAMES.get(model["figure"]) or f"{quote(amount or '')} caught"
+    figure = NAMES[model["figure"]]
+    if model["figure"] == "amount_caught":
+        figure = f"{quote(amount or '')} caught"
     statements = []
     for baseline in own + others[:1]:
         name = quote(baseline["name"]) if baseline["kind"] == "user" else f"the {baseline['name']}"
@@ -82,10 +59,10 @@ def _evidence(model: Entry, baseline: Entry, rate: Callable[[float], str]) -> st
         return " against ".join(show(one[key]) for one in (model, baseline))
 
     figure = model["figure"]
-    text = both("value", format_count if figure in ("amount_caught", "cost") else rate)
+    text = both("value", format_count if figure in COUNTS else rate)
     if baseline["verdict"] == "not comparable":
         missed, daily = baseline["missed_limit"], baseline["alerts_per_day"]
-        text += f". That baseline misses the goal: its {_NAMES[missed]} is {rate(baseline[missed])}"
+        text += f". That baseline misses the goal: its {NAMES[missed]} is {rate(baseline[missed])}"
         if missed == "alert_rate" and daily is not None:
             text += f", or {format_count(daily)} alerts a day"
     else:

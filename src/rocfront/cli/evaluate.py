@@ -8,6 +8,8 @@ from rocfront import __version__
 from rocfront.cli.goal_options import add_goal_options, add_role_options, goal_from, roles_from
 from rocfront.cli.options import (
     add_format_options,
+    add_model_argument,
+    check_model_comes_first,
     flags_in_errors,
     options_to_flags,
     table_options,
@@ -45,7 +47,7 @@ def add_parser(subparsers: Any) -> None:
         description=_DESCRIPTION,
         epilog=_EXAMPLES,
     )
-    parser.add_argument("model", metavar="MODEL", help="from 'rocfront fit' or rocfront.save")
+    add_model_argument(parser)
     parser.add_argument("file", metavar="FILE", help="the new rows")
     parser.add_argument(
         "-o", "--output", metavar="NEW_MODEL", help="choose a new point on FILE, and save it here"
@@ -107,8 +109,7 @@ def _card(arguments: argparse.Namespace, evaluation: Any) -> str:
 
 def _check_usage(arguments: argparse.Namespace) -> None:
     error = arguments.parser.error
-    if arguments.file.endswith(".json") and not arguments.model.endswith(".json"):
-        error("the model comes first, and then the table")
+    check_model_comes_first(arguments)
     if arguments.output == "-":
         error("the results go to stdout, so -o needs a file's name")
     if arguments.confidence is not None and arguments.output is None:

@@ -1,18 +1,22 @@
 """The results of ``rocfront evaluate`` as text."""
 
 import textwrap
-from typing import Any
 
 from rocfront.assessment.goal import Goal
 from rocfront.assessment.monitoring.drift import MIN_PSI, ColumnDrift
 from rocfront.assessment.monitoring.result import Evaluation
-from rocfront.assessment.monitoring.wording import RATE_NAMES, check_status, figure_text
-from rocfront.assessment.verdicts import format_count, format_p_value, format_rate
+from rocfront.assessment.monitoring.wording import check_status, format_checked
+from rocfront.assessment.summary import Summary
+from rocfront.assessment.wording import (
+    NAMES,
+    format_count,
+    format_daily,
+    format_p_value,
+    format_rate,
+)
 from rocfront.cli.rate_tables import WIDTH, baseline_table, rate_lines, slice_table, table
 from rocfront.cli.terminal import escape_line
 from rocfront.errors import counted
-
-Summary = dict[str, Any]
 
 _MAX_DRIFT_ROWS = 12
 
@@ -45,7 +49,7 @@ def _rates(evaluation: Evaluation, summary: Summary) -> str:
         lines.append(
             f"{format_count(evaluation.alerts)} alerts, a rate of "
             f"{format_rate(evaluation.alert_rate)} (95% interval {low} to {high})"
-            + ("" if daily is None else f", or {figure_text(daily)} a day")
+            + ("" if daily is None else f", or {format_daily(daily)} a day")
         )
         lines += [f"Of these rows, the {labelled:,} with a label:"] if labelled else []
     if observed is not None:
@@ -65,18 +69,19 @@ def _checks(evaluation: Evaluation) -> str:
     if evaluation.training_rows or not evaluation.checks:
         return ""
     rows = [
-        {
-            "name": f"{RATE_NAMES[check.rate].removeprefix('number of ')} ({check.against})",
-            "of": check,
+        check._asdict()
+        | {
+            "name": f"{NAMES[check.rate].removeprefix('number of ')} ({check.against})",
+            "outcome": check_status(check),
         }
         for check in evaluation.checks
     ]
     columns = {
-        "expected": lambda row: figure_text(row["of"].expected),
-        "when chosen": lambda row: figure_text(row["of"].when_chosen),
-        "now": lambda row: figure_text(row["of"].observed),
-        "p": lambda row: format_p_value(row["of"].p_value),
-        "outcome": lambda row: check_status(row["of"]),
+        "expected": lambda row: format_checked(row["rate"], row["expected"]),
+        "when chosen": lambda row: format_checked(row["rate"], row["when_chosen"]),
+        "now": lambda row: format_checked(row["rate"], row["observed"]),
+        "p": lambda row: format_p_value(row["p_value"]),
+        "outcome": lambda row: row["outcome"],
     }
     promise = evaluation.promise
     basis = f"The promise was counted on {promise.estimated_on}"
@@ -90,7 +95,7 @@ def _alert_table(title: str, slices: list[Summary]) -> str:
         "alerts": lambda row: format_rate(row["alert_rate"]),
     }
     if all(row["alerts_per_day"] is not None for row in slices):
-        columns["alerts/day"] = lambda row: figure_text(row["alerts_per_day"])
+        columns["alerts/day"] = lambda row: format_daily(row["alerts_per_day"])
     return table(title, slices, columns)
 
 
@@ -110,9 +115,12 @@ def _drift(drift: list[ColumnDrift]) -> str:
         "drifted": lambda row: "yes" if row["drifted"] else "no",
     }
     title = f"Drift in {len(drifted):,} of {counted(len(measured), 'column')}"
-    title += f" (a PSI above {MIN_PSI:g}, beyond noise)"
-    rows = [column._asdict() for column in measured if column.name in listed]
-    return table(title, rows, columns) if rows else title
+    title += f" (a PSI beyond noise, and {MIN_PSI:g} more than sampling gives)"
+    if not (rows := [column._asdict() for column in measured if column.name in listed]):
+        return title
+    rest = len(measured) - len(rows)
+    more = f"\n  ({counted(rest, 'other column')}: --json has all)" if rest else ""
+    return table(title, rows, columns) + more
 
 
 def _new_point(point: Summary, amount: str | None, output: str) -> str:

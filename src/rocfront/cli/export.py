@@ -2,12 +2,15 @@
 
 import argparse
 import io
+from pathlib import Path
 from typing import Any
 
-from rocfront.cli.options import add_dialect_option
+from rocfront.cli.options import add_dialect_option, add_model_argument
 from rocfront.cli.output_path import check_output_path
 from rocfront.cli.terminal import print_file
 from rocfront.io.files import write_file
+
+_LANGUAGES = {".sql": "sql", ".py": "python"}
 
 _DESCRIPTION = """\
 Write the rule of a saved model, to read or to run where your data is.
@@ -28,11 +31,11 @@ def add_parser(subparsers: Any) -> None:
         description=_DESCRIPTION,
         epilog=_EXAMPLES,
     )
-    parser.add_argument("model", metavar="MODEL", help="from 'rocfront fit' or rocfront.save")
+    add_model_argument(parser)
     parser.add_argument(
         "--to",
         choices=("text", "sql", "python"),
-        help="the language (default: sql with --dialect, or else text)",
+        help="the language (default: what --dialect or the name in -o implies, or else text)",
     )
     add_dialect_option(parser)
     parser.add_argument(
@@ -46,7 +49,8 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    language = arguments.to or ("sql" if arguments.dialect else "text")
+    implied = _LANGUAGES.get(Path(arguments.output).suffix.lower(), "text")
+    language = arguments.to or ("sql" if arguments.dialect else implied)
     if arguments.dialect and language != "sql":
         arguments.parser.error("--dialect applies only to --to sql")
     if arguments.output != "-":

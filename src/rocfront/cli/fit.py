@@ -86,8 +86,8 @@ def add_parser(subparsers: Any) -> None:
         action=ByColumn,
         type=directions,
         metavar="COLUMN=SIGN",
-        help="a higher value may only speak for the positive class (+1) or only against "
-        "it (-1), as in amount=+1,age=-1; may be repeated",
+        help="a monotonic constraint: as the column rises, the score may only rise (+1) or only "
+        "fall (-1), as in amount=+1,age=-1; may be repeated",
     )
     model.add_argument(
         "--folds",
@@ -113,9 +113,9 @@ def run(arguments: argparse.Namespace) -> int:
     from rocfront.assessment.assess import fit_and_assess
     from rocfront.assessment.partitions import ClassTooSmallError
     from rocfront.assessment.procedure import Procedure
-    from rocfront.assessment.results import summarise
+    from rocfront.assessment.summary import summarise
     from rocfront.assessment.time_hints import time_warnings
-    from rocfront.assessment.training_data import NoNumericColumnsError, read_training_data
+    from rocfront.assessment.training_data import read_training_data
     from rocfront.base.monotonic import check_monotonic
     from rocfront.base.operating_point import point_internals
     from rocfront.cli import fit_messages as messages
@@ -132,16 +132,8 @@ def run(arguments: argparse.Namespace) -> int:
         max_rules=arguments.max_rules,
     )
     with flags_in_errors(), Progress("Reading the table"):
-        try:
-            data = read_training_data(
-                arguments.file,
-                numeric_only=procedure.numeric_only,
-                on_drop=messages.warn_of_dropped_columns,
-                roles=roles_from(arguments),
-                **table_options(arguments),
-            )
-        except NoNumericColumnsError:
-            raise RocfrontError(messages.no_numeric_columns(arguments.file)) from None
+        options = {"roles": roles_from(arguments), **table_options(arguments)}
+        data = read_training_data(arguments.file, numeric_only=procedure.numeric_only, **options)
     data.dataset.description["warnings"] += time_warnings(data.dataset)
     print_message(options_to_flags(data.dataset.summary()))
     if arguments.monotonic:

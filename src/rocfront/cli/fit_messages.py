@@ -6,8 +6,8 @@ import textwrap
 
 from rocfront.assessment.goal import Goal
 from rocfront.assessment.partitions import ClassTooSmallError
-from rocfront.assessment.results import LimitViolation, Summary, limit_violation
-from rocfront.assessment.verdicts import format_count, format_rate
+from rocfront.assessment.summary import LimitViolation, Summary, limit_violation
+from rocfront.assessment.wording import NAMES, format_count, format_rate
 from rocfront.cli.progress import Progress
 from rocfront.cli.rate_tables import WIDTH, baseline_table, rate_lines, slice_table
 from rocfront.cli.terminal import escape_line, print_message
@@ -17,13 +17,6 @@ from rocfront.tables.dataset import Dataset
 _MAX_IMPORTANCES, _MAX_RULE_LINES = 8, 20
 # The FPR from which a point is no filter, and the ratio from which two rates are unlike.
 _NEARLY_ALL, _UNLIKE = 0.95, 1.5
-_RATE_NAMES = {
-    "fpr": "FPR",
-    "tpr": "TPR",
-    "precision": "precision",
-    "alert_rate": "alert rate",
-    "alerts_per_day": "daily number of alerts",
-}
 
 
 def print_progress(progress: Progress, model: str, done: int, total: int) -> None:
@@ -37,22 +30,6 @@ def print_progress(progress: Progress, model: str, done: int, total: int) -> Non
         print_message(line)
     progress.start(
         f"  Waiting for fit {done + 1} of {total}" if done < total else "Fitting the baselines"
-    )
-
-
-def warn_of_dropped_columns(names: list[str]) -> None:
-    """Warn that the combiner drops these categorical columns."""
-    print_message(
-        f"warning: The combiner takes only numbers, so it drops {counted(len(names), 'column')} "
-        f"of categories, such as {names[0]!r}. --model rule can use them."
-    )
-
-
-def no_numeric_columns(path: str) -> str:
-    """Return the error message for a table that the combiner cannot use."""
-    return (
-        f"The combiner needs columns of numeric scores, and {path} has none. "
-        "Use --model rule, which takes categories too."
     )
 
 
@@ -129,11 +106,10 @@ def format_summary(summary: Summary, path: str, *, sql: bool, python: bool) -> s
         parts.append(f"As SQL, for a WHERE clause:\n{summary['rule']['sql']}")
     if python:
         parts.append(f"As Python:\n{summary['rule']['python'].rstrip()}")
-    argument = shlex.quote(f"./{path}" if path.startswith("-") else path)
-    parts.append(
-        f"Saved {escape_line(path)}. To use it:\n"
-        f"  rocfront predict {escape_line(argument)} FILE -o predictions.csv"
-    )
+    argument = escape_line(shlex.quote(f"./{path}" if path.startswith("-") else path))
+    uses = [f"predict {argument} FILE -o predictions.csv", f"evaluate {argument} LATER_FILE"]
+    uses += [f"export {argument} --dialect postgres"] if summary["rule"] else []
+    parts.append("\n  rocfront ".join([f"Saved {escape_line(path)}. To use it:", *uses]))
     return "\n\n".join(parts)
 
 
@@ -150,7 +126,7 @@ def _format_violation(violation: LimitViolation, guaranteed: bool, roles: Summar
         remedy = "Leave a margin if the limit is strict."
     shown = f"{observed:,.1f}" if observed >= 100 else f"{observed:#.{digits}g}"
     return (
-        f"The held-out {_RATE_NAMES[rate]} of {shown} is "
+        f"The held-out {NAMES[rate]} of {shown} is "
         f"{'above the budget' if observed > limit else 'below the goal'} of {limit:g}"
         f"{'' if significant else ', though by no more than chance explains'}. {remedy}"
     )
@@ -221,7 +197,7 @@ def _format_rule(summary: Summary) -> str:
     if len(lines) > _MAX_RULE_LINES:
         more = counted(len(lines) - _MAX_RULE_LINES, "more line")
         flag = "--max-rules" if summary["model"] == "ensemble" else "--max-conditions"
-        lines[_MAX_RULE_LINES:] = [f"({more}: --json has all, and {flag} sets a limit)"]
+        lines[_MAX_RULE_LINES:] = [f"({more}: 'rocfront export' has all, and {flag} sets a limit)"]
     return "\n  ".join([f"Rule: predict {summary['data']['positive']!r} when", *lines])
 
 

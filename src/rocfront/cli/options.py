@@ -32,6 +32,17 @@ class ByColumn(argparse.Action):
         setattr(namespace, self.dest, collected)
 
 
+def add_model_argument(parser: argparse.ArgumentParser) -> None:
+    """Add the saved model, as the first argument."""
+    parser.add_argument("model", metavar="MODEL", help="from 'rocfront fit' or rocfront.save")
+
+
+def check_model_comes_first(arguments: argparse.Namespace) -> None:
+    """Report a usage error if the model and the table are swapped."""
+    if arguments.file.endswith(".json") and not arguments.model.endswith(".json"):
+        arguments.parser.error("the model comes first, and then the table")
+
+
 def add_dialect_option(parser: argparse.ArgumentParser) -> None:
     """Add ``--dialect``."""
     parser.add_argument(

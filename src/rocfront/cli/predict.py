@@ -6,6 +6,8 @@ from typing import IO, TYPE_CHECKING, Any
 
 from rocfront.cli.options import (
     add_format_options,
+    add_model_argument,
+    check_model_comes_first,
     flags_in_errors,
     integer_from,
     options_to_flags,
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
     from rocfront.persistence.prediction import OutputFormat
 
 _PARQUET_SUFFIXES = (".parquet", ".pq")
+# Names that make other programs expect something else than plain CSV.
+_OTHER_SUFFIXES = (".xlsx", ".xls", ".ods", ".json", ".tsv", ".feather", ".gz", ".zip")
 _MAX_COLUMNS_NAMED, _MAX_EXAMPLE_LENGTH = 5, 40
 _MAX_REASONS = 100
 
@@ -46,7 +50,7 @@ def add_parser(subparsers: Any) -> None:
         description=_DESCRIPTION,
         epilog=_EXAMPLES,
     )
-    parser.add_argument("model", metavar="MODEL", help="from 'rocfront fit' or rocfront.save")
+    add_model_argument(parser)
     parser.add_argument("file", metavar="FILE", help="the rows to predict")
     parser.add_argument(
         "-o",
@@ -85,8 +89,7 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.file.endswith(".json") and not arguments.model.endswith(".json"):
-        arguments.parser.error("the model comes first, and then the table")
+    check_model_comes_first(arguments)
     if arguments.reasons > _MAX_REASONS:
         arguments.parser.error(f"--reasons adds that many columns: give at most {_MAX_REASONS}")
     output = None if arguments.output == "-" else arguments.output
@@ -121,6 +124,11 @@ def run(arguments: argparse.Namespace) -> int:
             _print_with_predictions(summary, stream)
         elif output is None:
             print_file(stream)
+    if output is not None and output.lower().endswith(_OTHER_SUFFIXES):
+        print_message(
+            f"warning: {escape_line(output)} holds plain CSV, whatever its name says, so other "
+            "programs may not open it. Give -o a name that ends in .csv or .parquet."
+        )
     if output is not None and arguments.json:
         print_json(summary)
     print_message(

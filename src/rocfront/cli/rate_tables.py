@@ -4,7 +4,8 @@ import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rocfront.assessment.verdicts import format_count, format_p_value, format_rate, verdicts
+from rocfront.assessment.verdicts import verdicts
+from rocfront.assessment.wording import format_count, format_daily, format_p_value, format_rate
 from rocfront.cli.options import options_to_flags
 from rocfront.cli.terminal import escape_line
 
@@ -20,7 +21,7 @@ def rate_lines(rates: Rates, amount: str | None = None, *, intervals: bool = Tru
     def interval(name: str, label: str = "") -> str:
         if not intervals or rates.get(f"{name}_interval") is None:
             return ""
-        show = _format_daily if name == "alerts_per_day" else format_rate
+        show = format_daily if name == "alerts_per_day" else format_rate
         return f" ({label}{' to '.join(map(show, rates[f'{name}_interval']))})"
 
     def stated(name: str) -> str:
@@ -41,7 +42,7 @@ def rate_lines(rates: Rates, amount: str | None = None, *, intervals: bool = Tru
     lines.append(f"{indent}Precision (PPV) {stated('precision')}, NPV {stated('npv')}")
     lines.append(f"{indent}Alert rate {stated('alert_rate')}")
     if (daily := rates["alerts_per_day"]) is not None:
-        lines[-1] += f", or {_format_daily(daily)} alerts a day{interval('alerts_per_day')}"
+        lines[-1] += f", or {format_daily(daily)} alerts a day{interval('alerts_per_day')}"
     if rates["amount_total"]:
         caught, total = format_count(rates["amount_caught"]), format_count(rates["amount_total"])
         lines.append(
@@ -98,7 +99,7 @@ def _decision_columns(example: Rates) -> dict[str, Callable[[Rates], str]]:
     if example["alerts_per_day"] is None:
         columns["alerts"] = lambda row: format_rate(row["alert_rate"])
     else:
-        columns["alerts/day"] = lambda row: _format_daily(row["alerts_per_day"])
+        columns["alerts/day"] = lambda row: format_daily(row["alerts_per_day"])
     if example["amount_total"] is not None:
         columns["caught"] = lambda row: format_count(row["amount_caught"])
     return columns
@@ -114,9 +115,3 @@ def table(title: str, rows: Sequence[Rates], columns: dict[str, Callable[[Rates]
         width = max(map(len, cells))
         lines = [f"{line}  {text:>{width}}" for line, text in zip(lines, cells, strict=True)]
     return "\n  ".join([title, *lines])
-
-
-def _format_daily(alerts: float | None) -> str:
-    if alerts is None:
-        return "-"
-    return f"{alerts:,.1f}" if alerts >= 1 or alerts == 0 else f"{alerts:.2g}"

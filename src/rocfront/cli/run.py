@@ -26,7 +26,7 @@ _TARGETS = ("all", "report", "bundle", "publish")
 _SWITCH = re.compile(r"-[npkFf]+|--(dry-?run|printshellcmds|keep-going|forceall|force)?")
 
 
-def add_parser(subparsers: Any) -> argparse.ArgumentParser:
+def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "run",
         help="run the study, on the paper's data or on your own",
@@ -34,7 +34,6 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         epilog=_EXAMPLES,
     )
     _add_arguments(parser)
-    return parser
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:

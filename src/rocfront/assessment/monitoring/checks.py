@@ -131,11 +131,13 @@ def _against_promise(name: str, new: Confusion, promise: Promise) -> Check:
 
 def _against_goal(name: str, limit: float, new: Confusion, promise: Promise) -> Check:
     sign, own = _WORSE[name], promise.own.at(new.prevalence)
+    # A stricter limit than the point met, as at a higher daily volume, keeps the relative error.
+    allowed, spent = (rate if sign > 0 else 1 - rate for rate in (limit, own.rate(name)))
+    scale = 0.0 if promise.guaranteed else allowed / spent if spent > allowed else 1.0
 
     def allowance(z: float) -> float:
         # A point meets its limit on the rows that chose it, and so only within their error.
-        chosen = 0.0 if promise.guaranteed else _reach(own, name, sign, z)
-        return math.hypot(_reach(new, name, -sign, z), chosen)
+        return math.hypot(_reach(new, name, -sign, z), scale * _reach(own, name, sign, z))
 
     p_value = _p_value(sign * (new.rate(name) - limit), allowance)
     return Check(name, "goal", limit, new.rate(name), new.interval(name), None, p_value)

@@ -11,7 +11,7 @@ from rocfront.assessment.baselines import user_baseline
 from rocfront.assessment.breakdown import by_period, by_subgroup
 from rocfront.assessment.budgets import Budget, budget_goals, choice_for
 from rocfront.assessment.contenders import Decisions, assess_decisions
-from rocfront.assessment.cross_validation import Fit
+from rocfront.assessment.cross_validation import PlannedFit
 from rocfront.assessment.goal import Goal
 from rocfront.assessment.monitoring.checks import rates_differ, run_checks
 from rocfront.assessment.monitoring.drift import measure_drift
@@ -200,7 +200,7 @@ def _compare(evaluation: Evaluation, rows: NewRows, alerts: Booleans) -> Evaluat
     scores = alerts.astype(float) if is_flag else model.scores(matrix)
     decisions = [Decisions("model", "model", scores, alerts, is_flag)]
     everyone = np.arange(len(sample))
-    fold = Fit(Partition(everyone, None, everyone), request)
+    fold = PlannedFit(Partition(everyone, None, everyone), request)
     for baseline in rows.roles.baselines:
         one = user_baseline(baseline._replace(scores=baseline.scores[labelled]), sample, [fold])
         if not one.is_flag:

@@ -12,8 +12,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from rocfront.assessment.curves import Band
+from rocfront.assessment.wording import format_count
 from rocfront.report import style
-from rocfront.report.card.wording import percent, quantity, shortened
+from rocfront.report.card.wording import heading, percent, shortened
 from rocfront.report.style import Look
 from rocfront.roc.counts import Confusion
 
@@ -84,7 +85,9 @@ def amount_figure(series: Sequence[Series], alt: str) -> Panel:
         share = counts.rate("amount_share")
         axes.barh(row, share, 0.34, color=look.colour)
         axes.hlines(row, *counts.interval("amount_share"), color=style.INK, linewidth=1)
-        caught = f"{quantity(counts.amount_caught or 0)} with {quantity(counts.alerts)} alerts"
+        caught = (
+            f"{format_count(counts.amount_caught or 0)} with {format_count(counts.alerts)} alerts"
+        )
         axes.text(0, row - 0.24, f"{shortened(one.label, 26)}: {caught}", fontsize=8.5)
     axes.set(xlim=(0, 1), ylim=(len(drawn) - 0.6, -0.6), yticks=[])
     axes.set(xlabel="Share of the positives' total amount")
@@ -103,9 +106,10 @@ def calibration_figure(band: Band, alt: str) -> Panel:
 
 
 def period_figure(
-    names: Sequence[str], counts: Sequence[Confusion], rate: str, title: str, overall: float
+    names: Sequence[str], counts: Sequence[Confusion], rate: str, overall: float
 ) -> Panel:
     """Draw one rate by period, against its `overall` value."""
+    title = f"{heading(rate)} by period"
     axes = style.new_axes(title, height=2.6)
     colour, places = _LOOKS["model"][0].colour, np.arange(len(names))
     values = np.array([one.rate(rate) for one in counts])

@@ -7,12 +7,11 @@ from typing import NamedTuple
 from rocfront.assessment.breakdown import Slice, rates
 from rocfront.assessment.curves import Calibration
 from rocfront.assessment.verdicts import verdicts
+from rocfront.assessment.wording import NAMES, format_count
 from rocfront.report.card.performance import Performance
 from rocfront.report.card.wording import (
-    RATE_NAMES,
     percent,
     percent_range,
-    quantity,
     quoted,
     rate_with_interval,
 )
@@ -43,11 +42,12 @@ def on_performance(shown: Performance, rows: str, amount: str | None) -> list[Fi
         )
     ]
     if amount is not None and counts.amount_total:
+        caught = format_count(counts.amount_caught or 0)
         found.append(
             Finding(
                 f"It catches {rate_with_interval(counts, 'amount_share')} of the positives’ "
                 f"{quoted(amount)}:",
-                f"{quantity(counts.amount_caught or 0)} of {quantity(counts.amount_total)}.",
+                f"{caught} of {format_count(counts.amount_total)}.",
             )
         )
     tested = [one.to_dict(shown.days) for one in shown.baselines if one.verdict]
@@ -61,7 +61,7 @@ def on_spread(slices: Sequence[Slice], names: Sequence[str]) -> str:
     """Say between which periods or subgroups the rates `names` differ most."""
     sentences = []
     for rate in names:
-        name = RATE_NAMES[rate] if rate.endswith("pr") else RATE_NAMES[rate].lower()
+        name = NAMES[rate]
         known = [one for one in slices if not math.isnan(one.confusion.rate(rate))]
         if len(known) < 2:
             continue
@@ -106,7 +106,7 @@ def _alerts(shown: Performance) -> str:
     if not counts.alerts:
         return "It raises no alert."
     daily = rates(counts, shown.days)["alerts_per_day"]
-    volume = f"raises {quantity(daily or 0)} alerts a day"
+    volume = f"raises {format_count(daily or 0)} alerts a day"
     if daily is None:
         volume = f"flags {percent(counts.alert_rate)} of the rows"
     stated = counts.prevalence

@@ -1,9 +1,10 @@
 """What the results on labelled rows do not show, as far as that follows from the rows."""
 
+from rocfront.assessment.wording import format_count
 from rocfront.errors import counted
 from rocfront.report.card.findings import Finding, are_apart
 from rocfront.report.card.performance import Performance
-from rocfront.report.card.wording import percent, percent_range, quantity, quoted
+from rocfront.report.card.wording import percent, percent_range, quoted
 from rocfront.report.wording import listed
 
 _WIDE_INTERVAL, _FEW_FALSE_ALARMS, _FEW_GROUPS = 0.15, 10, 30
@@ -55,7 +56,9 @@ def _of_size(shown: Performance, group: str | None) -> list[Finding]:
             )
         )
     elif (groups := shown.groups) < _FEW_GROUPS:
-        text = f"With {quantity(groups)} values of {quoted(group)}, intervals and tests are rough."
+        text = (
+            f"With {format_count(groups)} values of {quoted(group)}, intervals and tests are rough."
+        )
         found.append(Finding("There are few groups.", text))
     return found
 

@@ -4,7 +4,8 @@ from rocfront.assessment.monitoring.checks import SIGNIFICANCE
 from rocfront.assessment.monitoring.drift import MIN_PSI
 from rocfront.assessment.monitoring.promise import saved_roles
 from rocfront.assessment.monitoring.result import Evaluation
-from rocfront.assessment.monitoring.wording import RATE_NAMES
+from rocfront.assessment.monitoring.wording import check_figures
+from rocfront.assessment.wording import format_count
 from rocfront.base.operating_point import point_counts, point_internals
 from rocfront.errors import counted
 from rocfront.io.controls import escape_line
@@ -13,7 +14,7 @@ from rocfront.report.card.disclosure import file_name, without_cells
 from rocfront.report.card.findings import Finding
 from rocfront.report.card.page import Card, Reword
 from rocfront.report.card.performance import Performance
-from rocfront.report.card.wording import percent, quantity, quoted, rate_value, rate_with_interval
+from rocfront.report.card.wording import percent, quoted, rate_with_interval, value_of
 from rocfront.report.style import styled
 from rocfront.report.wording import abridged, listed
 
@@ -60,11 +61,7 @@ def _verdict(evaluation: Evaluation) -> Finding:
         return Finding("There is no verdict.", text, "open")
     broken = [check for check in evaluation.checks if check.broken]
     worse = [check for check in evaluation.checks if check.is_worse]
-    text = " ".join(
-        f"The {RATE_NAMES[check.rate]} is {rate_value(check.rate, check.observed)}, against a "
-        f"{check.against} of {rate_value(check.rate, check.expected)}."
-        for check in broken or evaluation.checks
-    )
+    text = check_figures(broken or evaluation.checks, value_of)
     if broken:
         subjects = list(dict.fromkeys(f"the {check.against}" for check in broken))
         lead = f"{listed(subjects).capitalize()} {'are' if subjects[1:] else 'is'} broken."
@@ -122,8 +119,8 @@ def _add_alerts(card: Card, evaluation: Evaluation) -> None:
     card.findings.append(
         Finding(
             f"It flags {rate_with_interval(evaluation.overall, 'alert_rate')} of the rows:",
-            f"{quantity(evaluation.alerts)} alerts"
-            + ("." if daily is None else f", or {quantity(daily)} a day."),
+            f"{format_count(evaluation.alerts)} alerts"
+            + ("." if daily is None else f", or {format_count(daily)} a day."),
         )
     )
     card.answers["calibration"] = "This file cannot show it: that takes labels of both classes."

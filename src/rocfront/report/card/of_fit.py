@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from rocfront.assessment.outcome import Assessment
+from rocfront.assessment.result import Assessment
 from rocfront.base.operating_point import point_counts
 from rocfront.errors import counted
 from rocfront.io.controls import escape_line

@@ -10,7 +10,8 @@ from markupsafe import Markup, escape
 
 from rocfront import __version__
 from rocfront.assessment.intervals import CONFIDENCE
-from rocfront.assessment.results import feature_importances
+from rocfront.assessment.summary import feature_importances
+from rocfront.assessment.wording import NAMES
 from rocfront.base.model import CrispModel
 from rocfront.base.operating_point import OperatingPoint, point_internals
 from rocfront.io.controls import escape_controls, escape_line
@@ -19,7 +20,7 @@ from rocfront.report.card.disclosure import Shown
 from rocfront.report.card.figures import Panel
 from rocfront.report.card.findings import Finding
 from rocfront.report.card.performance import Performance, label
-from rocfront.report.card.wording import FIGURE_NAMES, percent, quoted
+from rocfront.report.card.wording import percent, quoted
 from rocfront.report.rendering import environment
 from rocfront.report.table import Table
 from rocfront.report.wording import listed
@@ -28,7 +29,7 @@ from rocfront.tables.roles import Roles
 Reword = Callable[[str], str]
 """Rewrites a message of the library for the reader, with flags for the options that it names."""
 
-_MAX_BARS, _MAX_RULE_LENGTH = 10, 6000
+_MAX_BARS, _MAX_RULE_LENGTH = 10, 60_000
 _MEDIA_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
 
 
@@ -37,6 +38,11 @@ class Decision(NamedTuple):
 
     text: str
     rule: str = ""
+
+    @property
+    def is_long(self) -> bool:
+        """Whether the rule would push the results off the screen, and so is folded away."""
+        return len(self.rule) > 800 or self.rule.count("\n") > 15
 
 
 @dataclass
@@ -80,7 +86,7 @@ class Card:
             return
         text = f"{subject} is a threshold on a score, and has no short form as a rule."
         if is_compact:
-            text = "The terms are listed from the most influential down."
+            text = "Its terms are listed from the most influential down."
         if hasattr(point.model, "feature_importances_") and "importances" not in self.tables:
             shares = feature_importances(point.model)
             main = [f"{quoted(name)} ({share:.0%})" for name, share in list(shares.items())[:3]]
@@ -146,7 +152,7 @@ class Card:
         self.tables["paired-tests"] = tables.paired_tests(shown)
         by_group = ", summed by group" if shown.sample.clustered else ""
         self.answers["baselines"] = (
-            f"Paired, two-sided tests on the same rows: of the {FIGURE_NAMES[shown.model.figure]} "
+            f"Paired, two-sided tests on the same rows: of the {NAMES[shown.model.figure]} "
             f"at the operating points (McNemar{by_group}), and of the area under the ROC curve "
             f"({shown.model.test}). They are not adjusted for the number of baselines."
         )
@@ -164,7 +170,7 @@ def _flags(text: str) -> Markup:
     return Markup(re.sub(flag, r'<code class="flag">\g<0></code>', str(escape(text))))
 
 
-def _breakdown(heading: str, shown: Shown, labelled: bool) -> dict[str, Any]:
+def _breakdown(title: str, shown: Shown, labelled: bool) -> dict[str, Any]:
     spread = findings.on_spread(shown.slices, ("tpr", "fpr") if labelled else ("alert_rate",))
-    table = tables.breakdown(heading, shown.slices, labelled).summary() if shown.slices else None
+    table = tables.breakdown(title, shown.slices, labelled).summary() if shown.slices else None
     return {"text": f"{spread} {shown.withheld}".strip(), "table": table}

@@ -12,11 +12,12 @@ from rocfront.assessment import curves
 from rocfront.assessment.breakdown import Slice
 from rocfront.assessment.budgets import Budget
 from rocfront.assessment.contenders import Contender
+from rocfront.assessment.wording import format_count
 from rocfront.io.controls import escape_line
 from rocfront.report.card import disclosure, figures
 from rocfront.report.card.disclosure import Shown
 from rocfront.report.card.figures import Panel, Series
-from rocfront.report.card.wording import percent, quantity
+from rocfront.report.card.wording import percent
 from rocfront.roc.counts import Confusion, Sample
 
 _LABELS = {"model": "This model", "column": "Best single column", "logistic": "Logistic regression"}
@@ -116,7 +117,7 @@ class Performance:
         if self.counts.amount_total:
             alt = "; ".join(
                 f"{one.label} catches {percent(one.counts.rate('amount_share'))} with "
-                f"{quantity(one.counts.alerts)} alerts"
+                f"{format_count(one.counts.alerts)} alerts"
                 for one in self.series
             )
             panels.insert(0, figures.amount_figure(self.series, f"Bars of the amount: {alt}."))
@@ -154,8 +155,7 @@ class Performance:
         if len(periods) < 2:
             return []
         names, counts = [one.name for one in periods], [one.confusion for one in periods]
-        titles = {"tpr": "TPR", "precision": "Precision", "fpr": "FPR"}
         return [
-            figures.period_figure(names, counts, rate, f"{title} by period", self.counts.rate(rate))
-            for rate, title in titles.items()
+            figures.period_figure(names, counts, rate, self.counts.rate(rate))
+            for rate in ("tpr", "precision", "fpr")
         ]

@@ -9,20 +9,17 @@ from rocfront.assessment.curves import Calibration
 from rocfront.assessment.monitoring.checks import Check
 from rocfront.assessment.monitoring.drift import ColumnDrift
 from rocfront.assessment.monitoring.wording import check_status
+from rocfront.assessment.wording import format_count
 from rocfront.errors import counted
 from rocfront.io.controls import escape_line
 from rocfront.io.spreadsheet import csv_text
 from rocfront.report.card.findings import VERDICT_MARKS
 from rocfront.report.card.performance import Performance, label
 from rocfront.report.card.wording import (
-    FIGURE_NAMES,
-    RATE_NAMES,
-    capitalised,
-    figure_value,
+    heading,
     percent,
     percent_range,
-    quantity,
-    rate_value,
+    value_of,
 )
 from rocfront.report.table import Cell, Table
 from rocfront.report.wording import number, p_value
@@ -31,18 +28,10 @@ from rocfront.roc.counts import Confusion
 MAX_COLUMNS = 200
 """The most columns of the data that a table lists."""
 
-_LIMITS = {
-    "max_fpr": "FPR at most",
-    "min_tpr": "TPR at least",
-    "min_precision": "Precision at least",
-    "max_alert_rate": "Alert rate at most",
-    "max_alerts_per_day": "Alerts a day at most",
-}
-
 
 def operating_points(shown: Performance) -> Table:
     names = _rate_names(shown, npv=True)
-    table = Table(["Method", *map(RATE_NAMES.__getitem__, names), "TP", "FP", "FN", "TN"])
+    table = Table(["Method", *map(heading, names), "TP", "FP", "FN", "TN"])
     for one in shown.contenders:
         c = one.confusion
         counts = (c.tp, c.fp, c.positives - c.tp, c.negatives - c.fp)
@@ -52,7 +41,7 @@ def operating_points(shown: Performance) -> Table:
 
 def paired_tests(shown: Performance) -> Table:
     figure = shown.model.figure
-    name = capitalised(FIGURE_NAMES[figure])
+    name = heading(figure)
     table = Table(
         ["Method", name, "p", "The model is", "AUC", "Model’s AUC minus this", "p of AUC"]
     )
@@ -60,7 +49,7 @@ def paired_tests(shown: Performance) -> Table:
         difference = one.auc_difference
         table.add(
             label(one),
-            Cell(figure_value(figure, one.value), values={"": one.value}),
+            Cell(value_of(figure, one.value), values={"": one.value}),
             _p(one.advantage_p_value),
             _verdict(one.verdict),
             _decimal(one.auc, *one.auc_interval),
@@ -72,19 +61,22 @@ def paired_tests(shown: Performance) -> Table:
 
 def budgets(shown: Performance) -> Table:
     names, limit_name = _rate_names(shown), shown.budgets[0].limit_name
-    table = Table([_LIMITS[limit_name], *map(RATE_NAMES.__getitem__, names)])
+    side, _, rate = limit_name.partition("_")
+    table = Table(
+        [f"{heading(rate)} at {'most' if side == 'max' else 'least'}", *map(heading, names)]
+    )
     for _, limit, counts in shown.budgets:
         text = f"{limit:g}" if limit_name == "max_alerts_per_day" else f"{100 * limit:g}%"
         table.add(Cell(text, values={"": limit}), *_rates(counts, names, shown.days))
     return table
 
 
-def breakdown(heading: str, slices: Sequence[Slice], labelled: bool) -> Table:
+def breakdown(title: str, slices: Sequence[Slice], labelled: bool) -> Table:
     """Tabulate periods or subgroups. Amounts are left out: a slice may have one positive."""
     names = ["tpr", "fpr", "precision"] if labelled else []
     names.append("alerts_per_day" if all(one.days for one in slices) else "alert_rate")
     more = ["AUC", "Positives"] if labelled else []
-    table = Table([heading, *map(RATE_NAMES.__getitem__, names), *more, "Rows"])
+    table = Table([title, *map(heading, names), *more, "Rows"])
     for one in slices:
         rows = _count(one.rows)
         if one.groups is not None:
@@ -126,10 +118,10 @@ def checks(found: Sequence[Check]) -> Table:
         result = check_status(one)
         mark = "no" if one.broken else "open" if one.is_worse else "yes"
         table.add(
-            f"{RATE_NAMES[one.rate]}, against the {one.against}",
+            f"{heading(one.rate)}, against the {one.against}",
             Cell(result, values={"": result}, mark=mark),
             _rate(one.rate, one.observed, one.interval),
-            Cell(rate_value(one.rate, one.expected), values={"": one.expected}),
+            Cell(value_of(one.rate, one.expected), values={"": one.expected}),
             _share(one.when_chosen),
             _p(one.p_value),
         )
@@ -183,7 +175,11 @@ def _rate(name: str, value: float | None, interval: Sequence[float]) -> Cell:
     if name != "alerts_per_day":
         return _share(value, *interval)
     low, high = interval
-    return Cell(quantity(value), f"{quantity(low)} to {quantity(high)}", _values(value, low, high))
+    return Cell(
+        format_count(value),
+        f"{format_count(low)} to {format_count(high)}",
+        _values(value, low, high),
+    )
 
 
 def _share(value: float | None, low: float = math.nan, high: float = math.nan) -> Cell:
@@ -203,7 +199,7 @@ def _decimal(
 
 
 def _count(value: float) -> Cell:
-    return Cell(quantity(value), values={"": value})
+    return Cell(format_count(value), values={"": value})
 
 
 def _verdict(verdict: str | None) -> Cell:

@@ -2,26 +2,10 @@
 
 import math
 
+from rocfront.assessment.wording import COUNTS, NAMES, format_count
 from rocfront.io.controls import escape_line
 from rocfront.report.wording import number
 from rocfront.roc.counts import Confusion
-
-RATE_NAMES = {
-    "tpr": "TPR",
-    "fpr": "FPR",
-    "precision": "Precision",
-    "npv": "NPV",
-    "alert_rate": "Alert rate",
-    "alerts_per_day": "Alerts a day",
-    "amount_share": "Amount caught",
-}
-FIGURE_NAMES = {
-    "tpr": "TPR",
-    "fpr": "FPR",
-    "amount_caught": "amount caught",
-    "cost": "cost",
-    "balanced_accuracy": "balanced accuracy",
-}
 
 
 def percent(value: float) -> str:
@@ -47,11 +31,6 @@ def rate_with_interval(counts: Confusion, name: str) -> str:
     return f"{percent(counts.rate(name))} ({percent_range(*counts.interval(name))})"
 
 
-def quantity(value: float) -> str:
-    """Write an amount or a sum of weights: whole from 100 up, and else to three digits."""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-
-
 def quoted(name: object) -> str:
     return f"“{escape_line(name)}”"
 
@@ -61,15 +40,12 @@ def shortened(text: str, most: int = 36) -> str:
     return text if len(text) <= most else f"{text[: most - 11]}…{text[-10:]}"
 
 
-def capitalised(text: str) -> str:
+def heading(name: str) -> str:
+    """Return one of `NAMES` as the heading of a column."""
+    text = NAMES[name].removeprefix("number of ")
     return text[:1].upper() + text[1:]
 
 
-def rate_value(name: str, value: float) -> str:
-    """Write the value of one of `RATE_NAMES`."""
-    return quantity(value) if name == "alerts_per_day" else percent(value)
-
-
-def figure_value(name: str, value: float) -> str:
-    """Write the value of one of `FIGURE_NAMES`."""
-    return quantity(value) if name in ("amount_caught", "cost") else percent(value)
+def value_of(name: str, value: float) -> str:
+    """Write the value of one of `NAMES`."""
+    return format_count(value) if name in COUNTS else percent(value)

@@ -6,7 +6,7 @@ The keys are public: ``rocfront fit --json`` prints them, and docs/command-line.
 from typing import Any, NamedTuple
 
 from rocfront.assessment.breakdown import rates
-from rocfront.assessment.outcome import Assessment
+from rocfront.assessment.result import Assessment
 from rocfront.base.model import fitted_model
 from rocfront.base.operating_point import OperatingPoint, point_counts, point_internals
 from rocfront.roc.rounding import at_most

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from rocfront.arrays import Counts, Floats
+from rocfront.arrays import Floats
 from rocfront.assessment.breakdown import Slice
 from rocfront.assessment.budgets import Budget
 from rocfront.assessment.contenders import Contender
@@ -38,7 +38,6 @@ class Assessment:
     scheme : {"stratified", "grouped", "forward"}
         How the folds were made. Forward in time, the earliest rows are never held out.
     sample : Sample
-    fold_of : ndarray
     days : float or None
         How many days' rows were held out.
     probabilities : ndarray or None
@@ -62,7 +61,6 @@ class Assessment:
     group: str | None
     scheme: Literal["stratified", "grouped", "forward"]
     sample: Sample
-    fold_of: Counts
     days: float | None
     probabilities: Floats | None
     model: Contender
