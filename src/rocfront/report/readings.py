@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc, fdtr, gammaln, stdtr
 
 from rocfront.arrays import Floats
-from rocfront.assessment.intervals import CONFIDENCE
 from rocfront.io.documents import Document
 from rocfront.report.results import Results
 from rocfront.report.table import Cell, Table
 from rocfront.report.wording import listed, number
+from rocfront.roc.intervals import CONFIDENCE
 from rocfront.study.measures import MEASURES
 
 HULL = "GP-IBC-hull"

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from rocfront.assessment.intervals import CONFIDENCE
 from rocfront.io.documents import Document, read_json, write_json
 from rocfront.io.spreadsheet import csv_text
 from rocfront.report import tables
@@ -24,6 +23,7 @@ from rocfront.report.findings import findings, notices, omissions
 from rocfront.report.paper_tables import by_measure, side_by_side
 from rocfront.report.readings import ScoredReadings, merged
 from rocfront.report.results import Results
+from rocfront.roc.intervals import CONFIDENCE
 from rocfront.study.home import PUBLISHED_VALUES, TIMINGS
 from rocfront.study.measures import FAIR, MEASURES, PARTIAL, PARTIAL_LIMIT
 from rocfront.study.methods import METHODS

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from rocfront.assessment.intervals import CONFIDENCE, Estimate
+from rocfront.assessment.intervals import Estimate
 from rocfront.io.documents import Document
 from rocfront.report.claims.verdicts import YES, Verdict, overall
 from rocfront.report.table import Cell, Table, estimate_cell
 from rocfront.report.wording import interval, listed, number
+from rocfront.roc.intervals import CONFIDENCE
 from rocfront.study.measures import FAIR, MEASURES, OPTIMISTIC
 
 _Quantity = Callable[[str, float], Estimate]
