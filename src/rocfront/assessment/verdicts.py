@@ -75,7 +75,7 @@ def _evidence(model: Entry, baseline: Entry, rate: Callable[[float], str]) -> st
             text += f", with {format_count(model['fp'])} {alarms}"
             text += f" against {format_count(baseline['fp'])}"
     if baseline["overspent"] and baseline["advantage"] > 0:
-        text += ". It breaks the limit to get there"
+        text += ". The model breaks the limit to get there"
     is_significant = baseline["p_value"] is not None and baseline["p_value"] < _SIGNIFICANCE
     if is_significant and not (baseline["is_flag"] or model.get("is_flag")):
         is_higher = baseline["auc_difference"] > 0
