@@ -16,6 +16,7 @@ import rocfront
 from rocfront.cli.main import main
 from rocfront.report.card import of_fit
 from rocfront.report.card.disclosure import without_cells
+from rocfront.report.card.page import Card, Decision
 from rocfront.report.card.wording import percent
 
 SCORE, POSITIVE, REGION = "_$\\x{$<b>&", "<script>x", "=cmd|'/c'!A1"
@@ -134,6 +135,15 @@ def test_the_card_withholds_cells_small_subgroups_identifiers_and_folders(fitted
         assert secret in json.dumps(summary) and secret not in page.everything()
     assert "private-folder" not in page.everything()
     assert "Not shown: 1 subgroup of fewer than 20 rows" in page.text
+
+
+@pytest.mark.parametrize(("terms", "is_folded"), [(3, False), (400, True)])
+def test_a_long_rule_is_folded_away_whole(terms, is_folded, tmp_path):
+    rule = "\n".join(f"+0.1 if amount < {k}" for k in range(terms))
+    card = Card("", "", decisions=[Decision("It fires when", rule)], answers={"calibration": ""})
+    (tmp_path / "card.html").write_text(card.render(), encoding="utf-8")
+    page = Page(tmp_path / "card.html")
+    assert rule in page.text and ("details" in page.tags) == is_folded
 
 
 def test_a_message_that_quotes_a_cell_is_withheld_whole():

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from markupsafe import Markup, escape
 
 from rocfront import __version__
-from rocfront.assessment.intervals import CONFIDENCE
 from rocfront.assessment.summary import feature_importances
 from rocfront.assessment.wording import NAMES
 from rocfront.base.model import CrispModel
@@ -24,6 +23,7 @@ from rocfront.report.card.wording import percent, quoted
 from rocfront.report.rendering import environment
 from rocfront.report.table import Table
 from rocfront.report.wording import listed
+from rocfront.roc.intervals import CONFIDENCE
 from rocfront.tables.roles import Roles
 
 Reword = Callable[[str], str]
