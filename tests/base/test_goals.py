@@ -55,7 +55,7 @@ def test_the_new_limits_take_the_best_point(model, prevalence):
 
 
 def test_an_alert_budget_can_end_within_a_run_of_positives():
-    candidates = Candidates.from_scores(-np.arange(1.0, 101), np.arange(100) < 30, "rows")
+    candidates = Candidates.from_scores(-np.arange(1.0, 101), Sample(np.arange(100) < 30), "rows")
     assert candidates.tp[candidates.max_tpr_at_alert_rate(0.1)] == 10
 
 
@@ -69,7 +69,7 @@ def test_prevalence_beside_a_limit_changes_only_the_report(model):
 
 def test_a_lucky_precision_is_refused_with_one_that_can_be_asked_for():
     y = (np.arange(300) < 3) | (np.arange(300) % 6 == 5)
-    candidates = Candidates.from_scores(-np.arange(1.0, 301), y, "rows")
+    candidates = Candidates.from_scores(-np.arange(1.0, 301), Sample(y), "rows")
     with pytest.raises(UnattainableError, match=r"so few.*best attainable is 0\.416,"):
         candidates.max_tpr_at_precision(0.9)
     assert candidates.tp[candidates.max_tpr_at_precision(0.416)] == 5

@@ -75,6 +75,6 @@ def test_a_change_of_precision_changes_no_decision(kind, values, dtype):
 
 def test_a_threshold_on_a_score_lies_midway_and_keeps_its_side_of_zero():
     scores, y = np.array([5.0, 3, 1, -3, -4, -6]), np.array([1, 0, 1, 0, 1, 0]) == 1
-    candidates = Candidates.from_scores(scores, y, "rows")
+    candidates = Candidates.from_scores(scores, Sample(y), "rows")
     assert candidates.choices == [np.inf, 4, 5e-324, -5, -np.inf]
     assert candidates.tp.tolist() == [(scores[y] >= t).sum() for t in candidates.choices]

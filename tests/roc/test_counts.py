@@ -59,7 +59,7 @@ def test_a_rate_of_no_rows_is_undefined():
 
 def test_whole_weights_choose_as_repeated_rows_do_and_their_scale_does_not_matter():
     weights = np.random.default_rng(2).integers(0, 4, len(Y))
-    repeated = Candidates.from_scores(SCORES.repeat(weights), Y.repeat(weights), "rows")
+    repeated = Candidates.from_scores(SCORES.repeat(weights), Sample(Y.repeat(weights)), "rows")
     for scale in (1, 1e-3 / 7):
         weighted = Candidates.from_scores(SCORES, Sample(Y, weights * scale), "rows")
         assert weighted.choices == repeated.choices

@@ -7,14 +7,12 @@ Start with `classifier`, then read `model`. Each module below imports only those
 `scored_rows`      Validation of the labels and scores that they and `compare` take
 `classifier`       `ROCClassifier`, the base estimator. Its ``fit`` encodes the data, calls the
                    subclass's ``_fit``, and keeps the resulting `FittedModel`
-`fit_arguments`    From the arguments of ``fit`` to encoded rows and their sample
 `selection`        The choice of an operating point for a limit or for costs
 `guaranteed`       That choice when the limit must hold with a stated confidence
 `operating_point`  `OperatingPoint`: a fitted estimator with one threshold or rule, and its rates
 `point_state`      Its saved and pickled state
 `point_text`       Its rates as text
 `request`          The goal that a user states for an operating point
-`sample`           Validation of weights, groups and amounts
 `migration`        From format 1 to format 2, for a saved operating point
 `predictor`        `Predictor`: a fitted model, applied to just the columns that it reads
 `model`            `FittedModel`, the internal interface, and `fitted_model`, its accessor
@@ -22,6 +20,8 @@ Start with `classifier`, then read `model`. Each module below imports only those
 `state`            The parts of the saved state that all models share
 `free_text`        Forgetting the names and free text that no rule tests
 `encoding`         From a user's table and labels to a float matrix and Booleans, and back
+`fit_arguments`    From the arguments of ``fit`` to encoded rows and their sample
+`sample`           Validation of weights, groups and amounts
 `group_sketch`     Recognition of training groups
 `profile`          A histogram of each training column: the reference for drift and reasons
 `training_set`     The training rows as a learner sees them: without copies, and weighted

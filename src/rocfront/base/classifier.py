@@ -1,4 +1,4 @@
-"""The scikit-learn interface that the three estimators share.
+"""The scikit-learn interface that the estimators share.
 
 A subclass stores its parameters in `__init__`, `pos_label` among them, names its `FittedModel`
 class in `_model_type`, and implements `_fit`.
@@ -14,13 +14,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rocfront.arrays import Floats
-from rocfront.base.encoding import Encoding, checksum
+from rocfront.base.encoding import Encoding
 from rocfront.base.fit_arguments import EncodedTraining, encode_training
-from rocfront.base.group_sketch import GroupSketch
 from rocfront.base.labels import check_positive_known
 from rocfront.base.model import FittedModel, fitted_model
 from rocfront.base.operating_point import OperatingPoint
-from rocfront.base.overlap import TrainingSketch
 from rocfront.base.predictor import decide_table, score_table
 from rocfront.base.profile import profile_of
 from rocfront.base.request import Request
@@ -222,14 +220,14 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         request = Request.checked(
-            max_fpr,
-            min_tpr,
-            cost_fp,
-            cost_fn,
-            prevalence,
-            confidence,
-            min_precision,
-            max_alert_rate,
+            max_fpr=max_fpr,
+            min_tpr=min_tpr,
+            min_precision=min_precision,
+            max_alert_rate=max_alert_rate,
+            cost_fp=cost_fp,
+            cost_fn=cost_fn,
+            prevalence=prevalence,
+            confidence=confidence,
         )
         check_positive_known(self.pos_label, self.classes_, "An operating point")
         return self._choose(request, calibration)
@@ -260,21 +258,10 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
                 delattr(self, stale)
 
     def _fit_encoded(self, training: EncodedTraining) -> None:
-        columns, matrix, sample, classes, positive = training
+        columns, matrix, sample, classes, _ = training
         if getattr(self, "monotonic_cst", None) is not None:
             check_positive_known(self.pos_label, classes, "monotonic_cst")
-        sketch = TrainingSketch.of(matrix, sample.y)
-        profile = profile_of(matrix, sample, columns)
-        encoding = Encoding(
-            columns,
-            classes,
-            positive,
-            checksum(matrix),
-            type(self).__name__,
-            sketch,
-            profile,
-            training_groups=GroupSketch.of(sample),
-        )
+        encoding = Encoding.of(training, type(self).__name__, profile_of(matrix, sample, columns))
         self._set_model(self._fit(matrix, sample, encoding))
 
     def _set_model(self, model: FittedModel) -> None:

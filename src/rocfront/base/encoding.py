@@ -2,13 +2,14 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Floats
+from rocfront.base.fit_arguments import EncodedTraining
 from rocfront.base.group_sketch import GroupSketch
 from rocfront.base.inputs import check_same_rows
 from rocfront.base.labels import known_labels
@@ -49,8 +50,15 @@ class Encoding:
     training_checksum: list[int]
     estimator_name: str
     training_sketch: TrainingSketch | None = None
-    training_groups: GroupSketch | None = field(default=None, kw_only=True)
+    training_groups: GroupSketch | None = None
     profile: Profile | None = None
+
+    @classmethod
+    def of(cls, training: EncodedTraining, estimator_name: str, profile: Profile | None) -> Self:
+        """Return the encoding of `training`, with what recognises its rows and its groups."""
+        columns, matrix, sample, classes, positive = training
+        sketches = TrainingSketch.of(matrix, sample.y), GroupSketch.of(sample)
+        return cls(columns, classes, positive, checksum(matrix), estimator_name, *sketches, profile)
 
     @property
     def positive_index(self) -> int:

@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from rocfront.arrays import Floats
-from rocfront.base.encoding import Encoding, checksum
-from rocfront.base.overlap import TrainingSketch
+from rocfront.base.encoding import Encoding
+from rocfront.base.fit_arguments import EncodedTraining
 from rocfront.base.profile import profile_of
 from rocfront.roc.counts import Sample
 from rocfront.rules.conditions import Condition
@@ -55,13 +55,8 @@ def forget_free_text(
         known = ~np.isnan(matrix[:, j])
         matrix[known, j] = [codes.get(code, UNSEEN) for code in matrix[known, j].tolist()]
     columns = replace(columns, sources=tuple(sources))
-    encoding = replace(
-        encoding,
-        columns=columns,
-        training_checksum=checksum(matrix),
-        training_sketch=TrainingSketch.of(matrix, sample.y),
-        profile=profile_of(matrix, sample, columns),
-    )
+    training = EncodedTraining(columns, matrix, sample, encoding.classes, encoding.pos_label)
+    encoding = Encoding.of(training, encoding.estimator_name, profile_of(matrix, sample, columns))
 
     def recode(condition: Condition) -> Condition:
         if (codes := new_codes.get(condition.column)) is None:

@@ -95,9 +95,9 @@ class _ClassSketch:
         keys = keys[keys < self.limit]
         if not len(keys) or not len(self.keys):
             return 1.0, 0.0
-        # How often each distinct row occurs in training, and among the others.
         from scipy.special import bdtr, bdtrc, pdtr
 
+        # How often each distinct row occurs in training, and among the others.
         distinct, index = np.unique(np.append(self.keys, keys), return_inverse=True)
         old, new = (
             np.bincount(part, minlength=len(distinct)) for part in np.split(index, [len(self.keys)])

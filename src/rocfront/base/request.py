@@ -32,6 +32,7 @@ class Request(NamedTuple):
     @classmethod
     def checked(
         cls,
+        *,
         max_fpr: float | None = None,
         min_tpr: float | None = None,
         cost_fp: float | None = None,
@@ -45,7 +46,7 @@ class Request(NamedTuple):
         values = max_fpr, min_tpr, min_precision, max_alert_rate
         limits = {name: v for name, v in zip(LIMITS, values, strict=True) if v is not None}
         if prevalence is not None:
-            prevalence = _check_open_unit_interval("prevalence", prevalence)
+            prevalence = check_open_unit_interval("prevalence", prevalence)
         costs = None
         if cost_fp is not None or cost_fn is not None or (prevalence is not None and not limits):
             costs = _check_cost("cost_fp", cost_fp), _check_cost("cost_fn", cost_fn)
@@ -66,7 +67,7 @@ class Request(NamedTuple):
             return (
                 check_number(name, value, 0, 1)
                 if confidence is None
-                else _check_open_unit_interval(name, value)
+                else check_open_unit_interval(name, value)
             )
 
         level = None if confidence is None else rate("confidence", confidence)
@@ -120,7 +121,8 @@ def _check_cost(name: str, value: float | None) -> float:
     return 1.0 if value is None else check_number(name, value, 0, sys.float_info.max)
 
 
-def _check_open_unit_interval(name: str, value: float) -> float:
+def check_open_unit_interval(name: str, value: float) -> float:
+    """Return `value` if it lies strictly between 0 and 1, or raise."""
     if check_number(name, value, 0, 1) in (0, 1):
         raise RocfrontError(f"{name} is {value!r}. Here it must lie strictly between 0 and 1.")
     return float(value)

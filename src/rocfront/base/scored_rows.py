@@ -8,8 +8,9 @@ import pandas as pd
 
 from rocfront.arrays import Floats
 from rocfront.base.inputs import binary_labels
+from rocfront.base.request import check_open_unit_interval
 from rocfront.base.sample import checked_sample
-from rocfront.errors import RocfrontError, check_number, counted
+from rocfront.errors import RocfrontError, counted
 from rocfront.roc.inference import Inference
 from rocfront.roc.intervals import CONFIDENCE
 from rocfront.seeds import RandomState, generator
@@ -32,7 +33,8 @@ def scored_rows(
 
     A `confidence` of None says that no intervals are wanted.
     """
-    check_confidence(confidence)
+    if confidence is not None:
+        check_open_unit_interval("confidence", confidence)
     labels, _, _ = binary_labels(y, pos_label)
     columns = {name: _numbers(name, values, len(labels)) for name, values in _columns(scores)}
     _warn_of_other_order(y, _columns(scores))
@@ -69,12 +71,6 @@ def scored_rows(
             f"so {effect}. They take about {_FEW_UNITS} of each class."
         )
     return inference, {name: values[kept] for name, values in columns.items()}
-
-
-def check_confidence(confidence: float | None) -> None:
-    """Raise unless `confidence` is None or the level of an interval."""
-    if confidence is not None and check_number("confidence", confidence, 0, 1) in (0, 1):
-        raise RocfrontError(f"confidence is {confidence!r}. Give a level below 1, such as 0.95.")
 
 
 def _warn_of_other_order(y: Any, columns: list[tuple[Hashable, Any]]) -> None:

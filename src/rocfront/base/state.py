@@ -57,8 +57,8 @@ def shared_from_state(saved: Document, estimator_name: str) -> tuple[Encoding, C
         saved["training_digest"],
         estimator_name,
         TrainingSketch.from_dict(saved["training_sketch"]) if "training_sketch" in saved else None,
+        None if groups is None else GroupSketch.from_text(groups),
         profile_from_state(saved.get("profile"), columns),
-        training_groups=None if groups is None else GroupSketch.from_text(groups),
     )
     return encoding, _candidates(saved["candidates"])
 

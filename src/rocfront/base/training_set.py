@@ -43,6 +43,11 @@ class TrainingSet:
         distinct, groups = np.unique(self.sample.groups, return_inverse=True)
         return groups if len(distinct) < len(groups) else None
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether there are no weights, amounts or groups, so that each row counts once."""
+        return self.sample.weights is None and self.sample.amounts is None and self.groups is None
+
     @cached_property
     def weights(self) -> Floats:
         """What each row is worth to a learner: its weight, times its amount if it is a positive.
@@ -78,7 +83,7 @@ class TrainingSet:
         `expected` and `searched`, the rules' counts on the training rows, are in the units of
         `sizes`. The result, like their exact `counts`, is in those of `sample`.
         """
-        if self.sample.weights is None and self.sample.amounts is None and self.groups is None:
+        if self.is_plain:
             return expected
         hidden = (expected[0] - searched[0]) * (self.sample.negatives / self.sizes[0])
         kept = expected[1] / np.where(searched[1] > 0, searched[1], np.inf)

@@ -13,15 +13,11 @@ the last always does. A point is a row of integers with these fields:
 - `NODE`: its id in the forest of chains, or -1 until it has one.
 """
 
-from typing import Any
-
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from rocfront.arrays import Counts
-from rocfront.compiled import kernel
+from rocfront.compiled import kernel, trailing_zeros
 from rocfront.ibc.quantisation import LabelledBins
 from rocfront.rules.boolean_functions import FUNCTIONS
 
@@ -192,7 +188,7 @@ def _cumulative_histograms(
             current = response[word]
             changed = current ^ previous[word]
             while changed:
-                bit = _lowest_bit(changed)
+                bit = np.uint64(trailing_zeros(changed))
                 sign = 2 * np.int64(current >> bit & np.uint64(1)) - 1
                 histogram[labelled_bins[np.uint64(64 * word) + bit]] += sign
                 changed &= changed - np.uint64(1)
@@ -244,14 +240,3 @@ def _scan_thresholds(
                             points[count, THRESHOLD], points[count, NODE] = bin_ - 1, -1
                         count += 1
     return count
-
-
-def _count_trailing_zeros(typing_context: Any, word: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
-
-    return word(word), generate
-
-
-# The position of the lowest set bit of a word, in one machine instruction.
-_lowest_bit: Any = intrinsic(_count_trailing_zeros)

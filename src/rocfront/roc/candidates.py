@@ -88,14 +88,14 @@ class Candidates:
         return cls(fp, tp, *totals, estimated_on, choices, expected, amounts, sizes, row)
 
     @classmethod
-    def from_scores(cls, scores: Floats, sample: Sample | Booleans, estimated_on: str) -> Self:
+    def from_scores(cls, scores: Floats, sample: Sample, estimated_on: str) -> Self:
         """Return the thresholds that gain a positive, both corners, and the threshold at 0.
 
         A threshold lies midway between two scores, and on the same side of 0 as the higher. Rows
         whose score is NaN are left out.
         """
         known = ~np.isnan(scores)
-        scores, sample = scores[known], _as_sample(sample)[known]
+        scores, sample = scores[known], sample[known]
         fp, tp, thresholds = roc.curve(scores, sample.y, sample.weights)
         keep = np.append(True, np.diff(tp) > 0)
         keep[-1] = False
@@ -111,14 +111,14 @@ class Candidates:
             amounts = count_at_or_above(scores, choices, sample.y, sample.gains)
         return cls.of(fp, tp, sample, estimated_on, choices, amounts=amounts)
 
-    def confusion(self, index: int, prevalence: float | None = None) -> Confusion:
+    def confusion(self, index: int) -> Confusion:
         """Return the counts of the point at `index`."""
         counts = map(as_count, (self.fp[index], self.tp[index], self.negatives, self.positives))
         fp, tp, negatives, positives = counts
         caught = total = None
         if self.amounts is not None:
             caught, total = float(self.amounts[index]), float(self.amounts.max())
-        return Confusion(fp, tp, negatives, positives, caught, total, self.sizes, prevalence)
+        return Confusion(fp, tp, negatives, positives, caught, total, self.sizes)
 
     def rates(self, name: str, prevalence: float | None = None) -> Floats:
         """Return one of `counts.RATES` for every point, or NaN where it is undefined."""
@@ -278,7 +278,3 @@ class Candidates:
 def rounded_down(rate: float) -> str:
     """Return a rate to three significant digits, such that it can be asked for as a floor."""
     return f"{float(Context(3, ROUND_FLOOR).create_decimal(f'{rate:.15g}')):g}"
-
-
-def _as_sample(sample: Sample | Booleans) -> Sample:
-    return sample if isinstance(sample, Sample) else Sample(sample)

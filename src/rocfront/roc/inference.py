@@ -21,7 +21,7 @@ from rocfront.roc.ranking import RankedRows, expected_cost, mean_tpr, tpr_at
 
 _Measure = Callable[[Floats, Floats, float], Floats]
 
-REPLICATES = 2000
+_REPLICATES = 2000
 # A standard error or a difference below this is rounding error.
 _ZERO = 1e-12
 
@@ -62,9 +62,8 @@ class Inference:
         groups: Counts | None,
         confidence: float,
         rng: np.random.Generator,
-        replicates: int = REPLICATES,
     ) -> None:
-        self.y, self._rng, self._replicates = y, rng, replicates
+        self.y, self._rng = y, rng
         equal = weights is None or weights.min() == weights.max()
         self.weights = np.ones(len(y)) if weights is None or equal else weights / weights.max()
         grouped = groups is not None and len(np.unique(groups)) < len(y)
@@ -82,7 +81,7 @@ class Inference:
     @cached_property
     def bootstrap(self) -> Bootstrap:
         """The resamples, drawn on first use."""
-        return Bootstrap(self.y, self.weights, self._unit, self._replicates, self._rng)
+        return Bootstrap(self.y, self.weights, self._unit, _REPLICATES, self._rng)
 
     def resolves(self, fpr: float) -> bool:
         """Return whether at least one negative row is expected within the budget `fpr`."""

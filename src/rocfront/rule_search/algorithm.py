@@ -169,14 +169,13 @@ def search_rules(
 
     formulas, lengths, sample = sweep.formulas(kept), sweep.lengths[kept], training.sample
     hard, is_rated = counted.hard[:, kept], len(binned.n_bins) > training.matrix.shape[1]
-    is_plain = sample.weights is None and sample.amounts is None and training.groups is None
-    if is_rated or not is_plain:
+    if is_rated or not training.is_plain:
         # The search saw out-of-fold rates of categories, and the rules use those of all rows.
         by_column = np.ascontiguousarray(binned.in_sample(training.matrix).T)
         hard = search.count(by_column, formulas, lengths)
     searched, amounts = np.hstack([shares * totals[:, None], hard]), None
     counts: NDArray[Any] = searched.astype(np.int64)
-    if not is_plain:
+    if not training.is_plain:
         gains = [] if sample.gains is None else [sample.gains]
         weightings = np.array([*(sample.row_weights * [~sample.y, sample.y]), *gains])
         known = shares[[0, 1, 1][: len(weightings)]] * weightings.sum(axis=1, keepdims=True)

@@ -10,7 +10,7 @@ from rocfront.rules.rule import Rule
 
 def evaluate_rules(rules: Sequence[Rule], matrix: Floats) -> Booleans:
     """Return whether each rule fires on each row, with shape (rows, rules)."""
-    used = {c.column for rule in rules for step in rule.steps for c in step.conditions}
+    used = {c.column for rule in rules for c in rule.conditions}
     columns = {j: np.ascontiguousarray(matrix[:, j]) for j in used}
     fired = np.empty((len(rules), len(matrix)), dtype=np.bool_)
     for fires, rule in zip(fired, rules, strict=True):

@@ -40,8 +40,7 @@ class RuleModel(CrispModel):
         return evaluate_rules([self.rules[choice] for choice in choices], matrix)
 
     def used_columns(self, choices: Sequence[int]) -> tuple[int, ...]:
-        steps = (step for choice in choices for step in self.rules[choice].steps)
-        return tuple(sorted({condition.column for step in steps for condition in step.conditions}))
+        return tuple(sorted({c.column for one in choices for c in self.rules[one].conditions}))
 
     def rule(self, choice: int) -> Rule:
         return self.rules[choice].with_conditions(self._named)
@@ -69,7 +68,7 @@ class RuleModel(CrispModel):
         balanced = check_count("The default rule", state["balanced"], 0)
         if candidates.choices != list(range(len(rules))) or balanced >= len(rules):
             raise RocfrontError("Its operating points are not those of its rules.")
-        for condition in {c for rule in rules for step in rule.steps for c in step.conditions}:
+        for condition in {c for rule in rules for c in rule.conditions}:
             known = encoding.columns.categories[check_count("A column", condition.column, 0)]
             if (known is None) == (condition.threshold is None) or any(
                 check_count("A category", code, 0) >= len(known or ())

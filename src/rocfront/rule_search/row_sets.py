@@ -3,12 +3,9 @@
 import numpy as np
 
 from rocfront.arrays import Counts
-from rocfront.compiled import inner_kernel
+from rocfront.compiled import inner_kernel, trailing_zeros
 
 RowSet = Counts
-
-_DE_BRUIJN = 0x03F79D71B4CB0A89
-_BIT_INDEX = np.argsort([(_DE_BRUIJN << bit) % 2**64 >> 58 for bit in range(64)])
 
 
 def all_rows(count: int) -> RowSet:
@@ -22,9 +19,8 @@ def list_rows(words: RowSet, rows: Counts) -> int:
     for index in range(len(words)):
         word = np.uint64(words[index])
         while word:
-            rest = word & (word - np.uint64(1))
-            lowest = _BIT_INDEX[(word ^ rest) * np.uint64(_DE_BRUIJN) >> np.uint64(58)]
-            rows[count], word, count = 64 * index + lowest, rest, count + 1
+            rows[count], count = 64 * index + trailing_zeros(word), count + 1
+            word &= word - np.uint64(1)
     return count
 
 

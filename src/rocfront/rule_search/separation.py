@@ -12,7 +12,7 @@ from rocfront.rule_search.binning import BinnedColumns
 from rocfront.rule_search.decoding import decode
 from rocfront.rule_search.evaluation import evaluate_rules
 from rocfront.rule_search.formulas import ITEMS, KIND
-from rocfront.rules.conditions import Condition, Step
+from rocfront.rules.conditions import Condition
 from rocfront.rules.rule import Rule
 
 _CANDIDATES = 4
@@ -34,12 +34,8 @@ def perfect_rule(
     It must describe the labels several times more briefly than a list of the positives does.
     That list, and the formulas' `errors`, count effective rows.
     """
-    matrix, y, rows, positives = (
-        training.matrix,
-        training.y,
-        training.sizes.sum(),
-        training.sizes[1],
-    )
+    matrix, y = training.matrix, training.y
+    rows, positives = training.sizes.sum(), training.sizes[1]
     listing = lgamma(rows + 1) - lgamma(positives + 1) - lgamma(rows - positives + 1)
     items = formulas[..., ITEMS].sum(axis=1)
     description = lengths * log(2 * binned.n_bins.sum()) + items * log(binned.n_bins.max()) / 2
@@ -65,7 +61,7 @@ def _adjusted(
     rule: Rule, matrix: Floats, y: Booleans, unit_seconds: tuple[int, ...]
 ) -> tuple[Rule, int]:
     """Move each threshold in turn to where it errs least. Return the rule and its errors."""
-    for condition in dict.fromkeys(c for step in rule.steps for c in step.conditions):
+    for condition in dict.fromkeys(rule.conditions):
         if condition.threshold is None or not isfinite(condition.threshold):
             continue
         extremes = [_with_threshold(rule, condition, value) for value in (-inf, inf)]
@@ -83,7 +79,4 @@ def _adjusted(
 
 def _with_threshold(rule: Rule, old: Condition, threshold: float) -> Rule:
     new = replace(old, threshold=threshold)
-    steps = (
-        Step(s.operator, tuple(new if c == old else c for c in s.conditions)) for s in rule.steps
-    )
-    return Rule(rule.start, tuple(steps))
+    return rule.with_conditions(lambda condition: new if condition == old else condition)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocfront.arrays import Counts, Floats
-from rocfront.compiled import inner_kernel, kernel
+from rocfront.compiled import inner_kernel, kernel, popcount
 from rocfront.rule_search.binning import BINS, MISSING_BIN, OTHER_BIN, BinIndices
 from rocfront.rule_search.formulas import FIELDS, ITEMS, KIND, MASK
 from rocfront.rule_search.row_sets import RowSet, list_rows
@@ -102,7 +102,7 @@ def best_splits(
     )
     count, width, size = 0, len(by_column), len(rows)
     for word in words:
-        count += _bit_count(word)
+        count += popcount(np.uint64(word))
     subtracts = 2 * count > size
     count = list_rows(others if subtracts else words, rows)
     for i in range(count):
@@ -137,13 +137,6 @@ def best_splits(
             elif allowed[j]:
                 _scan_thresholds(column, j, allowed[j], slopes, penalties, sums, splits, gains)
     return total
-
-
-@inner_kernel
-def _bit_count(word: Any) -> int:
-    word -= word >> 1 & 0x5555555555555555
-    word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333)
-    return ((word + (word >> 4) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101) >> 56
 
 
 @inner_kernel

@@ -16,12 +16,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from rocfront.arrays import Counts, Floats
 from rocfront.base.classifier import ROCClassifier
-from rocfront.base.encoding import Encoding, checksum
-from rocfront.base.group_sketch import GroupSketch
+from rocfront.base.encoding import Encoding
+from rocfront.base.fit_arguments import EncodedTraining
 from rocfront.base.inputs import check_same_rows
 from rocfront.base.labels import fit_labels
 from rocfront.base.operating_point import OperatingPoint
-from rocfront.base.overlap import TrainingSketch
 from rocfront.base.request import Request
 from rocfront.base.sample import check_both_classes, checked_sample
 from rocfront.base.selection import choose
@@ -178,16 +177,8 @@ class ThresholdClassifier(MetaEstimatorMixin, ROCClassifier):
             )
         candidates = self._candidates(scores[rows], sample[rows])
         matrix = np.ascontiguousarray(matrix[rows])
-        sketch, name = TrainingSketch.of(matrix, labels[rows]), type(self).__name__
-        encoding = Encoding(
-            SCORE_COLUMN,
-            classes,
-            positive,
-            checksum(matrix),
-            name,
-            sketch,
-            training_groups=GroupSketch.of(sample),
-        )
+        training = EncodedTraining(SCORE_COLUMN, matrix, sample[rows], classes, positive)
+        encoding = Encoding.of(training, type(self).__name__, profile=None)
         self._set_model(ThresholdModel.of(encoding, candidates, estimator))
         self.estimator_ = estimator
         del self.n_features_in_

@@ -11,8 +11,9 @@ from rocfront.base.classifier import ROCClassifier
 from rocfront.base.displays import style
 from rocfront.base.labels import check_positive_known
 from rocfront.base.model import FittedModel, fitted_model
+from rocfront.base.request import check_open_unit_interval
 from rocfront.base.sample import check_both_classes, checked_sample
-from rocfront.base.scored_rows import check_confidence, scored_rows
+from rocfront.base.scored_rows import scored_rows
 from rocfront.errors import RocfrontError
 from rocfront.pickling import PickledByName
 from rocfront.roc.inference import Inference, ScoreCurve
@@ -109,7 +110,8 @@ class Display(PickledByName):
         if name is None:
             rows = model.candidates.estimated_on if X is None else "given rows"
             name = f"{type(estimator).__name__}, {rows}"
-        check_confidence(confidence)
+        if confidence is not None:
+            check_open_unit_interval("confidence", confidence)
         options = BandOptions(groups, sample_weight, confidence, random_state)
         return cls._from_model(model, X, y, name, options).plot(ax, **line)
 
