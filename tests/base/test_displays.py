@@ -66,6 +66,8 @@ def test_a_pipeline_a_new_figure_and_bad_input(display, ax):
         display.from_estimator(pipeline, TEST[0])
     with pytest.raises(RocfrontError, match="Cannot plot a LogisticRegression"):
         display.from_estimator(LogisticRegression())
+    with pytest.raises(RocfrontError, match="Plot its model"):
+        display.from_estimator(pipeline[-1].operating_point())
 
 
 def test_scores_share_square_axes_and_agree_with_compare(ax):

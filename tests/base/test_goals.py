@@ -122,7 +122,8 @@ def test_a_point_keeps_its_rates_goal_and_record(model, tmp_path):
     rocfront.save(point, tmp_path / "point.json")
     for copy in rocfront.load(tmp_path / "point.json"), pickle.loads(pickle.dumps(point)):
         assert (repr(copy), point_counts(copy)) == (repr(point), point_counts(point))
-        assert (point_request(copy), point_record(copy)) == (request, {"roles": {"time": "day"}})
+        assert (point_request(copy), point_record(copy)) == (request, point_record(point))
+        assert point_record(copy)["roles"] == {"time": "day"}
         assert copy.evaluate(X, Y, groups=GROUPS - 1000).optimistic
 
 

@@ -235,3 +235,18 @@ def test_a_threshold_on_a_score_names_the_ways_to_deploy(export):
     point = FirstColumn().fit([[0], [1]], [0, 1]).operating_point()
     with pytest.raises(RocfrontError, match=r"rocfront\.save.*BooleanRuleClassifier"):
         getattr(point, export)()
+
+
+@pytest.mark.parametrize("confidence", [None, 0.9])
+def test_the_rows_that_chose_a_point_give_no_unbiased_estimate(model, confidence):
+    (X, y), (new, new_y) = draw(1, 300), draw(2, 300)
+    point = model.operating_point(max_fpr=0.2, confidence=confidence, calibration=(X, y))
+    same, mixed = point.evaluate(X[::-1], y[::-1]), point.evaluate([*X, *new], [*y, *new_y])
+    assert (same.estimated_on, same.optimistic) == ("calibration rows", True)
+    assert (mixed.estimated_on, mixed.optimistic) == ("rows that include calibration rows", True)
+    assert not same.evaluate(new, new_y).optimistic
+
+
+def test_an_error_level_in_place_of_a_confidence_is_noticed(model):
+    with pytest.warns(UserWarning, match="for an error level of 0.05, give 0.95"):
+        model.operating_point(max_fpr=0.2, confidence=0.05, calibration=draw(1, 300))

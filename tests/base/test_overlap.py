@@ -32,7 +32,8 @@ def test_training_rows_are_refused_however_they_come_back(kind, tmp_path):
             with pytest.raises(RocfrontError, match="include training rows"):
                 model.operating_point(max_fpr=0.2, calibration=calibration)
         point = model.operating_point(max_fpr=0.2, calibration=(new, new_y))
-        assert not point.evaluate(new, new_y).optimistic
+        assert point.evaluate(new, new_y).estimated_on == "calibration rows"
+        assert not model.operating_point().evaluate(new, new_y).optimistic
         assert point.evaluate(*mixed).optimistic
         assert point.evaluate(shuffled, labels).estimated_on == "training rows"
 

@@ -190,3 +190,9 @@ def test_a_fitted_estimator_is_left_alone(frozen):
 def test_bad_input(model, positives, message):
     with pytest.raises(ValueError, match=message):
         model.fit(rows(30)[0], np.arange(30) < positives)
+
+
+def test_a_bootstrap_split_is_not_taken_for_all_rows():
+    X, y = rows(200, shift=0)
+    split = np.arange(100).repeat(2), np.arange(100, 200)
+    assert area(ThresholdClassifier(DecisionTreeClassifier(), cv=[split]).fit(X, y)) < 0.7

@@ -162,7 +162,9 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         Parameters
         ----------
         max_fpr : float, optional
-            Take the highest true positive rate at no more than this false positive rate.
+            Take the highest true positive rate at no more than this false positive rate: a share,
+            such as 0.01 for 1%. If every rule that finds a positive exceeds it, the point flags
+            nothing.
         min_tpr : float, optional
             Take the lowest false positive rate at no less than this true positive rate.
         min_precision : float, optional
@@ -180,6 +182,7 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
             `calibration`. With groups, it is the average of the groups' own rates that does.
         calibration : (X, y), (X, y, sample_weight) or (X, y, sample_weight, groups), optional
             Held-out rows. The point is chosen and estimated on them. The weights may be None.
+            Without them, it is chosen on the training rows, and new rows may break the limit.
 
         Returns
         -------
@@ -196,9 +199,9 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         Warns
         -----
         UserWarning
-            If the limit is kept only by a point that detects no positive, or that flags every
-            negative; if a precision rests on few rows; or if a few calibration rows are training
-            rows.
+            If a guarantee or `max_alert_rate` is kept only by a point that detects no positive, or
+            that flags every negative; if a precision rests on few rows; if `confidence` is below
+            0.5; or if a few calibration rows are training rows.
 
         See Also
         --------

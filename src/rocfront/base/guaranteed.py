@@ -56,6 +56,12 @@ def choose_with_guarantee(
             f"The best point for which the calibration rows show that the {_claim(test)} {effect}. "
             f"Give more {_units(test)}, loosen the limit, or fit shorter rules."
         )
+    if confidence < 0.5:
+        warn_caller(
+            f"With confidence {confidence:g}, the point may well break its limit. confidence is "
+            f"the chance that the limit holds: for an error level of {confidence:g}, give "
+            f"{1 - confidence:g}."
+        )
     sentence = f"With confidence {confidence:g}, the true {_claim(test)}"
     if sample.clustered and test.by_class:
         sentence += ", where FPR and TPR are averages over new groups, each counting once"

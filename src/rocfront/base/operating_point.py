@@ -6,8 +6,9 @@ from typing import Any, NamedTuple, Protocol, Self
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocfront.arrays import Floats
+from rocfront.arrays import Booleans, Floats
 from rocfront.base.model import FittedModel, fitted_model
+from rocfront.base.overlap import TrainingSketch
 from rocfront.base.point_state import (
     counts_from_fields,
     counts_to_fields,
@@ -72,8 +73,8 @@ class OperatingPoint(PickledByName):
     estimated_on : str
         Which rows those were, such as "training rows" or "calibration rows".
     optimistic : bool
-        Whether the same rows were used to choose the point. The rates and intervals are then
-        optimistically biased, and `evaluate` on held-out rows gives unbiased ones.
+        Whether some of those rows fitted the model or chose the point. The rates and intervals are
+        then optimistically biased, and `evaluate` on held-out rows gives unbiased ones.
     guarantee : str or None
         The bound on the true rate, if the point was chosen with ``confidence``.
     model : estimator
@@ -263,7 +264,8 @@ class OperatingPoint(PickledByName):
         Returns
         -------
         OperatingPoint
-            A new point with the same decision rule, and the counts of these rows.
+            A new point with the same decision rule, and the counts of these rows. It is
+            `optimistic` if they are recognised to include training or calibration rows.
 
         Raises
         ------
@@ -294,7 +296,8 @@ class OperatingPoint(PickledByName):
         Raises
         ------
         RocfrontError
-            If the model is a `ROCEnsembleClassifier` without `max_rules`.
+            If the model is a `ROCEnsembleClassifier` without `max_rules`, or a
+            `ThresholdClassifier`.
 
         See Also
         --------
@@ -325,8 +328,9 @@ class OperatingPoint(PickledByName):
         Raises
         ------
         RocfrontError
-            If the model is a `ROCEnsembleClassifier` without `max_rules`, or if the
-            dialect is unknown or cannot read one of the rule's columns.
+            If the model is a `ROCEnsembleClassifier` without `max_rules` or a
+            `ThresholdClassifier`, or if the dialect is unknown or cannot read one of the rule's
+            columns.
 
         See Also
         --------
@@ -357,7 +361,8 @@ class OperatingPoint(PickledByName):
         Raises
         ------
         RocfrontError
-            If the model is a `ROCEnsembleClassifier` without `max_rules`.
+            If the model is a `ROCEnsembleClassifier` without `max_rules`, or a
+            `ThresholdClassifier`.
 
         See Also
         --------
@@ -366,10 +371,12 @@ class OperatingPoint(PickledByName):
         return self._rule(score).to_python(self._columns())
 
     def _seen_rows(self, matrix: Floats, sample: Sample) -> str | None:
-        """Describe these encoded rows, if some are known to have fitted the model."""
+        """Describe these encoded rows, if some are known to have shaped the model or the point."""
         encoding = fitted_model(self.model).encoding
         if (overlap := encoding.training_overlap(matrix, sample.y)) is not None:
             return "training rows" if overlap.whole else "rows that include training rows"
+        if (sketch := calibration_sketch(self)) and (overlap := sketch.overlap(matrix, sample.y)):
+            return "calibration rows" if overlap.whole else "rows that include calibration rows"
         if encoding.training_group_share(sample):
             return "rows that include training groups"
         return None
@@ -440,6 +447,17 @@ def with_record(point: OperatingPoint, **entries: Any) -> OperatingPoint:
     They hold what a later check needs: the columns' roles, the promised rates, a summary for drift.
     """
     return replace(point, _record=point_record(point) | entries)
+
+
+def with_calibration_rows(point: OperatingPoint, matrix: Floats, y: Booleans) -> OperatingPoint:
+    """Return `point` with what recognises these encoded rows, which chose it."""
+    return with_record(point, sketch=TrainingSketch.of(matrix, y).to_dict())
+
+
+def calibration_sketch(point: OperatingPoint) -> TrainingSketch | None:
+    """Return what recognises the calibration rows that chose `point`, if any did."""
+    saved = point_record(point).get("sketch")
+    return None if saved is None else TrainingSketch.from_dict(saved)
 
 
 def point_to_state(point: OperatingPoint) -> Document:

@@ -8,7 +8,7 @@ from rocfront.arrays import Floats
 from rocfront.base.encoding import Encoding
 from rocfront.base.guaranteed import choose_with_guarantee
 from rocfront.base.model import CrispModel, fitted_model
-from rocfront.base.operating_point import Estimator, OperatingPoint
+from rocfront.base.operating_point import Estimator, OperatingPoint, with_calibration_rows
 from rocfront.base.overlap import Overlap
 from rocfront.base.point_state import counts_to_fields
 from rocfront.base.request import Request
@@ -52,7 +52,9 @@ def choose(
         sample = replace(extras[0], y=y)
     else:
         sample = checked_sample(y, *extras)
-    return choose_on(estimator, request, matrix, sample, held_out=held_out)
+    point = choose_on(estimator, request, matrix, sample, held_out=held_out)
+    counted = slice(None) if sample.weights is None else sample.weights > 0
+    return with_calibration_rows(point, matrix[counted], y[counted])
 
 
 def choose_on(

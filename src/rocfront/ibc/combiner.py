@@ -1,6 +1,7 @@
 """Boolean combination of a user's own detectors, as a scikit-learn estimator."""
 
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -78,12 +79,13 @@ class BooleanCombiner(ROCClassifier):
 
     Notes
     -----
-    Infinite scores are allowed. A test on a missing score is false, so its negation is true.
+    Infinite scores are allowed. A test on a missing score is false, so its negation is true, and
+    reads ``score < threshold or missing``.
 
     `predict` uses the vertex with the best balanced accuracy on the training rows. Rates on those
     rows are optimistic. The stepwise search allows for that when `operating_point` is given
-    ``max_fpr``; give it calibration rows for better estimates. If the detectors are fitted models,
-    fit the combiner on their out-of-fold scores.
+    ``max_fpr``; give it calibration rows for better estimates, and ``confidence`` where the budget
+    must hold. If the detectors are fitted models, fit the combiner on their out-of-fold scores.
 
     References
     ----------
@@ -128,7 +130,7 @@ class BooleanCombiner(ROCClassifier):
     def _fit(self, matrix: Floats, sample: Sample, encoding: Encoding) -> CombinerModel:
         if self.order not in _ORDERS:
             raise RocfrontError(f"order is {self.order!r}. {suggest(self.order, _ORDERS)}")
-        if isinstance(self.thresholds, str) and self.thresholds != "auto":
+        if not isinstance(self.thresholds, Integral) and str(self.thresholds) != "auto":
             raise RocfrontError(
                 f"thresholds is {self.thresholds!r}. Give 'auto' or a whole number of at least 2."
             )

@@ -58,7 +58,7 @@ class BooleanRuleClassifier(ROCClassifier):
     See Also
     --------
     BooleanCombiner : Boolean rules on the scores of existing detectors.
-    ROCEnsembleClassifier : A more accurate model, which does not export as a rule.
+    ROCEnsembleClassifier : A more accurate model, which exports only with `max_rules`.
 
     Notes
     -----

@@ -42,8 +42,9 @@ class ThresholdClassifier(MetaEstimatorMixin, ROCClassifier):
 
     scikit-learn's ``TunedThresholdClassifierCV`` fixes one threshold during `fit`, by maximising a
     scorer over a grid, and its `predict` uses that. Here `predict` stays the estimator's own
-    decision, at the score 0. `operating_point` then gives any number of points without refitting,
-    each for a budget or a cost, with its counts, intervals and, on request, a guarantee.
+    decision, at the score 0, where a tie is negative. `operating_point` then gives any number of
+    points without refitting, each for a budget or a cost, with its counts, intervals and, on
+    request, a guarantee.
 
     Parameters
     ----------
@@ -161,7 +162,7 @@ class ThresholdClassifier(MetaEstimatorMixin, ROCClassifier):
             target = classes[(labels == (classes[1] == positive)).astype(int)]
 
             def fitted(train: Counts) -> Any:
-                if len(train) == len(labels):
+                if np.array_equal(train, np.arange(len(labels))):
                     return clone(self.estimator).fit(X, target, **params)
                 own = {name: take(values, train, len(labels)) for name, values in params.items()}
                 return clone(self.estimator).fit(take(X, train, len(labels)), target[train], **own)

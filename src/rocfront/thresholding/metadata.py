@@ -1,6 +1,5 @@
 """Passing weights, groups and other parameters of `fit` on to a wrapped estimator."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from sklearn.utils.metadata_routing import process_routing
 from sklearn.utils.validation import has_fit_parameter
 
 from rocfront.arrays import Counts
+from rocfront.tables.schema.encoding_warnings import warn_caller
 
 
 def estimator_parameters(
@@ -23,10 +23,9 @@ def estimator_parameters(
     if sklearn.get_config()["enable_metadata_routing"]:
         return dict(process_routing(wrapper, "fit", **given, **others)["estimator"]["fit"])
     if sample_weight is not None and not _keywords(_final(wrapper.estimator), "sample_weight"):
-        warnings.warn(
+        warn_caller(
             f"{type(_final(wrapper.estimator)).__name__}.fit takes no sample_weight, so the "
-            "weights count only in the thresholds and rates.",
-            stacklevel=4,
+            "weights count only in the thresholds and rates."
         )
     return {
         keyword: values

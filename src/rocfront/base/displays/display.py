@@ -11,6 +11,7 @@ from rocfront.base.classifier import ROCClassifier
 from rocfront.base.displays import style
 from rocfront.base.labels import check_positive_known
 from rocfront.base.model import FittedModel, fitted_model
+from rocfront.base.operating_point import OperatingPoint
 from rocfront.base.request import check_open_unit_interval
 from rocfront.base.sample import check_both_classes, checked_sample
 from rocfront.base.scored_rows import scored_rows
@@ -100,6 +101,11 @@ class Display(PickledByName):
             if X is not None and len(estimator) > 1:
                 X = estimator[:-1].transform(X)
             estimator = estimator[-1]
+        if isinstance(estimator, OperatingPoint):
+            raise RocfrontError(
+                "An operating point is one point of a curve. Plot its model, point.model, and mark "
+                "it with display.ax_.plot(point.fpr, point.tpr, 'o')."
+            )
         if not isinstance(estimator, ROCClassifier):
             raise RocfrontError(
                 f"Cannot plot a {type(estimator).__name__}. Give one of rocfront's estimators, "
