@@ -187,15 +187,8 @@ def chain(*steps):
     return ChainForest(nodes, [NEVER, ALWAYS], range(len(nodes)), [0.5])
 
 
-def test_formulas_show_their_grouping():
+def test_a_chain_knows_its_members():
     forest = chain((2, 1, 0.5), (5, 0, -2.0), (9, 1, 3.0))
-    assert [forest.describe(node, ["u", "v"]) for node in range(5)] == [
-        "never",
-        "always",
-        "not (v >= 0.5)",
-        "not (not (v >= 0.5)) or (u >= -2.0)",
-        "not ((not (not (v >= 0.5)) or (u >= -2.0)) xor (v >= 3.0))",
-    ]
     assert (forest.members([2]), forest.members()) == ([1], [0, 1])
 
 
@@ -204,7 +197,6 @@ def test_each_function_does_what_its_name_says(function, name):
     scores = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
     forest = chain((0, 0, 1.0), (function, 1, 1.0))
     assert forest.steps(3)[-1][0] == name
-    assert forest.describe(3).replace("(s0 >= 1.0)", "a").replace("(s1 >= 1.0)", "b") == name
     np.testing.assert_array_equal(
         forest.responses(scores, [3])[:, 0], FUNCTIONS[name](*(scores.T == 1))
     )
@@ -213,7 +205,7 @@ def test_each_function_does_what_its_name_says(function, name):
 def test_chains_may_be_deeper_than_the_recursion_limit():
     forest = reloaded(chain((0, 0, 1.0), *[(8, 0, 1.0)] * 3000))
     last = len(forest.nodes) - 1
-    assert len(forest.steps(last)) == forest.describe(last).count(">=") == 3001
+    assert len(forest.steps(last)) == 3001
     assert forest.responses([[0], [1]], [last]).tolist() == [[False], [True]]
 
 

@@ -21,7 +21,7 @@ another search for the same chains, and the default of `BooleanCombiner`.
 `algorithm`         `ibc`: the passes, BC_ALL and the hull updates
 `quantisation`      Step 1: the thresholds, and each row's bin
 `threshold_search`  BC_ALL's inner loops, compiled, on bitsets and cumulative histograms
-`chains`            `ChainForest`, the result: prediction, formulas and the saved form
+`chains`            `ChainForest`, the result: prediction and the saved form
 `pool_hull`         The baseline without combination: the hull of the members' own curves
 `ordering`          The ranking of members, for combining the best first
 `validation`        Checks on score matrices and labels

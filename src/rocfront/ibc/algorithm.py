@@ -93,8 +93,8 @@ def ibc(
     Examples
     --------
     >>> forest = ibc([[0, 0], [0, 1], [1, 0], [1, 1]], [False, True, True, False])
-    >>> forest.describe(forest.vertices[1], ["u", "v"])
-    '(u >= 1.0) xor (v >= 1.0)'
+    >>> forest.steps(forest.vertices[1])
+    [('a and b', 0, 1.0), ('a xor b', 1, 1.0)]
     """
     matrix, labels = check_training(scores, y)
     thresholds = check_count("thresholds", thresholds, 2)

@@ -1,7 +1,7 @@
 """`ChainForest`, the set of crisp classifiers that IBC and the pool hull return."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,21 +94,6 @@ class ChainForest:
         "a and not b", its negation. The roots have no steps.
         """
         return [(FUNCTIONS[n.function].name, n.member, n.threshold) for n in self._chain(node)]
-
-    def describe(self, node: int, names: Sequence[str] | None = None) -> str:
-        """Return the Boolean formula of `node`, in which `names` stand for the members."""
-        text, last = "always" if node == ALWAYS else "never", None
-        for step in self._chain(node):
-            name = f"s{step.member}" if names is None else names[step.member]
-            test = f"({name} >= {step.threshold!r})"
-            if last is None:
-                text = test if step.function == AND else f"not {test}"
-            else:
-                is_test = last.parent == ALWAYS and last.function == AND
-                a = text if is_test else f"({text})"
-                text = FUNCTIONS[step.function].formula.format(a=a, b=test)
-            last = step
-        return text
 
     def responses(self, scores: ArrayLike, nodes: NodeIds) -> NDArray[np.bool_]:
         """Return whether each of `nodes` fires on each row, with shape (rows, len(nodes))."""

@@ -20,7 +20,6 @@ from rocfront.assessment.monitoring.promise import (
     promise_of,
     saved_goal,
     saved_profile,
-    saved_sketch,
 )
 from rocfront.assessment.monitoring.result import Evaluation
 from rocfront.assessment.monitoring.rethreshold import request_on, rethreshold
@@ -28,7 +27,12 @@ from rocfront.assessment.partitions import Partition
 from rocfront.assessment.timeline import day_warnings, days_covered
 from rocfront.base.encoding import checksum
 from rocfront.base.model import CrispModel
-from rocfront.base.operating_point import OperatingPoint, point_internals, point_record
+from rocfront.base.operating_point import (
+    OperatingPoint,
+    calibration_sketch,
+    point_internals,
+    point_record,
+)
 from rocfront.base.overlap import Overlap
 from rocfront.errors import RocfrontError, counted
 from rocfront.roc.counts import Confusion, Sample
@@ -165,7 +169,7 @@ def _check(
 
 def _overlaps(point: OperatingPoint, rows: NewRows) -> tuple[Overlap | None, Overlap | None]:
     """Return how far the rows fitted the model, and how far they calibrated the point."""
-    encoding, sketch = point_internals(point).model.encoding, saved_sketch(point)
+    encoding, sketch = point_internals(point).model.encoding, calibration_sketch(point)
     if rows.target is None:
         is_same = checksum(rows.matrix) in (
             encoding.training_checksum,
@@ -222,7 +226,9 @@ def _budgets(
 ) -> list[Budget]:
     model = point_internals(point).model
     # The training rows' points at other limits do not compare with one that other rows chose.
-    if saved_sketch(point) or rows.unusable & set(model.used_columns(model.candidates.choices)):
+    if calibration_sketch(point) or rows.unusable & set(
+        model.used_columns(model.candidates.choices)
+    ):
         return []
     budgets, matrix = [], rows.matrix[rows.labelled]
     for other in budget_goals(goal):

@@ -19,9 +19,9 @@ from rocfront.base.operating_point import (
     point_internals,
     point_record,
     point_request,
+    with_calibration_rows,
     with_record,
 )
-from rocfront.base.overlap import TrainingSketch
 from rocfront.base.profile import Profile, profile_from_state
 from rocfront.roc.counts import Confusion
 
@@ -92,9 +92,8 @@ def with_rows(
     A `profile` replaces the model's as the reference for drift.
     """
     return with_record(
-        point,
+        with_calibration_rows(point, matrix[chose], y[chose]),
         checksum=checksum(matrix),
-        sketch=TrainingSketch.of(matrix[chose], y[chose]).to_dict(),
         profile=None if profile is None else [column.to_dict() for column in profile],
     )
 
@@ -108,12 +107,6 @@ def saved_hours(point: OperatingPoint) -> Floats | None:
     """Return the shares that `with_hours` saved."""
     saved = point_record(point).get("hours")
     return None if saved is None else np.array(saved, dtype=float)
-
-
-def saved_sketch(point: OperatingPoint) -> TrainingSketch | None:
-    """Return what recognises the calibration rows that chose `point`, if any did."""
-    saved = point_record(point).get("sketch")
-    return None if saved is None else TrainingSketch.from_dict(saved)
 
 
 def saved_profile(point: OperatingPoint) -> Profile | None:
