@@ -143,7 +143,7 @@ def test_few_groups():
         ({"groups": GROUPS[1:]}, "one value per row"),
         ({"sample_weight": -np.ones(len(Y))}, "not negative"),
         ({"max_fpr": 5}, "from 0 to 1"),
-        ({"confidence": 1}, "below 1"),
+        ({"confidence": 1}, "strictly between"),
     ],
 )
 def test_bad_input(arguments, message):

@@ -33,8 +33,9 @@ def counts_to_fields(counts: Confusion) -> Fields:
 
 def counts_from_fields(fields: Fields) -> Confusion:
     """Invert `counts_to_fields`."""
-    counts = [fields[name] for name in _COUNTS]
-    return Confusion(*counts, *fields["_amounts"], fields["_sizes"], fields["_prevalence"])
+    counts = [*(fields[name] for name in _COUNTS), *fields["_amounts"]]
+    counts += fields["_sizes"], fields["_prevalence"]
+    return Confusion(*counts)
 
 
 def fields_to_state(fields: Fields) -> Document:
@@ -76,7 +77,7 @@ def fields_from_pickle(state: dict[str, Any]) -> Fields:
     check_format_version(saved["format_version"], "The pickle", MODEL_FORMAT_VERSION)
     fields |= {"_choice": choice_from_state(saved["choice"]), **fields_from_state(fields | saved)}
     if saved.get("source"):
-        migrated = with_file_schema(fitted_model(fields["model"]), saved["source"])
-        fields["model"] = copy.copy(fields["model"])
-        vars(fields["model"])["_fitted_model"] = migrated
+        fields["model"] = estimator = copy.copy(fields["model"])
+        migrated = with_file_schema(fitted_model(estimator), saved["source"])
+        estimator.__dict__["_fitted_model"] = migrated
     return fields
