@@ -109,6 +109,39 @@ def test_python_still_takes_converted_values(every_kind):
         assert in_python(rule.to_python(columns), X.to_dict("records")) == expected, rule
 
 
+@pytest.mark.parametrize(
+    ("cells", "refused"),
+    [
+        (["17/05/2024", "18/05/2024", "19/05/2024"], "45430"),
+        (["06:30", "07:45", "09:00"], "730"),
+        (["1h 30m", "2h", "26h 5m"], "soon"),
+        (["5%", "13.99%", "20%"], "13.99"),
+        (["80,25", "310", "1.200,50"], "1.2.3"),
+    ],
+)
+def test_converted_values_may_be_written_out_as_text(cells, refused, tmp_path):
+    rows = [[cell, int(cell != cells[0])] for cell in cells * 8]
+    path = write_table(tmp_path / "x.csv", ["x", "label"], rows, ";")
+    X, columns = read_columns(path)
+    text = X.astype(str)
+    np.testing.assert_array_equal(columns.transform(text), X)
+    source = single("x", X["x"][1]).to_python(columns)
+    assert in_python(source, text.to_dict("records")) == [bool(label) for _, label in rows]
+    with pytest.raises(ValueError, match=refused):
+        in_python(source, [{"x": refused}])
+    # Among raw cells, a bare number is a stray one.
+    for mixed in ([refused], [cells[0], text["x"][0]]):
+        with pytest.raises(rocfront.RocfrontError, match="Column 'x'"):
+            columns.transform(pd.DataFrame({"x": mixed}))
+
+
+def test_converted_text_is_refused_where_it_could_be_raw(tmp_path):
+    rows = [[cell, i % 2] for i, cell in enumerate(["1,234", "0,5", "12,25"] * 4)]
+    _, columns = read_columns(write_table(tmp_path / "x.csv", ["x", "label"], rows, ";"))
+    with pytest.raises(ValueError, match=r"0\.5"):
+        in_python(single("x", 1.0).to_python(columns), [{"x": "0.5"}])
+
+
 def test_chains_with_xor_and_tests_for_missing_values(engine):
     rng = np.random.default_rng(1)
     cells = [None, *range(8)]

@@ -1,19 +1,14 @@
 """The warning for SQL without a dialect, which tests the model's values and not the source's."""
 
-import warnings
 from dataclasses import replace
 
 from rocfront.rules.conditions import Condition
 from rocfront.rules.export import Exportable
 from rocfront.tables.parsing.number_format import NumberFormat
 from rocfront.tables.schema.columns import Columns
-from rocfront.tables.schema.source_column import SourceColumn
+from rocfront.tables.schema.encoding_warnings import warn_caller
+from rocfront.tables.schema.source_column import TEMPORAL_UNITS, SourceColumn
 
-_TEMPORAL_UNITS = {
-    "date": "days since 1970-01-01",
-    "time": "hours since midnight",
-    "duration": "seconds",
-}
 _MAX_LISTED = 5
 
 
@@ -28,17 +23,16 @@ def warn_of_conversions(rule: Exportable, columns: Columns, option: str) -> None
         listed = [f"{name!r} ({how})" for name, how in converted.items()]
         if len(listed) > _MAX_LISTED:
             listed[_MAX_LISTED:] = [f"and {len(listed) - _MAX_LISTED} more"]
-        warnings.warn(
+        warn_caller(
             "This SQL is for converted values, so on the original table it may flag other rows "
-            f"than the model: {', '.join(listed)}. Give {option} for SQL that runs on that table.",
-            stacklevel=3,
+            f"than the model: {', '.join(listed)}. Give {option} for SQL that runs on that table."
         )
 
 
 def _conversion(condition: Condition, source: SourceColumn) -> str | None:
     """Return what the SQL expects of a column that the source does not have, or None."""
-    if source.kind in _TEMPORAL_UNITS:
-        return f"as {_TEMPORAL_UNITS[source.kind]}"
+    if source.kind in TEMPORAL_UNITS:
+        return f"as {TEMPORAL_UNITS[source.kind]}"
     missing_matters = True
     if source.kind == "category":
         if any(source.categories[code] in condition.categories for _, code in source.variants):

@@ -60,9 +60,20 @@ def _quantity(row: Any, name: Any, read: Any) -> float:
         result = read(value, column)
     except (TypeError, ValueError):
         result = NAN
+    if result != result and "converted" in column:
+        result = _converted(value, column["converted"])
     if result != result:
         raise ValueError(f"Column {name!r} has {value!r}, unlike the cells of training.")
     return NAN if result in column.get("sentinels", ()) else result
+
+
+def _converted(value: Any, limit: float) -> float:
+    """Return a model's value that was written out as text, such as '19753.0' for a date."""
+    try:
+        number = float(value) if isinstance(value, str) else NAN
+    except ValueError:
+        return NAN
+    return number if abs(number) <= limit else NAN
 
 
 def _number(row: Any, name: Any) -> float:

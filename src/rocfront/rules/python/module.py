@@ -14,6 +14,7 @@ from rocfront.rules.literals import shortest_literal
 from rocfront.rules.python import arithmetic, cell_readers
 from rocfront.tables.cells import caseless_key, clean_text
 from rocfront.tables.parsing import scalars
+from rocfront.tables.schema.column_forms import converted_limit
 from rocfront.tables.schema.source_column import SourceColumn
 
 _STANDARD_MODULES = ("datetime", "math", "re", "unicodedata")
@@ -94,6 +95,7 @@ def _description(source: SourceColumn, named: set[Any]) -> dict[str, Any]:
     }
     description = {
         "format": arguments.get(_reader(source)),
+        "converted": converted_limit(source),
         "missing": source.missing,
         "sentinels": source.kind == "number" and tuple(filter(math.isfinite, source.sentinels)),
         "words": source.storage == "boolean" and {"true": 1, "false": 0},

@@ -4,16 +4,18 @@ Such a model saw only numbers. Its user may give ``rocfront predict`` the raw fi
 frame of `read_table` and give that. See `SourceColumn.either_form`.
 """
 
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
 
+from rocfront.arrays import Floats
 from rocfront.tables.cells import Cells
 from rocfront.tables.options import ReadOptions
 from rocfront.tables.parsing.native import storage_of
 from rocfront.tables.parsing.number_format import NumberFormat
-from rocfront.tables.schema.source_column import SourceColumn
+from rocfront.tables.schema.source_column import TEMPORAL_UNITS, SourceColumn
 from rocfront.tables.schema.validation import Column, as_floats
 
 _SAMPLE = 1000
@@ -21,7 +23,7 @@ _SAMPLE = 1000
 _MAX_FRACTION = 2
 # The largest plausible value of a converted column. A spreadsheet's serial number of a recent date
 # is above the first, and most percentages that merely lack their sign are above the last.
-_LIMITS = {"date": 36_500, "time": 24, "number": 1}
+_LIMITS = {"date": 36_500, "time": 24, "duration": sys.float_info.max, "number": 1}
 
 
 def of_unknown_origin(column: SourceColumn, values: Column) -> SourceColumn:
@@ -32,6 +34,27 @@ def of_unknown_origin(column: SourceColumn, values: Column) -> SourceColumn:
     large = np.count_nonzero(np.abs(sample) > _MAX_FRACTION)
     small = np.count_nonzero(np.abs(sample) <= _MAX_FRACTION)
     return replace(column, either_form=True, fractions=bool(large <= small))
+
+
+def may_be_converted(column: SourceColumn, values: Floats) -> bool:
+    """Return whether text with `values` in Python's notation can be told from the raw text."""
+    if column.kind != "number" or column.number.exponent:
+        return True
+    if column.number.decimal == ".":
+        return False
+    # With a decimal comma, 1.234 is a thousand.
+    size = np.abs(values)
+    size = size[(size >= 1) & (size < 1000)]
+    return not ((size.round(3) == size) & (size.round(2) != size)).any()
+
+
+def converted_limit(column: SourceColumn) -> float | None:
+    """Return up to what size a bare number in text that `column` refuses is a converted value."""
+    if not column.either_form:
+        return None
+    if column.kind != "number" or column.number.exponent:
+        return _LIMITS[column.kind]
+    return sys.float_info.max if column.number.decimal == "," else None
 
 
 def in_form_of(column: SourceColumn, cells: Cells, options: ReadOptions) -> SourceColumn:
@@ -45,6 +68,9 @@ def in_form_of(column: SourceColumn, cells: Cells, options: ReadOptions) -> Sour
     if column.kind != "number" or column.number.exponent:
         is_converted = not not_numbers.any() and np.nanmax(np.abs(values)) <= _LIMITS[column.kind]
         return bare if is_converted and not column.fits(sample) else settled
+    if column.storage == "text":
+        # Training knew its type, and the survey of conventions finds the decimal mark.
+        return settled
     sample = sample.filter(not_numbers | ~np.isnan(values))[:_SAMPLE]
     if storage_of(sample.type) == "text" and pc.any(pc.match_substring(sample, "%")).as_py():
         percent = NumberFormat(column.number.decimal, suffix="%", exponent=-2)
@@ -60,11 +86,13 @@ def in_form_of(column: SourceColumn, cells: Cells, options: ReadOptions) -> Sour
 def describe_form(column: SourceColumn) -> str:
     """Return a note on a column that `in_form_of` changed."""
     if column.kind != "number":
-        unit = "days since 1970-01-01" if column.kind == "date" else "hours since midnight"
-        return f"Column {column.name!r} holds {column.kind}s, read as {unit}."
+        return (
+            f"Column {column.name!r} holds {column.kind}s, read as {TEMPORAL_UNITS[column.kind]}."
+        )
     if column.number.exponent:
         return f"Column {column.name!r} holds percentages, read as fractions (5% is 0.05)."
     return (
         f"Column {column.name!r} holds bare numbers, unlike the training file. They were taken for "
-        "what read_table returns: days since 1970-01-01, hours since midnight, or fractions."
+        "what read_table returns: days since 1970-01-01, hours since midnight, seconds or "
+        "fractions."
     )

@@ -15,7 +15,7 @@ from rocfront.tables.parsing.datetime_format import CENTURY_START, DatetimeForma
 from rocfront.tables.parsing.layouts import clock_layout, date_layout, duration_layout, find_layouts
 from rocfront.tables.parsing.native import storage_of
 from rocfront.tables.quoting import quote_value
-from rocfront.tables.schema.source_column import Kind, SourceColumn
+from rocfront.tables.schema.source_column import TEMPORAL_UNITS, Kind, SourceColumn
 from rocfront.tables.schema.training_column import TrainingColumn
 
 _KIND_OF_STORAGE: dict[str | None, Kind] = {
@@ -24,7 +24,6 @@ _KIND_OF_STORAGE: dict[str | None, Kind] = {
     "time": "time",
     "duration": "duration",
 }
-_UNITS = {"date": "days since 1970-01-01", "time": "hours since midnight", "duration": "seconds"}
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.]")
 _NOT_A_BARE_NUMBER = re.compile(r"[^\d.,-]|.-|\..*\.")
 _LONG_CLOCK = r"-.*|\d+ days?.*|(?:2[4-9]|[3-9]\d|\d{3,}):[0-5]\d(?::.*)?|\d+:\d\d\.\d+"
@@ -149,7 +148,9 @@ def resolve_temporal(
         values = distinct[column.codes]
     else:
         values = source.parse(column.cells)
-    column.raw.notes.append(f"Column {column.name!r} holds {kind}s, read as {_UNITS[kind]}.")
+    column.raw.notes.append(
+        f"Column {column.name!r} holds {kind}s, read as {TEMPORAL_UNITS[kind]}."
+    )
     if kind == "duration" and "%H:%M" in source.datetime.formats:
         column.raw.notes.append(f"In column {column.name!r}, '1:30' is an hour and a half.")
     if kind == "date" and not np.isnan(values).all():

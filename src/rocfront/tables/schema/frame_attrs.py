@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 
 from rocfront.arrays import Floats
 from rocfront.tables.parsing.number_format import NumberFormat
+from rocfront.tables.schema.column_forms import may_be_converted
 from rocfront.tables.schema.file_layout import FileLayout
 from rocfront.tables.schema.source_column import SourceColumn
 from rocfront.tables.schema.validation import Column, as_floats
@@ -66,15 +67,18 @@ def attach(
     entries, formats = {}, {}
     for name, source in sources.items():
         unnamed = replace(source, name="", categories=(), variants=(), ordered=False)
-        if for_user and (source.kind in ("date", "time") or source.number.exponent):
+        is_bare = source.kind == "number" and source.number == NumberFormat()
+        is_unchanged = source.kind == "category" or (is_bare and not source.sentinels)
+        values = None if is_unchanged else X[name].to_numpy()
+        if for_user and values is not None and may_be_converted(source, values):
             unnamed = replace(unnamed, either_form=True)
         if unnamed not in formats:
             formats[unnamed] = {k: v for k, v in unnamed.to_dict().items() if k != "name"}
         entry: dict[str, Any] = {"source": formats[unnamed]}
         if source.kind == "category":
             entry["variants"] = {text: source.categories[code] for text, code in source.variants}
-        elif source.kind != "number" or source.number != NumberFormat() or source.sentinels:
-            entry["sketch"] = _sketch(X[name].to_numpy())
+        elif values is not None:
+            entry["sketch"] = _sketch(values)
         entries[name] = entry
     note = {"version": _VERSION, "layout": layout.to_dict(), "columns": entries}
     X.attrs[_KEY] = json.dumps(note, allow_nan=False, separators=(",", ":"))

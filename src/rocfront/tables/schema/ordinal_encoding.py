@@ -1,10 +1,12 @@
 """Encoding one in-memory column as floats, by its `SourceColumn`.
 
-A cell may be raw, as a file has it, or already converted, as `read_table` returns it. Text is raw,
-and a number in a column of quantities is converted.
+A cell may be raw, as a file has it, or already converted, as `read_table` returns it. A number in a
+column of quantities is converted. Text is raw, unless that fails and the whole column is converted
+values that were written out as text.
 """
 
 import datetime
+from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -17,6 +19,7 @@ from numpy.typing import NDArray
 from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError
 from rocfront.tables.quoting import quote_value
+from rocfront.tables.schema.column_forms import converted_limit
 from rocfront.tables.schema.source_column import InvalidCellError, SourceColumn
 from rocfront.tables.schema.validation import Column, as_floats
 
@@ -24,8 +27,8 @@ _TEMPORAL_TYPES = (datetime.date, datetime.time, datetime.timedelta)
 _SCALAR_TYPES = (str, float, int, np.bool_, np.integer, pd.Timestamp)
 # Below this many values, Python is quicker than starting Arrow's kernels.
 _FEW = 32
-# The days from 1970-01-01 to the ends of the years 1 and 9999.
-_CALENDAR_DAYS = (-719_162, 2_932_897)
+# The days from 1970-01-01 to the ends of the years 1 and 9999, and the hours of a day.
+_RANGES = {"date": (-719_162, 2_932_897), "time": (0, 24)}
 
 
 class CellError(RocfrontError, TypeError):
@@ -50,13 +53,11 @@ class ColumnEncoder:
         """Return the model's values. An invalid cell is an error, or with `coerce` NaN."""
         source, kind = self._source, column.dtype.kind
         if source.kind == "number" and kind in "biuf":
-            values = as_floats(column)
-            if source.sentinels:
-                values = np.where(np.isin(values, source.sentinels), np.nan, values)
+            values = source.without_sentinels(as_floats(column))
         elif source.kind != "category" and self._from_file and kind in "iuf":
             values = self._converted_datetimes(column, coerce)
         else:
-            values = self._encode_cells(column, coerce)
+            values = self._raw_or_converted(column, coerce)
         if not self._allow_infinite and (infinite := np.isinf(values)).any():
             if not coerce:
                 raise RocfrontError(
@@ -66,10 +67,25 @@ class ColumnEncoder:
             values = np.where(infinite, np.nan, values)
         return values
 
+    def _raw_or_converted(self, column: Column, coerce: bool) -> Floats:
+        if (limit := converted_limit(self._source)) is None:
+            return self._encode_cells(column, coerce)
+        try:
+            return self._encode_cells(column, False)
+        except RocfrontError:
+            bare = SourceColumn(self._source.name, missing=self._source.missing)
+            with suppress(RocfrontError):
+                values = ColumnEncoder(bare, self._name, False, False).encode(column)
+                if not (np.abs(values) > limit).any():
+                    return values
+            if not coerce:
+                raise
+        return self._encode_cells(column, True)
+
     def _converted_datetimes(self, column: Column, coerce: bool) -> Floats:
         """Take numbers as days, hours or seconds, unless they cannot be such."""
         values = as_floats(column)
-        limits = {"date": _CALENDAR_DAYS, "time": (0, 24)}.get(self._source.kind)
+        limits = _RANGES.get(self._source.kind)
         if limits and ((values < limits[0]) | (values > limits[1])).any():
             return self._encode_cells(column, coerce)
         return values
@@ -102,8 +118,8 @@ class ColumnEncoder:
         if (code := self._code_of_category.get(cell)) is not None:
             return code
         value = source.parse_value(cell, encoded=self._from_file)
-        if source.kind in ("date", "time") and isinstance(cell, int | float):
-            low, high = _CALENDAR_DAYS if source.kind == "date" else (0, 24)
+        if source.kind in _RANGES and isinstance(cell, int | float):
+            low, high = _RANGES[source.kind]
             if value < low or value > high:
                 # Such a number is no converted value, so it can only be raw, as 20240517 is.
                 return source.parse_value(f"{cell:.15g}")

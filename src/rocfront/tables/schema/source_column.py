@@ -33,6 +33,12 @@ Storage = Literal[
 UNSEEN = -1
 """The code of a category that the training rows did not have."""
 
+TEMPORAL_UNITS = {
+    "date": "days since 1970-01-01",
+    "time": "hours since midnight",
+    "duration": "seconds",
+}
+
 _EPOCH = dt.datetime(1970, 1, 1)
 _BOOLEANS = {"true": 1.0, "false": 0.0}
 
@@ -80,7 +86,8 @@ class SourceColumn:
         Whether text in another case is another category, as in the earliest models from Python.
     either_form : bool
         Whether a file may hold the column raw or as the numbers that `read_table` makes of it,
-        provided that it does so throughout. That is so if Python code gave `fit` floats.
+        provided that it does so throughout. That is so if Python code gave `fit` floats. See
+        `column_forms`.
     fractions : bool
         Whether, with `either_form`, the numbers of training were small enough to be percentages
         that `read_table` made fractions of.
@@ -266,9 +273,10 @@ class SourceColumn:
         """Return `values`, but a worksheet's `stored` numbers where it has them."""
         if stored is None:
             return values
-        return np.where(np.isnan(stored), values, self._without_sentinels(stored))
+        return np.where(np.isnan(stored), values, self.without_sentinels(stored))
 
-    def _without_sentinels(self, values: Floats) -> Floats:
+    def without_sentinels(self, values: Floats) -> Floats:
+        """Return `values` with NaN in place of the `sentinels`."""
         if self.kind != "number" or not self.sentinels:
             return values
         return np.where(np.isin(values, self.sentinels), np.nan, values)
@@ -278,7 +286,7 @@ class SourceColumn:
         if self.kind != "number":
             return None
         values = self.number.cast(mask_few(cells, {"", *self.missing, *self.missing_seen}))
-        return None if values is None else self._without_sentinels(values)
+        return None if values is None else self.without_sentinels(values)
 
     def convert_distinct(self, cells: Cells, encoded: bool = False) -> tuple[Floats, Mask]:
         """Do what `convert` does for cells that are all different, without looking for repeats."""
@@ -291,7 +299,7 @@ class SourceColumn:
             return np.array(found, dtype=np.float64), np.array([c is None for c in found], bool)
         if not is_text:
             values, invalid = native.convert(cells, self.kind, encoded)
-            return self._without_sentinels(values), invalid
+            return self.without_sentinels(values), invalid
         cells = mask_missing_numeric(trim(cells.cast(pa.large_string())), self.missing)
         present = to_mask(cells.is_valid())
         values, cells = np.full(len(cells), np.nan), cells.drop_null()
@@ -303,7 +311,7 @@ class SourceColumn:
                 cells = pc.replace_substring_regex(cells, f"(?i)^{word}$", digit)
         cast = self.number.cast(cells)
         values[present] = self.number.parse_texts(cells) if cast is None else cast
-        return self._without_sentinels(values), present & np.isnan(values)
+        return self.without_sentinels(values), present & np.isnan(values)
 
     def _parse_text(self, text: str) -> float | None:
         """Return the value of a number, date, time or duration, or None if it is invalid."""
