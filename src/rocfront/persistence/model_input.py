@@ -15,8 +15,8 @@ import pyarrow as pa
 from rocfront.arrays import Floats
 from rocfront.base.predictor import Predictor
 from rocfront.errors import RocfrontError
-from rocfront.tables.cells import TEXT, Cells, as_text, caseless_key
-from rocfront.tables.formats.delimited import may_be_single_quoted, strip_single_quotes, unquote
+from rocfront.tables.cells import TEXT, Cells, as_text, caseless_key, contains_byte
+from rocfront.tables.formats.delimited import strip_single_quotes, unquote
 from rocfront.tables.formats.detection import NO_ROWS_MESSAGE, open_table
 from rocfront.tables.formats.files import errors_with_path
 from rocfront.tables.formats.table_stream import TableStream
@@ -220,7 +220,7 @@ class ModelInput:
         head = self._stream.head
         if labels := head.value_labels.get(head.names[self._positions[j]]):
             return labelled_cells(self._sources[j], cells, labels)
-        if head.separator is None or not may_be_single_quoted(cells):
+        if head.separator is None or not contains_byte(cells, "'"):
             return cells
         return cells if keeps_single_quotes(self._sources[j]) else unquote(cells)
 

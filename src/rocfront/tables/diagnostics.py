@@ -64,8 +64,10 @@ def _predicts_target(values: np.ndarray, missing: Mask, y: Mask, categorical: bo
         return False
     if not categorical and (positives.min() > negatives.max() or positives.max() < negatives.min()):
         return True
+    if not set(positives[:20].tolist()).isdisjoint(negatives[:20].tolist()):
+        return False
     # Disjoint value sets count only at low cardinality, since any identifier has them too.
-    if not categorical and len(pd.unique(values[:1000])) > 20:
+    if not categorical and len(np.unique(values[:1000])) > 20:
         return False
     positive_values, negative_values = pd.unique(positives), pd.unique(negatives)
     max_unique = min(len(y) / 5, 2 * min(len(positives), len(negatives)))

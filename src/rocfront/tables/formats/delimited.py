@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rocfront.errors import RocfrontError
 from rocfront.tables import limits
-from rocfront.tables.cells import TEXT, WHITESPACE, Cells, clean_text, trim
+from rocfront.tables.cells import TEXT, WHITESPACE, Cells, clean_text, contains_byte, trim
 from rocfront.tables.formats.delimited_parsing import (
     collapse_whitespace,
     drop_lines,
@@ -126,7 +126,9 @@ def _pad_r_header(raw: RawTable, widths: NDArray[np.int64], hints: LayoutHints) 
 
 def strip_single_quotes(cells: Cells) -> Cells:
     """Remove single quotes, if they surround nearly every text cell of a column."""
-    sample = [cell for cell in cells[:SAMPLE_ROWS].to_pylist() if cell and cell != "?"]
+    if not contains_byte(head := cells[:SAMPLE_ROWS], "'"):
+        return cells
+    sample = [cell for cell in head.to_pylist() if cell and cell != "?"]
     quoted = [len(cell) > 1 and cell[0] == cell[-1] == "'" for cell in sample]
     if (
         not any(quoted)
@@ -134,11 +136,6 @@ def strip_single_quotes(cells: Cells) -> Cells:
     ):
         return cells
     return unquote(cells)
-
-
-def may_be_single_quoted(cells: Cells) -> bool:
-    """Return False if no cell holds a single quote, which the bytes show at a glance."""
-    return bool((np.frombuffer(cells.buffers()[2] or b"", np.uint8) == ord("'")).any())
 
 
 def unquote(cells: Cells) -> Cells:

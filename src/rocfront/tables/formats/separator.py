@@ -54,7 +54,7 @@ def detect_separator(head: list[str], hints: LayoutHints) -> str:
 
 def _has_tabs_as_padding(head: list[str], separator: str) -> bool:
     """Return whether every tab is at the edge of a cell, as banks add one to stop Excel."""
-    cells = re.split(f"[{separator}\n]", "".join(head))
+    cells = re.split(f"[{separator}\n]", "".join(line for line in head if "\t" in line))
     return not any("\t" in cell.strip(' \t"') for cell in cells)
 
 

@@ -187,7 +187,7 @@ def _holds_codes(numbers: NumericColumn) -> bool:
     values = numbers.readings["."] if numbers.values is None else numbers.values
     head = column.head if column.is_text else []
     reason = None
-    if any(cell.startswith("0") for cell in head) and len(set(map(len, head))) == 1:
+    if len(set(map(len, head))) == 1 and min(head).startswith("0"):
         reason = (
             "has leading zeros" if re.fullmatch(r"(?:\d{4,} )+", " ".join(head) + " ") else None
         )

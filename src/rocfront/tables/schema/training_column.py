@@ -72,19 +72,24 @@ class TrainingColumn:
 
     @cached_property
     def _first(self) -> list[str]:
-        return [cell or "" for cell in self.cells[:_HEAD_CELLS].to_pylist()]
+        first = self.cells[:_HEAD_CELLS]
+        first = first.fill_null("") if first.null_count else first
+        return list(first.to_numpy(zero_copy_only=False))
 
     @cached_property
     def first_markers(self) -> set[str]:
         """Those of the first cells of text that would be missing among numbers or dates."""
         given = self.options.missing or ()
-        return {cell for cell in self._first if cell.lower() in NUMERIC_MARKERS or cell in given}
+        cells = set(self._first)
+        if NUMERIC_MARKERS.isdisjoint(map(str.lower, cells)):
+            return cells.intersection(given)
+        return {cell for cell in cells if cell.lower() in NUMERIC_MARKERS or cell in given}
 
     @cached_property
     def head(self) -> list[str]:
         """The first cells of text that would not be missing among numbers or dates."""
         markers = self.first_markers
-        head = [cell for cell in self._first if cell not in markers]
+        head = [cell for cell in self._first if cell not in markers] if markers else self._first
         return head or list(self.distinct.filter(self.present)[:_HEAD_CELLS].to_pylist())
 
     def source(self, kind: Kind, **fields: Any) -> SourceColumn:
