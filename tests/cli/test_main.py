@@ -11,7 +11,7 @@ import rocfront
 from rocfront.cli import fit
 from rocfront.cli.main import main
 from rocfront.cli.options import rate
-from rocfront.tables.reader import OPTIONS
+from rocfront.tables.options import ReadOptions
 
 FIT = ["fit", "data.csv", "-o", "model.json"]
 
@@ -107,4 +107,4 @@ def test_a_broken_pipe_is_silent(argv, tmp_path):
 def test_every_option_of_the_reader_is_a_flag(capsys):
     main(["fit", "--help"])
     shown = capsys.readouterr().out
-    assert [name for name in OPTIONS if f"--{name} " not in shown] == []
+    assert [name for name in vars(ReadOptions()) if f"--{name} " not in shown] == []

@@ -73,7 +73,7 @@ def test_all_rules_are_short_and_have_their_recorded_counts(limit):
     assert tp.tolist() == fitted_model(model).candidates.tp.tolist()
     assert (
         max(
-            fitted_model(model).rule(choice).n_conditions
+            len(fitted_model(model).rule(choice).conditions)
             for choice in fitted_model(model).candidates.choices
         )
         <= limit

@@ -94,7 +94,7 @@ def by_predict(model, path, tmp_path):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(
-    "kinds", tables(), ids=lambda kinds: "+".join(k.name.split()[0] for k in kinds)
+    "kinds", list(tables()), ids=lambda kinds: "+".join(k.name.split()[0] for k in kinds)
 )
 def test_every_route_gives_the_same_decisions(kinds, engines, tmp_path):
     rng = np.random.default_rng([SEED, KINDS.index(kinds[0])])

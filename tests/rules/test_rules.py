@@ -97,11 +97,11 @@ def test_long_chains_export_and_run(functions):
     names = [f"s{j}" for j in range(400)]
     rows = [dict(zip(names, row, strict=True)) for row in rng.random((60, 400)).tolist()]
     rule, expected = chain_rule(steps, names), [follow(steps, row) for row in rows]
-    assert rule.n_conditions > 395
+    assert len(rule.conditions) > 395
     assert set(expected) == {False, True}
     assert_decides(rule, rows, expected)
     assert len(rule.to_sql()) < 100_000
-    assert len(rule.to_text().splitlines()) == rule.n_conditions + 1
+    assert len(rule.to_text().splitlines()) == len(rule.conditions) + 1
 
 
 def test_sql_of_thousands_of_steps_is_within_sqlites_limits():
@@ -115,7 +115,7 @@ def test_simplifying_changes_no_decision():
     for _ in range(200):
         rule = random_rule(rng, OPERATORS)
         expected = [decide(rule, row) for row in MIXED]
-        assert rule.simplified().n_conditions <= rule.n_conditions
+        assert len(rule.simplified().conditions) <= len(rule.conditions)
         assert_decides(rule.simplified(), MIXED, expected)
         assert_decides(rule, MIXED, expected)
 

@@ -8,7 +8,7 @@ from rocfront.study.data.catalogue import choose_datasets
 from rocfront.study.data.user_tables import name_after
 from rocfront.study.environments import conda_pins, environment_pins
 from rocfront.study.plan import Plan
-from rocfront.tables.reader import OPTIONS
+from rocfront.tables.options import ReadOptions
 
 
 def test_the_config_file_shows_every_default():
@@ -75,7 +75,7 @@ def test_the_conda_environments_pin_the_versions_of_the_pip_lock():
 
 def test_a_users_data_set_takes_every_option_of_the_reader():
     ours = {"path", "url", "sha256", "openml", "target", "positive", "group", "name", "title"}
-    assert OwnData.model_fields.keys() == {*ours, *OPTIONS}
+    assert OwnData.model_fields.keys() == {*ours, *vars(ReadOptions())}
 
 
 def test_each_file_gets_a_name_of_its_own():

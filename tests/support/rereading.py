@@ -10,8 +10,18 @@ from rocfront.persistence.model_input import layout_hints
 from rocfront.tables.formats.detection import open_table
 from rocfront.tables.options import ReadOptions
 from rocfront.tables.schema.columns import Columns
-from rocfront.tables.schema.conventions import adapt, as_declared
+from rocfront.tables.schema.conventions import ConventionSurvey, as_declared
 from rocfront.tables.schema.file_lookup import locate_columns
+
+
+def adapt(columns, cells, *context):
+    """Return the columns as a whole table writes them. `context` is as in `ConventionSurvey`."""
+    if all(c.kind not in ("number", "date") or c.fits(cells[c.name]) for c in columns):
+        return list(columns)
+    survey = ConventionSurvey(columns, *context)
+    for column in columns:
+        survey.add(column.name, cells[column.name])
+    return survey.resolve()
 
 
 def reread(path, dataset):

@@ -11,7 +11,8 @@ from table_samples import CLEAN, one_column_csv
 
 import rocfront
 from rocfront import RocfrontError
-from rocfront.tables.reader import OPTIONS, read_dataset
+from rocfront.tables.options import ReadOptions
+from rocfront.tables.reader import read_dataset
 
 
 @pytest.fixture
@@ -56,7 +57,7 @@ def test_read_table_warns_and_takes_every_option(people):
         X, y = rocfront.read_table(people, keep=["email"], drop="paid")
     assert len(caught) == 4
     assert (X["email"].dtype, y.dtype) == ("category", bool)
-    assert tuple(rocfront.read_table.__kwdefaults__) == OPTIONS
+    assert list(rocfront.read_table.__kwdefaults__) == list(vars(ReadOptions()))
 
 
 @pytest.mark.parametrize(

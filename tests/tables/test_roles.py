@@ -85,3 +85,11 @@ def test_a_baseline_is_a_column_or_a_condition(text, scores, is_flag, read):
 def test_bad_cells_and_names_are_explained(old, new, roles, message, read):
     with pytest.raises(RocfrontError, match=message):
         read(TEXT.replace(old, new), **roles)
+
+
+def test_a_threshold_on_percentages_needs_its_sign(read):
+    text = "rate,y\n5%,0\n13.99%,0\n20%,1\n,1\n"
+    for condition in ("rate > 15%", "rate > 0.15"):
+        assert read(text, baselines=(condition,)).roles.baselines[0].scores.tolist() == [0, 0, 1, 0]
+    with pytest.raises(RocfrontError, match="Write 15%"):
+        read(text, baselines=("rate > 15",))

@@ -15,7 +15,8 @@ from rocfront.base.fit_arguments import EncodedTraining
 from rocfront.base.profile import profile_of
 from rocfront.roc.counts import Sample
 from rocfront.rules.conditions import Condition
-from rocfront.tables.schema.source_column import UNSEEN, SourceColumn
+from rocfront.tables.parsing.categories import UNSEEN
+from rocfront.tables.schema.source_column import SourceColumn
 
 # A column with so few categories is no free text.
 _FEW_CATEGORIES = 10

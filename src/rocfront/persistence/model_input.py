@@ -22,6 +22,7 @@ from rocfront.tables.formats.files import errors_with_path
 from rocfront.tables.formats.table_stream import TableStream
 from rocfront.tables.layout.hints import LayoutHints
 from rocfront.tables.options import ReadOptions
+from rocfront.tables.parsing.categories import UNSEEN
 from rocfront.tables.quoting import quote_value, quote_values
 from rocfront.tables.raw_table import RawTable, raise_cell_error
 from rocfront.tables.schema.column_forms import describe_form
@@ -29,7 +30,7 @@ from rocfront.tables.schema.columns import Columns
 from rocfront.tables.schema.conventions import ConventionSurvey, as_declared
 from rocfront.tables.schema.file_lookup import locate_columns
 from rocfront.tables.schema.single_quotes import keeps_single_quotes
-from rocfront.tables.schema.source_column import UNSEEN, InvalidCellError, SourceColumn
+from rocfront.tables.schema.source_column import InvalidCellError, SourceColumn
 from rocfront.tables.schema.value_labels import labelled_cells
 
 Result = TypeVar("Result")
@@ -107,7 +108,7 @@ class ModelInput:
         head, columns = stream.head, predictor.columns
         self.path, self.names, self.unseen = path, list(head.names), UnseenCategories()
         self._predictor, self._stream = predictor, stream
-        hidden = {head.column_index(column, "the option `drop`") for column in options.drop}
+        hidden = head.option_indices(options, "drop")
         found = locate_columns(head, columns, predictor.required, predictor.optional, hidden)
         self._positions = dict(sorted(found.items()))
         if head.has_header and any(

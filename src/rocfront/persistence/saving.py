@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
@@ -32,8 +31,9 @@ from rocfront.io.documents import (
     write_document,
 )
 from rocfront.tables.quoting import quote_values
+from rocfront.tables.schema.encoding_warnings import warn_caller
 from rocfront.tables.schema.identifiers import is_personal_or_prose
-from rocfront.tables.schema.validation import is_plain, serialisable_name
+from rocfront.tables.schema.validation import is_json_scalar, serialisable_name
 
 if TYPE_CHECKING:
     from rocfront.base.classifier import ROCClassifier
@@ -237,7 +237,7 @@ def _estimator_to_dict(estimator: Any) -> Document:
     if not estimator.__sklearn_is_fitted__():
         raise RocfrontError(f"This {type(estimator).__name__} is not fitted. Call fit before save.")
     classes = estimator.classes_.tolist()
-    if not all(is_plain(label) for label in classes):
+    if not all(is_json_scalar(label) for label in classes):
         raise RocfrontError(
             f"Cannot save the labels {classes[0]!r} and {classes[1]!r}. Fit on labels that are "
             "text, Booleans or finite numbers."
@@ -256,10 +256,9 @@ def _warn_of_personal_data(model: FittedModel) -> None:
     """Warn of names and free text, which an ensemble cannot forget as a rule does."""
     sources = model.encoding.columns.sources
     if names := [s.name for s in sources if is_personal_or_prose(s.name, s.categories)]:
-        warnings.warn(
+        warn_caller(
             f"The saved ensemble lists every value of {quote_values(names)}, which may be personal "
-            "data or free text. To keep them out of the file, fit without those columns.",
-            stacklevel=4,
+            "data or free text. To keep them out of the file, fit without those columns."
         )
 
 
@@ -271,7 +270,7 @@ def _model_type(kind: str) -> type[FittedModel]:
 
 def _model_from_dict(kind: str, saved: Document) -> FittedModel:
     classes = saved["classes"]
-    if len(classes) != 2 or len(set(classes)) != 2 or not all(map(is_plain, classes)):
+    if len(classes) != 2 or len(set(classes)) != 2 or not all(map(is_json_scalar, classes)):
         raise RocfrontError("It does not have two labels.")
     return _model_type(kind).from_dict(saved, _ESTIMATORS[kind])
 
@@ -318,4 +317,4 @@ def _parameter_to_json(value: Any) -> Any:
         return {str(serialisable_name(k)): _parameter_to_json(v) for k, v in value.items()}
     if isinstance(value, list | tuple):
         return [_parameter_to_json(part) for part in value]
-    return value if is_plain(value) else None
+    return value if is_json_scalar(value) else None

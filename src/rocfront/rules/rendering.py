@@ -7,7 +7,8 @@ from typing import Any
 
 from rocfront.rules.conditions import Condition
 from rocfront.rules.literals import FLOAT64_EXACT_INTEGERS, shortest_literal, sql_float, without_nul
-from rocfront.tables.schema.source_column import UNSEEN, SourceColumn
+from rocfront.tables.parsing.categories import UNSEEN
+from rocfront.tables.schema.source_column import SourceColumn
 
 COMPARISON = "comparison"
 

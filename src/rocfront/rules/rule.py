@@ -12,6 +12,7 @@ from rocfront.rules.conditions import OPERATORS, Condition, Step
 from rocfront.rules.simplify import simplify
 from rocfront.tables.schema.columns import Columns
 from rocfront.tables.schema.source_column import SourceColumn
+from rocfront.tables.schema.validation import is_json_scalar
 
 _TRUTH_TABLES = {function.name: function.truth for function in FUNCTIONS}
 
@@ -32,11 +33,6 @@ class Rule:
     def conditions(self) -> list[Condition]:
         """The tests of all the steps."""
         return [condition for step in self.steps for condition in step.conditions]
-
-    @property
-    def n_conditions(self) -> int:
-        """The number of thresholds and category sets."""
-        return sum(len(step.conditions) for step in self.steps)
 
     def with_conditions(self, change: Callable[[Condition], Condition]) -> Self:
         """Return the rule with `change` applied to each condition."""
@@ -165,7 +161,7 @@ def _read_column_name(name: Any) -> Any:
 
 
 def _read_scalar(value: Any) -> Any:
-    if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
+    if is_json_scalar(value):
         return value
     raise RocfrontError(f"{value!r} is not text, a Boolean or a finite number.")
 

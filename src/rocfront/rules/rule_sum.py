@@ -19,7 +19,7 @@ POINTS_PER_UNIT = 1000
 """The points in one unit of log-odds."""
 
 Member = Any
-Values = Callable[[Member], Floats]
+MemberValues = Callable[[Member], Floats]
 """Gives a member's value on each row."""
 
 
@@ -34,7 +34,7 @@ class WeightedRule(NamedTuple):
         """What it tests."""
         return [condition.column for condition in self.conditions]
 
-    def of_rows(self, values: Values) -> Floats:
+    def of_rows(self, values: MemberValues) -> Floats:
         """Return the points of each row."""
         passes = [condition.passes(values(condition.column)) for condition in self.conditions]
         return np.logical_and.reduce(passes) * float(self.points)
@@ -63,7 +63,7 @@ class LinearTerm(NamedTuple):
         """The absolute points per unit of the member."""
         return abs(self.points) / (self.high - self.low)
 
-    def of_rows(self, values: Values) -> Floats:
+    def of_rows(self, values: MemberValues) -> Floats:
         """Return the points of each row, rounded towards 0."""
         x = np.clip(np.nan_to_num(values(self.member), nan=self.fill), self.low, self.high)
         size = np.where(x >= self.high, abs(self.points), np.floor((x - self.low) * self.slope))
@@ -84,7 +84,7 @@ class CategoryTerm(NamedTuple):
         """Its one column."""
         return self.rules[0].members
 
-    def of_rows(self, values: Values) -> Floats:
+    def of_rows(self, values: MemberValues) -> Floats:
         """Return the points of each row."""
         return np.sum([rule.of_rows(values) for rule in self.rules], axis=0)
 
@@ -102,7 +102,7 @@ class RuleSum(NamedTuple):
     intercept: int
     terms: tuple[Term, ...]
 
-    def points(self, values: Values, rows: int) -> Floats:
+    def points(self, values: MemberValues, rows: int) -> Floats:
         """Return each row's total."""
         total = np.full(rows, float(self.intercept))
         for term in self.terms:

@@ -13,7 +13,7 @@ from rocfront.rules.rule_sum import (
     named,
     rules_of,
 )
-from rocfront.rules.sum_sql import sum_writer
+from rocfront.rules.sum_sql import SumWriter
 from rocfront.rules.sum_text import SumWording, weight_text
 from rocfront.tables.schema.columns import Columns
 
@@ -50,7 +50,12 @@ class SumExport:
 
     def to_sql(self, columns: Columns | None = None, dialect: str | None = None) -> str:
         """Return one expression, which is never NULL."""
-        writer = sum_writer(self.columns, dialect)
+        if dialect is None:
+            writer = SumWriter(self.columns)
+        else:
+            from rocfront.rules.sql.sums import dialect_writer
+
+            writer = dialect_writer(self.columns, dialect)
         if self.threshold is None:
             return f"({writer.to_double(writer.points(self.rules))} / {POINTS_PER_UNIT})"
         if math.isinf(self.threshold):

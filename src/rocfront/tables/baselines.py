@@ -12,8 +12,9 @@ import pandas as pd
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.errors import RocfrontError, suggest
-from rocfront.tables.cells import caseless_key
-from rocfront.tables.schema.source_column import UNSEEN, SourceColumn
+from rocfront.tables.cells import caseless_key, category_codes
+from rocfront.tables.parsing.categories import UNSEEN
+from rocfront.tables.schema.source_column import SourceColumn
 
 ColumnReader = Callable[[str], tuple[SourceColumn, Any]]
 
@@ -79,7 +80,7 @@ def _from_column(source: SourceColumn, values: Any) -> Baseline:
         flags = np.array([*(word in _TRUE for word in words), False], dtype=float)
         return Baseline(name, flags[values.codes], True, (name,))
     if source.ordered:
-        return Baseline(name, _codes(values), False, (name,))
+        return Baseline(name, category_codes(values), False, (name,))
     example = f"{name} = {source.categories[0]}"
     raise RocfrontError(
         f"The baseline {name!r} holds categories, not scores or flags. Give a condition such as "
@@ -95,7 +96,7 @@ def _compare(source: SourceColumn, values: Any, sign: str, text: str) -> Boolean
                 f"The baseline compares {source.name!r} with {sign}, but it holds categories. Use "
                 "= or !=, or give their order in the option `ordered`."
             )
-        values, value = _codes(values), source.parse_value(text)
+        values, value = category_codes(values), source.parse_value(text)
         if value == UNSEEN or math.isnan(value):
             hint = suggest(text, [str(category) for category in source.categories])
             raise RocfrontError(f"Column {source.name!r} has no {text!r} for the baseline. {hint}")
@@ -103,6 +104,11 @@ def _compare(source: SourceColumn, values: Any, sign: str, text: str) -> Boolean
         raise RocfrontError(
             f"The baseline compares {source.name!r} with {text!r}, which is no {source.kind}. "
             "Write it like 'amount > 220', with the column first and without parentheses."
+        )
+    elif source.number.exponent and "%" not in text and value > np.nanmax(values, initial=1):
+        raise RocfrontError(
+            f"The baseline compares {source.name!r} with {text}, but it holds percentages, which "
+            f"are all below {value * 100:g}%. Write {text}% if that is meant."
         )
     return _COMPARISONS[sign](values, value) & ~np.isnan(values)
 
@@ -118,10 +124,6 @@ def _quantity(source: SourceColumn, text: str) -> float:
         if source.kind == "date":
             return pd.to_datetime(text, format="ISO8601").timestamp() / 86_400
     return math.nan
-
-
-def _codes(values: pd.Categorical) -> Floats:
-    return np.where(values.codes < 0, np.nan, values.codes)
 
 
 def _split(text: str, word: str) -> list[str]:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 from numpy.typing import NDArray
 
 Cells = Any
@@ -72,3 +71,8 @@ def trim_and_normalise(cells: Cells) -> Cells:
     if pc.any(pc.match_substring_regex(cells, r"[\pM\x{1100}-\x{11ff}]")).as_py():
         cells = pa.array([unicodedata.normalize("NFC", cell) for cell in cells.to_pylist()], TEXT)
     return trim(cells)
+
+
+def category_codes(values: Any) -> NDArray[np.float64]:
+    """Return the codes of a `pandas.Categorical` as floats, with NaN where one is missing."""
+    return np.where(values.codes < 0, np.nan, values.codes)

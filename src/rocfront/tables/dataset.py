@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocfront.errors import counted
+from rocfront.io.controls import escape_line
 from rocfront.tables.roles import RoleColumns
 from rocfront.tables.schema.file_layout import FileLayout
 from rocfront.tables.schema.source_column import SourceColumn
@@ -64,7 +65,7 @@ class Dataset:
         Returns
         -------
         str
-            The table's shape, target, columns and messages, with unprintable characters escaped.
+            The table's shape, target, columns and messages, with control characters escaped.
         """
         description = self.description
         columns, dropped = description["columns"], description["dropped"]
@@ -79,7 +80,7 @@ class Dataset:
             f"against {description['negative']!r}.",
         ]
         listed_columns = columns if len(columns) <= _MAX_LISTED_COLUMNS else columns[:10]
-        names = [_escape_unprintable(column["name"])[:_NAME_WIDTH] for column in listed_columns]
+        names = [escape_line(column["name"])[:_NAME_WIDTH] for column in listed_columns]
         for name, column in zip(names, listed_columns, strict=True):
             missing = f"{column['missing']:,} missing" if column["missing"] else ""
             lines.append(f"  {name:{max(map(len, names))}}  {column['type']:8}  {missing}".rstrip())
@@ -94,10 +95,4 @@ class Dataset:
             lines += [f"{prefix} {message}" for message in messages[:12]]
             if len(messages) > 12:
                 lines.append(f"{prefix} {len(messages) - 12:,} more.")
-        return "\n".join(map(_escape_unprintable, lines))
-
-
-def _escape_unprintable(text: str) -> str:
-    return "".join(
-        character if character.isprintable() else repr(character)[1:-1] for character in text
-    )
+        return "\n".join(map(escape_line, lines))

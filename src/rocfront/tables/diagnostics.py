@@ -7,7 +7,7 @@ import pandas as pd
 
 from rocfront.arrays import Floats
 from rocfront.errors import counted
-from rocfront.tables.cells import Mask
+from rocfront.tables.cells import Mask, category_codes
 from rocfront.tables.quoting import quote_values
 from rocfront.tables.raw_table import RawTable
 
@@ -23,7 +23,7 @@ def report_data_quality(
     row_hashes = y.astype(np.uint64)
     for name, column in columns.items():
         categorical = isinstance(column, pd.Categorical)
-        values = np.where(column.codes < 0, np.nan, column.codes) if categorical else column + 0.0
+        values = category_codes(column) if categorical else column + 0.0
         missing = np.isnan(values)
         if missing.all():
             empty.append(name)

@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from rocfront.errors import RocfrontError, suggest
 from rocfront.tables.cells import Cells, Mask, as_text, caseless_key
+from rocfront.tables.options import ReadOptions
 from rocfront.tables.quoting import quote_value
 
 WORKBOOK_FORMATS = ("xlsx", "xls")
+EMPTY_MESSAGE = "The file is empty. Give a table with one row per example."
 _BINARY_FORMATS = (*WORKBOOK_FORMATS, "Parquet", "SPSS", "Stata", "SAS")
 
 
@@ -154,6 +156,15 @@ class RawTable:
                 f"Give a name, or a position from 0 to {width - 1}."
             )
         return position % width
+
+    def option_indices(self, options: ReadOptions, option: str) -> set[int]:
+        """Return the indices of the columns that an option such as "drop" lists."""
+        return {self.column_index(c, f"the option `{option}`") for c in getattr(options, option)}
+
+    def ordered_levels(self, options: ReadOptions) -> dict[int, tuple[str, ...]]:
+        """Return the levels that the option `ordered` gives, by the index of their column."""
+        role = "the option `ordered`"
+        return {self.column_index(column, role): levels for column, levels in options.ordered}
 
 
 def raise_cell_error(

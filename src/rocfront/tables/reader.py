@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -25,10 +25,6 @@ from rocfront.tables.schema.inference import infer_features
 from rocfront.tables.schema.single_quotes import with_single_quotes
 from rocfront.tables.schema.target import read_groups, read_target
 from rocfront.tables.schema.value_labels import apply_value_labels, resolve_positive, with_codes
-
-__all__ = ["OPTIONS", "Dataset", "read_dataset", "read_raw", "read_table"]
-OPTIONS = tuple(field.name for field in fields(ReadOptions))
-"""The names of the options, which are also config keys and command-line flags."""
 
 
 def read_table(

@@ -10,7 +10,7 @@ import pandas as pd
 from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError
 from rocfront.tables.baselines import Baseline, read_baseline
-from rocfront.tables.cells import Mask, as_text
+from rocfront.tables.cells import Mask, as_text, category_codes
 from rocfront.tables.options import ReadOptions
 from rocfront.tables.raw_table import RawTable, raise_cell_error
 from rocfront.tables.schema.inference import InferredFeatures, infer_features
@@ -142,7 +142,7 @@ class _Reader:
         if source.kind == "category":
             if not source.ordered:
                 self._refuse_text(name, f"which is no date or number. {remedy}")
-            values = np.where(values.codes < 0, np.nan, values.codes)
+            values = category_codes(values)
         self._refuse_missing(name, "time", values, remedy)
         return values
 

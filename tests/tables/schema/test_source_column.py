@@ -7,13 +7,16 @@ from decimal import Decimal
 import numpy as np
 import pyarrow as pa
 import pytest
+from rereading import adapt
 
 from rocfront import RocfrontError
 from rocfront.tables.options import ReadOptions
+from rocfront.tables.parsing.categories import UNSEEN
 from rocfront.tables.parsing.datetime_format import DatetimeFormat
 from rocfront.tables.parsing.number_format import NumberFormat
-from rocfront.tables.schema.conventions import adapt, as_declared
-from rocfront.tables.schema.source_column import UNSEEN, InvalidCellError, SourceColumn
+from rocfront.tables.schema.conventions import as_declared
+from rocfront.tables.schema.saved_source import source_from_dict, source_to_dict
+from rocfront.tables.schema.source_column import InvalidCellError, SourceColumn
 
 NAN, BAD = np.nan, None
 
@@ -56,7 +59,8 @@ CASES = [
 
 @pytest.mark.parametrize(("column", "expected"), CASES)
 def test_a_cell_has_one_value_in_any_company(column, expected):
-    column = SourceColumn.from_dict(json.loads(json.dumps(column.to_dict())))
+    saved = json.loads(json.dumps(source_to_dict(column)))
+    column = source_from_dict(saved | {"name": "x", "categories": column.categories})
     cells = pa.array([*expected, None])
     for array in (cells, cells.dictionary_encode(), pa.chunked_array([cells[:1], cells[1:]])):
         values, invalid = column.convert(array)
@@ -161,4 +165,4 @@ def test_another_convention_must_hold_for_the_whole_file(column, cells, separato
 )
 def test_a_damaged_description_is_refused(damage):
     with pytest.raises(RocfrontError, match="damaged"):
-        SourceColumn.from_dict(category("a").to_dict() | damage)
+        source_from_dict(source_to_dict(category("a")) | {"name": "x"} | damage)

@@ -13,8 +13,8 @@ from scipy.special import chdtri
 from rocfront.arrays import Floats
 from rocfront.assessment.monitoring.new_rows import NewRows
 from rocfront.base.profile import Histogram, Profile
+from rocfront.tables.parsing.categories import UNSEEN
 from rocfront.tables.schema.columns import Columns
-from rocfront.tables.schema.source_column import UNSEEN
 
 MIN_PSI = 0.1
 """The conventional size of a shift that is worth a look."""

@@ -65,7 +65,7 @@ def python_module(predict: str, conditions: Iterable[tuple[Condition, SourceColu
 
 def _reader(source: SourceColumn) -> str:
     if source.kind == "category":
-        is_ascii = all(map(str.isascii, source.code_of_spelling))
+        is_ascii = all(map(str.isascii, source.codes.by_spelling))
         return "_category" if is_ascii else "_accented_category"
     if source.kind != "number":
         return f"_{source.kind}"
@@ -109,10 +109,10 @@ def _category_description(source: SourceColumn, named: set[Any]) -> dict[str, An
     def category(code: int) -> Any:
         return source.categories[code] if source.categories[code] in named else ...
 
-    keys = {key: category(code) for key, code in source.code_of_key.items()}
+    keys = {key: category(code) for key, code in source.codes.by_key.items()}
     keys = {key: found for key, found in keys.items() if found is not ...}
-    numbers = {n: category(c) for n, c in source.code_of_number.items() if category(c) is not ...}
-    spellings = {text: category(code) for text, code in source.code_of_spelling.items()}
+    numbers = {n: category(c) for n, c in source.codes.by_number.items() if category(c) is not ...}
+    spellings = {text: category(code) for text, code in source.codes.by_spelling.items()}
     spellings |= dict.fromkeys(source.missing)
     similar = {caseless_key(clean_text(text)) for text, c in spellings.items() if c is not ...}
     similar |= {"", *keys}

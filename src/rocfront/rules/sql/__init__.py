@@ -8,6 +8,7 @@ Start with `conditions`. Only this package imports sqlglot, and only when a dial
 
 =============  ==============================================================================
 `conditions`   One condition, as a predicate that is never NULL
+`sums`         The points of a `RuleSum`
 `numbers`      The number in a cell, in the source's units, and a threshold in those units
 `datetimes`    The same for dates, times of day and durations
 `layouts`      A date's layout as the patterns that recognise it and find its fields

@@ -13,7 +13,7 @@ from sqlglot import exp
 from rocfront.rules.literals import FLOAT64_EXACT_INTEGERS
 from rocfront.rules.sql.dialect import Dialect
 from rocfront.rules.sql.expressions import (
-    Node,
+    Sql,
     all_of,
     any_of,
     call,
@@ -34,13 +34,13 @@ _IRREGULAR = frozenset("İẞΣ")
 
 def membership(
     source: SourceColumn, codes: Collection[int], missing: bool, dialect: Dialect
-) -> Node:
+) -> Sql:
     """Return whether a cell's category is among `codes`, or with `missing` is missing. Not NULL."""
     cell = dialect.column(source)
-    numbers = [number for number, code in source.code_of_number.items() if code in codes]
+    numbers = [number for number, code in source.codes.by_number.items() if code in codes]
     # A pair such as yes and no has the keys true and false, which is how a Boolean reads as text.
-    is_truth = len(source.categories) == 2 and source.code_of_key.keys() >= {"true", "false"}
-    is_truth = is_truth and not any(map(str.isdigit, source.code_of_spelling))
+    is_truth = len(source.categories) == 2 and source.codes.by_key.keys() >= {"true", "false"}
+    is_truth = is_truth and not any(map(str.isdigit, source.codes.by_spelling))
     if source.storage == "boolean" and dialect.has_booleans and numbers:
         truth = dialect.to_boolean(cell)
         return dialect.otherwise(
@@ -49,16 +49,16 @@ def membership(
     test = _spelt(source, codes, missing, dialect)
     numbers += source.sentinels * missing
     if dialect.sniffs_booleans:
-        words = (key for key, code in source.code_of_key.items() if code in codes)
+        words = (key for key, code in source.codes.by_key.items() if code in codes)
         numbers += sorted(
-            {_TRUTHS[w] for w in words if w in _TRUTHS} - source.code_of_number.keys()
+            {_TRUTHS[w] for w in words if w in _TRUTHS} - source.codes.by_number.keys()
         )
     if numbers and not (is_truth and dialect.has_booleans):
         test = dialect.choose(dialect.is_text(cell), test, _among(cell, numbers, dialect))
     return dialect.otherwise(test, missing)
 
 
-def _among(cell: Node, numbers: list[float], dialect: Dialect) -> Node:
+def _among(cell: Sql, numbers: list[float], dialect: Dialect) -> Sql:
     """Return whether a cell that is not text is one of `numbers`."""
     text = dialect.number_text(cell)
     if any(isinstance(n, int) and abs(n) > FLOAT64_EXACT_INTEGERS for n in numbers):
@@ -73,15 +73,15 @@ def _among(cell: Node, numbers: list[float], dialect: Dialect) -> Node:
     return one_of(case(*branches), [dialect.double(float(number)) for number in numbers])
 
 
-def _spelt(source: SourceColumn, codes: Collection[int], missing: bool, dialect: Dialect) -> Node:
+def _spelt(source: SourceColumn, codes: Collection[int], missing: bool, dialect: Dialect) -> Sql:
     """Return the test for a cell of text."""
 
     def is_member(text: str) -> bool:
         code = source.parse_value(text)
         return missing if math.isnan(code) else code in codes
 
-    keys = {key for key, code in source.code_of_key.items() if code in codes}
-    known = [*source.code_of_spelling, *source.missing, ""]
+    keys = {key for key, code in source.codes.by_key.items() if code in codes}
+    known = [*source.codes.by_spelling, *source.missing, ""]
     if source.storage == "text":
         known += [unicodedata.normalize("NFD", text) for text in known if not text.isascii()]
     members = {text for text in known if is_member(text)}
@@ -101,13 +101,13 @@ def _spelt(source: SourceColumn, codes: Collection[int], missing: bool, dialect:
     for old, new in squeezes:
         cleaned = dialect.replace(cleaned, old, new)
 
-    def listed(value: Node, texts: Iterable[str]) -> list[Node]:
+    def listed(value: Sql, texts: Iterable[str]) -> list[Sql]:
         literals = list(map(dialect.string, sorted(set(texts))))
         return [one_of(dialect.exactly(value), literals)] if literals else []
 
     def corrected(
-        tests: list[Node], value: Node, cells: set[str], guess: Callable[[str], bool]
-    ) -> list[Node]:
+        tests: list[Sql], value: Sql, cells: set[str], guess: Callable[[str], bool]
+    ) -> list[Sql]:
         """Return alternatives that judge `cells` rightly, where `tests` give `guess`."""
         wrong = {text for text in cells if is_member(text) != guess(text)}
         lacking = {text for text in wrong if is_member(text)}

@@ -10,11 +10,14 @@ from rocfront.rules.conditions import Condition
 from rocfront.rules.sql.categories import membership
 from rocfront.rules.sql.datetimes import datetime_threshold, datetime_value
 from rocfront.rules.sql.dialect import Dialect
-from rocfront.rules.sql.expressions import Node, binary, negation
+from rocfront.rules.sql.expressions import Sql, binary, negation
 from rocfront.rules.sql.numbers import number, written_threshold
 from rocfront.tables.parsing.number_format import NumberFormat
 from rocfront.tables.schema.columns import Columns
 from rocfront.tables.schema.source_column import SourceColumn
+
+FLAG_THRESHOLDS = (-math.inf, 0, 0.5, 1)
+"""A column of 0 and 1, which a database may hold as Booleans, has no other thresholds."""
 
 
 def as_loaded(source: SourceColumn, dialect: Dialect, columns: Columns | None) -> SourceColumn:
@@ -26,7 +29,7 @@ def as_loaded(source: SourceColumn, dialect: Dialect, columns: Columns | None) -
 
 def predicate(
     condition: Condition, source: SourceColumn, dialect: Dialect, columns: Columns | None
-) -> Node:
+) -> Sql:
     """Return `condition` on its source column, which is one of `columns` if those are known."""
     source = as_loaded(source, dialect, columns)
     threshold, negated, missing = condition.threshold, condition.negated, condition.missing
@@ -42,8 +45,7 @@ def predicate(
         )
         return dialect.otherwise(truth, missing)
     if source.kind == "number":
-        # A column of 0 and 1, which a database may hold as Booleans, has no other thresholds.
-        booleans = threshold in (-math.inf, 0, 0.5, 1)
+        booleans = threshold in FLAG_THRESHOLDS
         read = partial(number, booleans=booleans, infinities=columns is None or columns.scores)
         value = read(source, dialect)
     else:

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from rocfront.rules.sql.dialect import Dialect
 from rocfront.rules.sql.expressions import (
-    Node,
+    Sql,
     all_of,
     any_of,
     binary,
@@ -19,11 +19,10 @@ from rocfront.rules.sql.expressions import (
     like,
     negation,
     node,
-    one_of,
     times,
     total,
 )
-from rocfront.rules.sql.layouts import Layout, parse_layout
+from rocfront.rules.sql.layouts import DateLayout, parse_layout
 from rocfront.tables.parsing import scalars
 from rocfront.tables.parsing.datetime_format import day_layout
 from rocfront.tables.schema.source_column import SourceColumn
@@ -36,7 +35,7 @@ _UNITS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _TSQL_STYLES = {"%d/%m/%Y": 103, "%m/%d/%Y": 101, "%Y/%m/%d": 120}
 
 
-def datetime_value(source: SourceColumn, dialect: Dialect) -> Node:
+def datetime_value(source: SourceColumn, dialect: Dialect) -> Sql:
     """Return a date as a timestamp in UTC, or a time or a duration as seconds. NULL is missing."""
     cell = dialect.column(source)
     text = dialect.with_plain_spaces(dialect.text(cell), source)
@@ -48,12 +47,11 @@ def datetime_value(source: SourceColumn, dialect: Dialect) -> Node:
         unreadable = case((dialect.has_digit(text), dialect.fail(text, type_name)))
         value = call("COALESCE", read(source, dialect, text), unreadable)
     if markers := [marker for marker in source.missing if any(map(str.isdigit, marker))]:
-        is_marker = one_of(dialect.exactly(dialect.trim(text)), list(map(dialect.string, markers)))
-        return case((is_marker, exp.Null()), default=value)
+        return case((dialect.is_marker(text, markers), exp.Null()), default=value)
     return value
 
 
-def datetime_threshold(threshold: float, source: SourceColumn, dialect: Dialect) -> Node:
+def datetime_threshold(threshold: float, source: SourceColumn, dialect: Dialect) -> Sql:
     """Return what `datetime_value` must reach for the model's value to reach `threshold`."""
     if source.kind == "date":
         limits = [(limit - _EPOCH) // _MICROSECOND for limit in (datetime.min, datetime.max)]
@@ -80,7 +78,7 @@ def _least(passes: Callable[[int], bool], low: int, high: int) -> int:
     return low + bisect_left(range(low, high), True, key=passes)
 
 
-def _timestamp(source: SourceColumn, dialect: Dialect, text: Node) -> Node:
+def _timestamp(source: SourceColumn, dialect: Dialect, text: Sql) -> Sql:
     formats, native = source.datetime.formats, source.storage == "timestamp"
     clock = native or any(day_layout(layout) != layout for layout in formats)
     timed = clock or any("%M" in layout for layout in formats)
@@ -132,13 +130,13 @@ def _timestamp(source: SourceColumn, dialect: Dialect, text: Node) -> Node:
     return case(*branches, default=value) if branches else value
 
 
-def _specificity(layout: Layout) -> tuple[int, bool, bool]:
+def _specificity(layout: DateLayout) -> tuple[int, bool, bool]:
     """Order layouts so that none takes another's cells, even by SQLite's loose patterns."""
     directives = [part.directive for part in layout if part.directive]
     return -len(set(directives) - {"a"}), "b" not in directives, "y" in directives
 
 
-def _day(layout: Layout, source: SourceColumn, dialect: Dialect, text: Node) -> Node:
+def _day(layout: DateLayout, source: SourceColumn, dialect: Dialect, text: Sql) -> Sql:
     fields = {
         part.directive: dialect.field(text, layout, position)
         for position, part in enumerate(layout)
@@ -156,7 +154,7 @@ def _day(layout: Layout, source: SourceColumn, dialect: Dialect, text: Node) -> 
     return dialect.make_date(fields.get("Y", 1970), fields.get("m", 1), fields.get("d", 1))
 
 
-def _clock(source: SourceColumn, dialect: Dialect, text: Node, zoned: bool = False) -> Node:
+def _clock(source: SourceColumn, dialect: Dialect, text: Sql, zoned: bool = False) -> Sql:
     """Return the seconds of the time of day in `text`, or 0 if it has none.
 
     The result is NULL for an AM or PM that training lacked, and unless `zoned` for an offset.
@@ -177,7 +175,7 @@ def _clock(source: SourceColumn, dialect: Dialect, text: Node, zoned: bool = Fal
     return case((negation(any_of(*unexpected)), value)) if unexpected else value
 
 
-def _offset(dialect: Dialect, text: Node) -> Node:
+def _offset(dialect: Dialect, text: Sql) -> Sql:
     """Return the seconds by which the zone in `text` is ahead of UTC."""
     zone = call("REPLACE", call("COALESCE", dialect.zone(text), "+00"), ":", "")
     hhmm = cast(call("SUBSTR", dialect.concatenate(zone, "00"), 1, 5), dialect.integer_type)
@@ -185,13 +183,13 @@ def _offset(dialect: Dialect, text: Node) -> Node:
     return total(times(hhmm, 36), times(dialect.remainder(hhmm, 100), 24))
 
 
-def _time_of_day(source: SourceColumn, dialect: Dialect, text: Node) -> Node:
+def _time_of_day(source: SourceColumn, dialect: Dialect, text: Sql) -> Sql:
     is_time = dialect.contains(text, "^ *[0-9]{1,2}:[0-9:.]+[ APMapm]*$", "[0-9]*:[0-9][0-9]*")
     is_time = all_of(is_time, negation(dialect.contains(text, "[-/T]", "*[-/T]*")))
     return case((is_time, _clock(source, dialect, text)))
 
 
-def _duration(source: SourceColumn, dialect: Dialect, text: Node) -> Node:
+def _duration(source: SourceColumn, dialect: Dialect, text: Sql) -> Sql:
     lower, form = call("LOWER", call("TRIM", text)), source.datetime
     first, second, third = dialect.clock_fields(text)
     clock = total(times(first, 3600), times(second, 60), third)
@@ -220,7 +218,7 @@ def _duration(source: SourceColumn, dialect: Dialect, text: Node) -> Node:
     return case(*branches)
 
 
-def _in_tsql(source: SourceColumn, dialect: Dialect) -> Node:
+def _in_tsql(source: SourceColumn, dialect: Dialect) -> Sql:
     """Return the conversion that SQL Server has for a column, which leaves native values alone."""
     cell, formats = dialect.column(source), source.datetime.formats
     if source.kind == "time":

@@ -47,10 +47,10 @@ class Part(NamedTuple):
         return f"[{ {DIGITS: '0-9', LETTERS: 'a-z'}.get(self.characters, self.characters) }]"
 
 
-Layout = tuple[Part, ...]
+DateLayout = tuple[Part, ...]
 
 
-def parse_layout(layout: str) -> Layout | None:
+def parse_layout(layout: str) -> DateLayout | None:
     """Return the parts of a layout without its trailing time of day, or None if SQL has none."""
     day = day_layout(layout)
     # Numbers that touch can be told apart only by their widths.

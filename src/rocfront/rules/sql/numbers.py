@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from rocfront.rules.sql.dialect import Dialect
 from rocfront.rules.sql.expressions import (
-    Node,
+    Sql,
     all_of,
     binary,
     call,
@@ -25,7 +25,7 @@ from rocfront.tables.schema.source_column import SourceColumn
 
 def number(
     source: SourceColumn, dialect: Dialect, *, booleans: bool = False, infinities: bool = False
-) -> Node:
+) -> Sql:
     """Return the written number as a double, such as 13.99 for 13.99%, or NULL if it is missing.
 
     With `booleans`, true and false are 1 and 0. With `infinities`, inf is a number.
@@ -44,8 +44,7 @@ def number(
         native = case((dialect.has_digit(printed), dialect.to_double(printed)))
         branches.append((negation(dialect.is_text(cell)), native))
     if markers := [m for m in source.missing if _needs_own_test(m, source)]:
-        is_marker = one_of(dialect.exactly(dialect.trim(text)), list(map(dialect.string, markers)))
-        branches.append((is_marker, exp.Null()))
+        branches.append((dialect.is_marker(text, markers), exp.Null()))
     if form.is_currency:
         has_symbol = binary(exp.NEQ, call("TRIM", text), "-")
         branches.append((all_of(one_of(call("TRIM", signed), ["-"]), has_symbol), 0))
@@ -90,7 +89,7 @@ def written_threshold(threshold: float, form: NumberFormat) -> float:
     return least
 
 
-def _hidden_faults(cell: Node, text: Node, form: NumberFormat, dialect: Dialect) -> list[Node]:
+def _hidden_faults(cell: Sql, text: Sql, form: NumberFormat, dialect: Dialect) -> list[Sql]:
     """Return tests for cells that the model refuses, but that cast once their marks are gone."""
     faults = []
     if _drops_other_mark(form):
@@ -125,7 +124,7 @@ def _drops_other_mark(form: NumberFormat) -> bool:
     return bool(is_likely) or OTHER_MARK[form.decimal] in form.grouping
 
 
-def _without_marks(text: Node, form: NumberFormat, dialect: Dialect) -> Node:
+def _without_marks(text: Sql, form: NumberFormat, dialect: Dialect) -> Sql:
     """Return text that a cast reads, given the marks that the training cells had."""
     removed = [*form.symbols, *form.grouping]
     if _drops_other_mark(form):
@@ -143,7 +142,7 @@ def _without_marks(text: Node, form: NumberFormat, dialect: Dialect) -> Node:
     return dialect.replace(text, ",", ".") if form.decimal == "," else text
 
 
-def _beyond_limits(value: Node, text: Node) -> Node:
+def _beyond_limits(value: Sql, text: Sql) -> Sql:
     """Move <x and >x past x, as `NumberFormat.censored` says."""
     side = case((like(text, "%=%"), 0), (like(text, "%<%"), -1), (like(text, "%>%"), 1), default=0)
     half = call("COALESCE", call("NULLIF", times(call("ABS", value), 0.5), 0), 1)

@@ -8,6 +8,7 @@ from rocfront.tables import limits
 from rocfront.tables.cells import trim
 from rocfront.tables.formats.records import records_to_columns
 from rocfront.tables.layout.column_names import deduplicate_names
+from rocfront.tables.parsing.missing import ARFF_MARKERS
 from rocfront.tables.quoting import quote_value, quote_values
 from rocfront.tables.raw_table import RawTable
 
@@ -107,7 +108,7 @@ def _translate_date_field(match: re.Match[str]) -> str:
 
 def _check_domain(raw: RawTable, j: int, values: list[str]) -> None:
     """Warn of cells that a nominal attribute does not list."""
-    allowed = {"", "?", "<null>", *values}
+    allowed = {"", *ARFF_MARKERS, *values}
     if others := [cell for cell in raw.columns[j].unique().to_pylist() if cell not in allowed]:
         raw.warnings.append(
             f"Column {raw.names[j]!r} has {quote_values(others)}, which its @attribute line does "

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from rocfront.errors import RocfrontError
 from rocfront.tables.formats.files import SAVE_AS_ADVICE
+from rocfront.tables.raw_table import EMPTY_MESSAGE
 
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -90,7 +91,7 @@ def decode_blocks(
         yield (block := TextBlock(data, offset, count_lines(data)))
         offset += block.lines
     if is_empty:
-        raise RocfrontError("The file is empty. Give a table with one row per example.")
+        raise RocfrontError(EMPTY_MESSAGE)
 
 
 class _LineDecoder:

@@ -5,7 +5,6 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 from numpy.typing import NDArray
 
 from rocfront.tables import limits

@@ -13,7 +13,7 @@ from rocfront.errors import RocfrontError, suggest
 from rocfront.tables import limits
 from rocfront.tables.cells import TEXT, caseless_key, trim_and_normalise
 from rocfront.tables.formats.records import records_to_columns
-from rocfront.tables.formats.worksheet import CellRange, Formulas, Worksheet
+from rocfront.tables.formats.worksheet import CellRange, FormulaResults, Worksheet
 from rocfront.tables.layout.extraction import extract_table
 from rocfront.tables.layout.hints import LayoutHints
 from rocfront.tables.options import ReadOptions
@@ -151,12 +151,16 @@ def _set_cell(row: list[Any], j: int, value: Any) -> None:
 
 
 def _check_results(
-    raw: RawTable, kept: list[int], formulas: Formulas, options: ReadOptions, hints: LayoutHints
+    raw: RawTable,
+    kept: list[int],
+    formulas: FormulaResults,
+    options: ReadOptions,
+    hints: LayoutHints,
 ) -> None:
     """Report formulas without results, or a column of those that have their writer's default."""
     if not formulas.valueless and not formulas.placeholders:
         return
-    unused = {kept[raw.column_index(column, "the option `drop`")] for column in options.drop}
+    unused = {kept[j] for j in raw.option_indices(options, "drop")}
     if hints.used is not None and raw.has_header:
         # Other names than the model's are matched by position.
         names, used = list(map(caseless_key, raw.names)), set(map(caseless_key, hints.used))

@@ -13,7 +13,7 @@ class CellRange(NamedTuple):
 
 
 @dataclass
-class Formulas:
+class FormulaResults:
     """The formulas of a worksheet whose stored results may be no results.
 
     Attributes
@@ -45,5 +45,5 @@ class Worksheet(Protocol):
     def merged_ranges(self) -> list[CellRange]:
         """Return the ranges of merged cells."""
 
-    def formulas(self) -> Formulas:
+    def formulas(self) -> FormulaResults:
         """Return what is known of the formulas' results."""

@@ -10,7 +10,7 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
 from rocfront.errors import RocfrontError
 from rocfront.tables.formats.files import SAVE_AS_ADVICE
-from rocfront.tables.formats.worksheet import CellRange, Formulas, Worksheet
+from rocfront.tables.formats.worksheet import CellRange, FormulaResults, Worksheet
 
 _PROTECTED = "The workbook is password-protected. Save it without a password."
 
@@ -35,10 +35,10 @@ def open_xls(content: bytes, encoding: str | None) -> list[Worksheet]:
                 f"This is an Office document but no workbook, or a damaged one. {SAVE_AS_ADVICE}"
             ) from None
         raise
-    return [_Sheet(sheet) for sheet in book.sheets()]
+    return [_XlsSheet(sheet) for sheet in book.sheets()]
 
 
-class _Sheet:
+class _XlsSheet:
     def __init__(self, sheet: Any) -> None:
         self.title, self.visible, self._sheet = sheet.name, sheet.visibility == 0, sheet
 
@@ -51,9 +51,9 @@ class _Sheet:
             for top, bottom, left, right in self._sheet.merged_cells
         ]
 
-    def formulas(self) -> Formulas:
+    def formulas(self) -> FormulaResults:
         # xlrd gives results only. Programs that compute nothing store empty text.
-        found = Formulas()
+        found = FormulaResults()
         for line, row in enumerate(self._sheet.get_rows(), 1):
             for column, cell in enumerate(row):
                 if cell.ctype not in (xlrd.XL_CELL_EMPTY, xlrd.XL_CELL_BLANK):

@@ -18,7 +18,7 @@ from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
 from rocfront.errors import RocfrontError
 from rocfront.tables import limits
 from rocfront.tables.formats.files import SAVE_AS_ADVICE
-from rocfront.tables.formats.worksheet import CellRange, Formulas, Worksheet
+from rocfront.tables.formats.worksheet import CellRange, FormulaResults, Worksheet
 
 _STALE = rb"""fullCalcOnLoad=["'](1|true)|calcOnSave=["'](0|false)"""
 
@@ -36,10 +36,10 @@ def open_xlsx(content: bytes) -> list[Worksheet]:
     reader = ExcelReader(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
     reader.read()
     paths = {sheet.name: relation.target for sheet, relation in reader.parser.find_sheets()}
-    return [_Sheet(sheet, archive, paths[sheet.title], stale) for sheet in reader.wb.worksheets]
+    return [_XlsxSheet(sheet, archive, paths[sheet.title], stale) for sheet in reader.wb.worksheets]
 
 
-class _Sheet:
+class _XlsxSheet:
     def __init__(self, sheet: Any, archive: zipfile.ZipFile, path: str, stale: bool) -> None:
         self.title, self.visible = sheet.title, sheet.sheet_state == "visible"
         self._sheet, self._archive, self._path, self._stale = sheet, archive, path, stale
@@ -61,8 +61,8 @@ class _Sheet:
             for left, top, right, bottom in bounds
         ]
 
-    def formulas(self) -> Formulas:
-        found = Formulas(stale=self._stale)
+    def formulas(self) -> FormulaResults:
+        found = FormulaResults(stale=self._stale)
         if not re.search(rb"[<:]f[ >]", self._xml):
             return found
         for row, column, cell in self._iter_cells():

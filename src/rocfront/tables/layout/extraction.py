@@ -22,7 +22,7 @@ from rocfront.tables.layout.rows import SAMPLE_ROWS, modal_count, row_cells, row
 from rocfront.tables.options import ReadOptions
 from rocfront.tables.parsing.cell_types import is_plain_text
 from rocfront.tables.quoting import quote_value
-from rocfront.tables.raw_table import RawTable
+from rocfront.tables.raw_table import EMPTY_MESSAGE, RawTable
 
 
 def extract_table(
@@ -43,7 +43,7 @@ def extract_table(
         nonblank_counts += to_mask(pc.not_equal(cells, ""))
     rows = np.flatnonzero(nonblank_counts)
     if not len(rows):
-        raise RocfrontError("The file is empty. Give a table with one row per example.")
+        raise RocfrontError(EMPTY_MESSAGE)
     row_widths = np.full(len(nonblank_counts), len(raw.columns)) if widths is None else widths
     width = modal_count(row_widths[rows[:SAMPLE_ROWS]].tolist())
     start = (

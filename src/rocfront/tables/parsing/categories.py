@@ -1,17 +1,85 @@
 """Which spellings and native values stand for the same category or label."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
+from numbers import Real
 from typing import Any, TypeVar
 
 from rocfront.tables.cells import caseless_key, clean_text
+from rocfront.tables.parsing.native import is_null
 
 _NUMBER = re.compile(r"[+-]?\d{1,30}(?:[.,]0{1,2}|\.\d{1,30})?(?:e[+-]?\d\d?)?", re.ASCII)
 _WHOLE = re.compile(r"([+-]?\d{1,30})([.,]0)?", re.ASCII)
 _TRUTH_VALUES = (("true", "false"), ("yes", "no"), ("t", "f"), ("y", "n"), ("1", "0"))
 _Key = TypeVar("_Key")
+
+UNSEEN = -1
+"""The code of a category that the training rows did not have."""
+
+
+@dataclass(frozen=True)
+class CategoryCodes:
+    """Finds the position of a cell's category. The fields are those of `SourceColumn`."""
+
+    categories: tuple[Any, ...]
+    variants: tuple[tuple[str, int], ...]
+    missing: tuple[str, ...]
+    sentinels: tuple[float, ...]
+    case_sensitive: bool
+
+    @cached_property
+    def by_spelling(self) -> dict[str, int]:
+        """The position for each spelling of training. It is looked up first."""
+        by_text = sorted(enumerate(self.categories), key=lambda pair: isinstance(pair[1], str))
+        return dict(self.variants) | {str(category): code for code, category in by_text}
+
+    @cached_property
+    def by_key(self) -> dict[str, int]:
+        """The position for the `caseless_key` of any other spelling."""
+        codes = _codes_by_key(self.categories)
+        if self.case_sensitive:
+            return {k: c for k, c in codes.items() if not isinstance(self.categories[c], str)}
+        return codes
+
+    @cached_property
+    def by_number(self) -> dict[float, int]:
+        """The position for a native number or Boolean."""
+        return _codes_by_number(self.categories, self.variants)
+
+    def of_text(self, text: str) -> float:
+        """Return the position, `UNSEEN`, or NaN for a missing value."""
+        for spelling in (text, trimmed := clean_text(text)):
+            if spelling in self.missing:
+                return math.nan
+            if spelling in self.by_spelling:
+                return float(self.by_spelling[spelling])
+        if not trimmed:
+            return math.nan
+        if (code := self.by_key.get(caseless_key(trimmed))) is not None:
+            return float(code)
+        number = as_number(trimmed)
+        code = None if number is None else self.by_number.get(number)
+        return float(UNSEEN if code is None or isinstance(self.categories[code], str) else code)
+
+    def of_native(self, value: Any, text: str) -> float | None:
+        """Return the same for a value that prints as `text`, or None for a rounded long code."""
+        if is_null(value):
+            return math.nan
+        if not isinstance(value, Real | Decimal):
+            return self.of_text(text)
+        if value in self.sentinels:
+            return math.nan
+        number: Any = float(value) if isinstance(value, Decimal) and value % 1 else value
+        code = self.by_number.get(number)
+        is_rounded = isinstance(value, float) and 2**53 < abs(value) < math.inf
+        if is_rounded and (code is None or not isinstance(self.categories[code], float)):
+            return None
+        return self.of_text(text) if code is None else float(code)
 
 
 def canonical_label(value: str) -> str:
@@ -29,7 +97,7 @@ def as_number(text: str) -> float | None:
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
-def codes_by_key(categories: Sequence[Any]) -> dict[str, int]:
+def _codes_by_key(categories: Sequence[Any]) -> dict[str, int]:
     """Return the category's position for each caseless key that points to one category only.
 
     Besides case and spacing, a cell may differ as programs rewrite it: 1 as 1.0 and back, 007 as 7,
@@ -49,7 +117,7 @@ def codes_by_key(categories: Sequence[Any]) -> dict[str, int]:
     return _unambiguous(rewritten) | _unambiguous((key, code) for code, key in enumerate(keys))
 
 
-def codes_by_number(
+def _codes_by_number(
     categories: Sequence[Any], variants: Iterable[tuple[str, int]]
 ) -> dict[float, int]:
     """Return the category's position for each number that equals one category only."""

@@ -15,6 +15,9 @@ TEXT_MARKERS = (
 )
 """The default markers of any column. In text, "None" and "-" are often real categories."""
 
+ARFF_MARKERS = ("?", "<null>")
+"""Those that ARFF and KEEL define."""
+
 NUMERIC_MARKERS = frozenset(
     {"", "none", "nil", "missing", "n.a.", "n.a", "-nan", ".", "..", "-", "--", "–", "—"}
     | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}

@@ -2,7 +2,7 @@
 
 Start with `source_column`, which describes one column and parses its cells. Every fitted model has
 a `columns.Columns`: one such description per column, and the `file_layout` of its training file.
-Nothing else decides what a column means.
+Nothing else decides what a column means. `saved_source` turns a description into JSON and back.
 
 The descriptions of a file come from `inference`, after `target` has binarised the labels. It hands
 each `training_column` to `identifiers`, `datetime_inference`, `number_inference` and

@@ -9,19 +9,17 @@ import pandas as pd
 from rocfront.errors import RocfrontError
 from rocfront.tables import limits
 from rocfront.tables.cells import caseless_key, to_mask
-from rocfront.tables.parsing.categories import canonical_label
-from rocfront.tables.parsing.missing import mask_missing, text_markers
+from rocfront.tables.parsing.categories import UNSEEN, canonical_label
+from rocfront.tables.parsing.missing import ARFF_MARKERS, mask_missing, text_markers
 from rocfront.tables.quoting import quote_values
-from rocfront.tables.schema.source_column import UNSEEN, SourceColumn
+from rocfront.tables.schema.source_column import SourceColumn
 from rocfront.tables.schema.training_column import TrainingColumn
-
-_FORMAT_MARKERS = ("?", "<null>")
 
 
 def category_markers(column: TrainingColumn) -> tuple[str, ...]:
     """Return the cells that are missing among the column's categories."""
     if column.declared_type == "category" and column.raw.format != "Parquet":
-        return (*_FORMAT_MARKERS, *(column.options.missing or ()))
+        return (*ARFF_MARKERS, *(column.options.missing or ()))
     return text_markers(column.distinct, column.options.missing)
 
 
@@ -104,7 +102,7 @@ def _describe(
         )
     is_missing = to_mask(mask_missing(column.distinct, list(markers)).is_null())
     # A later file may be ARFF or KEEL, which have markers of their own.
-    missing = (*markers, *(marker for marker in _FORMAT_MARKERS if marker not in categories))
+    missing = (*markers, *(marker for marker in ARFF_MARKERS if marker not in categories))
     return column.source(
         "category",
         missing=tuple(dict.fromkeys(missing)),

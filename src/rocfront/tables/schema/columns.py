@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,6 +17,7 @@ from rocfront.tables.schema.dtype_inference import describe_column, in_memory_ca
 from rocfront.tables.schema.encoding_warnings import warn_of_ambiguity, warn_of_unseen
 from rocfront.tables.schema.file_layout import FileLayout
 from rocfront.tables.schema.ordinal_encoding import ColumnEncoder
+from rocfront.tables.schema.saved_source import source_from_dict, source_to_dict
 from rocfront.tables.schema.source_column import SourceColumn
 from rocfront.tables.schema.validation import (
     as_2d,
@@ -24,7 +25,7 @@ from rocfront.tables.schema.validation import (
     column_names,
     get_cells,
     get_column,
-    is_plain,
+    is_json_scalar,
     serialisable_name,
 )
 
@@ -143,14 +144,13 @@ class Columns:
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain data that is strict JSON. Format 1 lacks "sources" and "layout"."""
-        unnamed = (replace(s, name="", categories=(), ordered=False) for s in self.sources)
         return {
             "names": list(self.names),
             "categories": [None if known is None else list(known) for known in self.categories],
             "named": self.named,
             "scores": self.scores,
             **({"ordered": list(self.ordered)} if any(self.ordered) else {}),
-            "sources": [dict(_format_to_dict(source)) for source in unnamed],
+            "sources": list(map(source_to_dict, self.sources)),
             **({} if self.layout is None else {"layout": self.layout.to_dict()}),
         }
 
@@ -161,7 +161,7 @@ class Columns:
         categories = tuple(None if known is None else tuple(known) for known in saved["categories"])
         if not names or len(set(names)) != len(names) or len(names) != len(categories):
             raise RocfrontError("The columns' names and categories do not match.")
-        if not all(is_plain(value) for known in categories for value in known or ()):
+        if not all(is_json_scalar(value) for known in categories for value in known or ()):
             raise RocfrontError("A category is not text, a Boolean or a number.")
         ordered = tuple(map(bool, saved.get("ordered", [False] * len(names))))
         if len(ordered) != len(names) or any(
@@ -171,7 +171,7 @@ class Columns:
         formats: Sequence[Any] = saved.get("sources", [None] * len(names))
         if len(formats) != len(names):
             raise RocfrontError("The columns' names and formats do not match.")
-        sources = tuple(map(_source_from_dict, map(str, names), categories, ordered, formats))
+        sources = tuple(map(_saved_source, map(str, names), categories, ordered, formats))
         layout = FileLayout.from_dict(saved["layout"]) if "layout" in saved else None
         return cls(names, sources, bool(saved["named"]), bool(saved["scores"]), layout)
 
@@ -195,13 +195,7 @@ class Columns:
         return self._encoders[j]
 
 
-@lru_cache(maxsize=64)
-def _format_to_dict(source: SourceColumn) -> dict[str, Any]:
-    """Return a description without its name. The columns of a wide table share a few."""
-    return {key: value for key, value in source.to_dict().items() if key != "name"}
-
-
-def _source_from_dict(
+def _saved_source(
     name: str, categories: tuple[Any, ...] | None, ordered: bool, saved: dict[str, Any] | None
 ) -> SourceColumn:
     if saved is None:
@@ -210,7 +204,7 @@ def _source_from_dict(
             return SourceColumn(name, either_form=True)
         return replace(in_memory_categories(name, categories, ordered), case_sensitive=True)
     own = {"name": name, "categories": categories or (), "ordered": ordered}
-    source = SourceColumn.from_dict(saved | own)
+    source = source_from_dict(saved | own)
     if (source.kind == "category") == (categories is None):
         raise RocfrontError(f"The type of column {name!r} does not match its categories.")
     return source

@@ -35,10 +35,8 @@ def as_declared(
     declared = []
     for column in columns:
         number = column.number
-        in_doubt = separator not in (None, trained_separator) and (separator, number.decimal) != (
-            ",",
-            ".",
-        )
+        is_usual = separator == "," and number.decimal == "."
+        in_doubt = separator not in (None, trained_separator) and not is_usual
         if (
             column.kind == "number"
             and in_doubt
@@ -153,18 +151,6 @@ def _date_order(trained: bool | None, tally: Counter[Any]) -> bool | None:
         return not trained
     # Dates with points have the day first in most places, whatever training did with slashes.
     return None if tally["dotted"] and not trained and not tally[trained] else trained
-
-
-def adapt(
-    columns: Sequence[SourceColumn], cells: Mapping[str, Cells], *context: Any
-) -> list[SourceColumn]:
-    """Return the columns as a whole table writes them. `context` is as in `ConventionSurvey`."""
-    if all(c.kind not in ("number", "date") or c.fits(cells[c.name]) for c in columns):
-        return list(columns)
-    survey = ConventionSurvey(columns, *context)
-    for column in columns:
-        survey.add(column.name, cells[column.name])
-    return survey.resolve()
 
 
 def from_file_schema(file_schema: Mapping[str, Any]) -> list[SourceColumn]:

@@ -15,10 +15,10 @@ from rocfront.tables.parsing.datetime_format import CENTURY_START, DatetimeForma
 from rocfront.tables.parsing.layouts import clock_layout, date_layout, duration_layout, find_layouts
 from rocfront.tables.parsing.native import storage_of
 from rocfront.tables.quoting import quote_value
-from rocfront.tables.schema.source_column import TEMPORAL_UNITS, Kind, SourceColumn
+from rocfront.tables.schema.source_column import TEMPORAL_UNITS, ColumnKind, SourceColumn
 from rocfront.tables.schema.training_column import TrainingColumn
 
-_KIND_OF_STORAGE: dict[str | None, Kind] = {
+_KIND_OF_STORAGE: dict[str | None, ColumnKind] = {
     "date": "date",
     "timestamp": "date",
     "time": "time",
@@ -38,7 +38,7 @@ class TemporalColumn:
     """
 
     column: TrainingColumn
-    kind: Kind
+    kind: ColumnKind
     evidence: Counter[bool] = field(default_factory=Counter)
     ambiguous: int = 0
     marks: set[str] = field(default_factory=set)

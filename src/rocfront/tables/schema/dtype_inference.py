@@ -1,7 +1,6 @@
 """Describing a training column that is in memory, by its dtype and its Python values."""
 
 import datetime
-import warnings
 from typing import Any
 
 import pandas as pd
@@ -9,13 +8,14 @@ import pyarrow as pa
 
 from rocfront.errors import RocfrontError
 from rocfront.tables.parsing.missing import TEXT_MARKERS
+from rocfront.tables.schema.encoding_warnings import warn_caller
 from rocfront.tables.schema.ordinal_encoding import factorize_column
-from rocfront.tables.schema.source_column import Kind, SourceColumn, Storage
-from rocfront.tables.schema.validation import Column, is_plain
+from rocfront.tables.schema.source_column import ColumnKind, SourceColumn, Storage
+from rocfront.tables.schema.validation import Column, is_json_scalar
 
 _MAX_NUMERIC_CATEGORIES = 10
 # A datetime is also a date, so it comes first.
-_TEMPORAL: tuple[tuple[type, Kind, Storage], ...] = (
+_TEMPORAL: tuple[tuple[type, ColumnKind, Storage], ...] = (
     (datetime.datetime, "date", "timestamp"),
     (datetime.date, "date", "date"),
     (datetime.time, "time", "time"),
@@ -53,7 +53,7 @@ def describe_column(column: Column, name: Any, *, scores: bool = False) -> Sourc
         if scores or values or pd.api.types.is_object_dtype(dtype):
             return SourceColumn(label, "number", _storage(values) if values else "float")
         return in_memory_categories(label, ())
-    if not all(is_plain(value) for value in values):
+    if not all(is_json_scalar(value) for value in values):
         raise RocfrontError(f"Column {name!r} of X has an infinite category. Replace it.")
     if not declared:
         _warn_if_numeric(values, name)
@@ -101,11 +101,10 @@ def _warn_if_numeric(values: list[Any], name: Any) -> None:
     non_numeric = [value for value in values if not _is_float_like(value)]
     if len(values) - len(non_numeric) > max(_MAX_NUMERIC_CATEGORIES, len(non_numeric)):
         cause = f"also holds {non_numeric[0]!r}" if non_numeric else "holds them as text"
-        warnings.warn(
+        warn_caller(
             f"Column {name!r} of X looks like numbers but {cause}, so each value counts as a "
             "category. Convert it with pandas.to_numeric(errors='coerce') if it is a quantity, "
-            "or with astype('category') if it is not.",
-            stacklevel=2,
+            "or with astype('category') if it is not."
         )
 
 

@@ -10,9 +10,10 @@ import pandas as pd
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.errors import counted
+from rocfront.tables.parsing.categories import UNSEEN
 from rocfront.tables.quoting import quote_value
 from rocfront.tables.schema import frame_attrs
-from rocfront.tables.schema.source_column import UNSEEN, SourceColumn
+from rocfront.tables.schema.source_column import SourceColumn
 from rocfront.tables.schema.validation import Column, as_floats
 
 Parsed = Sequence[tuple[SourceColumn, Column, Floats]]
@@ -109,7 +110,7 @@ def _code_doubt(source: SourceColumn, cells: Column, values: Floats) -> str | No
     if cells.dtype.kind not in "iuf":
         return None
     for number in pd.unique(cells[values >= 0]).tolist():
-        code = source.code_of_number.get(number)
+        code = source.codes.by_number.get(number)
         if code is None or (number % 1 and isinstance(source.categories[code], str)):
             return (
                 f"has the number {number} where training had text, and a number cannot tell all "
@@ -121,7 +122,7 @@ def _code_doubt(source: SourceColumn, cells: Column, values: Floats) -> str | No
 def _missing_doubt(source: SourceColumn, cells: Column, values: Floats) -> str | None:
     if np.isnan(values).any() and not isinstance(cells.dtype, pd.CategoricalDtype):
         for word in _PANDAS_MARKERS:
-            code = source.code_of_spelling.get(word)
+            code = source.codes.by_spelling.get(word)
             if code is not None and code not in values and pd.isna(cells).any():
                 return (
                     f"has missing values, and pandas reads its category {word!r} as missing. "

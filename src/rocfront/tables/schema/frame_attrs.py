@@ -24,6 +24,7 @@ from rocfront.arrays import Floats
 from rocfront.tables.parsing.number_format import NumberFormat
 from rocfront.tables.schema.column_forms import may_be_converted
 from rocfront.tables.schema.file_layout import FileLayout
+from rocfront.tables.schema.saved_source import source_from_dict, source_to_dict
 from rocfront.tables.schema.source_column import SourceColumn
 from rocfront.tables.schema.validation import Column, as_floats
 
@@ -44,7 +45,7 @@ class ReadingRecord:
         if (entry := self.entries.get(source.name)) is None:
             return source
         try:
-            read = SourceColumn.from_dict(entry["source"] | {"name": source.name})
+            read = source_from_dict(entry["source"] | {"name": source.name})
             if read.kind == "category":
                 return _restore_categories(source, read, entry["variants"])
             if source.kind != "number" or column.dtype.kind not in "iuf":
@@ -64,17 +65,14 @@ def attach(
 
     With `for_user`, see `SourceColumn.either_form`.
     """
-    entries, formats = {}, {}
+    entries = {}
     for name, source in sources.items():
-        unnamed = replace(source, name="", categories=(), variants=(), ordered=False)
         is_bare = source.kind == "number" and source.number == NumberFormat()
         is_unchanged = source.kind == "category" or (is_bare and not source.sentinels)
         values = None if is_unchanged else X[name].to_numpy()
-        if for_user and values is not None and may_be_converted(source, values):
-            unnamed = replace(unnamed, either_form=True)
-        if unnamed not in formats:
-            formats[unnamed] = {k: v for k, v in unnamed.to_dict().items() if k != "name"}
-        entry: dict[str, Any] = {"source": formats[unnamed]}
+        either_form = for_user and values is not None and may_be_converted(source, values)
+        noted = replace(source, variants=(), either_form=either_form)
+        entry: dict[str, Any] = {"source": source_to_dict(noted)}
         if source.kind == "category":
             entry["variants"] = {text: source.categories[code] for text, code in source.variants}
         elif values is not None:

@@ -35,6 +35,7 @@ _CONTACT_NAME = re.compile(
     r"(?:^|[\W_])(?:e-?mail(?:[\W_]?address)?|(?:tele)?phone|ssn|iban)$", re.IGNORECASE
 )
 _CONTACT = re.compile(r".@.|(?:\d\W{0,2}){7}")
+_INDEX_REASON = "it is an index without a name, as pandas and R write"
 _NAMED_REASON = "its name and its values are those of an identifier"
 
 
@@ -65,7 +66,7 @@ def _detect_first_column(raw: RawTable, name: str, values: Floats) -> str | None
     if name in raw.unnamed_columns and (
         unique_share == 1 or (unique_share > 0.1 and values.min() == 0)
     ):
-        return "it is an index without a name, as pandas and R write"
+        return _INDEX_REASON
     if len(values) < _MIN_ROWS or unique_share < 0.9:
         return None
     if unique_share == 1 and np.ptp(values) == len(values) - 1:
@@ -123,7 +124,7 @@ def detect_text(raw: RawTable, name: str, counts: pd.Series) -> str | None:
     if raw.declared_types.get(name) == "category":
         return None
     if name in raw.unnamed_columns and name == raw.names[0] and distinct == len(raw.line_numbers):
-        return "it is an index without a name, as pandas and R write"
+        return _INDEX_REASON
     if _NUMBERED_NAME.search(name) and 2 * distinct > max(rows, _MIN_ROWS):
         return _NAMED_REASON
     if rows < _MIN_ROWS or 2 * distinct <= rows:

@@ -58,13 +58,9 @@ def infer_features(raw: RawTable, reserved: set[int], options: ReadOptions) -> I
     decimal mark and the order of day and month are inferred from all columns together.
     """
     drop, keep, categorical = (
-        {raw.column_index(column, f"the option `{option}`") for column in getattr(options, option)}
-        for option in ("drop", "keep", "categorical")
+        raw.option_indices(options, option) for option in ("drop", "keep", "categorical")
     )
-    ordered = {
-        raw.column_index(column, "the option `ordered`"): levels
-        for column, levels in options.ordered
-    }
+    ordered = raw.ordered_levels(options)
     if both := sorted(ordered.keys() & (drop | reserved)):
         raise RocfrontError(
             f"Column {raw.names[both[0]]!r} is in the option `ordered`, but is also the target, "

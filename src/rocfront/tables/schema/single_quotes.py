@@ -9,7 +9,7 @@ def with_single_quotes(column: SourceColumn) -> SourceColumn:
     """Return a categorical column that knows its spellings and markers in quotes too."""
     if column.kind != "category":
         return column
-    variants = tuple((f"'{text}'", code) for text, code in column.code_of_spelling.items())
+    variants = tuple((f"'{text}'", code) for text, code in column.codes.by_spelling.items())
     missing = tuple(f"'{text}'" for text in ("", *column.missing))
     return replace(column, variants=column.variants + variants, missing=column.missing + missing)
 

@@ -2,13 +2,12 @@
 
 import datetime as dt
 import math
-import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -16,22 +15,19 @@ import pyarrow.compute as pc
 
 from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError
-from rocfront.tables.cells import Cells, Mask, caseless_key, clean_text, factorize, to_mask, trim
-from rocfront.tables.parsing import categories as spellings
+from rocfront.tables.cells import Cells, Mask, clean_text, factorize, to_mask, trim
 from rocfront.tables.parsing import native
+from rocfront.tables.parsing.categories import CategoryCodes
 from rocfront.tables.parsing.datetime_format import DatetimeFormat
 from rocfront.tables.parsing.missing import NUMERIC_MARKERS, mask_few, mask_missing_numeric
 from rocfront.tables.parsing.number_format import OTHER_MARK, NumberFormat
 from rocfront.tables.parsing.problems import explain_invalid
 from rocfront.tables.quoting import quote_value
 
-Kind = Literal["number", "date", "time", "duration", "category"]
+ColumnKind = Literal["number", "date", "time", "duration", "category"]
 Storage = Literal[
     "text", "integer", "float", "float32", "boolean", "date", "timestamp", "time", "duration"
 ]
-
-UNSEEN = -1
-"""The code of a category that the training rows did not have."""
 
 TEMPORAL_UNITS = {
     "date": "days since 1970-01-01",
@@ -56,7 +52,7 @@ class InvalidCellError(RocfrontError):
 
 @dataclass(frozen=True)
 class SourceColumn:
-    """The description of a source column, fixed at fit time.
+    """The description of a source column, fixed at fit time. `saved_source` makes JSON of it.
 
     Attributes
     ----------
@@ -98,7 +94,7 @@ class SourceColumn:
     """
 
     name: str
-    kind: Kind = "number"
+    kind: ColumnKind = "number"
     storage: Storage = "float"
     missing: tuple[str, ...] = ()
     missing_seen: tuple[str, ...] = ()
@@ -131,23 +127,11 @@ class SourceColumn:
         return tuple(sorted({value for value in values if not math.isnan(value)}))
 
     @cached_property
-    def code_of_spelling(self) -> dict[str, int]:
-        """The position of the category for each spelling of training. It is looked up first."""
-        by_text = sorted(enumerate(self.categories), key=lambda pair: isinstance(pair[1], str))
-        return dict(self.variants) | {str(category): code for code, category in by_text}
-
-    @cached_property
-    def code_of_key(self) -> dict[str, int]:
-        """The position of the category for the `caseless_key` of any other spelling."""
-        codes = spellings.codes_by_key(self.categories)
-        if self.case_sensitive:
-            return {k: c for k, c in codes.items() if not isinstance(self.categories[c], str)}
-        return codes
-
-    @cached_property
-    def code_of_number(self) -> dict[float, int]:
-        """The position of the category for a native number or Boolean."""
-        return spellings.codes_by_number(self.categories, self.variants)
+    def codes(self) -> CategoryCodes:
+        """Finds the position of a cell's category."""
+        return CategoryCodes(
+            self.categories, self.variants, self.missing, self.sentinels, self.case_sensitive
+        )
 
     def parse(self, cells: Cells, *, stored: Floats | None = None, encoded: bool = False) -> Floats:
         """Return the model's value of each cell, NaN if it is missing. Never write to the result.
@@ -188,8 +172,7 @@ class SourceColumn:
             cells = cells.cast(pa.float32())
         is_text = native.storage_of(cells.type) == "text"
         if pa.types.is_dictionary(cells.type):
-            codes, distinct = factorize(cells)
-            values, invalid = _spread(codes, *self.convert_distinct(distinct, encoded))
+            values, invalid = self._convert_each_once(cells, encoded)
         elif self.kind != "category" and not is_text:
             values, invalid = self.convert_distinct(cells, encoded)
         elif (cast := self.cast(cells)) is not None:
@@ -197,8 +180,7 @@ class SourceColumn:
         elif pa.types.is_nested(cells.type):
             values, invalid = np.full(len(cells), np.nan), to_mask(cells.is_valid())
         else:
-            codes, distinct = factorize(cells)
-            values, invalid = _spread(codes, *self.convert_distinct(distinct, encoded))
+            values, invalid = self._convert_each_once(cells, encoded)
         if self.kind == "number" and stored is not None:
             return self.with_stored(values, stored), invalid & np.isnan(stored)
         return values, invalid
@@ -213,9 +195,11 @@ class SourceColumn:
         if isinstance(value, np.generic) and value.dtype.kind in "biuf":
             return self.parse_value(value.item(), encoded=encoded)
         if isinstance(value, str):
-            result = self._code(value) if self.kind == "category" else self._parse_text(value)
+            result = (
+                self.codes.of_text(value) if self.kind == "category" else self._parse_text(value)
+            )
         elif self.kind == "category" and isinstance(value, Real | Decimal):
-            result = self._code_of_native(value, str(value))
+            result = self.codes.of_native(value, str(value))
         elif (cells := native.as_cells(value)) is not None:
             return float(self.parse(cells, encoded=encoded)[0])
         else:
@@ -293,9 +277,11 @@ class SourceColumn:
         is_text = native.storage_of(cells.type) == "text"
         if self.kind == "category":
             if is_text:
-                codes = [math.nan if c is None else self._code(c) for c in cells.to_pylist()]
+                codes = [
+                    math.nan if c is None else self.codes.of_text(c) for c in cells.to_pylist()
+                ]
                 return np.array(codes, dtype=np.float64), np.zeros(len(cells), dtype=bool)
-            found = [self._code_of_native(*pair) for pair in native.with_text(cells)]
+            found = [self.codes.of_native(*pair) for pair in native.with_text(cells)]
             return np.array(found, dtype=np.float64), np.array([c is None for c in found], bool)
         if not is_text:
             values, invalid = native.convert(cells, self.kind, encoded)
@@ -313,6 +299,12 @@ class SourceColumn:
         values[present] = self.number.parse_texts(cells) if cast is None else cast
         return self.without_sentinels(values), present & np.isnan(values)
 
+    def _convert_each_once(self, cells: Cells, encoded: bool) -> tuple[Floats, Mask]:
+        codes, distinct = factorize(cells)
+        values, invalid = self.convert_distinct(distinct, encoded)
+        rows = np.append(invalid, False)[codes] if invalid.any() else np.zeros(len(codes), bool)
+        return np.append(values, np.nan)[codes], rows
+
     def _parse_text(self, text: str) -> float | None:
         """Return the value of a number, date, time or duration, or None if it is invalid."""
         text = clean_text(text)
@@ -326,34 +318,6 @@ class SourceColumn:
             return math.nan
         return None if math.isnan(value) else value
 
-    def _code(self, text: str) -> float:
-        for spelling in (text, trimmed := clean_text(text)):
-            if spelling in self.missing:
-                return math.nan
-            if spelling in self.code_of_spelling:
-                return float(self.code_of_spelling[spelling])
-        if not trimmed:
-            return math.nan
-        if (code := self.code_of_key.get(caseless_key(trimmed))) is not None:
-            return float(code)
-        number = spellings.as_number(trimmed)
-        code = None if number is None else self.code_of_number.get(number)
-        return float(UNSEEN if code is None or isinstance(self.categories[code], str) else code)
-
-    def _code_of_native(self, value: Any, text: str) -> float | None:
-        if native.is_null(value):
-            return math.nan
-        if not isinstance(value, Real | Decimal):
-            return self._code(text)
-        if value in self.sentinels:
-            return math.nan
-        number: Any = float(value) if isinstance(value, Decimal) and value % 1 else value
-        code = self.code_of_number.get(number)
-        is_rounded = isinstance(value, float) and 2**53 < abs(value) < math.inf
-        if is_rounded and (code is None or not isinstance(self.categories[code], float)):
-            return None
-        return self._code(text) if code is None else float(code)
-
     def _error(self, cell: Any, row: int) -> InvalidCellError:
         problem = explain_invalid(cell, self.kind, self.number, self.datetime.formats)
         error = InvalidCellError(
@@ -361,65 +325,3 @@ class SourceColumn:
         )
         error.row, error.problem = row, problem
         return error
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return plain data that is strict JSON, without the fields that have their default."""
-        return {"name": self.name, "kind": self.kind} | _changed(
-            asdict(self), asdict(SourceColumn(self.name))
-        )
-
-    @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> Self:
-        """Rebuild what `to_dict` returned."""
-        try:
-            given = _as_tuples(saved)
-            number = NumberFormat(**given.pop("number", {}))
-            column = cls(
-                number=number, datetime=DatetimeFormat(**given.pop("datetime", {})), **given
-            )
-            if column._is_sound():
-                return column
-        except (TypeError, ValueError, AttributeError, re.error):
-            pass
-        raise RocfrontError("The model's record of its columns is damaged. Fit the model again.")
-
-    def _is_sound(self) -> bool:
-        number, datetime = self.number, self.datetime
-        lists = [self.missing, self.missing_seen, datetime.formats]
-        lists += [number.grouping, number.negatives, number.variants]
-        return (
-            self.kind in get_args(Kind)
-            and self.storage in get_args(Storage)
-            and all(isinstance(items, tuple) for items in (*lists, self.categories))
-            and all(isinstance(item, str) for items in lists for item in items)
-            and isinstance(number.symbol, str)
-            and isinstance(self.header, str)
-            and isinstance(self.padding, str)
-            and number.decimal in OTHER_MARK
-            and type(number.exponent) is type(datetime.century_start) is int
-            and abs(number.exponent) < 100
-            and all(isinstance(category, str | int | float) for category in self.categories)
-            and all(
-                isinstance(text, str) and type(code) is int and 0 <= code < len(self.categories)
-                for text, code in self.variants
-            )
-            and (self.kind != "date" or all(map(re.compile, datetime.patterns)))
-        )
-
-
-def _spread(codes: np.ndarray, values: Floats, invalid: Mask) -> tuple[Floats, Mask]:
-    """Return for each row what was found for its distinct value. The code -1 is missing."""
-    rows = np.append(invalid, False)[codes] if invalid.any() else np.zeros(len(codes), dtype=bool)
-    return np.append(values, np.nan)[codes], rows
-
-
-def _changed(value: Any, default: Any) -> Any:
-    if isinstance(value, dict):
-        return {k: _changed(v, default[k]) for k, v in value.items() if v != default[k]}
-    return [_changed(item, None) for item in value] if isinstance(value, tuple) else value
-
-
-def _as_tuples(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _as_tuples(item) for key, item in value.items()}
-    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value

@@ -13,7 +13,7 @@ from rocfront.errors import RocfrontError, counted, suggest
 from rocfront.tables.cells import Cells, Mask, as_text, factorize
 from rocfront.tables.options import ReadOptions
 from rocfront.tables.parsing.categories import canonical_label
-from rocfront.tables.parsing.missing import mask_missing, text_markers
+from rocfront.tables.parsing.missing import ARFF_MARKERS, mask_missing, text_markers
 from rocfront.tables.quoting import quote_value, quote_values
 from rocfront.tables.raw_table import RawTable, raise_cell_error
 
@@ -140,7 +140,7 @@ def _spellings(
     codes, distinct = factorize(as_text(raw.columns[j]))
     markers = text_markers(distinct, options.missing)
     if raw.format in ("ARFF", "KEEL"):
-        markers = ("?", "<null>", *(options.missing or ()))
+        markers = (*ARFF_MARKERS, *(options.missing or ()))
     labelled, uniques = factorize(mask_missing(distinct, [m for m in markers if m not in labels]))
     return np.append(labelled, -1)[codes], uniques
 

@@ -15,7 +15,7 @@ from rocfront.tables.options import ReadOptions
 from rocfront.tables.parsing.missing import NUMERIC_MARKERS, mask_missing_numeric
 from rocfront.tables.parsing.native import storage_of
 from rocfront.tables.raw_table import RawTable, raise_cell_error
-from rocfront.tables.schema.source_column import Kind, SourceColumn
+from rocfront.tables.schema.source_column import ColumnKind, SourceColumn
 
 _HEAD_CELLS = 200
 
@@ -92,7 +92,7 @@ class TrainingColumn:
         head = [cell for cell in self._first if cell not in markers] if markers else self._first
         return head or list(self.distinct.filter(self.present)[:_HEAD_CELLS].to_pylist())
 
-    def source(self, kind: Kind, **fields: Any) -> SourceColumn:
+    def source(self, kind: ColumnKind, **fields: Any) -> SourceColumn:
         """Return a description of the column with its name, storage and markers filled in."""
         storage = self.raw.declared_storage.get(self.name) or storage_of(self.cells.type) or "text"
         fields = {"missing": self.options.missing or (), **fields}

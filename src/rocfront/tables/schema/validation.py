@@ -13,7 +13,7 @@ Column = Any
 """The cells of one column: a NumPy array, or an extension array of pandas."""
 
 
-def is_plain(value: Any) -> bool:
+def is_json_scalar(value: Any) -> bool:
     """Return whether strict JSON keeps both `value` and its type."""
     return isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
 
@@ -57,7 +57,7 @@ def serialisable_name(name: Any) -> Any:
     if isinstance(name, tuple | list):
         return tuple(serialisable_name(part) for part in name)
     name = name.item() if isinstance(name, np.generic) else name
-    return name if is_plain(name) else str(name)
+    return name if is_json_scalar(name) else str(name)
 
 
 def check_unique_names(names: list[str]) -> None:

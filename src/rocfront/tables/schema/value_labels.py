@@ -13,11 +13,11 @@ import pyarrow.compute as pc
 
 from rocfront.tables.cells import TEXT, Cells, as_text, factorize, has_text_dtype
 from rocfront.tables.options import ReadOptions
-from rocfront.tables.parsing.categories import canonical_label
+from rocfront.tables.parsing.categories import UNSEEN, canonical_label
 from rocfront.tables.parsing.missing import TEXT_MARKERS, mask_missing
 from rocfront.tables.quoting import quote_values
 from rocfront.tables.raw_table import RawTable
-from rocfront.tables.schema.source_column import UNSEEN, SourceColumn
+from rocfront.tables.schema.source_column import SourceColumn
 
 _NON_RESPONSE_CODE = re.compile(r"-\d+|9+[6-9]?|8{2,}|7{2,}")
 _YES = {"yes", "true", "positive"}
@@ -31,11 +31,8 @@ def apply_value_labels(raw: RawTable, target: int, options: ReadOptions) -> None
     """
     if not raw.value_labels:
         return
-    keep, categorical = (
-        {raw.column_index(column, f"the option `{option}`") for column in getattr(options, option)}
-        for option in ("keep", "categorical")
-    )
-    ordered = {raw.column_index(c, "the option `ordered`"): levels for c, levels in options.ordered}
+    keep, categorical = (raw.option_indices(options, name) for name in ("keep", "categorical"))
+    ordered = raw.ordered_levels(options)
     for j, name in enumerate(raw.names):
         labels = raw.value_labels.pop(name, None)
         if labels is None or _is_ambiguous(labels):
@@ -80,7 +77,7 @@ def with_codes(source: SourceColumn, raw: RawTable) -> SourceColumn:
     labels = raw.value_labels.get(source.name, {}) if source.kind == "category" else {}
     if not markers and not labels:
         return source
-    known = source.code_of_spelling
+    known = source.codes.by_spelling
     variants = [
         (text, known[label])
         for code, label in labels.items()
