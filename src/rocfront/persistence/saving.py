@@ -208,7 +208,9 @@ def unpickle_model(kind: str, format_version: int, saved: Document, owner: str) 
 
 def _check_path(path: Any, call: str) -> None:
     if not isinstance(path, str | os.PathLike):
-        raise RocfrontError(f"path is a {type(path).__name__}. Give a file's name, as in {call}.")
+        raise RocfrontError(
+            f"path has the type {type(path).__name__}. Give a file's name, as in {call}."
+        )
 
 
 def _checksum(content: Document) -> str:

@@ -51,7 +51,7 @@ def run(job: Job) -> None:
     trace["rule"] = {
         "budget": _BUDGET,
         "position": position,
-        "conditions": rule.n_conditions,
+        "conditions": len(rule.conditions),
         "text": re.sub(r"\d+\.\d+", lambda found: f"{float(found[0]):.4g}", rule.to_text()),
         "members": {
             name: pool.describe(member, names)

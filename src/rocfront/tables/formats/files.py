@@ -75,7 +75,7 @@ def rereadable(path: str | os.PathLike[str]) -> Iterator[Path]:
 def errors_with_path(path: str | os.PathLike[str]) -> Iterator[None]:
     """Prefix the file's path to the message of any `RocfrontError` raised inside."""
     if not isinstance(path, str | os.PathLike) or "\0" in str(path):
-        raise RocfrontError(f"path is a {type(path).__name__} that names no file. Give a path.")
+        raise RocfrontError(f"This {type(path).__name__} names no file. Give a path.")
     name = os.fspath(path)
     name = name if name.isprintable() else repr(name)
     try:

@@ -49,7 +49,8 @@ def locate_columns(
         if by_name and lacking:
             hint = suggest(lacking[0], [name for name in present if name not in known])
             raise RocfrontError(
-                f"The file lacks the training column {quote_values(lacking)}. "
+                f"The file lacks the training column{'s' * (len(lacking) > 1)} "
+                f"{quote_values(lacking)}. "
                 + (hint if hint.startswith("Did") else "Give every column that the model uses.")
             )
         if by_name:

@@ -1,6 +1,7 @@
 """Validating an in-memory table: a data frame, an array or a list of rows."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -37,14 +38,24 @@ def as_2d(X: Any) -> Any:
         table = np.asarray(table)
     if table.ndim != 2:
         raise RocfrontError(
-            f"X has shape {table.shape}, not (rows, columns). Reshape your data: "
-            "reshape(-1, 1) makes a table of one column, and reshape(1, -1) a table of one row."
+            f"X has shape {table.shape}, not (rows, columns). Reshape your data: {_reshaping(X)}."
         )
     if table.shape[1] == 0:
         raise RocfrontError(
             f"X has 0 feature(s) (shape={table.shape}) while a minimum of 1 is required."
         )
     return table
+
+
+def _reshaping(X: Any) -> str:
+    """Return how to make a table of `X`."""
+    if isinstance(X, pd.Series):
+        return "X.to_frame() makes a table of one column, and X.to_frame().T a table of one row"
+    if isinstance(X, Mapping):
+        return "pandas.DataFrame(X) makes a table of columns, and pandas.DataFrame([X]) of one row"
+    if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
+        return "pandas.DataFrame(X) makes a table of these rows"
+    return "reshape(-1, 1) makes a table of one column, and reshape(1, -1) a table of one row"
 
 
 def column_names(frame: pd.DataFrame) -> tuple[Any, ...]:
