@@ -23,6 +23,7 @@ from rocfront.tables.formats.table_stream import TableStream
 from rocfront.tables.layout.hints import LayoutHints
 from rocfront.tables.options import ReadOptions
 from rocfront.tables.parsing.categories import UNSEEN
+from rocfront.tables.parsing.missing import mask_missing, text_markers
 from rocfront.tables.quoting import quote_value, quote_values
 from rocfront.tables.raw_table import RawTable, raise_cell_error
 from rocfront.tables.schema.column_forms import describe_form
@@ -189,8 +190,20 @@ class ModelInput:
             columns=columns,
             line_numbers=lines,
             stored_numbers=stored,
+            declared_levels=self._trained_levels(columns) | self.head.declared_levels,
             value_labels={n: labels for n, labels in self.head.value_labels.items() if n in read},
         )
+
+    def _trained_levels(self, columns: list[Cells]) -> dict[str, list[str]]:
+        """Return the levels of the model's ordered columns, where the file has no others."""
+        found, missing = {}, self._context[0].missing
+        for j, k in self._positions.items():
+            if self._sources[j].ordered:
+                levels, cells = list(map(str, self._sources[j].categories)), as_text(columns[k])
+                present = mask_missing(cells, text_markers(cells, missing)).drop_null().unique()
+                if len(present) and set(present.to_pylist()) <= set(levels):
+                    found[self.names[k]] = levels
+        return found
 
     def _batches(self, names: Sequence[str]) -> Generator[InputBatch, None, None]:
         extra = {name: self.names.index(name) for name in names}
