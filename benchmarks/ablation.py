@@ -1,4 +1,4 @@
-"""Print what the ensemble loses in AUC without each family of members.
+"""Print what the ensemble loses in AUC without each family of members, and without its forest.
 
     python benchmarks/ablation.py data/bench/suite
 
@@ -19,12 +19,13 @@ from rocfront import ROCEnsembleClassifier
 from rocfront.base.model import fitted_model
 from rocfront.ensemble.sampling import FAMILIES
 
-ABLATED = [family for family in FAMILIES if family != "columns"]
+ABLATED = [family for family in FAMILIES if family != "columns"] + ["forest"]
 
 
 def fit_without(family, X, y):
     class Ablated(ROCEnsembleClassifier):
         _families = tuple(name for name in FAMILIES if name != family)
+        _has_forest = family != "forest"
 
     return Ablated(random_state=0).fit(X, y)
 
@@ -34,7 +35,7 @@ def losses(X, y):
     folds = []
     for train, test in StratifiedKFold(3, shuffle=True, random_state=0).split(X, y):
         models = {"AUC": fit_without(None, X.iloc[train], y[train])}
-        present = fitted_model(models["AUC"]).members.families()
+        present = [*fitted_model(models["AUC"]).members.families(), "forest"]
         models |= {f: fit_without(f, X.iloc[train], y[train]) for f in ABLATED if f in present}
         aucs = {
             name: 100 * roc_auc_score(y[test], model.decision_function(X.iloc[test]))

@@ -13,9 +13,8 @@ from rocfront import ROCEnsembleClassifier, roc
 from rocfront.base.model import fitted_model
 from rocfront.base.training_set import TrainingSet
 from rocfront.ensemble import members
-from rocfront.ensemble.additive_model import AdditiveRuleModel
 from rocfront.ensemble.bagging import BoostingParameters, draw_bags, fit_bagged_booster
-from rocfront.ensemble.binning import bin_members
+from rocfront.ensemble.binning import BaggedBins, bin_members
 from rocfront.ensemble.boosting import (
     AT_LEAST,
     GAIN,
@@ -75,21 +74,6 @@ def test_weighted_ridge_equals_refitting_without_each_block(shape, blocks):
             np.testing.assert_allclose(fit.without_block[b], [*other.coef_, other.intercept_])
 
 
-def test_log_odds_equal_a_plain_sum_over_prefixes():
-    rng = np.random.default_rng(0)
-    scores = rng.integers(0, 4, (600, 3)).astype(float)
-    scores[rng.random(scores.shape) < 0.1] = np.nan
-    lengths = np.array([3, 0, 1, 4])
-    splits = rng.integers(0, 3, 8), rng.integers(0, 4, 8) * 1.0, rng.random(8) < 0.5, rng.random(8)
-    expected, remaining = np.full(600, 0.5), zip(*splits, strict=True)
-    for length in lengths:
-        fires = np.ones(600, dtype=bool)
-        for member, threshold, at_least, weight in (next(remaining) for _ in range(length)):
-            fires &= (scores[:, member] >= threshold) == at_least
-            expected += weight * fires
-    np.testing.assert_allclose(AdditiveRuleModel(0.5, lengths, *splits).log_odds(scores), expected)
-
-
 @pytest.mark.parametrize("monotonic", [False, True])
 def test_a_chain_takes_the_best_split_at_each_depth_and_newton_leaf_values(monotonic):
     rng = np.random.default_rng(1)
@@ -98,9 +82,9 @@ def test_a_chain_takes_the_best_split_at_each_depth_and_newton_leaf_values(monot
     log_odds, splits, p = start.copy(), np.zeros((1, 3, 5)), expit(start)
     constraints = np.full(2, RISING_STEP * monotonic)
     intercept = boost_chains(
-        bins, np.array([8, 8]), constraints, y, w, np.arange(200, dtype=np.uint32),
-        np.array([1.0, 2.0]), 50, 8, 1.0, 0.1, 2.0, 1, np.array([7], np.uint64), log_odds, splits,
-        0.0,
+        bins[[0, 1, 0]], np.array([2, 1]), np.array([8, 8]), constraints, y, w,
+        np.arange(200, dtype=np.uint32), np.array([1.0, 2.0]), 50, 8, 1.0, 0.1, 2.0, 1,
+        np.array([7], np.uint64), log_odds, splits, 0.0,
     )  # fmt: skip
 
     def value(rows):
@@ -134,10 +118,25 @@ def test_thresholds_split_the_rows_as_their_bins_do_and_lie_in_the_gaps():
         ).all()
 
 
+def test_a_bag_sees_its_own_scores_of_a_refitted_member_and_the_shared_ones_of_the_rest():
+    scores = np.array([[1.0, 2, 3, 4], [8, 7, 6, 5]])
+    shared = BaggedBins.shared(bin_members(scores, np.arange(4) > 1, 64), 3)
+    own = {0: [(1, scores[1, ::-1])], 1: [], 2: [(1, np.full(4, 6.0)), (0, scores[0] + 1)]}
+    binned = shared.refitted(own.get)
+    assert binned.bins[binned.places].tolist() == [
+        [[1, 2, 3, 4], [1, 2, 3, 4]],
+        [[1, 2, 3, 4], [4, 3, 2, 1]],
+        [[2, 3, 4, 4], [2, 2, 2, 2]],
+    ]
+
+
 def test_the_monotonic_constraint_blocks_leave_one_out_leakage():
     y = np.random.default_rng(0).random(300) < 0.5
     left_out_mean = (y.sum() - y) / 299
-    binned, rng = bin_members([left_out_mean], y, 64), np.random.default_rng(0)
+    binned, rng = (
+        BaggedBins.shared(bin_members([left_out_mean], y, 64), 5),
+        np.random.default_rng(0),
+    )
     training = TrainingSet(left_out_mean[:, None], Sample(y))
     sampling = MemberSampling(np.ones((5, 1)), np.array([False]), np.array([RISING_STEP]))
     bags, parameters = draw_bags(training, 1, rng), BoostingParameters(3, 16, 0.1, 1)

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from reference_forest import plain_votes
 from scipy.spatial.distance import cdist
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.exceptions import NotFittedError
 
 import rocfront
@@ -17,13 +18,16 @@ from rocfront.base.model import fitted_model
 from rocfront.base.reasons import rescore_replacing
 from rocfront.ensemble.additive_model import AdditiveRuleModel
 from rocfront.ensemble.discriminants import Discriminant, DiscriminantScorer
+from rocfront.ensemble.forest import LEAF, Forest
 from rocfront.ensemble.formulas import evaluate_all
+from rocfront.ensemble.rule_tables import RuleTables
 from rocfront.ensemble.target_encoding import Cross
+from rocfront.ensemble.thresholds import Thresholds
 
 
 @pytest.fixture(scope="module")
 def fitted():
-    """A model with members of every family, random rules on most of them, and some rows."""
+    """A model with members of every family, random rules and trees on most, and some rows."""
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(300, 4)), columns=list("abcd"))
     X = X.assign(
@@ -45,7 +49,16 @@ def fitted():
     threshold = np.nan_to_num(scores[rng.integers(300, size=900), member]) + 1e-7
     splits = member, threshold, rng.random(900) < 0.5, rng.normal(size=900) / 9
     rules = AdditiveRuleModel(0.5, np.full(300, 3), *splits)
-    return replace(model, members=members, rules=rules), matrix
+    nodes = np.where(np.tile([1, 0, 1, 0, 0], 40), rng.choice(member, 200), LEAF)
+    cuts = np.nan_to_num(scores[rng.integers(300, size=80), nodes[nodes != LEAF]]) + 1e-7
+    forest = Forest(np.full(40, 5), nodes, cuts, rng.integers(1001, size=120), 0.7)
+    return replace(model, members=members, rules=rules, forest=forest), matrix
+
+
+def compiled_log_odds(rules, scores):
+    tests = Thresholds(rules.member, rules.threshold)
+    bins = tests.bins(scores.T.copy(), tests.members)
+    return RuleTables(rules, tests.source, tests.cut).log_odds(bins)
 
 
 def plain_log_odds(rules, scores):
@@ -69,13 +82,11 @@ def test_tables_give_the_sum_over_prefixes_and_format_1_keeps_its_bits(rows):
     tests = 2 * rng.integers(2, size=count), rng.integers(700, size=count) * 1.0
     rules = AdditiveRuleModel(0.5, lengths, *tests, rng.random(count) < 0.5, rng.normal(size=count))
     expected = plain_log_odds(rules, scores)
-    assert_allclose(rules.log_odds(scores), expected, atol=1e-12)
-    saved = rules.to_dict()
-    assert_array_equal(
-        AdditiveRuleModel.from_dict(saved, 3).log_odds(scores), rules.log_odds(scores)
-    )
+    found, saved = compiled_log_odds(rules, scores), rules.to_dict()
+    assert_allclose(found, expected, atol=1e-12)
+    assert_array_equal(compiled_log_odds(AdditiveRuleModel.from_dict(saved, 3), scores), found)
     del saved["tabulated"]
-    assert_array_equal(AdditiveRuleModel.from_dict(saved, 3).log_odds(scores), expected)
+    assert_array_equal(compiled_log_odds(AdditiveRuleModel.from_dict(saved, 3), scores), expected)
 
 
 def test_discriminants_equal_their_definition():
@@ -110,10 +121,11 @@ def test_a_formula_is_missing_where_it_is_not_finite():
     assert_array_equal(evaluate_all(formulas, matrix), expected)
 
 
-def test_a_score_is_the_rules_on_the_members_whatever_the_other_rows(fitted):
+def test_a_score_is_the_rules_and_trees_on_the_members_whatever_the_other_rows(fitted):
     model, matrix = fitted
-    scores = model.scores(matrix)
-    assert_allclose(scores, plain_log_odds(model.rules, model.members.scores(matrix)), atol=1e-12)
+    scores, members = model.scores(matrix), model.members.scores(matrix)
+    voted = 0.7 * logit(0.01 + 0.98 * plain_votes(model.forest, members)).round(6)
+    assert_allclose(scores, plain_log_odds(model.rules, members) + voted, atol=1e-12)
     assert_array_equal(model.scores(np.tile(matrix, (4, 1))), np.tile(scores, 4))
     assert_array_equal([model.scores(row[None])[0] for row in matrix[:20]], scores[:20])
 

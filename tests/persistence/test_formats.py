@@ -68,10 +68,11 @@ def test_only_a_model_from_python_takes_a_file_of_converted_values(name, tmp_pat
         assert found is None
 
 
-def test_a_stored_ensemble_with_formulas_and_a_cross_gives_its_recorded_scores(tmp_path):
+def test_a_stored_ensemble_with_formulas_a_cross_and_a_forest_gives_its_recorded_scores(tmp_path):
     stored, rows = rocfront.load(ENSEMBLE / "point.json"), pd.read_csv(ENSEMBLE / "rows.csv")
     model = fitted_model(stored.model)
     assert {"formulas", "crosses"} <= set(model.members.families()[model.rules.member])
+    assert len(model.forest.sizes)
     rocfront.save(stored, tmp_path / "again.json")
     for point in stored, rocfront.load(tmp_path / "again.json"), pickle.loads(pickle.dumps(stored)):
         assert_allclose(point.model.decision_function(rows), rows["score"], rtol=0, atol=1e-12)

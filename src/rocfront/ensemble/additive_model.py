@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.ensemble.rule_tables import MAX_BYTE, RuleTables
+from rocfront.ensemble.thresholds import MAX_BYTE
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,23 +28,15 @@ class AdditiveRuleModel:
     is_tabulated: bool = True
     """If not, weights are added one by one, which keeps the last digits of format 1's scores."""
 
-    @cached_property
-    def tables(self) -> RuleTables:
-        """The rules, compiled for prediction."""
-        splits = self.member, self.threshold, self.at_least, self.weight
-        return RuleTables(self.intercept, self.lengths, *splits, self.is_tabulated)
-
-    def log_odds(self, scores: Floats) -> Floats:
-        """Return each row's log-odds, given `scores` of shape (rows, members)."""
-        tested = np.ascontiguousarray(scores.T[self.tables.members], dtype=float)
-        return self.tables.log_odds(self.tables.bins(tested, np.arange(len(tested))))
-
     @classmethod
     def weighted_sum(
         cls, models: Sequence[Self], coefficients: Floats, offset: float = 0.0
     ) -> Self:
         """Return the model whose log-odds are `offset` plus a linear combination of the models'."""
-        pairs = list(zip(models, coefficients, strict=True))
+        pairs = [pair for pair in zip(models, coefficients, strict=True) if pair[1]]
+        # Should no model count, the first stands in with weights of zero.
+        pairs = pairs or [(models[0], 0.0)]
+        models = [model for model, _ in pairs]
         return cls(
             offset + sum(model.intercept * coefficient for model, coefficient in pairs),
             np.concatenate([model.lengths for model in models]),

@@ -1,13 +1,12 @@
-"""The ensemble from end to end: stacking, interactions, bagging, blending, Platt scaling."""
+"""The ensemble from end to end: stacking, interactions, boosters and forest, blend, calibration."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.base.encoding import Encoding
@@ -21,9 +20,11 @@ from rocfront.ensemble.bagging import (
     draw_bags,
     fit_bagged_booster,
 )
-from rocfront.ensemble.binning import BinnedMembers, bin_members
+from rocfront.ensemble.binning import BaggedBins, bin_members
 from rocfront.ensemble.blending import blend_weights, platt_scaling
-from rocfront.ensemble.formulas import evaluate
+from rocfront.ensemble.extra_trees import BaggedForest, fit_forest
+from rocfront.ensemble.forest import Forest
+from rocfront.ensemble.formulas import evaluate_all
 from rocfront.ensemble.interactions import MAX_CROSS_COLUMNS, find_interactions
 from rocfront.ensemble.members import Members, fit_members
 from rocfront.ensemble.model import EnsembleModel
@@ -35,6 +36,7 @@ from rocfront.ensemble.sampling import (
     TABULAR,
     Mix,
     Owners,
+    forest_sampling,
     member_sampling,
 )
 from rocfront.ensemble.target_encoding import Cross, encode_in_bag
@@ -42,22 +44,24 @@ from rocfront.roc.candidates import Candidates
 from rocfront.tables.schema.columns import Columns
 from rocfront.threads import single_threaded_blas
 
-# A small table gets twice the bags, coarser thresholds and lower learning rates. The parameters
-# are the depth, the thresholds per split, the learning rate and the L2 penalty.
+# A small table gets twice the bags, shorter chains and coarser thresholds. The parameters are
+# the depth, the thresholds per split, the learning rate and the L2 penalty.
 _LARGE_TABLE_ROWS = 3000
 _PILOT = BoostingParameters(8, 16, 0.2, 2.0)
 _SMALL_TABLE = {
-    MIXED: BoostingParameters(6, 16, 0.05, 2.0),
-    TABULAR: BoostingParameters(8, 16, 0.08, 1.0),
+    MIXED: BoostingParameters(6, 8, 0.1, 2.0),
+    TABULAR: BoostingParameters(8, 16, 0.1, 1.0),
     CROSSED: BoostingParameters(6, 16, 0.05, 2.0),
     SMOOTH: BoostingParameters(3, 8, 0.05, 2.0),
 }
 _LARGE_TABLE = {
-    MIXED: BoostingParameters(8, 255, 0.1, 2.0),
+    MIXED: BoostingParameters(8, 32, 0.14, 2.0),
     TABULAR: BoostingParameters(10, 255, 0.1, 1.0),
     CROSSED: BoostingParameters(8, 32, 0.1, 2.0),
     SMOOTH: BoostingParameters(4, 16, 0.1, 2.0),
 }
+# Only so many formulas' values are held at once.
+_FORMULA_BATCH = 16
 
 
 class Settings(NamedTuple):
@@ -72,6 +76,8 @@ class Settings(NamedTuple):
         Unless it is 0, the results of BLAS and of ``exp`` are rounded to multiples of it.
     families : collection of str
         The families of members that rules may test. An ablation leaves some out.
+    has_forest : bool
+        Whether a forest joins the boosters.
     """
 
     max_chains: int
@@ -79,20 +85,20 @@ class Settings(NamedTuple):
     monotonic: Counts
     resolution: float = 0.0
     families: Collection[str] = FAMILIES
+    has_forest: bool = True
 
 
 class Stack(NamedTuple):
     """The members, their binned training scores, the bags, and which interactions each found."""
 
     members: Members
-    binned: BinnedMembers
+    binned: BaggedBins
     out_of_bag: Booleans
     owners: Owners
-    bag_bins: Sequence[NDArray[np.uint8]] = ()
 
 
-class Fit(NamedTuple):
-    """The model, its stack, and in shape (bags, rows) each bag's own calibrated log-odds."""
+class EnsembleFit(NamedTuple):
+    """The model, its stack, and in shape (bags, rows) each bag's log-odds by its rules."""
 
     model: EnsembleModel
     stack: Stack
@@ -101,31 +107,40 @@ class Fit(NamedTuple):
 
 def fit_ensemble(
     training: TrainingSet, encoding: Encoding, settings: Settings, rng: np.random.Generator
-) -> Fit:
+) -> EnsembleFit:
     """Fit the ensemble. Its operating points are counted on the out-of-bag scores."""
     with single_threaded_blas(), ThreadPoolExecutor(settings.threads) as executor:
         map_ = executor.map if settings.threads > 1 else map
-        stack = _fit_stack(training, encoding.columns, settings, rng, map_)
+        stack, gains = _fit_stack(training, encoding.columns, settings, rng, map_)
         boosters = [
             _boost(stack, mix, parameters, training, settings, rng, map_)
             for mix, parameters in (_SMALL_TABLE if _is_small(training) else _LARGE_TABLE).items()
             if mix != CROSSED or stack.members.crosses
         ]
-        out_of_bag = np.array([booster.out_of_bag for booster in boosters])
-        weights = blend_weights(out_of_bag, training)
-        blended = weights @ out_of_bag
+        out_of_bag, forest = [booster.out_of_bag for booster in boosters], Forest()
+        if settings.has_forest and not settings.monotonic.all():
+            forest, votes = _grow_forest(stack, gains, training, settings, rng, map_)
+            out_of_bag.append(votes)
+        weights = blend_weights(np.array(out_of_bag), training)
+        blended = weights @ np.array(out_of_bag)
         slope, intercept = platt_scaling(blended, training)
-    rules = AdditiveRuleModel.weighted_sum([b.rules for b in boosters], slope * weights, intercept)
+    of_boosters, of_forest = np.split(slope * weights, [len(boosters)])
+    forest = replace(forest, weight=float(of_forest[0])) if of_forest.any() else Forest()
+    rules = AdditiveRuleModel.weighted_sum([b.rules for b in boosters], of_boosters, intercept)
     scores = slope * blended + intercept
     candidates = Candidates.from_scores(scores, training.sample, "out-of-bag training rows")
-    by_bag = slope * np.average(np.array([b.by_bag for b in boosters]), 0, weights) + intercept
-    return Fit(EnsembleModel(encoding, candidates, stack.members, rules), stack, by_bag)
+    by_bag = intercept + np.einsum("m,mbr->br", of_boosters, [b.by_bag for b in boosters])
+    model = EnsembleModel(encoding, candidates, stack.members, rules, forest)
+    return EnsembleFit(model, stack, by_bag)
 
 
 def _fit_stack(
     training: TrainingSet, columns: Columns, settings: Settings, rng: np.random.Generator, map_: Map
-) -> Stack:
-    """Fit the base models, then add the interactions that a pilot on single columns lacks."""
+) -> tuple[Stack, Floats]:
+    """Fit the base models, then add the interactions that a pilot on single columns lacks.
+
+    Also return the pilot's split gains, in shape (bags, members).
+    """
     is_small, is_free = _is_small(training), settings.monotonic == 0
     members, scores = fit_members(training, columns, is_free, rng, settings.resolution)
     max_thresholds = 64 if is_small else 255
@@ -135,35 +150,40 @@ def _fit_stack(
     # On a wide table the pilot's gains choose columns, so each bag needs gains from its own rows.
     piloted = out_of_bag if len(columns) > MAX_CROSS_COLUMNS else out_of_bag[:FOLDS]
     none = np.zeros((len(piloted), 0), dtype=bool)
-    first = Stack(members, binned, piloted, Owners(none, none))
+    first = Stack(members, BaggedBins.shared(binned, len(piloted)), piloted, Owners(none, none))
     pilot = _boost(first, TABULAR, _PILOT, training, settings, rng, map_)
-    gains = np.where(is_free, _column_gains(pilot.gains, members, len(columns)), np.nan)
-    found = find_interactions(
-        training, columns, out_of_bag, pilot.out_of_bag, gains, settings.families, rng, map_
-    )
+    gains = pilot.gains[np.arange(len(out_of_bag)) % len(piloted)]
+    by_column = _column_gains(gains, members, len(columns))
+    searched = pilot.out_of_bag, by_column, is_free, settings.families
+    found = find_interactions(training, columns, out_of_bag, *searched, rng, map_)
+
     crosses = [Cross.fit(list(crossed), training) for crossed in found.crosses]
     members = replace(members, crosses=[cross for cross, _ in crosses], formulas=found.formulas)
     binned = bin_members((s for _, s in crosses), training.y, max_thresholds, binned, map_)
-    values = (evaluate(formula, training.matrix) for formula in found.formulas)
+    starts = range(0, len(found.formulas), _FORMULA_BATCH)
+    batches = (found.formulas[start : start + _FORMULA_BATCH] for start in starts)
+    values = (one for batch in batches for one in evaluate_all(batch, training.matrix))
     binned = bin_members(values, training.y, max_thresholds, binned, map_)
-    stack = Stack(members, binned, out_of_bag, found.owners)
-    bags = range(len(out_of_bag)) if crosses else ()
-    return stack._replace(bag_bins=list(map_(partial(_bag_bins, stack, training), bags)))
+    stack = Stack(members, BaggedBins.shared(binned, len(out_of_bag)), out_of_bag, found.owners)
+    in_bags = stack.binned.refitted(partial(_encodings_in_bag, stack, training), map_)
+    return stack._replace(binned=in_bags), gains
 
 
-def _bag_bins(stack: Stack, training: TrainingSet, bag: int) -> NDArray[np.uint8]:
-    """Return the members' bins, with the crosses encoded by the labels of one bag alone.
+def _encodings_in_bag(
+    stack: Stack, training: TrainingSet, bag: int
+) -> Iterator[tuple[int, Floats]]:
+    """Yield each target encoding that a bag uses, by the labels of that bag alone.
 
-    A leave-one-out mean of all rows would carry the out-of-bag labels into the bag. In the small
-    cells of a cross, boosting finds them. New rows get the means of all rows.
+    A leave-one-out mean of all rows would carry the out-of-bag labels into the bag. In small cells,
+    boosting finds them. New rows get the means of all rows.
     """
-    thresholds, n_thresholds, bins = stack.binned
-    bins, positions = bins.copy(), np.flatnonzero(stack.members.families() == "crosses")
+    members, family = stack.members, stack.members.families()
+    singles = ([j] for j, _ in members.target_encodings)
+    encoded = dict(zip(np.flatnonzero(family == "encodings"), singles, strict=True))
     for k in np.flatnonzero(stack.owners.crosses[bag]):
-        scores = encode_in_bag(stack.members.crosses[k].columns, training, ~stack.out_of_bag[bag])
-        member = positions[k]
-        bins[member] = thresholds[member, : n_thresholds[member]].searchsorted(scores, "right")
-    return bins
+        encoded[np.flatnonzero(family == "crosses")[k]] = members.crosses[k].columns
+    for member, columns in encoded.items():
+        yield int(member), encode_in_bag(columns, training, ~stack.out_of_bag[bag])
 
 
 def _boost(
@@ -175,10 +195,23 @@ def _boost(
     rng: np.random.Generator,
     map_: Map,
 ) -> Booster:
-    members, binned, out_of_bag, owners, bag_bins = stack
+    members, binned, out_of_bag, owners = stack
     sampling = member_sampling(members, mix, owners, settings.monotonic, settings.families)
-    limits = settings.max_chains, rng, map_, settings.resolution, bag_bins
+    limits = settings.max_chains, rng, map_, settings.resolution
     return fit_bagged_booster(binned, training, out_of_bag, sampling, parameters, *limits)
+
+
+def _grow_forest(
+    stack: Stack,
+    gains: Floats,
+    training: TrainingSet,
+    settings: Settings,
+    rng: np.random.Generator,
+    map_: Map,
+) -> BaggedForest:
+    members, binned, out_of_bag, owners = stack
+    sampling = forest_sampling(members, owners, settings.monotonic, settings.families, gains)
+    return fit_forest(binned, training, out_of_bag, sampling, rng, map_)
 
 
 def _column_gains(gains: Floats, members: Members, n_columns: int) -> Floats:

@@ -5,16 +5,15 @@ replacement, and every row is out of bag once per partition. A group's rows are 
 All bags are boosted in lockstep, and stop together.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.base.training_set import TrainingSet
 from rocfront.ensemble.additive_model import AdditiveRuleModel
-from rocfront.ensemble.binning import BinnedMembers
+from rocfront.ensemble.binning import BaggedBins
 from rocfront.ensemble.boosting import (
     AT_LEAST,
     GAIN,
@@ -76,7 +75,7 @@ def draw_bags(training: TrainingSet, partitions: int, rng: np.random.Generator) 
 
 
 def fit_bagged_booster(
-    binned: BinnedMembers,
+    binned: BaggedBins,
     training: TrainingSet,
     out_of_bag: Booleans,
     sampling: MemberSampling,
@@ -85,12 +84,8 @@ def fit_bagged_booster(
     rng: np.random.Generator,
     map_: Map = map,
     resolution: float = 0.0,
-    bag_bins: Sequence[NDArray[np.uint8]] = (),
 ) -> Booster:
-    """Boost each bag of `draw_bags`, until the out-of-bag log loss stops falling.
-
-    `bag_bins`, if given, takes the place of the members' bins in each bag.
-    """
+    """Boost each bag of `draw_bags`, until the out-of-bag log loss stops falling."""
     y, row_weights, adaptive = training.y, training.weights, sampling.is_adaptive
     prior = float(np.log(row_weights[y].sum() / row_weights[~y].sum()))
     if resolution:
@@ -111,7 +106,8 @@ def fit_bagged_booster(
             weights[adaptive] *= 1 - _GAIN_WEIGHT + _GAIN_WEIGHT * gained / mean
         chains = np.zeros((n_chains, parameters.max_depth, N_FIELDS))
         intercept = boost_chains(
-            bag_bins[bag] if bag_bins else binned.bins,
+            binned.bins,
+            binned.places[bag],
             binned.n_thresholds,
             sampling.constraints,
             y,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,44 @@ class BinnedMembers(NamedTuple):
     thresholds: Floats
     n_thresholds: Counts
     bins: NDArray[np.uint8]
+
+
+class BaggedBins(NamedTuple):
+    """Binned members as each bag sees them: in bag `b`, member `m` has ``bins[places[b, m]]``.
+
+    A member that is fitted to labels can so have other scores in each bag, on shared thresholds.
+    """
+
+    thresholds: Floats
+    n_thresholds: Counts
+    bins: NDArray[np.uint8]
+    places: Counts
+
+    @classmethod
+    def shared(cls, binned: BinnedMembers, n_bags: int) -> Self:
+        """Return the same bins for every bag."""
+        return cls(*binned, np.tile(np.arange(len(binned.bins)), (n_bags, 1)))
+
+    def refitted(
+        self,
+        refit: Callable[[int], Iterable[tuple[int, Floats]]],
+        map_: Callable[..., Iterable[Any]] = map,
+    ) -> Self:
+        """Give each bag its own scores of some members, which ``refit(bag)`` yields."""
+
+        def bin_own(bag: int) -> dict[int, NDArray[np.uint8]]:
+            edges, counts = self.thresholds, self.n_thresholds
+            return {
+                member: edges[member, : counts[member]].searchsorted(scores, "right").astype("u1")
+                for member, scores in refit(bag)
+            }
+
+        places = self.places.copy()
+        added: list[NDArray[np.uint8]] = []
+        for bag, own in enumerate(map_(bin_own, range(len(places)))):
+            places[bag, list(own)] = len(self.bins) + len(added) + np.arange(len(own))
+            added += own.values()
+        return self._replace(bins=np.vstack([self.bins, *added]), places=places) if added else self
 
 
 def bin_members(

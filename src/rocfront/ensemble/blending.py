@@ -10,17 +10,23 @@ from rocfront.arrays import Floats
 from rocfront.base.training_set import TrainingSet
 from rocfront.ensemble.boosting import log_loss
 
+_GRID_STEPS, _LEAST_WEIGHT = 8, 0.03
+
 
 def blend_weights(log_odds: Floats, training: TrainingSet) -> Floats:
     """Return convex weights for a few models, given their `log_odds` of shape (models, rows).
 
     They are the mean of a grid on the simplex, weighted by the likelihood at temperature 2. That
-    varies less on few rows than the maximum-likelihood weights.
+    varies less on few rows than the maximum-likelihood weights. A model whose weight is too small
+    to repay its time in prediction gets none.
     """
-    grid = np.array([w for w in product(range(11), repeat=len(log_odds)) if sum(w) == 10]) / 10
+    counts = product(range(_GRID_STEPS + 1), repeat=len(log_odds) - 1)
+    grid = np.array([(*w, _GRID_STEPS - sum(w)) for w in counts if sum(w) <= _GRID_STEPS])
     y, row_weights = training.y, training.effective_weights
-    losses = np.array([log_loss(weights @ log_odds, y, row_weights) for weights in grid])
-    return softmax(-losses / 2) @ grid
+    losses = np.array([log_loss(w / _GRID_STEPS @ log_odds, y, row_weights) for w in grid])
+    weights = softmax(-losses / 2) @ grid / _GRID_STEPS
+    weights[weights < _LEAST_WEIGHT] = 0
+    return weights / weights.sum()
 
 
 def platt_scaling(log_odds: Floats, training: TrainingSet) -> tuple[float, float]:

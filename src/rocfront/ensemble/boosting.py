@@ -25,12 +25,16 @@ RISING_STEP = 2
 
 def log_loss(log_odds: Floats, y: Booleans, row_weights: Floats) -> float:
     """Return the weighted sum of the rows' log losses."""
-    return float((row_weights * np.logaddexp(0, np.where(y, -log_odds, log_odds))).sum())
+    against = np.where(y, -log_odds, log_odds)
+    # This is `numpy.logaddexp`, which is several times as slow.
+    losses = np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against)))
+    return float((row_weights * losses).sum())
 
 
 @kernel
 def boost_chains(
     bins: NDArray[np.uint8],
+    places: Counts,
     n_thresholds: Counts,
     constraints: Counts,
     y: Booleans,
@@ -51,7 +55,8 @@ def boost_chains(
     """Run one boosting iteration per chain, and return the sum of the chains' intercepts.
 
     The splits go to `chains`, of shape (chains, max_depth, N_FIELDS), where a `MEMBER` of -1 marks
-    an unused one. `log_odds` is updated in place, for the rows outside `bag` too.
+    an unused one. `log_odds` is updated in place, for the rows outside `bag` too. Member `m` has
+    the bins ``bins[places[m]]``.
 
     Each chain is fitted on a random `subsample` of `bag`. Each split is the best on
     `members_per_split` members, drawn by `cumulative_weights`, at about `thresholds_per_split`
@@ -71,7 +76,7 @@ def boost_chains(
         n_sample = 0
         for row in bag:
             sample[n_sample] = row
-            n_sample += _uniform(rng_state) < subsample
+            n_sample += uniform(rng_state) < subsample
         node_gradient = node_hessian = 0.0
         for i in range(n_sample):
             p = 1 / (1 + np.exp(-log_odds[sample[i]]))
@@ -91,12 +96,12 @@ def boost_chains(
             gain, member, threshold = 1e-12, -1, -1
             n_drawn = members_per_split if depth < len(chain) else 0
             for k in range(n_drawn):
-                draw = _uniform(rng_state) * cumulative_weights[-1]
+                draw = uniform(rng_state) * cumulative_weights[-1]
                 candidates[k] = np.searchsorted(cumulative_weights, draw, side="right")
-                phases[k] = _uniform(rng_state)
+                phases[k] = uniform(rng_state)
             fill_histograms(
-                bins, n_thresholds, candidates[:n_drawn], sample[:n_sample], gradient, hessian,
-                histograms,
+                bins, places, n_thresholds, candidates[:n_drawn], sample[:n_sample], gradient,
+                hessian, histograms,
             )  # fmt: skip
             for k in range(n_drawn):
                 drawn, histogram = candidates[k], histograms[k]
@@ -110,7 +115,7 @@ def boost_chains(
                     gain, member, threshold = found[0], drawn, found[1]
 
             # The next leaf is one child of the split or, without a split, the node itself.
-            column, at_least = bins[max(member, 0)], False
+            column, at_least = bins[places[max(member, 0)]], False
             if member >= 0:
                 children[:] = 0.0
                 for i in range(n_sample):
@@ -118,7 +123,7 @@ def boost_chains(
                     children[side, 0] += gradient[i]
                     children[side, 1] += hessian[i]
                     children[side, 2] += gradient[i] * gradient[i]
-                at_least = _uniform(rng_state) * (children[0, 2] + children[1, 2]) < children[1, 2]
+                at_least = uniform(rng_state) * (children[0, 2] + children[1, 2]) < children[1, 2]
                 other = 1 - at_least
                 leaf = learning_rate * children[other, 0] / (children[other, 1] + l2_penalty)
                 node_gradient, node_hessian = children[int(at_least), 0], children[int(at_least), 1]
@@ -201,7 +206,7 @@ def _best_split(
 
 
 @kernel
-def _uniform(state: NDArray[np.uint64]) -> float:
+def uniform(state: NDArray[np.uint64]) -> float:
     """Draw from [0, 1) by SplitMix64. Each bag has its own state, so threads change no draw."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
     z = state[0]

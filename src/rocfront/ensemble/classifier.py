@@ -23,13 +23,14 @@ from rocfront.seeds import RandomState, generator
 
 
 class ROCEnsembleClassifier(ROCClassifier):
-    """Boosted conjunctive rules on stacked base models, with nothing to tune.
+    """Boosted conjunctive rules and a forest on stacked base models, with nothing to tune.
 
     The log-odds are a weighted sum of rules, as in a rule ensemble [1]_. A rule is a conjunction of
     threshold tests on *members*: the columns, target encodings of columns and of their crosses,
     linear and Gaussian-kernel ridge discriminants, and formulas such as ``a / (b - c)``, which are
     evolved against the residuals of a pilot model. Bagged Newton boosting fits the rules, one
-    *chain* of nested rules per iteration. Out-of-bag scores stop the boosting early, calibrate the
+    *chain* of nested rules per iteration. Extremely randomised trees [2]_ on the same members are
+    blended in. Out-of-bag scores stop the boosting early, weight the blend, calibrate the
     probabilities by Platt scaling, and give the operating points.
 
     Parameters
@@ -44,12 +45,12 @@ class ROCEnsembleClassifier(ROCClassifier):
     monotonic_cst : dict or array-like of shape (n_features,), default=None
         Monotonic constraints, by column name or for every column in order. With 1, the probability
         of `pos_label_` never falls as the column rises; with -1 it never rises; 0 is no constraint.
-        Rules test a constrained column only directly, and no other member sees it.
+        Rules test a constrained column only directly, and no other member or tree sees it.
     pos_label : label, default=None
         The positive class. Boolean, 0/1 and -1/1 labels need none. For other labels, the default is
         the one that sorts last, with a warning.
     n_jobs : int, default=None
-        The number of threads that boost the bags. None is one, outside a joblib context, and -1 is
+        The number of threads that fit the bags. None is one, outside a joblib context, and -1 is
         one per core. The result does not depend on it.
     random_state : int, numpy.random.Generator, numpy.random.RandomState or None, default=None
         Seeds the base models, the bags and the boosting. Give an int for a reproducible fit.
@@ -75,7 +76,7 @@ class ROCEnsembleClassifier(ROCClassifier):
 
     Notes
     -----
-    Without `max_rules`, a fitted or saved model holds up to 500 training rows, as the centres of
+    Without `max_rules`, a fitted or saved model holds up to 256 training rows, as the centres of
     its kernels, and its operating points do not export.
 
     The out-of-bag rows also choose the stopping point and the blend, so out-of-bag rates can be
@@ -85,6 +86,8 @@ class ROCEnsembleClassifier(ROCClassifier):
     ----------
     .. [1] J. H. Friedman and B. E. Popescu, "Predictive learning via rule ensembles", The Annals of
        Applied Statistics 2(3), 916-954, 2008.
+    .. [2] P. Geurts, D. Ernst and L. Wehenkel, "Extremely randomized trees", Machine Learning
+       63(1), 3-42, 2006.
 
     Examples
     --------
@@ -103,7 +106,9 @@ class ROCEnsembleClassifier(ROCClassifier):
     # The values in pickles from before these parameters.
     monotonic_cst: Any = None
     max_rules: int | None = None
+    # An ablation overrides these.
     _families: tuple[str, ...] = FAMILIES
+    _has_forest = True
 
     def __init__(
         self,
@@ -179,7 +184,11 @@ class ROCEnsembleClassifier(ROCClassifier):
                         "test on others. Give each class at least two groups."
                     )
         monotonic = check_monotonic(self.monotonic_cst, encoding.columns).astype(np.int64)
-        settings = Settings(max_chains, threads, monotonic, self._resolution, self._families)
+        # A forest knows its training rows by heart, so it has nothing to teach on them.
+        has_forest = self._has_forest and max_rules is None
+        settings = Settings(
+            max_chains, threads, monotonic, self._resolution, self._families, has_forest
+        )
         fit = fit_ensemble(training, encoding, settings, rng)
         if max_rules is None:
             return fit.model

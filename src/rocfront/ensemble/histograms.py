@@ -19,6 +19,7 @@ HISTOGRAM_SHAPE = (266, 4)
 @inner_kernel
 def fill_histograms(
     bins: NDArray[np.uint8],
+    places: Counts,
     n_thresholds: Counts,
     members: Counts,
     sample: NDArray[np.uint32],
@@ -33,7 +34,8 @@ def fill_histograms(
                 histograms[k, bin_, field] = 0.0
     # Additions to one bin wait for each other, so four histograms are filled side by side.
     for k in range(0, len(members) - 3, 4):
-        a, b, c, d = members[k], members[k + 1], members[k + 2], members[k + 3]
+        a, b = places[members[k]], places[members[k + 1]]
+        c, d = places[members[k + 2]], places[members[k + 3]]
         for i in range(len(sample)):
             row, g, h = sample[i], gradient[i], hessian[i]
             _add_row(histograms, k, bins[a, row], g, h)
@@ -41,7 +43,7 @@ def fill_histograms(
             _add_row(histograms, k + 2, bins[c, row], g, h)
             _add_row(histograms, k + 3, bins[d, row], g, h)
     for k in range(len(members) - len(members) % 4, len(members)):
-        a = members[k]
+        a = places[members[k]]
         for i in range(len(sample)):
             _add_row(histograms, k, bins[a, sample[i]], gradient[i], hessian[i])
 

@@ -19,6 +19,7 @@ from rocfront.tables.schema.columns import Columns
 _MAX_FORMULA_COLUMNS, MAX_CROSS_COLUMNS = 64, 32
 _CROSSES_PER_BAG, _MIN_Z = 16, 1.5
 _MAX_DISCRETE_VALUES = 12
+# The pilot's probabilities are rounded, so that no search depends on the last digit of ``exp``.
 _RESOLUTION = 2.0**-20
 
 
@@ -36,6 +37,7 @@ def find_interactions(
     out_of_bag: Booleans,
     log_odds: Floats,
     gains: Floats,
+    is_free: Booleans,
     families: Collection[str],
     rng: np.random.Generator,
     map_: Map,
@@ -43,14 +45,14 @@ def find_interactions(
     """Search the residuals of the pilot's out-of-bag `log_odds`.
 
     Each bag searches its own rows and uses only what it found, so that its out-of-bag rows judge
-    that fairly. `gains`, of shape (bags, columns), is what each column earned in the pilot, or NaN
-    for one that is not to be used. It chooses the columns of a wide table.
+    that fairly. `gains`, of shape (bags, columns), is what each column earned in the pilot. It
+    chooses among the columns of a wide table that are free of a constraint.
     """
     matrix, p = training.matrix, np.rint(expit(log_odds) / _RESOLUTION) * _RESOLUTION
     residuals, hessian = training.weights * (training.y - p), training.weights * p * (1 - p)
     distinct = np.array([len(pd.unique(column)) for column in matrix.T])
     is_numeric = np.array([known is None for known in columns.categories])
-    is_free = ~np.isnan(gains[0]) & (distinct > 1)
+    is_free = is_free & (distinct > 1)
 
     discrete = (
         is_free & (~is_numeric | (distinct <= _MAX_DISCRETE_VALUES)) & ("crosses" in families)
@@ -66,7 +68,7 @@ def find_interactions(
     has_crosses = max(z.values(), default=0) > np.sqrt(2 * np.log(len(z) + 10))
 
     def search(bag: int, rng: np.random.Generator) -> tuple[list[Any], list[Formula]]:
-        rows, own_gains = np.flatnonzero(~out_of_bag[bag]), gains[bag % len(gains)]
+        rows, own_gains = np.flatnonzero(~out_of_bag[bag]), gains[bag]
         z = cross(rows, own_gains, rng) if has_crosses and len(rows) else {}
         best = sorted((one for one in z if z[one] > _MIN_Z), key=lambda one: -z[one])
         chosen = _most_useful(operands, own_gains, _MAX_FORMULA_COLUMNS, rng)

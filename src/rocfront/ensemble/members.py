@@ -22,7 +22,7 @@ from rocfront.evolution.scorers.pool import Pool
 from rocfront.evolution.size_limits import stratified_sample
 from rocfront.tables.schema.columns import Columns
 
-_RIDGE_ROWS = 6000
+_RIDGE_ROWS, _PROTOTYPES = 6000, 256
 _GAMMA_FACTORS = (0.5, 2.0)
 _TARGET_ENCODE_ABOVE = 8
 _BLOCK_CELLS = 1 << 21
@@ -155,7 +155,7 @@ def fit_members(
     preprocessor = Preprocessor.fit(matrix, columns, is_free)
     sample = stratified_sample(y, _RIDGE_ROWS // (1 if len(preprocessor) <= 1000 else 3), rng)
     scaled, labels = preprocessor.scaled(matrix[sample]), y[sample]
-    prototypes = stratified_sample(labels, 300 if len(y) < 3000 else 500, rng)
+    prototypes = stratified_sample(labels, _PROTOTYPES, rng)
     blocks = None if groups is None else training.folds(_MAX_HELD_OUT_BLOCKS, rng)
     rows = _RidgeRows(labels, training.weights[sample], None if blocks is None else blocks[sample])
     fits = [*_fit_linear(scaled, rows), *_fit_kernel(scaled, rows, prototypes)]

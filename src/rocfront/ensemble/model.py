@@ -11,6 +11,7 @@ from rocfront.arrays import Floats
 from rocfront.base.encoding import Encoding
 from rocfront.base.model import FittedModel
 from rocfront.ensemble.additive_model import AdditiveRuleModel
+from rocfront.ensemble.forest import Forest
 from rocfront.ensemble.members import Members
 from rocfront.ensemble.predictor import EnsemblePredictor
 from rocfront.roc.candidates import Candidates
@@ -21,16 +22,18 @@ _MAX_PERMUTED_CELLS, _MIN_PERMUTED_ROWS = 500_000, 64
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EnsembleModel(FittedModel):
-    """The members and the weighted rules of a `ROCEnsembleClassifier`. Scores are log-odds."""
+    """The members, weighted rules and forest of a `ROCEnsembleClassifier`. Scores are log-odds."""
 
     kind = "roc-ensemble-classifier"
 
     members: Members
     rules: AdditiveRuleModel
+    forest: Forest
     _predictor: EnsemblePredictor = field(init=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "_predictor", EnsemblePredictor(self.members, self.rules))
+        predictor = EnsemblePredictor(self.members, self.rules, self.forest)
+        object.__setattr__(self, "_predictor", predictor)
 
     def scores(self, matrix: Floats) -> Floats:
         return self._predictor.log_odds(matrix)
@@ -50,13 +53,14 @@ class EnsembleModel(FittedModel):
         return np.abs(after - before).mean(axis=0).tolist()
 
     def to_state(self) -> dict[str, Any]:
-        return {"members": self.members.to_dict(), "votes": self.rules.to_dict()}
+        forest = {"forest": self.forest.to_dict()} if len(self.forest.sizes) else {}
+        return {"members": self.members.to_dict(), "votes": self.rules.to_dict()} | forest
 
     @classmethod
     def from_state(cls, encoding: Encoding, candidates: Candidates, state: dict[str, Any]) -> Self:
         members = Members.from_dict(state["members"])
         # Scoring a row shows that the parts fit together, before any kernel trusts their shapes.
         n_members = members.scores(np.full((1, len(encoding.columns)), np.nan)).shape[1]
-        return cls(
-            encoding, candidates, members, AdditiveRuleModel.from_dict(state["votes"], n_members)
-        )
+        rules = AdditiveRuleModel.from_dict(state["votes"], n_members)
+        forest = Forest.from_dict(state["forest"], n_members) if "forest" in state else Forest()
+        return cls(encoding, candidates, members, rules, forest)

@@ -1,4 +1,4 @@
-"""Members and rules, compiled for prediction. Members that no rule tests are left out.
+"""Members, rules and forest, compiled for prediction. Members that nothing tests are left out.
 
 A member is *simple* if it depends on one column, and otherwise *joint*. Joint members depend on the
 discriminants' sums and on a few *operands*. So once a row is prepared, the cost of its score with
@@ -16,10 +16,12 @@ from numpy.typing import NDArray
 from rocfront.arrays import Counts, Floats
 from rocfront.ensemble.additive_model import AdditiveRuleModel
 from rocfront.ensemble.discriminants import BLOCK_ROWS
+from rocfront.ensemble.forest import Forest, ForestVoter, vote_log_odds
 from rocfront.ensemble.formulas import Program
 from rocfront.ensemble.members import Members
-from rocfront.ensemble.rule_tables import Bytes
+from rocfront.ensemble.rule_tables import RuleTables
 from rocfront.ensemble.target_encoding import encoded
+from rocfront.ensemble.thresholds import Bytes, Thresholds
 from rocfront.evolution.scorers.trees import TreeScorers
 
 _MAX_BLOCK_ROWS, _MAX_BLOCK_CELLS = 1024, 1 << 20
@@ -36,9 +38,16 @@ class _Rows(NamedTuple):
 class EnsemblePredictor:
     """Gives log-odds. It never changes, so threads can share it."""
 
-    def __init__(self, members: Members, rules: AdditiveRuleModel) -> None:
-        self._members, self._tables = members, rules.tables
-        used, positions = np.unique(self._tables.members, return_inverse=True)
+    def __init__(self, members: Members, rules: AdditiveRuleModel, forest: Forest) -> None:
+        self._members, self._forest_weight, n_splits = members, forest.weight, len(rules.member)
+        self._thresholds = tests = Thresholds(
+            np.append(rules.member, forest.tested), np.append(rules.threshold, forest.threshold)
+        )
+        self._tables = RuleTables(rules, tests.source[:n_splits], tests.cut[:n_splits])
+        self._voter = None
+        if len(forest.sizes):
+            self._voter = ForestVoter(forest, tests.source[n_splits:], tests.cut[n_splits:])
+        used, positions = np.unique(tests.members, return_inverse=True)
         sizes = [len(members.preprocessor), len(members.target_encodings)]
         sizes += [len(members.discriminants), *(len(chosen) for _, chosen in members.trees)]
         starts = np.cumsum([0, *sizes, len(members.crosses)])
@@ -111,7 +120,8 @@ class EnsemblePredictor:
         simple += [encoded(means, columns[j]) for j, means in self._encodings]
         operands = [columns[self._raw]]
         operands += [scaling.transform(scaled[0].T).T[at] for scaling, at, *_ in self._trees]
-        return _Rows(self._tables.bins(_stacked(simple), self._simple), _stacked(operands), scaled)
+        bins = self._thresholds.bins(_stacked(simple), self._simple)
+        return _Rows(bins, _stacked(operands), scaled)
 
     def _finish(self, bins: Bytes, operands: Floats, discriminants: Floats) -> Floats:
         joint = [discriminants[self._discriminants]]
@@ -120,8 +130,11 @@ class EnsemblePredictor:
             scorers.score(operands, chosen, joint[-1])
         joint += [cross.scores(operands.T) for cross in self._crosses]
         joint.append(self._program.run(operands[self._leaves]))
-        bins = np.vstack([bins, self._tables.bins(_stacked(joint), self._joint, len(bins))])
-        return self._tables.log_odds(bins)
+        bins = np.vstack([bins, self._thresholds.bins(_stacked(joint), self._joint, len(bins))])
+        log_odds = self._tables.log_odds(bins)
+        if self._voter is not None:
+            log_odds += self._forest_weight * vote_log_odds(self._voter.probabilities(bins))
+        return log_odds
 
 
 def _stacked(parts: list[Floats]) -> Floats:

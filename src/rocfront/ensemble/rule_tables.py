@@ -1,22 +1,19 @@
 """Chains of rules, compiled into comparisons of bytes and look-ups in small tables.
 
-A score becomes a *bin*: the number of its member's thresholds that it reaches. A row's *depth* in a
-chain is the number of splits that it passes before the first that it fails, and it settles what the
-chain adds. The depths in a few chains are the digits of one byte, which indexes a table of sums.
+A row's *depth* in a chain is the number of splits that it passes before the first that it fails,
+and it settles what the chain adds. The depths in a few chains are the digits of one byte, which
+indexes a table of sums.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.arrays import Counts, Floats
 from rocfront.compiled import kernel
-from rocfront.ensemble.searching import count_reached
+from rocfront.ensemble.additive_model import AdditiveRuleModel
+from rocfront.ensemble.thresholds import MAX_BYTE, Bytes, Positions
 
-Bytes: TypeAlias = NDArray[np.uint8]
-
-MAX_BYTE = 255
 # Compiled loops take this many bytes in a step, and any remainder singly.
 _VECTOR_ROWS = 128
 
@@ -27,48 +24,22 @@ class _Groups(NamedTuple):
     A row passes a split if ``bins[source] ^ flip >= cut``.
     """
 
-    source: NDArray[np.uint32]
+    source: Positions
     flip: Bytes
     cut: Bytes
     tables: Floats
 
 
 class RuleTables:
-    """The compiled form of the fields of an `AdditiveRuleModel`.
+    """Rules compiled for bins, on which the test of split `s` is ``bins[source[s]] >= cut[s]``."""
 
-    Attributes
-    ----------
-    members : ndarray
-        The member behind each row of bins, in order. One with over 255 thresholds has several.
-    """
-
-    def __init__(
-        self,
-        intercept: float,
-        lengths: Counts,
-        member: Counts,
-        threshold: Floats,
-        at_least: Booleans,
-        weight: Floats,
-        is_tabulated: bool,
-    ) -> None:
-        order = np.lexsort((threshold, member))
-        tested, edges, is_new = member[order], threshold[order], np.ones(len(order), dtype=bool)
-        is_new[1:] = (tested[1:] != tested[:-1]) | (edges[1:] != edges[:-1])
-        tested, self._edges = tested[is_new], edges[is_new]
-        rank = (np.arange(len(tested)) - np.searchsorted(tested, tested)) % MAX_BYTE
-        self.members = tested[rank == 0]
-        self._starts = np.append(np.flatnonzero(rank == 0), len(rank))
-
-        edge = np.empty_like(order)
-        edge[order] = np.cumsum(is_new) - 1
-        source = (np.cumsum(rank == 0) - 1)[edge].astype(np.uint32)
-        flip = np.where(at_least, 0, MAX_BYTE).astype(np.uint8)
-        cut = np.where(at_least, rank[edge] + 1, MAX_BYTE - rank[edge]).astype(np.uint8)
-
-        self._intercept, self._groups = intercept, []
-        self._chains = None if is_tabulated else (lengths, source, flip, cut, weight)
-        if not is_tabulated:
+    def __init__(self, rules: AdditiveRuleModel, source: Positions, cut: Bytes) -> None:
+        lengths, weight = rules.lengths, rules.weight
+        flip = np.where(rules.at_least, 0, MAX_BYTE).astype(np.uint8)
+        cut = np.where(rules.at_least, cut, MAX_BYTE - cut + 1).astype(np.uint8)
+        self._intercept, self._groups = rules.intercept, []
+        self._chains = None if rules.is_tabulated else (lengths, source, flip, cut, weight)
+        if not rules.is_tabulated:
             return
         firsts = np.cumsum(lengths) - lengths
         for length in np.unique(lengths[lengths > 0]).tolist():
@@ -84,10 +55,6 @@ class RuleTables:
                 tables = (sums[:, digit, :, None] + tables[:, None]).reshape(len(sums), -1)
             self._groups.append(_Groups(source[splits], flip[splits], cut[splits], tables))
 
-    def bins(self, scores: Floats, positions: Counts, first: int = 0) -> Bytes:
-        """Bin the rows of `scores` at `positions`, which are those of ``members[first:]``."""
-        return _bin(scores, positions, self._edges, self._starts[first:])
-
     def log_odds(self, bins: Bytes) -> Floats:
         """Return each row's log-odds, given all its bins."""
         rows = bins.shape[1]
@@ -102,19 +69,8 @@ class RuleTables:
 
 
 @kernel
-def _bin(scores: Floats, positions: Counts, edges: Floats, starts: Counts) -> Bytes:
-    bins = np.empty((len(positions), scores.shape[1]), np.uint8)
-    counts = np.empty(scores.shape[1], np.int64)
-    for index in range(len(positions)):
-        count_reached(edges[starts[index] : starts[index + 1]], scores[positions[index]], counts)
-        for row in range(len(counts)):
-            bins[index, row] = counts[row]
-    return bins
-
-
-@kernel
 def _add_groups(
-    bins: Bytes, source: NDArray[np.uint32], flip: Bytes, cut: Bytes, tables: Floats, sums: Floats
+    bins: Bytes, source: Positions, flip: Bytes, cut: Bytes, tables: Floats, sums: Floats
 ) -> None:
     rows, (groups, chains, length) = bins.shape[1], source.shape
     codes, passing = np.empty(rows, np.uint8), np.empty(rows, np.uint8)
@@ -142,7 +98,7 @@ def _add_groups(
 def _add_in_order(
     bins: Bytes,
     lengths: Counts,
-    source: NDArray[np.uint32],
+    source: Positions,
     flip: Bytes,
     cut: Bytes,
     weight: Floats,

@@ -1,4 +1,4 @@
-"""Which members each booster draws for its split searches, and how often."""
+"""Which members each booster and the forest draw for their split searches, and how often."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -10,25 +10,28 @@ from rocfront.ensemble.boosting import RISING_STEP
 from rocfront.ensemble.members import Members
 
 FAMILIES = ("columns", "encodings", "linear", "kernels", "crosses", "formulas")
+_GAIN_SHARE = 0.5
 
 
 class Mix(NamedTuple):
     """A booster's probability of drawing each family of discriminants.
 
     The rest goes to the tabular members, among which a target encoding of one column counts
-    `encodings` times as much as a column or a formula, and that of a cross `crosses` times.
+    `encodings` times as much as a column, a cross `crosses` times, and a formula `formulas` times.
     """
 
     linear: float = 0.0
     kernels: float = 0.0
     encodings: float = 1.0
     crosses: float = 0.0
+    formulas: float = 1.0
 
 
-MIXED = Mix(linear=0.1, kernels=0.27, encodings=2.0, crosses=2.0)
+MIXED = Mix(linear=0.1, kernels=0.27, encodings=2.0, crosses=2.0, formulas=0.5)
 TABULAR = Mix()
 CROSSED = Mix(encodings=4.0, crosses=8.0)
 SMOOTH = Mix(linear=0.6, kernels=0.4)
+FOREST = Mix(linear=0.03, kernels=0.05, encodings=2.0, crosses=2.0, formulas=0.4)
 
 
 class Owners(NamedTuple):
@@ -68,8 +71,8 @@ def member_sampling(
     `monotonic` has the user's constraint on each column.
     """
     family = members.families()
-    tabular = {"columns": 1.0, "formulas": 1.0, "encodings": mix.encodings, "crosses": mix.crosses}
-    weights = np.array([tabular.get(name, 0.0) for name in family])
+    tabular = {"columns": 1.0} | mix._asdict() | {"linear": 0.0, "kernels": 0.0}
+    weights = np.array([tabular[name] for name in family])
     probabilities = np.tile(weights, (len(owners.formulas), 1))
     probabilities[:, family == "crosses"] *= owners.crosses
     probabilities[:, family == "formulas"] *= owners.formulas
@@ -84,3 +87,19 @@ def member_sampling(
     constraints = np.where(np.isin(family, ("columns", "formulas")), 0, RISING_STEP)
     constraints[family == "columns"] = monotonic[members.preprocessor.columns()]
     return MemberSampling(probabilities * np.isin(family, list(families)), weights > 0, constraints)
+
+
+def forest_sampling(
+    members: Members, owners: Owners, monotonic: Counts, families: Collection[str], gains: Floats
+) -> MemberSampling:
+    """Return the forest's sampling, which favours columns by each bag's `gains` in the pilot.
+
+    Trees cannot keep a monotonic constraint, so they never draw a column that has one.
+    """
+    sampling = member_sampling(members, FOREST, owners, monotonic, families)
+    is_free = monotonic[members.preprocessor.columns()] == 0
+    gained = gains[:, : len(is_free)]
+    means = gained.mean(axis=1, keepdims=True)
+    factors = 1 - _GAIN_SHARE + _GAIN_SHARE * gained / np.where(means > 0, means, 1)
+    sampling.probabilities[:, : len(is_free)] *= factors * is_free
+    return sampling

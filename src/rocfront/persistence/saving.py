@@ -87,7 +87,7 @@ def save(obj: Any, path: str | os.PathLike[str]) -> None:
     Notes
     -----
     The file holds the columns' names and formats, the categories, and thresholds that may equal
-    training values. That of a `ROCEnsembleClassifier` also holds up to 500 training rows. A
+    training values. That of a `ROCEnsembleClassifier` also holds up to 256 training rows. A
     ``random_state`` that is a generator is saved as None.
 
     Examples

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.base.training_set import TrainingSet
-from rocfront.ensemble.algorithm import Fit, Settings
+from rocfront.ensemble.algorithm import EnsembleFit, Settings
 from rocfront.ensemble.bagging import FOLDS
 from rocfront.ensemble.blending import platt_scaling
 from rocfront.ensemble.compact.features import bin_features, is_moderate
@@ -32,7 +32,7 @@ _MAX_TERMS, _MAX_ROWS, _MAX_FORMULAS = 1000, 40_000, 40
 
 
 def distil(
-    teacher: Fit,
+    teacher: EnsembleFit,
     training: TrainingSet,
     max_rules: int,
     settings: Settings,
