@@ -44,6 +44,18 @@ def test_evolution_finds_a_planted_formula(planted):
     assert abs(roc_auc_score(y, evaluate(best, matrix)) - 0.5) > 0.48
 
 
+def test_no_column_of_a_formula_cancels():
+    # The residuals follow one column, which `(a + b) - b` would give back.
+    rng = np.random.default_rng(0)
+    matrix = rng.lognormal(size=(600, 4))
+    found = evolve_formulas(matrix, [0, 1, 2, 3], np.arange(600), (matrix[:, 0] > 1) - 0.5, rng)
+    assert len(found) > 3
+    for formula in found:
+        for j in columns_of(formula):
+            changed = matrix * np.where(np.arange(4) == j, 1.7, 1)
+            assert not np.allclose(evaluate(formula, changed), evaluate(formula, matrix))
+
+
 def test_a_ratio_of_nearly_equal_columns_is_learnt_and_survives_saving(tmp_path):
     rng = np.random.default_rng(1)
     X = rng.lognormal(0, 2, (1600, 6))

@@ -7,7 +7,8 @@ in standard errors and squared, less a penalty for its size.
 
 The first generation joins pairs of columns. Each later one joins a survivor to a column or to
 another survivor. Survivors are the fittest formulas of all generations, with clearing for
-diversity: a formula is dropped if a fitter one has the same columns, or ranks the rows alike.
+diversity: a formula is dropped if a fitter one has the same columns, or ranks the rows alike. So is
+one like ``(a - b) - a``, in which a column cancels.
 """
 
 import numpy as np
@@ -23,7 +24,7 @@ Values = NDArray[np.float32]
 _SURVIVORS = 24
 _OFFSPRING = (8000, 3000, 3000)
 """The most children in each generation."""
-_CONTENDERS = 200
+_CONTENDERS, _NICHES = 200, 100
 _MAX_LEAVES = 4
 # A leaf costs a constant, and a share of the statistic, whose error from coarse bins grows with it.
 _LEAF_PENALTY, _LEAF_SHARE = 2.0, 0.04
@@ -42,18 +43,24 @@ def evolve_formulas(
         return []
     sample = np.asfortranarray(matrix[rows[drawn, None], columns])
     parents: list[Formula] = list(range(len(columns)))
-    fitness: dict[Formula, float] = {}
+    niches: dict[frozenset[int], tuple[float, Formula]] = {}
     for generation, offspring in enumerate(_OFFSPRING):
         with np.errstate(over="ignore"):
             values = evaluate_all(parents, sample).astype(np.float32)
-        leaves = np.array([len(columns_of(parent)) for parent in parents])
+        used = [columns_of(parent) for parent in parents]
+        leaves = np.array(list(map(len, used)))
         children = _breed(leaves, len(columns) if generation else 0, offspring, rng)
         found = _best_intervals(values, children, gradient)
         found -= (_LEAF_PENALTY + _LEAF_SHARE * found) * leaves[children[:, 1:]].sum(axis=1)
         best = np.argsort(-found, kind="stable")[:_CONTENDERS]
-        for (operator, left, right), value in zip(children[best], found[best], strict=True):
-            fitness[OPERATORS[operator], parents[left], parents[right]] = value
-        contenders = sorted(fitness, key=lambda formula: -fitness[formula])[:_CONTENDERS]
+        for (operator, left, right), fitness in zip(
+            children[best].tolist(), found[best], strict=True
+        ):
+            niche = frozenset(used[left] + used[right])
+            if niche not in niches or fitness > niches[niche][0]:
+                niches[niche] = fitness, (OPERATORS[operator], parents[left], parents[right])
+        fittest = sorted(niches, key=lambda niche: -niches[niche][0])[:_NICHES]
+        contenders = {niches[niche][1]: len(niche) for niche in fittest}
         parents[len(columns) :] = _clear(contenders, sample[:_RANKED_ROWS])
     return [_renumbered(formula, columns) for formula in parents[len(columns) :]]
 
@@ -82,19 +89,25 @@ def _breed(leaves: Counts, first_survivor: int, offspring: int, rng: np.random.G
     return np.column_stack([operator, left[allowed][pair], right[allowed][pair]])
 
 
-def _clear(contenders: list[Formula], sample: Floats) -> list[Formula]:
-    """Return the first of `contenders` in each niche."""
-    values = evaluate_all(contenders, sample)
+def _clear(contenders: dict[Formula, int], sample: Floats) -> list[Formula]:
+    """Return the first `contenders` that differ in their ranks, given how many columns each has."""
+    # After a point where nothing cancels by chance, each probe changes one of its columns.
+    width = sample.shape[1]
+    probes = np.sqrt(np.arange(width) + np.pi) * (1 + np.eye(width + 1, width, -1))
+    both = evaluate_all(list(contenders), np.vstack([sample, probes]))
+    values, probed = both[:, : len(sample)], both[:, len(sample) :]
+    changes = np.abs(probed - probed[:, :1]) > 1e-9 * (1 + np.abs(probed[:, :1]))
+    is_cleared = changes.sum(axis=1) < list(contenders.values())
     # Centred ranks are halves of small integers, so their products are exact on any processor.
-    ranks = values.argsort(axis=1, kind="stable").argsort(axis=1) - (len(sample) - 1) / 2
-    is_alike = np.abs(ranks @ ranks.T) > _MAX_RANK_CORRELATION * (ranks[0] @ ranks[0])
-    survivors: dict[frozenset[int], Formula] = {}
-    is_cleared = np.zeros(len(contenders), dtype=bool)
+    ranks, centred = np.empty(values.shape), np.arange(len(sample)) - (len(sample) - 1) / 2
+    np.put_along_axis(ranks, values.argsort(axis=1, kind="stable"), centred, axis=1)
+    is_alike = np.abs(ranks @ ranks.T) > _MAX_RANK_CORRELATION * (centred @ centred)
+    survivors = []
     for index, formula in enumerate(contenders):
-        if not is_cleared[index] and (niche := frozenset(columns_of(formula))) not in survivors:
-            survivors[niche] = formula
+        if not is_cleared[index]:
+            survivors.append(formula)
             is_cleared |= is_alike[index]
-    return list(survivors.values())[:_SURVIVORS]
+    return survivors[:_SURVIVORS]
 
 
 def _renumbered(formula: Formula, columns: list[int]) -> Formula:
