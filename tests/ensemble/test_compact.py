@@ -20,6 +20,7 @@ from sklearn.metrics import roc_auc_score
 import rocfront
 from rocfront.base.model import fitted_model
 from rocfront.cli.main import main
+from rocfront.ensemble.compact.features import bin_features
 from rocfront.rules.conditions import Condition
 from rocfront.rules.rule_sum import CategoryTerm, LinearTerm, RuleSum, WeightedRule
 from rocfront.rules.sum_export import SumExport
@@ -230,3 +231,12 @@ def test_the_command_line_fits_and_exports(saved, point, tmp_path, capsys):
     for wrong in (["--sql"], ["--model", "rule", "--max-rules", "5"]):
         assert main([*fit, *wrong]) == 2
         assert "--max-rules" in capsys.readouterr().err
+
+
+def test_no_cut_of_a_formula_parts_results_that_differ_only_by_rounding():
+    matrix = np.random.default_rng(0).integers(20, size=(500, 2)) / 20
+    features, _ = bin_features(matrix, [("-", 0, 1)], Columns.fit(matrix))
+    gaps = np.diff(features[2].edges)
+    assert len(np.unique(matrix[:, 0] - matrix[:, 1])) > 60
+    assert len(gaps) > 25
+    assert gaps.min() > 0.049

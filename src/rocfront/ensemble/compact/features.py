@@ -23,6 +23,7 @@ _LINEAR_RANGES = ((0.01, 0.99), (0.01, 0.5), (0.5, 0.99), (0.2, 0.8), (0.01, 0.2
 _LINEAR_BINS = 7
 # Between these magnitudes, arithmetic on four operands neither overflows nor underflows.
 _TINY, _HUGE = 1e-40, 1e40
+_ROUNDING_ERROR = 1e-11
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +70,11 @@ class Feature:
             # The least value may be so common that it needs a bin to itself.
             if upper[0] == known[0]:
                 upper = np.union1d(upper, known[known > known[0]][:1])
+        if isinstance(member, tuple) and len(known):
+            # Results that differ only by the rounding of their arithmetic get no cut between them.
+            is_apart = np.diff(known / 2) > _ROUNDING_ERROR * np.abs(known[1:])
+            firsts = known[np.append(True, is_apart)]
+            upper = np.unique(firsts[np.searchsorted(firsts, upper, side="right") - 1])
         upper = upper[upper > known[:1].sum()]
         starts = np.searchsorted(known, upper)
         edges = np.column_stack([known[starts - 1], upper])
