@@ -234,9 +234,9 @@ def test_the_command_line_fits_and_exports(saved, point, tmp_path, capsys):
 
 
 def test_no_cut_of_a_formula_parts_results_that_differ_only_by_rounding():
-    matrix = np.random.default_rng(0).integers(20, size=(500, 2)) / 20
-    features, _ = bin_features(matrix, [("-", 0, 1)], Columns.fit(matrix))
-    gaps = np.diff(features[2].edges)
-    assert len(np.unique(matrix[:, 0] - matrix[:, 1])) > 60
-    assert len(gaps) > 25
-    assert gaps.min() > 0.049
+    matrix = np.random.default_rng(0).integers(10, size=(500, 3)) / 10
+    features, _ = bin_features(matrix, [("-", ("+", 0, 1), 2)], Columns.fit(matrix))
+    gaps = np.diff(features[3].edges)
+    assert len(np.unique(matrix[:, 0] + matrix[:, 1] - matrix[:, 2])) > 50
+    assert len(gaps) > 20
+    assert gaps.min() > 0.099

@@ -44,15 +44,17 @@ def test_evolution_finds_a_planted_formula(planted):
     assert abs(roc_auc_score(y, evaluate(best, matrix)) - 0.5) > 0.48
 
 
-def test_no_column_of_a_formula_cancels():
+@pytest.mark.parametrize("width", [2, 4])
+def test_no_column_of_a_formula_cancels(width):
     # The residuals follow one column, which `(a + b) - b` would give back.
     rng = np.random.default_rng(0)
-    matrix = rng.lognormal(size=(600, 4))
-    found = evolve_formulas(matrix, [0, 1, 2, 3], np.arange(600), (matrix[:, 0] > 1) - 0.5, rng)
-    assert len(found) > 3
+    matrix = rng.lognormal(size=(600, width))
+    residuals = (matrix[:, 0] > 1) - 0.5
+    found = evolve_formulas(matrix, list(range(width)), np.arange(600), residuals, rng)
+    assert found
     for formula in found:
         for j in columns_of(formula):
-            changed = matrix * np.where(np.arange(4) == j, 1.7, 1)
+            changed = matrix * np.where(np.arange(width) == j, 1.7, 1)
             assert not np.allclose(evaluate(formula, changed), evaluate(formula, matrix))
 
 

@@ -14,7 +14,7 @@ one like ``(a - b) - a``, in which a column cancels.
 import numpy as np
 from numpy.typing import NDArray
 
-from rocfront.arrays import Counts, Floats
+from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.compiled import inner_kernel, kernel
 from rocfront.ensemble.formulas import OPERATORS, Formula, evaluate_all
 from rocfront.rules.rule_sum import columns_of
@@ -53,14 +53,16 @@ def evolve_formulas(
         found = _best_intervals(values, children, gradient)
         found -= (_LEAF_PENALTY + _LEAF_SHARE * found) * leaves[children[:, 1:]].sum(axis=1)
         best = np.argsort(-found, kind="stable")[:_CONTENDERS]
-        for (operator, left, right), fitness in zip(
-            children[best].tolist(), found[best], strict=True
-        ):
-            niche = frozenset(used[left] + used[right])
-            if niche not in niches or fitness > niches[niche][0]:
-                niches[niche] = fitness, (OPERATORS[operator], parents[left], parents[right])
-        fittest = sorted(niches, key=lambda niche: -niches[niche][0])[:_NICHES]
-        contenders = {niches[niche][1]: len(niche) for niche in fittest}
+        contenders: list[Formula] = [
+            (OPERATORS[operator], parents[left], parents[right])
+            for operator, left, right in children[best].tolist()
+        ]
+        read = [used[left] + used[right] for _, left, right in children[best].tolist()]
+        for k in np.flatnonzero(~_cancel(contenders, read, len(columns))):
+            if (niche := frozenset(read[k])) not in niches or found[best[k]] > niches[niche][0]:
+                niches[niche] = found[best[k]], contenders[k]
+        fittest = sorted(niches.values(), key=lambda entry: -entry[0])[:_NICHES]
+        contenders = [formula for _, formula in fittest]
         parents[len(columns) :] = _clear(contenders, sample[:_RANKED_ROWS])
     return [_renumbered(formula, columns) for formula in parents[len(columns) :]]
 
@@ -89,20 +91,27 @@ def _breed(leaves: Counts, first_survivor: int, offspring: int, rng: np.random.G
     return np.column_stack([operator, left[allowed][pair], right[allowed][pair]])
 
 
-def _clear(contenders: dict[Formula, int], sample: Floats) -> list[Formula]:
-    """Return the first `contenders` that differ in their ranks, given how many columns each has."""
+def _cancel(formulas: list[Formula], read: list[list[int]], width: int) -> Booleans:
+    """Return which formulas do not depend on all the columns that they `read`."""
+    distinct = np.array([len(set(columns)) for columns in read], dtype=np.int64)
+    repeating = np.flatnonzero(distinct < list(map(len, read)))
     # After a point where nothing cancels by chance, each probe changes one of its columns.
-    width = sample.shape[1]
     probes = np.sqrt(np.arange(width) + np.pi) * (1 + np.eye(width + 1, width, -1))
-    both = evaluate_all(list(contenders), np.vstack([sample, probes]))
-    values, probed = both[:, : len(sample)], both[:, len(sample) :]
-    changes = np.abs(probed - probed[:, :1]) > 1e-9 * (1 + np.abs(probed[:, :1]))
-    is_cleared = changes.sum(axis=1) < list(contenders.values())
+    values = evaluate_all([formulas[k] for k in repeating], probes)
+    changes = np.abs(values - values[:, :1]) > 1e-9 * (1 + np.abs(values[:, :1]))
+    cancel = np.zeros(len(formulas), dtype=bool)
+    cancel[repeating] = changes.sum(axis=1) < distinct[repeating]
+    return cancel
+
+
+def _clear(contenders: list[Formula], sample: Floats) -> list[Formula]:
+    """Return the first of each set of `contenders` that rank the `sample` alike."""
+    values = evaluate_all(contenders, sample)
     # Centred ranks are halves of small integers, so their products are exact on any processor.
     ranks, centred = np.empty(values.shape), np.arange(len(sample)) - (len(sample) - 1) / 2
     np.put_along_axis(ranks, values.argsort(axis=1, kind="stable"), centred, axis=1)
     is_alike = np.abs(ranks @ ranks.T) > _MAX_RANK_CORRELATION * (centred @ centred)
-    survivors = []
+    survivors, is_cleared = [], np.zeros(len(contenders), dtype=bool)
     for index, formula in enumerate(contenders):
         if not is_cleared[index]:
             survivors.append(formula)

@@ -72,7 +72,9 @@ class Feature:
                 upper = np.union1d(upper, known[known > known[0]][:1])
         if isinstance(member, tuple) and len(known):
             # Results that differ only by the rounding of their arithmetic get no cut between them.
-            is_apart = np.diff(known / 2) > _ROUNDING_ERROR * np.abs(known[1:])
+            sizes = np.abs(known)
+            sizes = np.maximum(sizes[1:], np.quantile(sizes, 0.75, method="lower"))
+            is_apart = np.diff(known / 2) > _ROUNDING_ERROR * sizes
             firsts = known[np.append(True, is_apart)]
             upper = np.unique(firsts[np.searchsorted(firsts, upper, side="right") - 1])
         upper = upper[upper > known[:1].sum()]
