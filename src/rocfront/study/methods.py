@@ -38,7 +38,7 @@ BUILT_IN: list[dict[str, Any]] = [
     {
         "name": "Ensemble",
         "estimator": "rocfront.ensemble.classifier.PortableEnsembleClassifier",
-        "about": "rocfront's ROCEnsembleClassifier, stacked members under bagged, boosted rules",
+        "about": "rocfront's ROCEnsembleClassifier, boosted rules and a forest on stacked members",
         **_ON_FRAME,
     },
     {
