@@ -19,13 +19,15 @@ from rocfront import ROCEnsembleClassifier
 from rocfront.base.model import fitted_model
 from rocfront.ensemble.sampling import FAMILIES
 
-ABLATED = [family for family in FAMILIES if family != "columns"] + ["forest"]
+ABLATED = {part: {part} for part in [*FAMILIES, "forest"] if part != "columns"}
+# Either kind of discriminant can stand in for the other, so they are also left out together.
+ABLATED["lin.+kern."] = {"linear", "kernels"}
 
 
-def fit_without(family, X, y):
+def fit_without(parts, X, y):
     class Ablated(ROCEnsembleClassifier):
-        _families = tuple(name for name in FAMILIES if name != family)
-        _has_forest = family != "forest"
+        _families = tuple(name for name in FAMILIES if name not in parts)
+        _has_forest = "forest" not in parts
 
     return Ablated(random_state=0).fit(X, y)
 
@@ -34,15 +36,17 @@ def losses(X, y):
     """Return the full ensemble's AUC, and by how much it exceeds that of each ablation."""
     folds = []
     for train, test in StratifiedKFold(3, shuffle=True, random_state=0).split(X, y):
-        models = {"AUC": fit_without(None, X.iloc[train], y[train])}
-        present = [*fitted_model(models["AUC"]).members.families(), "forest"]
-        models |= {f: fit_without(f, X.iloc[train], y[train]) for f in ABLATED if f in present}
+        models = {"AUC": fit_without(set(), X.iloc[train], y[train])}
+        present = {*fitted_model(models["AUC"]).members.families(), "forest"}
+        for name, parts in ABLATED.items():
+            if parts & present:
+                models[name] = fit_without(parts, X.iloc[train], y[train])
         aucs = {
             name: 100 * roc_auc_score(y[test], model.decision_function(X.iloc[test]))
             for name, model in models.items()
         }
         full = aucs["AUC"]
-        folds.append([full, *(full - aucs.get(family, full) for family in ABLATED)])
+        folds.append([full, *(full - aucs.get(name, full) for name in ABLATED)])
     return np.mean(folds, axis=0)
 
 

@@ -177,6 +177,17 @@ def test_random_labels_give_chance_out_of_bag_too(columns):
     assert np.mean(found, axis=0) == pytest.approx([0.5, 0.5], abs=0.07)
 
 
+def test_an_ablation_of_all_discriminants_tests_none_and_still_learns():
+    class Ablated(ROCEnsembleClassifier):
+        _families = ("columns", "formulas")
+
+    fitted = Ablated(random_state=0).fit(*known(300, 0)[:2])
+    parts = fitted_model(fitted)
+    assert set(parts.members.families()[parts.rules.member]) <= set(Ablated._families)
+    X, y, p = known(5000, 1)
+    assert roc_auc_score(y, fitted.decision_function(X)) > roc_auc_score(y, p) - 0.05
+
+
 def test_threads_change_nothing(model):
     X, y, _ = known(1500, 0)
     threaded = ROCEnsembleClassifier(random_state=0, n_jobs=2).fit(X, y)

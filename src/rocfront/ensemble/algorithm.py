@@ -115,7 +115,7 @@ def fit_ensemble(
         boosters = [
             _boost(stack, mix, parameters, training, settings, rng, map_)
             for mix, parameters in (_SMALL_TABLE if _is_small(training) else _LARGE_TABLE).items()
-            if mix != CROSSED or stack.members.crosses
+            if _has_members(mix, stack.members, settings.families)
         ]
         out_of_bag, forest = [booster.out_of_bag for booster in boosters], Forest()
         if settings.has_forest and not settings.monotonic.all():
@@ -184,6 +184,13 @@ def _encodings_in_bag(
         encoded[np.flatnonzero(family == "crosses")[k]] = members.crosses[k].columns
     for member, columns in encoded.items():
         yield int(member), encode_in_bag(columns, training, ~stack.out_of_bag[bag])
+
+
+def _has_members(mix: Mix, members: Members, families: Collection[str]) -> bool:
+    """Say whether there are any of the members that the booster of a `mix` is for."""
+    if mix == SMOOTH:
+        return "linear" in families or "kernels" in families
+    return mix != CROSSED or bool(members.crosses)
 
 
 def _boost(
