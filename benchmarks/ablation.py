@@ -21,7 +21,7 @@ from rocfront.ensemble.sampling import FAMILIES
 
 ABLATED = {part: {part} for part in [*FAMILIES, "forest"] if part != "columns"}
 # Either kind of discriminant can stand in for the other, so they are also left out together.
-ABLATED["lin.+kern."] = {"linear", "kernels"}
+ABLATED["discriminants"] = {"linear", "kernels"}
 
 
 def fit_without(parts, X, y):
@@ -57,13 +57,13 @@ def main():
     if not paths:
         parser.error("the folder has fewer than two Parquet files")
     warnings.filterwarnings("ignore", "Categories that training never saw")
-    print(f"{'':24}", *(f"{name:>10}" for name in ["AUC", *ABLATED]))
+    print(f"{'':24}", *(f"{name:>13}" for name in ["AUC", *ABLATED]))
     rows = []
     for path in paths:
         table = pd.read_parquet(path)
         rows.append(losses(table.iloc[:, :-1], table.iloc[:, -1].to_numpy()))
-        print(f"{path.stem:24}", *(f"{value:10.2f}" for value in rows[-1]), flush=True)
-    print(f"{'Mean':24}", *(f"{value:10.2f}" for value in np.mean(rows, axis=0)))
+        print(f"{path.stem:24}", *(f"{value:13.2f}" for value in rows[-1]), flush=True)
+    print(f"{'Mean':24}", *(f"{value:13.2f}" for value in np.mean(rows, axis=0)))
 
 
 if __name__ == "__main__":
