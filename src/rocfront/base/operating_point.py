@@ -25,7 +25,6 @@ from rocfront.errors import check_count
 from rocfront.io.documents import Document
 from rocfront.pickling import PickledByName
 from rocfront.roc.counts import Confusion, Sample
-from rocfront.rules.conversions import warn_of_conversions
 from rocfront.rules.export import Exportable
 from rocfront.tables.schema.columns import Columns
 
@@ -310,11 +309,10 @@ class OperatingPoint(PickledByName):
 
         Parameters
         ----------
-        dialect : str, optional
+        dialect : str
             "sqlite", "duckdb", "postgres", "mysql" (or "mariadb"), "bigquery", "snowflake", "spark"
-            or "tsql". The SQL then runs on the training table's columns as that database loads
-            them, whether as text or with native types. Without a dialect it is for the converted
-            values that `read_table` returns, such as days since 1970, and warns if they differ.
+            or "tsql". The SQL runs on the training table's columns as that database loads them,
+            whether as text or with native types.
         score : bool, default=False
             Export the log-odds of the positive class instead of the decision. Only a
             `ROCEnsembleClassifier` with `max_rules` can.
@@ -329,18 +327,14 @@ class OperatingPoint(PickledByName):
         ------
         RocfrontError
             If the model is a `ROCEnsembleClassifier` without `max_rules` or a
-            `ThresholdClassifier`, or if the dialect is unknown or cannot read one of the rule's
-            columns.
+            `ThresholdClassifier`, or if the dialect is not given, is unknown or cannot read one of
+            the rule's columns.
 
         See Also
         --------
         to_text, to_python : The same rule in other languages.
         """
-        rule, columns = self._rule(score), self._columns()
-        sql = rule.to_sql(columns, dialect)
-        if dialect is None:
-            warn_of_conversions(rule, columns, "a dialect")
-        return sql
+        return self._rule(score).to_sql(self._columns(), dialect)
 
     def to_python(self, *, score: bool = False) -> str:
         """Export the rule as Python.
