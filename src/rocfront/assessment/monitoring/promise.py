@@ -5,7 +5,7 @@ The keys of the record are part of the saved-model format.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -140,10 +140,4 @@ def promise_of(point: OperatingPoint) -> Promise:
     if saved := point_record(point).get("promise"):
         counts, *folds = map(Confusion.from_dict, (saved["counts"], *saved["folds"]))
         return Promise(counts, str(saved["estimated_on"]), False, own, guaranteed, tuple(folds))
-    model, choice = point_internals(point)
-    candidates, counts, estimated_on = model.candidates, own, point.estimated_on
-    if candidates.expected is not None and estimated_on == candidates.estimated_on:
-        fp, tp = candidates.expected[:, candidates.choices.index(choice)].tolist()
-        counts = replace(own, fp=min(fp, own.negatives), tp=min(tp, own.positives))
-        estimated_on += ", corrected for optimism"
-    return Promise(counts, estimated_on, point.optimistic, own, guaranteed)
+    return Promise(own, point.estimated_on, point.optimistic, own, guaranteed)
