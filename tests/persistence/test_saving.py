@@ -106,7 +106,7 @@ def test_reformatting_does_no_harm(model, path):
         (lambda text: text[: len(text) // 2], "cut short"),
         (lambda text: "", "cut short"),
         (lambda text: '{"weights": [1]}', "not rocfront's"),
-        (lambda text: text.replace('"format_version":2', '"format_version":3'), "Upgrade"),
+        (lambda text: text.replace('"format_version":', '"format_version":9'), "Upgrade"),
         (lambda text: '{"format": "rocfront.other", "format_version": 1}', "loads only estimators"),
         (lambda text: text.replace('"positive":0', '"positive":1'), "damaged.*changed"),
         (lambda text: text.replace('"sha256"', '"sum"'), "damaged.*lacks"),

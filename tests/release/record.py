@@ -1,14 +1,13 @@
-"""Record a release's public surface in <version>.json, beside this script.
+"""Record what a release's docs show in surface.json, beside this script.
 
-Run it with the Python of an environment in which a checkout of the release is installed:
+    PYTHONPATH=RELEASE/src:tests/support python tests/release/record.py RELEASE
 
-    PYTHONPATH=tests/support RELEASE/.venv/bin/python tests/release/record.py RELEASE
-
-0.1.0.json comes from commit 510c502. A snapshot stands for the programs that users have written,
-so it is never recorded from a later commit, and never edited to make a test pass.
+RELEASE is a checkout of the latest release, which is commit 5c345cd. The snapshot stands for the
+programs that users have written, so it is never edited to make a test pass.
 """
 
 import json
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -24,11 +23,27 @@ def describe(root, folder):
         "names": public_surface.describe_names(),
         "objects": public_surface.describe_objects(folder),
         "commands": public_surface.describe_commands(),
-        "outputs": public_surface.describe_outputs(folder),
+        "outputs": documented(public_surface.describe_outputs(folder), root),
         "exit_codes": public_surface.describe_exit_codes(folder, root),
         "config": public_surface.describe_config(root),
         "workflow": public_surface.describe_workflow(folder, root),
         "study": describe_tables(root / "reports/published/tables"),
+    }
+
+
+def documented(outputs, root):
+    """Keep the JSON keys whose every part the docs set as code."""
+    pages = "".join(page.read_text() for page in sorted(root.glob("docs/*.md")))
+    code = " ".join(re.findall(r"```.*?```|`[^`]*`", pages, re.DOTALL))
+    words = {"columns", *re.findall(r"\w+", code)}
+    return {
+        model: {
+            command: {
+                key: kind for key, kind in keys.items() if {*re.findall(r"\w+", key)} <= words
+            }
+            for command, keys in commands.items()
+        }
+        for model, commands in outputs.items()
     }
 
 
@@ -48,4 +63,4 @@ if __name__ == "__main__":
         sys.exit(f"This Python imports {rocfront.__file__}, which is not in {root}.")
     with tempfile.TemporaryDirectory() as folder:
         surface = describe(root, Path(folder))
-    Path(__file__).with_name(f"{rocfront.__version__}.json").write_text(format_json(surface) + "\n")
+    Path(__file__).with_name("surface.json").write_text(format_json(surface) + "\n")

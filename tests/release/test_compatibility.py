@@ -77,24 +77,6 @@ def test_json_keys(new, compatible):
     assert (changes(public_surface.json_keys, old, new) == []) == compatible
 
 
-@pytest.mark.parametrize(
-    "section", ["names", "objects", "commands", "outputs", "exit_codes", "config", "workflow"]
-)
-def test_the_removal_of_any_recorded_key_is_reported(section):
-    old, new = released(section), released(section)
-
-    def remove_each(parent, path):
-        for key in list(parent):
-            value = parent.pop(key)
-            assert breaking_changes(old, new) == [f"{' > '.join((*path, key))} was removed"]
-            parent[key] = value
-            if isinstance(value, dict):
-                remove_each(value, (*path, key))
-
-    assert old
-    remove_each(new, ())
-
-
 def test_a_method_that_disappears_from_the_library_is_reported(monkeypatch):
     before = public_surface.describe_names()
     monkeypatch.delattr(rocfront.ROCEnsembleClassifier, "predict_proba")

@@ -1,4 +1,6 @@
-"""Everything public in release 0.1.0 is still there, with the same meaning. See record.py."""
+"""What the docs of the latest release show is still there, or is a listed break. See record.py."""
+
+from fnmatch import fnmatch
 
 import public_surface
 import pytest
@@ -6,6 +8,9 @@ from compatibility import breaking_changes, breaking_table_changes, released
 from running import ROOT
 
 from rocfront.study.config import read_config
+
+# Patterns of the changes by which users gain. CHANGELOG.md has the upgrade step for each.
+BREAKS = []
 
 TABLE_ENTRY = {
     "path": "table.csv",
@@ -27,43 +32,42 @@ TABLE_ENTRY = {
 }
 
 
+def unlisted(section, current):
+    """Return the changes from one section of the release's snapshot that `BREAKS` lacks."""
+    changes = breaking_changes(released(section), current)
+    return [change for change in changes if not any(fnmatch(change, one) for one in BREAKS)]
+
+
 def test_public_names_and_signatures():
-    # One default is changed on purpose: 100 quantiles cannot resolve a low false positive rate.
-    names = released("names")
-    thresholds = names["BooleanCombiner"]["signature"][0]
-    assert thresholds == ["thresholds", "POSITIONAL_OR_KEYWORD", "100"]
-    thresholds[2] = "'auto'"
-    assert breaking_changes(names, public_surface.describe_names()) == []
+    assert unlisted("names", public_surface.describe_names()) == []
 
 
 def test_members_of_fitted_estimators_and_other_returned_objects(tmp_path):
-    assert breaking_changes(released("objects"), public_surface.describe_objects(tmp_path)) == []
+    assert unlisted("objects", public_surface.describe_objects(tmp_path)) == []
 
 
 def test_commands_and_flags():
-    assert breaking_changes(released("commands"), public_surface.describe_commands()) == []
+    assert unlisted("commands", public_surface.describe_commands()) == []
 
 
 def test_json_keys_and_csv_columns(tmp_path):
-    assert breaking_changes(released("outputs"), public_surface.describe_outputs(tmp_path)) == []
+    assert unlisted("outputs", public_surface.describe_outputs(tmp_path)) == []
 
 
 def test_exit_codes(tmp_path):
-    current = public_surface.describe_exit_codes(tmp_path, ROOT)
-    assert breaking_changes(released("exit_codes"), current) == []
+    assert unlisted("exit_codes", public_surface.describe_exit_codes(tmp_path, ROOT)) == []
 
 
 def test_keys_and_defaults_of_the_config_file():
-    changes = breaking_changes(released("config"), public_surface.describe_config(ROOT))
-    assert changes == ["repeats changed from 1 to None"]
+    assert unlisted("config", public_surface.describe_config(ROOT)) == []
 
 
 @pytest.mark.parametrize("spelt_out", [False, True])
 def test_keys_and_defaults_of_the_config_schema(spelt_out):
-    config = read_config(released("config") if spelt_out else {})
-    # One default is raised on purpose: the paper's study has three repeats.
-    expected = [] if spelt_out else ["repeats changed from 1 to 3"]
-    assert breaking_changes(released("config"), config.model_dump()) == expected
+    config = read_config(released("config") if spelt_out else {}).model_dump()
+    # The file leaves the number of repeats to the data sets, and the paper's have three.
+    assert config["repeats"] == 3
+    assert unlisted("config", config | {"repeats": None}) == []
 
 
 def test_a_study_of_a_users_tables_keeps_one_repeat():
@@ -78,7 +82,7 @@ def test_config_keys_of_a_users_table():
 @pytest.mark.workflow
 def test_targets_and_rule_outputs(tmp_path):
     current = public_surface.describe_workflow(tmp_path, ROOT)
-    assert breaking_changes(released("workflow"), current) == []
+    assert unlisted("workflow", current) == []
 
 
 def test_published_tables():

@@ -4,7 +4,7 @@ import csv
 import json
 from pathlib import Path
 
-SNAPSHOT = Path(__file__).resolve().parents[1] / "release/0.1.0.json"
+SNAPSHOT = Path(__file__).resolve().parents[1] / "release/surface.json"
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 VARIADIC = ("VAR_POSITIONAL", "VAR_KEYWORD")
 

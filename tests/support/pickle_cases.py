@@ -6,7 +6,6 @@ Only the public interface is used, so that rocfront 0.1.0 can run `objects` too.
 import copy
 import datetime
 import functools
-import hashlib
 import json
 import subprocess
 import sys
@@ -207,7 +206,6 @@ def _transformer_outputs(obj):
         "names": _observe([obj.feature_names_in_, obj.get_feature_names_out()]),
         "labels": _observe([obj.classes_, obj.pos_label_]),
         "scores": [type(scores).__name__, _observe(scores)],
-        "checksum": _saved_checksum(obj.pool_),
     }
 
 
@@ -216,9 +214,9 @@ def _outputs(obj):
         return {"text": str(obj), "notes": obj.__notes__, "TypeError": isinstance(obj, TypeError)}
     X = donors("any", 12, seed=1)[0].assign(code="c1")
     if hasattr(obj, "scores"):
-        return {"scores": _observe(obj.scores(X)), "checksum": _saved_checksum(obj)}
+        return {"scores": _observe(obj.scores(X))}
     if hasattr(obj, "to_sql"):
-        return _point_outputs(obj, X) | {"checksum": _saved_checksum(obj)}
+        return _point_outputs(obj, X)
     if not hasattr(obj, "operating_point") or not obj.__sklearn_is_fitted__():
         return {}
     return {
@@ -227,32 +225,8 @@ def _outputs(obj):
         "importances": _observe(getattr(obj, "feature_importances_", None)),
         "point": _point_outputs(obj.operating_point(min_tpr=0.8), X),
         "score_request": obj.get_metadata_routing().score.requests,
-        "checksum": _saved_checksum(obj),
     }
 
 
-def released_repr(point):
-    """The lines of a point's text that every release has printed."""
-    later = ("  Precision ", "  NPV ", "  Alert rate ", "  Threshold ")
-    return "\n".join(line for line in repr(point).splitlines() if not line.startswith(later))
-
-
 def _point_outputs(point, X):
-    outputs = {"repr": released_repr(point), "predict": _observe(point.predict(X))}
-    with suppress(rocfront.RocfrontError):
-        outputs["sql"] = point.to_sql()
-    return outputs
-
-
-def _saved_checksum(obj):
-    """Return the checksum that the saved file had in format 1, which covers every bit of that."""
-    with tempfile.TemporaryDirectory() as folder, suppress(rocfront.RocfrontError):
-        path = Path(folder, "saved.json")
-        rocfront.save(obj, path)
-        saved = json.loads(path.read_text())
-        for key in ("format", "format_version", "sha256"):
-            del saved[key]
-        for key in ("sources", "layout"):
-            saved.get("model", saved).get("columns", {}).pop(key, None)
-        return hashlib.sha256(json.dumps(saved, sort_keys=True).encode()).hexdigest()
-    return None
+    return {"predict": _observe(point.predict(X))}

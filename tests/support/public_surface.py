@@ -26,6 +26,7 @@ from sklearn.tree import DecisionTreeClassifier
 import rocfront
 
 MODELS = ("ensemble", "rule", "combiner")
+LABELS = ("--target", "outcome", "--positive", "fraud")
 TARGETS = ("all", "report", "bundle", "publish")
 # docs/reproducing.md offers these as inputs to a workflow that uses this one as a module.
 RULE_OUTPUTS = (("make_tables", "auc"), ("report", "page"))
@@ -193,7 +194,7 @@ def describe_outputs(folder):
     with chdir(folder):
         transactions().to_csv("train.csv", index=False)
         transactions(8).assign(shop="kiosk", prediction="old").to_csv("new.csv", index=False)
-        fit = ["fit", "train.csv", "--positive", "fraud", "--folds", 2, "-o", "model.json"]
+        fit = ["fit", "train.csv", *LABELS, "--folds", 2, "-o", "model.json"]
         predict = ["predict", "model.json", "new.csv"]
         for model in MODELS:
             described[model] = outputs = {}
@@ -238,7 +239,7 @@ class FailingStream(io.StringIO):
 
 def describe_exit_codes(folder, root):
     """The exit code of each outcome. `root` is the checkout that holds the fixture bundle."""
-    fit = ["fit", "train.csv", "--model", "combiner", "--folds", 2, "-o", "model.json"]
+    fit = ["fit", "train.csv", *LABELS, "--model", "combiner", "--folds", 2, "-o", "model.json"]
     predict = ["predict", "model.json", "train.csv"]
     commands = {
         "--help": ["--help"],

@@ -11,7 +11,7 @@ from rocfront.io.files import write_file
 FORMAT_VERSION = 1
 """The version of pools, and of the study's files."""
 
-MODEL_FORMAT_VERSION = 2
+MODEL_FORMAT_VERSION = 3
 """The version of estimators and operating points."""
 
 _MODEL_KINDS = (

@@ -1,0 +1,51 @@
+"""What a release stored opens and decides as it did, also after it is stored again."""
+
+import json
+import pickle
+import tarfile
+from pathlib import Path
+
+import pytest
+from stored_outputs import command_outputs, library_outputs
+
+import rocfront
+
+
+def read_archive(path):
+    with tarfile.open(path) as archive:
+        return {entry.name: archive.extractfile(entry).read() for entry in archive}
+
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+ARCHIVES = {path.name: read_archive(path) for path in sorted(FIXTURES.glob("stored-format-*"))}
+CASES = [
+    pytest.param(files, name, expected, id=f"{archive}-{name}")
+    for archive, files in ARCHIVES.items()
+    for name, expected in json.loads(files["expected.json"]).items()
+]
+
+
+def assert_outputs(actual, expected):
+    for key, values in expected.items():
+        if isinstance(values[0], str):
+            assert actual[key] == values, key
+        else:
+            # The last bits of a float depend on the processor.
+            assert actual[key] == pytest.approx(values, rel=1e-9), key
+
+
+@pytest.mark.parametrize(("files", "name", "expected"), CASES)
+def test_a_stored_object_gives_its_recorded_outputs(files, name, expected, tmp_path):
+    table, saved, again = (tmp_path / file for file in ("new.csv", "saved.json", "again.json"))
+    table.write_bytes(files["new.csv"])
+    unpickled = pickle.loads(files[f"{name}.pickle"])
+    objects = [unpickled, pickle.loads(pickle.dumps(unpickled))]
+    if f"{name}.json" in files:
+        saved.write_bytes(files[f"{name}.json"])
+        rocfront.save(rocfront.load(saved), again)
+        objects += [rocfront.load(saved), rocfront.load(again)]
+    for stored in objects:
+        assert_outputs(library_outputs(stored, table), expected["library"])
+    if "command" in expected:
+        for path in (saved, again):
+            assert_outputs(command_outputs(path, table), expected["command"])
