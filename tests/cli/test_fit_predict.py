@@ -126,7 +126,9 @@ def test_labels_keep_their_spelling_and_formulas_are_escaped(positive, negative,
 def test_control_characters_and_formulas_in_names_are_escaped(call, monkeypatch):
     name, path = 'a "$(b)" {c} \x1b[2J\u202e', "it's $(a) {b}.csv"
     write(table().rename(columns={"amount": name, "id": "=id"}), path)
-    shown = "".join(call("fit", path, *QUICK, "--sql", "--python", "-o", "model.json"))
+    shown = "".join(
+        call("fit", path, *QUICK, "--sql", "--dialect", "sqlite", "--python", "-o", "model.json")
+    )
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     shown += "".join(call("predict", "model.json", path, "--carry-all"))
     assert "$(b)" in shown and "'=id," in shown

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from rocfront.assessment.breakdown import rates
 from rocfront.assessment.result import Assessment
 from rocfront.base.model import fitted_model
-from rocfront.base.operating_point import OperatingPoint, point_counts, point_internals
+from rocfront.base.operating_point import OperatingPoint, point_counts
 from rocfront.roc.rounding import at_most
 
 Summary = dict[str, Any]
@@ -87,11 +87,9 @@ def limit_violation(summary: Summary) -> LimitViolation | None:
     return None
 
 
-def _exported_rule(point: OperatingPoint) -> dict[str, str]:
-    model, choice = point_internals(point)
-    # Unlike the point's own method, this does not warn of SQL that nobody may have asked for.
-    sql = model.rule(choice).to_sql()
-    return {"text": point.to_text(), "sql": sql, "python": point.to_python()}
+def _exported_rule(point: OperatingPoint) -> dict[str, str | None]:
+    """Return the rule as text and Python. The caller adds the SQL if it has a dialect."""
+    return {"text": point.to_text(), "sql": None, "python": point.to_python()}
 
 
 def feature_importances(estimator: Any) -> dict[str, float]:

@@ -21,6 +21,7 @@ from rocfront.cli.progress import Progress
 from rocfront.cli.report_option import add_report_option, check_report_path, write_report
 from rocfront.cli.terminal import print_json, print_message, print_result
 from rocfront.errors import RocfrontError
+from rocfront.rules.dialect_names import DIALECT_NAMES
 
 _DESCRIPTION = """\
 Fit a classifier to a table, choose its operating point, and save both.
@@ -34,7 +35,8 @@ examples:
   The same limit, held with 95% confidence:
     rocfront fit loans.csv --target default --max-fpr 0.05 --confidence 0.95 -o model.json
   A short rule that finds 90% of the positives, also as SQL:
-    rocfront fit loans.csv --target default --min-tpr 0.9 --model rule --sql -o rule.json
+    rocfront fit loans.csv --target default --min-tpr 0.9 --model rule \\
+      --sql --dialect postgres -o rule.json
   The most money at 15 alerts a day, against today's rule:
     rocfront fit june.csv --target fraud --time date --amount amount \\
       --max-alerts-per-day 15 --baseline 'amount > 220' -o model.json"""
@@ -53,7 +55,9 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument("-o", "--output", metavar="MODEL", required=True, help="the file to write")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     add_report_option(parser)
-    parser.add_argument("--sql", action="store_true", help="also print the rule as SQL")
+    parser.add_argument(
+        "--sql", action="store_true", help="also print the rule as SQL of --dialect"
+    )
     add_dialect_option(parser)
     parser.add_argument("--python", action="store_true", help="also print the rule as Python")
 
@@ -117,10 +121,8 @@ def run(arguments: argparse.Namespace) -> int:
     from rocfront.assessment.time_hints import time_warnings
     from rocfront.assessment.training_data import read_training_data
     from rocfront.base.monotonic import check_monotonic
-    from rocfront.base.operating_point import point_internals
     from rocfront.cli import fit_messages as messages
     from rocfront.persistence.saving import save
-    from rocfront.rules.conversions import warn_of_conversions
     from rocfront.tables.schema.columns import Columns
 
     procedure = Procedure(
@@ -157,9 +159,6 @@ def run(arguments: argparse.Namespace) -> int:
             summary["rule"]["sql"] = result.point.to_sql(arguments.dialect)
         except RocfrontError as error:
             raise RocfrontError(f"{error} The model is saved in {arguments.output}.") from None
-    elif arguments.sql:
-        model, choice = point_internals(result.point)
-        warn_of_conversions(model.rule(choice), model.encoding.columns, "--dialect")
     if arguments.json:
         header = {"version": __version__, "model": procedure.model, "output": arguments.output}
         print_json(header | summary | {"cautions": messages.cautions(summary)})
@@ -168,7 +167,7 @@ def run(arguments: argparse.Namespace) -> int:
             messages.format_summary(
                 summary,
                 arguments.output,
-                sql=arguments.sql or bool(arguments.dialect),
+                sql=bool(arguments.dialect),
                 python=arguments.python,
             )
         )
@@ -202,3 +201,5 @@ def _check_usage(arguments: argparse.Namespace) -> None:
         for name in ("sql", "dialect", "python"):
             if getattr(arguments, name):
                 error(f"--{name} needs --model rule or --model combiner, or --max-rules")
+    if arguments.sql and not arguments.dialect:
+        error(f"--sql needs --dialect, which is one of {', '.join(DIALECT_NAMES)}")

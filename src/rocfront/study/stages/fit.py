@@ -59,7 +59,7 @@ def _own_points(model: Fitted, test: pd.DataFrame, declared: Document) -> Docume
     found: Document = {"at_budgets": [fires(choose(max_fpr=one)) for one in declared["max_fpr"]]}
     if declared["rule_fpr"] is not None:
         point = choose(max_fpr=declared["rule_fpr"])
-        rule = {"text": point.to_text(), "sql": point.to_sql(), "fpr": point.fpr, "tpr": point.tpr}
+        rule = {"text": point.to_text(), "fpr": point.fpr, "tpr": point.tpr}
         found |= {"rule": rule, "fires": fires(point)}
     return found
 
