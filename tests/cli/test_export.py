@@ -1,4 +1,4 @@
-"""``rocfront export``, ``fit --dialect``, and the warning for SQL without a dialect."""
+"""``rocfront export`` and ``fit --dialect``."""
 
 import csv
 import json
@@ -46,15 +46,9 @@ def saved_point(tmp_path, name, cells):
 @pytest.mark.parametrize("text", CONVERTED)
 def test_exports_of_a_converted_column(text, tmp_path, capsys):
     name = text.split()[0]
-    path, point, model = saved_point(tmp_path, name, CONVERTED[text])
+    path, _, model = saved_point(tmp_path, name, CONVERTED[text])
     assert main(["export", model]) == 0
     assert capsys.readouterr() == (f"{text}\n", "")
-
-    with pytest.warns(UserWarning, match=f"converted values.*'{name}'.*Give a dialect"):
-        released = point.to_sql()
-    assert main(["export", model, "--to", "sql"]) == 0
-    out, err = capsys.readouterr()
-    assert out == f"{released}\n" and f"'{name}'" in err and "Give --dialect" in err
 
     for dialect in PRESENT:
         assert main(["export", model, "--to", "sql", "--dialect", dialect]) == 0
@@ -68,26 +62,29 @@ def test_exports_of_a_converted_column(text, tmp_path, capsys):
     assert in_python((tmp_path / "rule.py").read_text("ascii"), list(rows)) == LABELS
 
 
-def test_plain_columns_need_no_warning_and_no_import(tmp_path):
-    with warnings.catch_warnings(action="error"):
-        assert (
-            saved_point(tmp_path, "n", range(40))[1].to_sql() == '(("n" >= 20 AND "n" IS NOT NULL))'
-        )
-        X = pd.DataFrame({"n": range(40), "c": ["a", "b"] * 20})
-        y = (X["n"] > 9) & (X["c"] == "a")
-        point = rocfront.BooleanRuleClassifier().fit(X, y).operating_point()
-        assert '"c"' in point.to_sql() and "import" not in point.to_python()
+def test_plain_columns_need_no_import():
+    X = pd.DataFrame({"n": range(40), "c": ["a", "b"] * 20})
+    y = (X["n"] > 9) & (X["c"] == "a")
+    point = rocfront.BooleanRuleClassifier().fit(X, y).operating_point()
+    assert "import" not in point.to_python()
+
+
+def test_sql_needs_a_dialect(tmp_path, capsys):
+    _, point, model = saved_point(tmp_path, "n", range(40))
+    with pytest.raises(rocfront.RocfrontError, match=r"dialect.*sqlite, duckdb, postgres"):
+        point.to_sql()
+    for flags in (["--to", "sql"], ["-o", str(tmp_path / "rule.sql")]):
+        assert main(["export", model, *flags]) == 2
+        assert "--dialect, one of sqlite, duckdb, postgres" in capsys.readouterr().err
+    assert not (tmp_path / "rule.sql").exists()
 
 
 def test_fit_on_parquet_booleans(tmp_path, capsys):
     path = tmp_path / "t.parquet"
     pd.DataFrame({" late ": LABELS, "y": LABELS}).to_parquet(path)
-    assert fit(path, tmp_path, "--sql")[1] == 0
-    assert "Give --dialect" in capsys.readouterr().err
     assert fit(path, tmp_path, "--dialect", "DuckDB", "--json")[1] == 0
-    out, err = capsys.readouterr()
-    sql = json.loads(out)["rule"]["sql"]
-    assert "Give --dialect" not in err and "= TRUE" in sql
+    sql = json.loads(capsys.readouterr().out)["rule"]["sql"]
+    assert "= TRUE" in sql
     with connect("duckdb") as engine:
         engine.load_by_sniffing(path)
         assert engine.decide(sql) == [LABELS]

@@ -140,8 +140,6 @@ def test_arithmetic_is_on_doubles_and_is_missing_where_undefined(engines):
         engine.load({"a": "integer", "b": "integer"}, [case[:2] for case in cases])
         assert scores_in(engine, export.to_sql(dialect=engine.dialect)) == expected
         assert engine.decide(decision.to_sql(dialect=engine.dialect)) == [[0, 1, 1, 1, 0]]
-        if engine.dialect != "mysql":
-            assert scores_in(engine, export.to_sql()) == expected
         if engine.dialect in ("sqlite", "duckdb"):
             engine.load({"a": "integer", "b": "double precision"}, [(1, 1e200)])
             assert scores_in(engine, export.to_sql(dialect=engine.dialect)) == [-2]

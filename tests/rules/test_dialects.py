@@ -277,13 +277,6 @@ def test_native_columns_of_a_data_frame(engine):
     )
 
 
-@pytest.mark.parametrize("dialect", ["sqlite", "duckdb", "postgres"])
-def test_sql_without_a_dialect_passes_a_decimal_at_its_threshold(dialect):
-    with connect(dialect) as engine:
-        engine.load({"x": "numeric(10,3)"}, [[Decimal("0.202")], [Decimal("0.203")]])
-        assert engine.decide(single("x", 0.203).to_sql()) == [[False, True]]
-
-
 def test_mysql_in_other_modes():
     cells = ["back\\", "é", "e", "É "]
     columns = Columns.fit(pd.DataFrame({"x": cells[:3]}))

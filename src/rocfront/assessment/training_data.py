@@ -72,7 +72,7 @@ def _class_labels(path: str, dataset: Dataset, options: dict[str, Any]) -> list[
         return [name == "True" for name in names]
     if set(names) == {"1", "-1"}:
         # The reader normalises +1 to 1, and only the raw cells show which of them the file has.
-        named = {"target", "positive", "group", "roles"}
+        named = {"target", "positive", "group", "roles", "either_class"}
         layout = {name: options[name] for name in options.keys() - named}
         raw = read_raw(path, dataset.layout.target, **layout)
         target = dict(zip(raw.names, raw.columns, strict=True)).get(dataset.layout.target)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rocfront.arrays import Booleans
 from rocfront.base.inputs import binary_labels, label_vector
 from rocfront.errors import RocfrontError, suggest
+from rocfront.tables.parsing.categories import is_conventional_pair
 from rocfront.tables.schema.encoding_warnings import warn_caller
 
 
@@ -40,12 +41,9 @@ def fit_labels(y: Any, pos_label: Any) -> tuple[Booleans, NDArray[Any], Any]:
             f"pass one against the rest, such as y == {found[0]!r}."
         )
     found.sort(key=lambda label: (isinstance(label, str), label))
-    if pos_label is None and len(found) == 2 and set(found) not in ({0, 1}, {-1, 1}):
+    if pos_label is None and len(found) == 2:
+        # Labels and scores are right for either class. `check_positive_known` guards the rest.
         pos_label = found[1]
-        warn_caller(
-            f"Taking {found[1]!r} as the positive class, and {found[0]!r} as the negative. "
-            "Set pos_label to choose."
-        )
     elif values.dtype.kind in "iu" and _is_hidden(pos_label, found):
         warn_caller(
             f"{_hidden_cause(pos_label)} Fitting with 1 as the positive class. Predictions and "
@@ -57,12 +55,27 @@ def fit_labels(y: Any, pos_label: Any) -> tuple[Booleans, NDArray[Any], Any]:
     return labels, class_array(found), positive
 
 
-def check_positive_known(pos_label: Any, classes: NDArray[Any], subject: str) -> None:
-    """Raise if a model was fitted on codes, so that it is unknown which class `pos_label` is."""
+def check_positive_known(
+    pos_label: Any, classes: NDArray[Any], subject: str, fitted: Any = None
+) -> None:
+    """Raise unless the parameter `pos_label`, or a convention, says which class is positive.
+
+    `fitted` is the class that a fitted model took as positive.
+    """
+    first, second = classes.tolist()
+    if pos_label is None and not is_conventional_pair(first, second):
+        raise RocfrontError(
+            f"{subject} depends on the positive class, which may be {first!r} or {second!r}. Name "
+            "the class to detect as pos_label (--positive on the command line), and fit again."
+        )
     if _is_hidden(pos_label, classes.tolist()):
         raise RocfrontError(
             f"{subject} depends on the positive class, which is unknown. "
             f"{_hidden_cause(pos_label)} {_hidden_remedy(pos_label)}"
+        )
+    if pos_label is not None and fitted is not None and pos_label != fitted:
+        raise RocfrontError(
+            f"pos_label is {pos_label!r}, but the model was fitted for {fitted!r}. Fit it again."
         )
 
 

@@ -9,6 +9,7 @@ from rocfront.cli.options import add_dialect_option, add_model_argument
 from rocfront.cli.output_path import check_output_path
 from rocfront.cli.terminal import print_file
 from rocfront.io.files import write_file
+from rocfront.rules.dialect_names import DIALECT_NAMES
 
 _LANGUAGES = {".sql": "sql", ".py": "python"}
 
@@ -53,19 +54,18 @@ def run(arguments: argparse.Namespace) -> int:
     language = arguments.to or ("sql" if arguments.dialect else implied)
     if arguments.dialect and language != "sql":
         arguments.parser.error("--dialect applies only to --to sql")
+    if language == "sql" and not arguments.dialect:
+        arguments.parser.error(f"SQL needs --dialect, one of {', '.join(DIALECT_NAMES)}")
     if arguments.output != "-":
         check_output_path(arguments.output, arguments.model)
 
     from rocfront.persistence.saving import load_predictor
-    from rocfront.rules.conversions import warn_of_conversions
 
     predictor = load_predictor(arguments.model)
     rule = predictor.model.score_export() if arguments.score else predictor.rule()
     columns = predictor.columns
     if language == "sql":
         text = rule.to_sql(columns, arguments.dialect)
-        if arguments.dialect is None:
-            warn_of_conversions(rule, columns, "--dialect")
     else:
         text = rule.to_text(columns) if language == "text" else rule.to_python(columns)
     content = text.removesuffix("\n").encode(errors="backslashreplace") + b"\n"

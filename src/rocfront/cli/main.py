@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 
 from rocfront import __version__
 from rocfront.cli import evaluate, export, fit, predict, run, verify
+from rocfront.cli.options import StoreOnce
 from rocfront.cli.terminal import escape_line, print_message
 from rocfront.errors import RocfrontError
 
@@ -43,6 +44,7 @@ class _Parser(argparse.ArgumentParser):
         settings.setdefault("formatter_class", argparse.RawDescriptionHelpFormatter)
         settings["allow_abbrev"] = False
         super().__init__(**settings)
+        self.register("action", None, StoreOnce)
 
     def error(self, message: str) -> NoReturn:
         print_message(f"{self.prog}: error: {escape_line(message)}\nSee '{self.prog} --help'.")

@@ -18,7 +18,21 @@ _READER_OPTIONS = (
 _NAMED_IN_MESSAGES = (*_READER_OPTIONS, "time", "confidence")
 _OPTION_IN_MESSAGE = re.compile(rf"(?:[Tt]he option )?`({'|'.join(_NAMED_IN_MESSAGES)})`")
 _LIMIT_IN_MESSAGE = re.compile(r"(?<=[a-z] )(?:min_precision|max_alert_rate)(?=[ .,])")
+_SINGLE_VALUED = (
+    *("target", "group", "time", "weight", "amount", "sheet", "dialect", "to", "methods"),
+    *("max_fpr", "min_tpr", "min_precision", "max_alert_rate", "max_alerts_per_day"),
+)
 _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
+
+
+class StoreOnce(argparse.Action):
+    """Stores a flag's value, and refuses a second where the user may expect both to count."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: Any = None) -> None:
+        earlier = getattr(namespace, self.dest, None)
+        if self.dest in _SINGLE_VALUED and earlier not in (None, values):
+            raise argparse.ArgumentError(self, f"takes one value, not {earlier!r} and {values!r}")
+        setattr(namespace, self.dest, values)
 
 
 class ByColumn(argparse.Action):
@@ -49,8 +63,7 @@ def add_dialect_option(parser: argparse.ArgumentParser) -> None:
         "--dialect",
         type=_dialect,
         metavar="NAME",
-        help="write SQL for the original table, as this database loads it: "
-        + ", ".join(DIALECT_NAMES),
+        help="the database that the SQL is for: " + ", ".join(DIALECT_NAMES),
     )
 
 
@@ -68,9 +81,15 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
         "--target",
         metavar="COLUMN",
         help="the column to predict, by name or position from 0 (default: the one that the file "
-        "declares, else the last)",
+        "declares, else the last if no other could be the label)",
     )
-    add("--positive", metavar="LABEL", help="the class to detect; all others are negative")
+    add(
+        "--positive",
+        action="append",
+        metavar="LABEL",
+        help="the class to detect, unless the labels are such as 0 and 1; may be repeated, and all "
+        "other classes are negative",
+    )
     add(
         "--group",
         metavar="COLUMN",
@@ -117,6 +136,8 @@ def add_format_options(parser: argparse.ArgumentParser) -> None:
 def table_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Return the table options that were given, as the reader's keyword arguments."""
     values = {name: getattr(arguments, name, None) for name in _READER_OPTIONS}
+    if isinstance(values["positive"], list) and len(values["positive"]) == 1:
+        values["positive"] = values["positive"][0]
     return {name: value for name, value in values.items() if value is not None}
 
 

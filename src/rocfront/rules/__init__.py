@@ -18,11 +18,10 @@ Start with `rule`.
 `reasons`            The conditions that make a rule fire on a row
 `export`             A whole rule as text, SQL or Python, within the parsers' nesting limits
 `rule_sum`           `RuleSum`, the weighted rules and linear terms of a compact ensemble
-`sum_export`         It as text, SQL or Python, with `sum_text` and `sum_sql`
-`rendering`          One condition as text, or as SQL on the model's values
+`sum_export`         It as text, SQL or Python, with `sum_text` and `sql.sums`
+`rendering`          One condition as text
 `sql`                One condition in a database's dialect, on the source columns
 `python`             One condition as Python, and the functions that read its cells
-`conversions`        The warning for SQL without a dialect
 `dialect_names`      The names of the dialects
 `literals`           Floats that read back exactly
 ===================  ======================================================================

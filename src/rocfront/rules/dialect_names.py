@@ -14,6 +14,11 @@ _ALIASES = {
 
 def dialect_name(given: object) -> str:
     """Return the one of `DIALECT_NAMES` that `given` means, in any case, or raise."""
+    if given is None:
+        raise RocfrontError(
+            "SQL needs a dialect, since databases read names, text and dates differently. Give one "
+            f"of {', '.join(DIALECT_NAMES)}."
+        )
     key = "".join(filter(str.isalnum, given.lower())) if isinstance(given, str) else ""
     if (name := _ALIASES.get(key, key)) not in DIALECT_NAMES:
         raise RocfrontError(f"There is no SQL dialect {given!r}. {suggest(given, DIALECT_NAMES)}")

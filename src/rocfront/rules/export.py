@@ -21,12 +21,9 @@ _MAX_LINE_LENGTH = 88
 class Exportable(Protocol):
     """A decision or a score that can be written as text, SQL and Python."""
 
-    @property
-    def conditions(self) -> list[Condition]: ...
-
     def to_text(self, columns: Columns | None = None) -> str: ...
 
-    def to_sql(self, columns: Columns | None = None, dialect: str | None = None) -> str: ...
+    def to_sql(self, columns: Columns | None, dialect: str | None) -> str: ...
 
     def to_python(self, columns: Columns | None = None) -> str: ...
 
@@ -92,16 +89,10 @@ def to_text(start: bool, steps: Sequence[Step], source: Sources) -> str:
     return "\n".join([heading, f"      ({first.text})", *lines])
 
 
-def to_sql(start: bool, steps: Sequence[Step]) -> str:
-    """Return an expression on the model's values, which joins others without further brackets."""
-    syntax = _Syntax(rendering.sql, _SQL_OPERATORS, _SQL_CONSTANTS)
-    return f"({_log_depth_sql(syntax, start, steps).text})"
-
-
-def to_dialect(
-    start: bool, steps: Sequence[Step], source: Sources, name: str, columns: Columns | None
+def to_sql(
+    start: bool, steps: Sequence[Step], source: Sources, name: str | None, columns: Columns | None
 ) -> str:
-    """Return such an expression on the source columns, with a line for each condition."""
+    """Return a bracketed expression on the source columns, with a line for each condition."""
     from rocfront.rules.sql.conditions import predicate
     from rocfront.rules.sql.dialects import DIALECTS
 

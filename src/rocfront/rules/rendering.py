@@ -1,12 +1,11 @@
-"""One condition as text, or as SQL on the model's values. Each comes with its outer operator."""
+"""One condition as text, with its outer operator, and one cell as text."""
 
 import math
 import re
-import sys
 from typing import Any
 
 from rocfront.rules.conditions import Condition
-from rocfront.rules.literals import FLOAT64_EXACT_INTEGERS, shortest_literal, sql_float, without_nul
+from rocfront.rules.literals import shortest_literal
 from rocfront.tables.parsing.categories import UNSEEN
 from rocfront.tables.schema.source_column import SourceColumn
 
@@ -59,31 +58,6 @@ def cell_text(value: float, typical: float, source: SourceColumn) -> str:
     return f"{_quoted_if_ambiguous(source.name)} {fact}{usual}"
 
 
-def sql(condition: Condition) -> tuple[str, str | None]:
-    """Return the condition as SQL that is never NULL."""
-    name = sql_name(condition.column)
-    null_check = f"{name} IS NULL" if condition.missing else f"{name} IS NOT NULL"
-    if (present := _constant_result(condition)) is not None:
-        return f"1 = {int(present)}" if present == condition.missing else null_check, COMPARISON
-    if (threshold := condition.threshold) is None:
-        values = ", ".join(map(_sql_value, condition.categories))
-        test = f"{name} {'NOT ' * condition.negated}IN ({values})"
-    else:
-        if abs(threshold) >= FLOAT64_EXACT_INTEGERS:
-            # The model compares floats, and SQL would compare a large integer exactly.
-            name = f"CAST({name} AS DOUBLE PRECISION)"
-        if threshold == math.inf:
-            test = f"{name} {'<=' if condition.negated else '>'} {sql_float(sys.float_info.max)}"
-        else:
-            test = f"{name} {'<' if condition.negated else '>='} {sql_float(threshold)}"
-    return f"({test} {'OR' if condition.missing else 'AND'} {null_check})", None
-
-
-def sql_name(column: Any) -> str:
-    """Return a column's name in the quotes of standard SQL."""
-    return _sql_quoted(str(column), '"')
-
-
 def _constant_result(condition: Condition) -> bool | None:
     """Return the condition's result if it is the same on all non-missing values, else None."""
     if condition.threshold == -math.inf:
@@ -122,13 +96,3 @@ def _quoted_if_ambiguous(word: str, *, value: bool = False) -> str:
     """Quote a name or a category if a reader could take it for part of the rule, or a number."""
     unambiguous = _UNQUOTED.fullmatch(word) and _KEYWORDS.isdisjoint(word.split())
     return word if unambiguous and not (value and re.fullmatch(r"[\d.-]+", word)) else repr(word)
-
-
-def _sql_quoted(word: str, quote: str) -> str:
-    return quote + without_nul(word).replace(quote, 2 * quote) + quote
-
-
-def _sql_value(value: Any) -> str:
-    if isinstance(value, str):
-        return _sql_quoted(value, "'")
-    return str(value).upper() if isinstance(value, int) else sql_float(value)

@@ -47,14 +47,9 @@ class Rule:
         """Return the rule for a person to read, in the units of `columns`."""
         return export.to_text(self.start, self.steps, self._sources(columns))
 
-    def to_sql(self, columns: Columns | None = None, dialect: str | None = None) -> str:
-        """Return one Boolean SQL expression, which is never NULL.
-
-        It tests the source `columns` in a `dialect`, or without one the model's values.
-        """
-        if dialect is None:
-            return export.to_sql(self.start, self.steps)
-        return export.to_dialect(self.start, self.steps, self._sources(columns), dialect, columns)
+    def to_sql(self, columns: Columns | None, dialect: str | None) -> str:
+        """Return one Boolean SQL expression on the source `columns`, which is never NULL."""
+        return export.to_sql(self.start, self.steps, self._sources(columns), dialect, columns)
 
     def to_python(self, columns: Columns | None = None) -> str:
         """Return source that defines ``predict(row)``, for cells as `columns` describes them."""

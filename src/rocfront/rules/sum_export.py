@@ -13,7 +13,6 @@ from rocfront.rules.rule_sum import (
     named,
     rules_of,
 )
-from rocfront.rules.sum_sql import SumWriter
 from rocfront.rules.sum_text import SumWording, weight_text
 from rocfront.tables.schema.columns import Columns
 
@@ -50,12 +49,9 @@ class SumExport:
 
     def to_sql(self, columns: Columns | None = None, dialect: str | None = None) -> str:
         """Return one expression, which is never NULL."""
-        if dialect is None:
-            writer = SumWriter(self.columns)
-        else:
-            from rocfront.rules.sql.sums import dialect_writer
+        from rocfront.rules.sql.sums import dialect_writer
 
-            writer = dialect_writer(self.columns, dialect)
+        writer = dialect_writer(self.columns, dialect)
         if self.threshold is None:
             return f"({writer.to_double(writer.points(self.rules))} / {POINTS_PER_UNIT})"
         if math.isinf(self.threshold):

@@ -51,7 +51,7 @@ class OwnData(Section):
     sha256: str | None = None
     openml: Count | None = None
     target: StrictInt | str | None = None
-    positive: StrictBool | str | None = None
+    positive: StrictBool | str | list[StrictBool | str] | None = None
     group: StrictInt | str | None = None
     name: str | None = None
     title: Annotated[str, Field(min_length=1)] | None = None

@@ -40,6 +40,8 @@ class RawTable:
         The delimiter, if the file is delimited text.
     target : str or None
         The target column, if the format declares one.
+    outputs : tuple of str
+        All the columns that a KEEL file declares as targets.
     unnamed_columns : set of str
         The generated names of the columns whose header cell is blank.
     subheaders : tuple of tuple of str
@@ -84,6 +86,7 @@ class RawTable:
     has_header: bool = True
     separator: str | None = None
     target: str | None = None
+    outputs: tuple[str, ...] = ()
     unnamed_columns: set[str] = field(default_factory=set)
     subheaders: tuple[tuple[str, ...], ...] = ()
     single_quoted: set[str] = field(default_factory=set)

@@ -23,8 +23,8 @@ from rocfront.tables.schema import frame_attrs
 from rocfront.tables.schema.file_layout import FileLayout
 from rocfront.tables.schema.inference import infer_features
 from rocfront.tables.schema.single_quotes import with_single_quotes
-from rocfront.tables.schema.target import read_groups, read_target
-from rocfront.tables.schema.value_labels import apply_value_labels, resolve_positive, with_codes
+from rocfront.tables.schema.target import default_target, read_groups, read_target
+from rocfront.tables.schema.value_labels import apply_value_labels, with_codes
 
 
 def read_table(
@@ -51,7 +51,7 @@ def read_table(
     The file may be CSV, TSV, whitespace-separated, Excel (xlsx, xls), Parquet, SPSS (sav, zsav,
     por), Stata, SAS (sas7bdat, xpt), ARFF, KEEL or LIBSVM, gzipped or not. The format is detected
     from the content, not from the name. Options left at None are detected too. Where a file is
-    ambiguous, an error or a warning names the option to set.
+    ambiguous, an error names the option to set.
 
     Parameters
     ----------
@@ -59,11 +59,12 @@ def read_table(
         The file to read.
     target : str or int, optional
         The column of labels: a name, or a position from 0, negative from the end. By default the
-        column that the format declares, or else the last.
-    positive : str, number or bool, optional
-        The positive label. Case and number formatting are ignored. By default 1, yes, true or
-        positive, or else the minority class. It is required with more than two classes, which are
-        then binarised one-vs-rest. A column with value labels takes the label or its code.
+        column that the format declares, or else the last, unless a header has another column that
+        could be the label.
+    positive : str, number, bool or list of these, optional
+        The label or labels to detect. All others are negative. Case and number formatting are
+        ignored. It is required unless the labels are a pair such as 0 and 1, or no and yes. A
+        column with value labels takes the label or its code.
     drop : sequence of str or int, default=()
         Columns to leave out, by name or position.
     keep : sequence of str or int, default=()
@@ -96,7 +97,7 @@ def read_table(
         Whether dates have the day before the month, so that 01/02/2024 is in February.
     century : int, optional
         The first of the hundred years that a two-digit year stands for. With 1930, ``29`` is 2029
-        and ``30`` is 1930. By default 1969.
+        and ``30`` is 1930. By default, no year of the file lies in the future.
 
     Returns
     -------
@@ -119,8 +120,8 @@ def read_table(
     Warns
     -----
     UserWarning
-        If the positive class or the decimal mark was guessed, columns or rows were dropped, rows
-        are duplicated, or one column predicts the label perfectly (target leakage).
+        If columns or rows were dropped, rows are duplicated, or one column predicts the label
+        perfectly (target leakage).
 
     See Also
     --------
@@ -185,6 +186,7 @@ def read_dataset(
     *,
     roles: Roles | None = None,
     for_user: bool = False,
+    either_class: bool = False,
     **options: Any,
 ) -> Dataset:
     """Read a training file as `read_table` does, but return its messages instead of warning.
@@ -199,6 +201,9 @@ def read_dataset(
         The other columns that have a role.
     for_user : bool, default=False
         Whether the user gets the converted features, and so may save them for prediction.
+    either_class : bool, default=False
+        Whether the caller's result is right whichever class is positive. The rarer class then
+        stands in for an unknown one, and the description's ``positive_known`` is false.
     **options
         The keyword-only arguments of `read_table`.
 
@@ -215,19 +220,24 @@ def read_dataset(
                 f"The file has one column only, {quote_values(raw.names)}. It needs a target and "
                 "at least one feature. If it has more, set the option `separator`."
             )
-        target_index = _target_index(raw, target)
+        roles = roles or Roles()
         group_index = None if group is None else raw.column_index(group, "the group")
+        reserved = non_features(raw, roles) | (set() if group_index is None else {group_index})
+        if target is None and raw.target is None:
+            dropped = raw.option_indices(read_options, "drop")
+            target_index = default_target(raw, positive, reserved | dropped, read_options)
+        else:
+            target_index = raw.column_index(raw.target if target is None else target, "the target")
         if group_index == target_index:
             raise RocfrontError(
                 f"{raw.names[target_index]!r} is both target and group. Name another group."
             )
         apply_value_labels(raw, target_index, read_options)
-        positive = resolve_positive(raw, target_index, positive)
-        binary_target = read_target(raw, target_index, positive, read_options)
+        binary_target = read_target(
+            raw, target_index, positive, read_options, either_class=either_class
+        )
         groups = None if group_index is None else read_groups(raw, group_index, read_options)
-        roles = roles or Roles()
-        reserved = {target_index} if group_index is None else {target_index, group_index}
-        features = infer_features(raw, reserved | non_features(raw, roles), read_options)
+        features = infer_features(raw, reserved | {target_index}, read_options)
         role_columns = read_roles(
             raw, roles, read_options, features, raw.names[target_index], binary_target.y
         )
@@ -244,6 +254,7 @@ def read_dataset(
         "rows": len(binary_target.y),
         "target": raw.names[target_index],
         "positive": binary_target.positive,
+        "positive_known": binary_target.is_known,
         "negative": binary_target.negative,
         "positives": int(binary_target.y.sum()),
         "columns": [
@@ -273,6 +284,7 @@ def read_dataset(
         read_options.encoding,
         raw.subheaders,
         binary_target.positive,
+        tuple(binary_target.positives) if len(binary_target.positives) > 1 else (),
     )
     frame_attrs.attach(X, sources, layout, for_user)
     group_names = None
@@ -285,13 +297,3 @@ def read_raw(path: str | os.PathLike[str], target: str, **options: Any) -> RawTa
     """Read a training file without parsing its cells."""
     with errors_with_path(path):
         return read_raw_table(path, ReadOptions.check(options), LayoutHints(target))
-
-
-def _target_index(raw: RawTable, target: str | int | None) -> int:
-    """Return the index of the target: as given, as the format declares, or the last column."""
-    if target is not None or raw.target is not None:
-        return raw.column_index(raw.target if target is None else target, "the target")
-    usable = [j for j, name in enumerate(raw.names) if name not in raw.excluded]
-    j = usable[-1] if usable else len(raw.names) - 1
-    raw.notes.append(f"The target is the last column, {raw.names[j]!r}.")
-    return j

@@ -38,7 +38,7 @@ DECLARED = "@relation r\n@attribute x real\n@attribute y {a,b}\n@data\n1,a\n"
 def test_malformed_rows(tmp_path, content, message):
     (tmp_path / "a").write_text(content)
     with pytest.raises(RocfrontError, match=message):
-        read_dataset(tmp_path / "a")
+        read_dataset(tmp_path / "a", positive="a")
 
 
 def arff(attribute, *cells):
@@ -63,13 +63,19 @@ def arff(attribute, *cells):
 )
 def test_arff_dates_are_read_as_declared(save, declared, layout):
     cells = [datetime(year, 1, 5, 18).strftime(layout) for year in (2024, 2011)]
-    X = read_dataset(save(arff(f"date {declared}", *(f"'{cell}'" for cell in cells)))).X
+    X = read_dataset(
+        save(arff(f"date {declared}", *(f"'{cell}'" for cell in cells))), positive="a"
+    ).X
     moments = [datetime.strptime(cell, layout) for cell in cells]
     assert X["x"].tolist() == [(m - datetime(1970, 1, 1)) / timedelta(days=1) for m in moments]
 
 
 def test_an_arff_string_of_digits_is_text(save):
-    assert read_dataset(save(arff("string", 7, 12, "07"))).X["x"].tolist() == ["7", "12", "07"]
+    assert read_dataset(save(arff("string", 7, 12, "07")), positive="a").X["x"].tolist() == [
+        "7",
+        "12",
+        "07",
+    ]
 
 
 @pytest.mark.parametrize("values", ["{no yes}", "{ 'no'\t'yes' }", "{no, yes} % {0, 1}"])
@@ -80,5 +86,7 @@ def test_the_first_nominal_value_is_the_default_of_sparse_rows(save, values):
 
 
 def test_a_value_that_arff_does_not_declare_is_reported(save):
-    warnings = read_dataset(save(arff("{u,v}", "u", "v", "w"))).description["warnings"]
+    warnings = read_dataset(save(arff("{u,v}", "u", "v", "w")), positive="a").description[
+        "warnings"
+    ]
     assert any("'w', which its @attribute line does not list" in text for text in warnings)

@@ -62,11 +62,13 @@ def test_options_take_a_label_or_its_code(tmp_path, in_process):
     for positive in (1, "1", "alive"):
         assert read_dataset(path, positive=positive).description["positive"] == "Alive"
     for marker in ("3", "East"):
-        assert list(read_dataset(path, missing=[marker]).X["region"].cat.categories) == [
+        assert list(
+            read_dataset(path, positive="Dead", missing=[marker]).X["region"].cat.categories
+        ) == [
             "North",
             "South",
         ]
-    X = read_dataset(path, keep=["grade"], categorical=["pain"]).X
+    X = read_dataset(path, positive="Dead", keep=["grade"], categorical=["pain"]).X
     assert X["grade"][:3].tolist() == [1, 1, 3]
     assert X["pain"][:2].tolist() == ["None", "2"]
 
@@ -78,7 +80,7 @@ def test_a_code_that_the_file_does_not_declare_as_missing_is_reported(tmp_path, 
 
 @pytest.mark.parametrize("form", ["floats", "integers", "labels", "parquet"])
 def test_a_table_of_codes_or_labels_gives_the_features_of_training(tmp_path, in_process, form):
-    data, path = read_dataset(survey(tmp_path / "a")), tmp_path / "b"
+    data, path = read_dataset(survey(tmp_path / "a"), positive="Dead"), tmp_path / "b"
     table = CODES.astype(dict.fromkeys(LABELS, int)) if form == "integers" else CODES
     if form == "labels":
         table = table.assign(
@@ -173,6 +175,6 @@ def test_one_study_in_four_formats(in_process):
         pytest.skip("ROCFRONT_TEST_DATA has no files of statistical packages")
     expected = pd.read_stata(folder / "lowbwt.dta")
     for suffix in ("sav", "dta", "sas7bdat", "xls"):
-        data = read_dataset(folder / f"lowbwt.{suffix}", target="low")
+        data = read_dataset(folder / f"lowbwt.{suffix}", target="low", either_class=True)
         assert data.X.to_dict("list") == expected.drop(columns=["id", "low"]).to_dict("list")
         assert data.y.tolist() == (expected["low"] == "bwt<=2500g").tolist()

@@ -23,4 +23,4 @@ from rocfront.tables.reader import read_dataset
     ],
 )
 def test_column_names(save, content, names):
-    assert list(read_dataset(save(content)).X) == names
+    assert list(read_dataset(save(content), -1, either_class=True).X) == names

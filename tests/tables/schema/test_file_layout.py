@@ -48,7 +48,7 @@ def test_a_file_that_does_not_match_the_schema_is_rejected(save, content, messag
 
 
 def test_columns_are_matched_by_position_without_a_header(save):
-    training = read_dataset(save("M,1.5,7\nB,2.5,3\nM,0.5,4\n", "train.csv"), 0)
+    training = read_dataset(save("M,1.5,7\nB,2.5,3\nM,0.5,4\n", "train.csv"), 0, "B")
     for content in ("5,6\n", "M,5,6\n", ",5,6\n"):
         assert reread(save(content), training).to_numpy().tolist() == [[5, 6]]
     with pytest.raises(RocfrontError, match="held the target"):

@@ -9,7 +9,6 @@ import numpy as np
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.assessment.monitoring.promise import saved_hours, saved_roles
-from rocfront.base.encoding import Encoding
 from rocfront.base.operating_point import OperatingPoint, point_internals
 from rocfront.base.predictor import Predictor
 from rocfront.base.sample import checked_sample
@@ -19,14 +18,13 @@ from rocfront.roc.counts import Sample
 from rocfront.tables.cells import as_text, caseless_key
 from rocfront.tables.formats.files import errors_with_path
 from rocfront.tables.options import ReadOptions
-from rocfront.tables.parsing.categories import canonical_label
 from rocfront.tables.quoting import quote_values
 from rocfront.tables.raw_table import RawTable
 from rocfront.tables.roles import RoleColumns, Roles, read_roles
 from rocfront.tables.schema.columns import Columns
 from rocfront.tables.schema.file_layout import match_names
 from rocfront.tables.schema.target import read_groups, read_known_target
-from rocfront.tables.schema.value_labels import apply_value_labels, resolve_positive
+from rocfront.tables.schema.value_labels import apply_value_labels
 
 _WITHOUT = {
     "target": "only its alerts and its drift are checked",
@@ -115,7 +113,10 @@ def read_new_rows(
         )
         apply_value_labels(raw, -1 if target is None else target, read_options)
         if target is not None:
-            labelled, y = _labels(raw, target, model.encoding, positive, read_options)
+            classes = model.encoding.decode_labels(np.array([False, True])).tolist()
+            labelled, y = read_known_target(
+                raw, target, classes, columns.layout, positive, read_options
+            )
         groups = None
         if group is not None:
             read_groups(raw, group, read_options)
@@ -199,30 +200,3 @@ def _encoded(
             if np.ma.is_masked(values):
                 invalid.add(j)
     return np.concatenate(blocks), frozenset(absent), frozenset(invalid)
-
-
-def _labels(
-    raw: RawTable, j: int, encoding: Encoding, given: str | None, options: ReadOptions
-) -> tuple[Booleans, Booleans]:
-    """Return which rows are labelled, and which are positive for the model."""
-    negative, positive = map(str, encoding.decode_labels(np.array([False, True])).tolist())
-    layout, flipped = encoding.columns.layout, False
-    if layout and layout.positive and {negative, positive} == {"False", "True"}:
-        # The model was fitted on the Booleans that `read_table` made of the file's labels.
-        flipped = positive == "False" and canonical_label(layout.positive) != "false"
-        positive = layout.positive
-    classes = {canonical_label(label): label for label in (layout.labels if layout else ())}
-    if given is not None:
-        given = str(resolve_positive(raw, j, given))
-        cells = as_text(raw.columns[j]).unique().drop_null().to_pylist()
-        if canonical_label(given) not in {*classes, *map(canonical_label, (positive, *cells))}:
-            raise RocfrontError(
-                f"The target {raw.names[j]!r} has no label {given!r} for `positive`. It has "
-                f"{quote_values(cells)}."
-            )
-        return read_known_target(raw, j, given, [], options, against_rest=True)
-    negatives = list(classes.values()) if classes.pop(canonical_label(positive), None) else []
-    labelled, y = read_known_target(
-        raw, j, positive, negatives or [negative], options, against_rest=len(negatives) > 1
-    )
-    return labelled, labelled & ~y if flipped else y

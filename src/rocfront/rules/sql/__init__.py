@@ -4,7 +4,7 @@ A loader may leave a column as text or give it a native type, and the SQL is rig
 it reads the cell as text, in the notations that training had and in those that databases print. A
 cell without a digit is a missing quantity, and one that cannot be read stops the query.
 
-Start with `conditions`. Only this package imports sqlglot, and only when a dialect is asked for.
+Start with `conditions`. Only this package imports sqlglot, and only when SQL is asked for.
 
 =============  ==============================================================================
 `conditions`   One condition, as a predicate that is never NULL

@@ -68,9 +68,8 @@ def read_arff(text: str) -> RawTable:
         _declare_date(raw, raw.names[j], layouts.get(j))
     for j, values in domains.items():
         _check_domain(raw, j, values)
-    if len(outputs := roles.get("@output", [])) > 1:
-        raw.warnings.append(f"The file declares several outputs: {quote_values(outputs)}.")
-    raw.target = outputs[-1] if outputs else None
+    raw.outputs = tuple(roles.get("@output", ()))
+    raw.target = raw.outputs[0] if len(raw.outputs) == 1 else None
     if "@input" in roles:
         inputs = {raw.column_index(name, "@inputs") for name in roles["@input"] if name}
         others = (name for j, name in enumerate(raw.names) if j not in inputs)

@@ -18,6 +18,10 @@ _WHOLE = re.compile(r"([+-]?\d{1,30})([.,]0)?", re.ASCII)
 _TRUTH_VALUES = (("true", "false"), ("yes", "no"), ("t", "f"), ("y", "n"), ("1", "0"))
 _Key = TypeVar("_Key")
 
+POSITIVE_LABELS = frozenset({"1", "yes", "y", "true", "t", "positive", "pos", "+"})
+NEGATIVE_LABELS = frozenset({"0", "-1", "no", "n", "false", "f", "negative", "neg", "-"})
+"""The labels that name their class by convention, as `canonical_label` spells them."""
+
 UNSEEN = -1
 """The code of a category that the training rows did not have."""
 
@@ -88,6 +92,14 @@ def canonical_label(value: str) -> str:
     if _NUMBER.fullmatch(caseless):
         return f"{Decimal(caseless.replace(',', '.')).normalize() + 0:f}"
     return caseless
+
+
+def is_conventional_pair(negative: object, positive: object) -> bool:
+    """Return whether two labels are such as 0 and 1, or no and yes, in this order."""
+    return (
+        canonical_label(str(negative)) in NEGATIVE_LABELS
+        and canonical_label(str(positive)) in POSITIVE_LABELS
+    )
 
 
 def as_number(text: str) -> float | None:

@@ -32,6 +32,8 @@ class FileLayout:
         The non-blank cells of the header's further rows, such as units. None in format 1.
     positive : str or None
         The class that was read as positive. None in format 1.
+    positives : tuple of str
+        The classes that make up `positive`, if there are several.
     """
 
     names: tuple[str, ...]
@@ -43,6 +45,7 @@ class FileLayout:
     encoding: str | None = None
     subheaders: tuple[tuple[str, ...], ...] | None = None
     positive: str | None = None
+    positives: tuple[str, ...] = ()
 
     def order_of(self, width: int, features: Sequence[str]) -> Sequence[str] | None:
         """Return the names of `width` unnamed columns: all, all but the target, or the features."""
@@ -53,22 +56,36 @@ class FileLayout:
         """Return plain data that is strict JSON."""
         subheaders = None if self.subheaders is None else list(map(list, self.subheaders))
         lists = {"names": list(self.names), "labels": list(self.labels), "subheaders": subheaders}
-        return vars(self) | lists
+        saved = vars(self) | lists | {"positives": list(self.positives)}
+        if not self.positives:
+            del saved["positives"]
+        return saved
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         """Rebuild what `to_dict` returned. Other keys are ignored."""
         names, labels = tuple(saved["names"]), tuple(saved["labels"])
         target, group, separator = saved["target"], saved["group"], saved["separator"]
-        encoding = saved.get("encoding")
-        texts = (*names, *labels, target, group or "", separator or "", encoding or "")
+        encoding, positives = saved.get("encoding"), tuple(saved.get("positives", ()))
+        texts = (*names, *labels, *positives, target, group or "", separator or "", encoding or "")
         if not all(isinstance(text, str) for text in texts):
             raise RocfrontError("Its record of the training file is not text.")
         rows = saved.get("subheaders")
         subheaders = None if rows is None else tuple(tuple(map(str, row)) for row in rows)
         named, positive = bool(saved["named"]), saved.get("positive")
         positive = positive if isinstance(positive, str) else None
-        return cls(names, named, target, labels, group, separator, encoding, subheaders, positive)
+        return cls(
+            names,
+            named,
+            target,
+            labels,
+            group,
+            separator,
+            encoding,
+            subheaders,
+            positive,
+            positives,
+        )
 
 
 def match_names(

@@ -1,50 +1,126 @@
-"""Binarising the target column, and encoding the group column."""
+"""Finding the target column, binarising it, and encoding the group column."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import permutations
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rocfront.errors import RocfrontError, counted, suggest
-from rocfront.tables.cells import Cells, Mask, as_text, factorize
+from rocfront.tables.cells import Cells, Mask, as_text, caseless_key, factorize
 from rocfront.tables.options import ReadOptions
-from rocfront.tables.parsing.categories import canonical_label
+from rocfront.tables.parsing.categories import (
+    NEGATIVE_LABELS,
+    POSITIVE_LABELS,
+    as_number,
+    canonical_label,
+    is_conventional_pair,
+)
 from rocfront.tables.parsing.missing import ARFF_MARKERS, mask_missing, text_markers
 from rocfront.tables.quoting import quote_value, quote_values
 from rocfront.tables.raw_table import RawTable, raise_cell_error
+from rocfront.tables.schema.file_layout import FileLayout
+from rocfront.tables.schema.value_labels import resolve_positive
 
-_POSITIVE_LABELS = {"1", "yes", "y", "true", "t", "positive", "pos", "+"}
-_NEGATIVE_LABELS = {"0", "-1", "no", "n", "false", "f", "negative", "neg", "-"}
+_TARGET_NAMES = {"y", "class", "label", "target", "outcome"}
+_CODE = re.compile(r"0\d.*|\d+\.\d*[1-9]\d*")
+_MAX_CLASSES, _MIN_ROWS_PER_CLASS = 100, 3
 
 
 @dataclass(frozen=True)
 class BinaryTarget:
-    """The target column, binarised one-vs-rest.
+    """The target column, with the positive classes set against the rest.
 
     Attributes
     ----------
     y : ndarray of bool
         True for the positive class.
-    positive, negative : str
-        The names of the two classes. With more than two, `negative` is "not " and the positive one.
+    positives : list of str
+        The names of the classes that count as positive.
     classes : list of str
         The names of all classes in the file, in order of appearance.
+    is_known : bool
+        Whether the user or a convention chose the positive class.
     """
 
     y: Mask
-    positive: str
-    negative: str
+    positives: list[str]
     classes: list[str]
+    is_known: bool
+
+    @property
+    def positive(self) -> str:
+        """The label that a model predicts for a positive row."""
+        return " or ".join(self.positives)
+
+    @property
+    def negative(self) -> str:
+        """The label that it predicts for any other."""
+        others = [name for name in self.classes if name not in self.positives]
+        if len(others) == 1:
+            return others[0]
+        return f"not {self.positive}" if len(self.positives) == 1 else f"not ({self.positive})"
 
 
-def read_target(raw: RawTable, j: int, positive: object, options: ReadOptions) -> BinaryTarget:
-    """Binarise column `j`, and drop the unlabelled rows from `raw`."""
+def default_target(
+    raw: RawTable, positive: object, reserved: Collection[int], options: ReadOptions
+) -> int:
+    """Return the index of the last column, unless a header leaves room for another target.
+
+    The `reserved` columns are dropped or have another role.
+    """
+    if raw.outputs:
+        raise RocfrontError(
+            f"The file declares the outputs {quote_values(raw.outputs)}. Name one as `target`."
+        )
+    usable = [j for j, name in enumerate(raw.names) if name not in raw.excluded]
+    *others, last = usable or [len(raw.names) - 1]
+    others = [j for j in others if j not in reserved] if raw.has_header else []
+    if caseless_key(raw.names[last]) in _TARGET_NAMES:
+        others = [j for j in others if caseless_key(raw.names[j]) in _TARGET_NAMES]
+    rivals = [raw.names[j] for j in others if _may_be_target(raw, j, positive, options)]
+    if rivals:
+        raise RocfrontError(
+            f"The label could be in {quote_values(rivals)}, or in the last column, "
+            f"{raw.names[last]!r}. Name its column as `target`."
+        )
+    raw.notes.append(f"The target is the last column, {raw.names[last]!r}.")
+    return last
+
+
+def _may_be_target(raw: RawTable, j: int, positive: object, options: ReadOptions) -> bool:
+    """Return whether a column has two classes that recur, or has the words given as `positive`."""
+    if len(pc.unique(as_text(raw.columns[j][: 10 * _MAX_CLASSES]))) > _MAX_CLASSES:
+        return False
+    codes, spellings = _spellings(raw, j, [], options)
+    classes, keys = pd.factorize(np.array([*map(canonical_label, spellings.to_pylist())], object))
+    counts = np.bincount(classes[codes[codes >= 0]])
+    is_binary = len(counts) == 2 and bool(counts.min() >= _MIN_ROWS_PER_CLASS)
+    wanted = [str(label) for label in _listed(positive)]
+    if wanted and raw.names[j] not in raw.value_labels:
+        if any(_position(keys.tolist(), canonical_label(label)) is None for label in wanted):
+            return False
+        return is_binary or len(wanted) > 1 or as_number(wanted[0]) is None
+    return is_binary
+
+
+def read_target(
+    raw: RawTable, j: int, positive: object, options: ReadOptions, *, either_class: bool = False
+) -> BinaryTarget:
+    """Binarise column `j`, and drop the unlabelled rows from `raw`.
+
+    `positive` is None, a label or several. With `either_class`, the caller's result is right for
+    both choices of the positive class, so that the rarer one may stand in for an unknown one.
+    """
     name = raw.names[j]
-    spelling_codes, uniques = _spellings(raw, j, [positive], options)
+    resolved = (resolve_positive(raw, j, label) for label in _listed(positive) or [None])
+    given = [label for label in resolved if label is not None]
+    spelling_codes, uniques = _spellings(raw, j, given, options)
     if not len(uniques):
         raise RocfrontError(f"The target {name!r} is empty. Name another column as `target`.")
     if (unlabelled := spelling_codes < 0).any():
@@ -55,10 +131,11 @@ def read_target(raw: RawTable, j: int, positive: object, options: ReadOptions) -
         raw.filter_rows(~unlabelled)
         spelling_codes = spelling_codes[~unlabelled]
     spellings = uniques.to_pylist()
-    class_of_spelling, keys = pd.factorize(
-        np.array([canonical_label(_unquote(label)) for label in spellings], dtype=object)
+    key_of = _key_function(spellings)
+    class_of_spelling, unique_keys = pd.factorize(
+        np.array([key_of(_unquote(label)) for label in spellings], dtype=object)
     )
-    codes = class_of_spelling[spelling_codes]
+    keys, codes = unique_keys.tolist(), class_of_spelling[spelling_codes]
     counts = np.bincount(codes)
     most_frequent = {
         class_of_spelling[i]: spellings[i]
@@ -70,67 +147,118 @@ def read_target(raw: RawTable, j: int, positive: object, options: ReadOptions) -
             f"The target {name!r} has one class only, {quote_value(classes[0])}. Give rows of both "
             "classes, or name another column as `target`."
         )
-    if positive is None:
-        positive_index = _default_positive(raw, name, keys.tolist(), classes, counts)
+    if given:
+        chosen = [_find_positive(name, keys, classes, key_of, label) for label in given]
+        chosen, is_known = list(dict.fromkeys(chosen)), True
+        _check_rest(name, keys, classes, chosen)
     else:
-        positive_index = _find_positive(name, keys.tolist(), classes, positive)
-    others = classes[:positive_index] + classes[positive_index + 1 :]
+        index, is_known = _default_positive(raw, name, classes, counts, either_class)
+        chosen = [index]
+    target = BinaryTarget(np.isin(codes, chosen), [classes[i] for i in chosen], classes, is_known)
+    others = [i for i in range(len(classes)) if i not in chosen]
     if len(others) > 1:
-        message = (
-            f"{quote_value(classes[positive_index])} stands against the rest: "
-            f"{quote_values(others, 8)}."
-        )
-        if len(singletons := np.flatnonzero(counts == 1)):
+        listed = quote_values([classes[i] for i in others], 8)
+        raw.notes.append(f"{quote_value(target.positive)} stands against the rest: {listed}.")
+        singletons = [i for i in others if counts[i] == 1]
+        if singletons:
             raw.warnings.append(
                 f"The label {quote_value(classes[singletons[0]])} occurs only in "
                 f"{raw.describe_row(np.argmax(codes == singletons[0]))}. Check that it is no "
                 "typing error and that the file is not cut off."
             )
-        synonyms = (
-            keys[positive_index] in _POSITIVE_LABELS
-            and len(_POSITIVE_LABELS.intersection(keys)) > 1
-        )
-        (raw.warnings if synonyms else raw.notes).append(message)
-    negative = others[0] if len(others) == 1 else f"not {classes[positive_index]}"
-    return BinaryTarget(codes == positive_index, classes[positive_index], negative, classes)
+    return target
 
 
 def read_known_target(
     raw: RawTable,
     j: int,
-    positive: str,
-    negatives: Sequence[str],
+    predicted: Sequence[Any],
+    layout: FileLayout | None,
+    positive: object,
     options: ReadOptions,
-    *,
-    against_rest: bool,
 ) -> tuple[Mask, Mask]:
-    """Return which rows have a label in column `j`, and which of them the label `positive`.
+    """Return which rows have a label in column `j`, and which of them are positive for a model.
 
-    The classes are known from training, so the column may lack one. With `against_rest`, a label
-    that is not among `negatives` is negative too, and otherwise it is an error.
+    `predicted` has the model's negative and positive label, and `layout` describes its training
+    file. Since the classes are known, the column may lack one. `positive` names the positive labels
+    of this file, if they are others.
     """
-    codes, spellings = _spellings(raw, j, [positive, *negatives], options)
-    keys = [canonical_label(_unquote(spelling)) for spelling in spellings.to_pylist()]
-    ones, zeros = {canonical_label(positive)}, set(map(canonical_label, negatives))
-    for these, those in permutations((_POSITIVE_LABELS, _NEGATIVE_LABELS)):
+    negative, own = map(str, predicted)
+    flipped = False
+    if layout and layout.positive and {negative, own} == {"False", "True"}:
+        # The model was fitted on the Booleans that `read_table` made of the file's labels.
+        flipped = own == "False" and canonical_label(layout.positive) != "false"
+        own = layout.positive
+    classes, positives = (list(layout.labels) if layout else []), [own]
+    if layout and layout.positives and own == layout.positive:
+        positives = list(layout.positives)
+    given = [str(resolve_positive(raw, j, label)) for label in _listed(positive)]
+    if given:
+        cells = as_text(raw.columns[j]).unique().drop_null().to_pylist()
+        known = set(map(canonical_label, (*classes, *positives, *cells)))
+        for label in given:
+            if canonical_label(label) not in known:
+                raise RocfrontError(
+                    f"The target {raw.names[j]!r} has no label {label!r} for `positive`. It has "
+                    f"{quote_values(cells)}."
+                )
+        return _match_labels(raw, j, given, [], options)
+    key_of = _key_function(classes)
+    ones = set(map(key_of, positives))
+    negatives = [label for label in classes if key_of(label) not in ones]
+    if len(negatives) in (0, len(classes)):
+        negatives = [negative]
+    labelled, y = _match_labels(raw, j, positives, negatives, options)
+    return labelled, labelled & ~y if flipped else y
+
+
+def _match_labels(
+    raw: RawTable, j: int, positives: list[str], negatives: list[str], options: ReadOptions
+) -> tuple[Mask, Mask]:
+    """Return which rows have a label, and which have one of `positives`.
+
+    Beside a single negative class, any other label is an error. Otherwise it is negative too.
+    """
+    labels = [*positives, *negatives]
+    codes, spellings = _spellings(raw, j, labels, options)
+    key_of = _key_function(labels if negatives else spellings.to_pylist())
+    keys = [key_of(_unquote(spelling)) for spelling in spellings.to_pylist()]
+    ones, zeros = set(map(key_of, positives)), set(map(key_of, negatives))
+    for these, those in permutations((POSITIVE_LABELS, NEGATIVE_LABELS)):
         if len(zeros) == 1 and ones <= these and zeros <= those:
             # Another export may write yes and no as true and false. But -1 often means unknown.
             ones, zeros = ones | (these - {"-1"}), zeros | (those - {"-1"})
     is_positive = np.array([*(key in ones for key in keys), False])[codes]
     unknown = np.array([*(key not in ones | zeros for key in keys), False])[codes]
-    if unknown.any() and not against_rest:
+    if unknown.any() and len(negatives) == 1:
         raise_cell_error(
             raw,
             raw.names[j],
             raw.columns[j],
             unknown,
-            f"but the model's labels are {quote_values([positive, *negatives])}. Correct it, list "
+            f"but the model's labels are {quote_values(labels)}. Correct it, list "
             "it in the option `missing`, or name the class to detect as `positive`.",
         )
     if unknown.any() and negatives:
         label = quote_value(spellings[codes[unknown.argmax()]].as_py())
         raw.warnings.append(f"Labels that training lacked, such as {label}, count as negative.")
     return codes >= 0, is_positive
+
+
+def _listed(positive: object) -> list[Any]:
+    if isinstance(positive, list | tuple | np.ndarray):
+        return list(positive)
+    if isinstance(positive, set | frozenset):
+        return sorted(positive, key=str)
+    return [] if positive is None else [positive]
+
+
+def _key_function(labels: Sequence[str]) -> Callable[[str], str]:
+    """Return the function that names a label's class. Among codes, 038.1 and 038.10 differ."""
+    classes = set(map(canonical_label, labels))
+    collide = len(classes) < len(set(map(caseless_key, labels)))
+    are_codes = collide and classes != {"0", "1"} and any(map(_CODE.fullmatch, labels))
+    return caseless_key if are_codes else canonical_label
 
 
 def _spellings(
@@ -159,53 +287,79 @@ def _class_name(canonical: str, most_frequent: str) -> str:
 
 
 def _default_positive(
-    raw: RawTable, name: str, keys: list[str], classes: list[str], counts: NDArray[np.intp]
-) -> int:
-    """Return the index of the conventionally positive class, or else of the minority class."""
-    if len(keys) > 2:
+    raw: RawTable, name: str, classes: list[str], counts: NDArray[np.intp], either_class: bool
+) -> tuple[int, bool]:
+    """Return the index of the positive class, and whether a convention gives it."""
+    if len(classes) > 2:
         by_frequency = [classes[i] for i in np.argsort(-counts, kind="stable")]
         raise RocfrontError(
-            f"The target {name!r} has {len(keys):,} classes: {quote_values(by_frequency, 8)}. Name "
-            "one as `positive` to set it against the rest, or name another column as `target`."
+            f"The target {name!r} has {len(classes):,} classes: {quote_values(by_frequency, 8)}. "
+            "Name those to detect as `positive`, or name another column as `target`."
         )
-    for positive_index in (0, 1):
-        if (
-            keys[positive_index] in _POSITIVE_LABELS
-            and keys[1 - positive_index] in _NEGATIVE_LABELS
-        ):
-            share = counts[positive_index] / counts.sum()
-            # Outlier detectors label the many inliers 1, and the outliers -1.
-            if share > (2 / 3 if "-1" in keys else 0.85):
-                raw.warnings.append(
-                    f"The positive class {quote_value(classes[positive_index])} is {share:.0%} of "
-                    f"the rows. If {quote_value(classes[1 - positive_index])} is the class to "
-                    "detect, set `positive` to it."
-                )
-            return positive_index
-    positive_index = int(np.argmin(counts))
-    reason = "the rarer class" if counts[0] != counts[1] else "the first of two equal classes"
-    raw.warnings.append(
-        f"Took {quote_value(classes[positive_index])}, {reason} in {name!r}, as positive, and "
-        f"{quote_value(classes[1 - positive_index])} as negative. Set `positive` to choose."
+    for index in (0, 1):
+        negative, positive = _unquote(classes[1 - index]), _unquote(classes[index])
+        # Outlier detectors have the opposite convention: the many inliers are 1, and outliers -1.
+        may_be_inliers = negative == "-1" and counts[index] > 2 * counts[1 - index]
+        if is_conventional_pair(negative, positive) and not may_be_inliers:
+            return index, True
+    if not either_class:
+        first, second = (
+            f"{quote_value(label)} ({counted(count, 'row')})"
+            for label, count in zip(classes, counts, strict=True)
+        )
+        raise RocfrontError(
+            f"The target {name!r} has the classes {first} and {second}. Name the one to detect as "
+            "`positive`."
+        )
+    rarer = int(np.argmin(counts))
+    raw.notes.append(
+        f"Without a goal, rates are stated for {quote_value(classes[rarer])}. A goal needs "
+        "`positive`, the class to detect."
     )
-    return positive_index
+    return rarer, False
 
 
-def _find_positive(name: str, keys: list[str], classes: list[str], positive: object) -> int:
-    """Return the index of the class that the user gave as `positive`."""
-    requested = canonical_label(str(positive))
-    if requested in keys:
-        return keys.index(requested)
+def _position(keys: list[str], key: str) -> int | None:
+    """Return the index of the class that has this key, or that it stands for as a Boolean."""
+    if key in keys:
+        return keys.index(key)
     # YAML turns yes and no into Booleans, and a Boolean column may have been saved as 0 and 1.
-    for synonyms in (_POSITIVE_LABELS, _NEGATIVE_LABELS):
-        candidates = [i for i, k in enumerate(keys) if k in synonyms]
-        boolean = requested in ("true", "false") or set(keys) == {"true", "false"}
-        if boolean and requested in synonyms and len(candidates) == 1:
+    is_boolean = key in ("true", "false") or set(keys) == {"true", "false"}
+    for synonyms in (POSITIVE_LABELS, NEGATIVE_LABELS):
+        candidates = [i for i, other in enumerate(keys) if other in synonyms]
+        if is_boolean and key in synonyms and len(candidates) == 1:
             return candidates[0]
-    raise RocfrontError(
-        f"The target {name!r} has no label {quote_value(positive)} for `positive`. "
-        f"{suggest(positive, classes[:1000])}"
-    )
+    return None
+
+
+def _find_positive(
+    name: str, keys: list[str], classes: list[str], key_of: Callable[[str], str], positive: object
+) -> int:
+    """Return the index of a class that the user gave as `positive`."""
+    index = _position(keys, key_of(str(positive)))
+    if index is None:
+        raise RocfrontError(
+            f"The target {name!r} has no label {quote_value(positive)} for `positive`. "
+            f"{suggest(positive, classes[:1000])}"
+        )
+    return index
+
+
+def _check_rest(name: str, keys: list[str], classes: list[str], chosen: list[int]) -> None:
+    """Raise if no class is left to be negative, or if one such as Y is left beside yes."""
+    rest = [i for i in range(len(keys)) if i not in chosen]
+    if not rest:
+        raise RocfrontError(f"`positive` names every class of {name!r}. Leave out the negatives.")
+    if not set(keys) <= POSITIVE_LABELS | NEGATIVE_LABELS:
+        return
+    # Beside 0 and 1, the label -1 is a class of its own.
+    for synonyms in (POSITIVE_LABELS, NEGATIVE_LABELS - {"-1"}):
+        missed = [classes[i] for i in rest if keys[i] in synonyms]
+        if missed and keys[chosen[0]] in synonyms:
+            raise RocfrontError(
+                f"The target {name!r} writes {quote_value(classes[chosen[0]])} also as "
+                f"{quote_values(missed)}. Name each of its spellings as `positive`."
+            )
 
 
 def read_groups(raw: RawTable, j: int, options: ReadOptions) -> NDArray[np.int64]:
