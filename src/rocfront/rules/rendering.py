@@ -6,7 +6,7 @@ from typing import Any
 
 from rocfront.rules.conditions import Condition
 from rocfront.rules.literals import shortest_literal
-from rocfront.tables.parsing.categories import UNSEEN
+from rocfront.tables.parsing.categories import HASH_PREFIX, POOLED, UNSEEN
 from rocfront.tables.schema.source_column import SourceColumn
 
 COMPARISON = "comparison"
@@ -48,13 +48,22 @@ def cell_text(value: float, typical: float, source: SourceColumn) -> str:
             return _threshold_text(float(encoded), source)
         return _category_text(source.to_source(encoded))
 
+    def is_withheld(encoded: float) -> bool:
+        if not source.withheld:
+            return False
+        return encoded == POOLED or str(source.to_source(encoded)).startswith(HASH_PREFIX)
+
     if math.isnan(value):
         fact = "is missing"
+    elif source.kind == "category" and value == UNSEEN:
+        fact = "has a category that training lacked"
+    elif is_withheld(value):
+        fact = "has a rare or personal category"
     elif source.kind == "category":
-        fact = "has a category that training lacked" if value == UNSEEN else f"is {shown(value)}"
+        fact = f"is {shown(value)}"
     else:
         fact = f"= {shown(value)}"
-    usual = "" if math.isnan(typical) else f" (typical: {shown(typical)})"
+    usual = "" if math.isnan(typical) or is_withheld(typical) else f" (typical: {shown(typical)})"
     return f"{_quoted_if_ambiguous(source.name)} {fact}{usual}"
 
 

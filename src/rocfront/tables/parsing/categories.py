@@ -1,7 +1,9 @@
 """Which spellings and native values stand for the same category or label."""
 
+import hashlib
 import math
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -25,6 +27,13 @@ NEGATIVE_LABELS = frozenset({"0", "-1", "no", "n", "false", "f", "negative", "ne
 UNSEEN = -1
 """The code of a category that the training rows did not have."""
 
+POOLED = -2
+"""The code of a training category whose text is withheld. Models treat it like `UNSEEN`."""
+
+HASH_PREFIX = "hashed:"
+# One in so many other texts shares the membership key of a withheld category by chance.
+_KEYS_PER_CATEGORY = 1024
+
 
 @dataclass(frozen=True)
 class CategoryCodes:
@@ -35,6 +44,7 @@ class CategoryCodes:
     missing: tuple[str, ...]
     sentinels: tuple[float, ...]
     case_sensitive: bool
+    withheld: tuple[int, ...] = ()
 
     @cached_property
     def by_spelling(self) -> dict[str, int]:
@@ -56,7 +66,7 @@ class CategoryCodes:
         return _codes_by_number(self.categories, self.variants)
 
     def of_text(self, text: str) -> float:
-        """Return the position, `UNSEEN`, or NaN for a missing value."""
+        """Return the position, `POOLED`, `UNSEEN`, or NaN for a missing value."""
         for spelling in (text, trimmed := clean_text(text)):
             if spelling in self.missing:
                 return math.nan
@@ -68,7 +78,9 @@ class CategoryCodes:
             return float(code)
         number = as_number(trimmed)
         code = None if number is None else self.by_number.get(number)
-        return float(UNSEEN if code is None or isinstance(self.categories[code], str) else code)
+        if code is not None and not isinstance(self.categories[code], str):
+            return float(code)
+        return float(self._of_withheld(trimmed) if self.withheld else UNSEEN)
 
     def of_native(self, value: Any, text: str) -> float | None:
         """Return the same for a value that prints as `text`, or None for a rounded long code."""
@@ -84,6 +96,30 @@ class CategoryCodes:
         if is_rounded and (code is None or not isinstance(self.categories[code], float)):
             return None
         return self.of_text(text) if code is None else float(code)
+
+    def _of_withheld(self, text: str) -> int:
+        key = _digest(text) % (_KEYS_PER_CATEGORY * len(self.withheld))
+        position = bisect_left(self.withheld, key)
+        if key not in self.withheld[position : position + 1]:
+            return UNSEEN
+        return self.by_spelling.get(hashed_name(text), POOLED)
+
+
+def hashed_name(category: Any) -> str:
+    """Return the name under which a model keeps a withheld category apart from the others."""
+    return f"{HASH_PREFIX}{_digest(category) >> 16:012x}"
+
+
+def membership_keys(categories: Sequence[Any]) -> tuple[int, ...]:
+    """Return short sorted hashes, which tell these categories from unseen ones."""
+    modulus = _KEYS_PER_CATEGORY * len(categories)
+    return tuple(sorted(_digest(category) % modulus for category in categories))
+
+
+def _digest(category: Any) -> int:
+    """Hash the form that a category's spellings share. This is part of the saved-model format."""
+    text = canonical_label(clean_text(str(category)))
+    return int.from_bytes(hashlib.sha256(text.encode(errors="surrogatepass")).digest()[:8])
 
 
 def canonical_label(value: str) -> str:

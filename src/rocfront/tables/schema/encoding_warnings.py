@@ -111,6 +111,8 @@ def _code_doubt(source: SourceColumn, cells: Column, values: Floats) -> str | No
         return None
     for number in pd.unique(cells[values >= 0]).tolist():
         code = source.codes.by_number.get(number)
+        if code is None and source.withheld:
+            continue
         if code is None or (number % 1 and isinstance(source.categories[code], str)):
             return (
                 f"has the number {number} where training had text, and a number cannot tell all "

@@ -76,6 +76,8 @@ class SourceColumn:
         Text, or also Booleans and numbers if the training table was in memory.
     variants : tuple of (str, int)
         The other spellings that training had, each with the position of its category.
+    withheld : tuple of int
+        The `membership_keys` of the training categories that are rare or personal.
     ordered : bool
         Whether the categories are in ascending order.
     case_sensitive : bool
@@ -108,6 +110,7 @@ class SourceColumn:
     header: str = ""
     padding: str = ""
     fractions: bool = True
+    withheld: tuple[int, ...] = ()
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -130,7 +133,12 @@ class SourceColumn:
     def codes(self) -> CategoryCodes:
         """Finds the position of a cell's category."""
         return CategoryCodes(
-            self.categories, self.variants, self.missing, self.sentinels, self.case_sensitive
+            self.categories,
+            self.variants,
+            self.missing,
+            self.sentinels,
+            self.case_sensitive,
+            self.withheld,
         )
 
     def parse(self, cells: Cells, *, stored: Floats | None = None, encoded: bool = False) -> Floats:
