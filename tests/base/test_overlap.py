@@ -89,4 +89,3 @@ def test_the_hash_stays_that_of_saved_models():
     X = np.array([[0.1, np.nan], [-0.0, 1e300], [3, -2]])
     saved = TrainingSketch.of(X, np.array([False, True, True])).to_dict()
     assert saved["total"] == "485c9c1b23371451"
-    assert [sketch["gaps"] for sketch in saved["classes"]] == ["2wE=", "swD0Bg=="]

@@ -141,7 +141,7 @@ def test_replacing_a_cell_equals_scoring_the_changed_row(fitted, rows):
 
 def test_threads_all_read_the_permutation_importances(fitted):
     model, rng, expected = replace(fitted[0]), np.random.default_rng(0), []
-    rows = model.members.prototypes
+    rows = model.members.probes
     for j in range(rows.shape[1]):
         permuted = rows.copy()
         permuted[:, j] = rng.permutation(rows[:, j])

@@ -28,7 +28,7 @@ def predict(model, table, tmp_path):
 
 def converted():
     with warnings.catch_warnings(action="ignore"):
-        return rocfront.read_table(LOANS / "new.csv")[0]
+        return rocfront.read_table(LOANS / "new.csv", "y", "late")[0]
 
 
 @pytest.mark.parametrize("name", NAMES)

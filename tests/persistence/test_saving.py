@@ -140,17 +140,3 @@ def test_files_of_format_1_still_load_and_predict(name):
             assert loaded.predict(X).tolist() == expected
         else:
             assert_allclose(getattr(loaded, method)(X), expected, rtol=1e-9)
-
-
-def test_saving_an_ensemble_warns_of_names_and_free_text(path):
-    rows = range(40)
-    X = pd.DataFrame(
-        {
-            "surname": [f"S{i}" for i in rows],
-            "note": [f"called back on day {i}" for i in rows],
-            "product": [f"P{i % 20}" for i in rows],
-        }
-    )
-    ensemble = estimator("ensemble").fit(X, [i % 2 for i in rows])
-    with pytest.warns(UserWarning, match="every value of 'surname', 'note', which"):
-        rocfront.save(ensemble, path)

@@ -18,7 +18,7 @@ Start with `classifier`, then read `model`. Each module below imports only those
 `model`            `FittedModel`, the internal interface, and `fitted_model`, its accessor
 `reasons`          The reasons for an alert, as text in the user's units
 `state`            The parts of the saved state that all models share
-`free_text`        Forgetting the names and free text that no rule tests
+`privacy`          Withholding rare and personal categories from a fit
 `encoding`         From a user's table and labels to a float matrix and Booleans, and back
 `fit_arguments`    From the arguments of ``fit`` to encoded rows and their sample
 `sample`           Validation of weights, groups and amounts

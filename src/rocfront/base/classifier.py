@@ -20,6 +20,7 @@ from rocfront.base.labels import check_positive_known
 from rocfront.base.model import FittedModel, fitted_model
 from rocfront.base.operating_point import OperatingPoint
 from rocfront.base.predictor import decide_table, score_table
+from rocfront.base.privacy import pooled_as_unseen, withhold_categories
 from rocfront.base.profile import profile_of
 from rocfront.base.request import Request
 from rocfront.base.selection import choose
@@ -261,11 +262,16 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
                 delattr(self, stale)
 
     def _fit_encoded(self, training: EncodedTraining) -> None:
+        training = withhold_categories(training, hashes=self._hashes_categories())
         columns, matrix, sample, classes, _ = training
         if getattr(self, "monotonic_cst", None) is not None:
             check_positive_known(self.pos_label, classes, "monotonic_cst")
         encoding = Encoding.of(training, type(self).__name__, profile_of(matrix, sample, columns))
-        self._set_model(self._fit(matrix, sample, encoding))
+        self._set_model(self._fit(pooled_as_unseen(matrix, columns), sample, encoding))
+
+    def _hashes_categories(self) -> bool:
+        """Whether withheld categories may stay apart under hashes, which no export can test."""
+        return False
 
     def _set_model(self, model: FittedModel) -> None:
         """Hold `model`, and derive scikit-learn's fitted attributes from it."""

@@ -2,25 +2,28 @@
 
 Rows may also repeat by nature, so a match alone proves nothing. But new rows are exchangeable with
 the training rows, and so repeat a training row no more readily than those repeat each other.
-Training rows that come back break this symmetry, which exact binomial tests detect. Each class is
-tested by itself, because new rows may have another share of positives.
+Training rows that come back break this symmetry, which exact binomial tests detect.
+
+The sketch does not say which class a hash belongs to, since that would give away the row's label.
+New rows may have another share of positives, so the tests assume the least favourable class.
 """
 
 import base64
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rocfront.arrays import Booleans, Floats
+from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.errors import RocfrontError, check_count
 
 Hashes = NDArray[np.uint64]
 
 _SIGNIFICANCE = 1e-4
-_MAX_KEYS = 4096
+_MAX_KEYS = 8192
 # So a key holds ten bits about its row, and one in a thousand other rows shares a key by chance.
 _BUCKETS_PER_ROW = 1024
 # The tests need to know only whether a row occurs once, twice, or more often.
@@ -57,78 +60,97 @@ class Overlap(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class _ClassSketch:
-    """A bottom-k sketch of one class's training rows.
+class _Sketch:
+    """A bottom-k sketch of the training rows of some classes.
 
     A row's key is its hash modulo `buckets`. `keys` are all those below `limit`, sorted, each up to
-    `_MAX_COPIES` times. They stand for `sampled` of the class's `rows`.
+    `_MAX_COPIES` times. For each class, `rows` has its size, and `singletons` the share of its rows
+    that equal no other.
     """
 
-    rows: int
-    sampled: int
+    rows: list[int]
+    singletons: list[float]
     buckets: int
     limit: int
     deduplicated: bool
     keys: NDArray[np.int64]
 
     @classmethod
-    def of(cls, matrix: Floats, hashes: Hashes, members: Booleans) -> Self:
-        hashes = hashes[members]
+    def of(cls, matrix: Floats, hashes: Hashes, y: Booleans) -> Self:
         distinct = len(np.unique(hashes, return_counts=True)[1])
         buckets = _BUCKETS_PER_ROW * distinct
-        every_key = _keys(hashes, buckets)
-        unique, counts = np.unique(every_key, return_counts=True)
+        unique, index, counts = np.unique(
+            _keys(hashes, buckets), return_inverse=True, return_counts=True
+        )
         keys = np.repeat(unique, np.minimum(counts, _MAX_COPIES))
         # The gaps between keys are saved in 16 bits, which is 64 times their mean.
         fits = np.logical_and.accumulate(np.diff(keys, prepend=0) < 1 << 16)[:_MAX_KEYS].sum()
         limit = int(keys[fits]) if fits < len(keys) else buckets
+        classes = [np.flatnonzero(members) for members in (~y, y)]
         deduplicated = False
-        if distinct == len(hashes):
-            sample = np.flatnonzero(members)[np.argsort(hashes)[:_SAMPLE_ROWS]]
-            deduplicated = _expected_duplicates(matrix, sample) >= _MIN_MISSING_DUPLICATES
-        sampled = int(np.count_nonzero(every_key < limit))
-        return cls(len(hashes), sampled, buckets, limit, deduplicated, keys[keys < limit])
+        if len(np.unique(hashes ^ y, return_counts=True)[1]) == len(hashes):
+            samples = [rows[np.argsort(hashes[rows])[:_SAMPLE_ROWS]] for rows in classes]
+            missing = sum(_expected_duplicates(matrix, sample) for sample in samples)
+            deduplicated = missing >= _MIN_MISSING_DUPLICATES
+        singletons = [float(np.mean(counts[index[rows]] == 1)) for rows in classes]
+        sizes = [len(rows) for rows in classes]
+        return cls(sizes, singletons, buckets, limit, deduplicated, keys[keys < limit])
 
-    def test(self, hashes: Hashes) -> tuple[float, float]:
-        """Return the p-value of all rows being new, and the estimated share that is not."""
-        keys = _keys(hashes, self.buckets)
-        keys = keys[keys < self.limit]
-        if not len(keys) or not len(self.keys):
-            return 1.0, 0.0
+    def p_value(self, by_class: Sequence[Hashes]) -> float:
+        """Return the p-value of all these rows being new."""
         from scipy.special import bdtr, bdtrc, pdtr
 
-        # How often each distinct row occurs in training, and among the others.
-        distinct, index = np.unique(np.append(self.keys, keys), return_inverse=True)
-        old, new = (
-            np.bincount(part, minlength=len(distinct)) for part in np.split(index, [len(self.keys)])
-        )
+        old, new = self._counts(np.concatenate(by_class))
+        if not old.any() or not new.any():
+            return 1.0
         if self.deduplicated:
             # New rows would hit some training rows twice: least often if all are equally likely.
             hits = new[old > 0]
             matched, repeats = int(hits.sum()), int((hits * (hits - 1)).sum()) // 2
-            expected = matched * (matched - 1) / (2 * len(hits))
-            return float(pdtr(repeats, expected)), matched / len(keys)
-        if not (singletons := int(np.count_nonzero(old == 1))):
-            return 1.0, 0.0
-        # A training row comes back once, so its further copies are new too.
-        unmatched = int(np.maximum(new - old, 0)[old <= 1].sum())
-        # Good and Turing: new rows are unmatched as often as training rows are singletons.
-        share = max(0.0, 1 - (unmatched / len(keys)) / (singletons / self.sampled))
-        # Each copy of a row lies among the others with this probability, if those are new.
-        chance = len(hashes) / (len(hashes) + self.rows)
+            return float(pdtr(repeats, matched * (matched - 1) / (2 * len(hits))))
+        if not (old == 1).any():
+            return 1.0
+        # If the rows are new, each copy of a row lies among them with a probability in this range.
+        sizes = np.array([len(hashes) for hashes in by_class])
+        chances = sizes / (sizes + self.rows)
+        evenest = np.clip(0.5, chances.min(), chances.max())
         twice = old + new == 2
         split = np.count_nonzero(twice & (new == 1))
-        too_many_split = bdtrc(split - 1, np.count_nonzero(twice), 2 * chance * (1 - chance))
+        too_many_split = bdtrc(split - 1, np.count_nonzero(twice), 2 * evenest * (1 - evenest))
         # Where most rows repeat anyway, it is the lack of unmatched rows that tells.
-        lone = np.count_nonzero((old == 1) & (new == 0))
-        too_few_unmatched = bdtr(unmatched, unmatched + lone, chance)
-        return min(1.0, 2 * float(min(too_many_split, too_few_unmatched))), share
+        unmatched, lone = _unmatched(old, new), np.count_nonzero((old == 1) & (new == 0))
+        too_few_unmatched = bdtr(unmatched, unmatched + lone, chances.min())
+        return min(1.0, 2 * float(min(too_many_split, too_few_unmatched)))
+
+    def overlaps(self, by_class: Sequence[Hashes]) -> list[Overlap]:
+        """Estimate for each class how far these rows are training rows."""
+        found = []
+        for hashes, rows, singletons in zip(by_class, self.rows, self.singletons, strict=True):
+            old, new = self._counts(hashes)
+            if not new.any() or not (singletons or self.deduplicated):
+                continue
+            if self.deduplicated:
+                share = float(new[old > 0].sum() / new.sum())
+            else:
+                # Good and Turing: new rows are unmatched as often as training rows are singletons.
+                share = 1 - _unmatched(old, new) / int(new.sum()) / singletons
+            if share > 0:
+                found.append(Overlap(share, min(1.0, share * len(hashes) / rows)))
+        return found
+
+    def _counts(self, hashes: Hashes) -> tuple[Counts, Counts]:
+        """Return how often each distinct sampled row occurs in training, and among the others."""
+        keys = _keys(hashes, self.buckets)
+        every_key = np.append(self.keys, keys[keys < self.limit])
+        distinct, index = np.unique(every_key, return_inverse=True)
+        old, new = np.split(index, [len(self.keys)])
+        return np.bincount(old, minlength=len(distinct)), np.bincount(new, minlength=len(distinct))
 
     def to_dict(self) -> dict[str, Any]:
         gaps = np.diff(self.keys, prepend=0).astype("<u2")
         return {
             "rows": self.rows,
-            "sampled": self.sampled,
+            "singletons": self.singletons,
             "buckets": self.buckets,
             "limit": self.limit,
             "deduplicated": self.deduplicated,
@@ -137,13 +159,20 @@ class _ClassSketch:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
-        rows, buckets = (check_count(key, saved[key], 1) for key in ("rows", "buckets"))
-        sampled, limit = (check_count(key, saved[key], 0) for key in ("sampled", "limit"))
+        buckets = check_count("buckets", saved["buckets"], 1)
+        limit = check_count("limit", saved["limit"], 0)
         gaps = np.frombuffer(base64.b64decode(saved["gaps"], validate=True), dtype="<u2")
-        if not len(gaps) <= sampled <= rows:
-            raise RocfrontError("The sketch of its training rows does not add up.")
         keys = np.cumsum(gaps, dtype=np.int64)
-        return cls(rows, sampled, buckets, limit, bool(saved["deduplicated"]), keys)
+        if "sampled" in saved:
+            # Format 2 has a sketch for each class.
+            alone = int((np.unique(keys, return_counts=True)[1] == 1).sum())
+            rows, singletons = [saved["rows"]], [alone / max(saved["sampled"], 1)]
+        else:
+            rows, singletons = saved["rows"], list(map(float, saved["singletons"]))
+        rows = [check_count("rows", count, 1) for count in rows]
+        if len(keys) > sum(rows) or len(rows) != len(singletons):
+            raise RocfrontError("The sketch of its training rows does not add up.")
+        return cls(rows, singletons, buckets, limit, bool(saved["deduplicated"]), keys)
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,45 +183,55 @@ class TrainingSketch:
     ----------
     total : str
         A checksum of all rows and labels that does not depend on their order.
-    classes : tuple
-        The sketches of the negatives and of the positives.
+    sketches : tuple
+        One sketch of both classes. Format 2 has one of the negatives and one of the positives.
     """
 
     total: str
-    classes: tuple[_ClassSketch, ...]
+    sketches: tuple[_Sketch, ...]
 
     @classmethod
     def of(cls, matrix: Floats, y: Booleans) -> Self:
         """Sketch the encoded training rows, which must hold both classes."""
         hashes = _row_hashes(matrix)
-        return cls(_total(hashes, y), tuple(_ClassSketch.of(matrix, hashes, c) for c in (~y, y)))
+        return cls(_total(hashes, y), (_Sketch.of(matrix, hashes, y),))
 
     def overlap(self, matrix: Floats, y: Booleans) -> Overlap | None:
         """Return how far these rows are training rows, or None if chance explains the matches."""
         hashes = _row_hashes(matrix)
         if _total(hashes, y) == self.total and len(np.unique(hashes ^ y)) >= _MIN_DISTINCT_ROWS:
             return Overlap(whole=True)
+        from scipy.special import chdtrc
+
+        classes = iter([hashes[~y], hashes[y]])
         p_values, overlaps = [], []
-        for sketch, members in zip(self.classes, (~y, y), strict=True):
-            p_value, share = sketch.test(hashes[members])
-            p_values.append(p_value)
-            if share and p_value <= math.sqrt(_SIGNIFICANCE):
-                overlaps.append(Overlap(share, min(1.0, share * int(members.sum()) / sketch.rows)))
-        # Fisher's combination of the two tests.
+        for sketch in self.sketches:
+            by_class = [next(classes) for _ in sketch.rows]
+            p_values.append(sketch.p_value(by_class))
+            if p_values[-1] <= math.sqrt(_SIGNIFICANCE):
+                overlaps += sketch.overlaps(by_class)
+        # Fisher's combination of the tests.
         product = math.prod(p_values)
-        if product and product * (1 - math.log(product)) > _SIGNIFICANCE:
+        if product and chdtrc(2 * len(p_values), -2 * math.log(product)) > _SIGNIFICANCE:
             return None
         return max(overlaps, key=lambda overlap: overlap.extent, default=None)
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain data that is strict JSON."""
-        return {"total": self.total, "classes": [sketch.to_dict() for sketch in self.classes]}
+        return {"total": self.total, "classes": [sketch.to_dict() for sketch in self.sketches]}
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         """Rebuild what `to_dict` returned."""
-        negatives, positives = map(_ClassSketch.from_dict, saved["classes"])
-        return cls(str(saved["total"]), (negatives, positives))
+        sketches = tuple(map(_Sketch.from_dict, saved["classes"]))
+        if sum(len(sketch.rows) for sketch in sketches) != 2:
+            raise RocfrontError("The sketch of its training rows does not have two classes.")
+        return cls(str(saved["total"]), sketches)
+
+
+def _unmatched(old: Counts, new: Counts) -> int:
+    """Count the unmatched rows. A training row comes back once, so its further copies are too."""
+    return int(np.maximum(new - old, 0)[old <= 1].sum())
 
 
 def _expected_duplicates(matrix: Floats, rows: NDArray[np.intp]) -> float:

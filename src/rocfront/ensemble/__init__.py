@@ -24,6 +24,7 @@ Start with `algorithm`, whose `fit_ensemble` runs these steps in order.
 `algorithm`          `fit_ensemble`, and the hyperparameters of the boosters
 `members`            Step 1: the base models, and the scores of all members
 `preprocessing`      Their inputs: imputation, one-hot encoding, standard scores and ranks
+`landmarks`          The centres of the kernels, each the mean of a few rows
 `ridge`              Ridge regression with held-out scores in closed form
 `discriminants`      The scores of the linear and the kernel discriminants
 `target_encoding`    Target encodings, and the search for feature crosses

@@ -40,7 +40,7 @@ class ROCEnsembleClassifier(ROCClassifier):
         stopping usually ends the boosting sooner.
     max_rules : int, default=None
         Make the model *compact*: a weighted sum of at most this many short rules and linear terms,
-        distilled from the full ensemble. It is a little less accurate, holds no training rows,
+        distilled from the full ensemble. It is a little less accurate,
         gives exact reasons, and exports as text, SQL and Python. 200 is a good start.
     monotonic_cst : dict or array-like of shape (n_features,), default=None
         Monotonic constraints, by column name or for every column in order. With 1, the probability
@@ -76,8 +76,7 @@ class ROCEnsembleClassifier(ROCClassifier):
 
     Notes
     -----
-    Without `max_rules`, a fitted or saved model holds up to 256 training rows, as the centres of
-    its kernels, and its operating points do not export.
+    Without `max_rules`, its operating points do not export.
 
     The out-of-bag rows also choose the stopping point and the blend, so out-of-bag rates can be
     slightly optimistic.
@@ -151,8 +150,8 @@ class ROCEnsembleClassifier(ROCClassifier):
     def feature_importances_(self) -> Floats:
         """The permutation importance of each column, normalised to sum to 1.
 
-        It is the mean absolute change in predicted probability when the column is permuted, on the
-        training rows that the model keeps. It is computed on first use. With `max_rules`, it is
+        It is the mean absolute change in predicted probability when the column is permuted, on up
+        to 256 training rows. It is computed on first use or on saving. With `max_rules`, it is
         instead the mean absolute deviation of the terms that read the column, shared equally among
         a term's columns.
 
@@ -192,7 +191,10 @@ class ROCEnsembleClassifier(ROCClassifier):
         fit = fit_ensemble(training, encoding, settings, rng)
         if max_rules is None:
             return fit.model
-        return distil(fit, training, max_rules, settings, rng).without_free_text(matrix, sample)
+        return distil(fit, training, max_rules, settings, rng)
+
+    def _hashes_categories(self) -> bool:
+        return self.max_rules is None
 
 
 class PortableEnsembleClassifier(ROCEnsembleClassifier):

@@ -24,7 +24,7 @@ _TAYLOR = tuple(1 / math.factorial(power) for power in range(13))
 
 
 class Discriminant(NamedTuple):
-    """A linear model on the features or, given `gamma`, on Gaussian kernels at the prototypes.
+    """A linear model on the features or, given `gamma`, on Gaussian kernels at the landmarks.
 
     `scaling` is 0 for standard scores and 1 for ranks.
     """
@@ -36,18 +36,18 @@ class Discriminant(NamedTuple):
 
 
 class DiscriminantScorer:
-    """Scores all discriminants at once, given prototypes of shape (scalings, features, rows).
+    """Scores all discriminants at once, given landmarks of shape (scalings, features, count).
 
     The first step gives *sums* over the features, which a change to one feature can update. For
-    each scaling they are the products with each prototype and with each discriminant's weights,
+    each scaling they are the products with each landmark and with each discriminant's weights,
     and last the squared norm.
     """
 
-    def __init__(self, discriminants: Sequence[Discriminant], prototypes: Floats) -> None:
-        scalings, width, count = prototypes.shape
+    def __init__(self, discriminants: Sequence[Discriminant], landmarks: Floats) -> None:
+        scalings, width, count = landmarks.shape
         self._factors = np.zeros((scalings, count + len(discriminants), width))
-        self._factors[:, :count] = -2 * prototypes.transpose(0, 2, 1)
-        self._norms = np.ascontiguousarray((prototypes**2).sum(axis=1))
+        self._factors[:, :count] = -2 * landmarks.transpose(0, 2, 1)
+        self._norms = np.ascontiguousarray((landmarks**2).sum(axis=1))
         self._weights = np.zeros((len(discriminants), count))
         for index, (scaling, gamma, weights, _) in enumerate(discriminants):
             if scaling not in (0, 1) or weights.shape != (width if gamma is None else count,):
@@ -97,7 +97,7 @@ def _sums(factors: Floats, scaled: Floats) -> Floats:
                     x[feature, row] = value = scaled[s, first + feature, row]
                     out[outputs, row] += value * value
             for k in range(outputs):
-                # Most one-hot features of a prototype are zero.
+                # Most one-hot features of a landmark are zero.
                 count = 0
                 for feature in range(size):
                     used[count] = feature

@@ -1,7 +1,8 @@
 """Extremely randomised trees (Geurts, Ernst and Wehenkel 2006) on the members, bag by bag.
 
 Boosted chains are shallow and smooth. These trees are grown until their leaves are pure or tiny, so
-they remember small neighbourhoods, and they make other errors.
+they remember small neighbourhoods, and they make other errors. For privacy, a leaf has at least
+`MIN_CELL_ROWS` rows.
 
 A split is the best of a few members, each at one random threshold. The impurity of a node is
 ``sqrt(positives * negatives)`` (Kearns and Mansour 1996), by which the order of splits depends only
@@ -14,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.base.privacy import MIN_CELL_ROWS
 from rocfront.base.training_set import TrainingSet
 from rocfront.compiled import inner_kernel, kernel
 from rocfront.ensemble.bagging import FOLDS, Map
@@ -26,7 +28,7 @@ from rocfront.ensemble.thresholds import Bytes, Positions
 _TREES = 100
 _MAX_MEMBERS_PER_SPLIT, _DRAWS_PER_MEMBER = 40, 4
 # A node is split if it has this many rows, and this share of its tree's, which bounds the size.
-_MIN_SPLIT_ROWS, _MIN_SPLIT_SHARE = 4, 1 / 1500
+_MIN_SPLIT_ROWS, _MIN_SPLIT_SHARE = 2 * MIN_CELL_ROWS, 1 / 1500
 _MAX_ROWS_PER_TREE = 30_000
 # Weights become whole numbers up to this, whose sums are exact and can be vectorised.
 _LARGEST_WEIGHT = 2**15
@@ -120,12 +122,13 @@ def grow_tree(
             place = places[drawn]
             for i in range(size):
                 values[i] = bins[place, own[i]]
-            cut, upper, upper_positives = _random_split(
+            cut, upper_rows, upper, upper_positives = _random_split(
                 values, all_weights, positive_weights, size, uniform(rng_state)
             )
             lower, lower_positives = float(total - upper), float(positives - upper_positives)
             is_rising = upper_positives * lower > lower_positives * upper
-            if not upper or (constraints[drawn] == RISING_STEP and not is_rising):
+            is_small = min(upper_rows, size - upper_rows) < MIN_CELL_ROWS
+            if is_small or (constraints[drawn] == RISING_STEP and not is_rising):
                 continue
             impurity = np.sqrt(lower_positives * (lower - lower_positives))
             impurity += np.sqrt(float(upper_positives) * (upper - upper_positives))
@@ -158,14 +161,15 @@ def _random_split(
     positive_weights: NDArray[np.int32],
     size: int,
     draw: float,
-) -> tuple[int, int, int]:
-    """Cut the range of ``values[:size]`` at the share `draw`, and sum both weights above it."""
+) -> tuple[int, int, int, int]:
+    """Cut the range of ``values[:size]`` at the share `draw`, and sum rows and weights above it."""
     low = high = values[0]
     for i in range(size):
         low, high = min(low, values[i]), max(high, values[i])
     cut = np.uint8(low + draw * (high - low))
-    upper = upper_positives = 0
+    upper_rows = upper = upper_positives = 0
     for i in range(size if low < high else 0):
+        upper_rows += values[i] > cut
         upper += weights[i] if values[i] > cut else 0
         upper_positives += positive_weights[i] if values[i] > cut else 0
-    return int(cut), upper, upper_positives
+    return int(cut), upper_rows, upper, upper_positives

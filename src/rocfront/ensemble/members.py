@@ -15,6 +15,7 @@ from rocfront.base.training_set import TrainingSet
 from rocfront.distances import squared_distances
 from rocfront.ensemble.discriminants import Discriminant, DiscriminantScorer
 from rocfront.ensemble.formulas import Formula, evaluate_all, formula_from_json
+from rocfront.ensemble.landmarks import average_landmarks
 from rocfront.ensemble.preprocessing import Preprocessor
 from rocfront.ensemble.ridge import RidgeFit, ridge
 from rocfront.ensemble.target_encoding import Cross, encoded, target_encode
@@ -22,7 +23,7 @@ from rocfront.evolution.scorers.pool import Pool
 from rocfront.evolution.size_limits import stratified_sample
 from rocfront.tables.schema.columns import Columns
 
-_RIDGE_ROWS, _PROTOTYPES = 6000, 256
+_RIDGE_ROWS, _PROBE_ROWS = 6000, 256
 _GAMMA_FACTORS = (0.5, 2.0)
 _TARGET_ENCODE_ABOVE = 8
 _BLOCK_CELLS = 1 << 21
@@ -52,8 +53,8 @@ class Members:
     """The members, in order: the unscaled features, then the fields from the encodings on."""
 
     preprocessor: Preprocessor
-    prototypes: Floats
-    """The training rows on which the kernels are centred: the Nyström landmarks."""
+    landmarks: Floats
+    """The centres of the kernels, in shape (scalings, features, landmarks)."""
     target_encodings: list[tuple[int, Floats]]
     """Per high-cardinality column, each category's mean label, and last the prevalence."""
     discriminants: list[Discriminant]
@@ -61,6 +62,8 @@ class Members:
     """Pools of expression trees, and the indices of those in use. Only format 1 has any."""
     crosses: list[Cross] = field(default_factory=list)
     formulas: list[Formula] = field(default_factory=list)
+    probes: Floats | None = None
+    """The training rows on which importances are measured. They are never saved."""
 
     def families(self) -> NDArray[np.str_]:
         """Return the name of each member's family."""
@@ -101,8 +104,7 @@ class Members:
     @cached_property
     def discriminant_scorer(self) -> DiscriminantScorer:
         """The discriminants, compiled for prediction."""
-        prototypes = self.preprocessor.scale(np.array(self.prototypes.T, order="C"))
-        return DiscriminantScorer(self.discriminants, prototypes)
+        return DiscriminantScorer(self.discriminants, self.landmarks)
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain data, under the keys of the saved-model format."""
@@ -112,7 +114,7 @@ class Members:
         }
         return {
             "views": self.preprocessor.to_dict(),
-            "prototypes": np.where(np.isnan(self.prototypes), None, self.prototypes).tolist(),  # type: ignore[call-overload]
+            "landmarks": self.landmarks.tolist(),
             "rates": [[j, encoding.tolist()] for j, encoding in self.target_encodings],
             "discriminants": [
                 {"view": scaling, "gamma": gamma, "weights": w.tolist(), "intercept": intercept}
@@ -124,9 +126,18 @@ class Members:
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         """Rebuild the members from the output of `to_dict`."""
+        preprocessor, probes = Preprocessor.from_dict(saved["views"]), None
+        if "prototypes" in saved:
+            # Formats 1 and 2 centred the kernels on training rows.
+            probes = np.array(saved["prototypes"], dtype=float)
+            landmarks = preprocessor.scale(np.array(probes.T, order="C"))
+        else:
+            landmarks = np.array(saved["landmarks"], dtype=float)
+        if landmarks.shape[:-1] != (2, len(preprocessor.scaled_sources)):
+            raise ValueError("The landmarks of its kernels do not match its features.")
         return cls(
-            Preprocessor.from_dict(saved["views"]),
-            np.array(saved["prototypes"], dtype=float),
+            preprocessor,
+            landmarks,
             [(j, np.array(encoding, dtype=float)) for j, encoding in saved["rates"]],
             [
                 Discriminant(d["view"], d["gamma"], np.array(d["weights"], float), d["intercept"])
@@ -135,6 +146,7 @@ class Members:
             [(Pool.from_dict(one["pool"]), np.array(one["chosen"])) for one in saved["trees"]],
             [Cross.from_dict(one) for one in saved.get("crosses", ())],
             [formula_from_json(one) for one in saved.get("formulas", ())],
+            probes,
         )
 
 
@@ -155,10 +167,10 @@ def fit_members(
     preprocessor = Preprocessor.fit(matrix, columns, is_free)
     sample = stratified_sample(y, _RIDGE_ROWS // (1 if len(preprocessor) <= 1000 else 3), rng)
     scaled, labels = preprocessor.scaled(matrix[sample]), y[sample]
-    prototypes = stratified_sample(labels, _PROTOTYPES, rng)
+    landmarks = average_landmarks(scaled, labels, None if groups is None else groups[sample], rng)
     blocks = None if groups is None else training.folds(_MAX_HELD_OUT_BLOCKS, rng)
     rows = _RidgeRows(labels, training.weights[sample], None if blocks is None else blocks[sample])
-    fits = [*_fit_linear(scaled, rows), *_fit_kernel(scaled, rows, prototypes)]
+    fits = [*_fit_linear(scaled, rows), *_fit_kernel(scaled, rows, landmarks)]
     target_encodings = [
         (j, *target_encode(matrix[:, j], training, len(categories or ())))
         for j, categories in enumerate(columns.categories)
@@ -166,9 +178,10 @@ def fit_members(
     ]
     members = Members(
         preprocessor,
-        matrix[sample[prototypes]],
+        landmarks,
         [(j, encoding) for j, encoding, _ in target_encodings],
         [Discriminant(scaling, gamma, fit.weights, fit.intercept) for scaling, gamma, fit in fits],
+        probes=matrix[stratified_sample(y, _PROBE_ROWS, rng)],
     )
     scores = members.base_model_scores(matrix)
     if blocks is not None and len(sample) < len(y):
@@ -199,16 +212,18 @@ def _fit_linear(
 
 
 def _fit_kernel(
-    scaled: tuple[Floats, Floats], rows: _RidgeRows, prototypes: Counts
+    scaled: tuple[Floats, Floats], rows: _RidgeRows, landmarks: Floats
 ) -> Iterator[tuple[int, float | None, RidgeFit]]:
     """Yield the scaling, gamma and ridge fit of each Gaussian-kernel discriminant."""
     for scaling, features in enumerate(scaled):
-        distances = squared_distances(features, features[prototypes])
+        centres = landmarks[scaling].T
+        distances = squared_distances(features, centres)
+        between = squared_distances(centres, centres)
         for factor in _GAMMA_FACTORS:
             gamma = factor / max(float(features.var(axis=0).sum()), 1e-12)
             kernels = np.exp(-gamma * distances)
             # Ridge regression on the Nyström features approximates kernel ridge regression.
-            eigenvalues, eigenvectors = np.linalg.eigh(kernels[prototypes])
+            eigenvalues, eigenvectors = np.linalg.eigh(np.exp(-gamma * between))
             kept = eigenvalues > 1e-6 * eigenvalues[-1]
             whiten = eigenvectors[:, kept] / np.sqrt(eigenvalues[kept])
             yield scaling, gamma, rows.fit(kernels @ whiten, np.logspace(-2, 1.5, 8), whiten)

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.base.privacy import MIN_CELL_ROWS
 from rocfront.compiled import kernel
 from rocfront.ensemble.searching import count_reached
+from rocfront.roc.rounding import midway
 from rocfront.tables.schema.columns import Columns
 
 _MAX_CATEGORIES = 32
-_QUANTILES = 64
+_QUANTILES, _ROWS_PER_QUANTILE = 64, 5
 _MAX_STANDARD_SCORE = 4.0
 
 
@@ -79,10 +81,13 @@ class Preprocessor:
                 numeric.append(_fit_numeric(j, values, missing))
             if categories is None or not is_free[j]:
                 continue
-            counts = np.bincount(values[~missing].astype(int))
-            seen = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+            codes, counts = np.unique(values[~missing].astype(int), return_counts=True)
+            seen = codes[np.argsort(-counts, kind="stable")][: sum(counts >= MIN_CELL_ROWS)]
             common: list[int | None] = seen[:_MAX_CATEGORIES].tolist()
             indicators += [(j, code) for code in common + [None] * bool(missing.any())]
+            if not len(seen) and not missing.any():
+                # Every column has a feature, so that there is always a member to draw.
+                indicators.append((j, None))
         return cls(numeric, indicators, np.flatnonzero(~is_free).tolist())
 
     def __len__(self) -> int:
@@ -165,14 +170,13 @@ def _fit_numeric(j: int, values: Floats, missing: Booleans) -> NumericStatistics
     known = values[~missing]
     median = float(np.quantile(known, 0.5, method="lower")) if len(known) else 0.0
     sorted_values = np.sort(np.where(missing, median, values))
-    positions = np.linspace(0, len(sorted_values) - 1, _QUANTILES).round().astype(int)
-    knots = np.unique(sorted_values[positions])
+    knots = _quantile_knots(sorted_values)
     ranks = sorted_values.searchsorted(knots) + sorted_values.searchsorted(knots, side="right")
     row_ranks = np.empty(len(values))
     _interpolate(sorted_values, knots, ranks.astype(float), row_ranks)
     # In units of the largest value, sums of squares neither overflow nor underflow.
-    unit = float(np.abs(knots).max()) or 1.0
-    constant = len(knots) == 1
+    unit = float(np.abs(sorted_values).max()) or 1.0
+    constant = sorted_values[0] == sorted_values[-1]
     return NumericStatistics(
         j,
         bool(missing.any()),
@@ -182,6 +186,14 @@ def _fit_numeric(j: int, values: Floats, missing: Booleans) -> NumericStatistics
         knots.tolist(),
         ((ranks - row_ranks.mean()) / (row_ranks.std() or 1.0)).tolist(),
     )
+
+
+def _quantile_knots(sorted_values: Floats) -> Floats:
+    """Return quantiles that lie between rows and leave out the extremes, for privacy."""
+    count = int(np.clip(len(sorted_values) // _ROWS_PER_QUANTILE, 2, _QUANTILES))
+    positions = np.linspace(1, len(sorted_values) - 3, count).round().astype(int)
+    low, high = (sorted_values.take(positions + step, mode="clip") for step in (0, 1))
+    return np.unique(midway(low, high))
 
 
 @kernel

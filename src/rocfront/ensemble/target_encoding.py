@@ -1,12 +1,17 @@
-"""Target encodings of single columns, and of feature crosses: joint values of two or three."""
+"""Target encodings of single columns, and of feature crosses: joint values of two or three.
+
+For privacy, a category or joint value of fewer than `MIN_CELL_ROWS` rows counts as unseen.
+"""
 
 from itertools import combinations
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.base.privacy import MIN_CELL_ROWS, shared_rows
 from rocfront.base.training_set import TrainingSet
 from rocfront.ensemble.searching import positions
 from rocfront.evolution.size_limits import stratified_sample
@@ -28,7 +33,7 @@ class Cross(NamedTuple):
     levels : list of ndarray
         Each column's distinct values, sorted, with minus infinity for a missing one.
     cells : ndarray
-        The joint values that occurred, as sorted flat indices into the product of `levels`.
+        The joint values of enough rows, as sorted flat indices into the product of `levels`.
     means : ndarray
         Each cell's shrunk mean label, and last the prevalence, for any other cell.
     """
@@ -41,11 +46,13 @@ class Cross(NamedTuple):
     @classmethod
     def fit(cls, columns: list[int], training: TrainingSet) -> tuple[Self, Floats]:
         """Return the encoding, and each row's mean without it and its group."""
-        found = [np.unique(_filled(training.matrix[:, j]), return_inverse=True) for j in columns]
-        levels, ranks = map(list, zip(*found, strict=True))
-        flat = np.ravel_multi_index(ranks, list(map(len, levels)))
-        cells, codes = np.unique(flat, return_inverse=True)
-        means, held_out = target_encode(codes.astype(float), training, len(cells))
+        values = np.column_stack([_filled(training.matrix[:, j]) for j in columns])
+        _, cells, row_cells = _joint_values(values)
+        is_common = shared_rows(row_cells.astype(float), len(cells), training) >= MIN_CELL_ROWS
+        kept = is_common[row_cells]
+        codes = np.full(len(kept), np.nan)
+        levels, cells, codes[kept] = _joint_values(values[kept])
+        means, held_out = target_encode(codes, training, len(cells))
         return cls(columns, levels, cells, means), held_out
 
     def scores(self, matrix: Floats) -> Floats:
@@ -81,8 +88,13 @@ def encode_in_bag(columns: list[int], training: TrainingSet, bag: Booleans) -> F
     own = TrainingSet(training.matrix[bag], training.sample[bag])
     if len(np.unique(own.y)) < 2:
         return np.zeros(len(bag))
-    cross, held_out = Cross.fit(columns, own)
-    scores = cross.scores(training.matrix)
+    if len(columns) == 1:
+        codes = training.matrix[:, columns[0]]
+        means, held_out = target_encode(codes[bag], own, int(np.fmax(codes, 0).max()) + 1)
+        scores = encoded(means, codes)
+    else:
+        cross, held_out = Cross.fit(columns, own)
+        scores = cross.scores(training.matrix)
     scores[bag] = held_out
     return scores
 
@@ -90,9 +102,10 @@ def encode_in_bag(columns: list[int], training: TrainingSet, bag: Booleans) -> F
 def target_encode(codes: Floats, training: TrainingSet, n_categories: int) -> tuple[Floats, Floats]:
     """Return the categories' shrunk mean labels, and each row's mean without it and its group.
 
-    The last mean is the prevalence, for a missing or unseen category.
+    The last mean is the prevalence, for a missing, rare or unseen category.
     """
-    known, weights = ~np.isnan(codes), training.weights
+    is_common = np.append(shared_rows(codes, n_categories, training) >= MIN_CELL_ROWS, False)
+    known, weights = encoded(is_common, codes), training.weights
     prevalence = np.average(training.y, weights=weights)
     groups = None if training.groups is None else training.groups[known]
     excess, held_out = weights * (training.y - prevalence), np.zeros(len(codes))
@@ -103,7 +116,7 @@ def target_encode(codes: Floats, training: TrainingSet, n_categories: int) -> tu
     return means.round(_DECIMALS), (prevalence + held_out).round(_DECIMALS)
 
 
-def encoded(means: Floats, codes: Floats) -> Floats:
+def encoded(means: NDArray[Any], codes: Floats) -> NDArray[Any]:
     """Return each category's entry in the `means` of `target_encode`."""
     return means[np.fmax(codes, -1).astype(int)]
 
@@ -155,6 +168,15 @@ def _shrunk_means(
         values, weights = np.bincount(own, values)[own], np.bincount(own, weights)[own]
     held_out = (sums[cells] - values) / (totals[cells] - weights + _PRIOR_ROWS)
     return sums / (totals + _PRIOR_ROWS), held_out
+
+
+def _joint_values(values: Floats) -> tuple[list[Floats], Counts, Counts]:
+    """Return the `levels` and the `cells` of a `Cross` of these columns, and each row's cell."""
+    found = [np.unique(column, return_inverse=True) for column in values.T]
+    levels, ranks = map(list, zip(*found, strict=True))
+    flat = np.ravel_multi_index(ranks, [max(len(one), 1) for one in levels])
+    cells, codes = np.unique(flat, return_inverse=True)
+    return levels, cells, codes
 
 
 def _filled(values: Floats) -> Floats:

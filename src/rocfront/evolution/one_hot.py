@@ -18,14 +18,17 @@ def one_hot_features(
 ) -> list[Feature]:
     """Keep each numeric column, and indicate the most frequent categories of each other one.
 
-    A column of `train` that has `categories` holds their positions, or NaN.
+    A column of `train` that has `categories` holds their positions, a negative code, or NaN.
     """
     features: list[Feature] = []
     for j, (name, known) in enumerate(zip(names, categories, strict=True)):
         if known is None or np.isnan(train[:, j]).all():
             features.append((j, None, str(name)))
+        elif not known:
+            # Every category is pooled, so this indicator is never set.
+            features.append((j, 0, str(name)))
         else:
-            codes, counts = np.unique(train[~np.isnan(train[:, j]), j], return_counts=True)
+            codes, counts = np.unique(train[train[:, j] >= 0, j], return_counts=True)
             common = codes[np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]].astype(int)
             features += [(j, code, f"[{name} is {known[code]}]") for code in common.tolist()]
     return features

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.base.fit_arguments import encode_training
+from rocfront.base.privacy import withhold_categories
 from rocfront.base.training_set import resample
 from rocfront.errors import RocfrontError, check_count, suggest
 from rocfront.evolution.one_hot import one_hot, one_hot_features
@@ -183,6 +184,7 @@ class EvolvedPool(PickledByName, ClassNamePrefixFeaturesOutMixin, TransformerMix
             if hasattr(self, stale):
                 delattr(self, stale)
         training = encode_training(X, y, self.pos_label, (sample_weight, groups))
+        training = withhold_categories(training)
         columns, matrix, sample, classes, positive = training
         labels = sample.y
         if sample.weights is not None:

@@ -31,7 +31,7 @@ def write_json(path: str | os.PathLike[str], value: Any, indent: int | None = No
 
 def read_json(path: str | os.PathLike[str]) -> Any:
     """Read a JSON file, without checking for a header."""
-    return json.loads(Path(path).read_bytes())
+    return json.loads(Path(os.path.expanduser(path)).read_bytes())  # noqa: PTH111 (never raises)
 
 
 def write_document(path: str | os.PathLike[str], kind: str, content: Document) -> None:

@@ -30,9 +30,6 @@ from rocfront.io.documents import (
     read_document,
     write_document,
 )
-from rocfront.tables.quoting import quote_values
-from rocfront.tables.schema.encoding_warnings import warn_caller
-from rocfront.tables.schema.identifiers import is_personal_or_prose
 from rocfront.tables.schema.validation import is_json_scalar, serialisable_name
 
 if TYPE_CHECKING:
@@ -86,9 +83,8 @@ def save(obj: Any, path: str | os.PathLike[str]) -> None:
 
     Notes
     -----
-    The file holds the columns' names and formats, the categories, and thresholds that may equal
-    training values. That of a `ROCEnsembleClassifier` also holds up to 256 training rows. A
-    ``random_state`` that is a generator is saved as None.
+    The file holds no training row, and no text of a rare or personal category. A ``random_state``
+    that is a generator is saved as None.
 
     Examples
     --------
@@ -244,24 +240,12 @@ def _estimator_to_dict(estimator: Any) -> Document:
             f"Cannot save the labels {classes[0]!r} and {classes[1]!r}. Fit on labels that are "
             "text, Booleans or finite numbers."
         )
-    if _kind(estimator) in ("roc-ensemble-classifier", "compact-ensemble"):
-        _warn_of_personal_data(fitted_model(estimator))
     parameters = {
         name: _parameter_to_json(value)
         for name, value in estimator.get_params(False).items()
         if value is not None or name not in _OPTIONAL_PARAMETERS
     }
     return {"parameters": parameters, **fitted_model(estimator).to_dict()}
-
-
-def _warn_of_personal_data(model: FittedModel) -> None:
-    """Warn of names and free text, which an ensemble cannot forget as a rule does."""
-    sources = model.encoding.columns.sources
-    if names := [s.name for s in sources if is_personal_or_prose(s.name, s.categories)]:
-        warn_caller(
-            f"The saved ensemble lists every value of {quote_values(names)}, which may be personal "
-            "data or free text. To keep them out of the file, fit without those columns."
-        )
 
 
 def _model_type(kind: str) -> type[FittedModel]:

@@ -113,7 +113,8 @@ def bin_columns(training: TrainingSet, domain: Domain, rng: np.random.Generator)
             ranks = None if levels < 0 else np.append(np.arange(levels), -np.inf)
             binned.append(_bin_ordered(column, minority, ranks, units[j]))
             continue
-        codes = np.nan_to_num(column, nan=levels + 1).astype(np.intp)
+        # A pooled category has a negative code, and goes with the unseen ones.
+        codes = np.nan_to_num(np.where(column < 0, levels, column), nan=levels + 1).astype(np.intp)
         # A category that only one group has tells nothing of new groups, however many its rows.
         seen = codes if groups is None else np.unique(groups * (levels + 2) + codes) % (levels + 2)
         counts = np.bincount(seen, minlength=levels + 2)[:levels]

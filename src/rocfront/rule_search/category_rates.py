@@ -17,7 +17,7 @@ def category_rates(
     The search sees the first, in which no label of the row's own group counts. The second ends with
     the rate of an unseen category. Both are shrunk toward that.
     """
-    known, groups = ~np.isnan(codes), training.groups
+    known, groups = codes >= 0, training.groups
     if groups is None:
         fold = rng.permutation(known.sum()) % _FOLDS
     else:
@@ -31,6 +31,6 @@ def category_rates(
     def shrunk(positives: Floats, rows: Floats) -> Floats:
         return (positives + _PRIOR_ROWS * prior) / (rows + _PRIOR_ROWS)
 
-    by_row = np.full(len(codes), np.nan)
+    by_row = np.where(np.isnan(codes), np.nan, prior)
     by_row[known] = shrunk(positives.sum(axis=0) - positives, rows.sum(axis=0) - rows)[fold, code]
     return by_row, shrunk(positives.sum(axis=0), rows.sum(axis=0))

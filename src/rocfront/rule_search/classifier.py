@@ -116,5 +116,4 @@ class BooleanRuleClassifier(ROCClassifier):
         domain = Domain(levels, (levels < 0) | columns.ordered | (monotonic != 0), monotonic, units)
         training, rng = TrainingSet.of(matrix, sample), generator(self.random_state)
         front = search_rules(training, domain, max_conditions, rng)
-        model = RuleModel(encoding, front.candidates, front.rules, front.balanced)
-        return model.without_free_text(matrix, sample)
+        return RuleModel(encoding, front.candidates, front.rules, front.balanced)

@@ -1,16 +1,14 @@
 """The fitted model of `BooleanRuleClassifier`: prediction, named rules and the saved form."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.base.encoding import Encoding
-from rocfront.base.free_text import forget_free_text
 from rocfront.base.model import CrispModel
 from rocfront.errors import RocfrontError, check_count
 from rocfront.roc.candidates import Candidates
-from rocfront.roc.counts import Sample
 from rocfront.rule_search.evaluation import evaluate_rules
 from rocfront.rules.conditions import Condition
 from rocfront.rules.rule import Rule
@@ -44,15 +42,6 @@ class RuleModel(CrispModel):
 
     def rule(self, choice: int) -> Rule:
         return self.rules[choice].with_conditions(self._named)
-
-    def without_free_text(self, matrix: Floats, sample: Sample) -> Self:
-        """Return the model, fitted to these rows, without the text that it has no use for."""
-        choices = self.candidates.choices
-        conditions = (c for choice in choices for c in self.rules[choice].conditions)
-        if (found := forget_free_text(self.encoding, conditions, matrix, sample)) is None:
-            return self
-        rules = [self.rules[choice].with_conditions(found[1]) for choice in choices]
-        return replace(self, encoding=found[0], rules=rules)
 
     def _named(self, condition: Condition) -> Condition:
         columns, j = self.encoding.columns, condition.column

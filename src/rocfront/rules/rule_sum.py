@@ -119,18 +119,6 @@ class RuleSum(NamedTuple):
             for rule in rules_of(term):
                 yield from rule.conditions
 
-    def with_conditions(self, change: Callable[[Condition], Condition]) -> Self:
-        """Return the sum with `change` applied to each condition."""
-
-        def changed(term: Any) -> Any:
-            if isinstance(term, CategoryTerm):
-                return CategoryTerm(tuple(map(changed, term.rules)))
-            if isinstance(term, WeightedRule):
-                return term._replace(conditions=tuple(map(change, term.conditions)))
-            return term
-
-        return self._replace(terms=tuple(map(changed, self.terms)))
-
 
 def rules_of(term: Term) -> tuple[WeightedRule, ...]:
     """Return the rules in a term."""

@@ -58,11 +58,12 @@ class Feature:
         missing, sources = np.isnan(values), [columns.sources[j] for j in columns_of(member)]
         known, source = np.sort(values[~missing]), sources[0]
         if source.kind == "category" and not source.ordered:
-            counts = np.bincount(known.astype(int), minlength=len(source.categories))
+            counts = np.bincount(known[known >= 0].astype(int), minlength=len(source.categories))
             codes = np.argsort(-counts, kind="stable")[: min(BINS - 2, sum(counts >= MIN_ROWS))]
             bin_of = np.ones(len(counts) + 1, np.int64)
-            bin_of[codes], bin_of[-1] = 2 + np.arange(len(codes)), 0
-            bins = bin_of[np.where(missing, -1, values).astype(int)]
+            bin_of[codes] = 2 + np.arange(len(codes))
+            # The last entry is for the pooled categories, whose code is -1.
+            bins = np.where(missing, 0, bin_of[np.fmax(values, -1).astype(int)])
             return cls(member, np.zeros((0, 2)), codes), bins
         upper = np.unique(known)
         if len(upper) >= BINS:

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, Self
 
@@ -11,13 +11,11 @@ import numpy as np
 
 from rocfront.arrays import Floats
 from rocfront.base.encoding import Encoding
-from rocfront.base.free_text import forget_free_text
 from rocfront.base.model import FittedModel
 from rocfront.base.reasons import Explainer
 from rocfront.ensemble.formulas import evaluate, formula_from_json
 from rocfront.errors import RocfrontError
 from rocfront.roc.candidates import Candidates
-from rocfront.roc.counts import Sample
 from rocfront.rules.conditions import Condition
 from rocfront.rules.rule_sum import (
     POINTS_PER_UNIT,
@@ -76,13 +74,6 @@ class CompactModel(FittedModel):
             return reasons
 
         return explain
-
-    def without_free_text(self, matrix: Floats, sample: Sample) -> Self:
-        """Return the model, fitted to these rows, without the text that it has no use for."""
-        found = forget_free_text(self.encoding, self.rules.conditions(), matrix, sample)
-        if found is None:
-            return self
-        return replace(self, encoding=found[0], rules=self.rules.with_conditions(found[1]))
 
     def to_state(self) -> dict[str, Any]:
         terms = json.loads(json.dumps([_write_term(term) for term in self.rules.terms]))

@@ -12,6 +12,7 @@ from rocfront.report.wording import abridged
 from rocfront.tables.quoting import quote_value
 from rocfront.tables.roles import OTHER_SUBGROUPS
 from rocfront.tables.schema.identifiers import is_named_like_identifier
+from rocfront.tables.schema.personal_data import personal_categories
 
 MIN_ROWS, MIN_GROUPS = 20, 5
 """A period or a subgroup with fewer rows, or fewer groups, is neither named nor shown."""
@@ -47,8 +48,10 @@ def subgroups(column: str, slices: Sequence[Slice]) -> Shown:
     is_scattered = largest.name == OTHER_SUBGROUPS and 2 * largest.rows > sum(
         s.rows for s in slices
     )
-    if is_scattered or is_named_like_identifier(column):
-        return Shown([], "Not shown: by its name or its many values, it may hold identifiers.")
+    names = [one.name for one in slices]
+    is_personal = personal_categories(column, names, has_many=OTHER_SUBGROUPS in names).any()
+    if is_scattered or is_personal or is_named_like_identifier(column):
+        return Shown([], "Not shown: by its name or its values, it may hold identifiers.")
     return large_enough(slices, "subgroup")
 
 

@@ -118,7 +118,9 @@ def membership_keys(categories: Sequence[Any]) -> tuple[int, ...]:
 
 def _digest(category: Any) -> int:
     """Hash the form that a category's spellings share. This is part of the saved-model format."""
-    text = canonical_label(clean_text(str(category)))
+    text = caseless_key(clean_text(str(category)))
+    if whole := _WHOLE.fullmatch(text):
+        text = str(int(whole[1]))
     return int.from_bytes(hashlib.sha256(text.encode(errors="surrogatepass")).digest()[:8])
 
 

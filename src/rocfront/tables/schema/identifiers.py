@@ -5,7 +5,6 @@ Each function returns the reason for dropping the column, worded for the user, o
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -120,7 +119,7 @@ def detect_text(raw: RawTable, name: str, counts: pd.Series) -> str | None:
     """Detect an index, free text, identifiers or personal names, from the rows of each spelling."""
     rows, distinct = int(counts.sum()), len(counts)
     if _is_personal(name, counts.index) and (distinct >= _MIN_ROWS or 2 * distinct > max(rows, 4)):
-        return "its name and its values are those of personal data, which a saved model would hold"
+        return "its name and its values are those of personal data"
     if raw.declared_types.get(name) == "category":
         return None
     if name in raw.unnamed_columns and name == raw.names[0] and distinct == len(raw.line_numbers):
@@ -134,12 +133,6 @@ def detect_text(raw: RawTable, name: str, counts: pd.Series) -> str | None:
     if 2 * (counts == 1).sum() > rows:
         return "it looks like an identifier or a name: most values occur only once"
     return None
-
-
-def is_personal_or_prose(name: str, categories: Sequence[Any]) -> bool:
-    """Return whether a column's categories alone suggest personal data or free text."""
-    texts = [category for category in categories if isinstance(category, str)]
-    return len(texts) >= _MIN_ROWS and (_is_personal(name, texts) or _is_prose(texts))
 
 
 def _is_personal(name: str, texts: Sequence[str] | pd.Index) -> bool:

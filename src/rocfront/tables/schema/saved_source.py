@@ -58,6 +58,7 @@ def _is_sound(column: SourceColumn) -> bool:
             isinstance(text, str) and type(code) is int and 0 <= code < len(column.categories)
             for text, code in column.variants
         )
+        and list(column.withheld) == sorted(map(int, column.withheld))
         and (column.kind != "date" or all(map(re.compile, datetime.patterns)))
     )
 
