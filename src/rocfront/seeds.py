@@ -61,3 +61,14 @@ def assign_stratified_group_folds(
         fold_of[group] = fold = (totals @ proportions[group]).argmin()
         totals[fold] += proportions[group]
     return fold_of[group_of]
+
+
+def grouped_splits(
+    y: NDArray[np.bool_], groups: NDArray[np.intp], folds: int, seed: int
+) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    """Return stratified splits by whole groups: fewer than `folds` if a class has few groups."""
+    folds = min(folds, *(len(np.unique(groups[rows])) for rows in (y, ~y)))
+    fold_of = assign_stratified_group_folds(y, groups, max(folds, 2), np.random.default_rng(seed))
+    return [
+        (np.flatnonzero(fold_of != k), np.flatnonzero(fold_of == k)) for k in np.unique(fold_of)
+    ]

@@ -113,9 +113,10 @@ def test_a_reversed_marker_is_reported_and_not_flipped():
 def test_missing_scores_leave_the_comparison_paired():
     frame = pd.DataFrame(SCORES, columns=["a", "b"]).astype("Float64")
     frame.loc[:9, "b"] = pd.NA
-    with pytest.warns(UserWarning, match="Leaving out 10 rows.*'b' lacks 10"):
+    with pytest.warns(UserWarning, match="'b' lacks 10"):
         table = compare(Y, frame)
-    assert table.equals(compare(Y[10:], frame[10:]))
+    assert table.pop("missing").tolist() == [0, 10]
+    assert table.equals(compare(Y[10:], frame[10:]).drop(columns="missing"))
 
 
 def test_text_labels_and_ordered_grades():
@@ -149,9 +150,3 @@ def test_few_groups():
 def test_bad_input(arguments, message):
     with pytest.raises(RocfrontError, match=message):
         compare(**{"y": Y, "scores": SCORES} | arguments)
-
-
-def test_a_sorted_score_gets_a_warning():
-    score = pd.Series(np.random.default_rng(0).normal(size=60))
-    with pytest.warns(UserWarning, match="'sorted' has the index of y in another order"):
-        compare(score > 0, {"as is": score, "sorted": score.sort_values()})

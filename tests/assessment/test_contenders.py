@@ -133,7 +133,7 @@ def test_the_best_column_may_be_reversed_or_categorical_and_follows_the_money():
 
 
 def test_a_baseline_that_fails_is_left_out(monkeypatch):
-    monkeypatch.setattr(baselines, "LogisticRegression", lambda **_: int("x"))
+    monkeypatch.setattr(baselines, "logistic_scores", lambda *_: int("x"))
     y = np.arange(30) < 15
     with pytest.warns(UserWarning, match="logistic regression is left out"):
         found = baselines.standard_baselines(pd.DataFrame({"x": y * 1.0}), Sample(y), folds_of(y))

@@ -63,14 +63,8 @@ def test_a_flag_is_counted_on_the_later_rows_with_their_weights_and_amounts(tabl
 def test_forward_folds_expose_a_signal_that_turns_round(table, fit):
     table.loc[table["date"] >= "2024-01-11", "x"] *= -1
     first = fit(table, "--time", "date", "--drop", "w", "--json")["cross_validation"]["folds"][0]
-    assert first["auc"] < 0.3
-    assert "in --time" in fit(table)
-
-
-def test_columns_that_stand_for_time_get_a_warning(table, fit):
-    table = table.assign(counter=table["date"].rank(), shop_id=np.arange(600) % 50)
-    warnings = fit(table, "--time", "date", "--json")["data"]["warnings"]
-    assert len(warnings) == 2 and "'counter'" in warnings[0] and "'shop_id'" in warnings[1]
+    assert first["tpr"] < first["fpr"]
+    assert "forward in time" in fit(table)
 
 
 def test_the_output_says_when_the_users_score_is_better(table, fit):

@@ -105,8 +105,8 @@ def test_the_card_shows_the_results_that_the_command_prints(fitted):
         shown = [float(row[key]) for key in ("TPR", "FPR low", "FPR high", "Precision", "FP")]
         expected = [entry["tpr"], *entry["fpr_interval"], entry["precision"], entry["fp"]]
         assert shown == pytest.approx(expected, abs=1e-6)
-    tests = [float(row["p of AUC"]) for row in page.table("paired-tests")[1:]]
-    assert tests == pytest.approx([entry["p_value"] for entry in printed[1:]], rel=0.01)
+    tests = [float(row["p"]) for row in page.table("paired-tests")[1:]]
+    assert tests == pytest.approx([entry["advantage_p_value"] for entry in printed[1:]], rel=0.01)
     assert f"finds {percent(printed[0]['tpr'])} of the positives" in page.text
     assert summary["rule"]["text"] in page.text
     assert "no probabilities to calibrate" in page.text

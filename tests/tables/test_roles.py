@@ -50,7 +50,7 @@ def test_many_numbers_make_quartiles(read):
     ("text", "scores", "is_flag"),
     [
         ("a > b", [3, 2, np.nan, 1], False),
-        ("held", [1, 0, 0, 0], True),
+        ("held", [1, 0, np.nan, 0], True),
         ("amount > 10.5", [0, 0, 1, 0], True),
         ("amount != 300", [1, 1, 0, 0], True),
         ("amount>=10 AND shop=web or shop = 'bed and bath'", [1, 1, 0, 0], True),

@@ -104,7 +104,8 @@ def test_neither_groups_nor_copies_flatter_a_model_of_noise():
     X, y = (np.repeat(part, 3, axis=0) for part in rows(150, shift=0))
     near, groups = X + np.random.default_rng(0).normal(0, 1e-3, X.shape), np.arange(450) // 3
     model = ThresholdClassifier(KNeighborsClassifier(1))
-    assert area(model.fit(near, y)) > 0.9
+    assert area(model.fit(near, y, groups=range(450))) > 0.9
+    assert area(model.fit(near, y)) < 0.62
     assert area(model.fit(near, y, groups=groups)) < 0.62
     with pytest.raises(RocfrontError, match="group"):
         model.operating_point(max_fpr=0.1, calibration=(near + 0.001, y, None, groups))

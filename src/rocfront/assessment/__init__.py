@@ -6,13 +6,15 @@ point. Every fold repeats both steps, so the held-out rates include the error of
 Start with `assess.fit_and_assess`, which is what ``rocfront fit`` runs. In order of use:
 
 - `training_data` reads the table, and recovers the class labels as the file spells them.
-  `time_hints` warns of columns that stand for time.
+  `design` infers the groups and the time that the user did not name.
 - `procedure` builds the estimator, and holds its `goal`.
 - `plan` gives each fit its rows: from `partitions`, stratified and grouped, or from `forward`, in
   order of time. `timeline` counts days.
 - `cross_validation` fits the final model and one per fold in parallel, and predicts the folds.
-- `baselines` predicts the same rows by simpler means, and `contenders` tests the model against
-  them. `breakdown` counts by period and subgroup, and `budgets` at other limits.
+  `breach` refuses a model whose folds break the limit.
+- `baselines` and `logistic` predict the same rows by simpler means, and `contenders` tests the
+  model against them. `breakdown` counts by period and subgroup, and `budgets` at other
+  limits.
 - `result` holds all of that, and `summary` turns it into JSON data. `verdicts` puts its comparisons
   into sentences, with the names and number formats of `wording`.
 

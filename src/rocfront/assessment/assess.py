@@ -1,8 +1,11 @@
 """Fit a model to a table, select its operating point, and cross-validate both steps."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rocfront.assessment.baselines import standard_baselines, user_baseline
+from rocfront.assessment.breach import check_limit_kept
 from rocfront.assessment.breakdown import Slice, by_subgroup
 from rocfront.assessment.budgets import Budget, budget_goals
 from rocfront.assessment.contenders import Decisions, assess_decisions
@@ -46,9 +49,14 @@ def fit_and_assess(
     ------
     ClassTooSmallError
         Before any fit, if a class is too small for the folds or for the guarantee.
+    RocfrontError
+        If the held-out rates are far beyond the goal's limit.
     """
     dataset = data.dataset
-    plan = make_plan(dataset, procedure.goal, folds, procedure.seed)
+    plan = make_plan(
+        dataset, procedure.goal, folds, procedure.seed, independent=procedure.independent
+    )
+    dataset = replace(dataset, X=dataset.X.iloc[plan.rows], roles=dataset.roles.take(plan.rows))
     classes = np.array([data.negative_label, data.positive_label], dtype=object)
     labels = classes[plan.sample.y.astype(int)]
     estimator = procedure.make_estimator(data.positive_label)
@@ -68,13 +76,16 @@ def _assess(
     train, calibration, _ = final.partition
     goal, roles, prevalence = procedure.goal, dataset.roles, procedure.goal.prevalence
     rows = np.concatenate([fold.partition.test for fold in folds])
-    fold_of = np.repeat(np.arange(len(folds)), [len(result.scores) for result in results])
+    fold_of = np.repeat(np.arange(len(folds)), [len(result.alerts) for result in results])
     sample, days = plan.sample[rows], None if plan.days is None else sum(plan.days)
-    scores = np.concatenate([result.scores for result in results])
     alerts = np.concatenate([result.alerts for result in results])
 
     folds = [_with_default_goal(fold, procedure) for fold in folds]
-    decisions = [Decisions("model", "model", scores, alerts)]
+    check_limit_kept(goal, Confusion.of(alerts, sample, prevalence), plan, dataset.X, alerts)
+    # A rule is one point, so it has no scores and no AUC.
+    scores = None if procedure.has_rule else np.concatenate([one.scores for one in results])
+    ranked = alerts.astype(float) if scores is None else scores
+    decisions = [Decisions("model", "model", ranked, alerts, is_flag=scores is None)]
     for baseline in roles.baselines:
         is_feature = baseline.name in dataset.X
         decisions.append(user_baseline(baseline, plan.sample, folds, is_feature))
@@ -98,8 +109,9 @@ def _assess(
         )
         for k, name in enumerate(plan.fold_names)
     ]
+    pooled = None if model.is_flag else model.scores
     subgroups = {
-        name: by_subgroup(sample, alerts, values[rows], model.scores, prevalence, days)
+        name: by_subgroup(sample, alerts, values[rows], pooled, prevalence, days)
         for name, values in roles.subgroups.items()
     }
     budgets = []
@@ -124,7 +136,7 @@ def _assess(
         rows_per_day=plan.rows_per_day,
         description=dataset.description,
         roles=roles.names,
-        group=dataset.layout.group,
+        group=dataset.group,
         scheme=plan.scheme,
         sample=sample,
         days=days,

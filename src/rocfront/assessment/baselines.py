@@ -11,25 +11,24 @@ from contextlib import suppress
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
 
 from rocfront import roc
 from rocfront.arrays import Floats
 from rocfront.assessment.contenders import Decisions, Kind, alert_benefits
 from rocfront.assessment.cross_validation import PlannedFit
+from rocfront.assessment.logistic import learning_weights, logistic_scores, thinned
 from rocfront.assessment.partitions import Indices
 from rocfront.base.guaranteed import guaranteed_threshold
 from rocfront.base.request import Request
 from rocfront.errors import RocfrontError
-from rocfront.roc.candidates import Candidates, UnattainableError
+from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import Sample
 from rocfront.tables.baselines import Baseline
 from rocfront.threads import ignoring_warnings
 
 # Bounds on the work, so that the baselines cost little beside the model.
-_MAX_CELLS, _MAX_RANKED_ROWS, _SHORTLIST, _MAX_CATEGORIES = 5_000_000, 10_000, 10, 20
+_MAX_RANKED_ROWS, _SHORTLIST, _MAX_CATEGORIES = 10_000, 10, 20
 _MIN_CATEGORY_ROWS = 5
-_MAX_DEVIATIONS = 10
 _LOWEST = -1e300
 
 
@@ -52,8 +51,9 @@ def user_baseline(
         if lower := directions["lower"]:
             which = "" if lower == len(folds) else f" in {lower} of {len(folds)} folds"
             notes.append(f"lower values count as positive{which}")
-        if np.isnan(baseline.scores).any():
-            notes.append("a missing value ranks last")
+    if missing := np.isnan(decisions.scores).sum():
+        total = len(decisions.scores)
+        notes.append(f"compared on the {total - missing:,} of {total:,} rows where it was measured")
     if is_feature:
         notes.append("the model uses this column too, unless `drop` names it")
     return decisions._replace(note="; ".join(notes) or None)
@@ -65,7 +65,11 @@ def standard_baselines(
     """Return the decisions of the best column and of a logistic regression, if they can be had."""
     scorers: list[tuple[str, Kind, _Scorer]] = [
         ("best column", "column", lambda fold: _best_column(X, sample, fold)),
-        ("logistic regression", "logistic", lambda fold: _logistic(X, sample, fold)),
+        (
+            "logistic regression",
+            "logistic",
+            lambda fold: (logistic_scores(X, sample, fold.partition.train), ""),
+        ),
     ]
     found = []
     for name, kind, scorer in scorers:
@@ -88,6 +92,8 @@ def threshold_for(scores: Floats, sample: Sample, request: Request) -> float:
 
     Without a goal it has the best balanced accuracy. No score may be NaN.
     """
+    if not sample.negatives or not sample.positives:
+        return np.inf
     try:
         candidates = Candidates.from_scores(scores, sample, "")
         best = request.best(candidates)
@@ -103,11 +109,12 @@ def _cross_validate(
     for fold in folds:
         (train, calibration, test), (values, word) = fold.partition, scorer(fold)
         rows, threshold = train if calibration is None else calibration, np.inf
+        rows, train = (part[~np.isnan(values[part])] for part in (rows, train))
         if fold.request.confidence is None or calibration is None:
             threshold = threshold_for(values[rows], sample[rows], fold.request)
         else:
-            training = Candidates.from_scores(values[train], sample[train], "")
-            with suppress(UnattainableError):
+            with suppress(RocfrontError):
+                training = Candidates.from_scores(values[train], sample[train], "")
                 threshold = guaranteed_threshold(training, fold.request, values[rows], sample[rows])
         scores.append(values[test])
         alerts.append(values[test] >= threshold)
@@ -120,69 +127,35 @@ def _oriented(values: Floats, sample: Sample, fold: PlannedFit) -> tuple[Floats,
     train = fold.partition.train
     known = train[~np.isnan(values[train])]
     is_lower = _auc(values[known], sample[known]) < 0.5
-    return _missing_last(-values if is_lower else values), "lower" if is_lower else "higher"
+    return -values if is_lower else values, "lower" if is_lower else "higher"
 
 
 def _best_column(X: pd.DataFrame, sample: Sample, fold: PlannedFit) -> tuple[Floats, str]:
     """Return the column that serves the goal best, of those with the highest AUCs."""
     train, request = fold.partition.train, fold.request._replace(confidence=None)
-    few = _thinned(train, sample, _MAX_RANKED_ROWS)
-    ranked_on = Sample(sample.y[few], _learning_weights(sample[few]))
+    few = thinned(train, sample, _MAX_RANKED_ROWS)
+    ranked_on = Sample(sample.y[few], learning_weights(sample[few]))
     ranking = []
     for name in X:
         values = _as_numbers(X[name], sample, train)[few]
         for sign in (1, -1):
-            ranking.append((_auc(_missing_last(sign * values), ranked_on), name, sign))
+            # A missing value ranks last, or with the median.
+            fills = [_LOWEST, np.nanmedian(sign * values)] if np.isnan(values).any() else [_LOWEST]
+            for fill in np.nan_to_num(fills):
+                filled = np.where(np.isnan(values), fill, sign * values)
+                ranking.append((_auc(filled, ranked_on), name, sign, fill))
     ranking.sort(key=lambda entry: -entry[0])
     has_goal = request.limit is not None or request.costs is not None
     training, best = sample[train], None
     benefits = alert_benefits(training, request)[1]
-    for _, name, sign in ranking[: _SHORTLIST if has_goal else 1]:
-        scores = _missing_last(sign * _as_numbers(X[name], sample, train))
+    for _, name, sign, fill in ranking[: _SHORTLIST if has_goal else 1]:
+        values = _as_numbers(X[name], sample, train)
+        scores = np.where(np.isnan(values), fill, sign * values)
         merit = benefits[scores[train] >= threshold_for(scores[train], training, request)].sum()
         if best is None or merit > best[0]:
             best = merit, scores, name
     assert best is not None
     return best[1:]
-
-
-def _logistic(X: pd.DataFrame, sample: Sample, fold: PlannedFit) -> tuple[Floats, str]:
-    """Fit on standardised numbers, indicators of missing values, and one-hot categories."""
-    train, encoders = fold.partition.train, []
-    for name in X:
-        encoders += _encoders(X[name], train)
-    if not encoders:
-        return np.zeros(len(X)), ""
-
-    def design(rows: Indices) -> Floats:
-        return np.column_stack([encode(rows) for encode in encoders]).astype(float, copy=False)
-
-    batch = max(_MAX_CELLS // len(encoders), 200)
-    rows = _thinned(train, sample, batch)
-    weights = _learning_weights(sample[rows])
-    model = LogisticRegression(max_iter=200)
-    model.fit(design(rows), sample.y[rows], sample_weight=weights / weights.mean())
-    batches = np.array_split(np.arange(len(X)), 1 + len(X) // batch)
-    return np.concatenate([model.decision_function(design(rows)) for rows in batches]), ""
-
-
-def _encoders(column: pd.Series, train: Indices) -> list[Callable[[Indices], np.ndarray]]:
-    """Return a function of some rows for each term of the regression that `column` gives."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        codes = column.cat.codes.to_numpy()
-        return [lambda rows, c=code: codes[rows] == c for code in _common(codes[train])]  # type: ignore[misc]
-    values = column.to_numpy(dtype=float)
-    if not len(known := values[train][~np.isnan(values[train])]):
-        return []
-    median, spread = np.median(known), known.std() or 1.0
-
-    def standardised(rows: Indices) -> Floats:
-        deviations = np.nan_to_num((values[rows] - median) / spread)
-        return np.clip(deviations, -_MAX_DEVIATIONS, _MAX_DEVIATIONS)
-
-    if len(known) == len(train):
-        return [standardised]
-    return [standardised, lambda rows: np.isnan(values[rows])]
 
 
 def _as_numbers(column: pd.Series, sample: Sample, train: Indices) -> Floats:
@@ -203,25 +176,6 @@ def _common(codes: np.ndarray) -> np.ndarray:
     return distinct[order[sizes[order] >= _MIN_CATEGORY_ROWS]]
 
 
-def _learning_weights(sample: Sample) -> Floats:
-    """Return the rows' weights, with that of the positives shared out by their amounts."""
-    if sample.gains is None or not sample.gains.any():
-        return sample.row_weights
-    gains = sample.gains * sample.positives / sample.gains.sum()
-    return np.where(sample.y, gains, sample.row_weights)
-
-
-def _thinned(rows: Indices, sample: Sample, most: int) -> Indices:
-    """Return at most about `most` of `rows`, drawn evenly, and from the larger class first."""
-    smaller, larger = sorted((rows[sample.y[rows]], rows[~sample.y[rows]]), key=len)
-    smaller = smaller[:: 1 + 2 * len(smaller) // most] if len(rows) > most else smaller
-    return np.concatenate([smaller, larger[:: 1 + len(larger) // (most - len(smaller) + 1)]])
-
-
 def _auc(scores: Floats, sample: Sample) -> float:
     has_both = sample.negatives and sample.positives
     return roc.auc(scores, sample.y, sample.weights) if has_both else 0.5
-
-
-def _missing_last(values: Floats) -> Floats:
-    return np.where(np.isnan(values), _LOWEST, values)

@@ -2,13 +2,16 @@
 
 import math
 import warnings
+from collections.abc import Hashable
+from functools import cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from rocfront.base.scored_rows import scored_rows
+from rocfront.base.scored_rows import ScoredRows, inference_on, warn_of_missing
 from rocfront.errors import RocfrontError, check_number
-from rocfront.roc.inference import CurveEstimate, Difference, ScoreCurve
+from rocfront.roc.inference import CurveEstimate, Difference, Inference, ScoreCurve
 from rocfront.seeds import RandomState
 
 _NO_DIFFERENCE = Difference(math.nan, math.nan, math.nan, math.nan)
@@ -34,12 +37,13 @@ def compare(
     scores : DataFrame, dict or array-like of shape (n_samples,) or (n_samples, n_scores)
         A column for each score, the reference first: numbers, Booleans or ordered categories.
         Higher values indicate the positive class, and no score is ever reversed for you. Rows are
-        matched to `y` by position. A row that lacks any score is left out for all of them.
+        matched to `y` by position. Each score is compared with the first on the rows that have
+        both, and the first is measured on the rows that have it and any other.
     groups : array-like of shape (n_samples,), optional
         The patient, customer or other cluster that each row belongs to.
     sample_weight : array-like of shape (n_samples,), optional
-        How many rows each row stands for. Estimates equal those of repeated rows, but intervals
-        count a row as one observation, whatever its weight.
+        How many rows each row stands for. A table of counts gives the results of its rows. With
+        sampling weights, intervals count a row as one observation.
     max_fpr : float, default 0.05
         The budget of false positives, or 1 - specificity, for `partial_auc` and `tpr`.
     pos_label : label, optional
@@ -64,12 +68,14 @@ def compare(
         - ``p_value``, ``partial_auc_p_value``, ``tpr_p_value``: the two-sided paired tests of the
           differences, not adjusted for multiplicity.
         - ``negatives``, ``positives``: the numbers of rows used.
+        - ``missing``: the number of rows that lack this score.
         - ``method``: "DeLong", "bootstrap" or "cluster bootstrap", for the AUC.
 
     Raises
     ------
     RocfrontError
-        If the labels are not of two classes, if a score is not numeric, or if lengths differ.
+        If the labels are not of two classes, if a score is not numeric, if lengths differ, or if
+        two indexes have the same rows in different orders.
 
     Warns
     -----
@@ -114,30 +120,29 @@ def compare(
     """
     if check_number("max_fpr", max_fpr, 0, 1) == 0:
         raise RocfrontError("max_fpr is 0, which leaves no area. Give a budget such as 0.05.")
-    inference, columns = scored_rows(
-        y,
-        scores,
-        groups=groups,
-        sample_weight=sample_weight,
-        pos_label=pos_label,
-        confidence=confidence,
-        random_state=random_state,
-    )
-    method = "bootstrap" if groups is None else "cluster bootstrap"
-    shared = {
-        "negatives": int((~inference.y).sum()),
-        "positives": int(inference.y.sum()),
-        "method": "DeLong" if inference.delong else method,
-    }
-    first: dict[str, CurveEstimate] = {}
-    rows = []
-    for name, values in columns.items():
-        curve = ScoreCurve(values, inference)
-        estimates = {
+    table = ScoredRows.of(y, scores, groups, sample_weight, pos_label)
+    reference, *others = table.scores
+    measured = {name: table.measured(reference, name) for name in others or [reference]}
+    measured = {reference: np.any(list(measured.values()), axis=0)} | measured
+    warn_of_missing(table)
+
+    # Scores on the same rows share their resamples, which pairs them.
+    @cache
+    def design(mask: bytes) -> Inference:
+        return inference_on(table.sample[np.frombuffer(mask, bool)], confidence, random_state)
+
+    @cache
+    def measures(name: Hashable, mask: bytes) -> dict[str, CurveEstimate]:
+        curve = ScoreCurve(table.scores[name][np.frombuffer(mask, bool)], design(mask))
+        return {
             "auc": curve.auc(),
             "partial_auc": curve.partial_auc(float(max_fpr)),
             "tpr": curve.tpr_at(float(max_fpr)),
         }
+
+    rows = []
+    for name, used in measured.items():
+        inference, estimates = design(used.tobytes()), measures(name, used.tobytes())
         if estimates["auc"].high < 0.5:
             warnings.warn(
                 f"The score {name!r} is lower for the positives (AUC "
@@ -148,15 +153,18 @@ def compare(
         row: dict[str, Any] = {}
         for measure, estimate in estimates.items():
             difference = _NO_DIFFERENCE
-            if first:
+            if name in others:
+                first = measures(reference, used.tobytes())[measure]
                 delong = inference.delong and measure == "auc"
-                difference = inference.difference(first[measure], estimate, delong=delong)
+                difference = inference.difference(first, estimate, delong=delong)
             row |= _with_limits(measure, estimate)
             row |= _with_limits(f"{measure}_difference", difference)
             row["p_value" if measure == "auc" else f"{measure}_p_value"] = difference.p_value
-        rows.append(row | shared)
-        first = first or estimates
-    return pd.DataFrame(rows, index=pd.Index(list(columns), name="score", tupleize_cols=False))
+        resampling = "bootstrap" if groups is None else "cluster bootstrap"
+        row["negatives"], row["positives"] = int((~inference.y).sum()), int(inference.y.sum())
+        row["missing"] = int(np.isnan(table.scores[name]).sum())
+        rows.append(row | {"method": "DeLong" if inference.delong else resampling})
+    return pd.DataFrame(rows, index=pd.Index(list(measured), name="score", tupleize_cols=False))
 
 
 def _with_limits(name: str, of: CurveEstimate | Difference) -> dict[str, float]:

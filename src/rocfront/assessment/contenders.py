@@ -12,6 +12,7 @@ from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.assessment.breakdown import rates
 from rocfront.base.request import LIMITS, Request
+from rocfront.errors import RocfrontError
 from rocfront.roc.counts import Confusion, Sample
 from rocfront.roc.inference import CurveEstimate, Difference, Inference, ScoreCurve
 from rocfront.roc.intervals import CONFIDENCE
@@ -25,9 +26,10 @@ _UNFAIR_EXCESS = 0.25
 
 
 class Decisions(NamedTuple):
-    """The scores and the alerts of a model or a baseline. No score is NaN.
+    """The scores and the alerts of a model or a baseline.
 
-    `is_flag` marks a fixed decision, which no goal moves. `note` is a remark for the reader.
+    A baseline's score is NaN where it was not measured. `is_flag` marks a fixed decision, which no
+    goal moves. `note` is a remark for the reader.
     """
 
     name: str
@@ -49,7 +51,10 @@ class Contender:
     scores : ndarray
         On one scale, even if they come from several folds.
     confusion : Confusion
+    sample : Sample
+        The rows that it was measured on, to which `scores` and `alerts` refer.
     auc : float
+        NaN for a model that is a rule.
     auc_interval : tuple of float
         NaN if a class has no more rows or groups than there are folds.
     test : str
@@ -67,6 +72,10 @@ class Contender:
         Whether the model may owe its advantage to breaking the limit.
     missed_limit : str or None
         The rate in which this baseline is well beyond both the limit and the model.
+    missing : int
+        The number of rows on which this baseline was not measured.
+    rival : Contender or None
+        If there are such rows, the model on the others. The tests are against it.
     """
 
     name: str
@@ -76,6 +85,7 @@ class Contender:
     is_flag: bool
     note: str | None
     confusion: Confusion
+    sample: Sample
     auc: float
     auc_interval: tuple[float, float]
     test: str
@@ -86,6 +96,8 @@ class Contender:
     advantage_p_value: float | None = None
     overspent: bool = False
     missed_limit: str | None = None
+    missing: int = 0
+    rival: "Contender | None" = None
 
     @property
     def p_value(self) -> float | None:
@@ -105,12 +117,20 @@ class Contender:
     def to_dict(self, days: float | None = None) -> dict[str, Any]:
         """Return strict JSON, without the rows."""
         found = {key: getattr(self, key) for key in ("name", "kind", "is_flag", "note", "figure")}
-        found |= {"value": self.value, "auc": self.auc}
-        found |= {"auc_interval": _interval(*self.auc_interval), **rates(self.confusion, days)}
-        if self.auc_difference is None:
+        found |= {"value": self.value, "auc": _finite(self.auc)}
+        found |= {"auc_interval": _interval(*self.auc_interval)}
+        if self.rival is not None:
+            # The days are those of all rows.
+            days = None
+        found |= rates(self.confusion, days)
+        if self.kind == "model":
             return found
-        difference, low, high, _ = self.auc_difference
-        found |= {"auc_difference": difference, "auc_difference_interval": _interval(low, high)}
+        found |= {"rows": len(self.sample), "missing": self.missing}
+        found["model"] = None if self.rival is None else self.rival.to_dict()
+        found["auc_difference"] = found["auc_difference_interval"] = None
+        if self.auc_difference is not None:
+            difference, low, high, _ = self.auc_difference
+            found |= {"auc_difference": difference, "auc_difference_interval": _interval(low, high)}
         keys = ("p_value", "test", "advantage", "advantage_p_value", "overspent", "missed_limit")
         return found | {key: getattr(self, key) for key in (*keys, "verdict")}
 
@@ -126,8 +146,41 @@ def assess_decisions(
     """Score each of `decisions` on `sample`, and test the first against each of the others.
 
     With `fold_of`, scores are compared only within a fold, and the AUC is the mean over the folds.
-    Unless they are `stratified`, each counts by its positives.
+    Unless they are `stratified`, each counts by its positives. A baseline is compared on the rows
+    where it was measured.
     """
+    model = decisions[0]
+    complete = [one for one in decisions if not np.isnan(one.scores).any()]
+    assessed = iter(_assess_together(complete, sample, request, fold_of, stratified))
+    contenders = []
+    for one in decisions:
+        measured = ~np.isnan(one.scores)
+        if measured.all():
+            contenders.append(next(assessed))
+            continue
+        part = sample[measured]
+        if not part.negatives or not part.positives:
+            raise RocfrontError(
+                f"The baseline {one.name!r} has no value in any held-out row of one class, so it "
+                "cannot be compared. Name another baseline."
+            )
+        pair = [
+            d._replace(scores=d.scores[measured], alerts=d.alerts[measured]) for d in (model, one)
+        ]
+        folds = None if fold_of is None else fold_of[measured]
+        rival, own = _assess_together(pair, part, request, folds, stratified)
+        rival = replace(rival, name=f"model, on the rows of {one.name}")
+        contenders.append(replace(own, missing=int((~measured).sum()), rival=rival))
+    return contenders
+
+
+def _assess_together(
+    decisions: Sequence[Decisions],
+    sample: Sample,
+    request: Request,
+    fold_of: Counts | None,
+    stratified: bool,
+) -> list[Contender]:
     counted = sample.row_weights > 0
     part = sample[counted]
     inference = Inference(part.y, part.weights, part.groups, CONFIDENCE, np.random.default_rng(0))
@@ -143,10 +196,13 @@ def assess_decisions(
         if fold_of is not None:
             mean = _mean_auc(one.scores, sample, fold_of, stratified)
             auc = _over_folds(auc, mean, min(inference.units), len(np.unique(fold_of)))
+        if one.is_flag and one.kind == "model":
+            auc = CurveEstimate(math.nan, math.nan, math.nan)
         total = unflagged + float(benefits[one.alerts].sum())
         contender = Contender(
             **one._replace(scores=scores)._asdict(),
             confusion=Confusion.of(one.alerts, sample, request.prevalence),
+            sample=sample,
             auc=auc.value,
             auc_interval=(auc.low, auc.high),
             test=test,
@@ -155,9 +211,10 @@ def assess_decisions(
         )
         if estimates:
             gained = benefits * (decisions[0].alerts.astype(float) - one.alerts)
+            difference = inference.difference(auc, estimates[0], delong=inference.delong)
             contender = replace(
                 contender,
-                auc_difference=inference.difference(auc, estimates[0], delong=inference.delong),
+                auc_difference=None if decisions[0].is_flag else difference,
                 advantage=math.fsum(gained),
                 advantage_p_value=_mcnemar(gained, sample.groups),
                 overspent=bool(_missed_limit(contenders[0], contender, request)),

@@ -143,5 +143,6 @@ def _too_little_history(y: Booleans, times: Floats) -> RocfrontError:
         f"Validating forward in time takes {_MIN_CLASS_SIZE} rows or groups of each class to fit "
         f"on, and later rows of both. The earlier half has {counted(y[~late].sum(), 'positive')} "
         f"in {counted((~late).sum(), 'row')}, and the later {y[late].sum():,} in {late.sum():,}. "
-        "Give a longer history, or omit `time`."
+        "Give a longer history, or validate on random folds: omit `time`, and name any date in "
+        "`drop` or `keep`."
     )

@@ -1,5 +1,6 @@
 """Decide before any fit which rows each fit sees, and what it aims at."""
 
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,11 +17,15 @@ from rocfront.assessment.partitions import (
     make_partitions,
 )
 from rocfront.assessment.timeline import days_covered, format_span, rows_per_day
+from rocfront.base.duplicates import observations
 from rocfront.base.guaranteed import checked_test
 from rocfront.base.request import Request
 from rocfront.base.sample import check_both_classes, checked_sample
 from rocfront.roc.counts import Sample
 from rocfront.tables.dataset import Dataset
+
+# Below this share of a class, copies share a fold but do not change the intervals and tests.
+_FEW_COPIES = 0.05
 
 
 class ValidationPlan(NamedTuple):
@@ -28,8 +33,10 @@ class ValidationPlan(NamedTuple):
 
     Attributes
     ----------
+    rows : ndarray
+        The table's row for each observation. A row of counts stands for several, and every
+        other array and index of the plan refers to observations.
     sample : Sample
-        That of the whole table.
     scheme : {"stratified", "grouped", "forward"}
     fits : list of PlannedFit
         The final model's, then those of the folds.
@@ -40,6 +47,7 @@ class ValidationPlan(NamedTuple):
         The daily volume that the final model expects.
     """
 
+    rows: Indices
     sample: Sample
     scheme: Literal["stratified", "grouped", "forward"]
     fits: list[PlannedFit]
@@ -48,18 +56,27 @@ class ValidationPlan(NamedTuple):
     rows_per_day: float | None
 
 
-def make_plan(dataset: Dataset, goal: Goal, folds: int | None, seed: int) -> ValidationPlan:
-    """Return folds that go forward in time if the rows have times, and stratified ones if not."""
-    roles, y = dataset.roles, dataset.y.to_numpy(dtype=bool)
-    sample = checked_sample(y, roles.weights, dataset.group_names, roles.amounts)
-    check_both_classes(sample, "training")
+def make_plan(
+    dataset: Dataset, goal: Goal, folds: int | None, seed: int, *, independent: bool = False
+) -> ValidationPlan:
+    """Return folds that go forward in time if the rows have times, and stratified ones if not.
+
+    Copies of a row share a fold, unless the rows are declared to be `independent`.
+    """
+    source, units = _observations(dataset)
+    sample = units
+    if independent:
+        sample = units = replace(units, groups=np.arange(len(units)))
+    elif dataset.groups is None and _copied_share(units) < _FEW_COPIES:
+        sample = replace(units, groups=None)
+    roles, y = dataset.roles.take(source), sample.y
     times, dates = roles.times, roles.times if roles.dated else None
 
     def volume(rows: Indices) -> float | None:
         return None if dates is None else rows_per_day(dates[rows], sample.row_weights[rows])
 
     daily = volume(np.arange(len(y)))
-    partitions = _partitions(sample, times, roles.dated, folds, goal.request(daily), seed)
+    partitions = _partitions(units, times, roles.dated, folds, goal.request(daily), seed)
     fits = []
     for partition in partitions:
         expected = daily
@@ -73,11 +90,32 @@ def make_plan(dataset: Dataset, goal: Goal, folds: int | None, seed: int) -> Val
     tests = [partition.test for partition in partitions if partition.test is not None]
     if times is None:
         names = [f"fold {k}" for k in range(1, len(tests) + 1)]
-        scheme: Literal["stratified", "grouped"] = "grouped" if sample.clustered else "stratified"
-        return ValidationPlan(sample, scheme, fits, names, None, None)
+        is_grouped = dataset.groups is not None and sample.clustered
+        scheme: Literal["stratified", "grouped"] = "grouped" if is_grouped else "stratified"
+        return ValidationPlan(source, sample, scheme, fits, names, None, None)
     names = [format_span(times[test], roles.dated) for test in tests]
     days = None if dates is None else [_days_tested(test, dates, sample) for test in tests]
-    return ValidationPlan(sample, "forward", fits, names, days, daily)
+    return ValidationPlan(source, sample, "forward", fits, names, days, daily)
+
+
+def _observations(dataset: Dataset) -> tuple[Indices, Sample]:
+    """Expand a table of counts, and group copies. Rows of different times are no copies."""
+    roles = dataset.roles
+    sample = checked_sample(dataset.y.to_numpy(), roles.weights, dataset.group_names, roles.amounts)
+    check_both_classes(sample, "training")
+    if sample.groups is None:
+        sample = replace(sample, groups=dataset.groups)
+    matrix = dataset.matrix()
+    if roles.times is not None:
+        matrix = np.column_stack([matrix, roles.times])
+    return observations(matrix, sample)
+
+
+def _copied_share(sample: Sample) -> float:
+    """Return the share of the rows that repeat a group, in the class where it is larger."""
+    if sample.groups is None:
+        return 0.0
+    return max(1 - len(np.unique(sample.groups[c])) / c.sum() for c in (sample.y, ~sample.y))
 
 
 def _partitions(
@@ -88,24 +126,15 @@ def _partitions(
     request: Request,
     seed: int,
 ) -> list[Partition]:
-    """Partition the rows that have a weight."""
-    rows = np.flatnonzero(sample.row_weights > 0)
-    y, groups = sample.y[rows], sample[rows].groups
+    y, groups = sample.y, sample.groups
     folds = folds or default_folds(y)
     if times is None:
-        partitions = make_partitions(y, groups, folds, request, seed)
-    else:
-        partitions = forward_partitions(y, times[rows], groups, folds, seed, dated=dated)
-        if request.limit is not None:
-            rng = np.random.default_rng(seed)
-            partitions = [
-                calibrate_on_latest(partition, y, times[rows], groups, request, rng)
-                for partition in partitions
-            ]
-    return [
-        Partition(rows[train], *(None if part is None else rows[part] for part in others))
-        for train, *others in partitions
-    ]
+        return make_partitions(y, groups, folds, request, seed)
+    partitions = forward_partitions(y, times, groups, folds, seed, dated=dated)
+    if request.limit is None:
+        return partitions
+    rng = np.random.default_rng(seed)
+    return [calibrate_on_latest(one, y, times, groups, request, rng) for one in partitions]
 
 
 def _days_tested(test: Indices, dates: Floats, sample: Sample) -> float:

@@ -29,6 +29,8 @@ class Procedure:
         The monotonic constraints of the rule or the ensemble, by column name.
     max_rules : int or None
         Makes the ensemble a compact one.
+    independent : bool
+        Whether every row counts as an observation of its own, even if it equals another.
     """
 
     model: Literal["ensemble", "rule", "combiner"] = "ensemble"
@@ -37,6 +39,7 @@ class Procedure:
     seed: int = 0
     monotonic_cst: dict[str, int] | None = None
     max_rules: int | None = None
+    independent: bool = False
 
     @property
     def numeric_only(self) -> bool:

@@ -50,7 +50,10 @@ def verdicts(
     for baseline in own + others[:1]:
         name = quote(baseline["name"]) if baseline["kind"] == "user" else f"the {baseline['name']}"
         claim = f"{_CLAIMS[baseline['verdict']].format(name)} in {figure}"
-        statements.append(Statement(baseline["verdict"], claim, _evidence(model, baseline, rate)))
+        if baseline["missing"]:
+            claim += f", on the {baseline['rows']:,} rows where it was measured"
+        evidence = _evidence(baseline["model"] or model, baseline, rate)
+        statements.append(Statement(baseline["verdict"], claim, evidence))
     return statements
 
 
@@ -77,7 +80,7 @@ def _evidence(model: Entry, baseline: Entry, rate: Callable[[float], str]) -> st
     if baseline["overspent"] and baseline["advantage"] > 0:
         text += ". The model breaks the limit to get there"
     is_significant = baseline["p_value"] is not None and baseline["p_value"] < _SIGNIFICANCE
-    if is_significant and not (baseline["is_flag"] or model.get("is_flag")):
+    if is_significant and not baseline["is_flag"]:
         is_higher = baseline["auc_difference"] > 0
         higher = f". The model's AUC is {'higher' if is_higher else 'lower'}"
         if baseline["verdict"] == "not comparable":

@@ -1,14 +1,16 @@
-"""Duplicate rows: which are copies of one observation, and which repeat by nature.
+"""Duplicate rows: which are copies of one observation, and which are expected by chance.
 
-A copy must not be held out while its original is trained on, since no new row will have a twin. So
-copies are merged into one row with their summed weight. But in a table of a few discrete columns
-new rows do repeat training rows, and there each repeat stays an observation of its own.
+A copy must not be held out while its original is trained on, since no new row will equal it. But in
+a table of a few discrete columns new rows do equal training rows, and there each duplicate is an
+observation of its own. A whole-number weight is treated as that many equal rows.
 
-A whole-number weight is treated as that many equal rows, so both give the same result.
+A learner takes `merge_copies`, which has one row for each observation. Validation takes
+`observations`, which keeps every row and gives copies one group.
 """
 
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,12 +24,54 @@ _MAX_COUNT = 10
 _MAX_EXPANDED_ROWS = 100_000
 # So few distinct rows show neither a common factor of their counts, nor that they are rare.
 _FEW_PATTERNS = 8
+# With fewer distinct rows in a class, counts that are all multiples of 5 may have been rounded.
+_MIN_PATTERNS_IF_ROUND = 20
 # Copies never differ in their label, so this share of a class's repeated rows shows real repeats.
 _CONFLICTS = 0.1
-# A row repeats by nature if at least this many twins are expected by chance.
+# A duplicate is no copy if at least this many equal rows are expected by chance.
 _EXPECTED_TWINS = 0.1
 _BLOCKS = 8
 _BLOCK_CELLS = 1 << 16
+
+
+class _Cells(NamedTuple):
+    """The sets of rows that are equal in features, label and group.
+
+    `cell` has each row's set. `first`, `rows` and `counts` have each set's first row, its number of
+    rows, and the number of observations that they hold.
+    """
+
+    cell: Counts
+    first: Counts
+    rows: Counts
+    counts: Counts
+
+
+def observations(matrix: Floats, sample: Sample) -> tuple[Counts, Sample]:
+    """Return row numbers and their sample, with counts expanded and each set of copies a group.
+
+    Any rule has the same weighted counts on both. Existing groups stay as they are, and a row of
+    weight 0 is left out.
+    """
+    source = np.flatnonzero(sample.row_weights > 0)
+    if len(source) < len(sample):
+        matrix, sample = matrix[source], sample[source]
+    if (cells := _find_cells(matrix, sample)) is None:
+        return source, sample
+    cell, _, rows, counts = cells
+    weights = sample.row_weights
+    shares = weights / np.bincount(cell, weights)[cell]
+    pieces = np.where((counts > rows)[cell], np.rint(shares * counts[cell]), 1).clip(min=1)
+    expanded = np.repeat(np.arange(len(sample)), pieces.astype(np.int64))
+    sample = replace(sample[expanded], weights=(weights / pieces)[expanded])
+    if not sample.weighted:
+        sample = replace(sample, weights=None)
+    if sample.groups is None and (counts < rows).any():
+        cell = cell[expanded]
+        place = pd.Series(cell).groupby(cell).cumcount().to_numpy()
+        groups = pd.factorize((np.cumsum(counts) - counts)[cell] + place % counts[cell])[0]
+        sample = replace(sample, groups=groups.astype(np.int64))
+    return source[expanded], sample
 
 
 def merge_copies(matrix: Floats, sample: Sample) -> tuple[Counts, Sample] | None:
@@ -35,33 +79,11 @@ def merge_copies(matrix: Floats, sample: Sample) -> tuple[Counts, Sample] | None
 
     Any rule has the same weighted counts on both. Rows of different groups are never merged.
     """
-    if sample.weights is None and len(pd.unique(matrix[:, 0])) == len(matrix):
+    if (cells := _find_cells(matrix, sample)) is None:
         return None
-    y, weights, hashes = sample.y, sample.row_weights, _row_hashes(matrix)
-    # A pattern is a distinct row. A cell is a pattern with a label and a group.
-    _, examples, pattern = np.unique(hashes, return_index=True, return_inverse=True)
-    if sample.weights is None and len(examples) == len(y):
-        return None
-    keys = 2 * pattern + y
-    if sample.groups is not None:
-        keys = keys * (int(sample.groups.max()) + 1) + sample.groups
-    _, first, cell, rows = np.unique(
-        keys, return_index=True, return_inverse=True, return_counts=True
-    )
-    total, label, pattern = np.bincount(cell, weights), y[first], pattern[first]
-    has_class = np.array([np.bincount(pattern, label == c) > 0 for c in (False, True)])
-
-    conflicts = has_class.all(axis=0).sum()
-    is_frequency_table = rows.max() == 1 and (
-        len(examples) <= _FEW_PATTERNS or conflicts >= _CONFLICTS * has_class.sum(axis=1).min()
-    )
-    counts = np.empty(len(first), np.int64)
-    for c in (False, True):
-        counts[label == c] = _counts(weights[y == c], cell[y == c], is_frequency_table)
-    if counts.max() > 1:
-        natural = _repeat_by_nature(matrix, examples, has_class, np.bincount(pattern, counts) > 1)
-        counts[~natural[pattern] & ~_dominant(rows, label)] = 1
-
+    cell, first, rows, counts = cells
+    y, weights = sample.y, sample.row_weights
+    total, label = np.bincount(cell, weights), y[first]
     if (total == counts).all() and not (weights % 1).any():
         # Nothing is a copy, so the rows keep their order.
         if sample.weights is None:
@@ -89,6 +111,55 @@ def merge_copies(matrix: Floats, sample: Sample) -> tuple[Counts, Sample] | None
     return source, replace(kept, weights=new_weights if is_weighted else None, amounts=amounts)
 
 
+def _find_cells(matrix: Floats, sample: Sample) -> _Cells | None:
+    """Return the sets of equal rows, or None if all rows differ and have no weights."""
+    if sample.weights is None and len(pd.unique(matrix[:, 0])) == len(matrix):
+        return None
+    y, weights = sample.y, sample.row_weights
+    # A pattern is a distinct row of features.
+    _, examples, pattern = np.unique(row_hashes(matrix), return_index=True, return_inverse=True)
+    if sample.weights is None and len(examples) == len(y):
+        return None
+    keys = 2 * pattern + y
+    class_rows = np.bincount(keys, minlength=2 * len(examples)).reshape(-1, 2).T
+    if sample.groups is not None:
+        keys = keys * (int(sample.groups.max()) + 1) + sample.groups
+    _, first, cell, rows = np.unique(
+        keys, return_index=True, return_inverse=True, return_counts=True
+    )
+    label, pattern = y[first], pattern[first]
+    is_frequency_table = sample.weighted and _is_frequency_table(
+        matrix, examples, class_rows, sample
+    )
+    counts = np.empty(len(first), np.int64)
+    for c in np.unique(y):
+        counts[label == c] = _counts(weights[y == c], cell[y == c], is_frequency_table)
+    if counts.max() > 1:
+        repeats = np.bincount(pattern, counts) > 1
+        expected = _expected_to_repeat(matrix, examples, class_rows > 0, repeats)
+        counts[~expected[pattern] & ~_dominant(rows, label)] = 1
+    return _Cells(cell, first, rows, counts)
+
+
+def _is_frequency_table(
+    matrix: Floats, examples: Counts, class_rows: Counts, sample: Sample
+) -> bool:
+    """Return whether the weights count equal rows, rather than undo a way of sampling them.
+
+    `class_rows` has the number of rows of each class with each pattern.
+    """
+    has_class = class_rows > 0
+    if class_rows.max() > 1:
+        # Without one of its columns, a table of counts still lists both labels equally often.
+        is_balanced = np.mean(class_rows[0] == class_rows[1]) >= 0.75
+        return bool(is_balanced and np.ptp(sample.row_weights[~sample.y]) > 0)
+    conflicts = has_class.all(axis=0).sum()
+    if len(examples) <= _FEW_PATTERNS or conflicts > _CONFLICTS * has_class.sum(axis=1).min():
+        return True
+    # Single rows of so few values would have had duplicates.
+    return bool(np.median(_expected_twins(matrix, examples)) >= 2 * _EXPECTED_TWINS)
+
+
 def _counts(weights: Floats, cell: Counts, is_frequency_table: bool) -> Counts:
     """Return how many observations each cell of one class holds, if none of them is a copy."""
     cell = np.unique(cell, return_inverse=True)[1]
@@ -99,8 +170,9 @@ def _counts(weights: Floats, cell: Counts, is_frequency_table: bool) -> Counts:
     if not (are_counts or is_frequency_table):
         return np.bincount(cell)
     counts = np.bincount(cell, multiples.clip(max=2.0**40)).round().astype(np.int64)
-    if len(counts) >= _FEW_PATTERNS:
-        counts //= np.gcd.reduce(counts)
+    factor = np.gcd.reduce(counts)
+    if len(counts) >= (_FEW_PATTERNS if factor % 5 else _MIN_PATTERNS_IF_ROUND):
+        counts //= factor
     if is_frequency_table and counts.sum() > _MAX_EXPANDED_ROWS:
         counts = np.ceil(counts * (_MAX_EXPANDED_ROWS / counts.sum())).astype(np.int64)
     return counts
@@ -109,13 +181,13 @@ def _counts(weights: Floats, cell: Counts, is_frequency_table: bool) -> Counts:
 def _dominant(rows: Counts, label: Booleans) -> Booleans:
     """Find cells that are far too common to be copies, such as rows with every value missing."""
     dominant = np.zeros(len(rows), dtype=bool)
-    for members in (~label, label):
+    for members in (label == c for c in np.unique(label)):
         own = rows[members].astype(float)
         dominant[members] = (own > _MAX_COUNT * np.median(own)) & (own**2 > own @ own / 20)
     return dominant
 
 
-def _repeat_by_nature(
+def _expected_to_repeat(
     matrix: Floats, examples: Counts, has_class: Booleans, repeats: Booleans
 ) -> Booleans:
     """Return for each pattern, of which `examples` has a row, whether new rows would repeat it."""
@@ -153,7 +225,8 @@ def _others_alike(hashes: Hashes) -> Counts:
     return np.bincount(codes)[codes] - 1
 
 
-def _row_hashes(matrix: Floats) -> Hashes:
+def row_hashes(matrix: Floats) -> Hashes:
+    """Return a number for each row, which is equal for equal rows."""
     step = max(1, _BLOCK_CELLS // matrix.shape[1])
     starts = range(0, len(matrix), step)
     return np.concatenate([_cell_hashes(matrix[at : at + step]).sum(axis=1) for at in starts])

@@ -3,16 +3,22 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from rocfront.arrays import Floats
 from rocfront.base.inputs import check_same_rows
 from rocfront.base.labels import fit_labels
+from rocfront.base.periods import date_effects
 from rocfront.base.sample import checked_sample
+from rocfront.base.units import find_units, identifier_columns
 from rocfront.errors import RocfrontError
 from rocfront.roc.counts import Sample
+from rocfront.tables.parsing.categories import UNSEEN
 from rocfront.tables.schema.columns import Columns
+from rocfront.tables.schema.dtype_inference import in_memory_categories
+from rocfront.tables.schema.encoding_warnings import warn_caller
 from rocfront.tables.schema.validation import as_2d
 
 
@@ -53,4 +59,45 @@ def encode_training(
             matrix = columns.transform(table, warn=False)
     if not sample.weighted:
         sample = replace(sample, weights=None)
-    return EncodedTraining(columns, matrix, sample, classes, positive)
+    training = EncodedTraining(columns, matrix, sample, classes, positive)
+    return training if isinstance(extras, Sample) else _without_leaks(training)
+
+
+def _without_leaks(training: EncodedTraining) -> EncodedTraining:
+    """Infer the groups if none are given, and leave out the columns that new rows do not share."""
+    columns, matrix, sample, _, _ = training
+    names = [source.name for source in columns.sources]
+    if sample.groups is not None and not sample.clustered:
+        # A group for each row declares that the rows are independent.
+        return training
+    if sample.groups is not None:
+        # The identifier of the groups says nothing about new ones.
+        for j in identifier_columns(matrix, columns.sources, sample.groups):
+            training = _without_column(training, j)
+    elif (units := find_units(matrix, columns.sources, sample.y)) is not None:
+        sample = replace(sample, groups=units.groups)
+        if units.identifier is not None:
+            warn_caller(
+                f"Taking {units.identifier!r} for the groups, and not for a feature: "
+                f"{units.evidence}. If the rows are independent, pass groups=range(len(y))."
+            )
+            training = _without_column(training, names.index(units.identifier))
+    for j, is_trend in date_effects(matrix, columns.sources, sample):
+        if not is_trend:
+            warn_caller(
+                f"Leaving out {names[j]!r}: its effect changes by period, which says nothing about "
+                "later rows. If new rows will have dates in the same range, pass "
+                "groups=range(len(y))."
+            )
+            training = _without_column(training, j)
+    return training._replace(sample=sample)
+
+
+def _without_column(training: EncodedTraining, j: int) -> EncodedTraining:
+    """Make a column one without categories, so that every value is encoded alike."""
+    sources, matrix = list(training.columns.sources), training.matrix.copy()
+    sources[j] = in_memory_categories(sources[j].name, ())
+    matrix[~np.isnan(matrix[:, j]), j] = UNSEEN
+    return training._replace(
+        columns=replace(training.columns, sources=tuple(sources)), matrix=matrix
+    )

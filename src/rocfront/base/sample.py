@@ -1,6 +1,8 @@
 """Validation of the weights, groups and amounts that come with labelled rows."""
 
 import hashlib
+from collections.abc import Mapping
+from itertools import combinations
 from numbers import Real
 from typing import Any
 
@@ -39,6 +41,28 @@ def check_both_classes(sample: Sample, purpose: str) -> None:
             f"The {purpose} rows hold {sample.positives:g} positives and {sample.negatives:g} "
             f"negatives{' by weight' if sample.weighted else ''}. Give rows of both classes."
         )
+
+
+def check_same_order(arguments: Mapping[str, Any]) -> None:
+    """Raise if two pandas objects have the same rows in different orders.
+
+    Aligning them could be as wrong as not doing so: a default index may only mean "by position".
+    """
+    indexes = {
+        name: values.index
+        for name, values in arguments.items()
+        if isinstance(values, pd.Series | pd.DataFrame)
+    }
+    for (first, one), (second, other) in combinations(indexes.items(), 2):
+        if len(one) != len(other) or one.equals(other):
+            continue
+        is_shared = other.isin(one)
+        has_default = any(index.equals(pd.RangeIndex(len(index))) for index in (one, other))
+        if (is_shared.all() and one.isin(other).all()) or (is_shared.any() and not has_default):
+            raise RocfrontError(
+                f"The index of {second} has the rows of {first} in another order. To match rows by "
+                "index, reorder one with .reindex(). To match them by position, pass .to_numpy()."
+            )
 
 
 def _one_per_row(name: str, values: Any, rows: int) -> NDArray[Any]:

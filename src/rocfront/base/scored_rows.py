@@ -1,22 +1,57 @@
 """Validation of the labels and scores that `compare` and the displays take."""
 
 from collections.abc import Hashable, Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from rocfront.arrays import Floats
+from rocfront.arrays import Booleans, Floats
+from rocfront.base.duplicates import observations
 from rocfront.base.inputs import binary_labels
 from rocfront.base.request import check_open_unit_interval
-from rocfront.base.sample import checked_sample
+from rocfront.base.sample import check_same_order, checked_sample
 from rocfront.errors import RocfrontError, counted
+from rocfront.roc.counts import Sample
 from rocfront.roc.inference import Inference
 from rocfront.roc.intervals import CONFIDENCE
 from rocfront.seeds import RandomState, generator
 from rocfront.tables.schema.encoding_warnings import warn_caller
 
 _FEW_UNITS = 10
+
+
+class ScoredRows(NamedTuple):
+    """The observations that have a weight, and each named score on them, with NaN if missing."""
+
+    sample: Sample
+    scores: dict[Hashable, Floats]
+
+    @classmethod
+    def of(cls, y: Any, scores: Any, groups: Any, sample_weight: Any, pos_label: Any) -> Self:
+        """Validate the user's arguments, and expand a table of counts into its rows."""
+        labels, _, _ = binary_labels(y, pos_label)
+        given = _columns(scores)
+        columns = {name: _numbers(name, values, len(labels)) for name, values in given}
+        sample = checked_sample(labels, sample_weight, groups)
+        named = {f"the score {name!r}": values for name, values in given}
+        check_same_order({"y": y, **named, "groups": groups, "sample_weight": sample_weight})
+        if sample.weights is None:
+            return cls(sample, columns)
+        rows, expanded = observations(np.column_stack(list(columns.values())), sample)
+        # Rows with tied scores are no copies.
+        sample = replace(sample[rows], weights=expanded.weights)
+        return cls(sample, {name: values[rows] for name, values in columns.items()})
+
+    def measured(self, *names: Hashable) -> Booleans:
+        """Return the rows that have all of these scores, which must include both classes."""
+        rows = ~np.any([np.isnan(self.scores[name]) for name in names], axis=0)
+        if len(np.unique(self.sample.y[rows])) < 2:
+            listed = " and ".join(map(repr, dict.fromkeys(names)))
+            cause = "a weight above 0" if rows.all() else f"a value for {listed}"
+            raise RocfrontError(f"No row of one class has {cause}. Give such rows of both classes.")
+        return rows
 
 
 def scored_rows(
@@ -29,38 +64,31 @@ def scored_rows(
     confidence: float | None,
     random_state: RandomState,
 ) -> tuple[Inference, dict[Hashable, Floats]]:
-    """Return the rows that have a weight and every score, and each named score on those rows.
+    """Return the rows that have a weight and every score, and each named score on those rows."""
+    table = ScoredRows.of(y, scores, groups, sample_weight, pos_label)
+    rows = table.measured(*table.scores)
+    warn_of_missing(table)
+    inference = inference_on(table.sample[rows], confidence, random_state)
+    return inference, {name: values[rows] for name, values in table.scores.items()}
 
-    A `confidence` of None says that no intervals are wanted.
-    """
+
+def warn_of_missing(table: ScoredRows) -> None:
+    """Say how many rows each score lacks, if any does."""
+    missing = {name: np.isnan(values).sum() for name, values in table.scores.items()}
+    if gaps := [f"{name!r} lacks {count:,}" for name, count in missing.items() if count]:
+        warn_caller(
+            f"Leaving out the rows with a missing score: {', '.join(gaps)} of "
+            f"{len(table.sample):,}. If a missing score means no alert, fill it with -inf instead."
+        )
+
+
+def inference_on(sample: Sample, confidence: float | None, random_state: RandomState) -> Inference:
+    """Return the design of some rows. A `confidence` of None says that no intervals are wanted."""
     if confidence is not None:
         check_open_unit_interval("confidence", confidence)
-    labels, _, _ = binary_labels(y, pos_label)
-    columns = {name: _numbers(name, values, len(labels)) for name, values in _columns(scores)}
-    _warn_of_other_order(y, _columns(scores))
-    sample = checked_sample(labels, sample_weight, groups)
-    weights = sample.row_weights
-    missing = {name: np.isnan(values) & (weights > 0) for name, values in columns.items()}
-    incomplete = np.any(list(missing.values()), axis=0)
-    kept = ~incomplete & (weights > 0)
-    gaps = ", ".join(
-        f"{name!r} lacks {rows.sum():,}" for name, rows in missing.items() if rows.any()
-    )
-    if labels[kept].all() or not labels[kept].any():
-        cause = f"every score ({gaps})" if gaps else "a weight above 0"
-        raise RocfrontError(f"No row of one class has {cause}. Give such rows of both classes.")
-    if gaps:
-        warn_caller(
-            f"Leaving out {counted(incomplete.sum(), 'row')} with a missing score: {gaps}. If a "
-            "missing score means no alert, fill it with -inf instead."
-        )
-    inference = Inference(
-        labels[kept],
-        weights[kept],
-        None if sample.groups is None else sample.groups[kept],
-        confidence or CONFIDENCE,
-        generator(random_state),
-    )
+    groups = sample.groups
+    rng = generator(random_state)
+    inference = Inference(sample.y, sample.weights, groups, confidence or CONFIDENCE, rng)
     if confidence is not None and (fewest := min(inference.units)) < _FEW_UNITS:
         noun = "negatives" if fewest == inference.units[0] else "positives"
         effect = (
@@ -70,19 +98,7 @@ def scored_rows(
             f"The {noun} come from only {counted(fewest, 'row' if groups is None else 'group')}, "
             f"so {effect}. They take about {_FEW_UNITS} of each class."
         )
-    return inference, {name: values[kept] for name, values in columns.items()}
-
-
-def _warn_of_other_order(y: Any, columns: list[tuple[Hashable, Any]]) -> None:
-    """Warn of a score whose index holds that of `y` in another order, as after a sort."""
-    for name, values in columns:
-        if not (isinstance(y, pd.Series) and isinstance(values, pd.Series)):
-            continue
-        if not values.index.equals(y.index) and values.index.isin(y.index).all():
-            warn_caller(
-                f"The score {name!r} has the index of y in another order, and rows are matched by "
-                "position. To match them by index, pass score.loc[y.index]."
-            )
+    return inference
 
 
 def _columns(scores: Any) -> list[tuple[Hashable, Any]]:

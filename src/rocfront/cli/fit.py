@@ -2,9 +2,10 @@
 
 import argparse
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from rocfront import __version__
+from rocfront.assessment.goal import Goal
 from rocfront.cli.goal_options import add_goal_options, add_role_options, goal_from, roles_from
 from rocfront.cli.options import (
     ByColumn,
@@ -62,7 +63,12 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument("--python", action="store_true", help="also print the rule as Python")
 
     add_goal_options(parser)
-    add_role_options(parser)
+    add_role_options(parser).add_argument(
+        "--independent",
+        action="store_true",
+        help="every row is an observation of its own: take no identifier for the group, and no "
+        "row for a copy",
+    )
 
     model = parser.add_argument_group("the model")
     model.add_argument(
@@ -115,10 +121,11 @@ def run(arguments: argparse.Namespace) -> int:
         goal = goal._replace(cost_fp=1.0)
 
     from rocfront.assessment.assess import fit_and_assess
+    from rocfront.assessment.design import with_inferred_groups, with_inferred_time
     from rocfront.assessment.partitions import ClassTooSmallError
     from rocfront.assessment.procedure import Procedure
     from rocfront.assessment.summary import summarise
-    from rocfront.assessment.time_hints import time_warnings
+    from rocfront.assessment.timeline import day_warnings
     from rocfront.assessment.training_data import read_training_data
     from rocfront.base.monotonic import check_monotonic
     from rocfront.cli import fit_messages as messages
@@ -132,11 +139,22 @@ def run(arguments: argparse.Namespace) -> int:
         seed=arguments.seed,
         monotonic_cst=arguments.monotonic,
         max_rules=arguments.max_rules,
+        independent=arguments.independent,
     )
     with flags_in_errors(), Progress("Reading the table"):
-        options = {"roles": roles_from(arguments), **table_options(arguments)}
+        needs_class = (
+            goal != Goal() or arguments.amount or arguments.monotonic or arguments.baseline
+        )
+        options = {"roles": roles_from(arguments), "either_class": not needs_class}
+        options |= table_options(arguments)
         data = read_training_data(arguments.file, numeric_only=procedure.numeric_only, **options)
-    data.dataset.description["warnings"] += time_warnings(data.dataset)
+        dataset, keep = data.dataset, arguments.keep or ()
+        if not arguments.independent:
+            dataset = with_inferred_groups(dataset, keep)
+        data = data._replace(dataset=with_inferred_time(dataset, keep))
+    roles = data.dataset.roles
+    if roles.times is not None and roles.dated:
+        data.dataset.description["warnings"] += day_warnings(roles.times, roles.names.time)
     print_message(options_to_flags(data.dataset.summary()))
     if arguments.monotonic:
         columns = Columns.fit(data.dataset.X)
@@ -150,6 +168,9 @@ def run(arguments: argparse.Namespace) -> int:
             message = messages.class_too_small(error, arguments.file, data.dataset)
             raise RocfrontError(message) from None
 
+    if not data.dataset.description["positive_known"]:
+        # Without the parameter, the saved model refuses a later goal.
+        cast(Any, result.point.model).set_params(pos_label=None)
     with Progress("Saving the model") as steps:
         save(result.point, arguments.output)
         steps.start("Measuring the columns' importances")
@@ -190,6 +211,8 @@ def _check_usage(arguments: argparse.Namespace) -> None:
         error("the results go to stdout, so -o needs a file's name")
     if arguments.max_alerts_per_day is not None and arguments.time is None:
         error("--max-alerts-per-day needs --time, the column with each row's date")
+    if arguments.independent and arguments.group is not None:
+        error("--independent says that there are no groups: give it or --group")
     if arguments.monotonic and arguments.model == "combiner":
         error("--monotonic needs --model rule or ensemble: the combiner takes no constraints")
     if arguments.model != "ensemble":

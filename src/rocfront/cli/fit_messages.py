@@ -37,7 +37,9 @@ def class_too_small(error: ClassTooSmallError, path: str, dataset: Dataset) -> s
     """Return the error message for a class that is too small, with the flags that would help."""
     side = "positive" if error.positive else "negative"
     if dataset.groups is None:
-        unit, size = "row", counted(error.found, f"{side} row")
+        has_copies = error.found < (dataset.y == error.positive).sum()
+        kind = f"distinct {side}" if has_copies else side
+        unit, size = "row", counted(error.found, f"{kind} row")
     else:
         unit, size = "group", f"{counted(error.found, 'group')} with {side} rows"
     cause = f"{escape_line(path)} has {size} ({dataset.description[side]!r})"
@@ -48,9 +50,10 @@ def class_too_small(error: ClassTooSmallError, path: str, dataset: Dataset) -> s
             "leave out --confidence."
         )
     fewer_folds = f", or use --folds {error.found}" if 3 <= error.found < error.folds else ""
+    inferred = " If the rows are independent, give --independent." if unit == "group" else ""
     return (
         f"{cause}, and {error.folds} folds need at least {error.needed}. "
-        f"Give more {unit}s of that class{fewer_folds}."
+        f"Give more {unit}s of that class{fewer_folds}.{inferred}"
     )
 
 
@@ -142,12 +145,11 @@ def _format_cross_validation(summary: Summary) -> str:
         how += f", grouped by {roles['group']!r}"
     if roles["weight"] is not None:
         how += f", weighted by {roles['weight']!r}"
-    spread = f"{min(aucs):.3f} to {max(aucs):.3f} over the folds; " if aucs else ""
-    lines = [
-        f"What to expect on {rows} ({how})",
-        f"AUC  {held_out['auc']:<7.3f} {spread}0.5 is chance and 1 is perfect",
-        *rate_lines(held_out, roles["amount"]),
-    ]
+    lines = [f"What to expect on {rows} ({how})"]
+    if held_out["auc"] is not None:
+        spread = f"{min(aucs):.3f} to {max(aucs):.3f} over the folds; " if aucs else ""
+        lines.append(f"AUC  {held_out['auc']:<7.3f} {spread}0.5 is chance and 1 is perfect")
+    lines += rate_lines(held_out, roles["amount"])
     return "\n  ".join(lines)
 
 

@@ -74,16 +74,17 @@ def slice_table(title: str, slices: Sequence[Rates], *, intervals: bool = False)
 
 def baseline_table(title: str, model: Rates, baselines: Sequence[Rates], amount: str | None) -> str:
     """Return the model beside its baselines, with notes on them and the verdicts."""
-    columns: dict[str, Callable[[Rates], str]] = {
-        "AUC": lambda row: f"{row['auc']:.3f}",
-        "p": lambda row: format_p_value(row.get("p_value")),
-        "FPR": lambda row: format_rate(row["fpr"]),
-        "TPR": lambda row: format_rate(row["tpr"]),
-        **_decision_columns(model),
-    }
+    columns: dict[str, Callable[[Rates], str]] = {}
+    notes = []
+    if model["auc"] is not None:
+        columns["AUC"] = lambda row: f"{row['auc']:.3f}"
+        columns["p"] = lambda row: format_p_value(row.get("p_value"))
+        notes.append(f"p: paired test of each AUC against the model's ({baselines[0]['test']}).")
+    columns["FPR"] = lambda row: format_rate(row["fpr"])
+    columns["TPR"] = lambda row: format_rate(row["tpr"])
+    columns |= _decision_columns(model)
     if model["figure"] == "cost":
         columns["cost"] = lambda row: format_count(row["value"])
-    notes = [f"p: paired test of each AUC against the model's ({baselines[0]['test']})."]
     notes += [
         f"{row['name']}: {options_to_flags(row['note'])}." for row in baselines if row["note"]
     ]
@@ -91,7 +92,12 @@ def baseline_table(title: str, model: Rates, baselines: Sequence[Rates], amount:
         textwrap.fill(escape_line(text), WIDTH, initial_indent="  ", subsequent_indent="    ")
         for text in (*notes, *map(str, verdicts(model, baselines, amount)))
     ]
-    return "\n".join([table(title, [model, *baselines], columns), *lines])
+    rows = [model]
+    for baseline in baselines:
+        rows.append(baseline)
+        if baseline["missing"]:
+            rows.append(baseline["model"] | {"name": "  model on those rows"})
+    return "\n".join([table(title, rows, columns), *lines])
 
 
 def _decision_columns(example: Rates) -> dict[str, Callable[[Rates], str]]:

@@ -10,10 +10,22 @@ from rocfront.arrays import Booleans, Counts
 from rocfront.errors import RocfrontError
 from rocfront.evolution.nsga2 import Genome, Population
 from rocfront.evolution.pareto import Objectives, select
+from rocfront.seeds import assign_stratified_group_folds
+
+# Groups are dealt into this many parts, of which a share is held out.
+_MAX_PARTS = 20
 
 
-def validation_mask(y: Booleans, share: float, rng: np.random.Generator) -> Booleans:
-    """Draw a stratified validation split, with each class on both sides of it."""
+def validation_mask(
+    y: Booleans, share: float, rng: np.random.Generator, groups: Counts | None = None
+) -> Booleans:
+    """Draw a stratified validation split by whole groups, with each class on both sides of it."""
+    if groups is not None and len(np.unique(groups)) < len(y):
+        parts = min(_MAX_PARTS, *(len(np.unique(groups[rows])) for rows in (y, ~y)))
+        if parts < 2:
+            raise RocfrontError("Validation needs 2 groups of each class. Add groups.")
+        held = min(max(round(share * parts), 1), parts - 1)
+        return assign_stratified_group_folds(y, groups, parts, rng) < held
     mask = np.zeros(len(y), np.bool_)
     for name, rows in (("negative", np.flatnonzero(~y)), ("positive", np.flatnonzero(y))):
         if len(rows) < 2:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rocfront.arrays import Floats
+from rocfront.arrays import Counts, Floats
 from rocfront.base.inputs import binary_labels, check_same_rows
 from rocfront.errors import RocfrontError, check_count, check_flag, check_number, suggest
 from rocfront.evolution.archive import ArchivingGenome, validation_mask
@@ -178,6 +178,7 @@ def snapshots(
     max_bins: int | None = MAX_BINS,
     progress: bool = False,
     validation: float = 0.0,
+    groups: Counts | None = None,
     diversity: bool = False,
     notify: Callable[[str], object] = print,
     objectives: type[RocBins] = RocBins,
@@ -187,8 +188,9 @@ def snapshots(
 
     Each pool equals what `evolve_pool` returns for that many generations, unless an ablation is
     enabled. With `validation`, that fraction of each class is held out of fitness, and the pool is
-    an archive selected on it. With `diversity`, selection rewards disagreement at equal false
-    positive rates. `notify` is called with a message if `max_rows` or `max_bins` causes
+    an archive selected on it. No one of the `groups` is on both sides. With `diversity`, selection
+    rewards disagreement at equal false positive rates.
+    `notify` is called with a message if `max_rows` or `max_bins` causes
     subsampling. `objectives` and `select_survivors` serve other readings of the paper.
     """
     kind = _check_kind(kind)
@@ -215,8 +217,9 @@ def snapshots(
     if table_rows > limits.rows:
         sample = stratified_sample(positive, limits.rows, rng, minority_share=0.5)
         rows, positive = rows[sample], positive[sample]
+        groups = None if groups is None else groups[sample]
     if validation:
-        is_validation = validation_mask(positive, validation, rng)
+        is_validation = validation_mask(positive, validation, rng, groups)
         validation_bins = RocBins(rows[is_validation], positive[is_validation], limits.bins)
         rows, positive = rows[~is_validation], positive[~is_validation]
     if notice := limits.notice(table_rows, int((~positive).sum())):

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from rocfront.arrays import Counts, Floats
 from rocfront.ibc.algorithm import PUBLISHED_THRESHOLDS
 from rocfront.ibc.combiner import BooleanCombiner
-from rocfront.seeds import assign_stratified_folds
+from rocfront.seeds import assign_stratified_group_folds
 from rocfront.study.encoding import encoder, histogram_boosting
 
 _FOLDS = 3
@@ -27,12 +27,14 @@ class CombinedDetectors:
         params = {"thresholds": PUBLISHED_THRESHOLDS} | params
         self._seed, self._combiner = random_state, BooleanCombiner(**params)
 
-    def fit(self, X: pd.DataFrame, y: Counts) -> Self:
-        folds = assign_stratified_folds(y, _FOLDS, np.random.default_rng(self._seed))
+    def fit(self, X: pd.DataFrame, y: Counts, groups: Counts | None = None) -> Self:
+        units = np.arange(len(y)) if groups is None else groups
+        rng = np.random.default_rng(self._seed)
+        folds = assign_stratified_group_folds(y.astype(bool), units, _FOLDS, rng)
         scores = np.empty((len(y), 2))
         for out in (folds == fold for fold in range(_FOLDS)):
             scores[out] = _scores(self._fit_detectors(X[~out], y[~out]), X[out])
-        self._combiner.fit(scores, y)
+        self._combiner.fit(scores, y, groups=groups)
         self._detectors = self._fit_detectors(X, y)
         return self
 

@@ -6,10 +6,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    check_cv,
+)
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 
-from rocfront.arrays import Booleans, Floats
+from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.errors import RocfrontError
 from rocfront.io.documents import Document
+from rocfront.seeds import grouped_splits
 from rocfront.study.data.folds import Fold
 from rocfront.study.encoding import encoder
 from rocfront.study.importing import build
@@ -37,7 +47,9 @@ def as_frame(X: Floats, fold: Fold) -> pd.DataFrame:
 class Fitted:
     """The estimator of `declared`, fitted to `X` in its encoding, with the labels 0 and 1."""
 
-    def __init__(self, declared: Document, X: pd.DataFrame, y: Booleans, seed: int) -> None:
+    def __init__(
+        self, declared: Document, X: pd.DataFrame, y: Booleans, groups: Counts | None, seed: int
+    ) -> None:
         # A user's class may draw from the global generators.
         random.seed(seed)
         np.random.seed(seed)  # noqa: NPY002
@@ -45,7 +57,8 @@ class Fitted:
         warnings.filterwarnings("ignore", UNSEEN_MESSAGE)
         self._decimals, self._encoder = declared["decimals"], encoder(declared["encoding"]).fit(X)
         self.estimator = build(declared["estimator"], declared["params"], seed)
-        self.estimator.fit(self.encode(X), y.astype(int))
+        arguments = {} if groups is None else _keep_groups_whole(self.estimator, y, groups, seed)
+        self.estimator.fit(self.encode(X), y.astype(int), **arguments)
 
     def encode(self, X: pd.DataFrame) -> Any:
         """Return a copy of the rows as the estimator takes them."""
@@ -93,3 +106,25 @@ class Fitted:
 
     def _rounded(self, values: Floats) -> Floats:
         return values if self._decimals is None else values.round(self._decimals)
+
+
+def _keep_groups_whole(estimator: Any, y: Booleans, groups: Counts, seed: int) -> dict[str, Any]:
+    """Make the inner splits of `estimator` respect `groups`, and return arguments for its fit."""
+    if isinstance(estimator, Pipeline):
+        return {
+            f"{name}__{keyword}": values
+            for name, step in estimator.steps
+            for keyword, values in _keep_groups_whole(step, y, groups, seed).items()
+        }
+    if hasattr(estimator, "fit") and has_fit_parameter(estimator, "groups"):
+        return {"groups": groups}
+    if len(np.unique(groups)) == len(groups) or not hasattr(estimator, "get_params"):
+        return {}
+    parameters = estimator.get_params(deep=False)
+    if parameters.get("early_stopping") == "auto":
+        # It would hold out random rows of a large table.
+        estimator.set_params(early_stopping=False)
+    cv = parameters.get("cv", "")
+    if cv is None or isinstance(cv, int | KFold | StratifiedKFold):
+        estimator.set_params(cv=grouped_splits(y, groups, check_cv(cv).get_n_splits(), seed))
+    return {"groups": groups} if isinstance(cv, GroupKFold | StratifiedGroupKFold) else {}

@@ -124,7 +124,7 @@ def _fit(declaration: Document) -> None:
             absolute = partial(moved, place=lambda file: str(Path(file).expanduser().resolve()))
             declared = map_paths(declared | {"params": params, "decimals": None}, absolute)
             with chdir(folder):
-                model = Fitted(declared, X, y, seed=0)
+                model = Fitted(declared, X, y, groups=None, seed=0)
                 (model.member_scores if "pool" in declaration else model.scores)(X)
     except ShapeError:
         raise

@@ -11,6 +11,7 @@ from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.distances import squared_distances
 from rocfront.evolution.size_limits import proportional_sample
+from rocfront.seeds import grouped_splits
 from rocfront.study import rbf
 from rocfront.study.svms import fit_machine
 
@@ -25,12 +26,15 @@ class TunedSVM:
     def __init__(self, random_state: int = 0) -> None:
         self.random_state = random_state
 
-    def fit(self, X: Floats, y: Counts) -> Self:
+    def fit(self, X: Floats, y: Counts, groups: Counts | None = None) -> Self:
         self.step_, rng = rbf.grid_step(X), np.random.default_rng(self.random_state)
         X, labels = rbf.on_grid(X, self.step_), y.astype(bool)
         sizes = _TUNING_ROWS, _SVM_ROWS
         tuning, final = (proportional_sample(labels, size, rng, _RARE_ROWS) for size in sizes)
-        C, gamma = _grid_search(X[tuning], labels[tuning], self.random_state)
+        splits = _splits(
+            labels[tuning], None if groups is None else groups[tuning], self.random_state
+        )
+        C, gamma = _grid_search(X[tuning], labels[tuning], splits)
         self.machine_ = SVC(C=C, gamma=gamma).fit(X[final], y[final])
         return self
 
@@ -41,13 +45,21 @@ class TunedSVM:
         return self.machine_.predict(rbf.on_grid(X, self.step_))
 
 
-def _grid_search(X: Floats, y: Booleans, seed: int) -> tuple[float, float]:
+def _splits(y: Booleans, groups: Counts | None, seed: int) -> list[tuple[Counts, Counts]]:
+    if groups is not None and len(np.unique(groups)) < len(y):
+        return grouped_splits(y, groups, 3, seed)
+    inner = StratifiedKFold(min(3, int(y.sum()), int((~y).sum())), shuffle=True, random_state=seed)
+    return list(inner.split(y, y))
+
+
+def _grid_search(
+    X: Floats, y: Booleans, splits: list[tuple[Counts, Counts]]
+) -> tuple[float, float]:
     """Return the C and gamma that ``GridSearchCV`` chooses, but compute distances only once."""
     gammas = [factor / X.shape[1] for factor in (0.1, 0.3, 1, 3)]
     grid = list(product((0.1, 1, 10, 100), gammas))
-    inner = StratifiedKFold(min(3, int(y.sum()), int((~y).sum())), shuffle=True, random_state=seed)
     total = np.zeros(len(grid))
-    for train, test in inner.split(X, y):
+    for train, test in splits:
         within, across = (squared_distances(X[train], X[rows]) for rows in (train, test))
         machines = (fit_machine(within, y[train], gamma, C, C) for C, gamma in grid)
         total += [roc.auc(rbf.decision(machine, across), y[test]) for machine in machines]

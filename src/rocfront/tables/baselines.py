@@ -34,7 +34,7 @@ class Baseline(NamedTuple):
     name : str
         The column's name, or the condition.
     scores : ndarray
-        NaN where a score is missing. A flag is 0 or 1, and 0 where a cell is missing.
+        NaN where it was not measured. A flag is 0 or 1.
     is_flag : bool
         Whether it is a decision already, and so needs no threshold.
     columns : tuple of str
@@ -74,11 +74,11 @@ def _from_column(source: SourceColumn, values: Any) -> Baseline:
         if np.isnan(values).all():
             raise RocfrontError(f"The baseline {name!r} has no values. Name another column.")
         is_flag = bool(np.isin(values[~np.isnan(values)], (0, 1)).all())
-        return Baseline(name, np.nan_to_num(values) if is_flag else values, is_flag, (name,))
+        return Baseline(name, _flags(values) if is_flag else values, is_flag, (name,))
     words = [str(category).lower() for category in source.categories]
     if set(words) <= _TRUE | _FALSE:
-        flags = np.array([*(word in _TRUE for word in words), False], dtype=float)
-        return Baseline(name, flags[values.codes], True, (name,))
+        flags = np.array([*(word in _TRUE for word in words), np.nan], dtype=float)
+        return Baseline(name, _flags(flags[values.codes]), True, (name,))
     if source.ordered:
         return Baseline(name, category_codes(values), False, (name,))
     example = f"{name} = {source.categories[0]}"
@@ -86,6 +86,11 @@ def _from_column(source: SourceColumn, values: Any) -> Baseline:
         f"The baseline {name!r} holds categories, not scores or flags. Give a condition such as "
         f"{example!r}, or their order in the option `ordered`."
     )
+
+
+def _flags(values: Floats) -> Floats:
+    """Return 0 for a blank in a column that marks only the alerts."""
+    return values if (values == 0).any() else np.nan_to_num(values)
 
 
 def _compare(source: SourceColumn, values: Any, sign: str, text: str) -> Booleans:

@@ -1,16 +1,21 @@
 """The result of `read_dataset`: features, labels, and a description of how they were read."""
 
 from collections import Counter
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rocfront.errors import counted
+from rocfront.arrays import Floats
+from rocfront.errors import RocfrontError, counted
 from rocfront.io.controls import escape_line
+from rocfront.tables.cells import as_text, caseless_key
 from rocfront.tables.roles import RoleColumns
+from rocfront.tables.schema import frame_attrs
+from rocfront.tables.schema.columns import Columns
 from rocfront.tables.schema.file_layout import FileLayout
 from rocfront.tables.schema.source_column import SourceColumn
 
@@ -36,6 +41,7 @@ class Dataset:
         - ``format``, ``rows``: the name of the format and the number of rows kept.
         - ``target``, ``positive``, ``negative``, ``positives``: the name of the target column, the
           names of the two classes, and the number of positive rows.
+        - ``positive_known``: whether the user or the labels say which class is positive.
         - ``columns``: each feature's ``name``, ``type`` ("number", "category", "date" or "time")
           and number of ``missing`` cells.
         - ``dropped``: each dropped column's ``name``, and ``why`` it was dropped.
@@ -48,6 +54,8 @@ class Dataset:
         Each row's group as the file spells it.
     roles : RoleColumns
         The times, weights, amounts, subgroups and baselines.
+    inferred_group : str or None
+        A column of groups that `layout` does not name, because some rows lack a value in it.
     """
 
     X: pd.DataFrame
@@ -58,6 +66,56 @@ class Dataset:
     layout: FileLayout
     group_names: NDArray[Any] | None = None
     roles: RoleColumns = field(default_factory=RoleColumns)
+    inferred_group: str | None = None
+
+    @property
+    def group(self) -> str | None:
+        """The name of the column of groups."""
+        return self.layout.group or self.inferred_group
+
+    def matrix(self) -> Floats:
+        """Return the features as floats, with the codes of categories."""
+        return Columns.fit(self.X).transform(self.X)
+
+    def texts(self, name: str) -> pd.Series:
+        """Return any column of the file as text, with NaN for a blank."""
+        return as_text(self.roles.cells[name]).to_pandas().replace("", np.nan)
+
+    def names_of(self, columns: Collection[str | int] | int) -> set[str]:
+        """Return the names of the columns that an option gives by name or by position."""
+        columns = [columns] if isinstance(columns, str | int) else columns
+        keys, names = {caseless_key(str(column)) for column in columns}, self.layout.names
+        return {
+            name
+            for j, name in enumerate(names)
+            if keys & {caseless_key(name), str(j), str(j - len(names))}
+        }
+
+    def with_note(self, note: str) -> Self:
+        """Return the table with one more note for the user."""
+        notes = [*self.description["notes"], note]
+        return replace(self, description=self.description | {"notes": notes})
+
+    def without_feature(self, name: str, why: str) -> Self:
+        """Return the table with the column `name` among the dropped ones."""
+        if len(self.sources) == 1:
+            raise RocfrontError(f"No feature is left. {name!r} was dropped: {why}. Add columns.")
+        changed = {
+            "columns": [column for column in self.description["columns"] if column["name"] != name],
+            "dropped": [*self.description["dropped"], {"name": name, "why": why}],
+        }
+        sources = {other: source for other, source in self.sources.items() if other != name}
+        X = self.X.drop(columns=name)
+        return replace(self, X=X, sources=sources, description=self.description | changed)
+
+    def with_group(self, name: str, groups: NDArray[np.int64]) -> Self:
+        """Return the table as if the column `name`, which gives `groups`, had been named."""
+        names = self.texts(name)
+        if names.nunique() != groups.max() + 1:
+            return replace(self, groups=groups, inferred_group=name)
+        X, layout = self.X.copy(deep=False), replace(self.layout, group=name)
+        frame_attrs.attach(X, self.sources, layout, for_user=False)
+        return replace(self, X=X, layout=layout, groups=groups, group_names=names.to_numpy())
 
     def summary(self) -> str:
         """Format the description for a terminal.

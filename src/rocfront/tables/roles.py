@@ -7,16 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rocfront.arrays import Floats
+from rocfront.arrays import Counts, Floats
 from rocfront.errors import RocfrontError
 from rocfront.tables.baselines import Baseline, read_baseline
-from rocfront.tables.cells import Mask, as_text, category_codes
+from rocfront.tables.cells import Cells, Mask, as_text, category_codes, fullmatch
 from rocfront.tables.options import ReadOptions
 from rocfront.tables.raw_table import RawTable, raise_cell_error
 from rocfront.tables.schema.inference import InferredFeatures, infer_features
 from rocfront.tables.schema.source_column import SourceColumn
 
 _MAX_SUBGROUPS, _MAX_DISTINCT_NUMBERS = 20, 10
+_YEAR_LAST = r"(?:[0-3]?\d[0-3]\d|0?[1-9]|1[0-2])(?:19|20)\d\d"
+_YEAR_FIRST = r"(?:19|20)\d{4}(?:\d\d)?"
 _MISSING, OTHER_SUBGROUPS = "(missing)", "(others)"
 
 
@@ -59,6 +61,10 @@ class RoleColumns:
     subgroups : dict
         For each column of ``names.by``, every row's subgroup.
     baselines : list of Baseline
+    cells : dict
+        The cells of every column of the file, any of which may turn out to identify groups.
+    time_formats : tuple of str
+        The layouts in which the file writes the dates of `times`.
     """
 
     names: Roles = field(default_factory=Roles)
@@ -68,6 +74,18 @@ class RoleColumns:
     amounts: Floats | None = None
     subgroups: dict[str, pd.Categorical] = field(default_factory=dict)
     baselines: list[Baseline] = field(default_factory=list)
+    cells: dict[str, Cells] = field(default_factory=dict)
+    time_formats: tuple[str, ...] = ()
+
+    def take(self, rows: Counts) -> "RoleColumns":
+        """Return the times, subgroups and baselines of some rows. A `Sample` has the rest."""
+        return RoleColumns(
+            self.names,
+            None if self.times is None else self.times[rows],
+            self.dated,
+            subgroups={name: values[rows] for name, values in self.subgroups.items()},
+            baselines=[one._replace(scores=one.scores[rows]) for one in self.baselines],
+        )
 
 
 def non_features(raw: RawTable, roles: Roles) -> set[int]:
@@ -107,6 +125,8 @@ def read_roles(
         None if amount is None else reader.quantities(amount, "amount", positives),
         {name: _subgroups(*reader.column(name, "the subgroups")) for name in by},
         baselines,
+        dict(zip(raw.names, raw.columns, strict=True)),
+        () if time is None else reader.column(time, "the time")[0].datetime.formats,
     )
 
 
@@ -144,6 +164,16 @@ class _Reader:
                 self._refuse_text(name, f"which is no date or number. {remedy}")
             values = category_codes(values)
         self._refuse_missing(name, "time", values, remedy)
+        cells = as_text(self._raw.columns[self._raw.names.index(name)])
+        if (
+            fullmatch(cells, _YEAR_LAST).all()
+            and source.kind == "number"
+            and not fullmatch(cells, _YEAR_FIRST).all()
+        ):
+            raise RocfrontError(
+                f"The time column {name!r} seems to hold dates with the year last, which do not "
+                "sort as numbers. Write them like 2022-07 or 2022-07-17."
+            )
         return values
 
     def quantities(self, name: str, role: str, needed: Mask | None = None) -> Floats:

@@ -1,6 +1,7 @@
 """The inner folds of `ThresholdClassifier`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -9,11 +10,27 @@ import pandas as pd
 from sklearn.model_selection import check_cv
 
 from rocfront.arrays import Counts, Floats
-from rocfront.base.duplicates import merge_copies
+from rocfront.base.duplicates import observations
+from rocfront.base.units import find_units
 from rocfront.errors import RocfrontError, check_count
 from rocfront.roc.counts import Sample
 from rocfront.seeds import assign_stratified_group_folds
+from rocfront.tables.schema.source_column import SourceColumn
+from rocfront.thresholding import model
 from rocfront.thresholding.out_of_fold import Split
+
+
+def observed(X: Any, fingerprints: Floats, sample: Sample) -> tuple[Counts, Sample]:
+    """Return the `observations` of some rows, in the groups that `X` shows if none are given."""
+    if sample.groups is None:
+        sources = [SourceColumn(f"x{j}") for j in range(fingerprints.shape[1])]
+        table = fingerprints
+        if isinstance(X, pd.DataFrame):
+            sources = [_source(name, dtype) for name, dtype in X.dtypes.items()]
+            table = model.fingerprints(X, None)
+        if (units := find_units(table, sources, sample.y)) is not None:
+            sample = replace(sample, groups=units.groups)
+    return observations(fingerprints, sample)
 
 
 def inner_splits(
@@ -23,7 +40,8 @@ def inner_splits(
     counted = sample.row_weights > 0
     if isinstance(cv, Integral):
         folds, rows = check_count("cv", cv, 2), np.flatnonzero(counted)
-        units = _units(fingerprints[rows], sample[rows])
+        source, found = observed(X, fingerprints, sample)
+        units = rows if found.groups is None else found.groups[np.searchsorted(source, rows)]
         fold_of = assign_stratified_group_folds(sample.y[rows], units, folds, rng)
         return [(rows[fold_of != fold], rows[fold_of == fold]) for fold in range(folds)]
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
@@ -44,14 +62,7 @@ def inner_splits(
     return splits
 
 
-def _units(fingerprints: Floats, sample: Sample) -> Counts:
-    """Return what a fold must keep whole: each group, or else each row and its copies."""
-    if sample.groups is not None:
-        return sample.groups
-    rows = np.arange(len(sample))
-    if (merged := merge_copies(fingerprints, sample)) is None:
-        return rows
-    pattern = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(fingerprints), index=False))[0]
-    # Rows that repeat by nature remain several observations.
-    observations = np.bincount(pattern[merged[0]], minlength=len(rows))
-    return np.where(observations[pattern] == 1, len(rows) + pattern, rows)
+def _source(name: Any, dtype: Any) -> SourceColumn:
+    if dtype.kind == "M":
+        return SourceColumn(str(name), "date")
+    return SourceColumn(str(name), "number" if dtype.kind in "biuf" else "category")

@@ -13,7 +13,7 @@ from rocfront.base.labels import check_positive_known
 from rocfront.base.model import FittedModel, fitted_model
 from rocfront.base.operating_point import OperatingPoint
 from rocfront.base.request import check_open_unit_interval
-from rocfront.base.sample import check_both_classes, checked_sample
+from rocfront.base.sample import check_both_classes, check_same_order, checked_sample
 from rocfront.base.scored_rows import scored_rows
 from rocfront.errors import RocfrontError
 from rocfront.pickling import PickledByName
@@ -97,6 +97,7 @@ class Display(PickledByName):
             raise RocfrontError("Give both X and y, or neither.")
         if X is None and any(value is not None for value in (groups, sample_weight, confidence)):
             raise RocfrontError("groups, sample_weight and confidence need rows. Give X and y.")
+        check_same_order({"X": X, "y": y, "groups": groups, "sample_weight": sample_weight})
         while isinstance(estimator, Pipeline):
             if X is not None and len(estimator) > 1:
                 X = estimator[:-1].transform(X)

@@ -47,15 +47,10 @@ def _of_size(shown: Performance, group: str | None) -> list[Finding]:
                 f"It could be as high as {percent(counts.interval('fpr')[1])}.",
             )
         )
-    if group is None:
-        found.append(
-            Finding(
-                "The rows were taken to be independent.",
-                "If several come from one person or account, the intervals are too narrow, and the "
-                "rates may not carry over to new ones (--group).",
-            )
-        )
-    elif (groups := shown.groups) < _FEW_GROUPS:
+    if not shown.sample.clustered:
+        text = "No column says that several come from one person or account (--group)."
+        found.append(Finding("The rows were taken to be independent.", text))
+    elif group is not None and (groups := shown.groups) < _FEW_GROUPS:
         text = (
             f"With {format_count(groups)} values of {quoted(group)}, intervals and tests are rough."
         )

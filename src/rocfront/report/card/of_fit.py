@@ -95,6 +95,8 @@ def _validation(assessment: Assessment, shown: Performance) -> dict[str, str]:
     if group is not None:
         scheme += f" No {quoted(group)} was in both the training and the test rows of a fold."
     tested = f"{len(assessment.sample):,} of {counted(assessment.description['rows'], 'row')}"
+    if len(assessment.sample) > assessment.description["rows"]:
+        tested = f"{len(assessment.sample):,} of the rows that the table counts"
     if group is not None:
         tested += f", in {counted(shown.groups, 'group')}"
     return {

@@ -26,6 +26,8 @@ _LOW_FPR = 0.02
 
 
 def label(contender: Contender) -> str:
+    if contender.kind == "model" and contender.name != "model":
+        return f"This {escape_line(contender.name)}"
     return _LABELS.get(contender.kind) or escape_line(contender.name)
 
 
@@ -67,7 +69,11 @@ class Performance:
 
     @property
     def contenders(self) -> list[Contender]:
-        return [self.model, *self.baselines]
+        """The model, and the baselines. One with missing values is followed by its rival."""
+        found = [self.model]
+        for baseline in self.baselines:
+            found += [baseline] if baseline.rival is None else [baseline, baseline.rival]
+        return found
 
     @property
     def groups(self) -> int:
@@ -98,16 +104,20 @@ class Performance:
         # The best column may be the user's own baseline, whose curve it would hide.
         drawn = [
             one
-            for one in self.contenders
+            for one in (self.model, *self.baselines)
             if one.kind != "column" or not any(np.array_equal(one.scores, s) for s in own)
         ]
-        bands = iter(curves.roc_bands(self.sample, [c.scores for c in drawn if not c.is_flag]))
+        complete = [one.scores for one in drawn if not one.is_flag and not one.missing]
+        bands = iter(curves.roc_bands(self.sample, complete))
         series = []
         for one in drawn:
             marker = Series(label(one), one.kind, one.confusion, None, None)
+            if one.missing:
+                marker = marker._replace(label=f"{marker.label}, where measured")
             if not one.is_flag:
-                precision = curves.precision_band(self.sample, one.scores, self.counts.prevalence)
-                marker = marker._replace(roc=next(bands), precision=precision, area=_area(one))
+                band = curves.roc_bands(one.sample, [one.scores])[0] if one.missing else next(bands)
+                precision = curves.precision_band(one.sample, one.scores, self.counts.prevalence)
+                marker = marker._replace(roc=band, precision=precision, area=_area(one))
             series.append(marker)
         return series
 
@@ -132,7 +142,8 @@ class Performance:
 
     def _curve_panels(self) -> list[Panel]:
         series, counts = self.series, self.counts
-        areas = ", ".join(f"{label(one)} {one.auc:.3f}" for one in self.contenders)
+        scored = [one for one in self.contenders if not one.is_flag]
+        areas = ", ".join(f"{label(one)} {one.auc:.3f}" for one in scored) or "none"
         alt = (
             f"The model's operating point has a TPR of {percent(counts.tpr)} at an FPR of "
             f"{percent(counts.fpr)}. Areas under the curves: {areas}."
@@ -146,7 +157,8 @@ class Performance:
                 series, self.prevalence, f"Precision by TPR. At the operating points: {precisions}."
             ),
         ]
-        if counts.fpr < _LOW_FPR and series[0].roc and series[0].roc.x[1] < _LOW_FPR / 4:
+        band = next((one.roc for one in series if one.roc), None)
+        if counts.fpr < _LOW_FPR and band and band.x[1] < _LOW_FPR / 4:
             alt = f"ROC curves on a logarithmic axis. {alt}"
             panels.insert(0, figures.roc_figure(series, alt, logarithmic=True))
         return panels

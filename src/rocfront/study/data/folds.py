@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocfront.arrays import Booleans, Floats
+from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.evolution.one_hot import one_hot, one_hot_features
 from rocfront.study.runner.job import Job
 
@@ -21,6 +21,8 @@ class Fold(NamedTuple):
     categories: list[list[str] | None]
     ordered: frozenset[str] = frozenset()
     """The names of the columns whose categories are in ascending order."""
+    groups: Counts | None = None
+    """Those of the training rows, if the data set is a user's."""
 
 
 def held_out(job: Job, fold: int) -> Booleans:
@@ -36,12 +38,14 @@ def read_fold(job: Job, fold: int) -> Fold:
     with np.load(job.input("data")) as data:
         X, y, columns = data["X"], data["y"], json.loads(data["columns"].item())
         ordered = frozenset(compress(columns, data.get("ordered", ())))
-    return Fold(X[~test], y[~test], X[test], list(columns), list(columns.values()), ordered)
+        groups = data["groups"][~test] if "groups" in data else None
+    return Fold(X[~test], y[~test], X[test], list(columns), list(columns.values()), ordered, groups)
 
 
 def numeric_fold(job: Job, fold: int) -> Fold:
     """Return a fold in which the training rows' most frequent categories are one-hot encoded."""
-    train, y, test, names, categories, _ = read_fold(job, fold)
+    train, y, test, names, categories, _, groups = read_fold(job, fold)
     features = one_hot_features(train, names, categories)
     train, test = one_hot(train, features), one_hot(test, features)
-    return Fold(train, y, test, [name for *_, name in features], [None] * len(features))
+    names = [name for *_, name in features]
+    return Fold(train, y, test, names, [None] * len(features), groups=groups)

@@ -35,20 +35,20 @@ def describe(path: Path, entry: dict[str, Any], brief: bool) -> dict[str, Any]:
     A cache spares later runs the reading. `brief` says it in one line.
     """
     reading = entry["reading"]
-    cached = cache_file(sha256(path), reading, fingerprint("rocfront.tables.reader"))
+    cached = cache_file(sha256(path), reading, fingerprint("rocfront.study.data.own_rows"))
     if cached.exists():
         return read_json(cached)
 
-    from rocfront.tables.reader import read_dataset
+    from rocfront.study.data.own_rows import read_with_units
 
-    dataset = read_dataset(path, **reading)
+    dataset = read_with_units(path, reading)
     y, described = dataset.y.to_numpy(), dataset.description
     found = {
         "rows": len(y),
         "positives": int(y.sum()),
         "meaning": f"{described['target']} = {described['positive']}",
     }
-    if dataset.groups is not None:
+    if dataset.groups is not None and len(set(dataset.groups)) < len(y):
         found["groups"] = [len(set(dataset.groups[rows])) for rows in (y, ~y)]
     warnings = len(described["warnings"]) + len(described["dropped"])
     line = (

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocfront.arrays import Booleans, Floats
+from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.evolution.pools import snapshots
 from rocfront.evolution.scorers.pool import Pool
 from rocfront.io.documents import Document
-from rocfront.seeds import assign_stratified_folds
+from rocfront.seeds import assign_stratified_group_folds
 from rocfront.study.readings.printed import AveragedBins, select_as_printed
 
 
@@ -42,6 +42,7 @@ def evolve_variant(X: Floats, y: Booleans, settings: Document, seed: int, **opti
     return pool
 
 
-def first_half(y: Booleans, seed: int) -> Booleans:
-    """Mark a stratified half of the rows."""
-    return assign_stratified_folds(y, 2, np.random.default_rng(seed)) == 0
+def first_half(y: Booleans, seed: int, groups: Counts | None = None) -> Booleans:
+    """Mark a stratified half of the rows, by whole groups."""
+    units = np.arange(len(y)) if groups is None else groups
+    return assign_stratified_group_folds(y, units, 2, np.random.default_rng(seed)) == 0

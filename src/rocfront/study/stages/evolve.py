@@ -19,7 +19,7 @@ def run(job: Job) -> None:
 
 
 def _evolve(job: Job, fold: int, paths: Iterator[Path]) -> None:
-    X, y, *_ = numeric_fold(job, fold)
+    X, y, *_, groups = numeric_fold(job, fold)
     # Budgets are sorted (population, generations) pairs. One run serves each population.
     for population, budgets in groupby(job.settings["budgets"], key=lambda pair: pair[0]):
         notices: list[str] = []
@@ -29,6 +29,7 @@ def _evolve(job: Job, fold: int, paths: Iterator[Path]) -> None:
             y,
             at=[generations for _, generations in budgets],
             population=population,
+            groups=groups,
             notify=notices.append,
             random_state=derive_seed(job.settings["seed"], **label),
             **job.settings["evolution"],

@@ -39,12 +39,12 @@ def run(job: Job) -> None:
 
 
 def _variants(job: Job, fold: int) -> Iterator[Document]:
-    X, y, *_ = numeric_fold(job, fold)
+    X, y, *_, groups = numeric_fold(job, fold)
     for name, (methods, options) in EVOLUTIONS.items():
         for method in methods:
             yield _entry(job, name, method, fold, X, y, **options)
     place: Document = {"dataset": job.wildcards["dataset"], "fold": fold, "method": SPLIT}
-    half = first_half(y, derive_seed(job.settings["seed"], **place))
+    half = first_half(y, derive_seed(job.settings["seed"], **place), groups)
     entry = _entry(job, SPLIT, "GP", fold, X[half], y[half])
     yield entry | {"combine_on": np.flatnonzero(~half).tolist()}
 

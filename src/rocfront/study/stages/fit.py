@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from rocfront import roc
-from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.arrays import Counts, Floats
 from rocfront.io.documents import Document, write_json
 from rocfront.seeds import assign_stratified_group_folds, derive_seed
-from rocfront.study.data.folds import held_out, read_fold
+from rocfront.study.data.folds import Fold, read_fold
 from rocfront.study.fitting import Fitted, as_frame
 from rocfront.study.runner.job import Job
 from rocfront.thresholding.out_of_fold import out_of_fold_scores
@@ -25,7 +25,7 @@ def run(job: Job) -> None:
         train, test = as_frame(rows.train, rows), as_frame(rows.test, rows)
         seed = derive_seed(job.settings["seed"], **label)
         with job.timed_fit():
-            model = Fitted(declared, train, rows.y, seed)
+            model = Fitted(declared, train, rows.y, rows.groups, seed)
         outputs = {
             "scores": model.scores(test),
             "probabilities": model.probabilities(test),
@@ -35,8 +35,8 @@ def run(job: Job) -> None:
         if hasattr(model.estimator, "operating_point"):
             record |= _own_points(model, test, declared)
         else:
-            inner = _inner_folds(job, fold, rows.y)
-            negatives = _held_out_negatives(declared, train, rows.y, inner, seed)
+            inner = _inner_folds(job, fold, rows)
+            negatives = _held_out_negatives(declared, train, rows, inner, seed)
             if negatives is None:
                 negatives = model.scores(train)[~rows.y]
             record["negative_scores"] = np.sort(negatives).tolist()
@@ -64,11 +64,10 @@ def _own_points(model: Fitted, test: pd.DataFrame, declared: Document) -> Docume
     return found
 
 
-def _inner_folds(job: Job, fold: int, y: Booleans) -> Counts:
+def _inner_folds(job: Job, fold: int, rows: Fold) -> Counts:
     """Return each training row's inner fold. It is the same for every method."""
-    training, wanted = ~held_out(job, fold), job.settings["model"]["threshold_folds"]
-    with np.load(job.input("data")) as data:
-        groups = data.get("groups", np.arange(len(training)))[training]
+    y, wanted = rows.y, job.settings["model"]["threshold_folds"]
+    groups = np.arange(len(y)) if rows.groups is None else rows.groups
     rng = np.random.default_rng(
         derive_seed(job.settings["seed"], **job.label(fold) | {"method": ""})
     )
@@ -76,12 +75,14 @@ def _inner_folds(job: Job, fold: int, y: Booleans) -> Counts:
 
 
 def _held_out_negatives(
-    declared: Document, X: pd.DataFrame, y: Booleans, folds: Counts, seed: int
+    declared: Document, X: pd.DataFrame, rows: Fold, folds: Counts, seed: int
 ) -> Floats | None:
     """Return out-of-fold scores of the training negatives, if the rows allow inner folds."""
+    y = rows.y
 
     def fit_and_score(train: Counts, test: Counts) -> Floats:
-        return Fitted(declared, X.iloc[train], y[train], seed).scores(X.iloc[test])
+        groups = None if rows.groups is None else rows.groups[train]
+        return Fitted(declared, X.iloc[train], y[train], groups, seed).scores(X.iloc[test])
 
     splits = (
         (np.flatnonzero(folds != fold), np.flatnonzero((folds == fold) & ~y))

@@ -18,7 +18,7 @@ def run(job: Job) -> None:
         train, test = as_frame(rows.train, rows), as_frame(rows.test, rows)
         seed = derive_seed(job.settings["seed"], **label)
         with job.timed_fit():
-            pool = Fitted(job.settings["model"], train, rows.y, seed)
+            pool = Fitted(job.settings["model"], train, rows.y, rows.groups, seed)
         # Scores are stored, not the pool, so that later jobs run none of the user's code.
         scores = {"train": pool.member_scores(train), "test": pool.member_scores(test)}
         np.savez(stream := io.BytesIO(), allow_pickle=False, label=json.dumps(label), **scores)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from rocfront.study.data.own_rows import read_with_units
 from rocfront.study.data.prepared import store
 from rocfront.study.runner.job import Job
-from rocfront.tables.reader import read_dataset
 from rocfront.tables.schema.columns import Columns
 
 
@@ -17,11 +17,10 @@ def run(job: Job) -> None:
         # The reader's messages quote the file's name.
         named = Path(folder) / layout["title"]
         named.symlink_to(job.input("raw").resolve())
-        dataset = read_dataset(named, **layout["reading"])
+        dataset = read_with_units(named, layout["reading"])
     columns = Columns.fit(dataset.X)
     arrays = {"X": columns.transform(dataset.X), "y": dataset.y.to_numpy(dtype=bool)}
-    if dataset.groups is not None:
-        arrays["groups"] = dataset.groups
+    arrays["groups"] = dataset.groups
     if any(columns.ordered):
         arrays["ordered"] = np.array(columns.ordered)
     categories = dict(zip(columns.names, columns.categories, strict=True))

@@ -28,13 +28,13 @@ _GENE_DECIMALS = 4
 
 def run(job: Job) -> None:
     for fold, path in zip(job.folds, job.outputs["machines"], strict=True):
-        X, y, *_ = numeric_fold(job, fold)
+        X, y, *_, groups = numeric_fold(job, fold)
         scaling = Scaling.fit(X, **job.settings["svm"]["preprocessing"])
         rng = np.random.default_rng(derive_seed(job.settings["seed"], **job.label(fold)))
         X = scaling.transform(X)
         X = rbf.on_grid(X, rbf.grid_step(X))
         with job.timed_fit():
-            front = _evolve_machines(X, y, rng, **job.settings["svm"]["search"])
+            front = _evolve_machines(X, y, groups, rng, **job.settings["svm"]["search"])
         content = {"label": job.label(fold), "scaling": scaling.to_dict(), **front}
         write_document(path, "machines", content)
 
@@ -42,6 +42,7 @@ def run(job: Job) -> None:
 def _evolve_machines(
     X: Floats,
     y: Booleans,
+    groups: Counts | None,
     rng: np.random.Generator,
     population: int,
     generations: int,
@@ -49,7 +50,7 @@ def _evolve_machines(
     max_rows: int,
 ) -> Document:
     sample = proportional_sample(y, max_rows, rng, min_minority=2)
-    held_out = validation_mask(y[sample], holdout, rng)
+    held_out = validation_mask(y[sample], holdout, rng, None if groups is None else groups[sample])
     train, validation = sample[~held_out], sample[held_out]
     within, across = (squared_distances(X[train], X[rows]) for rows in (train, validation))
     truth = y[validation]

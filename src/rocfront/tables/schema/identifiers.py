@@ -25,6 +25,20 @@ _NUMBERED_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:nr|no|nbr|num|number|key|ref|ssn|iban|phone|mobile)\.?$|nummer$|#$)"
     r"|[a-z](?:Nr|No|Nbr|Num|Number|Key|Ref)$"
 )
+# The people and things that a table may have several rows of, and that a model meets new ones of.
+_SUBJECTS = (
+    "patient|pat|subject|subj|participant|person|individual|respondent|customer|cust|client|user"
+    "|member|employee|student|applicant|borrower|donor|child|speaker|driver|player|household"
+    "|family|account|animal|specimen|sample|case|device|card|loan|policy|claim|session|visit"
+    "|encounter|admission|stay|order|recording|lesion"
+)
+_SUBJECT_NAME = re.compile(
+    rf"(?:.*_)?(?:{_SUBJECTS})_?(?:id|uuid|guid|identifier|no|nr|nbr|key|ref)_?"
+    rf"|id_?(?:{_SUBJECTS})"
+    r"|(?:patient|subject|participant|person|respondent|customer|user|employee|student|speaker)"
+    r"(?:_?(?:code|name|num|number))?"
+    r"|(?:account|card|member|client)_?number|id|pid|uid|uuid|mrn|ssn|usubjid|e_?mail|login"
+)
 _PERSONAL_NAME = re.compile(
     r"^(?:(?:full|first|last|given|family|middle|sur|fore|user|customer|client|patient|employee"
     r"|member|applicant|borrower|contact|person|student|passenger|owner|holder)[\W_]?)?name$",
@@ -41,6 +55,15 @@ _NAMED_REASON = "its name and its values are those of an identifier"
 def is_named_like_identifier(name: str) -> bool:
     """Return whether a column's name alone suggests identifiers or personal data."""
     return bool(_ID_NAME.search(name) or _PERSONAL_NAME.search(name))
+
+
+def is_named_like_subject(name: str) -> bool:
+    """Return whether a name is that of the identifier of a patient, a customer or the like.
+
+    The code of a shop, a product or a manager is not: new rows have the same ones.
+    """
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", name)
+    return bool(_SUBJECT_NAME.fullmatch(words.lower()))
 
 
 def detect_by_name(name: str, cells: Cells) -> str | None:
