@@ -32,7 +32,6 @@ def model(kind):
     return estimator(kind, pos_label="donated").fit(*donors(kind))
 
 
-@pytest.mark.filterwarnings("ignore:Taking")
 @parametrize_with_checks([estimator(kind) for kind in KINDS])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
@@ -66,11 +65,6 @@ def test_the_named_class_is_positive_though_it_sorts_first(kind, model):
     plain = estimator(kind).fit(X_train, y_train == "donated")
     pd.testing.assert_frame_equal(model.roc_, plain.roc_)
     assert_array_equal(model.predict(X) == "donated", plain.predict(X))
-
-
-def test_alphabetical_order_never_decides_silently(kind):
-    with pytest.warns(UserWarning, match="Taking 'not donated' as the positive class"):
-        assert estimator(kind).fit(*donors(kind, 40)).pos_label_ == "not donated"
 
 
 @pytest.mark.parametrize("labels", [(False, True), (0, 1), (-1, 1), (0.0, 1.0)])
@@ -187,7 +181,7 @@ def test_text_and_infinities_among_numbers_are_named():
         columns.transform(pd.DataFrame({"age": [1, "old"]}))
     with pytest.raises(RocfrontError, match="'age' of X is infinite in row 1"):
         columns.transform(pd.DataFrame({"age": [1, np.inf]}))
-    with pytest.warns(UserWarning, match=r"'age' of X looks like numbers but also holds '\?'"):
+    with pytest.raises(RocfrontError, match=r"'age' of X looks like numbers but also holds '\?'"):
         Columns.fit(pd.DataFrame({"age": [*range(20), "?"]}))
 
 

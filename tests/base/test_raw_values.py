@@ -102,17 +102,18 @@ def test_unseen_categories_get_one_warning_at_the_callers_line(loans):
     assert [warning.filename for warning in caught] == [__file__]
 
 
-def test_a_percentage_without_its_sign_is_doubted(loans, tmp_path):
+def test_a_percentage_without_its_sign_is_refused(loans, tmp_path):
     path, _, _, point = loans
-    with pytest.warns(UserWarning, match="13.99, which counts as 1399%"):
-        point.predict(pd.read_csv(path).assign(rate=13.99))
-    for rate, warned in (("13.99", 1), ("139.9%", 0)):
+
+    def read(rate):
         pd.read_csv(path).assign(rate=rate).to_csv(tmp_path / "new.csv", index=False)
         with warnings.catch_warnings(action="ignore"):
-            X, _ = rocfront.read_table(tmp_path / "new.csv")
-        with warnings.catch_warnings(record=True, action="always") as caught:
+            return rocfront.read_table(tmp_path / "new.csv", "late")[0]
+
+    for X in (pd.read_csv(path).assign(rate=13.99), read("13.99")):
+        with pytest.raises(RocfrontError, match=r"may mean 13\.99% or 1399%"):
             point.predict(X)
-        assert len(caught) == warned
+    assert_array_equal(point.predict(read("139.9%")), point.predict(read("99%")))
 
 
 @pytest.mark.parametrize(
@@ -120,7 +121,6 @@ def test_a_percentage_without_its_sign_is_doubted(loans, tmp_path):
     [
         (["1.200,5", "2.500", "7"], "2.500", "2.500 meant 2500"),
         (["1.1", "X", "Y"], "1.10", "cannot tell all codes apart"),
-        (["1", "01", "Y"], "01", "cannot tell all codes apart"),
         (["None", "some", "all"], "None", "reads its category 'None' as missing"),
     ],
 )

@@ -29,13 +29,11 @@ def small(kind="tree", **parameters):
     return EvolvedPool(kind, **{"population": 8, "generations": 2, "random_state": 0} | parameters)
 
 
-@pytest.mark.filterwarnings("ignore:Taking")
 @estimator_checks.parametrize_with_checks([small(kind) for kind in METHODS])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.filterwarnings("ignore:Taking")
 @pytest.mark.parametrize(
     "check",
     [

@@ -46,7 +46,6 @@ def fitted():
 
 
 @parametrize_with_checks([BooleanRuleClassifier()])
-@pytest.mark.filterwarnings("ignore:Taking")
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

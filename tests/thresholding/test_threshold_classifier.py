@@ -42,7 +42,6 @@ def area(model):
     return np.trapezoid(model.roc_.tpr, model.roc_.fpr)
 
 
-@pytest.mark.filterwarnings("ignore:Taking")
 @parametrize_with_checks([ThresholdClassifier(BernoulliNB(binarize=0.2), cv=2)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

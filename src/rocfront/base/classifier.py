@@ -83,12 +83,6 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         ------
         RocfrontError
             If an argument or a parameter is invalid.
-
-        Warns
-        -----
-        UserWarning
-            If `pos_label` is None and the labels are not Boolean, 0/1 or -1/1. The label that sorts
-            last is then the positive class.
         """
         self._forget()
         extras, scores = (sample_weight, groups), self._takes_scores
@@ -158,7 +152,8 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
     ) -> OperatingPoint:
         """Choose a trade-off between false and true positives, without refitting.
 
-        Give one of the four limits, or costs. With none, it is the point that `predict` uses.
+        Give one of the four limits, or costs. With none, it is the point that `predict` uses. A
+        goal needs `pos_label`, unless the labels are a pair such as 0 and 1, or no and yes.
 
         Parameters
         ----------
@@ -233,7 +228,9 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
             prevalence=prevalence,
             confidence=confidence,
         )
-        check_positive_known(self.pos_label, self.classes_, "An operating point")
+        if request != Request() or self.pos_label is not None:
+            subject = "An operating point" if request == Request() else "A goal"
+            check_positive_known(self.pos_label, self.classes_, subject, self.pos_label_)
         return self._choose(request, calibration)
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -47,8 +47,8 @@ class ROCEnsembleClassifier(ROCClassifier):
         of `pos_label_` never falls as the column rises; with -1 it never rises; 0 is no constraint.
         Rules test a constrained column only directly, and no other member or tree sees it.
     pos_label : label, default=None
-        The positive class. Boolean, 0/1 and -1/1 labels need none. For other labels, the default is
-        the one that sorts last, with a warning.
+        The positive class. A goal, a curve and a constraint need it, unless the labels are a pair
+        such as 0 and 1, or no and yes. Otherwise the label that sorts last stands in for it.
     n_jobs : int, default=None
         The number of threads that fit the bags. None is one, outside a joblib context, and -1 is
         one per core. The result does not depend on it.

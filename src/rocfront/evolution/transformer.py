@@ -66,8 +66,7 @@ class EvolvedPool(PickledByName, ClassNamePrefixFeaturesOutMixin, TransformerMix
         Whether to scale each column to mean 0 and variance 1 on the training rows.
     pos_label : label, default=None
         The class that higher scores indicate. Boolean, 0/1 and -1/1 labels need none. For other
-        labels, the default is the one that sorts last, with a warning. Give the same to the
-        combiner.
+        labels, the default is the one that sorts last. Give the same to the combiner.
     random_state : int, Generator or RandomState, default=None
         Pass an int for a reproducible pool.
 

@@ -55,8 +55,8 @@ class BooleanCombiner(ROCClassifier):
         is "best" if `max_steps` is set, and otherwise "given". The stepwise search has no order, so
         "given" and "best" select IBC, by default with 100 thresholds.
     pos_label : label, default=None
-        The positive class. Boolean, 0/1 and -1/1 labels need none. For other labels, the default is
-        the one that sorts last, with a warning.
+        The positive class. A goal, a curve and a constraint need it, unless the labels are a pair
+        such as 0 and 1, or no and yes. Otherwise the label that sorts last stands in for it.
 
     Attributes
     ----------

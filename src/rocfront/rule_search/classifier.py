@@ -36,8 +36,8 @@ class BooleanRuleClassifier(ROCClassifier):
         0 is no constraint. The positive class is `pos_label_`. A constrained column must hold
         numbers, Booleans or ordered categories.
     pos_label : label, default=None
-        The positive class. Boolean, 0/1 and -1/1 labels need none. For other labels, the default is
-        the one that sorts last, with a warning.
+        The positive class. A goal, a curve and a constraint need it, unless the labels are a pair
+        such as 0 and 1, or no and yes. Otherwise the label that sorts last stands in for it.
     random_state : int, numpy.random.Generator, numpy.random.RandomState or None, default=0
         Seeds the soft labels, and the splits on which optimism is measured. By default, equal data
         give equal rules.

@@ -13,6 +13,7 @@ from rocfront.tables.baselines import Baseline, read_baseline
 from rocfront.tables.cells import Cells, Mask, as_text, category_codes, fullmatch
 from rocfront.tables.options import ReadOptions
 from rocfront.tables.raw_table import RawTable, raise_cell_error
+from rocfront.tables.schema.calendar_numbers import may_be_dates
 from rocfront.tables.schema.inference import InferredFeatures, infer_features
 from rocfront.tables.schema.source_column import SourceColumn
 
@@ -159,6 +160,10 @@ class _Reader:
         remedy = "Give every row a date, or a number that rises with time."
         if source.kind == "time":
             raise RocfrontError(f"The time column {name!r} holds times of day only. {remedy}")
+        written = as_text(self._raw.columns[self._raw.names.index(name)])
+        if source.kind == "number" and may_be_dates(written, values):
+            problem = "which may be a date that does not sort as a number. Write it like 2022-07."
+            self._refuse(name, values % 1 > 0, problem)
         if source.kind == "category":
             if not source.ordered:
                 self._refuse_text(name, f"which is no date or number. {remedy}")

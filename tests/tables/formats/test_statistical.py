@@ -73,9 +73,14 @@ def test_options_take_a_label_or_its_code(tmp_path, in_process):
     assert X["pain"][:2].tolist() == ["None", "2"]
 
 
-def test_a_code_that_the_file_does_not_declare_as_missing_is_reported(tmp_path, in_process):
+def test_a_code_that_the_file_does_not_declare_as_missing(tmp_path, in_process):
     data = read_dataset(survey(tmp_path / "a", missing_ranges=None), positive=2)
-    assert any("99 (Not asked)" in text for text in data.description["warnings"])
+    np.testing.assert_array_equal(data.X["pain"][:6], [1, 2, 3, 4, 5, np.nan])
+    path = survey(tmp_path / "b", labels=LABELS | {"pain": {99: "Other"}}, missing_ranges=None)
+    with pytest.raises(RocfrontError, match=r"99 \(Other\).*`missing`.*`keep`"):
+        read_dataset(path, positive=2)
+    assert read_dataset(path, positive=2, keep="pain").X["pain"].max() == 99
+    assert read_dataset(path, positive=2, missing="Other").X["pain"].max() == 5
 
 
 @pytest.mark.parametrize("form", ["floats", "integers", "labels", "parquet"])

@@ -96,22 +96,18 @@ def test_codes_that_resemble_quantities_stay_text(save, cells):
 def test_a_stray_cell_decides_no_unit_and_no_decimal_mark(save):
     with pytest.raises(RocfrontError, match="'120 lb' in line 32"):
         read_column(save, [f"{50 + i} kg" for i in range(30)] + ["120 lb"])
-    assert (
-        "mixes the units"
-        in read_column(save, [f"{i} {u}" for i in range(9) for u in ("g", "kg")], keep="x")[1]
-    )
+    with pytest.raises(RocfrontError, match=r"mixes the units.*`categorical`"):
+        read_column(save, [f"{i} {u}" for i in range(9) for u in ("g", "kg")], keep="x")
     with pytest.raises(RocfrontError, match=r"'12,5' in line 4.*`decimal`"):
         read_dataset(save('x,y\n"2,500",0\n"3,100",1\n"12,5",0\n'))
 
 
 def test_the_century_of_two_digit_years(save):
     cells = ["15-Mar-68", "01/13/75"]
-    assert "`century`" in read_column(save, cells)[1]
-    days, warnings = read_column(save, cells, century=1930)
+    days, _ = read_column(save, cells, century=1930)
     assert np.array(days, dtype=int).astype("datetime64[D]").astype(str).tolist() == [
         "1968-03-15",
         "1975-01-13",
     ]
-    assert "century" not in warnings
     with pytest.raises(RocfrontError, match="such as 1930"):
         read_column(save, cells, century=19)

@@ -113,7 +113,9 @@ class Display(PickledByName):
                 "wrap it in ThresholdClassifier, or pass its scores to from_predictions."
             )
         model = fitted_model(estimator)
-        check_positive_known(estimator.pos_label, estimator.classes_, "A curve")
+        check_positive_known(
+            estimator.pos_label, estimator.classes_, "A curve", estimator.pos_label_
+        )
         if name is None:
             rows = model.candidates.estimated_on if X is None else "given rows"
             name = f"{type(estimator).__name__}, {rows}"

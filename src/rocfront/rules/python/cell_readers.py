@@ -98,6 +98,8 @@ def _date(row: Any, name: Any) -> float:
             return _days(value)
         if isinstance(value, str):
             return parse_date(value, *column["format"])
+        if column.get("whole_days") and value % 1:
+            return NAN
         if -719_162 <= float(value) <= 2_932_897:
             return float(value)
         return parse_date(f"{value:.15g}", *column["format"])

@@ -96,6 +96,7 @@ def _description(source: SourceColumn, named: set[Any]) -> dict[str, Any]:
     description = {
         "format": arguments.get(_reader(source)),
         "converted": converted_limit(source),
+        "whole_days": layouts.looks_decimal,
         "missing": source.missing,
         "sentinels": source.kind == "number" and tuple(filter(math.isfinite, source.sentinels)),
         "words": source.storage == "boolean" and {"true": 1, "false": 0},

@@ -38,7 +38,10 @@ def detect_separator(head: list[str], hints: LayoutHints) -> str:
     if any(consistency[other] >= 0.5 and _has_tabs_as_padding(head, other) for other in ";|,"):
         del consistency["\t"]
     best = max(consistency, key=consistency.__getitem__)
-    if whitespace and best == ",":
+    # A header that only commas divide rules out decimal commas between spaces.
+    is_comma_table = consistency[","] == 1 and len(samples[","][0]) > 1
+    is_comma_table = is_comma_table and all(len(row) == 1 for row in samples[" "][:1])
+    if whitespace and best == "," and not is_comma_table:
         with_commas = [cell for row in samples[" "][-20:] for cell in row if "," in cell]
         numbers = [is_number(cell) and cell[-1] != "," for cell in with_commas]
         if (whitespace >= consistency[","] and all(numbers)) or (

@@ -52,7 +52,7 @@ def extract_table(
         else count_preamble_rows(raw, rows, nonblank_counts, row_widths, width, hints)
     )
     if not hints.keep_all_rows:
-        table_rows = drop_footer(raw, rows[start:], nonblank_counts, row_widths)
+        table_rows = drop_footer(raw, rows[start:], nonblank_counts, row_widths, hints.target)
         rows = rows[: start + len(table_rows)]
     if widths is not None:
         _check_not_ragged(raw, rows[start:], widths)

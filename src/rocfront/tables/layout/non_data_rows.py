@@ -14,14 +14,17 @@ from rocfront.errors import RocfrontError, counted
 from rocfront.tables.cells import caseless_key, to_mask
 from rocfront.tables.layout.hints import LayoutHints
 from rocfront.tables.layout.rows import SAMPLE_ROWS, modal_count, row_cells, row_text
+from rocfront.tables.parsing.categories import canonical_label
 from rocfront.tables.parsing.cell_types import (
     is_mostly_numbers_or_datetimes,
     is_plain_text,
 )
+from rocfront.tables.parsing.missing import NUMERIC_MARKERS
 from rocfront.tables.quoting import quote_value
 from rocfront.tables.raw_table import RawTable
 
 _MAX_SKIPPED_ROWS = 30
+_MAX_HEADER_ROWS = 5
 _TOTAL_LABEL = re.compile(r"(grand |sub)?totals?:?|(sum|summe|gesamt|average|mean):?", re.I)
 
 
@@ -149,10 +152,12 @@ def drop_footer(
     rows: NDArray[np.intp],
     nonblank_counts: NDArray[np.int64],
     widths: NDArray[np.int64],
+    target: object,
 ) -> NDArray[np.intp]:
     """Return `rows` without the footnotes and totals below the table.
 
-    A truncated last row is kept, so that the check for ragged rows reports it.
+    A row with a label is data, whatever else it holds. A truncated last row is kept too, so that
+    the check for ragged rows reports it.
     """
     width = modal_count(widths[rows[:SAMPLE_ROWS]].tolist())
     modal_nonblank = modal_count(nonblank_counts[rows[:SAMPLE_ROWS]].tolist())
@@ -177,6 +182,8 @@ def drop_footer(
         is_lone_text = type_mismatch and nonblank_counts[row] == 1
         if not (is_total or after_gap or is_prose or is_lone_text):
             break
+        if not short and _has_label(raw, rows[:end], target):
+            break
         end -= 1
     if end < len(rows):
         raw.warnings.append(
@@ -184,3 +191,23 @@ def drop_footer(
             f"{raw.describe_row(rows[end])}: {quote_value(row_text(raw, rows[end]))}."
         )
     return rows[:end]
+
+
+def _has_label(raw: RawTable, rows: NDArray[np.intp], target: object) -> bool:
+    """Return whether the target's cell in the last of `rows` also occurs in the rows above."""
+    top = [row_cells(raw, row) for row in rows[:_MAX_HEADER_ROWS]]
+    name = caseless_key(str(target))
+    named = [j for cells in top for j, cell in enumerate(cells) if caseless_key(cell) == name]
+    filled = [j for cells in top for j, cell in enumerate(cells) if cell]
+    width = max(filled) + 1
+    if re.fullmatch(r"-?\d{1,9}", name):
+        j = int(name) % width
+    elif re.fullmatch(r"col\d{1,9}", name) and not named:
+        j = (int(name[3:]) - 1) % width
+    else:
+        j = named[0] if named and target is not None else width - 1
+    label = raw.columns[j][rows[-1]].as_py()
+    above = pc.unique(raw.columns[j].take(rows[:-1])).to_pylist()
+    return label.lower() not in NUMERIC_MARKERS and canonical_label(label) in map(
+        canonical_label, above
+    )

@@ -1,5 +1,6 @@
 """How a column writes its dates, times of day or durations, and the parsing of such cells."""
 
+import datetime
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -9,13 +10,19 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import ArrayLike, NDArray
 
 from rocfront.arrays import Floats
 from rocfront.tables.cells import Cells, factorize, fullmatch
 from rocfront.tables.parsing import scalars
 
 CENTURY_START = 1969
-"""The first of the hundred years that a two-digit year stands for by default, as in POSIX."""
+"""The first of the hundred years that a two-digit year stands for if a model records none."""
+
+MONTH = "(?P<m>0?[1-9]|1[0-2])"
+YEAR = "(?P<Y>(?:19|20)[0-9]{2})"
+DOTTED_MONTHS = {"%m.%Y": rf"{MONTH}\.{YEAR}", "%Y.%m": rf"{YEAR}\.(?P<m>0[1-9]|1[0-2])"}
+"""The layouts that another program would read as a decimal number, and their patterns."""
 
 _MONTH_NAMES = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -56,6 +63,41 @@ UNAMBIGUOUS = tuple(
     )
 )
 """The patterns of the dates that any date column accepts, since they have one reading only."""
+
+
+MONTHS_AND_QUARTERS = tuple(
+    _expand(template)
+    for template in (
+        f"{MONTH}[-/]{YEAR}",
+        f"{YEAR}/(?P<m>0[1-9]|1[0-2])",
+        r"%b(?:/|\.? |, )%Y",
+        "%Y[-/ ]%b",
+        "[Qq]%q[-/ ]%Y",
+    )
+)
+"""The patterns of further layouts, which a column accepts only if its training cells had them."""
+
+
+def years_of(days: Floats) -> NDArray[np.int64]:
+    """Return the years of the days since 1970-01-01 that are not missing."""
+    known = np.floor(days[np.abs(days) < 1e6]).astype(np.int64)
+    return known.astype("datetime64[D]").astype("datetime64[Y]").astype(np.int64) + 1970
+
+
+def century_start_for(training_years: ArrayLike) -> int:
+    """Return the first of the hundred years that two digits stand for in a column of dates.
+
+    The last is this year. Dates that run up to the present get up to ten more, for later files.
+    """
+    this_year, years = datetime.date.today().year, np.asarray(training_years)
+    years = years[np.abs(years - this_year) < 100]
+    if not len(years) or years.max() < this_year - 15:
+        return this_year - 99
+    earliest, latest = int(years.min()), int(years.max())
+    # The years in between go to the nearer end of the training dates.
+    midpoint = (latest + earliest + 99) // 2
+    last = min(midpoint, max(latest, this_year) + 10)
+    return max(last, latest, this_year) - 99
 
 
 def numeric_formats(dayfirst: bool) -> tuple[str, ...]:
@@ -112,6 +154,11 @@ class DatetimeFormat:
         """Whether 01/02/2024 is in February, or None if no layout says."""
         layouts = set(map(day_layout, self.formats))
         return next((o for o in (True, False) if layouts & set(numeric_formats(o))), None)
+
+    @property
+    def looks_decimal(self) -> bool:
+        """Whether another program would read these dates as numbers, as it does 07.2022."""
+        return not DOTTED_MONTHS.keys().isdisjoint(self.formats)
 
     @property
     def minutes_first(self) -> bool:

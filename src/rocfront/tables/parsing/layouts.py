@@ -10,6 +10,7 @@ import pyarrow as pa
 from rocfront.tables.cells import Cells, factorize
 from rocfront.tables.parsing import scalars
 from rocfront.tables.parsing.datetime_format import (
+    MONTHS_AND_QUARTERS,
     UNAMBIGUOUS,
     DatetimeFormat,
     layout_pattern,
@@ -20,7 +21,11 @@ from rocfront.tables.parsing.datetime_format import (
 _VERSION = re.compile(r"(?:\d[-.]\d\d?|\d\d[-.]\d)[-.]\d\d(?!\d)")
 _CTIME = "%a %b %d %H:%M:%S %Y"
 _DAY_PATTERNS = {
-    order: (*map(layout_pattern, (*numeric_formats(order), _CTIME)), *UNAMBIGUOUS)
+    order: (
+        *map(layout_pattern, (*numeric_formats(order), _CTIME)),
+        *UNAMBIGUOUS,
+        *MONTHS_AND_QUARTERS,
+    )
     for order in (True, False)
 }
 _MAX_SHAPES = 5000

@@ -9,12 +9,16 @@ import numpy as np
 import pyarrow.compute as pc
 
 from rocfront.arrays import Floats
-from rocfront.tables.cells import Mask, factorize, fullmatch
+from rocfront.tables.cells import factorize, fullmatch
 from rocfront.tables.parsing import scalars
-from rocfront.tables.parsing.datetime_format import CENTURY_START, DatetimeFormat
+from rocfront.tables.parsing.datetime_format import (
+    DatetimeFormat,
+    century_start_for,
+    years_of,
+)
 from rocfront.tables.parsing.layouts import clock_layout, date_layout, duration_layout, find_layouts
 from rocfront.tables.parsing.native import storage_of
-from rocfront.tables.quoting import quote_value
+from rocfront.tables.schema.calendar_numbers import dotted_month_layout
 from rocfront.tables.schema.source_column import TEMPORAL_UNITS, ColumnKind, SourceColumn
 from rocfront.tables.schema.training_column import TrainingColumn
 
@@ -25,6 +29,7 @@ _KIND_OF_STORAGE: dict[str | None, ColumnKind] = {
     "duration": "duration",
 }
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.]")
+_THREE_SHORT_FIELDS = re.compile(r"(\d\d)[-/.]\d\d[-/.](\d\d)\b")
 _NOT_A_BARE_NUMBER = re.compile(r"[^\d.,-]|.-|\..*\.")
 _LONG_CLOCK = r"-.*|\d+ days?.*|(?:2[4-9]|[3-9]\d|\d{3,}):[0-5]\d(?::.*)?|\d+:\d\d\.\d+"
 
@@ -35,6 +40,7 @@ class TemporalColumn:
 
     `evidence` counts the dates that only a day first (True) or a month first (False) can explain.
     `ambiguous` has the number of the others, and `marks` what stands between day and month.
+    `layout` is that of all the cells, if it is known already.
     """
 
     column: TrainingColumn
@@ -42,6 +48,7 @@ class TemporalColumn:
     evidence: Counter[bool] = field(default_factory=Counter)
     ambiguous: int = 0
     marks: set[str] = field(default_factory=set)
+    layout: str | None = None
 
 
 def try_temporal(column: TrainingColumn) -> TemporalColumn | None:
@@ -50,10 +57,11 @@ def try_temporal(column: TrainingColumn) -> TemporalColumn | None:
         kind = _KIND_OF_STORAGE.get(storage_of(column.cells.type))
         return TemporalColumn(column, kind) if kind else None
     if column.name in column.raw.declared_formats:
-        return TemporalColumn(column, "date")
+        return TemporalColumn(column, "date", layout=column.raw.declared_formats[column.name])
     head = column.head
     if not any(map(_NOT_A_BARE_NUMBER.search, head[:10])):
-        return None
+        layout = dotted_month_layout(column)
+        return TemporalColumn(column, "date", layout=layout) if layout else None
     if not any(
         date_layout(cell, True) or duration_layout(cell) or clock_layout(cell) for cell in head[:10]
     ):
@@ -82,12 +90,6 @@ def _holds_durations(column: TrainingColumn) -> bool:
     cells = column.distinct.filter(column.present)
     if "units" not in layouts:
         long = fullmatch(cells, _LONG_CLOCK) & fullmatch(cells, scalars.ELAPSED)
-        if long.sum() == 1 and len(cells) > 10:
-            column.raw.warnings.append(
-                f"Column {column.name!r} was read as durations only because of "
-                f"{quote_value(cells.filter(long)[0].as_py())}. If it holds times of day, "
-                "correct that."
-            )
         return bool(long.any())
     if fullmatch(cells, scalars.ISO_DURATION).any() or set(layouts) - {"units", None}:
         return True
@@ -133,10 +135,10 @@ def resolve_temporal(
 ) -> tuple[SourceColumn, Floats]:
     """Return a column's description and values, and reject invalid cells."""
     column, kind = temporal.column, temporal.kind
-    source = column.source(kind)
+    source, century = column.source(kind), column.options.century
     if column.is_text:
         source = replace(source, datetime=_find_format(temporal, others))
-        source = source.with_convention(century=column.options.century)
+        source = source.with_convention(century=century or datetime.date.today().year - 99)
         distinct, invalid = source.convert_distinct(column.distinct)
         if invalid.any():
             order = "check the option `dayfirst`, " * (kind == "date")
@@ -153,15 +155,22 @@ def resolve_temporal(
     )
     if kind == "duration" and "%H:%M" in source.datetime.formats:
         column.raw.notes.append(f"In column {column.name!r}, '1:30' is an hour and a half.")
-    if kind == "date" and not np.isnan(values).all():
-        source = _check_century(column, source, values)
-    return column.with_missing_seen(source, values), values
+    if kind == "date" and century is None:
+        century = century_start_for(years_of(values))
+        has_short_years = any("%y" in layout for layout in source.datetime.formats)
+        if has_short_years and not np.isnan(values).all():
+            _check_century(column, source, values)
+            column.raw.notes.append(
+                f"In column {column.name!r}, two-digit years stand for {century} to "
+                f"{century + 99}. The option `century` sets the first of them."
+            )
+    return column.with_missing_seen(source.with_convention(century=century), values), values
 
 
 def _find_format(temporal: TemporalColumn, others: list[TemporalColumn]) -> DatetimeFormat:
     column = temporal.column
-    if declared := column.raw.declared_formats.get(column.name):
-        return DatetimeFormat((declared,))
+    if temporal.layout:
+        return DatetimeFormat((temporal.layout,))
     cells = column.distinct.filter(column.present)
     if temporal.kind == "date":
         dayfirst = _column_order(temporal, others)
@@ -183,36 +192,52 @@ def _column_order(dates: TemporalColumn, others: list[TemporalColumn]) -> bool:
     column = dates.column
     if column.options.dayfirst is not None or not dates.marks:
         return bool(column.options.dayfirst)
+    _check_year_is_last(column)
     alike = [other for other in others if other.marks == dates.marks]
     order = dates.evidence[True] >= dates.evidence[False] if dates.evidence else None
     for group in (alike, others):
         order = _implied_order(group) if order is None else order
-    if order is None and dates.ambiguous:
+    has_one_witness = sum(other.evidence.total() for other in others) == 1
+    if order is None or (has_one_witness and dates.ambiguous >= 10 and dates.marks != {"."}):
         starts = map(_DAY_AND_MONTH.match, column.distinct.to_pylist())
-        ambiguous: Mask = np.array([m is not None and int(m[1]) != int(m[3]) for m in starts])
+        fields = [(int(match[1]), int(match[3])) if match else (99, 99) for match in starts]
+        first, second = np.array(fields).T
+        either = np.maximum(first, second) <= 12
+        differing = either & (first != second)
         column.refuse(
-            ambiguous, "where the day or the month may come first. Set the option `dayfirst`."
+            differing if differing.any() else either,
+            "where the day or the month may come first. Set the option `dayfirst`.",
         )
-    if order is None or (sum(o.evidence.total() for o in others) == 1 and dates.ambiguous >= 10):
-        column.raw.warnings.append(
-            f"Column {column.name!r} was read with the {'day' if order else 'month'} first, but at "
-            "most one date says so. The option `dayfirst` sets the order."
-        )
-    return bool(order)
+    return order
 
 
-def _check_century(column: TrainingColumn, source: SourceColumn, days: Floats) -> SourceColumn:
-    """Report how two-digit years were read, or choose their century for later files."""
-    if column.options.century is not None:
-        return source.with_convention(century=column.options.century)
-    first, last = (int(1970 + extreme(days) / 365.2425) for extreme in (np.nanmin, np.nanmax))
-    if not any("%y" in layout for layout in source.datetime.formats):
-        return source.with_convention(century=min(CENTURY_START, max(first - 1, last - 98)))
-    message = (
-        f"Column {column.name!r} has two-digit years, which were read as {CENTURY_START} to "
-        f"{CENTURY_START + 99}, so that its latest date is {source.display(np.nanmax(days))}. "
-        "The option `century` sets the first of the hundred years, such as 1930."
-    )
-    today = (datetime.date.today() - datetime.date(1970, 1, 1)).days
-    (column.raw.warnings if np.nanmax(days) > today + 1 else column.raw.notes).append(message)
-    return source
+def _check_year_is_last(column: TrainingColumn) -> None:
+    """Raise if dates such as 24-05-17 have a few first fields, and the days of a month last."""
+    matches = [*filter(None, map(_THREE_SHORT_FIELDS.match, column.head))]
+    firsts, thirds = ({int(match[field]) for match in matches} for field in (1, 2))
+    if len(thirds) > max(12, 2 * len(firsts)) and min(thirds) >= 1 and 28 <= max(thirds) <= 31:
+        column.refuse(
+            fullmatch(column.distinct, f"{_THREE_SHORT_FIELDS.pattern}.*"),
+            "where the year seems to come first. Write it with four digits, or if it comes last, "
+            "set the option `dayfirst`.",
+        )
+
+
+def _check_century(column: TrainingColumn, source: SourceColumn, days: Floats) -> None:
+    """Raise if two-digit years, read as past ones, look like dates that fall due in the future."""
+    this_year = datetime.date.today().year
+    years = np.unique(years_of(days))
+    start = source.datetime.century_start
+    # A year such as 9999 stands for "never", and was written with four digits.
+    years = years[(start <= years) & (years < start + 100)]
+    if not len(years):
+        return
+    gap_to_next_century = years[0] + 100 - years[-1]
+    is_cut_in_two = np.diff(years).max(initial=0) > 30 and gap_to_next_century <= 15
+    if is_cut_in_two or years[-1] < start + 10:
+        column.refuse(
+            np.isin(np.arange(len(column.distinct)), column.codes[np.nanargmin(days)]),
+            f"which may be in {years[0]} or {years[0] + 100}. Set the option `century` to the "
+            f"first of the hundred years that two digits stand for, such as {start} or "
+            f"{this_year - 50}.",
+        )

@@ -1,19 +1,21 @@
 """Describing a training column that is in memory, by its dtype and its Python values."""
 
 import datetime
+import re
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from rocfront.errors import RocfrontError
+from rocfront.tables.parsing.datetime_format import century_start_for, years_of
 from rocfront.tables.parsing.missing import TEXT_MARKERS
-from rocfront.tables.schema.encoding_warnings import warn_caller
 from rocfront.tables.schema.ordinal_encoding import factorize_column
 from rocfront.tables.schema.source_column import ColumnKind, SourceColumn, Storage
 from rocfront.tables.schema.validation import Column, is_json_scalar
 
 _MAX_NUMERIC_CATEGORIES = 10
+_MAX_STRAY_WORDS = 5
 # A datetime is also a date, so it comes first.
 _TEMPORAL: tuple[tuple[type, ColumnKind, Storage], ...] = (
     (datetime.datetime, "date", "timestamp"),
@@ -40,14 +42,18 @@ def describe_column(column: Column, name: Any, *, scores: bool = False) -> Sourc
         return SourceColumn(label, "duration", "duration")
     if dtype.kind == "M":
         is_date = isinstance(dtype, pd.ArrowDtype) and pa.types.is_date(dtype.pyarrow_dtype)
-        return SourceColumn(label, "date", "date" if is_date else "timestamp")
+        source = SourceColumn(label, "date", "date" if is_date else "timestamp")
+        years = years_of(source.parse(pa.array(column)))
+        return source.with_convention(century=century_start_for(years))
     declared = isinstance(dtype, pd.CategoricalDtype)
     ordered = declared and bool(dtype.ordered)
     if ordered:
         column = pd.Categorical(dtype.categories, dtype=dtype)
     values = list(dict.fromkeys(factorize_column(column, name)[1]))
     if temporal := _describe_temporal(values, name):
-        return temporal
+        if temporal.kind != "date":
+            return temporal
+        return temporal.with_convention(century=century_start_for([day.year for day in values]))
     if scores or not (declared or any(isinstance(value, str | bool) for value in values)):
         # A text column without a single value may still get text later.
         if scores or values or pd.api.types.is_object_dtype(dtype):
@@ -56,7 +62,7 @@ def describe_column(column: Column, name: Any, *, scores: bool = False) -> Sourc
     if not all(is_json_scalar(value) for value in values):
         raise RocfrontError(f"Column {name!r} of X has an infinite category. Replace it.")
     if not declared:
-        _warn_if_numeric(values, name)
+        _check_not_numbers(values, name)
         values.sort(key=lambda value: (isinstance(value, str), value))
     return in_memory_categories(label, tuple(values), ordered)
 
@@ -97,15 +103,25 @@ def _describe_temporal(values: list[Any], name: Any) -> SourceColumn | None:
     return None if only is None else SourceColumn(str(name), *only)
 
 
-def _warn_if_numeric(values: list[Any], name: Any) -> None:
-    non_numeric = [value for value in values if not _is_float_like(value)]
-    if len(values) - len(non_numeric) > max(_MAX_NUMERIC_CATEGORIES, len(non_numeric)):
-        cause = f"also holds {non_numeric[0]!r}" if non_numeric else "holds them as text"
-        warn_caller(
-            f"Column {name!r} of X looks like numbers but {cause}, so each value counts as a "
-            "category. Convert it with pandas.to_numeric(errors='coerce') if it is a quantity, "
-            "or with astype('category') if it is not."
-        )
+def _check_not_numbers(values: list[Any], name: Any) -> None:
+    """Raise if a column of text or mixed types holds many numbers that are not evidently codes."""
+    words = [value for value in values if not _is_float_like(value)]
+    if len(values) - len(words) <= max(_MAX_NUMERIC_CATEGORIES, len(words)):
+        return
+    texts = [value.strip() for value in values if isinstance(value, str)]
+    has_one_width = len(texts) == len(values) and len(set(map(len, texts))) == 1
+    if (
+        any(re.match(r"0\d", text) for text in texts)
+        or (has_one_width and all(re.fullmatch(r"\d{4,}", text) for text in texts))
+        or sum(bool(re.search(r"[A-Za-z].*\d", word)) for word in words) > _MAX_STRAY_WORDS
+    ):
+        return
+    cause = f"also holds {words[0]!r}" if words else "holds them as text"
+    raise RocfrontError(
+        f"Column {name!r} of X looks like numbers but {cause}. Convert it with "
+        "pandas.to_numeric(errors='coerce') if it is a quantity, or with astype('category') if "
+        "it is not."
+    )
 
 
 def _is_float_like(value: Any) -> bool:

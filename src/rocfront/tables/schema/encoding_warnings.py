@@ -1,16 +1,16 @@
-"""Warnings about in-memory cells that were encoded, but perhaps not as the user meant."""
+"""Checks of in-memory cells that can be encoded, but perhaps not as the user meant."""
 
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.errors import counted
-from rocfront.tables.parsing.categories import UNSEEN
+from rocfront.errors import RocfrontError, counted
+from rocfront.tables.parsing.categories import UNSEEN, as_number
 from rocfront.tables.quoting import quote_value
 from rocfront.tables.schema import frame_attrs
 from rocfront.tables.schema.source_column import SourceColumn
@@ -23,6 +23,8 @@ UNSEEN_MESSAGE = "Categories that training never saw"
 """How the warning about unseen categories starts, for filters."""
 
 _MAX_COLUMNS_NAMED = 5
+# The largest plausible fraction in a column whose training cells exceeded 100%.
+_MAX_FRACTION = 5
 # The words that `pandas.read_csv` reads as NaN, and that a file may have as categories.
 _PANDAS_MARKERS = (
     *("None", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "null", "NaN", "nan"),
@@ -53,7 +55,7 @@ def warn_of_unseen(parsed: Parsed) -> None:
 
 
 def warn_of_ambiguity(parsed: Parsed, table: Any, from_file: bool) -> None:
-    """Warn once if another reader, such as pandas, may have changed what a file's cell meant.
+    """Raise if another reader, such as pandas, changed what a cell meant. Warn once if it may have.
 
     The cells come from `table`. `from_file` says that the training table was read from a file.
     """
@@ -73,52 +75,66 @@ def _doubt(
         return None
     if source.kind == "category" and (doubt := _code_doubt(source, cells, values)):
         return doubt
-    if not from_file or source.kind not in ("category", "number"):
+    if not from_file:
         return None
+    if source.datetime.looks_decimal and (fractional := values % 1 > 0).any():
+        _refuse(source, f"the number {values[fractional][0]} where training had months")
+    if source.number.exponent and not frame_attrs.had_percent_signs(table, source.name):
+        _check_fractions(source, _numbers_among(cells, values))
     if frame_attrs.is_from_reader(table):
-        # That reader changes no meaning, but its file may have lacked the percent signs.
-        doubt = _number_doubt(source, cells, values) if source.number.exponent else None
-        return doubt if doubt and not frame_attrs.had_percent_signs(table, source.name) else None
-    return (_number_doubt if source.kind == "number" else _missing_doubt)(source, cells, values)
-
-
-def _number_doubt(source: SourceColumn, cells: Column, values: Floats) -> str | None:
-    is_percent = source.number.exponent == -2
-    if not is_percent and "." not in source.number.grouping:
         return None
-    numbers = _numbers_among(cells, values)
-    size = np.abs(numbers)
-    if is_percent and (large := size > 1).any():
+    if source.kind == "category":
+        return _missing_doubt(source, cells, values)
+    return _grouping_doubt(source, cells, values) if "." in source.number.grouping else None
+
+
+def _refuse(source: SourceColumn, problem: str, remedy: str = _READ_AS_TEXT) -> NoReturn:
+    raise RocfrontError(f"Column {source.name!r} of X has {problem}. {remedy}")
+
+
+def _check_fractions(source: SourceColumn, numbers: Floats) -> None:
+    """Raise if the numbers in a column of percentages are mostly too large to be fractions."""
+    large = np.abs(numbers) > (1 if source.fractions else _MAX_FRACTION)
+    if large.sum() > np.count_nonzero(np.abs(numbers) > 0) / 2:
         number = numbers[large][0]
-        return (
-            f"has the number {number:g}, which counts as {number * 100:g}%. If it means "
-            f"{number:g}%, write it with the percent sign or divide it by 100."
+        _refuse(
+            source,
+            f"the number {number:g}, which may mean {number:g}% or {number * 100:g}%",
+            "Write the percentages as text with their sign.",
         )
-    fractional = size % 1 > 0
-    could_be_grouped = fractional & (size > 1) & (size < 1000) & (size.round(3) == size)
-    if not is_percent and could_be_grouped.any() and (could_be_grouped == fractional).all():
-        number = numbers[could_be_grouped][0]
-        return (
-            f"has the number {number:g}, which counts as it is, but in the training file "
-            f"{number:.3f} meant {number * 1000:.0f}. {_READ_AS_TEXT}"
-        )
-    return None
+
+
+def _grouping_doubt(source: SourceColumn, cells: Column, values: Floats) -> str | None:
+    """Where points separate thousands, pandas reads 2.500 as 2.5."""
+    size = np.abs(_numbers_among(cells, values))
+    fractions = size[size % 1 > 0]
+    could_be_grouped = (fractions > 1) & (fractions < 1000) & (fractions.round(3) == fractions)
+    if not len(fractions) or not could_be_grouped.all() or source.number.exponent:
+        return None
+    has_three_decimals = fractions.round(2) != fractions
+    number = fractions[np.argmax(has_three_decimals)]
+    problem = (
+        f"the number {number:g}, but in the training file {number:.3f} meant {number * 1000:.0f}"
+    )
+    if has_three_decimals.any():
+        _refuse(source, problem)
+    return f"has {problem}. It counts as it is. {_READ_AS_TEXT}"
 
 
 def _code_doubt(source: SourceColumn, cells: Column, values: Floats) -> str | None:
     """The codes 1.1 and 1.10 are one number, and so are 1 and 01."""
     if cells.dtype.kind not in "iuf":
         return None
-    for number in pd.unique(cells[values >= 0]).tolist():
-        code = source.codes.by_number.get(number)
-        if code is None and source.withheld:
-            continue
-        if code is None or (number % 1 and isinstance(source.categories[code], str)):
-            return (
-                f"has the number {number} where training had text, and a number cannot tell all "
-                f"codes apart. {_READ_AS_TEXT}"
-            )
-    return None
+    doubt, by_number = None, source.codes.by_number
+    shared = {as_number(str(category)) for category in source.categories} - by_number.keys()
+    for number in pd.unique(cells[~np.isnan(values)]).tolist():
+        problem = f"the number {number}, and a number cannot tell all codes apart"
+        if number in shared:
+            _refuse(source, problem)
+        code = by_number.get(number)
+        if code is not None and number % 1 and isinstance(source.categories[code], str):
+            doubt = doubt or f"has {problem}. {_READ_AS_TEXT}"
+    return doubt
 
 
 def _missing_doubt(source: SourceColumn, cells: Column, values: Floats) -> str | None:

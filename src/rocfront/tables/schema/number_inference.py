@@ -17,13 +17,18 @@ from rocfront.tables.options import ReadOptions
 from rocfront.tables.parsing.missing import mask_missing, text_markers
 from rocfront.tables.parsing.number_format import OTHER_MARK, NumberFormat
 from rocfront.tables.parsing.number_marks import Marks, find_marks, record_usage
-from rocfront.tables.quoting import quote_value, quote_values
+from rocfront.tables.quoting import quote_values
 from rocfront.tables.raw_table import RawTable, raise_cell_error
+from rocfront.tables.schema.calendar_numbers import has_year_as_fraction
+from rocfront.tables.schema.numeric_codes import holds_codes
 from rocfront.tables.schema.source_column import SourceColumn
 from rocfront.tables.schema.training_column import TrainingColumn
 
 _EXAMPLES = 300
-_EXACT_INTEGERS = 2**53
+_FEW_VALUES = 10
+# The whole numbers that also occur among fractions, as bounds or for missing values.
+_CODES_AND_BOUNDS = (0, 1, 9, 99, 100, 999, 9999)
+_POINT_FORMATS = ("ARFF", "KEEL", "LIBSVM")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -86,7 +91,8 @@ def try_numbers(column: TrainingColumn) -> NumericColumn | None:
         numbers, marks = _read_with_both_marks(column)
         if not _is_numeric(numbers, marks):
             return None
-    return None if column.declared_type != "number" and _holds_codes(numbers) else numbers
+    values = numbers.readings["."] if numbers.values is None else numbers.values
+    return None if column.declared_type != "number" and holds_codes(column, values) else numbers
 
 
 def _try_bare_numbers(column: TrainingColumn) -> NumericColumn | None:
@@ -152,7 +158,7 @@ def _is_numeric(numbers: NumericColumn, marks: Marks) -> bool:
         only_markers = mask_missing(column.distinct, markers).null_count == len(column.distinct)
         return declared or only_markers or bool(column.present.any())
     count = column.counts[is_number].sum()
-    share, many = count / (count + column.counts[words].sum()), is_number.sum() > 10
+    share, many = count / (count + column.counts[words].sum()), is_number.sum() > _FEW_VALUES
     strings = column.distinct.filter(words)[:6].to_pylist()
     fractions = any(
         (np.nan_to_num(v, posinf=0, neginf=0) % 1).any() for v in numbers.readings.values()
@@ -160,7 +166,10 @@ def _is_numeric(numbers: NumericColumn, marks: Marks) -> bool:
     few_words = len(strings) <= 5 and (many or (fractions and share >= 0.5))
     # A few labels such as "2 rooms" and "studio" are categories.
     are_labels = bool(marks.units) and not many
-    if declared or (not are_labels and (few_words or share >= 0.95)):
+    # Among codes such as 17599 and "PC 17599", the words have digits too.
+    only_words = not fullmatch(column.distinct.filter(words), r".*\d.*").any()
+    is_mixed = many and only_words and share >= 0.5
+    if declared or (not are_labels and (few_words or is_mixed or share >= 0.95)):
         unit = f" in {marks.format.symbol!r}" if marks.format.symbol else ""
         column.refuse(
             words,
@@ -168,55 +177,27 @@ def _is_numeric(numbers: NumericColumn, marks: Marks) -> bool:
             f"it, list {quote_values(strings)} in the option `missing`, or name the column in the "
             "option `categorical` or `drop`.",
         )
-    if len(marks.units) > 1 and (marks.format.symbol or len(marks.units) < words.sum() / 4):
-        column.raw.warnings.append(
-            f"Column {column.name!r} mixes the units {quote_values(marks.units, 3)}, so it was "
-            "read as text. Convert it to one unit."
+    mixes_units = len(marks.units) > 1 and (
+        marks.format.symbol or len(marks.units) < words.sum() / 4
+    )
+    if mixes_units and column.present.sum() > _FEW_VALUES:
+        raise RocfrontError(
+            f"Column {column.name!r} mixes the units {quote_values(marks.units, 3)}. Convert it to "
+            "one unit, or name it in the option `categorical` or `drop`."
         )
-    elif share >= 0.5:
-        column.raw.warnings.append(
-            f"Column {column.name!r} mixes numbers with {quote_values(strings[:3])}, so it was "
-            "read as text. If those mean missing, list them in the option `missing`."
+    if share >= 0.5:
+        column.raw.notes.append(
+            f"Column {column.name!r} has {quote_values(strings[:3])} beside numbers, so its values "
+            "are categories."
         )
     return False
-
-
-def _holds_codes(numbers: NumericColumn) -> bool:
-    """Return whether whole numbers are codes: zero-padded, or with more digits than a float has."""
-    column = numbers.column
-    values = numbers.readings["."] if numbers.values is None else numbers.values
-    head = column.head if column.is_text else []
-    reason = None
-    if len(set(map(len, head))) == 1 and min(head).startswith("0"):
-        reason = (
-            "has leading zeros" if re.fullmatch(r"(?:\d{4,} )+", " ".join(head) + " ") else None
-        )
-    if (
-        numbers.source.storage in ("text", "integer")
-        and max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
-        >= _EXACT_INTEGERS
-        and column.name not in column.raw.stored_numbers
-        and fullmatch(column.distinct.filter(column.present), r"-?\d+").all()
-    ):
-        reason = "has whole numbers with more digits than a float can hold"
-        if column.kept:
-            column.raw.warnings.append(
-                f"Column {column.name!r} {reason}, so they were rounded. The option `categorical` "
-                "reads them as codes."
-            )
-    if reason and not column.kept:
-        column.raw.notes.append(
-            f"Column {column.name!r} {reason}, so it was read as codes. The option `keep` reads it "
-            "as numbers."
-        )
-    return bool(reason) and not column.kept
 
 
 def infer_decimal_mark(
     raw: RawTable, columns: list[NumericColumn], options: ReadOptions
 ) -> str | None:
     """Return the decimal mark that the option, the format or the unambiguous columns give."""
-    if options.decimal or raw.format in ("ARFF", "KEEL", "LIBSVM"):
+    if options.decimal or raw.format in _POINT_FORMATS:
         return options.decimal or "."
     implied = {numbers.marks[0] for numbers in columns if len(numbers.marks) == 1}
     if len(implied) != 1:
@@ -225,18 +206,19 @@ def infer_decimal_mark(
     witnesses = [numbers for numbers in columns if numbers.marks == [mark]]
     evidence = sum(numbers.evidence[mark] for numbers in witnesses)
     ambiguous = sum(numbers.ambiguous for numbers in columns)
-    is_stray = (evidence == 1 and ambiguous > 1) or evidence * 20 < ambiguous
-    if is_stray and witnesses[0].readings and (mark, raw.separator) != (".", ","):
-        column, readings = witnesses[0].column, witnesses[0].readings
-        decisive = ~np.isnan(readings[mark]) & np.isnan(readings[OTHER_MARK[mark]])
-        problem = (
+    is_stray = evidence == 1 and ambiguous > 1
+    if (mark, raw.separator) == (",", ","):
+        is_stray = is_stray or evidence * 20 < ambiguous
+    elif (mark, raw.separator) in ((".", ","), (",", ";")):
+        # The delimiter speaks for this mark too.
+        is_stray = is_stray and mark == "," and ambiguous > _FEW_VALUES
+    if is_stray and witnesses[0].readings:
+        readings = witnesses[0].readings
+        witnesses[0].column.refuse(
+            ~np.isnan(readings[mark]) & np.isnan(readings[OTHER_MARK[mark]]),
             f"and little else says that the decimal mark of numbers like 1{mark}234 is {mark!r}. "
-            "Correct it, or set the option `decimal`."
+            "Correct it, or set the option `decimal`.",
         )
-        if raw.separator == ",":
-            column.refuse(decisive, problem)
-        cell = quote_value(column.distinct.filter(decisive)[0].as_py())
-        raw.warnings.append(f"Column {column.name!r} has {cell}, {problem}")
     return mark
 
 
@@ -254,12 +236,11 @@ def resolve_numbers(numbers: NumericColumn, mark: str | None) -> tuple[SourceCol
             "check the option `decimal`, or name the column in the option `categorical`.",
         )
     if len(marks) == 2 and numbers.ambiguous:
-        if mark:
-            raw.notes.append(
-                f"Numbers like 1,234 or 1.234 in {column.name!r} were read with the decimal mark "
-                f"{mark!r}. The option `decimal` sets it."
-            )
-        mark = mark or _guess_decimal_mark(numbers)
+        mark = _settle_decimal_mark(numbers, mark)
+        raw.notes.append(
+            f"Numbers like 1,234 or 1.234 in {column.name!r} were read with the decimal mark "
+            f"{mark!r}. The option `decimal` sets it."
+        )
     # Nothing says what 1,234 would mean in a later file with semicolons.
     strict = len(marks) == 2 and mark is None and raw.separator == ";"
     number = replace(
@@ -271,7 +252,34 @@ def resolve_numbers(numbers: NumericColumn, mark: str | None) -> tuple[SourceCol
     if (infinite := np.isinf(values)).any():
         problem = "which is infinite. Replace it, or list it in the option `missing`."
         raise_cell_error(raw, column.name, column.cells, infinite, problem)
+    if column.is_text and not column.kept and has_year_as_fraction(values):
+        problem = (
+            "which may be a month or a week with its year. Write such dates like 2022-07-17, or "
+            "if these are quantities, name the column in the option `keep`."
+        )
+        raise_cell_error(raw, column.name, column.cells, ~np.isnan(values), problem)
+    if column.is_text and not column.options.decimal and raw.format not in _POINT_FORMATS:
+        _check_no_stray_thousands(column, values, number.decimal)
     return column.with_missing_seen(source, values), values
+
+
+def _check_no_stray_thousands(column: TrainingColumn, values: Floats, mark: str) -> None:
+    """Raise if a few cells such as 6.955 stand among amounts such as 7012.0 or 8340.25."""
+    sizes = np.abs(values)
+    if np.count_nonzero(sizes >= 1000) < np.count_nonzero(sizes > 0) / 2:
+        return
+    is_fine = np.abs(sizes.round(2) - sizes) > 1e-6
+    if not is_fine.any() or is_fine.sum() > len(sizes) / 10:
+        return
+    others = sizes[~is_fine & (sizes > 0)]
+    is_apart = 10 * sizes[is_fine].max() < np.quantile(others, 0.05)
+    pattern = rf"\D*[1-9]\d{{0,2}}[{mark}]\d{{3}}\D*"
+    if is_apart and fullmatch(column.cells.filter(is_fine), pattern).all():
+        problem = (
+            "far below its other numbers, and may lack a factor of 1000. Write it without a "
+            f"thousands separator, or if it is a fraction, set the option `decimal` to {mark!r}."
+        )
+        raise_cell_error(column.raw, column.name, column.cells, is_fine, problem)
 
 
 def _parse_formatted(numbers: NumericColumn, source: SourceColumn) -> tuple[SourceColumn, Floats]:
@@ -290,35 +298,51 @@ def _parse_formatted(numbers: NumericColumn, source: SourceColumn) -> tuple[Sour
             column.refuse(
                 invalid, "without the percent sign of its other cells. Write them all one way."
             )
+        source = replace(source, fractions=not (np.abs(values) > 1).any())
     return source, source.with_stored(
         values[column.codes], column.raw.stored_numbers.get(column.name)
     )
 
 
-def _guess_decimal_mark(numbers: NumericColumn) -> str:
-    """Assume a decimal point where the delimiter makes it far likelier, or else raise an error."""
+def _settle_decimal_mark(numbers: NumericColumn, mark: str | None) -> str:
+    """Return the decimal mark of a column that either mark can read, or raise an error.
+
+    `mark` is that of the rest of the file. Without it, a comma as the delimiter implies a point.
+    The column's whole numbers must not contradict that reading.
+    """
     column, raw = numbers.column, numbers.column.raw
+    if mark and (column.options.decimal or raw.format in _POINT_FORMATS):
+        return mark
+    mark = mark or ("." if raw.separator == "," else None)
     ambiguous = numbers.is_ambiguous & (_text_counts(column) > 0)
+    if mark and _fits_whole_numbers(numbers, ambiguous, mark):
+        return mark
     first = int(np.argmax(ambiguous))
-    cell = column.distinct[first].as_py()
-    point, comma = (f"{numbers.readings[mark][first]:.12g}" for mark in ".,")
-    if "." in cell and raw.separator != ";":
-        # Numbers with a thousands separator usually occur among smaller ones, which have none.
-        uncertain = bool((numbers.is_number & ~ambiguous).any()) and raw.separator != ","
-    elif "," in cell and raw.separator == ",":
-        uncertain = True
-    else:
-        column.refuse(
-            ambiguous,
-            f"which is {point} with a decimal point and {comma} with a decimal comma. Set the "
-            "option `decimal` to '.' or ','.",
-        )
-    if uncertain:
-        raw.warnings.append(
-            f"Read {quote_value(cell)} in column {column.name!r} as {point}. If it means {comma}, "
-            "set the option `decimal` to ','."
-        )
-    return "."
+    point, comma = (f"{numbers.readings[each][first]:.12g}" for each in ".,")
+    column.refuse(
+        ambiguous,
+        f"which is {point} with a decimal point and {comma} with a decimal comma. Set the option "
+        "`decimal` to '.' or ',', or write the column without thousands separators.",
+    )
+
+
+def _fits_whole_numbers(numbers: NumericColumn, ambiguous: Mask, mark: str) -> bool:
+    """Return whether cells such as 6.955, read with `mark`, go with the rest of their column."""
+    cells = numbers.column.distinct.filter(ambiguous)
+    is_fraction = fullmatch(cells, rf".*\d[{mark}]\d.*")
+    if is_fraction.any() != is_fraction.all():
+        return False
+    values = np.abs(numbers.readings[mark])
+    whole = values[numbers.is_number & ~ambiguous & ~np.isin(values, _CODES_AND_BOUNDS)]
+    if len(whole) < 2:
+        # A single whole number may be another code for a missing value.
+        return True
+    if not is_fraction.any():
+        # Numbers in the thousands do not stand among those below a hundred only.
+        return bool(whole.max() >= 100)
+    # A program that writes the fraction 12.300 also writes 850.000.
+    is_padded = fullmatch(cells, rf".*[{mark}]\d\d0.*").any()
+    return not is_padded and bool(np.median(whole) < 10 * np.median(values[ambiguous]))
 
 
 def report_number_formats(raw: RawTable, sources: list[SourceColumn], decimal: str | None) -> None:

@@ -88,7 +88,7 @@ class SourceColumn:
         `column_forms`.
     fractions : bool
         Whether, with `either_form`, the numbers of training were small enough to be percentages
-        that `read_table` made fractions of.
+        that `read_table` made fractions of. For percentages, whether none was above 100%.
     header : str
         The name as the file's header spelt it, if the reader trimmed that.
     padding : str

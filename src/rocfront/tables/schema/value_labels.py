@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rocfront.errors import RocfrontError
 from rocfront.tables.cells import TEXT, Cells, as_text, factorize, has_text_dtype
 from rocfront.tables.options import ReadOptions
 from rocfront.tables.parsing.categories import UNSEEN, canonical_label
@@ -20,6 +21,10 @@ from rocfront.tables.raw_table import RawTable
 from rocfront.tables.schema.source_column import SourceColumn
 
 _NON_RESPONSE_CODE = re.compile(r"-\d+|9+[6-9]?|8{2,}|7{2,}")
+_NON_RESPONSE_LABEL = re.compile(
+    r"(?i)refus|declin|missing|unknown|skip|inapplicable|\b(?:don['’]?t|do not) know|^(?:dk|n/?a)\b"
+    r"|\bnot? (?:answer|response|asked|applicable|available|stated|known|recorded|reported)"
+)
 _YES = {"yes", "true", "positive"}
 
 
@@ -31,7 +36,9 @@ def apply_value_labels(raw: RawTable, target: int, options: ReadOptions) -> None
     """
     if not raw.value_labels:
         return
-    keep, categorical = (raw.option_indices(options, name) for name in ("keep", "categorical"))
+    drop, keep, categorical = (
+        raw.option_indices(options, name) for name in ("drop", "keep", "categorical")
+    )
     ordered = raw.ordered_levels(options)
     for j, name in enumerate(raw.names):
         labels = raw.value_labels.pop(name, None)
@@ -50,9 +57,20 @@ def apply_value_labels(raw: RawTable, target: int, options: ReadOptions) -> None
             raw.declared_types[name] = "category"
             if name in raw.ordinal_columns and codes <= labels.keys() and j != target:
                 raw.declared_levels[name] = list(dict.fromkeys(labels.values()))
-        else:
-            raw.columns[j] = pc.if_else(cells.is_valid(), raw.columns[j], None)
-            _report_scale(raw, name, codes, labels)
+            continue
+        apart = [] if j in keep | drop else _non_response_codes(name, codes, labels)
+        raw.declared_missing[name] += tuple(apart)
+        raw.columns[j] = pc.if_else(mask_missing(cells, apart).is_valid(), raw.columns[j], None)
+        if apart:
+            listed = quote_values([f"{code} ({labels[code]})" for code in apart])
+            raw.notes.append(
+                f"In column {name!r}, the codes {listed} are missing values. The option `keep` "
+                "reads them as numbers."
+            )
+        elif codes - labels.keys():
+            raw.notes.append(
+                f"Column {name!r} has labels for some values only, so it stays numbers."
+            )
 
 
 def resolve_positive(raw: RawTable, target: int, positive: object) -> object:
@@ -135,21 +153,26 @@ def _substitute(cells: Cells, labels: dict[str, str]) -> Cells:
     return pa.array([*names, ""], TEXT).take(np.where(positions < 0, len(names), positions))
 
 
-def _report_scale(raw: RawTable, name: str, codes: set[str], labels: dict[str, str]) -> None:
-    """Warn of labelled codes such as 99 that lie apart from the values of a numeric column."""
+def _non_response_codes(name: str, codes: set[str], labels: dict[str, str]) -> list[str]:
+    """Return the labelled codes such as 99 that lie apart from the values of a numeric column.
+
+    Raise an error for one that occurs, unless its label says that there was no answer.
+    """
     plain = [float(code) for code in codes - labels.keys()]
+    if not plain:
+        return []
+    low = min(plain) - 1 if min(plain) < 0 else max(min(plain) - 1, 0)
     apart = [
-        f"{code} ({label})"
-        for code, label in labels.items()
-        if plain
-        and code in codes
-        and _NON_RESPONSE_CODE.fullmatch(code)
-        and not max(min(plain) - 1, min(*plain, 0)) <= float(code) <= max(plain) + 1
+        code
+        for code in labels
+        if _NON_RESPONSE_CODE.fullmatch(code) and not low <= float(code) <= max(plain) + 1
     ]
-    if apart:
-        raw.warnings.append(
-            f"Column {name!r} was read as numbers, with the codes {quote_values(apart)}. If those "
-            "mean missing, list them in the option `missing`."
-        )
-    elif plain:
-        raw.notes.append(f"Column {name!r} has labels for some values only, so it stays numbers.")
+    missing = [code for code in apart if _NON_RESPONSE_LABEL.search(labels[code])]
+    for code in apart:
+        if code in codes and code not in missing:
+            raise RocfrontError(
+                f"Column {name!r} holds numbers, and apart from them the code {code} "
+                f"({labels[code]}). If that means missing, list its label in the option `missing`. "
+                "If it is a number, name the column in the option `keep`."
+            )
+    return missing
