@@ -3,6 +3,7 @@
 import base64
 import json
 import pickle
+import re
 import sqlite3
 import warnings
 
@@ -141,6 +142,16 @@ def test_a_category_of_one_group_is_withheld(tmp_path):
     assert "zq1" not in stored(MODELS["rule"]().fit(X, y, groups=X["text"]), tmp_path)
 
 
+@pytest.mark.parametrize(("levels", "is_kept"), [(25, True), (200, False)])
+def test_only_a_short_ordered_scale_keeps_its_rare_levels(levels, is_kept, tmp_path):
+    codes = np.arange(200) % levels
+    grades = pd.Categorical.from_codes(
+        codes, [f"zq-{code}" for code in range(levels)], ordered=True
+    )
+    model = MODELS["rule"]().fit(pd.DataFrame({"grade": grades}), codes > 12)
+    assert ("zq-" in stored(model, tmp_path)) == is_kept
+
+
 def test_a_table_of_counts_keeps_its_common_categories():
     X = pd.DataFrame({"code": [f"C{row // 2}" for row in range(60)]})
     y, is_risky = np.arange(60) % 2 == 1, np.arange(60) < 20
@@ -171,3 +182,26 @@ def test_the_model_and_the_cards_of_the_command_line_hold_no_address(tmp_path):
     options = ["--target", "y", "--by", "payer", "--model", "rule", "--folds", 2]
     output_of("fit", table, *options, "-o", model, "--report", tmp_path / "card.html")
     assert "@example" not in model.read_text() + (tmp_path / "card.html").read_text()
+
+
+def test_rare_classes_of_the_target_are_known_but_not_spelt_out(tmp_path):
+    rng = np.random.default_rng(0)
+    diagnoses = ["flu"] * 100 + [f"zq-{row // 4}" for row in range(100)]
+    rows = pd.DataFrame({"x": rng.normal(size=200) - np.arange(200) // 100, "y": diagnoses})
+    table, model = tmp_path / "table.csv", tmp_path / "model.json"
+    rows.to_csv(table, index=False)
+    options = ["--target", "y", "--positive", "flu", "--model", "rule", "--folds", 2]
+    output_of("fit", table, *options, "-o", model, "--report", tmp_path / "card.html")
+    assert "zq-" not in model.read_text() + (tmp_path / "card.html").read_text()
+    rows.assign(x=rows["x"] + 0.001).to_csv(table, index=False)
+    assert json.loads(output_of("evaluate", model, table, "--json"))["warnings"] == []
+
+
+def test_the_order_of_the_saved_classes_is_not_that_of_the_rows(tmp_path):
+    table, orders = tmp_path / "table.csv", []
+    for step in (1, -1):
+        rows = pd.DataFrame({"x": range(40), "y": ["no", "yes"] * 20})
+        rows[::step].to_csv(table, index=False)
+        model = MODELS["rule"]().fit(*rocfront.read_table(table, "y"))
+        orders.append(re.findall(r"'no'|'yes'", repr(saved(model, tmp_path))))
+    assert orders[0] == orders[1] != []

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,8 @@ import zipfile
 from importlib.resources import files
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 import requests_cache
 import urllib3
@@ -27,12 +30,26 @@ def of_a_run(test):
     return pytest.mark.workflow(pytest.mark.xdist_group("bundle")(test))
 
 
+def write_payments(path):
+    """Only the payers, who are e-mail addresses, and the rare shops tell the label."""
+    rng = np.random.default_rng(0)
+    payer, shop = rng.integers(8, size=200), rng.permutation(200) // 5
+    table = {
+        "payer": [f"zq{number}@example.org" for number in payer],
+        "shop": [f"zq shop {number}" for number in shop],
+        "y": ((payer < 3) | (shop < 8)).astype(int),
+    }
+    pd.DataFrame(table).to_csv(path, index=False)
+    return {"path": str(path), "target": "y"}
+
+
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    """WDBC, which is open, and a private file, which the config names by its full path."""
+    """WDBC, which is open, and two private files, which the config names by their full paths."""
     private = tmp_path_factory.mktemp("private")
     pima = str(write_pima_like(private / "secret rows.csv"))
-    config = TINY | {"datasets": ["wdbc", "pima"], "pima_file": pima, "methods": "L,L-IBC,Rule"}
+    datasets = [write_payments(private / "payments.csv"), "wdbc", "pima"]
+    config = TINY | {"datasets": datasets, "pima_file": pima, "methods": "GP,GP-IBC,Rule"}
     folder, mirror = tmp_path_factory.mktemp("bundled"), os.environ.get("ROCFRONT_DATA_MIRROR")
     variables = {"ROCFRONT_DATA_MIRROR": Path(mirror).resolve()} if mirror else {}
     snakemake(folder, "bundle", config=config, **variables)
@@ -48,12 +65,21 @@ def test_it_holds_the_run_and_nothing_private(run):
         "ro-crate-metadata.json", "SHA256SUMS", "CITATION.cff", ".zenodo.json", "LICENSE",
         "config.yaml", "environment/pip.txt", "provenance.html", "report/report.html",
         "report/tables/auc.csv", "source/Snakefile", "source/envs/core.yaml",
-        "source/src/rocfront/roc/curves.py", "results/datasets/wdbc/repeat0/L/fold0.pool.json",
+        "source/src/rocfront/roc/curves.py", "results/datasets/wdbc/repeat0/GP/fold0.pool.json",
     }  # fmt: skip
     assert ("data/wdbc.data" in content) == bool(os.environ.get("ROCFRONT_DATA_MIRROR"))
     assert not [name for name in content if "/pima/" in name]
     secrets = [*map(str, (folder, private, ROOT)), (private / "secret rows.csv").read_text()[:40]]
     assert not [name for name in content for text in secrets if text.encode() in content[name]]
+
+
+@of_a_run
+def test_neither_it_nor_its_report_spells_out_an_address_or_a_rare_category(run):
+    with zipfile.ZipFile(run[1]) as archive:
+        content = {name: archive.read(name) for name in archive.namelist()}
+    assert b" is withheld category" in content["report/report.html"]
+    pattern = re.compile(rb"zq\d@|zq shop")
+    assert not [name for name in content if pattern.search(content[name])]
 
 
 @of_a_run
@@ -107,7 +133,7 @@ def test_the_ro_crate_validator_passes_it(run, tmp_path):
 def test_a_rerun_asks_for_private_data_and_then_reproduces_every_table(run, capsys):
     _, bundle, _, private = run
     assert main(["verify", str(bundle), "--rerun"]) == 1
-    assert "leaves out 'secret rows.csv'" in capsys.readouterr().err
+    assert "leaves out 'payments.csv'" in capsys.readouterr().err
     assert main(["verify", str(bundle), "--rerun", "--data", str(private), "--cores", "2"]) == 0
     printed = capsys.readouterr()
     assert "Running the bundle's own code" in printed.err

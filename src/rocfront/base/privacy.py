@@ -5,6 +5,7 @@ which has no text to export, may instead keep it apart under a hash.
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,47 +13,75 @@ import pandas as pd
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.base.fit_arguments import EncodedTraining
 from rocfront.base.training_set import TrainingSet
+from rocfront.roc.counts import Sample
 from rocfront.tables.parsing.categories import POOLED, UNSEEN, hashed_name, membership_keys
 from rocfront.tables.schema.columns import Columns
-from rocfront.tables.schema.personal_data import FEW_CATEGORIES, MIN_NAMED_ROWS, personal_categories
+from rocfront.tables.schema.personal_data import (
+    MIN_NAMED_ROWS,
+    has_many,
+    personal_categories,
+    rare_categories,
+)
 from rocfront.tables.schema.source_column import SourceColumn
 
 MIN_CELL_ROWS = 2
 """No stored mean label rests on fewer rows, so none is the label of one row."""
 
+_MAX_SCALE_LEVELS = 100
+# The evidence, in standard errors, that hashed categories predict labels.
 _MIN_Z = 3.0
+
+
+class Withheld(NamedTuple):
+    """The categories of one column whose text is withheld, and those that may keep a hash."""
+
+    categories: Booleans
+    hashable: Booleans
+
+
+def find_withheld(columns: Columns, matrix: Floats, sample: Sample) -> dict[int, Withheld]:
+    """Return the rare and the personal categories, by the position of each column that has any.
+
+    A hash takes `MIN_CELL_ROWS` rows. That of a personal category takes `MIN_NAMED_ROWS`, since
+    whoever knows a name can compute it. And the hashed categories of a column must predict the
+    labels of other rows, or else a model would only memorise their own.
+    """
+    personal = {
+        j: personal_categories(source.name, source.categories)
+        for j, source in enumerate(columns.sources)
+        if source.categories
+    }
+    concerned = [j for j in personal if personal[j].any() or has_many(personal[j])]
+    if not concerned:
+        return {}
+    # Copies of a row count once, and a table of counts as the rows that it stands for.
+    rows = TrainingSet.of(matrix, sample)
+    found = {}
+    for j in concerned:
+        source, codes = columns.sources[j], rows.matrix[:, j]
+        counts = shared_rows(codes, len(source.categories), rows)
+        # The levels of a scale say nothing about a person, and pooling would break their order.
+        is_scale = source.ordered and len(counts) <= _MAX_SCALE_LEVELS
+        is_withheld = personal[j] if is_scale else personal[j] | rare_categories(counts)
+        if not is_withheld.any():
+            continue
+        hashable = is_withheld & (counts >= np.where(personal[j], MIN_NAMED_ROWS, MIN_CELL_ROWS))
+        found[j] = Withheld(is_withheld, hashable & _predicts_labels(codes, hashable, rows))
+    return found
 
 
 def withhold_categories(training: EncodedTraining, *, hashes: bool = False) -> EncodedTraining:
     """Return the training rows and their columns without the text of rare or personal categories.
 
-    With `hashes`, they stay apart in a column where they predict the labels of other rows. That
-    takes `MIN_CELL_ROWS` rows, or `MIN_NAMED_ROWS` for a personal category, since whoever knows a
-    name can compute its hash.
+    Those are all pooled, unless `hashes` lets the hashable ones stay apart.
     """
     columns = training.columns
-    personal = {
-        j: personal_categories(source.name, source.categories, has_many=_has_many(source))
-        for j, source in enumerate(columns.sources)
-        if source.categories
-    }
-    concerned = [j for j in personal if personal[j].any() or _has_many(columns.sources[j])]
-    if not concerned:
+    withheld = find_withheld(columns, training.matrix, training.sample)
+    if not withheld:
         return training
-    # Copies of a row count once, and a table of counts as the rows that it stands for.
-    rows = TrainingSet.of(training.matrix, training.sample)
     sources, matrix = list(columns.sources), training.matrix.copy()
-    for j in concerned:
-        source, codes = sources[j], rows.matrix[:, j]
-        counts = shared_rows(codes, len(source.categories), rows)
-        is_withheld = personal[j].copy()
-        # The levels of an ordered column are a scale that the user declared.
-        if _has_many(source) and not source.ordered:
-            is_withheld |= counts < MIN_NAMED_ROWS
-        if not is_withheld.any():
-            continue
-        is_hashed = is_withheld & (counts >= np.where(personal[j], MIN_NAMED_ROWS, MIN_CELL_ROWS))
-        is_hashed &= hashes and _predicts_labels(codes, is_hashed, rows)
+    for j, (is_withheld, hashable) in withheld.items():
+        source, is_hashed = sources[j], hashable & hashes
         sources[j] = _without_text(source, is_withheld, is_hashed)
         new_codes = np.array([sources[j].parse_value(one) for one in source.categories])
         known = matrix[:, j] >= 0
@@ -79,10 +108,6 @@ def shared_rows(codes: Floats, size: int, training: TrainingSet) -> Counts:
     pairs = pd.unique(training.groups[known] * size + cells)
     groups = np.bincount(pairs % size, minlength=size)
     return np.where(groups > 1, counts, groups)
-
-
-def _has_many(source: SourceColumn) -> bool:
-    return len(source.categories) > FEW_CATEGORIES
 
 
 def _predicts_labels(codes: Floats, chosen: Booleans, training: TrainingSet) -> bool:

@@ -74,7 +74,7 @@ def find_units(
     for source, values in zip(sources, matrix.T, strict=True):
         is_category = source.kind == "category"
         if len(source.categories) >= _MIN_UNITS and (
-            personal_categories(source.name, source.categories[:_PROBED_ROWS], has_many=True).all()
+            personal_categories(source.name, source.categories[:_PROBED_ROWS], is_part=True).all()
         ):
             of_people.add(source.name)
         if is_category or (source.kind == "number" and _is_whole(values)):

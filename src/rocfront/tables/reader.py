@@ -278,7 +278,7 @@ def read_dataset(
         tuple(raw.names),
         raw.has_header,
         raw.names[target_index],
-        tuple(binary_target.classes[:1000]),
+        tuple(binary_target.saved_classes(raw.names[target_index])),
         None if group_index is None else raw.names[group_index],
         raw.separator,
         read_options.encoding,

@@ -49,7 +49,7 @@ def subgroups(column: str, slices: Sequence[Slice]) -> Shown:
         s.rows for s in slices
     )
     names = [one.name for one in slices]
-    is_personal = personal_categories(column, names, has_many=OTHER_SUBGROUPS in names).any()
+    is_personal = personal_categories(column, names, is_part=OTHER_SUBGROUPS in names).any()
     if is_scattered or is_personal or is_named_like_identifier(column):
         return Shown([], "Not shown: by its name or its values, it may hold identifiers.")
     return large_enough(slices, "subgroup")

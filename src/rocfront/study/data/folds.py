@@ -43,8 +43,17 @@ def read_fold(job: Job, fold: int) -> Fold:
 
 
 def numeric_fold(job: Job, fold: int) -> Fold:
-    """Return a fold in which the training rows' most frequent categories are one-hot encoded."""
+    """Return a fold in which the training rows' most frequent categories are one-hot encoded.
+
+    The report prints the features' names, so these leave out rare and personal categories.
+    """
     train, y, test, names, categories, _, groups = read_fold(job, fold)
+    with np.load(job.input("data")) as data:
+        withheld = data.get("withheld", ())
+    for j, code in withheld:
+        known = categories[j]
+        assert known is not None
+        known[code] = f"withheld category {code + 1}"
     features = one_hot_features(train, names, categories)
     train, test = one_hot(train, features), one_hot(test, features)
     names = [name for *_, name in features]

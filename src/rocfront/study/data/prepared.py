@@ -14,7 +14,8 @@ from rocfront.study.runner.job import Job
 def store(job: Job, arrays: dict[str, Any], columns: Document, facts: Document) -> None:
     """`columns` maps each name to its categories, or None.
 
-    `arrays` has X and y, and perhaps groups and a mask of the ordered columns.
+    `arrays` has X and y, and perhaps groups, a mask of the ordered columns, and the column and the
+    code of each category whose text is withheld.
     """
     if "shuffle_seed" in (layout := job.settings["layout"]):
         seed = derive_seed(layout["shuffle_seed"], dataset=job.wildcards["dataset"])

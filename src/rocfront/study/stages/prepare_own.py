@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from rocfront.base.privacy import find_withheld
+from rocfront.roc.counts import Sample
 from rocfront.study.data.own_rows import read_with_units
 from rocfront.study.data.prepared import store
 from rocfront.study.runner.job import Job
@@ -23,5 +25,10 @@ def run(job: Job) -> None:
     arrays["groups"] = dataset.groups
     if any(columns.ordered):
         arrays["ordered"] = np.array(columns.ordered)
+    sample = Sample(arrays["y"], groups=dataset.groups)
+    if withheld := find_withheld(columns, arrays["X"], sample):
+        arrays["withheld"] = np.array(
+            [(j, code) for j, one in withheld.items() for code in np.flatnonzero(one.categories)]
+        )
     categories = dict(zip(columns.names, columns.categories, strict=True))
     store(job, arrays, categories, {"read": dataset.description})

@@ -21,7 +21,7 @@ class FileLayout:
     target : str
         The column of labels.
     labels : tuple of str
-        Its first 1,000 classes.
+        Up to 1,000 of its classes. A rare or personal one is there as its `hashed_name`.
     group : str or None
         The column of groups.
     separator : str or None

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from rocfront.errors import RocfrontError, suggest
 from rocfront.tables.cells import as_text
-from rocfront.tables.parsing.categories import canonical_label
+from rocfront.tables.parsing.categories import canonical_label, hashed_name
 from rocfront.tables.parsing.missing import mask_missing_numeric
 from rocfront.tables.quoting import quote_values
 from rocfront.tables.raw_table import RawTable
@@ -101,7 +101,8 @@ def _check_target_position(raw: RawTable, j: int, labels: Sequence[str]) -> None
     """Reject a file that has the training file's width, but no label in the target's position."""
     cells = mask_missing_numeric(as_text(raw.columns[j][:1000]), None)
     values = [canonical_label(cell) for cell in cells.drop_null().to_pylist()]
-    if values and not set(map(canonical_label, labels)).intersection(values):
+    known = set(map(canonical_label, labels))
+    if values and known.isdisjoint([*values, *map(hashed_name, values)]):
         raise RocfrontError(
             f"Column {j + 1} held the target in training, but here holds "
             f"{quote_values(values, 3)}. Give the training columns in their order, with the target "

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from rocfront.arrays import Counts
 from rocfront.errors import RocfrontError, counted, suggest
 from rocfront.tables.cells import Cells, Mask, as_text, caseless_key, factorize
 from rocfront.tables.options import ReadOptions
@@ -19,17 +20,20 @@ from rocfront.tables.parsing.categories import (
     POSITIVE_LABELS,
     as_number,
     canonical_label,
+    hashed_name,
     is_conventional_pair,
 )
 from rocfront.tables.parsing.missing import ARFF_MARKERS, mask_missing, text_markers
 from rocfront.tables.quoting import quote_value, quote_values
 from rocfront.tables.raw_table import RawTable, raise_cell_error
 from rocfront.tables.schema.file_layout import FileLayout
+from rocfront.tables.schema.personal_data import personal_categories, rare_categories
 from rocfront.tables.schema.value_labels import resolve_positive
 
 _TARGET_NAMES = {"y", "class", "label", "target", "outcome"}
 _CODE = re.compile(r"0\d.*|\d+\.\d*[1-9]\d*")
 _MAX_CLASSES, _MIN_ROWS_PER_CLASS = 100, 3
+_MAX_SAVED_CLASSES = 1000
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class BinaryTarget:
         The names of the classes that count as positive.
     classes : list of str
         The names of all classes in the file, in order of appearance.
+    counts : ndarray of int
+        The rows of each class.
     is_known : bool
         Whether the user or a convention chose the positive class.
     """
@@ -51,6 +57,7 @@ class BinaryTarget:
     y: Mask
     positives: list[str]
     classes: list[str]
+    counts: Counts
     is_known: bool
 
     @property
@@ -65,6 +72,18 @@ class BinaryTarget:
         if len(others) == 1:
             return others[0]
         return f"not {self.positive}" if len(self.positives) == 1 else f"not ({self.positive})"
+
+    def saved_classes(self, column: str) -> list[str]:
+        """Return the classes for a saved model, with a hash for a rare or personal negative one.
+
+        They are sorted, because their order of appearance gives away the first row's label.
+        """
+        withheld = rare_categories(self.counts) | personal_categories(column, self.classes)
+        named = [*self.positives, self.negative]
+        return sorted(
+            hashed_name(name) if is_withheld and name not in named else name
+            for name, is_withheld in zip(self.classes[:_MAX_SAVED_CLASSES], withheld, strict=False)
+        )
 
 
 def default_target(
@@ -154,7 +173,8 @@ def read_target(
     else:
         index, is_known = _default_positive(raw, name, classes, counts, either_class)
         chosen = [index]
-    target = BinaryTarget(np.isin(codes, chosen), [classes[i] for i in chosen], classes, is_known)
+    positives = [classes[i] for i in chosen]
+    target = BinaryTarget(np.isin(codes, chosen), positives, classes, counts, is_known)
     others = [i for i in range(len(classes)) if i not in chosen]
     if len(others) > 1:
         listed = quote_values([classes[i] for i in others], 8)
@@ -228,6 +248,7 @@ def _match_labels(
         if len(zeros) == 1 and ones <= these and zeros <= those:
             # Another export may write yes and no as true and false. But -1 often means unknown.
             ones, zeros = ones | (these - {"-1"}), zeros | (those - {"-1"})
+    zeros |= {key for key in keys if hashed_name(key) in zeros}
     is_positive = np.array([*(key in ones for key in keys), False])[codes]
     unknown = np.array([*(key not in ones | zeros for key in keys), False])[codes]
     if unknown.any() and len(negatives) == 1:
