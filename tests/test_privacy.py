@@ -132,7 +132,7 @@ def test_exports_name_only_common_categories_and_decide_as_the_model(kind, tmp_p
 def test_names_and_addresses_stay_out_however_often_they_repeat(kind, column, pattern, tmp_path):
     names = [pattern.format(number, letters="a" * number) for number in range(24)]
     X, y = with_effects(names, 600)
-    model = MODELS[kind]().fit(X.rename(columns={"text": column}), y)
+    model = MODELS[kind]().fit(X.rename(columns={"text": column}), y, groups=range(len(y)))
     assert not [name for name in names if name in stored(model, tmp_path)]
 
 
@@ -181,7 +181,9 @@ def test_the_model_and_the_cards_of_the_command_line_hold_no_address(tmp_path):
     X.assign(payer=X["text"], y=y).to_csv(table, index=False)
     options = ["--target", "y", "--by", "payer", "--model", "rule", "--folds", 2]
     output_of("fit", table, *options, "-o", model, "--report", tmp_path / "card.html")
-    assert "@example" not in model.read_text() + (tmp_path / "card.html").read_text()
+    card = (tmp_path / "card.html").read_text()
+    assert "@example" not in model.read_text() + card
+    assert "no rule can test them" in card
 
 
 def test_rare_classes_of_the_target_are_known_but_not_spelt_out(tmp_path):

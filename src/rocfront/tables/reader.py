@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,7 +22,9 @@ from rocfront.tables.roles import Roles, non_features, read_roles
 from rocfront.tables.schema import frame_attrs
 from rocfront.tables.schema.file_layout import FileLayout
 from rocfront.tables.schema.inference import infer_features
+from rocfront.tables.schema.personal_data import personal_categories
 from rocfront.tables.schema.single_quotes import with_single_quotes
+from rocfront.tables.schema.source_column import SourceColumn
 from rocfront.tables.schema.target import default_target, read_groups, read_target
 from rocfront.tables.schema.value_labels import apply_value_labels, with_codes
 
@@ -249,6 +251,7 @@ def read_dataset(
                 f"No feature is left.{reason} Add columns, or name some in the option `keep`."
             )
         report_data_quality(raw, features.values, binary_target.y, role_columns.times)
+        _note_personal_columns(raw, features.sources.values())
     description = {
         "format": raw.format,
         "rows": len(binary_target.y),
@@ -291,6 +294,15 @@ def read_dataset(
     if group_index is not None:
         group_names = as_text(raw.columns[group_index]).to_numpy(zero_copy_only=False)
     return Dataset(X, y, groups, description, sources, layout, group_names, role_columns)
+
+
+def _note_personal_columns(raw: RawTable, sources: Iterable[SourceColumn]) -> None:
+    names = [one.name for one in sources if personal_categories(one.name, one.categories).any()]
+    if names:
+        raw.notes.append(
+            f"No saved file will hold the names or addresses in {quote_values(names)}, so no "
+            "rule can test them."
+        )
 
 
 def read_raw(path: str | os.PathLike[str], target: str, **options: Any) -> RawTable:
