@@ -110,7 +110,7 @@ def test_a_decimal_comma_throughout_starts_the_file_again(predict, separator):
     ],
 )
 def test_a_stray_cell_is_named_and_nothing_is_written(predict, row, message, options):
-    earlier = {"out.csv": "earlier", "out.parquet": "earlier"}
+    earlier = dict.fromkeys(("out.csv", "out.parquet"), "prediction,score\n1,0.5\n")
     for name, text in earlier.items():
         Path(name).write_text(text)
     out, err = predict(HEADER + 'good,"2,500",1\n\n' + FILLER + row, *options, code=1)

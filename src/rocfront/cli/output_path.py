@@ -1,5 +1,6 @@
-"""Checking that an output can be written, and holding it back until it is complete."""
+"""Checking that an output destroys nothing, and holding it back until it is complete."""
 
+import re
 import shutil
 import signal
 import sys
@@ -8,31 +9,57 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
 from rocfront.errors import RocfrontError
-from rocfront.io.files import atomic
+from rocfront.io.files import atomic, expanded, is_stream
+from rocfront.io.spreadsheet import csv_text
 
-_SPOOL_BYTES = 2**26
+Kind = Literal["model", "model card", "table of predictions", "export"]
+
+_SPOOL_BYTES, _HEAD_BYTES = 2**26, 2**20
+# How each kind of output begins. An existing file is replaced only if it begins in the same way.
+_BEGINNINGS: dict[Kind, tuple[str, ...]] = {
+    "model": (r'\s*\{.*"format":\s*"rocfront\.(?!pool)',),
+    "model card": (r'<!doctype html>.*<p class="kicker">rocfront model card',),
+    "table of predictions": (
+        r'((?>"[^"]*"|[^"\n])*,)?prediction,(probability|score)(,reason_\d+)*\r?\n',
+    ),
+    "export": (
+        # A rule on one line, as text or SQL.
+        r"(?!\{|(?i:select|with|create) )[^\n]* (>=|<|=|is|in|IS|IN) [^\n]*\n\Z",
+        r"(always|never)\n\Z",
+        r"From the top, join each line|this sum of log-odds|the log-odds are the sum",
+        r"(\(|CASE |COALESCE\(|NOT ).* (AND|OR|THEN|IS|IN) ",
+        r'(import|from|def) .*?"""Return (whether the r|the log-odds)',
+    ),
+}
 
 
 class _AbortWrite(Exception):
     """Aborts a trial write, so that its temporary file is removed."""
 
 
-def check_output_path(path: str, *inputs: str, flag: str = "-o") -> None:
-    """Raise a `RocfrontError` if `path` cannot be written, or is one of `inputs`."""
-    if not path or path.endswith("/") or Path(path).is_dir():
+def check_output_path(path: str, *inputs: str, kind: Kind = "model", flag: str = "-o") -> None:
+    """Raise a `RocfrontError` unless `path` can be written without the loss of anything.
+
+    It may name a stream, a new or empty file, or an earlier output of this `kind` that is none of
+    the `inputs`.
+    """
+    file = expanded(path)
+    if not path or path.endswith("/") or file.is_dir():
         raise RocfrontError(f"Cannot write {path!r}: it names a folder. Give {flag} a file's name.")
-    if _is_device_or_pipe(path):
+    for source in map(expanded, inputs):
+        if file.is_file() and source.exists() and file.samefile(source):
+            raise RocfrontError(f"Writing {path} would replace an input. Give {flag} another name.")
+    if is_stream(file):
         # A trial write could block.
         return
-    for source in inputs:
-        with suppress(OSError):
-            if Path(path).samefile(source):
-                raise RocfrontError(
-                    f"Writing {path} would replace an input. Give {flag} another name."
-                )
+    if file.exists() and file.stat().st_size and not _is_earlier_output(file, kind):
+        raise RocfrontError(
+            f"{path} exists, and is no {kind} that rocfront wrote. Give {flag} another name, or "
+            "delete that file first."
+        )
     with suppress(_AbortWrite), atomic(path):
         raise _AbortWrite
 
@@ -43,7 +70,7 @@ def staged_output(path: str | None) -> Iterator[IO[bytes]]:
 
     With None, the file is temporary, and can be read.
     """
-    if path is not None and not _is_device_or_pipe(path):
+    if path is not None and not is_stream(path):
         with _exit_on_termination(), atomic(path) as stream:
             yield stream
         return
@@ -68,5 +95,20 @@ def _exit_on_termination() -> Iterator[None]:
         signal.signal(signal.SIGTERM, previous)
 
 
-def _is_device_or_pipe(path: str) -> bool:
-    return Path(path).exists() and not Path(path).is_file()
+def _is_earlier_output(file: Path, kind: Kind) -> bool:
+    with file.open("rb") as stream:
+        head = stream.read(_HEAD_BYTES).decode("utf-8-sig", errors="replace")
+    if head.startswith("PAR1") and kind == "table of predictions":
+        head = _parquet_header(file)
+    return any(re.match(pattern, head, re.DOTALL) for pattern in _BEGINNINGS[kind])
+
+
+def _parquet_header(file: Path) -> str:
+    """Return a Parquet file's column names as a line of CSV, or nothing if it is damaged."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        return csv_text(pq.read_schema(file).names, [])
+    except (pa.ArrowException, OSError):
+        return ""

@@ -94,7 +94,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.parser.error(f"--reasons adds that many columns: give at most {_MAX_REASONS}")
     output = None if arguments.output == "-" else arguments.output
     if output is not None:
-        check_output_path(output, arguments.model, arguments.file)
+        check_output_path(output, arguments.model, arguments.file, kind="table of predictions")
 
     from rocfront.persistence.model_input import open_input
     from rocfront.persistence.prediction import write_predictions

@@ -8,7 +8,7 @@ from rocfront.cli.output_path import check_output_path
 from rocfront.cli.progress import Progress
 from rocfront.cli.terminal import escape_line, print_message
 from rocfront.errors import RocfrontError
-from rocfront.io.files import write_file
+from rocfront.io.files import expanded, write_file
 
 
 def add_report_option(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def check_report_path(arguments: argparse.Namespace, *inputs: str) -> None:
             f"--report writes a web page, and {path!r} does not end in .html: "
             "give a name such as card.html"
         )
-    check_output_path(path, *inputs, flag="--report")
+    check_output_path(path, *inputs, kind="model card", flag="--report")
     # Neither file need exist yet, and many file systems ignore case.
     if arguments.output and _identity(path) == _identity(arguments.output):
         arguments.parser.error("--report and -o name the same file: give each its own")
@@ -51,4 +51,4 @@ def write_report(path: str, render: Callable[[], str], saved: str | None) -> Non
 
 
 def _identity(path: str) -> str:
-    return os.path.realpath(path).casefold()
+    return os.path.realpath(expanded(path)).casefold()

@@ -11,6 +11,7 @@ from typing import Any
 
 from rocfront.cli.options import add_table_options, table_options
 from rocfront.errors import RocfrontError
+from rocfront.io.files import expanded, write_file
 
 _EXAMPLES = """\
 examples:
@@ -96,7 +97,7 @@ def run(arguments: argparse.Namespace) -> int:
     from rocfront.study.home import snakemake_options
 
     configs = [_checked(path) for path in arguments.configfile]
-    paths = [str(Path(path).resolve()) for path in arguments.configfile]
+    paths = [str(expanded(path).resolve()) for path in arguments.configfile]
     if arguments.file is not None:
         paths.append(_config_for(arguments, named=any("name" in config for config in configs)))
     elif given := table_options(arguments):
@@ -134,7 +135,7 @@ def _checked(path: str) -> dict[str, Any]:
     import yaml
 
     try:
-        config = yaml.safe_load(Path(path).read_bytes())
+        config = yaml.safe_load(expanded(path).read_bytes())
     except OSError as error:
         raise RocfrontError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except yaml.YAMLError as error:
@@ -150,7 +151,7 @@ def _config_for(arguments: argparse.Namespace, named: bool) -> str:
     from rocfront.study.data.user_tables import name_after
 
     config: dict[str, Any] = {
-        "datasets": [{"path": str(Path(arguments.file).absolute()), **table_options(arguments)}]
+        "datasets": [{"path": str(expanded(arguments.file).absolute()), **table_options(arguments)}]
     }
     if not named:
         many = is_collection(arguments.file)
@@ -163,8 +164,6 @@ def _config_for(arguments: argparse.Namespace, named: bool) -> str:
 
 def _write_config(config: dict[str, Any]) -> str:
     """Write settings where the nodes of a cluster can read them too."""
-    from rocfront.io.files import write_file
-
     text = json.dumps(config)
     path = Path(".snakemake", f"rocfront-{hashlib.sha256(text.encode()).hexdigest()[:16]}.json")
     try:

@@ -11,16 +11,31 @@ from typing import BinaryIO
 
 from rocfront.errors import RocfrontError
 
+_MAX_LINKS = 40
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """Return `path` with a leading ``~`` replaced by the home folder."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib raises for an unknown user)
+
+
+def is_stream(path: str | os.PathLike[str]) -> bool:
+    """Return whether `path` is written in place: a device, a pipe or an open file descriptor."""
+    file = expanded(path)
+    return _descriptor(file) is not None or (file.exists() and not file.is_file())
+
 
 @contextmanager
 def atomic(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Open a temporary file that replaces `path` only if the block raises no exception."""
-    target = Path(os.path.realpath(path))
+    file = expanded(path)
+    target = Path(os.path.realpath(file))
     partial = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.partial")
     try:
-        if Path(path).exists() and not Path(path).is_file():
-            # A device or a pipe cannot be replaced, and a folder fails here with the right cause.
-            with Path(path).open("wb") as stream:
+        if is_stream(file):
+            # Opening /dev/stdout anew would truncate a file that the shell opened for appending.
+            descriptor = _descriptor(file)
+            with open(file if descriptor is None else os.dup(descriptor), "wb") as stream:
                 yield stream
             return
         with partial.open("xb") as stream:
@@ -58,3 +73,15 @@ def sha256(path: str | os.PathLike[str]) -> str:
     """Return the SHA-256 of a file's content."""
     with Path(path).open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _descriptor(path: Path) -> int | None:
+    """Return the file descriptor that `path` names, as /dev/stdout and /dev/fd/1 do, if any."""
+    descriptors = os.path.realpath("/dev/fd")
+    for _ in range(_MAX_LINKS):
+        if path.name.isdecimal() and os.path.realpath(path.parent) == descriptors:
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
