@@ -1,5 +1,6 @@
 """An output replaces an earlier output of its kind, and nothing else."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -31,6 +32,7 @@ def table(seed):
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", os.getenv("XDG_CACHE_HOME", str(Path.home() / ".cache")))
     monkeypatch.setenv("HOME", str(tmp_path))
     table(0).to_csv("in.csv", index=False)
     table(1).to_csv("next.csv", index=False)
@@ -42,7 +44,7 @@ def run(line):
 
 
 def contents():
-    return {path.name: path.read_bytes() for path in Path().iterdir()}
+    return {path.name: path.read_bytes() for path in Path().glob("[!.]*")}
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -145,3 +145,14 @@ def test_a_bad_table_leaves_the_earlier_report_intact(own, rows, arguments, mess
     assert done.returncode == 1
     assert message in done.stderr.splitlines()[-1]
     assert (receipts(folder), (folder / "reports/mine/report.html").read_bytes()) == before
+
+
+@pytest.mark.workflow
+@own_group
+def test_a_study_does_not_delete_a_table_that_it_did_not_write(own):
+    notes = own[0] / "reports/mine/tables/notes.csv"
+    notes.write_text("a,b\n1,2\n")
+    done = rocfront_run(own[0], *ARGUMENTS, "--methods", "Rule")
+    content = notes.read_text()
+    notes.unlink()
+    assert done.returncode == 1 and "did not write" in done.stderr and content == "a,b\n1,2\n"

@@ -174,6 +174,17 @@ def test_terms_that_state_one_fact_make_one_reason(point):
     assert reasons[1].startswith("shop is") and reasons[1].endswith("(+0.500)")
 
 
+def test_a_reason_says_why_a_formula_is_undefined():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"a": rng.integers(0, 30, 900), "b": rng.integers(0, 30, 900)})
+    model = rocfront.ROCEnsembleClassifier(max_rules=3, max_chains=60, random_state=0)
+    # Either ratio has a divisor of 0 in some positives.
+    model.fit(X, (X["a"] > 2 * X["b"]) | (X["a"] * X["b"] == 0))
+    rows = pd.DataFrame({"a": [0, 20], "b": [0, 0]})
+    reasons = " ".join(map(" ".join, model.operating_point(min_tpr=0.95).explain(rows)))
+    assert re.search("the divisor [ab] is 0", reasons) and "missing" not in reasons
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_monotonic_constraints_hold_against_the_data(seed):
     rng = np.random.default_rng(seed)

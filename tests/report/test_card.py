@@ -202,7 +202,7 @@ def test_rows_without_labels_give_a_card_without_error_rates(fitted, tmp_path):
         tmp_path / "new.csv", index=False
     )
     model, card = fitted[0] / "model.json", tmp_path / "card.html"
-    breakdowns = "--by", "region", "--time", "week"
+    breakdowns = "--by", "region", "--time", "week", "--no-labels"
     code, _ = run("evaluate", model, tmp_path / "new.csv", *breakdowns, "--report", card)
     page = Page(card)
     assert code == 0 and "The file has no labels." in page.text

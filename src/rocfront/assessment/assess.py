@@ -14,7 +14,7 @@ from rocfront.assessment.monitoring.promise import with_hours, with_promise, wit
 from rocfront.assessment.plan import ValidationPlan, make_plan
 from rocfront.assessment.procedure import Procedure
 from rocfront.assessment.result import Assessment
-from rocfront.assessment.timeline import hourly_shares
+from rocfront.assessment.timeline import hourly_shares, stamp_days
 from rocfront.assessment.training_data import TrainingData
 from rocfront.base.operating_point import OperatingPoint, point_internals
 from rocfront.base.request import Request
@@ -124,7 +124,7 @@ def _assess(
         matrix = point_internals(point).model.encoding.columns.transform(dataset.X, warn=False)
         point = with_rows(point, matrix, plan.sample.y, calibration)
     if roles.times is not None and roles.dated:
-        point = with_hours(point, hourly_shares(roles.times))
+        point = with_hours(point, hourly_shares(roles.times), stamp_days(roles.times))
     names = {role: getattr(roles.names, role) for role in ("time", "weight", "amount")}
     by_fold_counts = [fold.confusion for fold in by_fold]
     basis = "later periods of the training file" if plan.scheme == "forward" else "held-out folds"

@@ -16,7 +16,7 @@ from rocfront.assessment.partitions import (
     default_folds,
     make_partitions,
 )
-from rocfront.assessment.timeline import days_covered, format_span, rows_per_day
+from rocfront.assessment.timeline import days_covered, format_span, rows_per_day, stamp_days
 from rocfront.base.duplicates import observations
 from rocfront.base.guaranteed import checked_test
 from rocfront.base.request import Request
@@ -73,7 +73,9 @@ def make_plan(
     times, dates = roles.times, roles.times if roles.dated else None
 
     def volume(rows: Indices) -> float | None:
-        return None if dates is None else rows_per_day(dates[rows], sample.row_weights[rows])
+        if dates is None:
+            return None
+        return rows_per_day(dates[rows], sample.row_weights[rows], step=stamp_days(dates))
 
     daily = volume(np.arange(len(y)))
     partitions = _partitions(units, times, roles.dated, folds, goal.request(daily), seed)

@@ -1,5 +1,7 @@
 """Arithmetic on the times of rows, which are days since 1970-01-01 if the column holds dates."""
 
+import math
+
 import numpy as np
 
 from rocfront.arrays import Counts, Floats
@@ -12,6 +14,28 @@ _MIN_GAP_DAYS, _MIN_GAP_SHARE, _MIN_GAP_STEPS = 14, 0.15, 10
 _MIN_ROWS, _MIN_DAYS = 200, 5
 # In days. It is far less than a second, and far more than the rounding error of a time.
 _ROUNDING = 1e-8
+# Stamps name periods if they are this many days apart, and have this many rows on average.
+_MIN_STEP, _MIN_STAMP_ROWS = 5, 5
+# A date with fewer rows than this share of the busiest one's is taken for a placeholder.
+_STRAY_SHARE = 0.01
+
+MONTH = 365.25 / 12
+"""The mean length of a month, in days."""
+
+
+def stamp_days(times: Floats, known: float = 1) -> float:
+    """Return the number of days that one date stands for: 7 for weekly stamps, and 1 as a rule.
+
+    It is the usual step between the dates. A longer step that is `known` from elsewhere applies to
+    a single date, and to dates between which periods are left out.
+    """
+    steps = np.diff(_stamps(times))
+    if not len(steps):
+        return known
+    if steps.min() < _MIN_STEP or len(times) < _MIN_STAMP_ROWS * (len(steps) + 1):
+        return 1
+    usual = float(np.quantile(steps, 0.5, method="lower"))
+    return min(usual, known) if known > 1 else usual
 
 
 def gaps(times: Floats) -> list[tuple[float, float]]:
@@ -20,7 +44,7 @@ def gaps(times: Floats) -> list[tuple[float, float]]:
     A placeholder such as 1970-01-01 makes one, and so does a month that the file leaves out.
     """
     days = np.unique(times // 1)
-    if len(times) < _MIN_ROWS or len(days) < _MIN_DAYS:
+    if len(times) < _MIN_ROWS or len(days) < _MIN_DAYS or stamp_days(times) > 1:
         return []
     steps = np.diff(days)
     shortest, span, found = max(_MIN_GAP_DAYS, _MIN_GAP_STEPS * np.median(steps)), steps.sum(), []
@@ -39,12 +63,17 @@ def day_warnings(times: Floats, column: str | None, hourly: Floats | None = None
         "so figures per day leave those days out. Check that the dates on both sides are real."
         for gap in gaps(times)
     ]
-    if 0 < (span := np.ptp(times)) < 23 / 24 and not _is_described(times, hourly):
+    if is_unknown_part_of_day(times, hourly):
         messages.append(
-            f"{column!r} spans {24 * span:.2g} hours, which count as a whole day. If a day has "
-            "more rows than these, figures per day are too low: give whole days."
+            f"{column!r} spans {24 * np.ptp(times):.2g} hours, which count as a whole day. If a "
+            "day has more rows than these, figures per day are too low: give whole days."
         )
     return messages
+
+
+def is_unknown_part_of_day(times: Floats, hourly: Floats | None) -> bool:
+    """Return whether `times` span some hours, whose share of a day `hourly` does not give."""
+    return bool(0 < np.ptp(times) < 23 / 24) and not _is_described(times, hourly)
 
 
 def hourly_shares(times: Floats) -> Floats | None:
@@ -55,15 +84,21 @@ def hourly_shares(times: Floats) -> Floats | None:
     return np.bincount(hours, minlength=24) / len(hours)
 
 
-def days_covered(times: Floats, whole: Floats | None = None, hourly: Floats | None = None) -> float:
+def days_covered(
+    times: Floats, whole: Floats | None = None, hourly: Floats | None = None, step: float = 1
+) -> float:
     """Return the number of days from the first of `times` to the last.
 
     A part of a day counts for the share of a day's rows that falls into those hours. So office
     hours make a whole day, and so does a date without a time. `whole` shows those shares, unless it
     is shorter than a week and the `hourly_shares` of earlier rows are given. Its `gaps` do not
-    count.
+    count. A weekly or monthly stamp counts for its whole period: see `stamp_days`, and `step` for
+    what it takes as known.
     """
     whole = times if whole is None else whole
+    step = stamp_days(whole, step)
+    if step > 1:
+        return float(_period_lengths(_stamps(times), step).sum())
     first, last = times.min(), times.max()
     empty = sum(end - start - 1 for start, end in gaps(whole) if first < start + 1 and end <= last)
     days = last // 1 - first // 1 - empty
@@ -75,12 +110,21 @@ def days_covered(times: Floats, whole: Floats | None = None, hourly: Floats | No
 
 
 def rows_per_day(
-    times: Floats, weights: Floats | None = None, hourly: Floats | None = None
+    times: Floats, weights: Floats | None = None, hourly: Floats | None = None, step: float = 1
 ) -> float:
     """Return the daily number of rows to expect next: that of the latest whole weeks.
 
-    Those weeks hold about a third of the rows, and are at least four.
+    Those weeks hold about a third of the rows, and are at least four. With weekly or monthly
+    stamps, it is that of the latest third of those periods.
     """
+    weights = np.ones(len(times)) if weights is None else weights
+    step = stamp_days(times, step)
+    if step > 1:
+        stamps = _stamps(times)
+        latest = stamps[-math.ceil(_RECENT_SHARE * len(stamps)) :]
+        return float(
+            weights[np.isin(times // 1, latest)].sum() / _period_lengths(latest, step).sum()
+        )
     covered = days_covered(times, hourly=hourly)
     times = times - sum((end - start - 1) * (times >= end) for start, end in gaps(times))
     last = times.max()
@@ -89,7 +133,7 @@ def rows_per_day(
     if days >= covered:
         days, last = covered, -np.inf
     recent = times > last - days
-    return float((recent.sum() if weights is None else weights[recent].sum()) / days)
+    return float(weights[recent].sum() / days)
 
 
 def format_span(times: Floats, dated: bool) -> str:
@@ -102,6 +146,23 @@ def format_span(times: Floats, dated: bool) -> str:
     first, last = np.datetime_as_string(seconds, "m" if is_short else "D")
     text = first if first == last else f"{first} to {last.removeprefix(first[:11])}"
     return text.replace("T", " ")
+
+
+def _stamps(times: Floats) -> Floats:
+    """Return the distinct dates, without strays."""
+    days, counts = np.unique(times // 1, return_counts=True)
+    return days[counts >= _STRAY_SHARE * counts.max()]
+
+
+def _period_lengths(stamps: Floats, step: float) -> Floats:
+    """Return the days in each stamp's period. Steps of about whole months follow the calendar."""
+    months = round(step / MONTH)
+    # A step of 28 days can be February. Several of them are periods of four weeks.
+    is_four_weekly = len(stamps) > 2 and (np.diff(stamps) == 28).all()
+    if not months or abs(step - months * MONTH) > 4 or is_four_weekly:
+        return np.full(len(stamps), step)
+    start = stamps.astype("datetime64[D]").astype("datetime64[M]")
+    return ((start + months).astype("datetime64[D]") - start.astype("datetime64[D]")).astype(float)
 
 
 def _hours(times: Floats) -> Counts:

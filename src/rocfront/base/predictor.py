@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from rocfront.arrays import Booleans, Floats
+from rocfront.base.blank_columns import blank_columns
 from rocfront.base.model import CrispModel, FittedModel
 from rocfront.base.reasons import Explainer
 from rocfront.rules.export import Exportable
 from rocfront.tables.cells import Cells
+from rocfront.tables.schema.encoding_warnings import warn_caller
 from rocfront.tables.schema.source_column import InvalidCellError, SourceColumn
 
 # The most cells of a matrix that is given to a rule. Only the columns in use are ever written to.
@@ -115,9 +117,17 @@ def _apply(
 ) -> Any:
     columns, owner = model.encoding.columns, model.encoding.estimator_name
     if len(used) == len(columns):
-        return function(columns.transform(X, owner))
+        matrix = columns.transform(X, owner)
+        _warn_of_blanks(model, dict(enumerate(np.isnan(matrix).sum(axis=0).tolist())), len(matrix))
+        return function(matrix)
     values, rows = columns.encode(X, used, owner)
+    _warn_of_blanks(model, {j: int(np.isnan(values[j]).sum()) for j in used}, rows)
     return np.concatenate([function(matrix) for _, matrix in _matrices(model, values, rows)])
+
+
+def _warn_of_blanks(model: FittedModel, blanks: Mapping[int, int], rows: int) -> None:
+    for column in blank_columns(model.encoding, blanks, rows):
+        warn_caller(f"{column.describe()} Check its source.")
 
 
 def _matrices(

@@ -19,24 +19,32 @@ from rocfront.cli.progress import Progress
 from rocfront.cli.report_option import add_report_option, check_report_path, write_report
 from rocfront.cli.terminal import print_json, print_message, print_result
 
-EXIT_CODES = {"holds": 0, "broken": 3, "drifted": 4, "training rows": 5}
+EXIT_CODES = {
+    "holds": 0,
+    "stable": 0,
+    "broken": 3,
+    "drifted": 4,
+    "training rows": 5,
+    "inconclusive": 6,
+}
 
 _DESCRIPTION = """\
 Check a saved model on new rows: whether its promised rates and its goal still
 hold, and which columns have drifted. The model knows its target, time, amount,
-weight and group columns; the flags override them. Without labels, the alert
-rate and the drift are checked."""
+weight and group columns; the flags override them."""
 
 _EXAMPLES = """\
 examples:
   rocfront evaluate model.json july.csv
   rocfront evaluate model.json july.csv --by region --baseline 'amount > 220'
+  Before the labels are known:
+    rocfront evaluate model.json august.csv --no-labels
   A new operating point, without a refit:
     rocfront evaluate model.json july.csv --max-fpr 0.02 -o model-july.json
 
 exit codes: 0 all holds, or -o saved a point; 1 bad input; 2 wrong usage;
   3 the promise or the goal is broken; 4 a column that the model uses has drifted;
-  5 the file holds training rows"""
+  5 the file holds training rows; 6 inconclusive: too few rows, or no way to check"""
 
 
 def add_parser(subparsers: Any) -> None:
@@ -56,8 +64,14 @@ def add_parser(subparsers: Any) -> None:
     add_report_option(parser)
     add_goal_options(parser, "the goal to check or, with -o, to meet (default: the saved one)")
     add = add_role_options(parser).add_argument
-    add("--target", metavar="COLUMN", help="the labels, which the file must then have")
-    add("--positive", metavar="LABEL", help="the class to detect, as this file writes it")
+    add("--target", metavar="COLUMN", help="the labels, if their column has another name")
+    add("--no-labels", action="store_true", help="check only the alert rate and the drift")
+    add(
+        "--positive",
+        action="append",
+        metavar="LABEL",
+        help="the class to detect, as this file writes it; may be repeated",
+    )
     add("--group", metavar="COLUMN", help="rows with the same value here are not independent")
     add(
         "--drop",
@@ -82,8 +96,15 @@ def run(arguments: argparse.Namespace) -> int:
 
     point, roles = load_point(arguments.model), roles_from(arguments)
     with flags_in_errors(), Progress("Reading and scoring the table"):
-        options, choose_new = table_options(arguments), output is not None
-        evaluation = evaluate(point, arguments.file, goal, roles, options, choose_new=choose_new)
+        evaluation = evaluate(
+            point,
+            arguments.file,
+            goal,
+            roles,
+            table_options(arguments),
+            choose_new=output is not None,
+            labels=not arguments.no_labels,
+        )
     for prefix, messages in (("Note", evaluation.notes), ("warning", evaluation.warnings)):
         messages[:] = map(options_to_flags, messages)
         for message in messages:
@@ -112,5 +133,7 @@ def _check_usage(arguments: argparse.Namespace) -> None:
     check_model_comes_first(arguments)
     if arguments.output == "-":
         error("the results go to stdout, so -o needs a file's name")
+    if arguments.no_labels and (arguments.target or arguments.output):
+        error("--target and -o need labels: leave out --no-labels")
     if arguments.confidence is not None and arguments.output is None:
         error("--confidence applies to a new point: give -o with it")

@@ -3,7 +3,7 @@
 import textwrap
 
 from rocfront.assessment.goal import Goal
-from rocfront.assessment.monitoring.drift import MIN_PSI, ColumnDrift
+from rocfront.assessment.monitoring.drift import ColumnDrift
 from rocfront.assessment.monitoring.result import Evaluation
 from rocfront.assessment.monitoring.wording import check_status, format_checked
 from rocfront.assessment.summary import Summary
@@ -110,16 +110,18 @@ def _drift(drift: list[ColumnDrift]) -> str:
         "used": lambda row: "yes" if row["used"] else "no",
         "PSI": lambda row: f"{row['psi']:.3f}",
         "noise": lambda row: f"{row['noise_floor']:.3f}",
+        "changes": lambda row: "-" if row["changed"] is None else f"{row['changed']:.0%}",
         "missing": lambda row: f"{row['missing_before']:.1%} -> {row['missing']:.1%}",
         "unseen": lambda row: "-" if row["unseen"] is None else f"{row['unseen']:.1%}",
         "drifted": lambda row: "yes" if row["drifted"] else "no",
     }
     title = f"Drift in {len(drifted):,} of {counted(len(measured), 'column')}"
-    title += f" (a PSI beyond noise, and {MIN_PSI:g} more than sampling gives)"
     if not (rows := [column._asdict() for column in measured if column.name in listed]):
         return title
     rest = len(measured) - len(rows)
     more = f"\n  ({counted(rest, 'other column')}: --json has all)" if rest else ""
+    if any(row["changed"] is not None for row in rows):
+        more += "\n  changes: the share of the alerts that the column's shift adds or removes."
     return table(title, rows, columns) + more
 
 

@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
     if language == "sql" and not arguments.dialect:
         arguments.parser.error(f"SQL needs --dialect, one of {', '.join(DIALECT_NAMES)}")
     if arguments.output != "-":
-        check_output_path(arguments.output, arguments.model)
+        check_output_path(arguments.output, arguments.model, kind="export")
 
     from rocfront.persistence.saving import load_predictor
 

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shlex
 from typing import IO, TYPE_CHECKING, Any
 
 from rocfront.cli.options import (
@@ -16,9 +17,10 @@ from rocfront.cli.options import (
 from rocfront.cli.output_path import check_output_path, staged_output
 from rocfront.cli.progress import Progress
 from rocfront.cli.terminal import escape_line, print_file, print_json, print_message, print_result
-from rocfront.errors import counted
+from rocfront.errors import RocfrontError, counted
 
 if TYPE_CHECKING:
+    from rocfront.base.blank_columns import BlankColumn
     from rocfront.persistence.model_input import ModelInput, UnseenCategories
     from rocfront.persistence.prediction import OutputFormat
 
@@ -80,6 +82,13 @@ def add_parser(subparsers: Any) -> None:
     )
     carry.add_argument("--carry-all", action="store_true", help="copy every column to the output")
     parser.add_argument(
+        "--allow-blank",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="predict although this column has gone blank; may be repeated",
+    )
+    parser.add_argument(
         "--drop",
         action="append",
         metavar="COLUMN",
@@ -112,12 +121,14 @@ def run(arguments: argparse.Namespace) -> int:
             totals = write_predictions(
                 predictor, table, stream, output_format, carry, arguments.reasons
             )
+        _report_blanks(totals.blank, arguments.allow_blank)
         _print_messages(table)
         summary = {
             "rows": totals.rows,
             "positive": pos_label,
             "predicted_positive": totals.predicted_positive,
             "unseen_categories": {str(name): n for name, n in table.unseen.counts.items()},
+            "blank_columns": {column.name: column.blanks for column in totals.blank},
             "output": output,
         }
         if output_format == "json":
@@ -150,6 +161,20 @@ def _print_with_predictions(summary: dict[str, Any], items: IO[bytes]) -> None:
     opening = json.dumps(summary | {"predictions": []}, indent=2, allow_nan=False)
     print_result(opening.removesuffix("]\n}"))
     print_file(items, end="\n  ]\n}\n")
+
+
+def _report_blanks(columns: list["BlankColumn"], allowed: list[str]) -> None:
+    """Refuse an outage that the user has not allowed, and warn of any other blank column."""
+    outages = [column for column in columns if column.is_outage and column.name not in allowed]
+    if outages:
+        findings = " ".join(column.describe() for column in outages)
+        flags = " ".join(f"--allow-blank {shlex.quote(column.name)}" for column in outages)
+        raise RocfrontError(
+            f"{findings} Nothing was written. Restore the values, or give {escape_line(flags)} to "
+            "predict without them."
+        )
+    for column in columns:
+        print_message(f"warning: {column.describe()} Check its source.")
 
 
 def _print_messages(table: "ModelInput") -> None:

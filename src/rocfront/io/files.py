@@ -35,7 +35,8 @@ def atomic(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         if is_stream(file):
             # Opening /dev/stdout anew would truncate a file that the shell opened for appending.
             descriptor = _descriptor(file)
-            with open(file if descriptor is None else os.dup(descriptor), "wb") as stream:
+            opened = file.open("wb") if descriptor is None else os.fdopen(os.dup(descriptor), "wb")
+            with opened as stream:
                 yield stream
             return
         with partial.open("xb") as stream:

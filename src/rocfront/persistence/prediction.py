@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rocfront.arrays import Booleans
+from rocfront.base.blank_columns import BlankColumn, blank_columns
 from rocfront.base.model import CrispModel
 from rocfront.base.predictor import Predictor
 from rocfront.errors import RocfrontError, suggest
@@ -19,10 +20,11 @@ OutputFormat = Literal["csv", "parquet", "json"]
 
 
 class Totals(NamedTuple):
-    """The number of rows, and of those that are predicted to be positive."""
+    """The number of rows, that of the alerts, and the used columns that have gone blank."""
 
     rows: int
     predicted_positive: int
+    blank: list[BlankColumn]
 
 
 def write_predictions(
@@ -67,12 +69,15 @@ def write_predictions(
 
     def write_all(batches: Iterator[InputBatch]) -> Totals:
         rows = positives = 0
+        blanks = dict.fromkeys(predictor.required, 0)
 
         def outputs() -> Iterator[dict[str, Any]]:
             nonlocal rows, positives
             for batch in batches:
                 positive, scores = predictor.decide(batch.values, batch.rows)
                 rows, positives = rows + batch.rows, positives + int(positive.sum())
+                for j in blanks:
+                    blanks[j] += int(np.isnan(batch.values[j]).sum())
                 decided = _decision_columns(predictor, positive, scores, output_format)
                 if reasons:
                     found = predictor.reasons(batch.values, positive, reasons)
@@ -85,7 +90,7 @@ def write_predictions(
         stream.seek(0)
         stream.truncate()
         write[output_format](stream, outputs())
-        return Totals(rows, positives)
+        return Totals(rows, positives, blank_columns(predictor.model.encoding, blanks, rows))
 
     return table.process(write_all, carry)
 

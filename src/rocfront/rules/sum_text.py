@@ -1,5 +1,6 @@
 """The terms of a `RuleSum` for a reader: all of them, or those behind one row's score."""
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -37,25 +38,48 @@ class SumWording:
         if isinstance(term, CategoryTerm):
             return [f"by {name}:", *(f"  {self.lines(rule)[0]}" for rule in term.rules)]
         low, high, fill = map(shortest_literal, (term.low, term.high, term.fill))
-        span = f"from {low} to {high} (missing counts as {fill})"
+        absent = "undefined" if _divides(term.member) else "missing"
+        span = f"from {low} to {high} ({absent} counts as {fill})"
         return [f"{weight_text(term.points)} in proportion as {name} goes {span}"]
 
     def reason(self, term: Term, points: int, cell: Callable[[Member], float]) -> str:
         """Return why a row, whose values `cell` gives, has these `points` of a term."""
+        undefined = {m: why for m in term.members if (why := self._undefined(m, cell))}
         if isinstance(term, WeightedRule):
-            fact = self._premise(term)
+            fact = self._premise(term, tuple(undefined.items()))
         elif isinstance(term, LinearTerm) and not isinstance(term.member, int):
-            value = cell(term.member)
-            fact = self._member(term.member) + (
-                f" = {value:.6g}" if value == value else " is missing"
+            fact = undefined.get(term.member) or (
+                f"{self._member(term.member)} = {cell(term.member):.6g}"
             )
         else:
             j = term.members[0]
             fact = rendering.cell_text(cell(j), float("nan"), self._columns.sources[j])
         return f"{fact} ({weight_text(points)})"
 
-    def _write_premise(self, rule: WeightedRule) -> str:
-        parts = [self._condition(condition) for condition in rule.conditions]
+    def _undefined(self, member: Member, cell: Callable[[Member], float]) -> str | None:
+        """Return a clause on why a formula has no value in a row, or None if it has one."""
+        if isinstance(member, int) or not math.isnan(cell(member)):
+            return None
+        return f"{self._member(member)} is undefined because {self._cause(member, cell)}"
+
+    def _cause(self, member: Member, cell: Callable[[Member], float]) -> str:
+        if isinstance(member, int):
+            return f"{self._member(member)} is missing"
+        operator, left, right = member
+        for operand in (left, right):
+            if math.isnan(cell(operand)):
+                return self._cause(operand, cell)
+        if operator == "/" and cell(right) == 0:
+            return f"the divisor {self._member(right)} is 0"
+        return "it overflows"
+
+    def _write_premise(
+        self, rule: WeightedRule, undefined: tuple[tuple[Member, str], ...] = ()
+    ) -> str:
+        """Write the conditions. For one on an `undefined` formula, write why it is so."""
+        clauses = {member: (clause, None) for member, clause in undefined}
+        parts = [clauses.get(c.column) or self._condition(c) for c in rule.conditions]
+        parts = list(dict.fromkeys(parts))
         is_bare = len(parts) == 1
         return " and ".join(
             text if is_bare or operator == rendering.COMPARISON else f"({text})"
@@ -67,6 +91,8 @@ class SumWording:
             source = self._columns.sources[j]
             return rendering.text(named(condition, self._columns.names[j], source), source)
         text, operator = rendering.text(replace(condition, column=_FORMULA), SourceColumn(_FORMULA))
+        # A formula also lacks a value where a divisor is 0.
+        text = text.replace("missing", "undefined") if _divides(j) else text
         return text.replace(_FORMULA, self._member(j), 1), operator
 
     def _member(self, member: Member) -> str:
@@ -78,6 +104,10 @@ class SumWording:
             self._member(m) if isinstance(m, int) else f"({self._member(m)})" for m in operands
         ]
         return f" {operator} ".join(texts)
+
+
+def _divides(member: Member) -> bool:
+    return not isinstance(member, int) and (member[0] == "/" or any(map(_divides, member[1:])))
 
 
 def by_reason(terms: Sequence[Term]) -> list[list[Term]]:

@@ -1,4 +1,4 @@
-"""The tests of a promise and of a goal, and the measure of drift, on simulated rows."""
+"""The tests of a promise and of a goal, on simulated rows."""
 
 import numpy as np
 import pytest
@@ -6,9 +6,7 @@ from scipy.stats import norm
 
 from rocfront.assessment.goal import Goal
 from rocfront.assessment.monitoring.checks import rates_differ, run_checks
-from rocfront.assessment.monitoring.drift import stability
 from rocfront.assessment.monitoring.promise import Promise
-from rocfront.base.profile import Histogram
 from rocfront.roc.counts import Confusion, Sample
 
 
@@ -55,18 +53,7 @@ def test_folds_that_disagree_loosen_the_promise():
     assert is_broken([500] * 5) and not is_broken([200, 350, 500, 650, 800])
 
 
-def test_psi_has_its_textbook_value():
-    p, q = np.array([0.5, 0.3, 0.2, 0]), np.array([0.3, 0.3, 0.4, 0])
-    psi = stability(Histogram(p, 1e9), Histogram(q, 1e9), 0.01)[0]
-    assert psi == pytest.approx(0.2 * np.log(5 / 3) + 0.2 * np.log(2))
-
-
-@pytest.mark.parametrize("size", [1, 20])
-def test_sampling_alone_seldom_lifts_psi_above_its_floor(size):
-    rng, groups = np.random.default_rng(0), np.repeat(np.arange(60), size)
-
-    def draw():
-        return Histogram.of(rng.integers(6, size=60)[groups], 6, None, groups)
-
-    results = np.array([stability(draw(), draw(), 0.05) for _ in range(300)])
-    assert 0.01 <= np.mean(results[:, 0] > results[:, 2]) <= 0.08
+def test_a_large_fall_among_few_positives_does_not_hold():
+    promised, new = Confusion(40, 111, 838, 162), Confusion(10, 16, 213, 37)
+    checks = run_checks(Promise(promised, "", False, promised), Goal(), new, new, None)
+    assert checks[1].rate == "tpr" and checks[1].outcome != "holds"

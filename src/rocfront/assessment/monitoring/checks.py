@@ -1,13 +1,18 @@
-"""Tests of whether new rates are worse than the promised ones, or than the goal.
+"""Three-way tests of the new rates against the promised ones, and against the goal.
 
-Both rates are estimates. So their difference is set against the two confidence intervals together
-(MOVER; Newcombe 1998), which already allow for weights and groups. A p-value is the one-sided level
-at which the intervals just cover the difference.
+A check is *broken* if the new rate is worse beyond the sampling error of both estimates. Their
+difference is set against the two confidence intervals together (MOVER; Newcombe 1998), which
+already allow for weights and groups. A p-value is the one-sided level at which the intervals just
+cover the difference.
+
+A check *holds* only if the new rows show that the rate is not much worse. That is a test of
+non-inferiority with a constraint on the point estimate, both on the scale of odds. Any other check
+is *inconclusive*.
 """
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit, ndtr
@@ -21,7 +26,16 @@ SIGNIFICANCE = 0.05
 """The most that the chance of any false alarm may be, over all the checks of one file."""
 TOLERANCE = 0.05
 """A promise may be missed by this share of its rate, or of the complement if that is smaller."""
+MARGIN = 2.0
+"""To hold, a rate's one-sided 95% bound must have odds within this factor of the expected ones."""
 
+Outcome = Literal["holds", "broken", "inconclusive"]
+
+# A better promise holds as this one would. Otherwise no file could confirm a promise of no errors.
+_BEST_PROMISE = {"fpr": 0.01, "tpr": 0.95, "alert_rate": 0.01}
+# To hold, the better end of a rate's 90% interval, the rate and the worse end must have odds
+# within these factors of the expected ones. A promise is an estimate, so it gets more room.
+_MARGINS = {"promise": (1.25, 1.4, MARGIN), "goal": (1.1, 1.25, MARGIN)}
 # The direction in which each rate gets worse.
 _WORSE = {"fpr": 1, "tpr": -1, "precision": -1, "alert_rate": 1}
 _MAX_Z, _BISECTIONS = 7.0, 20
@@ -43,8 +57,8 @@ class Check(NamedTuple):
         For a promise, the saved point's own rate on the rows that chose it.
     p_value : float
         Of the rate being no worse. The promised alert rate is tested in both directions.
-    broken : bool
-        Whether `p_value` is below `SIGNIFICANCE` divided by the number of checks.
+    outcome : {"holds", "broken", "inconclusive"}
+        Broken if `p_value` is below `SIGNIFICANCE` divided by the number of checks.
     """
 
     rate: str
@@ -54,22 +68,25 @@ class Check(NamedTuple):
     interval: tuple[float, float]
     when_chosen: float | None
     p_value: float
-    broken: bool = False
+    outcome: Outcome
+
+    @property
+    def broken(self) -> bool:
+        """Whether the outcome is "broken"."""
+        return self.outcome == "broken"
 
     @property
     def is_worse(self) -> bool:
-        """Whether `observed` is on the wrong side of `expected` and `when_chosen`, if by chance."""
-        if (self.rate, self.against) == ("alert_rate", "promise"):
-            return self.broken
-        known = [rate for rate in (self.expected, self.when_chosen) if rate is not None]
-        return all(_WORSE.get(self.rate, 1) * (self.observed - rate) > 1e-12 for rate in known)
+        """Whether the check does not hold."""
+        return self.outcome != "holds"
 
     @property
-    def is_excused(self) -> bool:
-        """Whether the new rows clearly miss the goal, but the check allows for that."""
+    def is_missed(self) -> bool:
+        """Whether the new rows' whole interval is on the wrong side of `expected`."""
         low, high = self.interval
-        is_missed = self.against == "goal" and self.is_worse and not low <= self.expected <= high
-        return is_missed and not self.broken
+        if (self.rate, self.against) == ("alert_rate", "promise"):
+            return not low <= self.expected <= high
+        return low > self.expected if _WORSE.get(self.rate, 1) > 0 else high < self.expected
 
 
 def run_checks(
@@ -86,9 +103,9 @@ def run_checks(
     """
     checks = []
     if labelled is not None:
-        checks += [_against_promise(name, labelled, promise) for name in ("fpr", "tpr")]
-    if labelled is None or not labelled.positives or not labelled.negatives:
-        checks.append(_against_promise("alert_rate", everything, promise))
+        checks += [_against_promise(name, labelled, promise, goal) for name in ("fpr", "tpr")]
+    else:
+        checks.append(_against_promise("alert_rate", everything, promise, goal))
     if goal.limit is not None:
         name, limit = goal.limit
         # Alerts are counted as they came, unless the goal is about another prevalence.
@@ -101,9 +118,14 @@ def run_checks(
             check = _against_goal("alert_rate", limit / volume, alerts, promise)
             low, high = check.interval
             scaled = limit, check.observed * volume, (low * volume, high * volume)
-            checks.append(Check("alerts_per_day", "goal", *scaled, None, check.p_value))
+            checks.append(
+                Check("alerts_per_day", "goal", *scaled, None, check.p_value, check.outcome)
+            )
     checks = [check for check in checks if not math.isnan(check.observed + check.expected)]
-    return [check._replace(broken=check.p_value < SIGNIFICANCE / len(checks)) for check in checks]
+    return [
+        check._replace(outcome="broken") if check.p_value < SIGNIFICANCE / len(checks) else check
+        for check in checks
+    ]
 
 
 def rates_differ(first: Confusion, second: Confusion, name: str) -> float:
@@ -111,7 +133,7 @@ def rates_differ(first: Confusion, second: Confusion, name: str) -> float:
     return min(1.0, 2 * min(_excess(name, sign, first, second) for sign in (1, -1)))
 
 
-def _against_promise(name: str, new: Confusion, promise: Promise) -> Check:
+def _against_promise(name: str, new: Confusion, promise: Promise, goal: Goal) -> Check:
     # The folds' points are not the saved one. What that showed when it was chosen is no change.
     references = [(promise.confusion, promise.instability(name)), (promise.own, 0.0)]
     prevalences = {None, promise.own.prevalence} if name == "alert_rate" else {None}
@@ -126,7 +148,15 @@ def _against_promise(name: str, new: Confusion, promise: Promise) -> Check:
     )
     rates = promise.confusion.at(None).rate(name), new.rate(name)
     own = promise.own.at(None).rate(name)
-    return Check(name, "promise", *rates, new.interval(name), own, min(1.0, p_value))
+    stated = [old.at(at).rate(name) for old, _ in references for at in prevalences]
+    # A rate that is within the goal's limit need not be as good as promised.
+    limits = [goal.limit[1]] if goal.limit and LIMITS.get(goal.limit[0]) == name else []
+    accepted = [*stated, *limits, _BEST_PROMISE[name]]
+    holds = _is_not_inferior(new, name, _WORSE[name], accepted, "promise")
+    if name == "alert_rate":
+        holds = holds and _is_not_inferior(new, name, -1, stated, "promise")
+    outcome: Outcome = "holds" if holds else "inconclusive"
+    return Check(name, "promise", *rates, new.interval(name), own, min(1.0, p_value), outcome)
 
 
 def _against_goal(name: str, limit: float, new: Confusion, promise: Promise) -> Check:
@@ -140,7 +170,21 @@ def _against_goal(name: str, limit: float, new: Confusion, promise: Promise) -> 
         return math.hypot(_reach(new, name, -sign, z), scale * _reach(own, name, sign, z))
 
     p_value = _p_value(sign * (new.rate(name) - limit), allowance)
-    return Check(name, "goal", limit, new.rate(name), new.interval(name), None, p_value)
+    # The point's own error keeps a limit from being broken, but does not make a missed one hold.
+    holds = _is_not_inferior(new, name, sign, [min(limit, 1.0)], "goal")
+    outcome: Outcome = "holds" if holds else "inconclusive"
+    return Check(name, "goal", limit, new.rate(name), new.interval(name), None, p_value, outcome)
+
+
+def _is_not_inferior(
+    new: Confusion, name: str, sign: int, accepted: list[float], against: str
+) -> bool:
+    """Return whether the new rate is shown to be little worse than the worst of `accepted`."""
+    worst = logit(max(accepted) if sign > 0 else min(accepted))
+    allowed = expit(worst + sign * np.log(_MARGINS[against]))
+    low, high = new.interval(name, 1 - 2 * SIGNIFICANCE)
+    observed = np.array([low, new.rate(name), high])[::sign]
+    return bool(np.all(sign * (observed - allowed) <= 0))
 
 
 def _excess(
@@ -150,7 +194,7 @@ def _excess(
     rate = old.rate(name)
 
     def allowance(z: float) -> float:
-        # On the scale of log-odds, so that no spread excuses a rate of 0 or 1.
+        # Apply the between-fold variance on the logit scale.
         strayed = expit(logit(rate) + sign * z * spread / (rate * (1 - rate))) if spread else rate
         return math.hypot(_reach(new, name, -sign, z), _reach(old, name, sign, z), strayed - rate)
 

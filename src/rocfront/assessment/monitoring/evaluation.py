@@ -13,18 +13,20 @@ from rocfront.assessment.budgets import Budget, budget_goals, choice_for
 from rocfront.assessment.contenders import Decisions, assess_decisions
 from rocfront.assessment.cross_validation import PlannedFit
 from rocfront.assessment.goal import Goal
-from rocfront.assessment.monitoring.checks import rates_differ, run_checks
+from rocfront.assessment.monitoring.checks import Check, rates_differ, run_checks
 from rocfront.assessment.monitoring.drift import measure_drift
 from rocfront.assessment.monitoring.new_rows import NewRows, read_new_rows
 from rocfront.assessment.monitoring.promise import (
+    Promise,
     promise_of,
     saved_goal,
     saved_profile,
+    saved_roles,
 )
 from rocfront.assessment.monitoring.result import Evaluation
 from rocfront.assessment.monitoring.rethreshold import request_on, rethreshold
 from rocfront.assessment.partitions import Partition
-from rocfront.assessment.timeline import day_warnings, days_covered
+from rocfront.assessment.timeline import day_warnings, days_covered, is_unknown_part_of_day
 from rocfront.base.encoding import checksum
 from rocfront.base.model import CrispModel
 from rocfront.base.operating_point import (
@@ -34,14 +36,13 @@ from rocfront.base.operating_point import (
     point_record,
 )
 from rocfront.base.overlap import Overlap
-from rocfront.errors import RocfrontError, counted
-from rocfront.roc.counts import Confusion, Sample
+from rocfront.errors import RocfrontError
+from rocfront.roc.counts import RATES, Confusion, Sample
 from rocfront.tables.roles import Roles
 
 # The share of training rows from which a file cannot check a promise.
 _TOO_MUCH_OVERLAP = 0.05
 _SELECTION_SIGNIFICANCE = 1e-3
-_FEW_ROWS = 10
 
 
 def evaluate(
@@ -52,6 +53,7 @@ def evaluate(
     options: dict[str, Any],
     *,
     choose_new: bool = False,
+    labels: bool = True,
 ) -> Evaluation:
     """Check `point` on a file.
 
@@ -68,6 +70,8 @@ def evaluate(
         The reader's, with "target", "positive" and "group".
     choose_new : bool, default=False
         Whether to choose a new point on these rows too.
+    labels : bool, default=True
+        Whether the file has labels. Without them, only the alerts and the drift are checked.
     """
     model, choice = point_internals(point)
     saved = saved_goal(point)
@@ -75,13 +79,19 @@ def evaluate(
     wanted = goal._replace(prevalence=saved.prevalence) if goal.is_set else saved
     if choose_new and not wanted.is_set:
         raise RocfrontError("The model has no saved goal. Give -o one, such as --max-fpr 0.05.")
-    rows = read_new_rows(point, path, roles, options)
+    rows = read_new_rows(point, path, roles, options, labels=labels)
     if goal.is_set:
         # A goal that was given must be possible on this file; a saved one is passed over.
         request_on(goal, rows)
     alerts = model.fires(rows.matrix, choice)
     fitted, chose = _overlaps(point, rows)
-    evaluation = _check(point, path, saved if choose_new else wanted, rows, alerts, fitted or chose)
+    checked = saved if choose_new else wanted
+    evaluation = _check(point, path, checked, rows, alerts, fitted or chose)
+    if labels:
+        evaluation.unchecked.extend(_unchecked_rates(evaluation, _is_selective(rows, alerts)))
+    # Without labels, a saved limit on errors is not expected to be checked.
+    if rows.target is not None or goal.is_set or checked.max_alerts_per_day is not None:
+        evaluation.unchecked.extend(_unchecked_goal(checked, evaluation.checks, rows))
     if choose_new:
         if fitted and fitted.extent >= _TOO_MUCH_OVERLAP:
             raise RocfrontError(
@@ -106,30 +116,23 @@ def _check(
     overlap: Overlap | None,
 ) -> Evaluation:
     """Return the overall rates, their tests and the drift."""
-    (model, choice), promise = point_internals(point), promise_of(point)
+    model, promise = point_internals(point).model, promise_of(point)
     notes, warnings, days = [*rows.notes], [*rows.warnings], None
     if rows.dates is not None:
-        days = days_covered(rows.dates, hourly=rows.hourly)
+        days = days_covered(rows.dates, hourly=rows.hourly, step=rows.stamp_days)
         warnings += day_warnings(rows.dates, rows.roles.names.time, rows.hourly)
     overall, confusion, sample = Confusion.of(alerts, rows.sample), None, None
     if rows.target is not None:
         sample = rows.sample[rows.labelled]
         confusion = Confusion.of(alerts[rows.labelled], sample, goal.prevalence)
-    if is_selective := _is_selective(rows, alerts):
-        warnings.append(
-            "Whether a row has a label depends on whether it is an alert. So the FPR and the TPR "
-            "are biased, and only the alert rate is checked. Label all rows, or a random sample."
-        )
-    checks = run_checks(promise, goal, None if is_selective else confusion, overall, days)
-    if goal.limit is not None and not any(check.against == "goal" for check in checks):
-        described = goal.describe(rows.roles.names.amount)
-        warnings.append(f"This file cannot show whether the goal holds: {described}.")
-    for noun, rate, side in (("positive", "TPR", True), ("negative", "FPR", False)):
-        if sample is not None and (size := int((sample.y == side).sum())) < _FEW_ROWS:
-            extent = "hardly" if size else "not"
-            warnings.append(
-                f"The file has {counted(size, noun)}, so the {rate} is {extent} checked."
-            )
+    if rows.group is None and saved_roles(point).get("group") is not None:
+        overall = _with_design_effect(overall, promise)
+        confusion = confusion and _with_design_effect(confusion, promise)
+    representative = None if _is_selective(rows, alerts) else confusion
+    checks = run_checks(promise, goal, representative, overall, days)
+    if rows.dates is not None and is_unknown_part_of_day(rows.dates, rows.hourly):
+        # The hours count as a whole day, so they can only show that a daily budget is broken.
+        checks = [check for check in checks if check.rate != "alerts_per_day" or check.broken]
     is_training = overlap is not None and overlap.extent >= _TOO_MUCH_OVERLAP
     if overlap is not None and not is_training:
         warnings.append("A few of these rows are training rows, which flatters the rates a little.")
@@ -140,9 +143,9 @@ def _check(
         )
     if rows.absent:
         notes.append("The file lacks some training columns, so training rows are not recognised.")
-    drift, columns = [], model.encoding.columns
+    drift = []
     if profile := saved_profile(point):
-        drift = measure_drift(profile, columns, model.used_columns([choice]), rows)
+        drift = measure_drift(point, profile, rows, alerts)
     else:
         notes.append("The model has no summary of its training columns, so drift is not measured.")
     return Evaluation(
@@ -158,6 +161,7 @@ def _check(
         overall=overall,
         confusion=confusion,
         checks=checks,
+        unchecked=[],
         drift=drift,
         training_rows=is_training,
         notes=notes,
@@ -165,6 +169,54 @@ def _check(
         sample=sample,
         labelled_days=days * confusion.rows / overall.rows if days and confusion else None,
     )
+
+
+def _with_design_effect(counts: Confusion, promise: Promise) -> Confusion:
+    """Return the counts of rows whose groups are unknown, as if grouped like the promise's rows."""
+    old = promise.confusion.at(None)
+    if old.sizes is None:
+        return counts
+    sizes = {}
+    for name in RATES:
+        before, now = old.fraction(name)[1], counts.at(None).fraction(name)[1]
+        scaled = now * min(1.0, old.sizes.get(name, before) / before) if before else now
+        sizes[name] = min(scaled, (counts.sizes or {}).get(name, now))
+    return replace(counts, sizes=(counts.sizes or {}) | sizes)
+
+
+def _unchecked_rates(evaluation: Evaluation, is_selective: bool) -> list[str]:
+    """Return why the labels cannot show the FPR or the TPR, if they cannot."""
+    confusion = evaluation.confusion
+    if confusion is None:
+        target = saved_roles(evaluation.point).get("target")
+        named = "" if target is None else f" in {target!r}"
+        return [
+            f"The file has no labels{named}, so the FPR and the TPR are not checked. Give "
+            "--no-labels if that is expected."
+        ]
+    if is_selective:
+        return [
+            "Whether a row has a label depends on whether it is an alert, so the FPR and the TPR "
+            "are biased and are not checked. Label all rows, or a random sample."
+        ]
+    totals = {("positives", "TPR"): confusion.positives, ("negatives", "FPR"): confusion.negatives}
+    return [
+        f"The file has no {noun}, so the {rate} is not checked."
+        for (noun, rate), total in totals.items()
+        if not total
+    ]
+
+
+def _unchecked_goal(goal: Goal, checks: list[Check], rows: NewRows) -> list[str]:
+    """Return why the file cannot show that the goal's limit is kept, if it cannot."""
+    if goal.max_alerts_per_day is not None:
+        if rows.dates is None:
+            return ["The daily budget is not checked: name a column of dates as --time."]
+        if is_unknown_part_of_day(rows.dates, rows.hourly):
+            return ["A part of a day cannot show that the daily budget is kept: give whole days."]
+    if goal.limit is not None and not any(check.against == "goal" for check in checks):
+        return [f"These rows cannot show whether the goal holds: {goal.describe()}."]
+    return []
 
 
 def _overlaps(point: OperatingPoint, rows: NewRows) -> tuple[Overlap | None, Overlap | None]:
@@ -200,7 +252,8 @@ def _compare(evaluation: Evaluation, rows: NewRows, alerts: Booleans) -> Evaluat
     if goal.max_alerts_per_day is not None and evaluation.days is None:
         goal = Goal(max_alert_rate=evaluation.alert_rate, prevalence=goal.prevalence)
     request = request_on(goal._replace(confidence=None), rows)
-    is_flag = not rows.unusable.isdisjoint(model.scored_columns)
+    # A rule's score is a vote of all the model's rules, so its AUC would not be this rule's.
+    is_flag = isinstance(model, CrispModel) or not rows.unusable.isdisjoint(model.scored_columns)
     scores = alerts.astype(float) if is_flag else model.scores(matrix)
     decisions = [Decisions("model", "model", scores, alerts, is_flag)]
     everyone = np.arange(len(sample))
@@ -253,6 +306,8 @@ def _break_down(evaluation: Evaluation, rows: NewRows, alerts: Booleans) -> Eval
         if not kept.all():
             # Some of a period's alerts are not among its labelled rows.
             periods = [period._replace(days=None) for period in periods]
+        elif rows.stamp_days > 1 and len(periods) == 1:
+            periods = [periods[0]._replace(days=days)]
     subgroups = {
         name: by_subgroup(sample, alerts, values[kept], scores, prevalence, days)
         for name, values in roles.subgroups.items()

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.assessment.monitoring.promise import saved_hours, saved_roles
+from rocfront.assessment.monitoring.promise import saved_hours, saved_roles, saved_stamp_days
 from rocfront.base.operating_point import OperatingPoint, point_internals
 from rocfront.base.predictor import Predictor
 from rocfront.base.sample import checked_sample
@@ -27,12 +27,15 @@ from rocfront.tables.schema.target import read_groups, read_known_target
 from rocfront.tables.schema.value_labels import apply_value_labels
 
 _WITHOUT = {
-    "target": "only its alerts and its drift are checked",
-    "group": "its rows count as independent",
+    "group": "its rows count as no more independent than those of training",
     "time": "there are no rates by period or by day",
     "weight": "every row counts once",
     "amount": "money is not counted",
 }
+_NAME_THE_TARGET = (
+    "Name the column of labels as --target, or give --no-labels to check only the alert rate and "
+    "the drift."
+)
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,8 @@ class NewRows:
         Those, and the columns with an invalid cell.
     target, group : str or None
         The names of those columns, if the file has them.
-    positive : str or None
-        The label of the positive class, if the user named it.
+    positive : str, list of str or None
+        The labels of the positive class, if the user named it.
     labelled : ndarray of bool
         Which rows have a label.
     sample : Sample
@@ -59,6 +62,8 @@ class NewRows:
     notes, warnings : list of str
     hourly : ndarray or None
         The share of a day's rows that the point expects in each hour.
+    stamp_days : float
+        The days that a date is known to stand for, such as 7 if training had weekly stamps.
     """
 
     matrix: Floats
@@ -66,13 +71,14 @@ class NewRows:
     unusable: frozenset[int]
     target: str | None
     group: str | None
-    positive: str | None
+    positive: str | list[str] | None
     labelled: Booleans
     sample: Sample
     roles: RoleColumns
     notes: list[str]
     warnings: list[str]
     hourly: Floats | None
+    stamp_days: float
 
     @property
     def dates(self) -> Floats | None:
@@ -81,12 +87,13 @@ class NewRows:
 
 
 def read_new_rows(
-    point: OperatingPoint, path: str, roles: Roles, options: dict[str, Any]
+    point: OperatingPoint, path: str, roles: Roles, options: dict[str, Any], *, labels: bool
 ) -> NewRows:
     """Read a file for `point`.
 
-    The file may lack the columns that had a role when the point was chosen. `roles` and the
-    `options` "target" and "group" override them, and those must exist.
+    Without `labels` the target is not read. The file may lack the columns that had a role when the
+    point was chosen, unless it is the target that may have been renamed. `roles` and the `options`
+    "target" and "group" override them, and those must exist.
     """
     (model, choice), saved = point_internals(point), saved_roles(point)
     options, columns = dict(options), model.encoding.columns
@@ -101,7 +108,12 @@ def read_new_rows(
         options["drop"] = [*options.get("drop", ()), *hidden]
     with open_input(predictor, path, **options) as table:
         with errors_with_path(path):
-            names = {r: _resolve(table.head, columns, r, given[r], saved.get(r)) for r in given}
+            names = {
+                role: _resolve(table.head, columns, role, given[role], saved.get(role))
+                if labels or role != "target"
+                else None
+                for role in given
+            }
         matrix, absent, invalid = table.process(lambda batches: _encoded(batches, len(columns)))
         roles = roles._replace(time=names["time"], weight=names["weight"], amount=names["amount"])
         positions = _positions(table.head, [*filter(None, names.values()), *roles.by], roles)
@@ -128,7 +140,7 @@ def read_new_rows(
             f"Cells of {quote_values([str(columns.names[j]) for j in sorted(invalid)])} do not fit "
             "the training data, and count as missing. The decisions do not depend on them."
         )
-    if target is not None and not labelled.all():
+    if labelled.any() and not labelled.all():
         raw.notes.append(
             f"{names['target']!r} has no label in {counted((~labelled).sum(), 'row')}, which count "
             "only towards the alerts and the drift."
@@ -146,6 +158,7 @@ def read_new_rows(
         list(dict.fromkeys(raw.notes)),
         list(dict.fromkeys(raw.warnings)),
         saved_hours(point),
+        saved_stamp_days(point),
     )
 
 
@@ -157,7 +170,7 @@ def _resolve(
         return head.names[head.column_index(given, f"the {role}")]
     if saved is None:
         if role == "target" and head.target is None:
-            head.notes.append("The model does not know its target column: name it as `target`.")
+            raise RocfrontError(f"The model does not know its target column. {_NAME_THE_TARGET}")
         return head.target if role == "target" else None
     present, known = head.names, {saved}
     if (layout := columns.layout) is not None:
@@ -165,12 +178,26 @@ def _resolve(
         if not head.has_header or not layout.named:
             present = list(layout.order_of(len(present), list(map(str, columns.names))) or ())
     if (found := match_names([saved], present, known).get(saved)) is None:
+        if role == "target":
+            _check_unlabelled(saved, present, known.union(map(str, columns.names)))
+            return None
         head.warnings.append(
             f"The file lacks the {role} column {saved!r}, so {_WITHOUT[role]}. If it has another "
             f"name, give that as --{role}."
         )
         return None
     return head.names[found]
+
+
+def _check_unlabelled(target: str, present: list[str], known: set[str]) -> None:
+    """Raise if a file without the `target` has a new column, which could hold the labels."""
+    matched = match_names(sorted(known), present, known).values()
+    new = [name for j, name in enumerate(present) if j not in matched]
+    if new:
+        raise RocfrontError(
+            f"The file lacks the target column {target!r}, and has {quote_values(new)}, which "
+            f"training lacked. {_NAME_THE_TARGET}"
+        )
 
 
 def _positions(head: RawTable, names: list[str], roles: Roles) -> list[int]:

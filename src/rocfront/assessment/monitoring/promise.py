@@ -69,7 +69,7 @@ class Promise:
 def with_promise(
     point: OperatingPoint,
     goal: Goal,
-    roles: dict[str, str | None],
+    roles: dict[str, Any],
     held_out: Confusion | None,
     folds: Sequence[Confusion],
     estimated_on: str,
@@ -98,15 +98,20 @@ def with_rows(
     )
 
 
-def with_hours(point: OperatingPoint, hourly: Floats | None) -> OperatingPoint:
-    """Return `point` with the share of a day's rows in each hour, if that is known."""
-    return point if hourly is None else with_record(point, hours=hourly.tolist())
+def with_hours(point: OperatingPoint, hourly: Floats | None, step: float = 1) -> OperatingPoint:
+    """Return `point` with the share of a day's rows in each hour, and the days of one stamp."""
+    return with_record(point, hours=None if hourly is None else hourly.tolist(), stamp_days=step)
 
 
 def saved_hours(point: OperatingPoint) -> Floats | None:
     """Return the shares that `with_hours` saved."""
     saved = point_record(point).get("hours")
     return None if saved is None else np.array(saved, dtype=float)
+
+
+def saved_stamp_days(point: OperatingPoint) -> float:
+    """Return the days of one stamp that `with_hours` saved."""
+    return float(point_record(point).get("stamp_days", 1))
 
 
 def saved_profile(point: OperatingPoint) -> Profile | None:
@@ -122,10 +127,10 @@ def saved_goal(point: OperatingPoint) -> Goal:
     return Goal(**point_record(point).get("goal", {} if request is None else request.to_dict()))
 
 
-def saved_roles(point: OperatingPoint) -> dict[str, str | None]:
+def saved_roles(point: OperatingPoint) -> dict[str, Any]:
     """Return the names of the target, group, time, weight and amount columns, where known.
 
-    Under "positive" may be the target's label for the positive class, if that is not the model's.
+    Under "positive" may be the target's labels for the positive class, if they are not the model's.
     """
     layout = point_internals(point).model.encoding.columns.layout
     roles: dict[str, Any] = (

@@ -15,7 +15,7 @@ from rocfront.base.operating_point import OperatingPoint
 from rocfront.roc.counts import Confusion, Sample
 from rocfront.tables.roles import Roles
 
-Verdict = Literal["holds", "broken", "drifted", "training rows"]
+Verdict = Literal["holds", "stable", "broken", "drifted", "training rows", "inconclusive"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +41,8 @@ class Evaluation:
     confusion : Confusion or None
         Of the labelled rows, as are all the attributes from `sample` on.
     checks : list of Check
+    unchecked : list of str
+        A sentence on each thing that should have been checked, and could not be.
     drift : list of ColumnDrift
         Empty if the model has no summary of its training columns.
     training_rows : bool
@@ -56,8 +58,8 @@ class Evaluation:
     labelled_days : float or None
         The days' worth of rows that `sample` holds.
     model : Contender or None
-        None without both classes. If the file lacks a column that the model's score needs, its
-        scores are its alerts, and it counts as a flag.
+        None without both classes. For a rule, or if the file lacks a column that the model's score
+        needs, its scores are its alerts, and it counts as a flag.
     baselines : list of Contender
     budgets : list of Budget
         The outcomes of the points that the training rows give at other limits.
@@ -76,6 +78,7 @@ class Evaluation:
     overall: Confusion
     confusion: Confusion | None
     checks: list[Check]
+    unchecked: list[str]
     drift: list[ColumnDrift]
     training_rows: bool
     notes: list[str]
@@ -122,4 +125,8 @@ class Evaluation:
             return "training rows"
         if any(check.broken for check in self.checks):
             return "broken"
-        return "drifted" if any(c.used and c.drifted for c in self.drift) else "holds"
+        if any(column.used and column.drifted for column in self.drift):
+            return "drifted"
+        if self.unchecked or any(check.outcome == "inconclusive" for check in self.checks):
+            return "inconclusive"
+        return "stable" if self.target is None else "holds"

@@ -11,7 +11,8 @@ from rocfront.assessment.monitoring.promise import (
     with_promise,
     with_rows,
 )
-from rocfront.assessment.timeline import rows_per_day
+from rocfront.assessment.timeline import rows_per_day, stamp_days
+from rocfront.base.labels import check_positive_known
 from rocfront.base.operating_point import OperatingPoint, point_internals
 from rocfront.base.profile import profile_of
 from rocfront.base.request import Request
@@ -30,7 +31,7 @@ def request_on(goal: Goal, rows: NewRows) -> Request:
     """Return `goal` as the estimators take it, at the daily volume of these rows."""
     if rows.dates is None:
         return goal.request()
-    return goal.request(rows_per_day(rows.dates, rows.roles.weights, rows.hourly))
+    return goal.request(rows_per_day(rows.dates, rows.roles.weights, rows.hourly, rows.stamp_days))
 
 
 def rethreshold(point: OperatingPoint, goal: Goal, rows: NewRows) -> OperatingPoint:
@@ -40,6 +41,7 @@ def rethreshold(point: OperatingPoint, goal: Goal, rows: NewRows) -> OperatingPo
     """
     model = point_internals(point).model
     columns = model.encoding.columns
+    check_positive_known(point.model.pos_label, point.model.classes_, "A goal")  # type: ignore[attr-defined]
     if rows.target is None:
         raise RocfrontError("A new point needs labels. Give a file with them, and name `target`.")
     if lacking := sorted(rows.unusable.intersection(model.used_columns(model.candidates.choices))):
@@ -57,8 +59,10 @@ def rethreshold(point: OperatingPoint, goal: Goal, rows: NewRows) -> OperatingPo
     roles = {role: getattr(rows.roles.names, role) for role in ("time", "weight", "amount")}
     roles |= {"target": rows.target, "group": rows.group, "positive": rows.positive}
     chosen = with_promise(chosen, goal, roles, held_out, folds, "held-out calibration rows")
-    chosen = with_hours(chosen, rows.hourly)
-    profile, earlier = profile_of(rows.matrix, rows.sample, columns), saved_profile(point)
+    step = rows.stamp_days if rows.dates is None else stamp_days(rows.dates, rows.stamp_days)
+    chosen = with_hours(chosen, rows.hourly, step)
+    profile = profile_of(rows.matrix, rows.sample, columns, is_training=False)
+    earlier = saved_profile(point)
     if profile and earlier:
         profile = tuple(earlier[j] if j in rows.absent else new for j, new in enumerate(profile))
     return with_rows(chosen, rows.matrix, rows.sample.y, rows.labelled, profile)

@@ -1,10 +1,10 @@
 """The card of ``rocfront evaluate``."""
 
-from rocfront.assessment.monitoring.checks import SIGNIFICANCE
-from rocfront.assessment.monitoring.drift import MIN_PSI
+from rocfront.assessment.monitoring.checks import MARGIN, SIGNIFICANCE
+from rocfront.assessment.monitoring.drift import MIN_CHANGED, MIN_PSI
 from rocfront.assessment.monitoring.promise import saved_roles
 from rocfront.assessment.monitoring.result import Evaluation
-from rocfront.assessment.monitoring.wording import check_figures
+from rocfront.assessment.monitoring.wording import verdict_parts
 from rocfront.assessment.wording import format_count
 from rocfront.base.operating_point import point_counts, point_internals
 from rocfront.errors import counted
@@ -16,9 +16,10 @@ from rocfront.report.card.page import Card, Reword
 from rocfront.report.card.performance import Performance
 from rocfront.report.card.wording import percent, quoted, rate_with_interval, value_of
 from rocfront.report.style import styled
-from rocfront.report.wording import abridged, listed
+from rocfront.report.wording import abridged
 
 _MAX_BARS = 10
+_MARKS = {"holds": "yes", "broken": "no", "drifted": "no"}
 _BUDGETS = (
     "The points that the training rows give for each limit, applied to these rows. The saved point "
     "differs from them if other rows chose it."
@@ -56,24 +57,8 @@ def evaluation_card(evaluation: Evaluation, model: str, output: str | None, rewo
 
 
 def _verdict(evaluation: Evaluation) -> Finding:
-    if evaluation.training_rows:
-        text = "The file holds rows that fitted the model or chose its point, which flatter it."
-        return Finding("There is no verdict.", text, "open")
-    broken = [check for check in evaluation.checks if check.broken]
-    worse = [check for check in evaluation.checks if check.is_worse]
-    text = check_figures(broken or evaluation.checks, value_of)
-    if broken:
-        subjects = list(dict.fromkeys(f"the {check.against}" for check in broken))
-        lead = f"{listed(subjects).capitalize()} {'are' if subjects[1:] else 'is'} broken."
-        return Finding(lead, text, "no")
-    if any(check.is_excused for check in evaluation.checks):
-        lead = "The goal is missed, though by no more than a point chosen on a sample can be off."
-        return Finding(lead, text, "open")
-    if not any(check.rate in ("fpr", "tpr") for check in evaluation.checks):
-        lead = "The alert rate is as promised, within sampling error."
-        return Finding(lead, "The model’s errors were not checked.", "open")
-    lead = "No rate is worse than promised, beyond sampling error."
-    return Finding(lead, text, "open" if worse else "yes")
+    lead, cause = map(escape_line, verdict_parts(evaluation, value_of))
+    return Finding(lead, cause, _MARKS.get(evaluation.verdict, "open"))
 
 
 def _add_data(card: Card, evaluation: Evaluation, model: str, reword: Reword) -> None:
@@ -107,9 +92,10 @@ def _add_checks(card: Card, evaluation: Evaluation) -> None:
     if evaluation.checks and not evaluation.training_rows:
         card.tables["checks"] = tables.checks(evaluation.checks)
         card.answers["checks"] = (
-            "The promised rates are estimates too, and the tests allow for that. A rate must also "
-            "be worse than the saved point’s own when it was chosen. A check is broken "
-            f"if its p is below {SIGNIFICANCE:g} divided by the number of checks."
+            "A check is broken if the rate is worse beyond the sampling error of both these rows "
+            f"and the earlier ones: its p is below {SIGNIFICANCE:g} divided by the number of "
+            "checks. It holds if the rate is close to the expected one or better, and these rows "
+            f"rule out odds that are {MARGIN:g} times worse. Otherwise it is inconclusive."
         )
 
 
@@ -140,12 +126,15 @@ def _add_drift(card: Card, evaluation: Evaluation) -> None:
     lead = f"Columns that it uses have drifted: {abridged(used)}." if used else ""
     lead = lead or "No column that it uses has drifted."
     text = f"Of those that it does not use, {abridged(others)} did." if others else ""
-    card.findings.append(Finding(lead, text, "no" if used else ""))
+    if evaluation.verdict != "drifted":
+        card.findings.append(Finding(lead, text, "no" if used else ""))
     card.answers["drift"] = f"{lead} {text}"
     card.answers["psi"] = (
         "The population stability index (PSI) compares a column with the rows that the point was "
-        "chosen on. A column has drifted if its PSI is above the noise floor, which sampling alone "
-        f"can reach, and at least {MIN_PSI:g} above what sampling gives on average."
+        "chosen on. A column has shifted if its PSI is above the noise floor, which sampling alone "
+        f"can reach, and at least {MIN_PSI:g} above what sampling gives on average. A shift is "
+        "drift if it is in the share of missing values or unknown categories, or if it adds or "
+        f"removes {MIN_CHANGED:.0%} of the alerts."
     )
     card.tables["drift"] = tables.drift(evaluation.drift)
     if "headline" not in card.figures:
@@ -178,9 +167,6 @@ def _limits(evaluation: Evaluation) -> list[Finding]:
     if evaluation.promise.optimistic:
         text = "It was counted on the rows that chose the point, so new rows tend to fall short."
         found.append(Finding("The promise is optimistic.", text))
-    if any(check.is_worse and not check.broken for check in evaluation.checks):
-        text = "A rate is worse than expected, though by no more than chance explains."
-        found.append(Finding("A check that is not broken is not proven.", text))
     if evaluation.sample is not None and (missing := evaluation.rows - len(evaluation.sample)):
         text = "The rates are those of the others, which may differ from them."
         found.append(Finding(f"Labels are missing for {counted(missing, 'row')}.", text))

@@ -130,7 +130,7 @@ def checks(found: Sequence[Check]) -> Table:
 
 def drift(found: Sequence[ColumnDrift]) -> Table:
     headings = ["PSI", "Noise floor", "Missing before", "Missing now", "New categories"]
-    table = Table(["Column", "Result", "Used", *headings])
+    table = Table(["Column", "Result", "Used", *headings, "Alerts changed"])
     for one in found[:MAX_COLUMNS]:
         result = "absent" if one.absent else "drifted" if one.drifted else "no drift"
         table.add(
@@ -138,7 +138,7 @@ def drift(found: Sequence[ColumnDrift]) -> Table:
             Cell(result, values={"": result}, mark="no" if one.drifted else ""),
             "yes" if one.used else "no",
             *map(_decimal, (one.psi, one.noise_floor)),
-            *map(_share, (one.missing_before, one.missing, one.unseen)),
+            *map(_share, (one.missing_before, one.missing, one.unseen, one.changed)),
         )
     return table
 

@@ -22,6 +22,7 @@ from rocfront.io.documents import write_json
 from rocfront.io.files import write_file
 from rocfront.study.plan import Plan
 from rocfront.study.runner import receipts
+from rocfront.study.runner.foreign_files import refuse_foreign_files
 from rocfront.study.runner.locks import hold
 
 
@@ -58,6 +59,8 @@ class Lifecycle:
         if self._begun:
             return
         self._begun = True
+        if self.mode == "run":
+            refuse_foreign_files(Path(self._plan.results), Path(self._plan.reports))
         if self.mode in ("run", "touch"):
             self.lock()
         if self.mode in ("run", "dry-run"):
