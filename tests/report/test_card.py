@@ -137,6 +137,12 @@ def test_the_card_withholds_cells_small_subgroups_identifiers_and_folders(fitted
     assert "Not shown: 1 subgroup of fewer than 20 rows" in page.text
 
 
+def test_the_totals_do_not_give_away_a_withheld_subgroup(fitted):
+    _, summary, page = fitted
+    shown = sum(int(row["Positives"]) + int(row["Rows"]) for row in page.table("subgroups-1"))
+    assert shown == summary["cross_validation"]["positives"] + summary["cross_validation"]["rows"]
+
+
 @pytest.mark.parametrize(("terms", "is_folded"), [(3, False), (400, True)])
 def test_a_long_rule_is_folded_away_whole(terms, is_folded, tmp_path):
     rule = "\n".join(f"+0.1 if amount < {k}" for k in range(terms))

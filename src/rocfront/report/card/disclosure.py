@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
 from rocfront.assessment.breakdown import Slice
 from rocfront.errors import counted
 from rocfront.io.controls import escape_line
+from rocfront.report.card.wording import quoted
 from rocfront.report.wording import abridged
 from rocfront.tables.quoting import quote_value
 from rocfront.tables.roles import OTHER_SUBGROUPS
@@ -29,16 +32,39 @@ class Shown(NamedTuple):
 
 
 def large_enough(slices: Sequence[Slice], noun: str) -> Shown:
-    """Keep the slices that have enough rows and groups."""
-    kept = [
-        one
-        for one in slices
-        if one.rows >= MIN_ROWS and (one.groups is None or one.groups >= MIN_GROUPS)
-    ]
-    if not (hidden := len(slices) - len(kept)):
+    """Keep the slices that have enough rows and groups.
+
+    The card's totals give the sum of the others. If that is too small as well, it is added to the
+    largest slice.
+    """
+    kept = [one for one in slices if _is_large(one)]
+    hidden = [one for one in slices if not _is_large(one)]
+    if not hidden:
         return Shown(kept)
     groups = "" if slices[0].groups is None else f" or {MIN_GROUPS} groups"
-    return Shown(kept, f"Not shown: {counted(hidden, noun)} of fewer than {MIN_ROWS} rows{groups}.")
+    text = f"Not shown: {counted(len(hidden), noun)} of fewer than {MIN_ROWS} rows{groups}."
+    rest = reduce(_joined, hidden)
+    if kept and not _is_large(rest):
+        largest = max(range(len(kept)), key=lambda index: kept[index].rows)
+        kept[largest] = _joined(kept[largest], rest)
+        text += f" Those rows are counted with {quoted(kept[largest].name)}."
+    return Shown(kept, text)
+
+
+def _is_large(one: Slice) -> bool:
+    return one.rows >= MIN_ROWS and (one.groups is None or one.groups >= MIN_GROUPS)
+
+
+def _joined(first: Slice, second: Slice) -> Slice:
+    """Add the counts of `second`. The AUC and the effective sizes stay those of `first`."""
+    counts = {
+        name: getattr(first.confusion, name) + getattr(second.confusion, name)
+        for name in ("fp", "tp", "negatives", "positives", "amount_caught", "amount_total")
+        if getattr(first.confusion, name) is not None
+    }
+    return first._replace(
+        confusion=replace(first.confusion, **counts), rows=first.rows + second.rows
+    )
 
 
 def subgroups(column: str, slices: Sequence[Slice]) -> Shown:
@@ -68,13 +94,12 @@ def without_cells(
     A message that quotes a cell is dropped whole, since it may go on to say what the cell means.
     Each of `paths` is cut down to its file's name.
     """
-    allowed = {quoted for name in names for quoted in (quote_value(name), repr(name))}
+    allowed = {text for name in names for text in (quote_value(name), repr(name))}
     shown, withheld, concerned = [], 0, dict[str, None]()
     for message in messages:
         for path in paths:
             message = message.replace(path, Path(path).name)
-        quoted = _QUOTED.findall(message)
-        if allowed.issuperset(quoted):
+        if allowed.issuperset(_QUOTED.findall(message)):
             shown.append(escape_line(message))
             continue
         withheld += 1
