@@ -157,6 +157,8 @@ def test_a_model_of_format_1(capsys):
     result, point = json.loads(capsys.readouterr().out), rocfront.load(files[0])
     assert (result["observed"]["fp"], result["observed"]["tp"]) == (point.fp, point.tp)
     assert result["drift"] == []
+    assert main(["evaluate", files[0], str(loans / "new.csv"), "--no-labels", "--json"]) != 0
+    assert "drift" in json.loads(capsys.readouterr().out)["unchecked"][0]
 
 
 def test_a_placeholder_date_does_not_hide_a_broken_daily_budget(check):

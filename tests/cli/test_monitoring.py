@@ -110,6 +110,8 @@ def test_a_fall_of_the_tpr_does_not_hold_in_a_small_file(run):
         ({"age": lambda t: t["age"] + 15}, []),
         ({"channel": lambda t: t["channel"].replace("mall", "phone")}, []),
         ({"price": lambda t: t["price"] * 100}, ["price"]),
+        ({"risk": lambda t: t["risk"] * 100}, ["risk"]),
+        ({"risk": lambda t: t["risk"].clip(upper=1.6) - 0.4 * (t["risk"] > 1.6)}, ["risk"]),
         ({"price": 0}, ["price"]),
         ({"risk": lambda t: t["risk"] + 0.6}, ["risk"]),
         ({"risk": lambda t: t["risk"].mask(t.index % 4 == 0)}, ["risk"]),
@@ -122,6 +124,16 @@ def test_a_shift_is_drift_if_it_hides_values_or_changes_decisions(run, model, ch
     result = run("evaluate", orders(1).assign(**change), "--no-labels", model=model)[1]
     assert drifted(result) == expected
     assert {column["name"] for column in result["drift"] if column["shifted"]} <= {*change}
+
+
+@pytest.mark.parametrize(("factor", "offset"), [(100, 0), (0.01, 0), (1, 1), (1.8, 32)])
+def test_the_share_of_changed_alerts_is_near_the_true_one(run, models, factor, offset):
+    table, point = orders(1), rocfront.load(models["rule"])
+    moved = table.assign(risk=factor * table["risk"] + offset)
+    before, after = (point.predict(rows) == 1 for rows in (table, moved))
+    expected = (before != after).sum() / min((before | after).sum(), (~before | ~after).sum())
+    risk = run("evaluate", moved)[1]["drift"][0]
+    assert (risk["name"], risk["changed"]) == ("risk", pytest.approx(expected, abs=0.1))
 
 
 def test_a_cent_less_shifts_a_price_list_and_is_no_drift(run, tmp_path):

@@ -4,8 +4,9 @@ A column has *shifted* if its population stability index (PSI) is large and beyo
 two samples from one distribution is about (1/n + 1/m) times a chi-squared variable with one degree
 of freedom fewer than there are bins, which gives the noise floor.
 
-A shift in the share of missing values or unknown categories is drift. Any other shift is drift only
-if undoing it changes decisions. It is undone by the least move that restores the saved histogram.
+A shift in the share of missing values or unknown categories is drift. Any other change beyond noise
+is drift only if undoing it changes decisions. It is undone by the least move that restores the
+saved histogram.
 """
 
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtri
 
-from rocfront.arrays import Booleans, Floats
+from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.assessment.monitoring.new_rows import NewRows
 from rocfront.base.operating_point import OperatingPoint, point_internals
 from rocfront.base.profile import ColumnProfile, Histogram, Profile
@@ -30,8 +31,6 @@ _SIGNIFICANCE = 0.01
 _STANDARD_ERRORS = 2
 # The most rows that are decided again for each column that has shifted.
 _MAX_ROWS = 50_000
-# A relative difference that is far above rounding error, and far below the precision of data.
-_ROUNDING = 1e-12
 
 
 class ColumnDrift(NamedTuple):
@@ -57,8 +56,8 @@ class ColumnDrift(NamedTuple):
     shifted : bool
         Whether the PSI is above its floor, and by `MIN_PSI` above what sampling gives on average.
     changed : float or None
-        If the known values of a used column have shifted, the share of the alerts that undoing
-        this adds or removes.
+        If the known values of a used column have changed beyond noise, the share of the alerts
+        that undoing this adds or removes.
     drifted : bool
     """
 
@@ -106,7 +105,9 @@ def measure_drift(
             # A rule of format 2 has no category of a column of free text that it does not test.
             if not columns.categories[j] and not columns.sources[j].withheld:
                 column = column._replace(unseen=None)
-        if column.used and column.shifted and not column.drifted:
+        # A change in a tail has a small PSI, and can still decide most alerts.
+        is_beyond_noise = (column.psi or 0) > (column.noise_floor or 0)
+        if column.used and is_beyond_noise and not column.drifted:
             values = rows.matrix[chosen, j]
             if reference.is_categorical:
                 known = len(columns.categories[j] or ())
@@ -120,8 +121,7 @@ def measure_drift(
     is_explained = any(found[j].drifted for j in restored)
     if len(restored) > 1 and not is_explained and changed_by(restored) >= MIN_CHANGED:
         found = [
-            column._replace(drifted=column.drifted or j in restored)
-            for j, column in enumerate(found)
+            column._replace(drifted=column.drifted or bool(column.changed)) for column in found
         ]
     return sorted(found, key=lambda c: (not c.used, not c.drifted, -(c.psi or 0)))
 
@@ -177,43 +177,62 @@ def _stability(before: Histogram, now: Histogram, significance: float) -> _Stabi
 def _restore_quantity(
     reference: ColumnProfile, values: Floats, weights: Floats, variance: float
 ) -> Floats:
-    """Move the values so that each cut has its saved share below it: a quantile mapping.
-
-    The move is found at each cut, and interpolated between the cuts by rank.
-    """
+    """Move the values so that each bin has its saved share: a piecewise linear quantile mapping."""
     present = np.flatnonzero(np.isfinite(values) & (weights > 0))
     if not len(present) or not reference.cuts:
         return values
     order = present[np.argsort(values[present], kind="stable")]
-    ordered = _restore_levels(reference, values[order])
-    ranks = np.cumsum(weights[order]) / weights[order].sum()
+    ordered, cuts = values[order], np.array(reference.cuts)
+    observed = np.searchsorted(ordered, cuts)
+    splits = _restored_splits(reference, ordered, weights[order], variance)
+    below, above = np.transpose(reference.gaps)
+    # A value that equals a cut lies above it.
+    below = np.where(below == cuts, np.nextafter(below, -np.inf), below)
+    # The outer bins have no saved end, and are scaled like the range between them.
+    span = np.ptp(ordered[splits.clip(max=len(order) - 1)])
+    scale = np.ptp(above) / span if span else 1.0
+    restored = values.copy()
+    for k, rows in enumerate(np.split(order, splits)):
+        moves_start = k > 0 and splits[k - 1] != observed[k - 1]
+        moves_end = k < len(cuts) and splits[k] != observed[k]
+        if not len(rows) or not (moves_start or moves_end):
+            continue
+        first, last = values[rows[[0, -1]]]
+        low = above[k - 1] if moves_start else first
+        high = below[k] if moves_end else last
+        if k == 0:
+            low = high - scale * (last - first)
+        elif k == len(cuts):
+            high = low + scale * (last - first)
+        if first == last:
+            restored[rows] = np.linspace(low, high, len(rows))
+        else:
+            restored[rows] = np.interp(values[rows], [first, last], [low, high])
+    return restored
+
+
+def _restored_splits(
+    reference: ColumnProfile, ordered: Floats, weights: Floats, variance: float
+) -> Counts:
+    """Return how many of the `ordered` values should lie below each cut.
+
+    It is the number nearest to the observed one that is within sampling error of the saved share.
+    Equal values stay together, unless no such number allows that.
+    """
     shares = reference.histogram.shares[:-1]
     levels = np.cumsum(shares)[:-1] / shares.sum()
     noise = _STANDARD_ERRORS * np.sqrt(levels * (1 - levels) * variance)
-    lower, upper = (
-        ordered[np.searchsorted(ranks, levels + sign * noise).clip(max=len(order) - 1)]
-        for sign in (-1, 1)
-    )
-    below, above = np.transpose(reference.gaps)
-    # A value that equals a cut lies above it.
-    below = np.where(below == reference.cuts, below - 4 * _ROUNDING * np.abs(below), below)
-    moves = np.maximum(above - upper, 0) + np.minimum(below - lower, 0)
-    moved = ordered + np.interp(ranks, levels, moves)
-    restored = values.copy()
-    # A value that is moved back onto a model's threshold must not fall short of it by rounding.
-    restored[order] = moved + _ROUNDING * np.abs(moved) * (moved != values[order])
-    return restored
-
-
-def _restore_levels(reference: ColumnProfile, ordered: Floats) -> Floats:
-    """Give each saved value that no longer occurs, such as a price, to the nearest new value."""
-    levels = np.setdiff1d(reference.gaps, reference.cuts)
-    restored = ordered.copy()
-    for level in np.setdiff1d(levels, ordered):
-        nearest = ordered[np.abs(ordered - level).argmin()]
-        if nearest not in levels and levels[np.abs(levels - nearest).argmin()] == level:
-            restored[ordered == nearest] = level
-    return restored
+    ranks = np.cumsum(weights) / weights.sum()
+    steps = np.flatnonzero(np.diff(ordered, prepend=-np.inf, append=np.inf))
+    splits = []
+    for cut, level, error in zip(reference.cuts, levels, noise, strict=True):
+        observed = np.searchsorted(ordered, cut)
+        fewest, most = np.searchsorted(ranks, [level - error, level + error], "right")
+        allowed = steps[(steps >= fewest) & (steps <= most)]
+        if not len(allowed):
+            allowed = np.array([fewest, most])
+        splits.append(allowed[np.abs(allowed - observed).argmin()])
+    return np.maximum.accumulate(splits)
 
 
 def _restore_categories(

@@ -89,6 +89,11 @@ def evaluate(
     evaluation = _check(point, path, checked, rows, alerts, fitted or chose)
     if labels:
         evaluation.unchecked.extend(_unchecked_rates(evaluation, _is_selective(rows, alerts)))
+    elif not evaluation.drift:
+        evaluation.unchecked.append(
+            "Without labels or a measure of drift, the alert rate alone shows too little. Fit the "
+            "model again, or choose a new point on labelled rows with -o."
+        )
     # Without labels, a saved limit on errors is not expected to be checked.
     if rows.target is not None or goal.is_set or checked.max_alerts_per_day is not None:
         evaluation.unchecked.extend(_unchecked_goal(checked, evaluation.checks, rows))

@@ -69,8 +69,7 @@ def verdict_parts(
     if verdict == "inconclusive":
         return "The check is inconclusive.", " ".join(_doubts(evaluation, show))
     if verdict == "stable":
-        lead = "The alert rate is as promised"
-        lead += ", and no used column has drifted." if evaluation.drift else "."
+        lead = "The alert rate is as promised, and no used column has drifted."
         return lead, "Without labels, the model's errors were not checked."
     has_goal = any(check.against == "goal" for check in checks)
     lead = "The promise and the goal hold." if has_goal else "The promise holds."

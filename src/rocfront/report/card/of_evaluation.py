@@ -133,8 +133,8 @@ def _add_drift(card: Card, evaluation: Evaluation) -> None:
         "The population stability index (PSI) compares a column with the rows that the point was "
         "chosen on. A column has shifted if its PSI is above the noise floor, which sampling alone "
         f"can reach, and at least {MIN_PSI:g} above what sampling gives on average. A shift is "
-        "drift if it is in the share of missing values or unknown categories, or if it adds or "
-        f"removes {MIN_CHANGED:.0%} of the alerts."
+        "drift if it is in the share of missing values or unknown categories. So is any change "
+        f"above the noise floor that adds or removes {MIN_CHANGED:.0%} of the alerts."
     )
     card.tables["drift"] = tables.drift(evaluation.drift)
     if "headline" not in card.figures:
