@@ -252,6 +252,18 @@ def test_a_time_column_is_never_sorted_as_decimals(write, tmp_path, capsys, layo
     assert "Write it like 2022-07" in capsys.readouterr().err
 
 
+def test_decimal_commas_are_no_delimiters_in_a_file_without_a_header(tmp_path, capsys):
+    table = pd.DataFrame({"a": X_VALUES, "b": X_VALUES[::-1], "y": (X_VALUES > 0).astype(int)})
+    training, new, model = (str(tmp_path / name) for name in ("t.csv", "new.csv", "m.json"))
+    table.to_csv(training, header=False, index=False)
+    table.to_csv(new, header=False, index=False, sep=";", decimal=",")
+    rocfront.save(rule_for(training), model)
+    assert main(["predict", model, training]) == 0
+    expected = capsys.readouterr().out
+    assert main(["predict", model, new]) == 0
+    assert capsys.readouterr().out == expected
+
+
 def test_codes_stay_apart_in_the_model_and_its_exports(write):
     codes = np.resize(["038.1", "038.10", "428.0"], ROWS)
     path = write(x=codes, y=codes == "038.10")

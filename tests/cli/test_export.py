@@ -93,7 +93,7 @@ def test_fit_on_parquet_booleans(tmp_path, capsys):
 def test_a_refusing_dialect_loses_no_model(tmp_path, capsys):
     cells = [f"{day:%d %b %Y}" for day in CONVERTED["opened >= 2024-05-17"]]
     path = write_table(tmp_path / "t.csv", ["opened", "y"], zip(cells, LABELS, strict=True))
-    model, code = fit(path, tmp_path, "--sql", "--dialect", "tsql")
+    model, code = fit(path, tmp_path, "--sql", "--dialect", "tsql", "--keep", "opened")
     assert code == 1 and "tsql cannot read" in capsys.readouterr().err
     assert rocfront.load(model).to_text() == "opened >= 2024-05-17"
 

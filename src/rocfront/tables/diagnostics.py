@@ -48,8 +48,7 @@ def report_data_quality(
     if (duplicated := pd.Index(row_hashes).duplicated()).any():
         raw.warnings.append(
             f"Found {counted(duplicated.sum(), 'duplicate row')}, first in "
-            f"{raw.describe_row(np.argmax(duplicated))}. They are kept; copies of one example in "
-            "both training and test rows flatter a model."
+            f"{raw.describe_row(np.argmax(duplicated))}. They are kept."
         )
 
 

@@ -77,10 +77,15 @@ def _expected_separator(
     best = max(matches, key=matches.__getitem__)
     if matches[best] > 1 or (matches[best] and best != " " and len(samples[best][0]) > 1):
         return best
-    rows = samples.get(hints.separator or "")
     # The target and a group may be left out.
-    fits = rows and max(len(hints.names) - 2, 2) <= len(rows[0]) <= len(hints.names)
-    return hints.separator if fits else None
+    widths = range(max(len(hints.names) - 2, 2), len(hints.names) + 1)
+    fitting = [candidate for candidate, rows in samples.items() if rows and len(rows[0]) in widths]
+    if hints.separator not in fitting:
+        return None
+    if hints.separator == "," and ";" in fitting and _width_consistency(samples[";"]) == 1:
+        # The commas are decimal marks.
+        return ";"
+    return hints.separator
 
 
 def _width_consistency(rows: list[list[str]]) -> float:
