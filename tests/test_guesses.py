@@ -118,9 +118,9 @@ def test_a_spelling_of_the_positive_label_is_never_negative(write):
     assert rocfront.read_table(path, positive=["yes", "Y"])[1].sum() == 80
 
 
-@pytest.mark.parametrize("flag", ["--target", "--group", "--time", "--max-fpr"])
+@pytest.mark.parametrize("flag", ["--group", "--time", "--weight"])
 def test_a_second_value_does_not_replace_the_first(flag, capsys):
-    assert main(["fit", "t.csv", flag, "0.1", flag, "0.2", "-o", "m.json"]) == 2
+    assert main(["fit", "t.csv", flag, "a", flag, "b", "-o", "m.json"]) == 2
     assert f"{flag}: takes one value" in capsys.readouterr().err
 
 

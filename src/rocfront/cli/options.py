@@ -18,10 +18,7 @@ _READER_OPTIONS = (
 _NAMED_IN_MESSAGES = (*_READER_OPTIONS, "time", "confidence")
 _OPTION_IN_MESSAGE = re.compile(rf"(?:[Tt]he option )?`({'|'.join(_NAMED_IN_MESSAGES)})`")
 _LIMIT_IN_MESSAGE = re.compile(r"(?<=[a-z] )(?:min_precision|max_alert_rate)(?=[ .,])")
-_SINGLE_VALUED = (
-    *("target", "group", "time", "weight", "amount", "sheet", "dialect", "to", "methods"),
-    *("max_fpr", "min_tpr", "min_precision", "max_alert_rate", "max_alerts_per_day"),
-)
+_SINGLE_VALUED = ("group", "time", "weight", "amount", "sheet", "methods")
 _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 
 
