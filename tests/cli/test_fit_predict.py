@@ -16,6 +16,7 @@ from rocfront.cli.main import main
 
 QUICK = ["--model", "rule", "--max-conditions", "2", "--folds", "2"]
 FIT = ["fit", "data.csv", "--target", "outcome", "-o", "model.json"]
+FRAUD = ["--positive", "fraud"]
 PREDICT = ["predict", "model.json", "data.csv"]
 
 
@@ -68,8 +69,8 @@ def test_the_command_line_and_python_predict_alike(model, call):
 
 def test_json_is_strict_and_reproducible_and_its_sql_predicts_as_the_model(call):
     data = write(table())
-    out = call(*FIT, *QUICK, "--min-tpr", 0.8, "--json").out
-    assert call(*FIT, *QUICK, "--min-tpr", 0.8, "--json").out == out
+    out = call(*FIT, *QUICK, *FRAUD, "--min-tpr", 0.8, "--json").out
+    assert call(*FIT, *QUICK, *FRAUD, "--min-tpr", 0.8, "--json").out == out
     found = json.loads(out, parse_constant=pytest.fail)
     assert found["operating_point"]["tpr"] >= 0.8
     assert found["cross_validation"]["positives"] + found["cross_validation"]["negatives"] == 240
@@ -83,7 +84,9 @@ def test_json_is_strict_and_reproducible_and_its_sql_predicts_as_the_model(call)
 
 def test_confidence_holds_out_calibration_rows(call):
     write(table(400))
-    found = json.loads(call(*FIT, *QUICK, "--max-fpr", 0.2, "--confidence", 0.9, "--json").out)
+    found = json.loads(
+        call(*FIT, *QUICK, *FRAUD, "--max-fpr", 0.2, "--confidence", 0.9, "--json").out
+    )
     point = found["operating_point"]
     assert point["fitted_rows"] + point["negatives"] + point["positives"] == 400
     assert point["fitted_rows"] < 400

@@ -10,7 +10,7 @@ from running import ROOT
 from rocfront.study.config import read_config
 
 # Patterns of the changes by which users gain. CHANGELOG.md has the upgrade step for each.
-BREAKS = []
+BREAKS = ["* > --positive > repeatable changed from False to True"]
 
 TABLE_ENTRY = {
     "path": "table.csv",
