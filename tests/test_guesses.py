@@ -277,5 +277,6 @@ def test_numbers_held_as_text_are_refused_unless_they_are_codes():
     y = X_VALUES > 0
     with pytest.raises(RocfrontError, match=r"to_numeric.*astype\('category'\)"):
         rocfront.BooleanRuleClassifier(1).fit(pd.DataFrame({"x": X_VALUES.astype(str)}), y)
-    postcodes = np.resize(np.arange(10_001, 10_013), ROWS).astype(str)
-    rocfront.BooleanRuleClassifier(1).fit(pd.DataFrame({"x": X_VALUES, "zip": postcodes}), y)
+    shops = np.resize(np.arange(12), ROWS).astype(str)
+    with pytest.warns(UserWarning, match="each is a category"):
+        rocfront.BooleanRuleClassifier(1).fit(pd.DataFrame({"x": X_VALUES, "shop": shops}), y)

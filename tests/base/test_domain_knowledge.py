@@ -57,7 +57,8 @@ def test_a_tail_reads_as_a_comparison_and_exports_as_a_set(codes, negated, text,
     exec(rule.to_python(), module := {})
     assert [level for level in LEVELS if module["predict"]({"grade": level})] == passing
     database = sqlite3.connect(":memory:")
-    query = f"SELECT {rule.to_sql()} FROM (SELECT ? AS grade)"
+    sql = rule.to_sql(fitted_model(fitted).encoding.columns, "sqlite")
+    query = f"SELECT {sql} FROM (SELECT ? AS grade)"
     assert [v for v in LEVELS if database.execute(query, [v]).fetchone()[0]] == passing
     database.close()
 

@@ -69,8 +69,8 @@ def test_the_command_line_and_python_predict_alike(model, call):
 
 def test_json_is_strict_and_reproducible_and_its_sql_predicts_as_the_model(call):
     data = write(table())
-    out = call(*FIT, *QUICK, *FRAUD, "--min-tpr", 0.8, "--json").out
-    assert call(*FIT, *QUICK, *FRAUD, "--min-tpr", 0.8, "--json").out == out
+    out = call(*FIT, *QUICK, *FRAUD, "--min-tpr", 0.8, "--json", "--dialect", "sqlite").out
+    assert call(*FIT, *QUICK, *FRAUD, "--min-tpr", 0.8, "--json", "--dialect", "sqlite").out == out
     found = json.loads(out, parse_constant=pytest.fail)
     assert found["operating_point"]["tpr"] >= 0.8
     assert found["cross_validation"]["positives"] + found["cross_validation"]["negatives"] == 240
@@ -165,7 +165,7 @@ FEW = table().assign(outcome=["yes"] * 3 + ["no"] * 237).to_csv(index=False)
         (GOOD + "00240,1,2,web,ok,7,8\n", [], "242"),
         (GOOD + "00240,inf,2,web,ok\n", [], "infinite"),
         (FEW, [], "3 positive rows ('yes'), and 5 folds need at least 5"),
-        (GOOD, ["--max-fpr", 0.001, "--confidence", 0.95], "at least 7,488"),
+        (GOOD, [*FRAUD, "--max-fpr", 0.001, "--confidence", 0.95], "at least 7,488"),
         (GOOD, ["-o", "absent/model.json"], "Cannot write"),
         (GOOD, ["-o", "."], "folder"),
         (GOOD, ["-o", "./data.csv"], "replace an input"),

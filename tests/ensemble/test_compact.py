@@ -233,10 +233,10 @@ def test_the_command_line_fits_and_exports(saved, point, tmp_path, capsys):
     assert capsys.readouterr().out.strip() == point.to_sql("sqlite", score=True)
     pd.DataFrame({"x": range(60), "y": [0] * 30 + [1] * 30}).to_csv(tmp_path / "t.csv", index=False)
     fit = ["fit", str(tmp_path / "t.csv"), "--target", "y", "-o", str(tmp_path / "m.json")]
-    options = ["--folds", "2", "--monotonic", "x=+1", "--json", "--sql"]
+    options = ["--folds", "2", "--monotonic", "x=+1", "--json", "--dialect", "sqlite"]
     assert main([*fit, "--max-rules", "1", *options]) == 0
     summary = json.loads(capsys.readouterr().out)
-    assert summary["importances"] == {"x": 1.0} and summary["rule"]["sql"].count("CASE") == 1
+    assert summary["importances"] == {"x": 1.0} and summary["rule"]["sql"].count("+ CASE") == 1
     for wrong in (["--sql"], ["--model", "rule", "--max-rules", "5"]):
         assert main([*fit, *wrong]) == 2
         assert "--max-rules" in capsys.readouterr().err

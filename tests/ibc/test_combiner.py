@@ -26,7 +26,10 @@ def area(model):
 def by_sql(point, frame):
     with sqlite3.connect(":memory:") as database:
         frame.to_sql("rows", database, index=False)
-        return [bool(fired) for (fired,) in database.execute(f"SELECT {point.to_sql()} FROM rows")]
+        return [
+            bool(fired)
+            for (fired,) in database.execute(f"SELECT {point.to_sql('sqlite')} FROM rows")
+        ]
 
 
 def by_python(point, frame):

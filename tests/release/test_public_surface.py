@@ -10,7 +10,10 @@ from running import ROOT
 from rocfront.study.config import read_config
 
 # Patterns of the changes by which users gain. CHANGELOG.md has the upgrade step for each.
-BREAKS = ["* > --positive > repeatable changed from False to True"]
+BREAKS = [
+    "* > --positive > repeatable changed from False to True",
+    "* > $.rule.sql > type was removed",
+]
 
 TABLE_ENTRY = {
     "path": "table.csv",

@@ -57,7 +57,7 @@ def test_every_export_decides_new_rows_as_the_model_does(fitted):
     for limit in np.linspace(0, 1, 30) ** 2:
         point = model.operating_point(max_fpr=limit)
         expected = (point.predict(X) == "bad").tolist()
-        assert in_sqlite(point.to_sql(), plain) == expected
+        assert in_sqlite(point.to_sql("sqlite"), plain) == expected
         assert in_python(point.to_python(), native) == expected
 
 
@@ -98,7 +98,9 @@ def test_a_saved_or_pickled_model_has_the_same_rules(fitted, tmp_path):
     for copy in (rocfront.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(model))):
         assert (copy.decision_function(X) == model.decision_function(X)).all()
         for goal in ({}, {"max_fpr": 0.05}, {"min_tpr": 1}):
-            assert copy.operating_point(**goal).to_sql() == model.operating_point(**goal).to_sql()
+            assert copy.operating_point(**goal).to_sql("sqlite") == model.operating_point(
+                **goal
+            ).to_sql("sqlite")
 
 
 def test_equal_data_give_equal_rules(fitted):

@@ -10,12 +10,14 @@ import pyarrow as pa
 from rocfront.errors import RocfrontError
 from rocfront.tables.parsing.datetime_format import century_start_for, years_of
 from rocfront.tables.parsing.missing import TEXT_MARKERS
+from rocfront.tables.schema.encoding_warnings import warn_caller
 from rocfront.tables.schema.ordinal_encoding import factorize_column
 from rocfront.tables.schema.source_column import ColumnKind, SourceColumn, Storage
 from rocfront.tables.schema.validation import Column, is_json_scalar
 
 _MAX_NUMERIC_CATEGORIES = 10
 _MAX_STRAY_WORDS = 5
+_WHOLE_NUMBER = re.compile(r"-?\d+(?:\.0)?|nan")
 # A datetime is also a date, so it comes first.
 _TEMPORAL: tuple[tuple[type, ColumnKind, Storage], ...] = (
     (datetime.datetime, "date", "timestamp"),
@@ -109,19 +111,20 @@ def _check_not_numbers(values: list[Any], name: Any) -> None:
     if len(values) - len(words) <= max(_MAX_NUMERIC_CATEGORIES, len(words)):
         return
     texts = [value.strip() for value in values if isinstance(value, str)]
-    has_one_width = len(texts) == len(values) and len(set(map(len, texts))) == 1
-    if (
-        any(re.match(r"0\d", text) for text in texts)
-        or (has_one_width and all(re.fullmatch(r"\d{4,}", text) for text in texts))
-        or sum(bool(re.search(r"[A-Za-z].*\d", word)) for word in words) > _MAX_STRAY_WORDS
-    ):
+    has_leading_zeros = any(re.match(r"0\d", text) for text in texts)
+    lettered_codes = sum(bool(re.search(r"[A-Za-z].*\d", word)) for word in words)
+    if has_leading_zeros or lettered_codes > _MAX_STRAY_WORDS:
+        return
+    remedy = (
+        "Convert it with pandas.to_numeric(errors='coerce') if it is a quantity, or with "
+        "astype('category') if it is not."
+    )
+    # Whole numbers are turned into text to declare them categories, as by `astype(str)`.
+    if len(texts) == len(values) and all(map(_WHOLE_NUMBER.fullmatch, texts)):
+        warn_caller(f"Column {name!r} of X holds numbers as text, so each is a category. {remedy}")
         return
     cause = f"also holds {words[0]!r}" if words else "holds them as text"
-    raise RocfrontError(
-        f"Column {name!r} of X looks like numbers but {cause}. Convert it with "
-        "pandas.to_numeric(errors='coerce') if it is a quantity, or with astype('category') if "
-        "it is not."
-    )
+    raise RocfrontError(f"Column {name!r} of X looks like numbers but {cause}. {remedy}")
 
 
 def _is_float_like(value: Any) -> bool:
