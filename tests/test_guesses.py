@@ -13,9 +13,7 @@ import rocfront
 from rocfront import RocfrontError
 from rocfront.cli.main import main
 
-pytestmark = pytest.mark.filterwarnings(
-    "ignore:Found .* duplicate", "ignore:The label is predicted"
-)
+pytestmark = pytest.mark.filterwarnings("ignore:The label is predicted")
 
 ROWS = 120
 YEAR = dt.date.today().year

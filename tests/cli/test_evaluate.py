@@ -136,7 +136,6 @@ def test_a_new_point_has_its_own_goal_promise_and_reference(model, check, tmp_pa
     assert code == 1 and "training rows" in text and not (tmp_path / "refused.json").exists()
 
 
-@pytest.mark.filterwarnings("ignore:Found .* duplicate rows")
 def test_models_from_python(model, check, tmp_path):
     june, july, path = payments(6), payments(7), tmp_path / "python.json"
     X, y = rocfront.read_table(model.parent / "june.csv", "fraud", "no", drop=["day"])

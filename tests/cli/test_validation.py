@@ -11,12 +11,13 @@ from scipy.stats import binomtest
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 import rocfront
 from rocfront.cli.main import main
 
 RULE = ["--model", "rule", "--max-conditions", "2"]
+PERIODS = [0.05, 0.6, 0.05, 0.05, 0.6, 0.05, 0.6, 0.05]
 
 
 @pytest.fixture
@@ -81,6 +82,33 @@ def test_copies_share_a_fold(fit, jitter):
     assert held_out["tpr_interval"][0] < held_out["fpr"] + 0.02
 
 
+def disguised(kind):
+    """Return noise whose rows are not independent, although no column names a group."""
+    rng = np.random.default_rng(0)
+    if kind == "attributes":
+        table, person = people(0, count=120, noise=3)
+        return table[["x0", "y"]].assign(height=rng.normal(170, 9, 120).round(2)[person])
+    if kind == "near-copies":
+        return people(0, count=120, noise=0.1)[0]
+    table = pd.DataFrame(rng.integers(5, size=(400, 5))).add_prefix("x")
+    table["y"] = rng.random(400) < 0.2
+    if kind == "oversampled":
+        return pd.concat([table, table[table.y].sample(300, replace=True, random_state=0)])
+    table = pd.concat([table, *[table[table.y]] * 3])
+    return table.assign(record=rng.permutation(len(table)))
+
+
+@pytest.mark.parametrize("kind", ["attributes", "near-copies", "oversampled", "numbered"])
+def test_disguised_copies_do_not_flatter_a_model_of_noise(kind):
+    table = disguised(kind)
+    X, forest = table.drop(columns="y"), ExtraTreesClassifier(20, max_features=None, random_state=0)
+    model = rocfront.ThresholdClassifier(
+        forest, cv=StratifiedKFold(4, shuffle=True, random_state=0)
+    )
+    flattered = model.fit(X, table.y, groups=range(len(X))).operating_point(max_fpr=0.2).tpr
+    assert model.fit(X, table.y).operating_point(max_fpr=0.2).tpr < 0.4 < flattered
+
+
 @pytest.mark.parametrize(
     "model",
     [
@@ -105,6 +133,7 @@ def test_a_table_of_counts_validates_as_its_rows(fit):
     held_out = fit(counts, *flags, "--weight", "n")["cross_validation"]
     assert held_out == fit(rows, *flags)["cross_validation"]
     assert held_out["tpr_interval"] == pytest.approx(binomtest(70, 140).proportion_ci())
+    assert "--weight" in fit(counts, *flags)
     pd.testing.assert_frame_equal(
         rocfront.compare(counts.y, counts.grade, sample_weight=counts.n),
         rocfront.compare(rows.y, rows.grade),
@@ -112,20 +141,56 @@ def test_a_table_of_counts_validates_as_its_rows(fit):
 
 
 def test_a_risk_that_changes_by_period_is_validated_forward_without_the_date(fit):
-    table = dated(0, [0.05, 0.6, 0.05, 0.05, 0.6, 0.05, 0.6, 0.05])
+    table = dated(0, PERIODS)
     summary = fit(table, *RULE)
     assert (summary["roles"]["time"], summary["cross_validation"]["scheme"]) == ("when", "forward")
     assert "when" not in summary["rule"]["text"]
     assert fit(table, *RULE, "--keep", "when")["cross_validation"]["scheme"] == "stratified"
+
+
+@pytest.mark.parametrize(
+    ("name", "spell"),
+    [
+        ("when", lambda dates: dates),
+        ("when", lambda dates: dates.dt.strftime("%Y-%m")),
+        ("when", lambda dates: dates.dt.strftime("%Y%m%d").astype(int)),
+        ("day", lambda dates: 2 * dates.dt.dayofyear),
+    ],
+    ids=["date", "text", "digits", "count"],
+)
+def test_an_estimator_leaves_out_a_date_whose_effect_changes_by_period(name, spell):
+    table = dated(0, PERIODS)
+    X = pd.DataFrame({name: spell(table.when), "x": table.x})
+    with pytest.warns(UserWarning, match=f"Leaving out '{name}'"):
+        model = rocfront.BooleanRuleClassifier(max_conditions=2).fit(X, table.y)
+    assert name not in model.operating_point(max_fpr=0.2).to_text()
+
+
+def test_any_classifier_is_validated_on_other_periods():
+    table = dated(0, PERIODS)
+    X = pd.DataFrame({"date": table.when.dt.dayofyear, "x": table.x})
+    model = rocfront.ThresholdClassifier(ExtraTreesClassifier(20, random_state=0), random_state=0)
+    within = model.fit(X, table.y, groups=range(len(X))).operating_point(max_fpr=0.2).tpr
+    assert model.fit(X, table.y).operating_point(max_fpr=0.2).tpr < 0.35 < within
+
+
+def test_a_trend_in_a_date_that_some_rows_lack_needs_a_flag(fit):
+    table = dated(0, [0.1] * 4 + [0.6] * 4)
     assert "--time" in fit(table.assign(when=table.when.where(table.index > 9)), *RULE)
-    with pytest.warns(UserWarning, match="Leaving out 'when'"):
-        model = rocfront.BooleanRuleClassifier(max_conditions=2).fit(table[["when", "x"]], table.y)
-    assert "when" not in model.operating_point(max_fpr=0.2).to_text()
+
+
+def test_no_model_leans_on_a_date_by_chance(fit):
+    # Too few rows show the effect, yet a cut-off on the date would flag every later row.
+    table = dated(0, [0.0]).head(60).sort_values("when").assign(y=np.arange(60) >= 54)
+    summary = fit(table, *RULE)
+    assert [column["name"] for column in summary["data"]["dropped"]] == ["when"]
+    assert "when" not in summary["rule"]["text"]
 
 
 @pytest.mark.parametrize(("name", "risks"), [("when", [0.3] * 8), ("born", [0.1] * 4 + [0.6] * 4)])
 def test_a_date_that_does_not_matter_or_dates_a_birth_changes_nothing(fit, name, risks):
-    summary = fit(dated(0, risks).rename(columns={"when": name}), *RULE)
+    table = dated(0, risks).rename(columns={"when": name})
+    summary = fit(table.assign(x=table.x + 3 * table.y), "--model", "rule", "--max-conditions", "1")
     assert summary["cross_validation"]["scheme"] == "stratified"
     assert not summary["data"]["dropped"]
 

@@ -55,7 +55,7 @@ def test_the_description_and_its_summary(people):
 def test_read_table_warns_and_takes_every_option(people):
     with pytest.warns(UserWarning) as caught:
         X, y = rocfront.read_table(people, keep=["email"], drop="paid")
-    assert len(caught) == 4
+    assert len(caught) == 3
     assert (X["email"].dtype, y.dtype) == ("category", bool)
     assert list(rocfront.read_table.__kwdefaults__) == list(vars(ReadOptions()))
 

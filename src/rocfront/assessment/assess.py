@@ -81,7 +81,7 @@ def _assess(
     alerts = np.concatenate([result.alerts for result in results])
 
     folds = [_with_default_goal(fold, procedure) for fold in folds]
-    check_limit_kept(goal, Confusion.of(alerts, sample, prevalence), plan, dataset.X, alerts)
+    check_limit_kept(goal, plan, dataset.X, alerts, point)
     # A rule is one point, so it has no scores and no AUC.
     scores = None if procedure.has_rule else np.concatenate([one.scores for one in results])
     ranked = alerts.astype(float) if scores is None else scores

@@ -17,15 +17,12 @@ from rocfront.assessment.partitions import (
     make_partitions,
 )
 from rocfront.assessment.timeline import days_covered, format_span, rows_per_day, stamp_days
-from rocfront.base.duplicates import observations
+from rocfront.base.duplicates import FEW_COPIES, copied_share, observations
 from rocfront.base.guaranteed import checked_test
 from rocfront.base.request import Request
 from rocfront.base.sample import check_both_classes, checked_sample
 from rocfront.roc.counts import Sample
 from rocfront.tables.dataset import Dataset
-
-# Below this share of a class, copies share a fold but do not change the intervals and tests.
-_FEW_COPIES = 0.05
 
 
 class ValidationPlan(NamedTuple):
@@ -67,7 +64,7 @@ def make_plan(
     sample = units
     if independent:
         sample = units = replace(units, groups=np.arange(len(units)))
-    elif dataset.groups is None and _copied_share(units) < _FEW_COPIES:
+    elif dataset.groups is None and copied_share(units) < FEW_COPIES:
         sample = replace(units, groups=None)
     roles, y = dataset.roles.take(source), sample.y
     times, dates = roles.times, roles.times if roles.dated else None
@@ -111,13 +108,6 @@ def _observations(dataset: Dataset) -> tuple[Indices, Sample]:
     if roles.times is not None:
         matrix = np.column_stack([matrix, roles.times])
     return observations(matrix, sample)
-
-
-def _copied_share(sample: Sample) -> float:
-    """Return the share of the rows that repeat a group, in the class where it is larger."""
-    if sample.groups is None:
-        return 0.0
-    return max(1 - len(np.unique(sample.groups[c])) / c.sum() for c in (sample.y, ~sample.y))
 
 
 def _partitions(

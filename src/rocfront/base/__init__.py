@@ -21,11 +21,14 @@ Start with `classifier`, then read `model`. Each module below imports only those
 `privacy`          Withholding rare and personal categories from a fit
 `encoding`         From a user's table and labels to a float matrix and Booleans, and back
 `fit_arguments`    From the arguments of ``fit`` to encoded rows and their sample
+`periods`          Which dates the label depends on
+`units`            The groups of a table whose user named none
+`near_copies`      Small clusters of nearly equal rows
 `sample`           Validation of weights, groups and amounts
 `group_sketch`     Recognition of training groups
 `profile`          A histogram of each training column: the reference for drift and reasons
 `training_set`     The training rows as a learner sees them: without copies, and weighted
-`duplicates`       Which equal rows are copies of one observation, and which repeat by nature
+`duplicates`       Which equal rows are copies of one observation, and which are expected by chance
 `overlap`          Recognition of training rows among other rows, from a sketch of their hashes
 `monotonic`        Validation of monotonic constraints against the columns
 `labels`           Validation of a target by scikit-learn's conventions

@@ -19,6 +19,9 @@ from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.base.overlap import Hashes, mix
 from rocfront.roc.counts import Sample
 
+FEW_COPIES = 0.05
+"""Below this share of a class, copies are too few to change a rate or its interval."""
+
 # A weight of more than this many times its class's unit is a sampling weight, and no count of rows.
 _MAX_COUNT = 10
 _MAX_EXPANDED_ROWS = 100_000
@@ -30,6 +33,7 @@ _MIN_PATTERNS_IF_ROUND = 20
 _CONFLICTS = 0.1
 # A duplicate is no copy if at least this many equal rows are expected by chance.
 _EXPECTED_TWINS = 0.1
+_MIN_OVERSAMPLED_PATTERNS = 20
 _BLOCKS = 8
 _BLOCK_CELLS = 1 << 16
 
@@ -72,6 +76,14 @@ def observations(matrix: Floats, sample: Sample) -> tuple[Counts, Sample]:
         groups = pd.factorize((np.cumsum(counts) - counts)[cell] + place % counts[cell])[0]
         sample = replace(sample, groups=groups.astype(np.int64))
     return source[expanded], sample
+
+
+def copied_share(sample: Sample) -> float:
+    """Return the share of the rows that repeat a group, in the class where it is larger."""
+    if sample.groups is None:
+        return 0.0
+    classes = [rows for rows in (sample.y, ~sample.y) if rows.any()]
+    return max(1 - len(np.unique(sample.groups[rows])) / rows.sum() for rows in classes)
 
 
 def merge_copies(matrix: Floats, sample: Sample) -> tuple[Counts, Sample] | None:
@@ -138,6 +150,10 @@ def _find_cells(matrix: Floats, sample: Sample) -> _Cells | None:
         repeats = np.bincount(pattern, counts) > 1
         expected = _expected_to_repeat(matrix, examples, class_rows > 0, repeats)
         counts[~expected[pattern] & ~_dominant(rows, label)] = 1
+        sizes = np.bincount(2 * pattern + label, counts, 2 * len(examples)).reshape(-1, 2).T
+        for c in (0, 1):
+            if _is_oversampled(matrix, examples, sizes[c], sizes[1 - c]):
+                counts[label == c] = 1
     return _Cells(cell, first, rows, counts)
 
 
@@ -196,6 +212,21 @@ def _expected_to_repeat(
     if len(examples) <= _FEW_PATTERNS or conflicts.sum() >= max(_CONFLICTS * repeating, 3):
         return np.ones(len(examples), dtype=bool)
     return conflicts | (_expected_twins(matrix, examples) >= _EXPECTED_TWINS)
+
+
+def _is_oversampled(matrix: Floats, examples: Counts, own: Floats, other: Floats) -> bool:
+    """Return whether a class of discrete rows was drawn again and again from a few of them.
+
+    `own` and `other` have the two classes' observations of each pattern. Most patterns of such a
+    class repeat, as if it had no others. Yet they fill little of their range, and most rows of the
+    other class are single and lie elsewhere.
+    """
+    has_own = own > 0
+    if has_own.sum() < _MIN_OVERSAMPLED_PATTERNS or np.median(own[has_own]) < 2:
+        return False
+    if np.count_nonzero((other == 1) & ~has_own) <= other.sum() / 3:
+        return False
+    return bool(np.median(_expected_twins(matrix, examples[has_own])) < 2 * _EXPECTED_TWINS)
 
 
 def _expected_twins(matrix: Floats, examples: Counts) -> Floats:

@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 from rocfront.arrays import Floats
 from rocfront.base.inputs import check_same_rows
 from rocfront.base.labels import fit_labels
-from rocfront.base.periods import date_effects
 from rocfront.base.sample import checked_sample
-from rocfront.base.units import find_units, identifier_columns
 from rocfront.errors import RocfrontError
 from rocfront.roc.counts import Sample
 from rocfront.tables.parsing.categories import UNSEEN
@@ -65,6 +63,10 @@ def encode_training(
 
 def _without_leaks(training: EncodedTraining) -> EncodedTraining:
     """Infer the groups if none are given, and leave out the columns that new rows do not share."""
+    # These load SciPy, which a prediction does not need.
+    from rocfront.base.periods import date_effects
+    from rocfront.base.units import find_units, identifier_columns
+
     columns, matrix, sample, _, _ = training
     names = [source.name for source in columns.sources]
     if sample.groups is not None and not sample.clustered:

@@ -15,12 +15,18 @@ from rocfront.roc.counts import Sample
 from rocfront.tables.schema.source_column import SourceColumn
 
 _TIME_NAME = re.compile(r"(?:^|[\W_])(?:date|datetime|timestamp|period|yyyymm(?:dd)?)$", re.I)
+_UNIX_NAME = re.compile(r"time|date|epoch|(?:^|_)(?:at|ts|dt|on|created|updated)$", re.I)
+# These may count the periods, or be a model year or a week of pregnancy. A month or a day of the
+# calendar recurs, so a count must exceed the length of its cycle.
+_CYCLES = {"year": 0, "quarter": 4, "month": 12, "week": 53, "day": 366}
+_YEAR_FIRST = re.compile(r"\d{4}(?:[-/]\d\d?\b|-?Q[1-4]$)")
+_YEAR_LAST = re.compile(r"(\d\d?)[-/.]\d\d?[-/.]\d{4}\b")
 _BIRTH_NAME = re.compile(r"birth|(?:^|[\W_])(?:born|dob|bday)(?:$|[\W_])|geb[ou]r|naiss|naci", re.I)
 # Dates that spread over more days than this, as births do, do not say when a row arose.
 _MAX_SPREAD = 30 * 365
 _SIGNIFICANCE = 0.002
 _PERIOD_COUNTS = (2, 4, 8, 16, 64, 256)
-_MIN_MINORITY_PER_PERIOD = 4
+_MIN_MINORITY_PER_PERIOD, _MIN_COUNTED_PERIODS = 4, 5
 _MAX_INTERACTIONS, _MAX_ROWS = 32, 100_000
 
 
@@ -39,8 +45,13 @@ def date_effects(
     matrix: Floats, sources: Collection[SourceColumn], sample: Sample
 ) -> list[DateEffect]:
     """Return the dates on which the risk, or the effect of a numeric column, depends."""
-    dates = [j for j, source in enumerate(sources) if _dates_the_rows(source, matrix[:, j])]
-    if not dates:
+    dates = row_dates(matrix, sources)
+    counters = {
+        j: matrix[:, j]
+        for j, source in enumerate(sources)
+        if j not in dates and _may_count_periods(source, matrix[:, j])
+    }
+    if not (dates := dates | counters):
         return []
     numbers = [j for j, source in enumerate(sources) if source.kind == "number" and j not in dates]
     # The test takes rows to be independent, so it gets one row of each group or set of copies.
@@ -48,16 +59,16 @@ def date_effects(
     drawn = np.random.default_rng(0).permutation(len(sample))
     if sample.groups is not None:
         drawn = drawn[~pd.Index(sample.groups[drawn]).duplicated()]
-    matrix, sample = matrix[source[drawn[:_MAX_ROWS]]], sample[drawn[:_MAX_ROWS]]
-    effects = []
-    for j in dates:
-        known = np.flatnonzero(~np.isnan(matrix[:, j]))
-        y = sample.y[known]
-        _, steps, sizes = np.unique(matrix[known, j], return_inverse=True, return_counts=True)
+    rows, labels = source[drawn[:_MAX_ROWS]], sample.y[drawn[:_MAX_ROWS]]
+    kinds, effects = [source.kind for source in sources], []
+    for j, times in dates.items():
+        is_known = ~np.isnan(times[rows])
+        known, y = rows[is_known], labels[is_known]
+        _, steps, sizes = np.unique(times[known], return_inverse=True, return_counts=True)
         minority = min(y.sum(), (~y).sum())
         if len(sizes) < 2 or minority < 2 * _MIN_MINORITY_PER_PERIOD:
             continue
-        signals = list(_signals(y - y.mean(), matrix[known][:, numbers[:_MAX_INTERACTIONS]]))
+        signals = list(_signals(y - y.mean(), matrix[:, numbers[:_MAX_INTERACTIONS]][known]))
         levels = [_SIGNIFICANCE] + [_SIGNIFICANCE / len(signals)] * (len(signals) - 1)
         varying = [
             (signal, level)
@@ -69,17 +80,63 @@ def date_effects(
                 _p_value(_detrended(signal, steps), steps, minority) >= _SIGNIFICANCE
                 for signal, _ in varying
             )
-            effects.append(DateEffect(j, is_trend))
+            if j not in counters or not is_trend:
+                # A later date in text is an unseen category, to which no trend extends.
+                effects.append(DateEffect(j, is_trend and kinds[j] != "category"))
     return effects
 
 
-def _dates_the_rows(source: SourceColumn, values: Floats) -> bool:
-    """Return whether a column may say when each row arose."""
+def row_dates(matrix: Floats, sources: Collection[SourceColumn]) -> dict[int, Floats]:
+    """Return the columns that may say when each row arose, as numbers that rise with time."""
+    found = {}
+    for j, source in enumerate(sources):
+        times = None if _BIRTH_NAME.search(source.name) else _times(source, matrix[:, j])
+        if times is None or np.isnan(times).all():
+            continue
+        if source.kind == "number" or np.ptp(np.nanquantile(times, [0.05, 0.95])) <= _MAX_SPREAD:
+            found[j] = times
+    return found
+
+
+def _times(source: SourceColumn, values: Floats) -> Floats | None:
+    """Return dates and their text as days, the numbers that spell dates as they are, or None."""
+    if source.kind == "date":
+        return values
     if source.kind == "number":
-        return bool(_TIME_NAME.search(source.name)) and not _BIRTH_NAME.search(source.name)
-    if source.kind != "date" or _BIRTH_NAME.search(source.name) or np.isnan(values).all():
+        is_date = _TIME_NAME.search(source.name) or _spells_dates(source.name, values)
+        return values if is_date else None
+    texts = source.categories
+    if not texts or not all(isinstance(text, str) and _is_date_text(text) for text in texts):
+        return None
+    is_day_first = any(int(match[1]) > 12 for match in map(_YEAR_LAST.match, texts) if match)
+    dates = pd.to_datetime(
+        list(texts), format="mixed", dayfirst=is_day_first, errors="coerce", utc=True
+    )
+    days = (dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
+    return pd.Series(days).reindex(values).to_numpy()
+
+
+def _is_date_text(text: str) -> bool:
+    return bool(_YEAR_FIRST.match(text) or _YEAR_LAST.match(text))
+
+
+def _spells_dates(name: str, values: Floats) -> bool:
+    """Return whether numbers are like 202207 or 20220717, or are Unix times and named so."""
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    if _UNIX_NAME.search(name) and any(6e8 * unit < low < high < 3e9 * unit for unit in (1, 1e3)):
+        return True
+    for unit in (1, 100):
+        if 195_000 * unit < low < high < 210_000 * unit:
+            known = values[~np.isnan(values)]
+            return bool(np.isin(known // unit % 100, range(1, 13)).all())
+    return False
+
+
+def _may_count_periods(source: SourceColumn, values: Floats) -> bool:
+    cycle = _CYCLES.get(source.name.lower())
+    if source.kind != "number" or cycle is None:
         return False
-    return bool(np.ptp(np.nanquantile(values, [0.05, 0.95])) <= _MAX_SPREAD)
+    return bool(np.fmax.reduce(values) > cycle) and len(pd.unique(values)) >= _MIN_COUNTED_PERIODS
 
 
 def _signals(residuals: Floats, numbers: Floats) -> Iterator[Floats]:

@@ -1,7 +1,7 @@
 """The independent units of a table whose user named no groups.
 
-Rows are one unit if they share an identifier that repeats, or else if they are near-copies. Exact
-copies are the subject of `duplicates`.
+Rows are one unit if they share an identifier that repeats, or else if they are copies in all but a
+few columns, or near-copies. Exact copies are the subject of `duplicates`.
 """
 
 from collections.abc import Collection, Mapping
@@ -9,29 +9,31 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy.special import ndtri
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.base.duplicates import row_hashes
+from rocfront.base.duplicates import copied_share, observations, row_hashes
+from rocfront.base.near_copies import near_copies
+from rocfront.roc.counts import Sample
+from rocfront.tables.quoting import quote_values
 from rocfront.tables.schema.identifiers import is_named_like_identifier, is_named_like_subject
 from rocfront.tables.schema.personal_data import personal_categories
 from rocfront.tables.schema.source_column import SourceColumn
 
 # An identifier needs this many values if its name marks it, and this many if only the data do.
-_MIN_NAMED_UNITS, _MIN_UNITS = 5, 20
+_MIN_NAMED_UNITS, _MIN_UNITS = 5, 10
+# With fewer values, or with more rows for each, a column may well be a category.
+_MANY_UNITS, _MAX_UNIT_ROWS = 20, 20
+# A value in more than this share of the rows, such as an amount of 0, identifies nobody.
+_MAX_UNIT_SHARE = 0.2
+# Units that only their attributes show need this many rows on average, in each class.
+_MIN_UNIT_ROWS = 1.8
 # A measurement has more distinct values than this.
 _MAX_LEVELS = 10
-# The most rows of a unit that no name and no measurement confirms, and of a set of near-copies.
-_MAX_UNIT_ROWS = 20
 # Intraclass correlations, and the z-score from which that of the label counts.
 _SOME, _MOST, _NEARLY_ALL, _SIGNIFICANT = 0.3, 0.5, 0.8, 5
-# Near-copies are this many times closer to each other than to any other row.
-_GAP = 2.5
-# This share of a class must have near-copies. By chance, about 40% of one column's values do.
-_MIN_COPIED_SHARE = 0.65
-_MIN_MEASUREMENTS, _MAX_MEASUREMENTS = 3, 32
-_MAX_ROWS, _PROBED_ROWS = 50_000, 100
+_MIN_COPIED_SHARE, _COUNTED_ROWS = 0.2, 10
+_MAX_ROWS, _MAX_MEASUREMENTS = 50_000, 32
 
 
 class Units(NamedTuple):
@@ -55,6 +57,31 @@ class Units(NamedTuple):
     certain: bool = True
 
 
+class _Column(NamedTuple):
+    """A column as floats, with the codes of categories. `is_named` marks a likely identifier."""
+
+    name: str
+    values: Floats
+    is_category: bool
+    is_named: bool
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.is_category or _is_whole(self.values)
+
+
+class _Likeness(NamedTuple):
+    """Intraclass correlations of the rows that share a value of some column.
+
+    `label_beyond_order` and `measurements` leave out what rows with adjacent values share too, as
+    the rows of one age or one score do. All are 0 unless `label` is significant.
+    """
+
+    label: float = 0.0
+    label_beyond_order: float = 0.0
+    measurements: float = 0.0
+
+
 def find_units(
     matrix: Floats,
     sources: Collection[SourceColumn],
@@ -69,48 +96,34 @@ def find_units(
     `unused` has the codes of columns that are no features, and `keep` the columns that are no
     identifiers. Without `by_name`, a name alone does not make an identifier.
     """
-    columns = {name: (codes, True) for name, codes in (unused or {}).items()}
-    numbers, of_people = {}, set()
-    for source, values in zip(sources, matrix.T, strict=True):
-        is_category = source.kind == "category"
-        if len(source.categories) >= _MIN_UNITS and (
-            personal_categories(source.name, source.categories[:_PROBED_ROWS], is_part=True).all()
-        ):
-            of_people.add(source.name)
-        if is_category or (source.kind == "number" and _is_whole(values)):
-            columns[source.name] = values, is_category
-        if source.kind == "number" and not _is_named(source.name):
-            numbers[source.name] = values
-    columns = {name: column for name, column in columns.items() if name not in keep}
-
-    subjects = {
-        name: _group_numbers(values)
-        for name, (values, _) in columns.items()
-        if by_name and is_named_like_subject(name) and _repeats(values, _MIN_NAMED_UNITS)
-    }
-    if subjects:
-        # Visits are nested in patients, so the column with the fewest values keeps both whole.
-        name = min(subjects, key=lambda name: subjects[name].max())
-        return Units(subjects[name], name, "it is an identifier that repeats")
+    features = [
+        _Column(source.name, values, source.kind == "category", _suggests_identifier(source))
+        for source, values in zip(sources, matrix.T, strict=True)
+        if source.kind in ("category", "number")
+    ]
+    others = [_Column(name, codes, True, _is_named(name)) for name, codes in (unused or {}).items()]
+    columns = [column for column in features + others if column.name not in keep]
+    if by_name and (units := _named_subjects(columns)) is not None:
+        return units
 
     # Exact copies agree in every column, which would make any column look like an identifier.
     _, distinct, pattern = np.unique(row_hashes(matrix), return_index=True, return_inverse=True)
-    ranks = _ranks(numbers, distinct)
+    measurements = _measurements(features, distinct)
     drawn = np.random.default_rng(0).permutation(len(distinct))[:_MAX_ROWS]
-    rows, measurements = distinct[drawn], ranks.iloc[drawn]
-    found = []
-    for name, (values, is_category) in columns.items():
-        if _repeats(values[rows], _MIN_UNITS):
-            others = measurements.drop(columns=name, errors="ignore").to_numpy()
-            likeness = _likeness(values[rows], y[rows], others)
-            is_named = name in of_people or _is_named(name)
-            if units := _as_identifier(name, values, is_category, is_named, likeness):
-                found.append((units.certain, likeness.label + likeness.measurements, units))
-    best = max(found, key=lambda entry: entry[:2])[2] if found else None
+    rows, measured = distinct[drawn], measurements.iloc[drawn]
+    likenesses = [
+        (column, _likeness(column.values[rows], y[rows], measured, column.name))
+        for column in columns
+        if _repeats(column.values[rows], _MIN_UNITS)
+    ]
+    best = _best_identifier(likenesses)
     if best is not None and best.identifier is not None:
         return best
-    clusters = _near_copies(ranks.to_numpy(), y[distinct])
-    return best if clusters is None else Units(clusters[pattern], None, "rows have near-copies")
+    if (groups := _numbered_copies(matrix, sources, y)) is not None:
+        return Units(groups, None, "rows are copies under another number")
+    if (clusters := near_copies(measurements.to_numpy(), y[distinct])) is not None:
+        return Units(clusters[pattern], None, "rows have near-copies")
+    return best or _shared_attributes(likenesses, rows, y)
 
 
 def identifier_columns(
@@ -127,98 +140,151 @@ def identifier_columns(
     ]
 
 
-class _Likeness(NamedTuple):
-    """Intraclass correlations of the rows that share a value of some column.
+def _named_subjects(columns: list[_Column]) -> Units | None:
+    """Return the units of a column that is named like a patient's identifier, and repeats."""
+    subjects = [
+        Units(_group_numbers(column.values), column.name, "it is an identifier that repeats")
+        for column in columns
+        if is_named_like_subject(column.name)
+        and column.is_discrete
+        and _repeats(column.values, _MIN_NAMED_UNITS)
+    ]
+    # Visits are nested in patients, so the column with the fewest values keeps both whole.
+    return min(subjects, key=lambda units: units.groups.max(), default=None)
 
-    `label_beyond_order` and `measurements` leave out what rows with adjacent values share too, as
-    the rows of one age or one score do.
-    """
 
-    label: float = 0.0
-    label_beyond_order: float = 0.0
-    measurements: float = 0.0
-
-
-def _likeness(values: Floats, y: Booleans, ranks: Floats) -> _Likeness:
-    """Compare pairs of rows that share a value with random pairs. All is 0 if the labels do not."""
+def _likeness(
+    values: Floats, y: Booleans, measurements: pd.DataFrame | None = None, name: str = ""
+) -> _Likeness:
+    """Compare pairs of rows that share a value of the column `name` with other pairs."""
     order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
+    # A few rows of each value count, so that one common category cannot pass for many units.
+    place = np.arange(len(order)) - np.searchsorted(values[order], values[order])
+    order = order[place < _COUNTED_ROWS]
     is_same = np.diff(values[order]) == 0
     differs = y[order][1:] != y[order][:-1]
-    by_chance = 2 * y.mean() * (1 - y.mean())
-    if by_chance * is_same.sum() < _MAX_LEVELS:
+    by_chance = 2 * y[order].var()
+    if by_chance * is_same.sum() < _MAX_LEVELS or is_same.all():
         return _Likeness()
     label = 1 - differs[is_same].mean() / by_chance
     if label * np.sqrt(is_same.sum()) < _SIGNIFICANT:
         return _Likeness()
     beyond_order = (differs[~is_same].mean() - differs[is_same].mean()) / by_chance
-    squares = np.diff(ranks[order], axis=0) ** 2
-    # The ranks have a variance of 1, so a random pair's squared difference has a mean of 2.
-    shared = (squares[~is_same].mean(axis=0) - squares[is_same].mean(axis=0)) / 2
-    return _Likeness(label, beyond_order, shared.mean() if len(shared) else 0.0)
+    others = pd.DataFrame() if measurements is None else measurements
+    others = others.drop(columns=name, errors="ignore")
+    if others.empty:
+        return _Likeness(label, beyond_order)
+    squares = np.diff(others.to_numpy()[order], axis=0) ** 2
+    # The measurements have a variance of 1, so a random pair's squared difference has a mean of 2.
+    shared = (squares[~is_same].mean() - squares[is_same].mean()) / 2
+    return _Likeness(label, beyond_order, shared)
 
 
-def _as_identifier(
-    name: str, values: Floats, is_category: bool, is_named: bool, likeness: _Likeness
-) -> Units | None:
+def _best_identifier(likenesses: list[tuple[_Column, _Likeness]]) -> Units | None:
+    found = [
+        (units.certain, likeness.label + likeness.measurements, units)
+        for column, likeness in likenesses
+        if likeness.label and column.is_discrete and (units := _as_identifier(column, likeness))
+    ]
+    return max(found, key=lambda entry: entry[:2])[2] if found else None
+
+
+def _as_identifier(column: _Column, likeness: _Likeness) -> Units | None:
     """Return the units that a column names, if its rows are too alike for those of a category."""
+    name, values, is_category, is_named = column
     label, label_beyond_order, measurements = likeness
-    if not label:
+    groups, known = _group_numbers(values), values[~np.isnan(values)]
+    sizes = np.unique(known, return_counts=True)[1]
+    count, repeated = len(sizes), sizes[sizes > 1]
+    if not is_named and sizes.max() > _MAX_UNIT_SHARE * len(known):
         return None
-    known = values[~np.isnan(values)]
-    count = len(pd.unique(known))
     # Another whole number, such as an income, may tell people apart and still be a feature.
     is_code = is_named or is_category or np.ptp(known) < 1.25 * count
-    if measurements >= _NEARLY_ALL or (label >= _MOST and measurements >= _SOME and is_code):
-        is_identifier = is_code and (is_named or max(label, measurements) >= _NEARLY_ALL)
-        evidence = f"rows with the same {name!r} are much alike"
-        return Units(_group_numbers(values), name if is_identifier else None, evidence)
-    evidence = f"rows with the same {name!r} mostly have the same label"
-    if is_named and label >= _MOST:
-        return Units(_group_numbers(values), name, evidence)
-    is_arbitrary = is_category or label_beyond_order >= _MOST
-    if label >= _NEARLY_ALL and is_arbitrary and len(known) <= _MAX_UNIT_ROWS * count:
-        return Units(_group_numbers(values), name if is_code else None, evidence, certain=False)
-    return None
-
-
-def _near_copies(ranks: Floats, y: Booleans) -> Counts | None:
-    """Return each row's cluster, if most rows of a class lie in small, isolated clusters."""
-    from sklearn.neighbors import NearestNeighbors
-
-    if ranks.shape[1] < _MIN_MEASUREMENTS or len(y) <= 2 * _MAX_UNIT_ROWS:
+    is_arbitrary = is_named or is_category or label_beyond_order >= _MOST
+    are_alike = f"rows with the same {name!r} are much alike"
+    same_label = f"rows with the same {name!r} mostly have the same label"
+    if len(repeated) < _MANY_UNITS:
+        if is_arbitrary and label >= _NEARLY_ALL and measurements >= _MOST:
+            return Units(groups, name if is_code else None, are_alike, certain=is_named)
         return None
-    index = NearestNeighbors(n_neighbors=_MAX_UNIT_ROWS + 1, algorithm="brute").fit(ranks)
-
-    def copies_of(rows: Counts) -> tuple[Counts, Booleans]:
-        """Return each row's neighbours, and which of them come before a gap in the distances."""
-        distances, neighbours = index.kneighbors(ranks[rows])
-        ratios = distances[:, 2:] / np.maximum(distances[:, 1:-1], 1e-3)
-        is_gap = ratios >= _GAP
-        before_gap = np.logical_or.accumulate(is_gap[:, ::-1], axis=1)[:, ::-1]
-        return neighbours[:, 1:-1], before_gap & (y[neighbours[:, 1:-1]] == y[rows, None])
-
-    rng = np.random.default_rng(0)
-    for members in (np.flatnonzero(y), np.flatnonzero(~y)):
-        if len(members) < 2 * _MAX_UNIT_ROWS:
-            continue
-        is_copy = copies_of(rng.permutation(members)[:_PROBED_ROWS])[1]
-        if is_copy.any(axis=1).mean() >= _MIN_COPIED_SHARE:
-            neighbours, is_copy = copies_of(np.arange(len(y)))
-            links = np.nonzero(is_copy)[0], neighbours[is_copy]
-            graph = sparse.coo_array((np.ones(is_copy.sum()), links), shape=(len(y), len(y)))
-            clusters = connected_components(graph, directed=False)[1].astype(np.int64)
-            # A class that is a few tight clusters has subtypes, not copies.
-            if len(np.unique(clusters[members])) >= _MAX_LEVELS:
-                return clusters
+    least_label = _MOST if is_code else _NEARLY_ALL
+    is_alike = label >= least_label and measurements >= _SOME and (is_code or is_arbitrary)
+    if is_alike or measurements >= _NEARLY_ALL:
+        is_identifier = is_code and (is_named or max(label, measurements) >= _NEARLY_ALL)
+        return Units(groups, name if is_identifier else None, are_alike)
+    if is_named and label >= _MOST:
+        return Units(groups, name, same_label)
+    if label >= _NEARLY_ALL and is_arbitrary and repeated.mean() <= _MAX_UNIT_ROWS:
+        return Units(groups, name if is_code else None, same_label, certain=False)
     return None
 
 
-def _ranks(numbers: Mapping[str, Floats], rows: Counts) -> pd.DataFrame:
-    """Return the standardised ranks of the measurements among `numbers`, with 0 where missing."""
-    names = [name for name in numbers if len(pd.unique(numbers[name][:_MAX_ROWS])) > _MAX_LEVELS]
-    names = names[:: 1 + len(names) // (_MAX_MEASUREMENTS + 1)]
-    ranks = pd.DataFrame({name: numbers[name][rows] for name in names}, index=rows).rank()
-    return ((ranks - ranks.mean()) / ranks.std()).fillna(0.0)
+def _numbered_copies(
+    matrix: Floats, sources: Collection[SourceColumn], y: Booleans
+) -> Counts | None:
+    """Return the groups of rows that are copies in all but a key, such as the row number."""
+    keys = [
+        j
+        for j, source in enumerate(sources)
+        if (source.kind != "number" or _is_whole(matrix[:, j]))
+        and len(pd.unique(matrix[:, j])) == len(matrix)
+    ]
+    if not 0 < len(keys) < matrix.shape[1]:
+        return None
+    _, sample = observations(np.delete(matrix, keys, axis=1), Sample(y))
+    return sample.groups if copied_share(sample) >= _MIN_COPIED_SHARE else None
+
+
+def _shared_attributes(
+    likenesses: list[tuple[_Column, _Likeness]], rows: Counts, y: Booleans
+) -> Units | None:
+    """Return the units of numbers that together tell people apart, as age, height and weight do.
+
+    Rows with equal values of such a number share their label, and rows with adjacent ones do not.
+    """
+    attributes = [
+        column
+        for column, likeness in likenesses
+        if not column.is_category
+        and likeness.label_beyond_order >= _SOME
+        and _repeats(column.values, _MANY_UNITS)
+    ]
+    if not attributes:
+        return None
+    values = np.column_stack([column.values for column in attributes])
+    codes = pd.factorize(row_hashes(values))[0]
+    groups = _group_numbers(np.where(np.isnan(values).all(axis=1), np.nan, codes))
+    for members in (groups[rows][y[rows]], groups[rows][~y[rows]]):
+        if not _MIN_UNIT_ROWS <= len(members) / len(np.unique(members)) <= _MAX_UNIT_ROWS:
+            return None
+    if _likeness(groups[rows].astype(float), y[rows]).label < _NEARLY_ALL:
+        return None
+    names = quote_values([column.name for column in attributes])
+    return Units(groups, None, f"rows have the same label and the same {names}")
+
+
+def _measurements(features: list[_Column], rows: Counts) -> pd.DataFrame:
+    """Return normal scores of the numbers that have many values, with 0 where one is missing."""
+    numbers = [
+        column
+        for column in features
+        if not (column.is_category or column.is_named)
+        and len(pd.unique(column.values[:_MAX_ROWS])) > _MAX_LEVELS
+    ]
+    numbers = numbers[:: 1 + len(numbers) // (_MAX_MEASUREMENTS + 1)]
+    ranks = pd.DataFrame({one.name: one.values[rows] for one in numbers}, index=rows).rank()
+    scores = ndtri(ranks / (ranks.count() + 1))
+    return ((scores - scores.mean()) / scores.std()).fillna(0.0)
+
+
+def _suggests_identifier(source: SourceColumn) -> bool:
+    """Return whether a column is named like an identifier, or holds names or contact details."""
+    if _is_named(source.name):
+        return True
+    texts = source.categories[:_MANY_UNITS]
+    if len(texts) < _MANY_UNITS:
+        return False
+    return bool(personal_categories(source.name, texts, is_part=True).all())
 
 
 def _is_named(name: str) -> bool:

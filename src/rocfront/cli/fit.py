@@ -2,7 +2,7 @@
 
 import argparse
 from functools import partial
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from rocfront import __version__
 from rocfront.assessment.goal import Goal
@@ -23,6 +23,11 @@ from rocfront.cli.report_option import add_report_option, check_report_path, wri
 from rocfront.cli.terminal import print_json, print_message, print_result
 from rocfront.errors import RocfrontError
 from rocfront.rules.dialect_names import DIALECT_NAMES
+
+if TYPE_CHECKING:
+    from rocfront.assessment.procedure import Procedure
+    from rocfront.assessment.result import Assessment
+    from rocfront.assessment.training_data import TrainingData
 
 _DESCRIPTION = """\
 Fit a classifier to a table, choose its operating point, and save both.
@@ -120,12 +125,9 @@ def run(arguments: argparse.Namespace) -> int:
         # The default threshold of 0.5 would minimise errors, and ignore the amounts.
         goal = goal._replace(cost_fp=1.0)
 
-    from rocfront.assessment.assess import fit_and_assess
-    from rocfront.assessment.design import with_inferred_groups, with_inferred_time
-    from rocfront.assessment.partitions import ClassTooSmallError
+    from rocfront.assessment.design import spurious_dates, with_inferred_design
     from rocfront.assessment.procedure import Procedure
     from rocfront.assessment.summary import summarise
-    from rocfront.assessment.timeline import day_warnings
     from rocfront.assessment.training_data import read_training_data
     from rocfront.base.monotonic import check_monotonic
     from rocfront.cli import fit_messages as messages
@@ -148,25 +150,23 @@ def run(arguments: argparse.Namespace) -> int:
         options = {"roles": roles_from(arguments), "either_class": not needs_class}
         options |= table_options(arguments)
         data = read_training_data(arguments.file, numeric_only=procedure.numeric_only, **options)
-        dataset, keep = data.dataset, arguments.keep or ()
-        if not arguments.independent:
-            dataset = with_inferred_groups(dataset, keep)
-        data = data._replace(dataset=with_inferred_time(dataset, keep))
-    roles = data.dataset.roles
-    if roles.times is not None and roles.dated:
-        data.dataset.description["warnings"] += day_warnings(roles.times, roles.names.time)
+        # A constraint on a column says that it is a feature.
+        keep = [*(arguments.keep or ()), *(arguments.monotonic or ())]
+        dataset = with_inferred_design(data.dataset, procedure, keep)
+        data = data._replace(dataset=dataset)
     print_message(options_to_flags(data.dataset.summary()))
     if arguments.monotonic:
         columns = Columns.fit(data.dataset.X)
         check_monotonic(arguments.monotonic, columns, "--monotonic", "--ordered")
 
-    with flags_in_errors(), Progress("Drawing the folds") as steps:
-        progress = partial(messages.print_progress, steps, procedure.model)
-        try:
-            result = fit_and_assess(procedure, data, arguments.folds, progress)
-        except ClassTooSmallError as error:
-            message = messages.class_too_small(error, arguments.file, data.dataset)
-            raise RocfrontError(message) from None
+    result = _fit(procedure, data, arguments)
+    if dates := spurious_dates(dataset, result.point, keep):
+        why = "the model leaned on it by chance, which would change the alerts on later rows"
+        for name in dates:
+            with flags_in_errors():
+                dataset = dataset.without_feature(name, why)
+            print_message(f"Dropped {name!r}: {why}.")
+        result = _fit(procedure, data._replace(dataset=dataset), arguments)
 
     if not data.dataset.description["positive_known"]:
         # Without the parameter, the saved model refuses a later goal.
@@ -196,6 +196,22 @@ def run(arguments: argparse.Namespace) -> int:
         card = partial(_card, arguments, result, messages.cautions(summary))
         write_report(arguments.report, card, arguments.output)
     return 0
+
+
+def _fit(
+    procedure: "Procedure", data: "TrainingData", arguments: argparse.Namespace
+) -> "Assessment":
+    from rocfront.assessment.assess import fit_and_assess
+    from rocfront.assessment.partitions import ClassTooSmallError
+    from rocfront.cli import fit_messages as messages
+
+    with flags_in_errors(), Progress("Drawing the folds") as steps:
+        progress = partial(messages.print_progress, steps, procedure.model)
+        try:
+            return fit_and_assess(procedure, data, arguments.folds, progress)
+        except ClassTooSmallError as error:
+            message = messages.class_too_small(error, arguments.file, data.dataset)
+            raise RocfrontError(message) from None
 
 
 def _card(arguments: argparse.Namespace, result: Any, cautions: list[str]) -> str:

@@ -15,7 +15,7 @@ _READER_OPTIONS = (
     *("target", "positive", "group", "drop", "keep", "categorical", "ordered", "missing"),
     *("separator", "decimal", "encoding", "header", "skip", "sheet", "dayfirst", "century"),
 )
-_NAMED_IN_MESSAGES = (*_READER_OPTIONS, "time", "confidence")
+_NAMED_IN_MESSAGES = (*_READER_OPTIONS, "time", "weight", "confidence")
 _OPTION_IN_MESSAGE = re.compile(rf"(?:[Tt]he option )?`({'|'.join(_NAMED_IN_MESSAGES)})`")
 _LIMIT_IN_MESSAGE = re.compile(r"(?<=[a-z] )(?:min_precision|max_alert_rate)(?=[ .,])")
 _SINGLE_VALUED = ("group", "time", "weight", "amount", "sheet", "methods")

@@ -15,7 +15,7 @@ from rocfront.tables.raw_table import RawTable
 def report_data_quality(
     raw: RawTable, columns: dict[str, Any], y: Mask, times: Floats | None = None
 ) -> None:
-    """Add notes on empty and constant columns, and warnings of leakage and duplicate rows.
+    """Add notes on empty and constant columns and on duplicate rows, and a warning of leakage.
 
     Rows of different `times` are no duplicates.
     """
@@ -46,9 +46,10 @@ def report_data_quality(
             "known before the label is, name it in the option `drop`."
         )
     if (duplicated := pd.Index(row_hashes).duplicated()).any():
-        raw.warnings.append(
+        raw.notes.append(
             f"Found {counted(duplicated.sum(), 'duplicate row')}, first in "
-            f"{raw.describe_row(np.argmax(duplicated))}. They are kept."
+            f"{raw.describe_row(np.argmax(duplicated))}. All are kept, and those that chance does "
+            "not explain share a fold."
         )
 
 

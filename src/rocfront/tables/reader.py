@@ -122,7 +122,7 @@ def read_table(
     Warns
     -----
     UserWarning
-        If columns or rows were dropped, rows are duplicated, or one column predicts the label
+        If columns or rows were dropped, or one column predicts the label
         perfectly (target leakage).
 
     See Also

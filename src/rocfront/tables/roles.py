@@ -64,8 +64,6 @@ class RoleColumns:
     baselines : list of Baseline
     cells : dict
         The cells of every column of the file, any of which may turn out to identify groups.
-    time_formats : tuple of str
-        The layouts in which the file writes the dates of `times`.
     """
 
     names: Roles = field(default_factory=Roles)
@@ -76,7 +74,6 @@ class RoleColumns:
     subgroups: dict[str, pd.Categorical] = field(default_factory=dict)
     baselines: list[Baseline] = field(default_factory=list)
     cells: dict[str, Cells] = field(default_factory=dict)
-    time_formats: tuple[str, ...] = ()
 
     def take(self, rows: Counts) -> "RoleColumns":
         """Return the times, subgroups and baselines of some rows. A `Sample` has the rest."""
@@ -127,7 +124,6 @@ def read_roles(
         {name: _subgroups(*reader.column(name, "the subgroups")) for name in by},
         baselines,
         dict(zip(raw.names, raw.columns, strict=True)),
-        () if time is None else reader.column(time, "the time")[0].datetime.formats,
     )
 
 
@@ -169,11 +165,10 @@ class _Reader:
                 self._refuse_text(name, f"which is no date or number. {remedy}")
             values = category_codes(values)
         self._refuse_missing(name, "time", values, remedy)
-        cells = as_text(self._raw.columns[self._raw.names.index(name)])
         if (
-            fullmatch(cells, _YEAR_LAST).all()
+            fullmatch(written, _YEAR_LAST).all()
             and source.kind == "number"
-            and not fullmatch(cells, _YEAR_FIRST).all()
+            and not fullmatch(written, _YEAR_FIRST).all()
         ):
             raise RocfrontError(
                 f"The time column {name!r} seems to hold dates with the year last, which do not "

@@ -7,29 +7,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import check_cv
+from sklearn.model_selection import KFold, StratifiedKFold, check_cv
 
 from rocfront.arrays import Counts, Floats
-from rocfront.base.duplicates import observations
+from rocfront.base.duplicates import FEW_COPIES, copied_share, observations
+from rocfront.base.periods import date_effects, row_dates
 from rocfront.base.units import find_units
 from rocfront.errors import RocfrontError, check_count
 from rocfront.roc.counts import Sample
 from rocfront.seeds import assign_stratified_group_folds
 from rocfront.tables.schema.source_column import SourceColumn
-from rocfront.thresholding import model
 from rocfront.thresholding.out_of_fold import Split
 
 
 def observed(X: Any, fingerprints: Floats, sample: Sample) -> tuple[Counts, Sample]:
     """Return the `observations` of some rows, in the groups that `X` shows if none are given."""
-    if sample.groups is None:
-        sources = [SourceColumn(f"x{j}") for j in range(fingerprints.shape[1])]
-        table = fingerprints
-        if isinstance(X, pd.DataFrame):
-            sources = [_source(name, dtype) for name, dtype in X.dtypes.items()]
-            table = model.fingerprints(X, None)
-        if (units := find_units(table, sources, sample.y)) is not None:
-            sample = replace(sample, groups=units.groups)
+    units = find_units(*_described(X, fingerprints), sample.y) if sample.groups is None else None
+    if units is not None:
+        sample = replace(sample, groups=units.groups)
     return observations(fingerprints, sample)
 
 
@@ -39,11 +34,12 @@ def inner_splits(
     """Return the training and test rows of each fold, without the rows of weight 0."""
     counted = sample.row_weights > 0
     if isinstance(cv, Integral):
-        folds, rows = check_count("cv", cv, 2), np.flatnonzero(counted)
-        source, found = observed(X, fingerprints, sample)
-        units = rows if found.groups is None else found.groups[np.searchsorted(source, rows)]
-        fold_of = assign_stratified_group_folds(sample.y[rows], units, folds, rng)
-        return [(rows[fold_of != fold], rows[fold_of == fold]) for fold in range(folds)]
+        return _own_splits(check_count("cv", cv, 2), X, fingerprints, sample, rng)
+    if type(cv) in (KFold, StratifiedKFold) and sample.groups is None:
+        # These splitters would divide copies and inferred groups.
+        _, found = observed(X, fingerprints, sample)
+        if copied_share(found) >= FEW_COPIES:
+            return _own_splits(cv.n_splits, X, fingerprints, sample, rng)
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         raise RocfrontError(
             f"cv is {cv!r}. Give a number of folds, a splitter, a list of splits or 'prefit'."
@@ -62,7 +58,38 @@ def inner_splits(
     return splits
 
 
-def _source(name: Any, dtype: Any) -> SourceColumn:
-    if dtype.kind == "M":
-        return SourceColumn(str(name), "date")
-    return SourceColumn(str(name), "number" if dtype.kind in "biuf" else "category")
+def _own_splits(
+    folds: int, X: Any, fingerprints: Floats, sample: Sample, rng: np.random.Generator
+) -> list[Split]:
+    """Return stratified folds of whole units, or periods if the label depends on a date."""
+    rows = np.flatnonzero(sample.row_weights > 0)
+    source, found = observed(X, fingerprints, sample)
+    units = rows if found.groups is None else found.groups[np.searchsorted(source, rows)]
+    fold_of = assign_stratified_group_folds(sample.y[rows], units, folds, rng)
+    if sample.groups is None or sample.clustered:
+        table, sources = _described(X, fingerprints)
+        for j, _ in date_effects(table[source], sources, found)[:1]:
+            times = pd.Series(row_dates(table, sources).get(j, table[:, j])[rows])
+            ranks = times.groupby(units).transform("mean").rank(method="average", pct=True)
+            periods = np.ceil(ranks.to_numpy() * folds) - 1
+            fold_of = np.where(np.isnan(periods), fold_of, periods)
+    return [(rows[fold_of != fold], rows[fold_of == fold]) for fold in range(folds)]
+
+
+def _described(X: Any, fingerprints: Floats) -> tuple[Floats, list[SourceColumn]]:
+    """Return any table as floats, with dates as days and other cells as codes, and its columns."""
+    if not isinstance(X, pd.DataFrame):
+        return fingerprints, [SourceColumn(f"x{j}") for j in range(fingerprints.shape[1])]
+    table, sources = np.empty(X.shape), []
+    for j, (name, column) in enumerate(X.items()):
+        if column.dtype.kind in "biuf":
+            table[:, j] = column.to_numpy(dtype=np.float64, na_value=np.nan)
+            sources.append(SourceColumn(str(name)))
+        elif column.dtype.kind == "M":
+            table[:, j] = (column - column.min()) / pd.Timedelta(days=1)
+            sources.append(SourceColumn(str(name), "date"))
+        else:
+            codes, texts = pd.factorize(column.astype(str).where(column.notna()))
+            table[:, j] = np.where(codes < 0, np.nan, codes)
+            sources.append(SourceColumn(str(name), "category", categories=tuple(texts)))
+    return table, sources
