@@ -95,7 +95,7 @@ def test_a_placeholder_date_adds_one_day_and_not_centuries(strays):
     [
         ([*range(30), *range(90, 120)], 60),
         ([day for day in range(33) if day % 7 < 5], 33),
-        (range(0, 181, 30), 181),
+        (range(0, 181, 30), 210),
     ],
     ids=["missing months", "weekends", "monthly"],
 )

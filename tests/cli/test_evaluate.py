@@ -97,7 +97,8 @@ def test_a_file_without_labels_gets_its_alerts_and_drift(check):
         code, result = check(table, "--no-labels")
         assert code == 0 and result["observed"] is None and len(result["drift"]) == 3
         assert {period["fpr"] for period in result["periods"]} == {None}
-    code, text = check(table.assign(risk=july["risk"] / 100), "--by", "shop", as_json=False)
+    shrunk = table.assign(risk=july["risk"] / 100)
+    code, text = check(shrunk, "--no-labels", "--by", "shop", as_json=False)
     assert code == 3 and "The alert rate is 0.000," in text and "FPR" not in text
     code, text = check(july.drop(columns="fraud"), "--target", "fraud")
     assert code == 1 and "no column 'fraud'" in text

@@ -173,7 +173,7 @@ FEW = table().assign(outcome=["yes"] * 3 + ["no"] * 237).to_csv(index=False)
     ids=lambda value: str(value)[-20:],
 )
 def test_bad_input_gets_one_message_and_changes_nothing(text, options, message, call):
-    files = {"data.csv": text, "model.json": "earlier"}
+    files = {"data.csv": text, "model.json": '{"format":"rocfront.operating-point"}'}
     for name, content in files.items():
         Path(name).write_text(content)
     out, err = call(*FIT, *options, code=1)

@@ -157,9 +157,9 @@ def _stamps(times: Floats) -> Floats:
 def _period_lengths(stamps: Floats, step: float) -> Floats:
     """Return the days in each stamp's period. Steps of about whole months follow the calendar."""
     months = round(step / MONTH)
-    # A step of 28 days can be February. Several of them are periods of four weeks.
-    is_four_weekly = len(stamps) > 2 and (np.diff(stamps) == 28).all()
-    if not months or abs(step - months * MONTH) > 4 or is_four_weekly:
+    # One step of 28 or 30 days can be a month, but no two months in a row have that length.
+    is_fixed = len(stamps) > 2 and step in (28, 30) and (np.diff(stamps) == step).all()
+    if not months or abs(step - months * MONTH) > 4 or is_fixed:
         return np.full(len(stamps), step)
     start = stamps.astype("datetime64[D]").astype("datetime64[M]")
     return ((start + months).astype("datetime64[D]") - start.astype("datetime64[D]")).astype(float)

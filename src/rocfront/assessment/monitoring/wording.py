@@ -63,9 +63,10 @@ def verdict_parts(
         subjects = " and ".join(dict.fromkeys(f"the {check.against}" for check in broken))
         lead = f"{subjects.capitalize()} {'are' if ' and ' in subjects else 'is'} broken."
         cause = f" Look first at what has drifted: {drifted}." if drifted else ""
-        return lead, check_figures(broken, show) + cause
+        return lead, " ".join([check_figures(broken, show) + cause, *evaluation.unchecked])
     if verdict == "drifted":
-        return f"Columns that the model uses have drifted: {drifted}.", "No check is broken."
+        lead = f"Columns that the model uses have drifted: {drifted}."
+        return lead, " ".join(["No check is broken.", *evaluation.unchecked])
     if verdict == "inconclusive":
         return "The check is inconclusive.", " ".join(_doubts(evaluation, show))
     if verdict == "stable":

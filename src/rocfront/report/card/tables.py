@@ -75,7 +75,8 @@ def breakdown(title: str, slices: Sequence[Slice], labelled: bool) -> Table:
     """Tabulate periods or subgroups. Amounts are left out: a slice may have one positive."""
     names = ["tpr", "fpr", "precision"] if labelled else []
     names.append("alerts_per_day" if all(one.days for one in slices) else "alert_rate")
-    more = ["AUC", "Positives"] if labelled else []
+    has_auc = labelled and any(one.auc is not None for one in slices)
+    more = (["AUC"] if has_auc else []) + (["Positives"] if labelled else [])
     table = Table([title, *map(heading, names), *more, "Rows"])
     for one in slices:
         rows = _count(one.rows)
@@ -84,7 +85,8 @@ def breakdown(title: str, slices: Sequence[Slice], labelled: bool) -> Table:
         table.add(
             escape_line(one.name),
             *_rates(one.confusion, names, one.days),
-            *((_decimal(one.auc), _count(one.confusion.positives)) if labelled else ()),
+            *([_decimal(one.auc)] if has_auc else []),
+            *([_count(one.confusion.positives)] if labelled else []),
             rows,
         )
     return table
