@@ -156,3 +156,17 @@ def test_a_study_does_not_delete_a_table_that_it_did_not_write(own):
     content = notes.read_text()
     notes.unlink()
     assert done.returncode == 1 and "did not write" in done.stderr and content == "a,b\n1,2\n"
+
+
+@pytest.mark.workflow
+def test_groups_reach_the_inner_splits_that_keep_a_budget(tmp_path):
+    # The label is noise that each family shares, which ungrouped inner splits would learn.
+    rng, family = np.random.default_rng(0), np.arange(150).repeat(5)
+    X = rng.normal(size=(150, 8))[family] + rng.normal(0, 0.5, (750, 8))
+    rows = pd.DataFrame(X).add_prefix("x").assign(family=family, y=(rng.random(150) < 0.4)[family])
+    rows.to_csv(tmp_path / "t.csv", index=False)
+    arguments = ["t.csv", "--target", "y", "--group", "family", "--methods", "Ensemble"]
+    assert rocfront_run(tmp_path, *arguments).returncode == 0
+    counts = pd.read_csv(tmp_path / "reports/mine/tables/budget_counts.csv")
+    spent = counts[counts.max_fpr == 0.05]
+    assert spent.fp.sum() / spent.negatives.sum() < 0.12

@@ -12,6 +12,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.tree import DecisionTreeClassifier
 
 import rocfront
 from rocfront.cli.main import main
@@ -134,6 +135,9 @@ def test_a_table_of_counts_validates_as_its_rows(fit):
     assert held_out == fit(rows, *flags)["cross_validation"]
     assert held_out["tpr_interval"] == pytest.approx(binomtest(70, 140).proportion_ci())
     assert "--weight" in fit(counts, *flags)
+    model = rocfront.ThresholdClassifier(DecisionTreeClassifier(), random_state=0)
+    model.fit(counts[["grade"]], counts.y, sample_weight=counts.n)
+    assert model.operating_point(max_fpr=0.05).tpr == pytest.approx(70 / 140, abs=0.06)
     pd.testing.assert_frame_equal(
         rocfront.compare(counts.y, counts.grade, sample_weight=counts.n),
         rocfront.compare(rows.y, rows.grade),

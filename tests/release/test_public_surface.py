@@ -13,6 +13,11 @@ from rocfront.study.config import read_config
 BREAKS = [
     "* > --positive > repeatable changed from False to True",
     "* > $.rule.sql > type was removed",
+    *(
+        f"{model} > fit * > $.{key} was removed"
+        for model in ("rule", "combiner")
+        for key in ("cross_validation*.auc*", "baselines*.auc_difference*", "*.p_value > type")
+    ),
 ]
 
 TABLE_ENTRY = {

@@ -51,10 +51,10 @@ def test_many_numbers_make_quartiles(read):
     [
         ("a > b", [3, 2, np.nan, 1], False),
         ("held", [1, 0, np.nan, 0], True),
-        ("amount > 10.5", [0, 0, 1, 0], True),
-        ("amount != 300", [1, 1, 0, 0], True),
-        ("amount>=10 AND shop=web or shop = 'bed and bath'", [1, 1, 0, 0], True),
-        ('"a > b" <= 2', [0, 1, 0, 1], True),
+        ("amount > 10.5", [0, 0, 1, np.nan], True),
+        ("amount != 300", [1, 1, 0, np.nan], True),
+        ("amount>=10 AND shop=web or shop = 'bed and bath'", [1, 1, 0, np.nan], True),
+        ('"a > b" <= 2', [0, 1, np.nan, 1], True),
         ("day < 2024-01-02", [0, 1, 0, 0], True),
     ],
 )
@@ -90,6 +90,7 @@ def test_bad_cells_and_names_are_explained(old, new, roles, message, read):
 def test_a_threshold_on_percentages_needs_its_sign(read):
     text = "rate,y\n5%,0\n13.99%,0\n20%,1\n,1\n"
     for condition in ("rate > 15%", "rate > 0.15"):
-        assert read(text, baselines=(condition,)).roles.baselines[0].scores.tolist() == [0, 0, 1, 0]
+        (baseline,) = read(text, baselines=(condition,)).roles.baselines
+        np.testing.assert_array_equal(baseline.scores, [0, 0, 1, np.nan])
     with pytest.raises(RocfrontError, match="Write 15%"):
         read(text, baselines=("rate > 15",))

@@ -72,7 +72,9 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
             one. The unit does not matter: only the effective number of rows counts as evidence.
         groups : array-like of shape (n_samples,), optional
             Equal for rows that are not independent, such as one patient's. No inner split divides a
-            group, so the model and its operating points are made for new groups.
+            group, so the model and its operating points are made for new groups. By default, an
+            identifier that repeats or near-copies give the groups. A group for each row declares
+            that all are independent.
 
         Returns
         -------

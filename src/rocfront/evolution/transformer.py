@@ -166,8 +166,8 @@ class EvolvedPool(PickledByName, ClassNamePrefixFeaturesOutMixin, TransformerMix
             How many rows each stands for. Rows are repeated in proportion to it: exactly, if the
             weights are whole numbers that add up to at most 4,000.
         groups : array-like of shape (n_samples,), optional
-            Accepted so that every step of a pipeline takes it. The pool holds no rows out, so the
-            groups do not change it.
+            Equal for rows that are not independent. The pool holds no rows out, and only leaves
+            out a column that identifies the groups.
 
         Returns
         -------

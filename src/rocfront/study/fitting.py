@@ -17,8 +17,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.base.duplicates import FEW_COPIES, copied_share
 from rocfront.errors import RocfrontError
 from rocfront.io.documents import Document
+from rocfront.roc.counts import Sample
 from rocfront.seeds import grouped_splits
 from rocfront.study.data.folds import Fold
 from rocfront.study.encoding import encoder
@@ -118,7 +120,7 @@ def _keep_groups_whole(estimator: Any, y: Booleans, groups: Counts, seed: int) -
         }
     if hasattr(estimator, "fit") and has_fit_parameter(estimator, "groups"):
         return {"groups": groups}
-    if len(np.unique(groups)) == len(groups) or not hasattr(estimator, "get_params"):
+    if copied_share(Sample(y, groups=groups)) < FEW_COPIES or not hasattr(estimator, "get_params"):
         return {}
     parameters = estimator.get_params(deep=False)
     if parameters.get("early_stopping") == "auto":

@@ -51,7 +51,7 @@ def read_baseline(text: str, names: Sequence[str], read: ColumnReader) -> Baseli
     """Evaluate `text`: one of the columns `names`, or comparisons joined by `and` and `or`."""
     if caseless_key(text) in map(caseless_key, names) or not _CONDITION.fullmatch(text):
         return _from_column(*read(text))
-    columns, alternatives = [], []
+    columns, alternatives, unmeasured = [], [], []
     for alternative in _split(text, "or"):
         terms = []
         for term in _split(alternative, "and"):
@@ -62,9 +62,13 @@ def read_baseline(text: str, names: Sequence[str], read: ColumnReader) -> Baseli
                 )
             source, values = read(_unquoted(match[1]))
             columns.append(source.name)
+            if source.kind == "number":
+                unmeasured.append(np.isnan(values))
             terms.append(_compare(source, values, match[2], _unquoted(match[3])))
         alternatives.append(np.all(terms, axis=0))
     flags = np.any(alternatives, axis=0).astype(float)
+    if unmeasured:
+        flags[np.any(unmeasured, axis=0)] = np.nan
     return Baseline(text.strip(), flags, True, tuple(dict.fromkeys(columns)))
 
 

@@ -1,6 +1,7 @@
 """`ThresholdClassifier`: rocfront's operating points for any scikit-learn classifier."""
 
 import copy
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -31,7 +32,7 @@ from rocfront.seeds import RandomState, generator
 from rocfront.thresholding.metadata import estimator_parameters, row_count, take
 from rocfront.thresholding.model import SCORE_COLUMN, ThresholdModel, fingerprints, positive_scores
 from rocfront.thresholding.out_of_fold import out_of_fold_scores
-from rocfront.thresholding.splits import inner_splits
+from rocfront.thresholding.splits import counted_rows, inner_splits
 
 
 class ThresholdClassifier(MetaEstimatorMixin, ROCClassifier):
@@ -151,6 +152,12 @@ class ThresholdClassifier(MetaEstimatorMixin, ROCClassifier):
         check_same_rows(np.empty((row_count(X) or 0, 0)), labels)
         sample = checked_sample(labels, sample_weight, groups)
         check_both_classes(sample, "training")
+        if isinstance(self.cv, Integral) and (counted := counted_rows(X, sample)) is not None:
+            source, weights = counted
+            X, labels = take(X, source, len(sample)), labels[source]
+            params = {name: take(values, source, len(sample)) for name, values in params.items()}
+            groups = None if groups is None else np.ravel(groups)[source]
+            sample = checked_sample(labels, weights, groups)
         rows = np.flatnonzero(sample.row_weights > 0)
         if self._is_prefit():
             estimator = self._prefit_copy(classes)

@@ -17,6 +17,7 @@ from rocfront.errors import RocfrontError, check_count
 from rocfront.roc.counts import Sample
 from rocfront.seeds import assign_stratified_group_folds
 from rocfront.tables.schema.source_column import SourceColumn
+from rocfront.thresholding import model
 from rocfront.thresholding.out_of_fold import Split
 
 
@@ -26,6 +27,14 @@ def observed(X: Any, fingerprints: Floats, sample: Sample) -> tuple[Counts, Samp
     if units is not None:
         sample = replace(sample, groups=units.groups)
     return observations(fingerprints, sample)
+
+
+def counted_rows(X: Any, sample: Sample) -> tuple[Counts, Floats] | None:
+    """Return the row and the weight of each observation, if `X` is a table of counts."""
+    if sample.weights is None:
+        return None
+    source, found = observations(model.fingerprints(X, None), sample)
+    return (source, found.row_weights) if len(source) > np.count_nonzero(sample.weights) else None
 
 
 def inner_splits(

@@ -112,12 +112,14 @@ class Performance:
         series = []
         for one in drawn:
             marker = Series(label(one), one.kind, one.confusion, None, None)
-            if one.missing:
-                marker = marker._replace(label=f"{marker.label}, where measured")
             if not one.is_flag:
                 band = curves.roc_bands(one.sample, [one.scores])[0] if one.missing else next(bands)
                 precision = curves.precision_band(one.sample, one.scores, self.counts.prevalence)
                 marker = marker._replace(roc=band, precision=precision, area=_area(one))
+            if one.missing and marker.area:
+                marker = marker._replace(area=f"{marker.area} where measured")
+            elif one.missing:
+                marker = marker._replace(label=f"{marker.label}, where measured")
             series.append(marker)
         return series
 

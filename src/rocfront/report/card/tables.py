@@ -35,7 +35,9 @@ def operating_points(shown: Performance) -> Table:
     for one in shown.contenders:
         c = one.confusion
         counts = (c.tp, c.fp, c.positives - c.tp, c.negatives - c.fp)
-        table.add(label(one), *_rates(c, names, shown.days), *map(_count, counts))
+        # The days are those of all rows.
+        days = shown.days if len(one.sample) == len(shown.sample) else None
+        table.add(label(one), *_rates(c, names, days), *map(_count, counts))
     return table
 
 
