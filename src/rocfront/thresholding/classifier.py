@@ -153,11 +153,11 @@ class ThresholdClassifier(MetaEstimatorMixin, ROCClassifier):
         sample = checked_sample(labels, sample_weight, groups)
         check_both_classes(sample, "training")
         if isinstance(self.cv, Integral) and (counted := counted_rows(X, sample)) is not None:
-            source, weights = counted
+            source, shares = counted
             X, labels = take(X, source, len(sample)), labels[source]
             params = {name: take(values, source, len(sample)) for name, values in params.items()}
             groups = None if groups is None else np.ravel(groups)[source]
-            sample = checked_sample(labels, weights, groups)
+            sample = checked_sample(labels, shares, groups)
         rows = np.flatnonzero(sample.row_weights > 0)
         if self._is_prefit():
             estimator = self._prefit_copy(classes)
