@@ -8,6 +8,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,13 @@ from rocfront import roc
 from rocfront.arrays import Floats
 from rocfront.assessment.contenders import Decisions, Kind, alert_benefits
 from rocfront.assessment.cross_validation import PlannedFit
-from rocfront.assessment.logistic import learning_weights, logistic_scores, thinned
+from rocfront.assessment.logistic import (
+    Settings,
+    learning_weights,
+    logistic_scores,
+    thinned,
+    tuned_settings,
+)
 from rocfront.assessment.partitions import Indices
 from rocfront.base.guaranteed import guaranteed_threshold
 from rocfront.base.request import Request
@@ -63,13 +70,18 @@ def standard_baselines(
     X: pd.DataFrame, sample: Sample, folds: Sequence[PlannedFit]
 ) -> list[Decisions]:
     """Return the decisions of the best column and of a logistic regression, if they can be had."""
+
+    # To save time, one fold's training rows choose the regression's settings for all folds.
+    @cache
+    def settings() -> Settings:
+        return tuned_settings(X, sample, folds[-1].partition.train)
+
+    def logistic(fold: PlannedFit) -> tuple[Floats, str]:
+        return logistic_scores(X, sample, fold.partition.train, settings()), ""
+
     scorers: list[tuple[str, Kind, _Scorer]] = [
         ("best column", "column", lambda fold: _best_column(X, sample, fold)),
-        (
-            "logistic regression",
-            "logistic",
-            lambda fold: (logistic_scores(X, sample, fold.partition.train), ""),
-        ),
+        ("logistic regression", "logistic", logistic),
     ]
     found = []
     for name, kind, scorer in scorers:

@@ -5,13 +5,15 @@ Inner folds choose the ridge penalty, and whether the numbers get restricted cub
 """
 
 from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from rocfront.arrays import Counts, Floats
+from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.roc.counts import Sample
 from rocfront.seeds import assign_stratified_group_folds
 
@@ -25,33 +27,50 @@ _KNOT_QUANTILES = (0.05, 0.35, 0.65, 0.95)
 _Terms = Callable[[Counts], sparse.csr_array | Floats]
 
 
-def logistic_scores(X: pd.DataFrame, sample: Sample, train: Counts) -> Floats:
+class Settings(NamedTuple):
+    """The inverse of the ridge penalty, and whether the numbers get splines."""
+
+    C: float = _INVERSE_PENALTIES[-1]
+    has_splines: bool = False
+
+
+def tuned_settings(X: pd.DataFrame, sample: Sample, train: Counts) -> Settings:
+    """Return the settings with the lowest log loss on inner folds of the rows `train`."""
+    linear, splines = _terms(X, train)
+    rows = thinned(train, sample, _tuning_size(linear, splines))
+    part = sample[rows]
+    if not linear or not (tests := _inner_tests(part)):
+        return Settings()
+    designs = _design(linear, rows), _design(linear + splines, rows)
+
+    @cache
+    def loss(settings: Settings) -> float:
+        scores = _out_of_fold(designs[settings.has_splines], part, tests, settings.C)
+        return float(learning_weights(part) @ np.logaddexp(0, np.where(part.y, -scores, scores)))
+
+    best = min(map(Settings, _INVERSE_PENALTIES), key=loss)
+    if not splines:
+        return best
+    return min(best, Settings(best.C, has_splines=True), Settings(has_splines=True), key=loss)
+
+
+def logistic_scores(X: pd.DataFrame, sample: Sample, train: Counts, settings: Settings) -> Floats:
     """Return the log-odds of every row, from a regression on the rows `train`.
 
-    If the inner folds cover those rows, they get out-of-fold scores, on which a threshold holds.
+    If those are few enough to be overfitted, they get out-of-fold scores, to hold a threshold.
     """
-    linear: list[_Terms] = []
-    splines: list[_Terms] = []
-    for _, column in X.items():
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            linear.append(_indicators(column.cat.codes.to_numpy().astype(np.intp) + 1, train))
-        else:
-            straight, curved = _numeric_terms(column.to_numpy(dtype=float), train)
-            linear += straight
-            splines += curved
+    linear, splines = _terms(X, train)
     if not linear:
         return np.zeros(len(X))
-
-    width = len(linear) + 2 * len(splines)
-    tuning = thinned(train, sample, int(np.clip(_MAX_TUNING_CELLS // width, 500, _MAX_TUNING_ROWS)))
-    terms, C, out_of_fold = _tune(linear, splines, tuning, sample[tuning])
-    batch = max(_MAX_CELLS // width, 500)
+    terms = linear + splines if settings.has_splines else linear
+    batch = max(_MAX_CELLS // (len(linear) + 2 * len(splines)), 500)
     rows = thinned(train, sample, batch)
-    model = _fitted(_design(terms, rows), sample[rows], C)
+    design = _design(terms, rows)
+    model = _fitted(design, sample[rows], settings.C)
     batches = np.array_split(np.arange(len(X)), 1 + len(X) // batch)
     scores = np.concatenate([model.decision_function(_design(terms, part)) for part in batches])
-    if out_of_fold is not None and len(tuning) == len(train):
-        scores[tuning] = out_of_fold
+    if len(train) <= _tuning_size(linear, splines) and (tests := _inner_tests(sample[rows])):
+        scores[rows] = _out_of_fold(design, sample[rows], tests, settings.C)
     return scores
 
 
@@ -70,28 +89,41 @@ def thinned(rows: Counts, sample: Sample, most: int) -> Counts:
     return np.concatenate([smaller, larger[:: 1 + len(larger) // (most - len(smaller) + 1)]])
 
 
-def _tune(
-    linear: list[_Terms], splines: list[_Terms], rows: Counts, sample: Sample
-) -> tuple[list[_Terms], float, Floats | None]:
-    """Return the terms and the penalty with the lowest held-out log loss, and those scores."""
-    groups = np.arange(len(rows)) if sample.groups is None else sample.groups
+def _terms(X: pd.DataFrame, train: Counts) -> tuple[list[_Terms], list[_Terms]]:
+    """Return the linear terms of all columns, and the spline terms of the numbers."""
+    linear: list[_Terms] = []
+    splines: list[_Terms] = []
+    for _, column in X.items():
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            linear.append(_indicators(column.cat.codes.to_numpy().astype(np.intp) + 1, train))
+        else:
+            straight, curved = _numeric_terms(column.to_numpy(dtype=float), train)
+            linear += straight
+            splines += curved
+    return linear, splines
+
+
+def _tuning_size(linear: list[_Terms], splines: list[_Terms]) -> int:
+    width = max(len(linear) + 2 * len(splines), 1)
+    return int(np.clip(_MAX_TUNING_CELLS // width, 500, _MAX_TUNING_ROWS))
+
+
+def _inner_tests(sample: Sample) -> list[Booleans]:
+    """Return the test rows of each inner fold, or none if a fit would lack a class."""
+    groups = np.arange(len(sample)) if sample.groups is None else sample.groups
     fold_of = assign_stratified_group_folds(sample.y, groups, _FOLDS, np.random.default_rng(0))
     tests = [fold_of == fold for fold in range(_FOLDS)]
-    if any(not test.any() or len(np.unique(sample.y[~test])) < 2 for test in tests):
-        return linear, _INVERSE_PENALTIES[-1], None
+    is_usable = all(test.any() and len(np.unique(sample.y[~test])) == 2 for test in tests)
+    return tests if is_usable else []
 
-    def trial(terms: list[_Terms], C: float) -> tuple[float, list[_Terms], float, Floats]:
-        design, scores = _design(terms, rows), np.empty(len(rows))
-        for test in tests:
-            scores[test] = _fitted(design[~test], sample[~test], C).decision_function(design[test])
-        losses = np.logaddexp(0, np.where(sample.y, -scores, scores))
-        return float(learning_weights(sample) @ losses), terms, C, scores
 
-    trials = [trial(linear, C) for C in _INVERSE_PENALTIES]
-    if splines:
-        trials.append(trial(linear + splines, min(trials, key=lambda one: one[0])[2]))
-        trials.append(trial(linear + splines, _INVERSE_PENALTIES[-1]))
-    return min(trials, key=lambda one: one[0])[1:]
+def _out_of_fold(
+    design: sparse.csr_array | Floats, sample: Sample, tests: list[Booleans], C: float
+) -> Floats:
+    scores = np.empty(len(sample))
+    for test in tests:
+        scores[test] = _fitted(design[~test], sample[~test], C).decision_function(design[test])
+    return scores
 
 
 def _fitted(design: sparse.csr_array | Floats, sample: Sample, C: float) -> LogisticRegression:
@@ -139,14 +171,20 @@ def _numeric_terms(values: Floats, train: Counts) -> tuple[list[_Terms], list[_T
 
 def _symmetrising(known: Floats) -> Callable[[Floats], Floats]:
     """Return the least skewed of the identity and a few logarithms, unless the skew is mild."""
-    if np.ptp(known) == 0 or not abs(stats.skew(known)) > _MAX_SKEWNESS:
+    if _skewness(known) <= _MAX_SKEWNESS:
         return lambda values: values
     # Far from 0, the inverse hyperbolic sine is a logarithm, and it is defined for every number.
     scales = np.quantile(np.abs(known[known != 0]), [0.0, 0.1, 0.5])
-    scale = min(scales, key=lambda scale: abs(stats.skew(np.arcsinh(known / scale))))
-    if abs(stats.skew(np.arcsinh(known / scale))) >= abs(stats.skew(known)):
+    scale = min(scales, key=lambda scale: _skewness(np.arcsinh(known / scale)))
+    if _skewness(np.arcsinh(known / scale)) >= _skewness(known):
         return lambda values: values
     return lambda values: np.arcsinh(values / scale)
+
+
+def _skewness(values: Floats) -> float:
+    """Return the size of the skewness, without the overhead of SciPy's function."""
+    deviations = (values - values.mean()) / (values.std() or 1.0)
+    return abs(float(np.mean(deviations * deviations * deviations)))
 
 
 def _restricted_cubic(x: Floats, knots: Floats) -> Floats:

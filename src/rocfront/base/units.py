@@ -33,7 +33,7 @@ _MAX_LEVELS = 10
 # Intraclass correlations, and the z-score from which that of the label counts.
 _SOME, _MOST, _NEARLY_ALL, _SIGNIFICANT = 0.3, 0.5, 0.8, 5
 _MIN_COPIED_SHARE, _COUNTED_ROWS = 0.2, 10
-_MAX_ROWS, _MAX_MEASUREMENTS = 50_000, 32
+_MAX_ROWS, _MAX_MEASUREMENTS, _MAX_KNOTS = 50_000, 32, 1_000
 
 
 class Units(NamedTuple):
@@ -272,9 +272,17 @@ def _measurements(features: list[_Column], rows: Counts) -> pd.DataFrame:
         and len(pd.unique(column.values[:_MAX_ROWS])) > _MAX_LEVELS
     ]
     numbers = numbers[:: 1 + len(numbers) // (_MAX_MEASUREMENTS + 1)]
-    ranks = pd.DataFrame({one.name: one.values[rows] for one in numbers}, index=rows).rank()
-    scores = ndtri(ranks / (ranks.count() + 1))
-    return ((scores - scores.mean()) / scores.std()).fillna(0.0)
+    return pd.DataFrame({one.name: _normal_scores(one.values[rows]) for one in numbers}, index=rows)
+
+
+def _normal_scores(values: Floats) -> Floats:
+    """Return standardised normal scores, interpolated between those of a sample of the values."""
+    known = values[~np.isnan(values)]
+    knots, sizes = np.unique(known[:: 1 + len(known) // _MAX_KNOTS], return_counts=True)
+    scores = ndtri((np.cumsum(sizes) - sizes / 2) / sizes.sum())
+    scores -= np.average(scores, weights=sizes)
+    scores /= np.sqrt(np.average(scores**2, weights=sizes)) or 1.0
+    return np.nan_to_num(np.interp(values, knots, scores))
 
 
 def _suggests_identifier(source: SourceColumn) -> bool:
