@@ -14,8 +14,9 @@ _GAP, _SURPRISE = 1.25, 6.0
 # This share of a class must have a clear gap. Ordinary tables reach about 0.45.
 _MIN_COPIED_SHARE, _CLEAR_GAP = 0.6, 1.5
 # Near-copies differ in their label at most this often, relative to two random rows.
-_MAX_DISAGREEMENT = 0.75
-_TIED = 1e-6
+_MAX_DISAGREEMENT = 0.85
+# The distance within which rows are tied, and the quantile that is the usual distance of copies.
+_TIED, _USUAL = 1e-6, 0.9
 
 
 def near_copies(values: Floats, y: Booleans) -> Counts | None:
@@ -61,7 +62,16 @@ def _clusters(values: Floats, y: Booleans) -> Counts | None:
     by_chance = 2 * y.mean() * (1 - y.mean())
     if not mutual.nnz or np.mean(y[mutual.row] != y[mutual.col]) > _MAX_DISAGREEMENT * by_chance:
         return None
-    return connected_components(mutual, directed=False)[1].astype(np.int64)
+    # Where two clusters are close, there is no gap. Rows at the usual distance of copies join too.
+    radius = np.quantile(np.linalg.norm(values[mutual.row] - values[mutual.col], axis=1), _USUAL)
+    is_close = distances <= radius
+    links = np.nonzero(is_close)[0], neighbours[is_close]
+    close = sparse.csr_array((np.ones(is_close.sum()), links), shape=graph.shape)
+    clusters = connected_components(mutual + close, directed=False)[1]
+    if np.bincount(clusters).max() > _NEIGHBOURS:
+        # The clusters ran together in a dense region.
+        clusters = connected_components(mutual, directed=False)[1]
+    return clusters.astype(np.int64)
 
 
 def _before_gap(distances: Floats, columns: int, gap: float) -> Booleans:
