@@ -1,7 +1,8 @@
 """The logistic regression that a model is compared with, as a statistician would fit it.
 
 Skewed numbers are transformed, missing values get indicators, and categories are one-hot encoded.
-Inner folds choose the ridge penalty, and whether the numbers get restricted cubic splines.
+Inner folds choose the ridge penalty, whether the numbers get restricted cubic splines, and whether
+the transformation helps.
 """
 
 from collections.abc import Callable
@@ -28,30 +29,33 @@ _Terms = Callable[[Counts], sparse.csr_array | Floats]
 
 
 class Settings(NamedTuple):
-    """The inverse of the ridge penalty, and whether the numbers get splines."""
+    """The inverse of the ridge penalty, and whether the numbers get splines and logarithms."""
 
     C: float = _INVERSE_PENALTIES[-1]
     has_splines: bool = False
+    has_logarithms: bool = True
 
 
 def tuned_settings(X: pd.DataFrame, sample: Sample, train: Counts) -> Settings:
     """Return the settings with the lowest log loss on inner folds of the rows `train`."""
-    linear, splines = _terms(X, train)
+    terms = {choice: _terms(X, train, choice) for choice in (True, False)}
+    linear, splines = terms[True]
     rows = thinned(train, sample, _tuning_size(linear, splines))
     part = sample[rows]
     if not linear or not (tests := _inner_tests(part)):
         return Settings()
-    designs = _design(linear, rows), _design(linear + splines, rows)
 
     @cache
     def loss(settings: Settings) -> float:
-        scores = _out_of_fold(designs[settings.has_splines], part, tests, settings.C)
+        straight, curved = terms[settings.has_logarithms]
+        design = _design(straight + curved if settings.has_splines else straight, rows)
+        scores = _out_of_fold(design, part, tests, settings.C)
         return float(learning_weights(part) @ np.logaddexp(0, np.where(part.y, -scores, scores)))
 
     best = min(map(Settings, _INVERSE_PENALTIES), key=loss)
-    if not splines:
-        return best
-    return min(best, Settings(best.C, has_splines=True), Settings(has_splines=True), key=loss)
+    if splines:
+        best = min(best, Settings(best.C, has_splines=True), Settings(has_splines=True), key=loss)
+    return min(best, best._replace(has_logarithms=False), key=loss)
 
 
 def logistic_scores(X: pd.DataFrame, sample: Sample, train: Counts, settings: Settings) -> Floats:
@@ -59,7 +63,7 @@ def logistic_scores(X: pd.DataFrame, sample: Sample, train: Counts, settings: Se
 
     If those are few enough to be overfitted, they get out-of-fold scores, to hold a threshold.
     """
-    linear, splines = _terms(X, train)
+    linear, splines = _terms(X, train, settings.has_logarithms)
     if not linear:
         return np.zeros(len(X))
     terms = linear + splines if settings.has_splines else linear
@@ -89,7 +93,9 @@ def thinned(rows: Counts, sample: Sample, most: int) -> Counts:
     return np.concatenate([smaller, larger[:: 1 + len(larger) // (most - len(smaller) + 1)]])
 
 
-def _terms(X: pd.DataFrame, train: Counts) -> tuple[list[_Terms], list[_Terms]]:
+def _terms(
+    X: pd.DataFrame, train: Counts, has_logarithms: bool
+) -> tuple[list[_Terms], list[_Terms]]:
     """Return the linear terms of all columns, and the spline terms of the numbers."""
     linear: list[_Terms] = []
     splines: list[_Terms] = []
@@ -97,7 +103,7 @@ def _terms(X: pd.DataFrame, train: Counts) -> tuple[list[_Terms], list[_Terms]]:
         if isinstance(column.dtype, pd.CategoricalDtype):
             linear.append(_indicators(column.cat.codes.to_numpy().astype(np.intp) + 1, train))
         else:
-            straight, curved = _numeric_terms(column.to_numpy(dtype=float), train)
+            straight, curved = _numeric_terms(column.to_numpy(dtype=float), train, has_logarithms)
             linear += straight
             splines += curved
     return linear, splines
@@ -147,12 +153,14 @@ def _indicators(codes: Counts, train: Counts) -> _Terms:
     return lambda rows: sparse.eye_array(rare + 1, format="csr")[codes[rows]]
 
 
-def _numeric_terms(values: Floats, train: Counts) -> tuple[list[_Terms], list[_Terms]]:
+def _numeric_terms(
+    values: Floats, train: Counts, has_logarithms: bool
+) -> tuple[list[_Terms], list[_Terms]]:
     """Return a number's standardised term and indicator of missingness, and its spline terms."""
     known = values[train][~np.isnan(values[train])]
     if not len(known):
         return [], []
-    transform = _symmetrising(known)
+    transform = _symmetrising(known) if has_logarithms else np.asarray
     known = transform(known)
     median, spread = np.median(known), known.std() or 1.0
 
