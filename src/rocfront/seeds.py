@@ -72,3 +72,24 @@ def grouped_splits(
     return [
         (np.flatnonzero(fold_of != k), np.flatnonzero(fold_of == k)) for k in np.unique(fold_of)
     ]
+
+
+def stratified_sample(
+    y: NDArray[np.bool_], size: int, rng: np.random.Generator, minority_share: float | None = None
+) -> NDArray[np.intp]:
+    """Draw up to `size` sorted row indices, with up to `minority_share` from the minority class.
+
+    By default the classes are sampled in proportion to the square roots of their sizes, which
+    oversamples the minority class and never omits it.
+    """
+    if len(y) <= size:
+        return np.arange(len(y))
+    minority, majority = sorted((np.flatnonzero(y), np.flatnonzero(~y)), key=len)
+    if minority_share is None:
+        minority_share = np.sqrt(len(minority)) / (np.sqrt(len(minority)) + np.sqrt(len(majority)))
+    minority_rows = min(len(minority), int(np.ceil(minority_share * size)))
+    parts = [
+        rng.choice(minority, minority_rows, replace=False),
+        rng.choice(majority, size - minority_rows, replace=False),
+    ]
+    return np.sort(np.concatenate(parts))

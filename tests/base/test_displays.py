@@ -6,7 +6,7 @@ from binormal import draw
 from estimator_cases import KINDS, estimator, gaussians
 from matplotlib import pyplot
 from matplotlib.figure import Figure
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_curve
 from sklearn.pipeline import make_pipeline
@@ -29,7 +29,11 @@ def ax():
 
 def test_without_rows_the_curve_is_the_hull(model, ax):
     display = ROCDisplay.from_estimator(model, ax=ax, name="mine", color="red")
-    assert_array_equal(display.line_.get_xydata(), model.roc_)
+    fpr, tpr = display.line_.get_xydata().T
+    for limit in (0.1, 0.3):
+        point = model.operating_point(max_fpr=limit)
+        assert point.tpr <= np.interp(point.fpr, fpr, tpr) + 1e-12 < point.tpr + 0.25
+    assert (np.diff(np.arctan2(np.diff(tpr), np.diff(fpr))) < 0).all()
     assert (display.ax_, display.figure_, display.line_.get_color()) == (ax, ax.figure, "red")
     assert ax.get_legend().get_texts()[0].get_text().startswith("mine (AUC 0.")
 
@@ -43,7 +47,8 @@ def test_given_rows_do_not_choose_the_points(model, ax):
 def test_the_cost_curve_is_the_lower_envelope(model, ax):
     display = CostCurveDisplay.from_estimator(model, ax=ax)
     x = np.linspace(0, 1, 101)
-    lines = np.outer(1 - model.roc_.tpr, x) + np.outer(model.roc_.fpr, 1 - x)
+    fpr, tpr = ROCDisplay.from_estimator(model, ax=Figure().add_subplot()).line_.get_xydata().T
+    lines = np.outer(1 - tpr, x) + np.outer(fpr, 1 - x)
     assert_allclose(np.interp(x, *display.line_.get_xydata().T), lines.min(axis=0), atol=1e-12)
 
 

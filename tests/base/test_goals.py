@@ -7,15 +7,15 @@ import pytest
 from estimator_cases import estimator, gaussians
 from numpy.testing import assert_array_equal
 from scipy import stats
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
 import rocfront
 from rocfront import RocfrontError
-from rocfront.base.model import fitted_model
 from rocfront.base.operating_point import point_counts, point_record, point_request, with_record
 from rocfront.base.request import Request
 from rocfront.base.selection import choose
-from rocfront.roc.candidates import Candidates, UnattainableError
+from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import Sample
 
 
@@ -33,66 +33,56 @@ def model(request):
 
 
 @pytest.mark.parametrize("prevalence", [None, 0.2])
-def test_the_new_limits_take_the_best_point(model, prevalence):
-    fitted, share = fitted_model(model), prevalence or Y.mean()
-    if model.operating_point().threshold is None:
-        fired = fitted.responses(X, fitted.candidates.choices)
-    else:
-        fired = model.decision_function(X)[:, None] >= model.decision_function(X)
-    fpr, tpr = fired[~Y].mean(axis=0), fired[Y].mean(axis=0)
-    alerts, options = share * tpr + (1 - share) * fpr, {"prevalence": prevalence}
-    for limit in (0.031, 0.111, 0.511):
-        point = model.operating_point(max_alert_rate=limit, calibration=(X, Y), **options)
-        assert point.tpr == tpr[alerts <= limit].max()
-        assert point.alert_rate == pytest.approx(share * point.tpr + (1 - share) * point.fpr)
-        assert (
-            model.operating_point(max_alert_rate=limit + 0.1, **options).alert_rate <= limit + 0.1
+def test_alerts_and_precision_keep_their_limits_and_nearly_spend_them(model, prevalence):
+    share, options = prevalence or Y.mean(), {"prevalence": prevalence, "calibration": (X, Y)}
+
+    def counted(point):
+        fired = point.predict(X)
+        true, false = share * fired[Y].mean(), (1 - share) * fired[~Y].mean()
+        assert (point.alert_rate, point.precision) == pytest.approx(
+            (true + false, true / (true + false))
         )
-    for floor in (0.41, 0.61):
-        point = model.operating_point(min_precision=floor, calibration=(X, Y), **options)
-        assert point.tpr == tpr[share * tpr >= floor * alerts].max()
-        assert model.operating_point(min_precision=floor, **options).precision >= floor
+        return point
+
+    for limit in (0.111, 0.511):
+        point = counted(model.operating_point(max_alert_rate=limit, **options))
+        assert 0.4 * limit < point.alert_rate <= limit
+    point = counted(model.operating_point(min_precision=0.55, **options))
+    assert 0.55 <= point.precision < 0.7
+
+
+def scored(scores, y):
+    """A model whose held-out scores are exactly `scores`."""
+    column = np.reshape(scores, (-1, 1))
+    linear = LogisticRegression().fit([[-1], [1]], [False, True])
+    return rocfront.ThresholdClassifier(linear, cv="prefit").fit(column, y)
 
 
 def test_an_alert_budget_can_end_within_a_run_of_positives():
-    candidates = Candidates.from_scores(-np.arange(1.0, 101), Sample(np.arange(100) < 30), "rows")
-    assert candidates.tp[candidates.max_tpr_at_alert_rate(0.1)] == 10
-
-
-def test_prevalence_beside_a_limit_changes_only_the_report(model):
-    plain, rare = (model.operating_point(max_fpr=0.1, prevalence=p) for p in (None, 0.01))
-    assert (plain.fp, plain.tp) == (rare.fp, rare.tp)
-    assert rare.precision < 0.5 < plain.precision
-    assert "at prevalence 0.01" in repr(rare.evaluate(X, Y))
-    assert point_request(model.operating_point(prevalence=0.3)).costs == (1, 1)
+    model = scored(-np.arange(1.0, 101), np.arange(100) < 30)
+    assert model.operating_point(max_alert_rate=0.105).tp == 10
 
 
 def test_a_lucky_precision_is_refused_with_one_that_can_be_asked_for():
-    y = (np.arange(300) < 3) | (np.arange(300) % 6 == 5)
-    candidates = Candidates.from_scores(-np.arange(1.0, 301), Sample(y), "rows")
-    with pytest.raises(UnattainableError, match=r"so few.*best attainable is 0\.416,"):
-        candidates.max_tpr_at_precision(0.9)
-    assert candidates.tp[candidates.max_tpr_at_precision(0.416)] == 5
+    model = scored(-np.arange(1.0, 301), (np.arange(300) < 3) | (np.arange(300) % 6 == 5))
+    # Three of three show 0.05 ** (1 / 3) with 95% confidence.
+    with pytest.raises(RocfrontError, match=r"most that they show is 0\.368,"):
+        model.operating_point(min_precision=0.9)
+    assert model.operating_point(min_precision=0.368).precision >= 0.368
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_rules_fitted_to_noise_reach_no_precision(seed):
     rng = np.random.default_rng(seed)
     fitted = estimator("rules").fit(rng.normal(size=(1000, 5)), rng.random(1000) < 0.08)
-    with pytest.raises(RocfrontError, match="best attainable"):
+    with pytest.raises(RocfrontError, match="most that they show"):
         fitted.operating_point(min_precision=0.6)
 
 
-def test_a_precision_on_a_tiny_table_comes_with_a_warning():
-    fitted = rocfront.BooleanCombiner().fit([[1], [2], [3], [4]], [0, 0, 1, 1])
-    with pytest.warns(UserWarning, match="rests on few rows"):
-        assert fitted.operating_point(min_precision=1).tp == 2
-
-
 def test_with_amounts_every_goal_goes_for_money():
-    fp, tp, amounts = np.array([[0, 5, 5, 100], [0, 20, 10, 40], [0, 200, 900, 1200]])
-    candidates = Candidates(fp, tp, 100, 40, "rows", [0, 1, 2, 3], amounts=amounts)
-    goals = {"max_fpr": 0.1, "min_tpr": 0.2, "max_alert_rate": 0.2, "min_precision": 0.6}
+    fp, tp, amounts = np.array([[0, 4, 5, 100], [0, 20, 10, 40], [0, 200, 900, 1200]])
+    candidates = Candidates(fp, tp, 100, 40, "rows", [0, 1, 2, 3], np.arange(4), amounts)
+    goals = {"max_fpr": 0.1, "max_alert_rate": 0.2, "min_precision": 0.4}
     for name, value in (goals | {"cost_fp": 10}).items():
         assert Request.checked(**{name: value}).best(candidates) == 2
 
@@ -159,7 +149,7 @@ def test_a_guarantee_over_groups_says_what_it_bounds_and_counts_groups(model):
         )
     with pytest.raises(RocfrontError, match=r"most that they could show is about 0\.[5-9]"):
         model.operating_point(min_precision=0.97, confidence=0.9, calibration=(X, Y, None, GROUPS))
-    with pytest.warns(UserWarning, match="fitted with groups"):
+    with pytest.raises(RocfrontError, match="fitted on rows in groups"):
         model.operating_point(max_fpr=0.2, confidence=0.9, calibration=(X, Y))
 
 

@@ -1,5 +1,7 @@
 """Operating points are attained, are the best on offer, and keep their guarantees."""
 
+import warnings
+
 import numpy as np
 import pytest
 from estimator_cases import KINDS, donors, estimator, gaussians
@@ -66,54 +68,65 @@ def model(request):
     return unfitted.fit(*draw(0, 400))
 
 
-@pytest.mark.parametrize("calibrated", [False, True])
-def test_a_point_is_attained_and_is_the_best_of_all(model, calibrated):
-    X, y = draw(1, 300) if calibrated else draw(0, 400)
-    options = {"calibration": (X, y)} if calibrated else {}
-    countable = calibrated or fitted_model(model).candidates.estimated_on == "training rows"
-    fpr, tpr = (
-        every_rate(model, X, y)
-        if countable
-        else (fitted_model(model).candidates.fpr, fitted_model(model).candidates.tpr)
-    )
-    points = [model.operating_point(**options)]
-    for limit in (0, 0.013, 0.1, 0.37, 0.8, 1):
-        points.append(point := model.operating_point(max_fpr=limit, **options))
-        assert point.fpr <= limit
-        # A model that expects other counts on new rows chooses by those.
-        if calibrated or fitted_model(model).candidates.expected is None:
-            assert point.tpr == tpr[fpr <= limit].max()
-            assert point.fpr == fpr[tpr >= point.tpr].min()
-        points.append(point := model.operating_point(min_tpr=limit, **options))
-        assert point.fpr == fpr[tpr >= limit].min()
-        assert point.tpr == tpr[fpr <= point.fpr].max()
-    for fp, fn, share in [(1, 1, None), (1, 20, 0.01), (5, 1, 0.5), (0, 1, 0.3), (1, 0, 0.3)]:
-        point = model.operating_point(cost_fp=fp, cost_fn=fn, prevalence=share, **options)
-        points.append(point)
-        p = share or y.mean()
-        cost = fp * (1 - p) * point.fpr + fn * p * (1 - point.tpr)
-        assert cost == pytest.approx((fp * (1 - p) * fpr + fn * p * (1 - tpr)).min())
-    for point in points if countable else []:
-        assert rates(point.predict(X), y) == (point.fpr, point.tpr)
-        assert point.estimated_on == ("calibration rows" if calibrated else "training rows")
+def test_a_limit_is_kept_and_nearly_spent_on_calibration_rows(model):
+    X, y = draw(1, 300)
+    fpr, tpr = every_rate(model, X, y)
+    for limit in (0.05, 0.1, 0.37, 0.8):
+        strict = model.operating_point(max_fpr=limit, calibration=(X, y))
+        loose = model.operating_point(min_tpr=limit, calibration=(X, y))
+        assert strict.fpr <= limit <= loose.tpr
+        assert strict.tpr > tpr[fpr <= limit].max() - 0.2
+        assert loose.fpr < fpr[tpr >= limit].min() + 0.2
+        for point in (strict, loose):
+            assert rates(point.predict(X), y) == (point.fpr, point.tpr)
+            assert (point.estimated_on, point.optimistic) == ("calibration rows", False)
 
 
-def test_two_negatives_allow_no_interpolation(model):
-    X, y = np.array([[3.0] * 3, [2.0] * 3, [1.0] * 3, [-2.0] * 3]), np.array([1, 0, 1, 0]) == 1
-    point = model.operating_point(max_fpr=0.25, calibration=(X, y))
-    assert point.fpr == 0
-    assert rates(point.predict(X), y) == (0, point.tpr)
+def test_costs_take_the_cheapest_threshold_and_state_a_cost_without_its_luck():
+    model, (X, y) = FirstColumn().fit(*draw(0, 400)), draw(1, 300)
+    fpr, tpr = every_rate(model, X, y)
+    for fp, fn, p in [(1, 1, 0.3), (1, 20, 0.01), (5, 1, 0.5), (0, 1, 0.3), (1, 0, 0.3)]:
+        point = model.operating_point(cost_fp=fp, cost_fn=fn, prevalence=p, calibration=(X, y))
+        weights = np.array([fp * (1 - p), -fn * p])
+        lowest = (weights @ [fpr, tpr]).min()
+        assert weights @ rates(point.predict(X), y) == pytest.approx(lowest)
+        assert weights @ [point.fpr, point.tpr] >= lowest - 1e-12
+    new, truth = draw(2, 50_000)
+    excess = np.zeros(2)
+    for seed in range(10, 110):
+        X, y = draw(seed, 150)
+        point = model.operating_point(prevalence=0.5, calibration=(X, y))
+        true = np.diff(rates(point.predict(new), truth))[0]
+        excess += np.diff(rates(point.predict(X), y))[0] - true, point.tpr - point.fpr - true
+    counted, stated = excess / 100
+    assert counted > 0.04 and abs(stated) < counted / 2
+
+
+@pytest.mark.parametrize(
+    ("goal", "remedy"),
+    [
+        ({"max_fpr": 0.001}, "it takes at least 1,000"),
+        ({"max_fpr": 0}, "no number of them"),
+        ({"min_tpr": 0.999}, "it takes at least 1,000"),
+        ({"max_alert_rate": 0.002}, "it takes at least 500"),
+    ],
+)
+def test_a_limit_of_less_than_one_error_is_refused_with_one_that_works(model, goal, remedy):
+    with pytest.raises(RocfrontError, match=f"too small.*{remedy}") as refusal:
+        model.operating_point(**goal)
+    name, looser = str(refusal.value).rstrip(".").split()[-3::2]
+    with warnings.catch_warnings(action="ignore"):
+        assert model.operating_point(**{name: float(looser)}).negatives == 257
 
 
 def test_intervals_are_exact_and_say_when_they_flatter(model):
     point = model.operating_point(max_fpr=0.1)
-    assert point.optimistic
-    assert "optimistic" in repr(point)
+    assert not point.optimistic
     X, y = draw(2, 500)
     fair = point.evaluate(X, y)
     assert (fair.fpr, fair.tpr) == rates(point.predict(X), y)
     assert "optimistic" not in repr(fair)
-    assert point.evaluate(*draw(0, 400)).optimistic
+    assert "optimistic" in repr(point.evaluate(*draw(0, 400)))
     assert not model.operating_point(calibration=(X, y)).optimistic
     exact = stats.binomtest(fair.fp, (~y).sum()).proportion_ci()
     assert fair.fpr_interval == pytest.approx(tuple(exact))

@@ -14,20 +14,17 @@ from rocfront.study.budgets import by_best_point
 
 def test_a_computed_limit_gives_the_point_of_its_decimal():
     steps = np.arange(11)
-    candidates = Candidates(steps, steps, 10, 10, "rows", steps.tolist())
     for k in range(11):
         for limit in (1 - (10 - k) / 10, k * 0.1):
-            assert candidates.max_tpr_at_fpr(limit) == candidates.min_fpr_at_tpr(limit) == k
             assert by_best_point(steps, steps, 10, np.tri(11, dtype=bool).T, [limit]).sum() == (
                 k and k + 1
             )
             rates = {"fpr": k / 10, "tpr": k / 10}
             goal = {"max_fpr": limit, "min_tpr": limit}
             assert limit_violation({"goal": goal, "cross_validation": rates}) is None
-    assert candidates.max_tpr_at_fpr(0.1 - 1e-12) == 0
 
 
-@pytest.mark.parametrize(("limit", "fp"), [(1 - 0.9, 1), (np.float32(0.7), 7)])
+@pytest.mark.parametrize(("limit", "fp"), [(1 - 0.4 - 1e-16, 6), (np.float32(0.7), 7)])
 def test_an_estimator_reads_a_limit_as_its_decimal(limit, fp):
     model = estimator("ensemble").fit(np.repeat([[0.0], [1.0]], 20, axis=0), np.arange(40) >= 20)
     X, y = [[1]] * fp + [[0]] * (10 - fp) + [[1]], np.arange(11) == 10
@@ -76,5 +73,5 @@ def test_a_change_of_precision_changes_no_decision(kind, values, dtype):
 def test_a_threshold_on_a_score_lies_midway_and_keeps_its_side_of_zero():
     scores, y = np.array([5.0, 3, 1, -3, -4, -6]), np.array([1, 0, 1, 0, 1, 0]) == 1
     candidates = Candidates.from_scores(scores, Sample(y), "rows")
-    assert candidates.choices == [np.inf, 4, 5e-324, -5, -np.inf]
+    assert candidates.choices == [np.inf, 4, 2, 5e-324, -3.5, -5, -np.inf]
     assert candidates.tp.tolist() == [(scores[y] >= t).sum() for t in candidates.choices]

@@ -105,10 +105,14 @@ def test_the_fit_goes_for_the_positives_that_are_worth_most(new, role):
         assert found == pytest.approx(expected, abs=0.03)
     else:
         fitted = fitted_model(model)
-        fired, counted = fitted.responses(X, fitted.candidates.choices), fitted.candidates
+        fired, counted = (
+            fitted.responses(X, fitted.candidates.choices),
+            fitted.candidates.as_fitted(),
+        )
         assert_allclose([counted.fp, counted.tp], (sample.row_weights * [~y, y]) @ fired)
         if role == "amounts":
-            assert_allclose(counted.amounts, (sample.amounts * y) @ fired)
+            kept = fitted.candidates.amounts / np.maximum((sample.amounts * y) @ fired, 1)
+            assert kept.max() == pytest.approx(1) and np.median(kept) > 0.8
     X, _, few = two_kinds_of_positives(rng, 6000)
     assert points[1].predict(X[few]).mean() > points[0].predict(X[few]).mean() + 0.1
 

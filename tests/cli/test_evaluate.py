@@ -126,7 +126,7 @@ def test_a_new_point_has_its_own_goal_promise_and_reference(model, check, tmp_pa
     assert check(august)[0] == 3
     before, new = model.read_bytes(), tmp_path / "new.json"
     code, text = check(july, "--max-alerts-per-day", "8", "-o", new, as_json=False)
-    assert code == 0 and "optimistic" in text
+    assert code == 0 and "New operating point" in text
     assert 0 < (rocfront.load(new).predict(july) == "yes").sum() <= 8 * 30
     code, result = check(august, model=new)
     assert (code, result["goal"]["max_alerts_per_day"]) == (0, 8)

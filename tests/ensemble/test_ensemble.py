@@ -140,8 +140,8 @@ def test_the_monotonic_constraint_blocks_leave_one_out_leakage():
     training = TrainingSet(left_out_mean[:, None], Sample(y))
     sampling = MemberSampling(np.ones((5, 1)), np.array([False]), np.array([RISING_STEP]))
     bags, parameters = draw_bags(training, 1, rng), BoostingParameters(3, 16, 0.1, 1)
-    rules = fit_bagged_booster(binned, training, bags, sampling, parameters, 50, rng).rules
-    assert len(rules.weight) == 0
+    booster = fit_bagged_booster(binned, training, bags, sampling, parameters, 50, rng)
+    assert [len(rules.weight) for rules in booster.bags] == [0] * 5
 
 
 def test_it_comes_near_the_best_possible_auc_and_says_so_out_of_bag(model):

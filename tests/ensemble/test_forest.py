@@ -23,7 +23,8 @@ def fitted(X, y, constraint=0, partitions=1):
     bags, width = draw_bags(training, partitions, rng), X.shape[1]
     binned = BaggedBins.shared(bin_members(X.T, y, 255), len(bags))
     sampling = MemberSampling(np.ones((len(bags), width)), None, np.full(width, constraint))
-    return *fit_forest(binned, training, bags, sampling, rng), bags
+    forests, log_odds = fit_forest(binned, training, bags, sampling, rng)
+    return Forest.joined(forests), log_odds, bags
 
 
 def test_each_split_is_the_purest_and_each_leaf_votes_its_weighted_share():

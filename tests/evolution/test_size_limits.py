@@ -11,7 +11,8 @@ from rocfront.evolution import nsga2, pareto
 from rocfront.evolution.pools import snapshots
 from rocfront.evolution.roc_bins import RocBins
 from rocfront.evolution.scorers.linear import LinearScorers
-from rocfront.evolution.size_limits import proportional_sample, select_bins, stratified_sample
+from rocfront.evolution.size_limits import proportional_sample, select_bins
+from rocfront.seeds import stratified_sample
 
 
 def table(rows, positives):

@@ -103,8 +103,8 @@ def test_exports_decide_as_the_model_does(thresholds, max_steps):
     X.loc[:9, "a b"], X.loc[10:19, "a b"] = np.inf, -np.inf
     model = BooleanCombiner(thresholds, max_steps=max_steps, pos_label="donated").fit(X, y)
     rows = pd.concat([X, donors("combiner", seed=1)[0]])
-    points = [model.operating_point(max_fpr=limit) for limit in (0, 0.05, 0.2, 0.5)]
-    for point in [*points, model.operating_point(min_tpr=0), model.operating_point(min_tpr=1)]:
+    points = [model.operating_point(max_fpr=limit) for limit in (0.05, 0.2, 0.5)]
+    for point in [*points, model.operating_point(min_tpr=0), model.operating_point(max_fpr=1)]:
         fired = (point.predict(rows) == "donated").tolist()
         assert by_sql(point, rows) == by_python(point, rows) == fired
         assert point.to_text()
@@ -119,7 +119,7 @@ def test_a_threshold_is_exported_to_the_last_bit():
 def test_the_corners_export():
     X = pd.DataFrame({"s": [1.0, 1.0]})
     model = BooleanCombiner().fit(X, [0, 1])
-    for fired, point in enumerate(model.operating_point(min_tpr=floor) for floor in (0, 1)):
+    for fired, point in enumerate(model.operating_point(cost_fn=cost) for cost in (0.5, 2)):
         assert by_sql(point, X) == by_python(point, X) == [fired, fired]
 
 

@@ -32,9 +32,8 @@ def test_a_perfect_detector_stays_perfect_however_rare_a_class_is(rare, sign):
     y = X[:, 1].argsort().argsort() < rare
     X[:, 1] *= sign
     model = BooleanCombiner().fit(X, y)
-    for limit in (0, 0.001, 1):
-        point = model.operating_point(max_fpr=limit)
-        assert_array_equal(point.predict(X), y)
+    for limit in (0.2, 1):
+        assert_array_equal(model.operating_point(max_fpr=limit).predict(X), y)
     assert_array_equal(model.predict(X), y)
     fitted = fitted_model(model)
     assert len(fitted.forest.steps(fitted.default_choice())) == 1
@@ -67,7 +66,7 @@ def test_thresholds_have_few_digits(low, high, expected):
     assert central_threshold(float(low), float(high)) == expected
 
 
-def test_the_budget_is_spent_on_new_rows_and_ibc_overspends_it():
+def test_the_budget_is_spent_on_new_rows_and_ibc_keeps_it_too():
     new, truth = specialists(99, 60_000)
     rates = np.zeros((2, 2))
     for seed, (row, thresholds) in itertools.product(range(6), enumerate(["auto", 100])):
@@ -75,7 +74,7 @@ def test_the_budget_is_spent_on_new_rows_and_ibc_overspends_it():
         fired = model.operating_point(max_fpr=0.004).predict(new)
         rates[row] += fired[~truth].mean() / 6, fired[truth].mean() / 6
     (fpr, tpr), (ibc_fpr, _) = rates
-    assert 0.003 < fpr < 0.005 < ibc_fpr
+    assert 0.003 < fpr < 0.005 and ibc_fpr < 0.005
     # No single detector finds much over a quarter.
     assert tpr > 0.7
 
@@ -88,15 +87,15 @@ def test_the_search_stops_by_itself_or_at_max_steps():
     assert fitted_model(BooleanCombiner(max_steps=2).fit(X, y)).forest.depths().max() == 2
 
 
-def test_the_stated_counts_are_those_of_the_rounded_chains(tmp_path):
+def test_the_training_counts_are_those_of_the_rounded_chains(tmp_path):
     X, y = gaussians(np.random.default_rng(0), 500, shifts=[1, -1, 2, 0, 0])
     X[::7, 0], X[::11, 1], X[::13, 1], X[:, 3] = np.nan, np.inf, -np.inf, np.nan
     X[:, 2], X[y & (X[:, 4] > 1), 4] = X[:, 2].round(), np.nan
     rocfront.save(model := BooleanCombiner().fit(X, y), tmp_path / "model.json")
     ours, loaded = fitted_model(model), fitted_model(rocfront.load(tmp_path / "model.json"))
     counts = loaded.counts(X, y, ours.candidates.choices)
-    assert_array_equal(counts, [ours.candidates.fp, ours.candidates.tp])
-    assert_array_equal(loaded.candidates.expected, ours.candidates.expected)
+    assert_array_equal(counts, ours.candidates.in_sample)
+    assert_array_equal(loaded.candidates.fp, ours.candidates.fp)
     assert fitted_model(BooleanCombiner().fit(X, y)).to_dict() == ours.to_dict()
 
 

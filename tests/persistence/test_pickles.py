@@ -149,7 +149,7 @@ def test_the_import_hook_loads_nothing_and_hides_no_import_error():
 
 def test_copies_and_points_share_one_fitted_model():
     model = load(RELEASE, "ensemble.pickle")
-    points = [model.operating_point(max_fpr=limit) for limit in np.linspace(0, 1, 20)]
+    points = [model.operating_point(max_fpr=limit) for limit in np.linspace(0.2, 1, 20)]
     for duplicate in (copy.copy(model), copy.deepcopy(model), points[0].model):
         assert duplicate is not model
         assert fitted_model(duplicate) is fitted_model(model)

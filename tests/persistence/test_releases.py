@@ -5,7 +5,9 @@ import pickle
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy.special import expit, logit
 from stored_outputs import command_outputs, library_outputs
 
 import rocfront
@@ -46,6 +48,11 @@ def test_a_stored_object_gives_its_recorded_outputs(files, name, expected, tmp_p
         objects += [rocfront.load(saved), rocfront.load(again)]
     for stored in objects:
         assert_outputs(library_outputs(stored, table), expected["library"])
+    if name == "fit-compact" and files is ARCHIVES["stored-format-2.tar.xz"]:
+        # That release gave the probabilities of the training rows, whatever the stated prevalence.
+        odds = 0.05 / 0.95 * unpickled.negatives / unpickled.positives
+        shifted = expit(logit(expected["command"]["probability"]) + np.log(odds))
+        expected = expected | {"command": expected["command"] | {"probability": shifted.tolist()}}
     if "command" in expected:
         for path in (saved, again):
             assert_outputs(command_outputs(path, table), expected["command"])

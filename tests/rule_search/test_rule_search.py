@@ -54,7 +54,7 @@ def test_every_export_decides_new_rows_as_the_model_does(fitted):
     model, X = fitted[0], table(200, 1, jobs=("admin", "it's", "a\nb", "{x}", "unseen"))[0]
     plain = X.astype(object).where(X.notna(), None).to_dict("records")
     native = [{name: X[name].iloc[i] for name in X} for i in range(len(X))]
-    for limit in np.linspace(0, 1, 30) ** 2:
+    for limit in np.linspace(0.1, 1, 30) ** 2:
         point = model.operating_point(max_fpr=limit)
         expected = (point.predict(X) == "bad").tolist()
         assert in_sqlite(point.to_sql("sqlite"), plain) == expected
@@ -68,8 +68,7 @@ def test_all_rules_are_short_and_have_their_recorded_counts(limit):
     fp, tp = fitted_model(model).counts(
         *fitted_model(model).encoding.encode_labelled(X, y), fitted_model(model).candidates.choices
     )
-    assert fp.tolist() == fitted_model(model).candidates.fp.tolist()
-    assert tp.tolist() == fitted_model(model).candidates.tp.tolist()
+    assert [fp.tolist(), tp.tolist()] == fitted_model(model).candidates.in_sample.tolist()
     assert (
         max(
             len(fitted_model(model).rule(choice).conditions)
@@ -97,7 +96,7 @@ def test_a_saved_or_pickled_model_has_the_same_rules(fitted, tmp_path):
     rocfront.save(model, tmp_path / "model.json")
     for copy in (rocfront.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(model))):
         assert (copy.decision_function(X) == model.decision_function(X)).all()
-        for goal in ({}, {"max_fpr": 0.05}, {"min_tpr": 1}):
+        for goal in ({}, {"max_fpr": 0.05}, {"min_tpr": 0.99}):
             assert copy.operating_point(**goal).to_sql("sqlite") == model.operating_point(
                 **goal
             ).to_sql("sqlite")

@@ -45,4 +45,4 @@ def choice_for(candidates: Candidates, request: Request) -> Any:
         best = request.best(candidates)
     except RocfrontError:
         best = None
-    return candidates.choices[candidates.vertices()[0] if best is None else best]
+    return candidates.choices[candidates.order[0] if best is None else best]

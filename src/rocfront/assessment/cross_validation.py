@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from joblib import cpu_count
 from numpy.typing import NDArray
-from scipy.special import expit
 from sklearn.base import clone
 
 from rocfront.arrays import Booleans, Floats
@@ -105,17 +104,19 @@ def cross_validate(
 
     def predict(fitted: ROCClassifier, job: PlannedFit) -> FoldResult:
         model = fitted_model(fitted)
-        try:
-            # A fold's degenerate point shows in its counts. Only the final model warns.
-            with ignoring_warnings(UserWarning):
-                choices = [point_internals(select_point(fitted, job)).choice]
-        except UnattainableError:
-            choices = [choice_for(model.candidates, Request())]
         candidates, rows = model.candidates, job.partition.calibration
         # The rarest categories are unseen in some fold, which is nothing to warn of.
         encode = partial(model.encoding.columns.transform, warn=False)
         if rows is not None:
             candidates = model.candidates_on(encode(X.iloc[rows]), sample[rows], "")
+        try:
+            # A fold's degenerate point shows in its counts. Only the final model warns.
+            with ignoring_warnings(UserWarning):
+                choices = [point_internals(select_point(fitted, job)).choice]
+        except UnattainableError:
+            # A fold has fewer rows than the table, which alone decides whether they are too few.
+            is_guaranteed = job.request.confidence is not None
+            choices = [choice_for(candidates, Request() if is_guaranteed else job.request)]
         choices += [choice_for(candidates, request) for request in job.alternatives]
         matrix = encode(X.iloc[job.partition.test])
         scores = model.scores(matrix)
@@ -123,7 +124,7 @@ def cross_validate(
             alerts, *others = model.responses(matrix, choices).T
             return FoldResult(scores, alerts, others, None)
         alerts, *others = scores >= np.array(choices)[:, None]
-        return FoldResult(scores, alerts, others, expit(scores))
+        return FoldResult(scores, alerts, others, model.probabilities(matrix, scores))
 
     folds = []
     if progress is not None:

@@ -38,7 +38,8 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
     pos_label_ : label
         The positive class of every curve, rule and operating point.
     roc_ : DataFrame
-        The `fpr` and `tpr` of the vertices of the ROC convex hull.
+        The `fpr` and `tpr` of the vertices of the ROC convex hull: of held-out scores, or of crisp
+        rules on their training rows.
     n_features_in_ : int
         The number of training columns.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -161,8 +162,7 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         ----------
         max_fpr : float, optional
             Take the highest true positive rate at no more than this false positive rate: a share,
-            such as 0.01 for 1%. If every rule that finds a positive exceeds it, the point flags
-            nothing.
+            such as 0.01 for 1%. If every rule that flags a row exceeds it, the point flags nothing.
         min_tpr : float, optional
             Take the lowest false positive rate at no less than this true positive rate.
         min_precision : float, optional
@@ -180,7 +180,7 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
             `calibration`. With groups, it is the average of the groups' own rates that does.
         calibration : (X, y), (X, y, sample_weight) or (X, y, sample_weight, groups), optional
             Held-out rows. The point is chosen and estimated on them. The weights may be None.
-            Without them, it is chosen on the training rows, and new rows may break the limit.
+            Without them, it is chosen and estimated by cross-fitting on the training rows.
 
         Returns
         -------
@@ -190,16 +190,17 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         Raises
         ------
         RocfrontError
-            If the arguments conflict or are out of range, if no point reaches `min_precision`, if a
-            good share of `calibration` is training rows or training groups, or if it has too few
-            rows or unequal weights for `confidence`.
+            If the arguments conflict or are out of range; if a limit allows less than one error on
+            the rows; if they show no point to reach `min_precision`; if a good share of
+            `calibration` is training rows or training groups; or if it has too few rows, unequal
+            weights or no groups for `confidence`.
 
         Warns
         -----
         UserWarning
-            If a guarantee or `max_alert_rate` is kept only by a point that detects no positive, or
-            that flags every negative; if a precision rests on few rows; if `confidence` is below
-            0.5; or if a few calibration rows are training rows.
+            If a limit is kept only by a point that flags nothing, or a guarantee only by one that
+            flags every negative; if `confidence` is below 0.5; or if a few calibration rows are
+            training rows.
 
         See Also
         --------
@@ -207,6 +208,9 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
 
         Notes
         -----
+        Without `confidence`, a limit holds on average: the true rate of one point may be somewhat
+        above it, as its interval shows.
+
         With `confidence`, a threshold is an order statistic of the calibration scores (Tong et al.
         2018). Crisp rules, and a point for a precision, are chosen by a sequence of binomial tests
         (Learn then Test).
@@ -274,7 +278,7 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
 
     def _set_model(self, model: FittedModel) -> None:
         """Hold `model`, and derive scikit-learn's fitted attributes from it."""
-        columns, candidates = model.encoding.columns, model.candidates
+        columns, candidates = model.encoding.columns, model.candidates.as_fitted()
         self.classes_, self.pos_label_ = model.encoding.classes, model.encoding.pos_label
         self.n_features_in_ = len(columns)
         if columns.named and all(isinstance(name, str) for name in columns.names):

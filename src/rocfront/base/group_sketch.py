@@ -20,8 +20,8 @@ class GroupSketch:
 
     @classmethod
     def of(cls, sample: Sample) -> Self | None:
-        """Sketch the groups of the training rows, if they have named ones."""
-        return cls(keys[:_MAX_KEYS]) if len(keys := _keys(sample)) else None
+        """Sketch the training groups, if any rows share one. Inferred groups have no keys."""
+        return cls(_keys(sample)[:_MAX_KEYS]) if sample.clustered else None
 
     def share(self, sample: Sample) -> float:
         """Estimate the share of the groups of `sample` that are training groups."""

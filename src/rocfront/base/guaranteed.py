@@ -42,7 +42,7 @@ def choose_with_guarantee(
     test, counted = checked_test(request, sample), sample.row_weights > 0
     rows, confidence = matrix if counted.all() else matrix[counted], cast(float, request.confidence)
     if isinstance(model, CrispModel):
-        choice = _best_passing(model.candidates, test, partial(model.fires, rows), 1 - confidence)
+        choice = _last_passing(model.candidates, test, partial(model.fires, rows), 1 - confidence)
         fired = model.fires(rows, choice)
     else:
         scores = model.scores(rows)
@@ -93,7 +93,7 @@ def checked_test(request: Request, sample: Sample) -> RateTest:
 
 def _threshold(training: Candidates, test: RateTest, scores: Floats, alpha: float) -> float:
     if test.rate == "precision":
-        return _best_passing(training, test, lambda threshold: scores >= threshold, alpha)
+        return _last_passing(training, test, lambda threshold: scores >= threshold, alpha)
     return guarantee.loosest_threshold(
         test, scores, lambda fired: test.passes(fired, alpha) and _keeps_overall(test, fired)
     )
@@ -106,53 +106,37 @@ def _keeps_overall(test: RateTest, fired: Booleans) -> bool:
     return test.keeps(Confusion.of(fired, Sample(test.sample.y), test.prevalence).rate(test.rate))
 
 
-def _best_passing(
+def _last_passing(
     training: Candidates, test: RateTest, fires: Callable[[Any], Booleans], alpha: float
 ) -> Any:
-    """Test the points in a sequence that the training rows fix, and take the best that passes."""
+    """Test the points in a sequence that the training rows fix, and take the last that passes."""
     order, shares = _sequence(training, test)
     rules, levels = [training.choices[index] for index in order], alpha * shares
     passed = guarantee.sequential_tests(rules, levels, lambda r, at: test.passes(fires(r), at))
-    if test.rate != "precision":
-        # The constant rule makes no error of this kind on any row, so it needs no test.
-        passed.insert(0, training.choices[training.vertices()[-1 if test.is_floor else 0]])
-    ranks = {
-        rule: _rank(test, fired) for rule in passed if _keeps_overall(test, fired := fires(rule))
-    }
-    if not ranks:
+    for rule in reversed(passed):
+        if _keeps_overall(test, fires(rule)):
+            return rule
+    if test.rate == "precision":
         raise _precision_not_shown(test, rules, alpha, fires)
-    return min(ranks, key=ranks.__getitem__)
+    # The constant rule makes no error of this kind on any row, so it needs no test.
+    return rules[0]
 
 
 def _sequence(training: Candidates, test: RateTest) -> tuple[Any, Floats]:
     """Return the positions of the points to test, and their shares of the error level."""
     if test.rate == "precision":
         alerts = training.rates("alert_rate")
-        order = guarantee.fixed_sequence_order(alerts, training.gains)
-        return guarantee.precision_sequence(order, alerts, _promise(training, test))
-    if test.rate == "tpr":
-        order = guarantee.fixed_sequence_order(-training.tp, -training.fp)
-    else:
-        errors = training.rates(test.rate, test.prevalence)
-        order = guarantee.fixed_sequence_order(errors, training.gains)
+        return guarantee.precision_sequence(training.order, alerts, _promise(training, test))
+    order = training.order[::-1] if test.is_floor else training.order
     return order, np.eye(1, len(order))[0]
 
 
 def _promise(training: Candidates, test: RateTest) -> Floats:
     """Return a figure that grows with each point's chance to pass the test of a precision."""
-    true, alerts = training.expected_fraction("precision", test.prevalence)
-    with np.errstate(invalid="ignore"):
-        # The arcsine gives a proportion a variance that depends on the number of rows alone.
-        margin = np.arcsin(np.sqrt(true / alerts)) - math.asin(math.sqrt(test.limit))
+    precision = training.rates("precision", test.prevalence)
+    # The arcsine gives a proportion a variance that depends on the number of rows alone.
+    margin = np.arcsin(np.sqrt(precision)) - math.asin(math.sqrt(test.limit))
     return np.nan_to_num(margin * np.sqrt(training.fp + training.tp), nan=-np.inf)
-
-
-def _rank(test: RateTest, fired: Booleans) -> tuple[float, float]:
-    """Return a key that is lowest for the best of the points that passed."""
-    sample = test.sample
-    gain = sample.count(fired & sample.y) if sample.gains is None else sample.gains[fired].sum()
-    fp = sample.count(fired & ~sample.y)
-    return (fp, -gain) if test.rate == "tpr" else (-gain, fp)
 
 
 def _check_weights(test: RateTest) -> None:

@@ -73,7 +73,8 @@ def check_positive_known(
             f"{subject} depends on the positive class, which is unknown. "
             f"{_hidden_cause(pos_label)} {_hidden_remedy(pos_label)}"
         )
-    if pos_label is not None and fitted is not None and pos_label != fitted:
+    # The class that sorts last may have been a guess, which naming another one does not mend.
+    if pos_label is not None and fitted == second and pos_label != fitted:
         raise RocfrontError(
             f"pos_label is {pos_label!r}, but the model was fitted for {fitted!r}. Fit it again."
         )

@@ -11,7 +11,7 @@ A *choice* identifies one operating point of a model: a threshold on its score o
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -50,6 +50,9 @@ class FittedModel(ABC):
         The training columns and labels.
     candidates : Candidates
         The attainable operating points, each with its choice.
+    probability_model : FittedModel or None
+        A second model of the same kind, whose score is the log-odds of the positive class. It is
+        there if the first one learnt from amounts, and so ranks rows by the amount to expect.
     """
 
     kind: ClassVar[str]
@@ -57,6 +60,7 @@ class FittedModel(ABC):
 
     encoding: Encoding
     candidates: Candidates
+    probability_model: "FittedModel | None" = field(default=None, kw_only=True)
 
     @abstractmethod
     def scores(self, matrix: Floats) -> Floats:
@@ -73,12 +77,19 @@ class FittedModel(ABC):
 
     def to_dict(self) -> Document:
         """Return the saved state: the whole model as plain data."""
-        return shared_to_state(self.encoding, self.candidates) | {"state": self.to_state()}
+        saved = shared_to_state(self.encoding, self.candidates) | {"state": self.to_state()}
+        if self.probability_model is not None:
+            saved["probability_state"] = self.probability_model.to_state()
+        return saved
 
     @classmethod
     def from_dict(cls, saved: Document, estimator_name: str) -> Self:
         """Invert `to_dict`."""
-        return cls.from_state(*shared_from_state(saved, estimator_name), saved["state"])
+        shared = shared_from_state(saved, estimator_name)
+        model = cls.from_state(*shared, saved["state"])
+        if "probability_state" not in saved:
+            return model
+        return replace(model, probability_model=cls.from_state(*shared, saved["probability_state"]))
 
     def __reduce__(self) -> tuple[Any, ...]:
         arguments = self.kind, MODEL_FORMAT_VERSION, self.to_dict(), self.encoding.estimator_name
@@ -101,8 +112,29 @@ class FittedModel(ABC):
 
     @cached_property
     def scored_columns(self) -> tuple[int, ...]:
-        """The positions of the columns that `scores` depends on."""
-        return self.used_columns([self.default_choice()])
+        """The positions of the columns that `scores` and `probabilities` depend on."""
+        others = () if self.probability_model is None else self.probability_model.scored_columns
+        return tuple(sorted({*self.used_columns([self.default_choice()]), *others}))
+
+    def probabilities(
+        self, matrix: Floats, scores: Floats, prevalence: float | None = None
+    ) -> Floats:
+        """Return the probability of the positive class, for rows whose `scores` are log-odds.
+
+        It holds where the share of positives is `prevalence`, by default that of training.
+        """
+        from scipy.special import expit
+
+        if self.probability_model is not None:
+            scores = self.probability_model.scores(matrix)
+        return expit(scores + self.log_odds_shift(prevalence))
+
+    def log_odds_shift(self, prevalence: float | None) -> float:
+        """Return what `prevalence` adds to the log-odds of every row, by Bayes' theorem."""
+        if prevalence is None:
+            return 0.0
+        training_odds = self.candidates.positives / self.candidates.negatives
+        return math.log(prevalence / (1 - prevalence) / training_odds)
 
     def encode_labelled(
         self, X: Any, y: Any, choices: Sequence[Any], *, warn: bool = True
@@ -156,8 +188,8 @@ class FittedModel(ABC):
             "BooleanCombiner."
         )
 
-    def score_export(self) -> Exportable:
-        """Return `scores` in a form that exports."""
+    def score_export(self, prevalence: float | None) -> Exportable:
+        """Return the log-odds of `probabilities` in a form that exports."""
         raise RocfrontError(
             "Only a ROCEnsembleClassifier with max_rules (--max-rules) exports its score. Fit one, "
             "or export a rule's decision instead."
@@ -169,7 +201,7 @@ class CrispModel(FittedModel):
 
     A subclass implements `responses`, `used_columns`, `rule`, `to_state` and `from_state`. The
     score is above 0 exactly where the default rule fires. On each side of 0, a weighted vote of the
-    rules on the ROC convex hull ranks the rows.
+    rules on the training rows' ROC convex hull ranks the rows.
     """
 
     @abstractmethod
@@ -181,8 +213,8 @@ class CrispModel(FittedModel):
         """Return the operating point `choice` as a rule on the user's columns and categories."""
 
     def default_choice(self) -> int:
-        """Return the vertex of the hull with the best balanced accuracy."""
-        return self.candidates.choices[self.candidates.max_balanced_accuracy()]
+        """Return the vertex of the training hull with the best balanced accuracy."""
+        return self.candidates.choices[self.candidates.as_fitted().max_balanced_accuracy()]
 
     def explainer(self, choice: int, limit: int | None) -> Explainer:
         return rule_explainer(self.rule(choice), self.encoding.columns, limit)
@@ -203,9 +235,10 @@ class CrispModel(FittedModel):
     @cached_property
     def _voters(self) -> tuple[list[int], Floats]:
         """The default rule and the hull's inner vertices, and the precision of each segment."""
-        vertices = self.candidates.vertices()
-        rise, run = np.diff(self.candidates.tpr[vertices]), np.diff(self.candidates.fpr[vertices])
-        choices = [self.default_choice(), *(self.candidates.choices[v] for v in vertices[1:-1])]
+        fitted = self.candidates.as_fitted()
+        vertices = fitted.vertices()
+        rise, run = np.diff(fitted.tpr[vertices]), np.diff(fitted.fpr[vertices])
+        choices = [self.default_choice(), *(fitted.choices[v] for v in vertices[1:-1])]
         return choices, rise / (rise + run)
 
     def scores(self, matrix: Floats) -> Floats:
@@ -239,7 +272,8 @@ class CrispModel(FittedModel):
         fp, tp = self.counts(matrix, y, choices, sample.weights)
         if sample.gains is not None:
             amounts = self.counts(matrix[y], y[y], choices, sample.gains[y])[1]
-        return Candidates.of(fp, tp, sample, estimated_on, choices, amounts=amounts)
+        order, columns = self.candidates.order, matrix[:, self.scored_columns or [0]]
+        return Candidates.of(fp, tp, sample, estimated_on, choices, order, amounts, columns)
 
     def threshold(self, choice: int) -> None:
         return None

@@ -66,14 +66,15 @@ class OperatingPoint(PickledByName):
     Attributes
     ----------
     fp, tp : int or float
-        The numbers of false and true positives. With weights, they are sums of weights.
+        The false and true positives to expect among as many new rows as were counted. With
+        weights, they are sums of weights.
     negatives, positives : int or float
         The numbers of rows of each class that they were counted on.
     estimated_on : str
-        Which rows those were, such as "training rows" or "calibration rows".
+        Which rows those were, such as "out-of-fold rows" or "calibration rows".
     optimistic : bool
-        Whether some of those rows fitted the model or chose the point. The rates and intervals are
-        then optimistically biased, and `evaluate` on held-out rows gives unbiased ones.
+        Whether the counts are those of rows that shaped the point: after `evaluate` on training
+        rows, for a table too small for folds, and for a model that rocfront 0.1.0 fitted.
     guarantee : str or None
         The bound on the true rate, if the point was chosen with ``confidence``.
     model : estimator
@@ -93,10 +94,10 @@ class OperatingPoint(PickledByName):
     Examples
     --------
     >>> import pandas as pd, rocfront
-    >>> X = pd.DataFrame({"amount": [1, 2, 3, 4]})
-    >>> point = rocfront.BooleanCombiner().fit(X, [0, 0, 1, 1]).operating_point(max_fpr=0.1)
-    >>> point.fpr, point.tpr, point.optimistic
-    (0.0, 1.0, True)
+    >>> X = pd.DataFrame({"amount": [1, 2, 3, 4] * 10})
+    >>> point = rocfront.BooleanCombiner().fit(X, [0, 0, 1, 1] * 10).operating_point(max_fpr=0.1)
+    >>> point.fpr, point.tpr
+    (0.0, 1.0)
     >>> held_out = pd.DataFrame({"amount": [0, 1, 9]})
     >>> point.predict(held_out)
     array([0, 0, 1])
@@ -314,8 +315,8 @@ class OperatingPoint(PickledByName):
             or "tsql". The SQL runs on the training table's columns as that database loads them,
             whether as text or with native types.
         score : bool, default=False
-            Export the log-odds of the positive class instead of the decision. Only a
-            `ROCEnsembleClassifier` with `max_rules` can.
+            Export the log-odds of the positive class, at `prevalence`, instead of the decision.
+            Only a `ROCEnsembleClassifier` with `max_rules` can.
 
         Returns
         -------
@@ -342,8 +343,8 @@ class OperatingPoint(PickledByName):
         Parameters
         ----------
         score : bool, default=False
-            Export the log-odds of the positive class instead of the decision. Only a
-            `ROCEnsembleClassifier` with `max_rules` can.
+            Export the log-odds of the positive class, at `prevalence`, instead of the decision.
+            Only a `ROCEnsembleClassifier` with `max_rules` can.
 
         Returns
         -------
@@ -377,7 +378,7 @@ class OperatingPoint(PickledByName):
 
     def _rule(self, score: bool = False) -> Exportable:
         model = fitted_model(self.model)
-        return model.score_export() if score else model.rule(self._choice)
+        return model.score_export(self.prevalence) if score else model.rule(self._choice)
 
     def _columns(self) -> Columns:
         return fitted_model(self.model).encoding.columns
@@ -396,7 +397,7 @@ class OperatingPoint(PickledByName):
             f"Estimated on {self.estimated_on}.",
         ]
         if self.optimistic:
-            lines[-1] += " They also chose the point, so rates and intervals are optimistic."
+            lines[-1] += " They shaped the point, so rates and intervals are optimistic."
         return "\n  ".join([*lines, self.guarantee] if self.guarantee else lines)
 
 

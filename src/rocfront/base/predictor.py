@@ -44,6 +44,8 @@ class Predictor:
     ----------
     model : FittedModel
     columns : Columns
+    prevalence : float or None
+        The share of positives that was stated for the point, at which probabilities are given.
     required : tuple of int
         The positions in `columns` that the decision depends on.
     optional : tuple of int
@@ -51,7 +53,15 @@ class Predictor:
         `every_column`, all that are not required.
     """
 
-    def __init__(self, model: FittedModel, choice: Any, *, every_column: bool = False) -> None:
+    def __init__(
+        self,
+        model: FittedModel,
+        choice: Any,
+        prevalence: float | None = None,
+        *,
+        every_column: bool = False,
+    ) -> None:
+        self.prevalence = prevalence
         self.model, self.columns, self._choice = model, model.encoding.columns, choice
         self.required = model.used_columns([choice])
         wanted = range(len(self.columns)) if every_column else model.scored_columns
@@ -85,13 +95,16 @@ class Predictor:
     def decide(self, values: Mapping[int, Floats], rows: int) -> tuple[Booleans, Floats]:
         """Return the decisions and the scores, from what `parse` returned for each column.
 
-        The score is NaN where an optional column is absent or invalid.
+        Unless the model is crisp, the score is a probability. It is NaN where an optional column
+        is absent or invalid.
         """
         positive, scores = np.empty(rows, dtype=bool), np.full(rows, np.nan)
         can_score = all(j in values for j in self.optional)
         for block, matrix in _matrices(self.model, values, rows):
             if can_score:
                 positive[block], scores[block] = self.model.fires_and_scores(matrix, self._choice)
+                if not isinstance(self.model, CrispModel):
+                    scores[block] = self.model.probabilities(matrix, scores[block], self.prevalence)
             else:
                 positive[block] = self.model.fires(matrix, self._choice)
         for column in values.values():

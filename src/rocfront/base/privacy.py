@@ -98,6 +98,20 @@ def pooled_as_unseen(matrix: Floats, columns: Columns) -> Floats:
     return matrix
 
 
+def marginal_rows(columns: Columns, training: TrainingSet) -> dict[int, Booleans]:
+    """Return, for each column with pooled categories, the rows without which theirs would be too.
+
+    A held-out row must not help its category to a name, since no new row does.
+    """
+    found = {}
+    for j, source in enumerate(columns.sources):
+        if source.withheld:
+            codes = training.matrix[:, j]
+            counts = shared_rows(codes, len(source.categories), training)
+            found[j] = np.isin(codes, np.flatnonzero(counts == MIN_NAMED_ROWS))
+    return found
+
+
 def shared_rows(codes: Floats, size: int, training: TrainingSet) -> Counts:
     """Return the number of rows with each code from 0. The rows of a single group count as one."""
     known = codes >= 0

@@ -14,15 +14,12 @@ from rocfront.base.point_state import counts_to_fields
 from rocfront.base.request import Request
 from rocfront.base.sample import check_both_classes, checked_sample
 from rocfront.errors import RocfrontError
-from rocfront.roc.candidates import Candidates, rounded_down
+from rocfront.roc.candidates import Candidates, UnattainableError
 from rocfront.roc.counts import Confusion, Sample
-from rocfront.roc.rounding import at_most
 from rocfront.tables.schema.encoding_warnings import warn_caller
 
 _CALIBRATION = "calibration rows"
 _REFUSED_OVERLAP = 0.05
-# A precision gets a warning if its interval reaches below this share of what was asked for.
-_DOUBTFUL_PRECISION = 0.7
 
 
 def choose(
@@ -94,10 +91,10 @@ def _report_groups(encoding: Encoding, sample: Sample, request: Request) -> None
     if share:
         warn_caller(f"A few of the calibration groups are training groups, {problem}. {remedy}")
     if request.confidence and encoding.training_groups is not None and sample.groups is None:
-        warn_caller(
-            "The model was fitted with groups, but the calibration rows have none, so the "
-            "guarantee takes them to be independent. If they are not, pass "
-            "calibration=(X, y, None, groups)."
+        raise RocfrontError(
+            "The model was fitted on rows in groups, and a guarantee must count groups too. Pass "
+            "calibration=(X, y, None, groups). If these rows are independent, give each a group "
+            "of its own."
         )
 
 
@@ -117,27 +114,40 @@ def _report_overlap(overlap: Overlap) -> None:
 
 def _select(estimator: Estimator, candidates: Candidates, request: Request) -> OperatingPoint:
     """Return the best of `candidates`, or the default point if `request` has no goal."""
-    if (best := request.best(candidates)) is not None:
-        point = _point_at(estimator, candidates, best, request)
-        true, alerts = candidates.expected_fraction("precision", request.prevalence)
-        _warn_if_doubtful(point, request, true[best] / alerts[best] if alerts[best] else 0.0)
-        return point
-    model = fitted_model(estimator)
-    default = model.default_choice()
-    if isinstance(model, CrispModel):
-        counted = default
-    else:
+    model, index = fitted_model(estimator), _best(candidates, request)
+    choice = model.default_choice() if index is None else candidates.choices[index]
+    costs, prevalence = request.costs, request.prevalence
+    if index is None and isinstance(model, CrispModel):
+        index = candidates.choices.index(choice)
+        if candidates is model.candidates:
+            # The same rows chose the default rule, for its balanced accuracy.
+            costs, prevalence = (1, 1), 0.5
+    elif index is None:
         # No score lies between the default threshold and this one, so their counts are equal.
-        counted = min(threshold for threshold in candidates.choices if threshold >= default)
-    point = _point_at(estimator, candidates, candidates.choices.index(counted), request)
-    return replace(point, _choice=default, optimistic=candidates is model.candidates)
+        index = candidates.choices.index(min(one for one in candidates.choices if one >= choice))
+    counts = candidates.confusion(index)
+    if costs is not None:
+        counts = candidates.cheapest_confusion(index, *costs, prevalence)
+    if request.limit is not None and index == candidates.order[0] and request.min_tpr is None:
+        name, limit = request.limit
+        warn_caller(
+            f"The point flags nothing, since every rule or threshold that flags a row would exceed "
+            f"{name}={limit:g} on new rows. Raise {name}, or give more rows."
+        )
+    point = _new_point(estimator, choice, counts, candidates.estimated_on, request)
+    return replace(point, optimistic=candidates.optimistic)
 
 
-def _point_at(
-    estimator: Estimator, candidates: Candidates, index: int, request: Request
-) -> OperatingPoint:
-    choice, counts = candidates.choices[index], candidates.confusion(index)
-    return _new_point(estimator, choice, counts, candidates.estimated_on, request)
+def _best(candidates: Candidates, request: Request) -> int | None:
+    """Return the position of the point that meets the goal, or raise if the rows are too few."""
+    index, problem = request.best(candidates), request.too_few_rows(candidates)
+    if problem is None:
+        return index
+    if index != candidates.separating():
+        raise UnattainableError(problem)
+    # More rows would not change the choice of a point that separates the classes.
+    warn_caller(f"The point separates the classes, but may break the limit on new rows. {problem}")
+    return index
 
 
 def _new_point(
@@ -145,28 +155,5 @@ def _new_point(
 ) -> OperatingPoint:
     fields = counts_to_fields(counts.at(request.prevalence))
     return OperatingPoint(
-        estimator, choice, estimated_on=estimated_on, optimistic=True, _request=request, **fields
+        estimator, choice, estimated_on=estimated_on, optimistic=False, _request=request, **fields
     )
-
-
-def _warn_if_doubtful(point: OperatingPoint, request: Request, expected_precision: float) -> None:
-    """Warn of a point that keeps its limit only in a way that the user cannot have meant."""
-    if request.max_alert_rate and not point.tp:
-        warn_caller(
-            f"The best point with an alert rate of at most {request.max_alert_rate:g} finds none "
-            "of the positives, since every rule or threshold that finds any flags more rows. "
-            "Raise max_alert_rate."
-        )
-    if (floor := request.min_precision) is None:
-        return
-    if (low := point.precision_interval[0]) < _DOUBTFUL_PRECISION * floor:
-        warn_caller(
-            f"The precision of {point.precision:.3g} rests on few rows, and may be as low as "
-            f"{low:.2g}. Check it on more rows with evaluate."
-        )
-    elif not at_most(floor, expected_precision):
-        warn_caller(
-            f"The precision is {point.precision:.3g} on the rows that chose the point, but expect "
-            f"about {rounded_down(expected_precision)} on new rows. Lower min_precision, or pass "
-            "held-out rows as calibration."
-        )

@@ -13,16 +13,18 @@ from rocfront.base.group_sketch import GroupSketch
 from rocfront.base.labels import class_array
 from rocfront.base.overlap import TrainingSketch
 from rocfront.base.profile import profile_from_state
-from rocfront.errors import RocfrontError, check_number
+from rocfront.errors import RocfrontError, check_count, check_number
 from rocfront.io.documents import Document
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import as_count
+from rocfront.roc.curves import non_dominated
 from rocfront.tables.schema.columns import Columns
 
 
 def shared_to_state(encoding: Encoding, candidates: Candidates) -> Document:
     """Return data that are strict JSON, provided that the two labels are."""
     sketch, groups = encoding.training_sketch, encoding.training_groups
+    in_sample = candidates.in_sample
     return {
         "columns": encoding.columns.to_dict(),
         "classes": encoding.classes.tolist(),
@@ -38,10 +40,12 @@ def shared_to_state(encoding: Encoding, candidates: Candidates) -> Document:
             "positives": as_count(candidates.positives),
             "estimated_on": candidates.estimated_on,
             "choices": [choice_to_state(choice) for choice in candidates.choices],
-            **({} if candidates.expected is None else {"expected": candidates.expected.tolist()}),
+            "order": candidates.order.tolist(),
+            "units": list(candidates.units),
+            "optimistic": candidates.optimistic,
+            **({} if in_sample is None else {"in_sample": in_sample.tolist()}),
             **({} if candidates.amounts is None else {"amounts": candidates.amounts.tolist()}),
             **({} if candidates.sizes is None else {"sizes": candidates.sizes}),
-            **({} if candidates.row_weight == 1 else {"row_weight": candidates.row_weight}),
         },
     }
 
@@ -60,7 +64,30 @@ def shared_from_state(saved: Document, estimator_name: str) -> tuple[Encoding, C
         None if groups is None else GroupSketch.from_text(groups),
         profile_from_state(saved.get("profile"), columns),
     )
-    return encoding, _candidates(saved["candidates"])
+    return encoding, _candidates(with_sequence(saved["candidates"]))
+
+
+def with_sequence(saved: Document) -> Document:
+    """Return saved operating points in format 3.
+
+    Formats 1 and 2 have no order, and count crisp rules on their training rows. Format 2 may add an
+    estimate of the counts on new rows, which is the best there is to choose by.
+    """
+    if "order" in saved:
+        return saved
+    counts = np.array([saved["fp"], saved["tp"]])
+    totals = np.array([[saved["negatives"]], [saved["positives"]]])
+    migrated = {"units": [saved.get("row_weight", 1.0)] * 2, "optimistic": True}
+    if "expected" in saved:
+        expected = np.clip(np.reshape(saved["expected"], counts.shape), 0, totals)
+        # The first two rules never and always fire.
+        expected[:, :2] = counts[:, :2]
+        migrated |= {"in_sample": counts.tolist(), "fp": expected[0], "tp": expected[1]}
+        counts = expected
+    never = np.flatnonzero(~counts.any(axis=0))[0]
+    always = np.flatnonzero((counts == totals).all(axis=0))[0]
+    front = [one for one in non_dominated(*counts).tolist() if one not in (never, always)]
+    return saved | migrated | {"order": [never, *front, always]}
 
 
 def choice_to_state(choice: Any) -> Any:
@@ -84,14 +111,30 @@ def _candidates(saved: Document) -> Candidates:
     ranges = fp.min(), tp.min(), fp.max(), tp.max()
     if not fp.shape == tp.shape == (len(choices),) or ranges != (0, 0, negatives, positives):
         raise RocfrontError("The counts of its operating points do not agree.")
-    expected = np.array(saved["expected"], dtype=float) if "expected" in saved else None
-    if expected is not None and (expected.shape != (2, len(fp)) or not (expected >= 0).all()):
-        raise RocfrontError("The expected counts of its operating points are damaged.")
+    in_sample = np.array(saved["in_sample"]) if "in_sample" in saved else None
+    if in_sample is not None and (in_sample.shape != (2, len(fp)) or not (in_sample >= 0).all()):
+        raise RocfrontError("The training counts of its operating points are damaged.")
+    order = np.array([check_count("A position", one, 0) for one in saved["order"]], dtype=np.int64)
+    ends = fp[order[[0, -1]]].tolist(), tp[order[[0, -1]]].tolist()
+    if order.max() >= len(fp) or ends != ([0, negatives], [0, positives]):
+        raise RocfrontError("The order of its operating points is damaged.")
     amounts = np.array(saved["amounts"], dtype=float) if "amounts" in saved else None
     if amounts is not None and (amounts.shape != fp.shape or not (amounts >= 0).all()):
         raise RocfrontError("The amounts of its operating points are damaged.")
     sizes = {k: check_number(k, v, 0, math.inf) for k, v in saved.get("sizes", {}).items()} or None
     estimated_on = str(saved["estimated_on"])
-    row = check_number("row_weight", saved.get("row_weight", 1.0), math.ulp(0.0), math.inf)
-    counts = fp, tp, negatives, positives
-    return Candidates(*counts, estimated_on, choices, expected, amounts, sizes, row)
+    negative, positive = (check_number("A unit", u, math.ulp(0), math.inf) for u in saved["units"])
+    return Candidates(
+        fp,
+        tp,
+        negatives,
+        positives,
+        estimated_on,
+        choices,
+        order,
+        amounts,
+        sizes,
+        (negative, positive),
+        in_sample,
+        bool(saved["optimistic"]),
+    )

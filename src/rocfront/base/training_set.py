@@ -5,16 +5,15 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.base.duplicates import merge_copies
 from rocfront.roc.counts import Sample
+from rocfront.roc.intervals import design_effects
 from rocfront.seeds import assign_stratified_folds, assign_stratified_group_folds
 
 # The least weight of a row, as a share of the largest in its class.
 _LEAST_WEIGHT = 1e-9
-_DESIGN_COLUMNS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,27 +66,14 @@ class TrainingSet:
         """How many independent negatives and positives the rows are worth, given their groups."""
         sizes = np.bincount(self.y, self.weights).astype(np.float64)
         if self.groups is not None:
-            columns = self.matrix[:, :: -(-self.matrix.shape[1] // _DESIGN_COLUMNS)]
             for c, rows in enumerate((~self.y, self.y)):
-                sizes[c] /= _design_effect(columns[rows], self.weights[rows], self.groups[rows])
+                sizes[c] /= design_effects(self.matrix, rows, self.weights, self.groups).mean()
         return sizes
 
     @cached_property
     def effective_weights(self) -> Floats:
         """The `weights`, scaled so that the classes add up to `sizes`."""
         return self.weights * (self.sizes / np.bincount(self.y, self.weights))[self.y.astype(int)]
-
-    def in_sample_units(self, expected: Floats, searched: Floats, counts: Floats) -> Floats:
-        """Convert the false and true positives that some rules are expected to have on new rows.
-
-        `expected` and `searched`, the rules' counts on the training rows, are in the units of
-        `sizes`. The result, like their exact `counts`, is in those of `sample`.
-        """
-        if self.is_plain:
-            return expected
-        hidden = (expected[0] - searched[0]) * (self.sample.negatives / self.sizes[0])
-        kept = expected[1] / np.where(searched[1] > 0, searched[1], np.inf)
-        return np.array([np.maximum(counts[0] + hidden, 0), counts[1] * kept])
 
     def folds(self, count: int, rng: np.random.Generator) -> Counts:
         """Return each row's stratified fold. A group lies in one fold, so a fold may be empty."""
@@ -120,18 +106,3 @@ def resample(y: Booleans, weights: Floats, max_rows: int) -> Counts:
             else:
                 counts[members] = 1
     return np.repeat(np.arange(len(y)), counts.astype(np.int64))
-
-
-def _design_effect(columns: Floats, weights: Floats, groups: Counts) -> float:
-    """Return by what factor the groups raise the variance of a typical column's mean rank."""
-    groups = np.unique(groups, return_inverse=True)[1]
-    totals = np.bincount(groups, weights)
-    # The effect if all rows of a group were alike.
-    largest = max(1.0, float((totals**2).sum() / (weights**2).sum()))
-    effects = []
-    for ranks in pd.DataFrame(columns).rank(na_option="top").to_numpy().T:
-        if np.ptp(ranks) and len(totals) > 1:
-            errors = weights * (ranks - np.average(ranks, weights=weights))
-            between = (np.bincount(groups, errors) ** 2).sum() * len(totals) / (len(totals) - 1)
-            effects.append(between / (errors**2).sum())
-    return float(np.clip(np.mean(effects), 1.0, largest)) if effects else largest

@@ -129,7 +129,6 @@ def _new_point(point: Summary, amount: str | None, output: str) -> str:
     lines = [
         f"New operating point: {Goal(**point['goal']).describe(amount)}",
         *rate_lines(point, amount, intervals=False),
-        "These rows chose it, so its rates on them are optimistic.",
     ]
     if not (promise := point["promise"])["optimistic"]:
         fpr, tpr = format_rate(promise["fpr"]), format_rate(promise["tpr"])

@@ -62,7 +62,9 @@ def run(arguments: argparse.Namespace) -> int:
     from rocfront.persistence.saving import load_predictor
 
     predictor = load_predictor(arguments.model)
-    rule = predictor.model.score_export() if arguments.score else predictor.rule()
+    rule = (
+        predictor.model.score_export(predictor.prevalence) if arguments.score else predictor.rule()
+    )
     columns = predictor.columns
     if language == "sql":
         text = rule.to_sql(columns, arguments.dialect)

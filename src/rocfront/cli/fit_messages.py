@@ -81,14 +81,14 @@ def cautions(summary: Summary) -> list[str]:
 
 
 def _unlike_the_folds(point: Summary, held_out: Summary) -> list[str]:
-    """Warn if the saved point errs clearly more than the folds, even on the rows that chose it."""
+    """Warn if the saved point is expected to err clearly more than those of the folds did."""
     for rate, high, low in (("fpr", point, held_out), ("tpr", held_out, point)):
         above, below = high[f"{rate}_interval"], low[f"{rate}_interval"]
         is_apart = above and below and above[0] > below[1]
         if is_apart and high[rate] > _UNLIKE * low[rate] and point["tp"]:
             return [
                 f"The saved point is unlike those of the folds: its {rate.upper()} is "
-                f"{format_rate(point[rate])} on the rows that chose it, against "
+                f"{format_rate(point[rate])} by its own estimate, against "
                 f"{format_rate(held_out[rate])} held out. The held-out rates may not describe it, "
                 "so check it on new rows with 'rocfront evaluate'."
             ]
@@ -177,7 +177,7 @@ def _format_operating_point(summary: Summary) -> str:
     lines = [
         f"Saved operating point: {Goal(**summary['goal']).describe(amount) or default}",
         *rate_lines(point, amount, intervals=False),
-        f"Counted on the {point['estimated_on']} that chose it, which can flatter it.",
+        f"Estimated on the {point['estimated_on']}.",
     ]
     is_timed = summary["roles"]["time"] is not None
     if rows := point["calibration_rows"]:

@@ -38,6 +38,7 @@ Start with `algorithm`, whose `fit_ensemble` runs these steps in order.
 `bagging`            Step 4: the bags, and early stopping
 `extra_trees`        The growing of the forest
 `blending`           Steps 5 and 6
+`held_out`           The operating points, from the out-of-bag scores
 `additive_model`     `AdditiveRuleModel`, the weighted rules that steps 3 to 6 produce
 `forest`             `Forest`, the fitted trees, and their vote
 `thresholds`         The thresholds that rules and trees test, which turn scores into bytes

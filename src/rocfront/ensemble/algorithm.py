@@ -44,6 +44,8 @@ from rocfront.roc.candidates import Candidates
 from rocfront.tables.schema.columns import Columns
 from rocfront.threads import single_threaded_blas
 
+OUT_OF_BAG = "out-of-bag training rows"
+
 # A small table gets twice the bags, shorter chains and coarser thresholds. The parameters are
 # the depth, the thresholds per split, the learning rate and the L2 penalty.
 _LARGE_TABLE_ROWS = 3000
@@ -98,40 +100,66 @@ class Stack(NamedTuple):
 
 
 class EnsembleFit(NamedTuple):
-    """The model, its stack, and in shape (bags, rows) each bag's log-odds by its rules."""
+    """A fitted ensemble, and what its operating points and its compact form are made from.
+
+    Attributes
+    ----------
+    model : EnsembleModel
+        Its thresholds are counted on `out_of_bag` as they are.
+    stack : Stack
+    out_of_bag : ndarray of shape (rows,)
+        Each row's log-odds by the bags that it is out of.
+    by_bag : ndarray of shape (bags, rows)
+        Each bag's log-odds by its rules.
+    by_fold : list
+        For each fold, the rules and the forest of as many bags as a row is out of.
+    """
 
     model: EnsembleModel
     stack: Stack
+    out_of_bag: Floats
     by_bag: Floats
+    by_fold: list[tuple[AdditiveRuleModel, Forest]]
 
 
 def fit_ensemble(
     training: TrainingSet, encoding: Encoding, settings: Settings, rng: np.random.Generator
 ) -> EnsembleFit:
-    """Fit the ensemble. Its operating points are counted on the out-of-bag scores."""
+    """Fit the ensemble."""
     with single_threaded_blas(), ThreadPoolExecutor(settings.threads) as executor:
         map_ = executor.map if settings.threads > 1 else map
         stack, gains = _fit_stack(training, encoding.columns, settings, rng, map_)
         boosters = [
             _boost(stack, mix, parameters, training, settings, rng, map_)
-            for mix, parameters in (_SMALL_TABLE if _is_small(training) else _LARGE_TABLE).items()
+            for mix, parameters in (_SMALL_TABLE if is_small(training) else _LARGE_TABLE).items()
             if _has_members(mix, stack.members, settings.families)
         ]
-        out_of_bag, forest = [booster.out_of_bag for booster in boosters], Forest()
+        out_of_bag = [booster.out_of_bag for booster in boosters]
+        forests: list[Forest] = []
         if settings.has_forest and not settings.monotonic.all():
-            forest, votes = _grow_forest(stack, gains, training, settings, rng, map_)
+            forests, votes = _grow_forest(stack, gains, training, settings, rng, map_)
             out_of_bag.append(votes)
         weights = blend_weights(np.array(out_of_bag), training)
         blended = weights @ np.array(out_of_bag)
         slope, intercept = platt_scaling(blended, training)
     of_boosters, of_forest = np.split(slope * weights, [len(boosters)])
-    forest = replace(forest, weight=float(of_forest[0])) if of_forest.any() else Forest()
-    rules = AdditiveRuleModel.weighted_sum([b.rules for b in boosters], of_boosters, intercept)
+
+    def mean_of(bags: range) -> tuple[AdditiveRuleModel, Forest]:
+        models = [booster.bags[bag] for booster in boosters for bag in bags]
+        coefficients = np.repeat(of_boosters / len(bags), len(bags))
+        rules = AdditiveRuleModel.weighted_sum(models, coefficients, intercept)
+        if not of_forest.any():
+            return rules, Forest()
+        forest = Forest.joined([forests[bag] for bag in bags])
+        return rules, replace(forest, weight=float(of_forest[0]))
+
+    every_bag = range(len(stack.out_of_bag))
     scores = slope * blended + intercept
-    candidates = Candidates.from_scores(scores, training.sample, "out-of-bag training rows")
+    candidates = Candidates.from_scores(scores, training.sample, OUT_OF_BAG)
+    model = EnsembleModel(encoding, candidates, stack.members, *mean_of(every_bag))
     by_bag = intercept + np.einsum("m,mbr->br", of_boosters, [b.by_bag for b in boosters])
-    model = EnsembleModel(encoding, candidates, stack.members, rules, forest)
-    return EnsembleFit(model, stack, by_bag)
+    by_fold = [mean_of(every_bag[fold::FOLDS]) for fold in range(FOLDS)]
+    return EnsembleFit(model, stack, scores, by_bag, by_fold)
 
 
 def _fit_stack(
@@ -141,11 +169,11 @@ def _fit_stack(
 
     Also return the pilot's split gains, in shape (bags, members).
     """
-    is_small, is_free = _is_small(training), settings.monotonic == 0
+    has_few_rows, is_free = is_small(training), settings.monotonic == 0
     members, scores = fit_members(training, columns, is_free, rng, settings.resolution)
-    max_thresholds = 64 if is_small else 255
+    max_thresholds = 64 if has_few_rows else 255
     binned = bin_members(scores, training.y, max_thresholds, None, map_)
-    out_of_bag = draw_bags(training, 2 if is_small else 1, rng)
+    out_of_bag = draw_bags(training, 2 if has_few_rows else 1, rng)
 
     # On a wide table the pilot's gains choose columns, so each bag needs gains from its own rows.
     piloted = out_of_bag if len(columns) > MAX_CROSS_COLUMNS else out_of_bag[:FOLDS]
@@ -227,5 +255,6 @@ def _column_gains(gains: Floats, members: Members, n_columns: int) -> Floats:
     return np.array([np.bincount(sources, own[: len(sources)], n_columns) for own in gains])
 
 
-def _is_small(training: TrainingSet) -> bool:
+def is_small(training: TrainingSet) -> bool:
+    """Say whether the table gets the settings for few rows."""
     return bool(training.weights.sum() < _LARGE_TABLE_ROWS)

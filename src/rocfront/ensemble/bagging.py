@@ -57,12 +57,12 @@ class BoostingParameters(NamedTuple):
 
 
 class Booster(NamedTuple):
-    """The mean of the bags' models, each row's out-of-bag log-odds, and gains by bag and member.
+    """Each bag's model, each row's out-of-bag log-odds, and gains by bag and member.
 
     `by_bag` has each bag's own log-odds of all rows.
     """
 
-    rules: AdditiveRuleModel
+    bags: list[AdditiveRuleModel]
     out_of_bag: Floats
     gains: Floats
     by_bag: Floats
@@ -143,17 +143,19 @@ def fit_bagged_booster(
         if len(rounds) >= 1.3 * best_rounds + 3:
             break
 
-    kept = (result for results in rounds[:best_rounds] for result in results)
-    intercepts, batches = zip(*kept, strict=True)
-    chains = np.concatenate(batches)
-    used = chains[..., MEMBER] >= 0
-    member, threshold = (chains[used, field].astype(np.int64) for field in (MEMBER, THRESHOLD))
-    model = AdditiveRuleModel(
-        prior + sum(intercepts) / len(bags),
-        used.sum(axis=1, dtype=np.int64),
-        member,
-        binned.thresholds[member, threshold],
-        chains[used, AT_LEAST] > 0,
-        chains[used, WEIGHT] / len(bags),
-    )
-    return Booster(model, best_log_odds, gains, by_bag)
+    models = []
+    for results in zip(*rounds[:best_rounds], strict=True):
+        intercepts, batches = zip(*results, strict=True)
+        chains = np.concatenate(batches)
+        used = chains[..., MEMBER] >= 0
+        member, threshold = (chains[used, field].astype(np.int64) for field in (MEMBER, THRESHOLD))
+        model = AdditiveRuleModel(
+            prior + sum(intercepts),
+            used.sum(axis=1, dtype=np.int64),
+            member,
+            binned.thresholds[member, threshold],
+            chains[used, AT_LEAST] > 0,
+            chains[used, WEIGHT],
+        )
+        models.append(model)
+    return Booster(models, best_log_odds, gains, by_bag)

@@ -33,8 +33,7 @@ def platt_scaling(log_odds: Floats, training: TrainingSet) -> tuple[float, float
     """Return the slope and intercept of a logistic regression of the labels on `log_odds`.
 
     A weak Gaussian prior keeps the slope near 1 on few rows, and a bound keeps it positive.
-    The rows count as they do in the rates, so the result is a probability even if the boosters
-    weighted them by amounts.
+    The classes count as they do in the rates, whatever weights the boosters gave them.
     """
     y, row_weights = training.y, training.sample.row_weights
     totals, boosted = np.bincount(y, row_weights), np.bincount(y, training.weights)

@@ -1,5 +1,6 @@
 """The ensemble as a scikit-learn estimator."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,12 @@ from rocfront.base.classifier import ROCClassifier
 from rocfront.base.encoding import Encoding
 from rocfront.base.model import FittedModel, fitted_model
 from rocfront.base.monotonic import check_monotonic
+from rocfront.base.predictor import score_table
 from rocfront.base.training_set import TrainingSet
 from rocfront.ensemble.algorithm import Settings, fit_ensemble
 from rocfront.ensemble.compact.distillation import distil
 from rocfront.ensemble.compact.model import CompactModel
+from rocfront.ensemble.held_out import with_operating_points
 from rocfront.ensemble.model import EnsembleModel
 from rocfront.ensemble.sampling import FAMILIES
 from rocfront.errors import RocfrontError, check_count
@@ -78,9 +81,6 @@ class ROCEnsembleClassifier(ROCClassifier):
     -----
     Without `max_rules`, its operating points do not export.
 
-    The out-of-bag rows also choose the stopping point and the blend, so out-of-bag rates can be
-    slightly optimistic.
-
     References
     ----------
     .. [1] J. H. Friedman and B. E. Popescu, "Predictive learning via rule ensembles", The Annals of
@@ -143,7 +143,9 @@ class ROCEnsembleClassifier(ROCClassifier):
         --------
         decision_function : The log-odds of ``classes_[1]``.
         """
-        second = expit(self.decision_function(X))
+        model = fitted_model(self)
+        log_odds = score_table(model.probability_model or model, X)
+        second = expit(log_odds if model.encoding.positive_index else -log_odds)
         return np.column_stack([1 - second, second])
 
     @property
@@ -188,10 +190,18 @@ class ROCEnsembleClassifier(ROCClassifier):
         settings = Settings(
             max_chains, threads, monotonic, self._resolution, self._families, has_forest
         )
-        fit = fit_ensemble(training, encoding, settings, rng)
-        if max_rules is None:
-            return fit.model
-        return distil(fit, training, max_rules, settings, rng)
+
+        def fit(rows: TrainingSet) -> FittedModel:
+            ensemble = fit_ensemble(rows, encoding, settings, rng)
+            if max_rules is None:
+                return with_operating_points(ensemble, rows, rng)
+            return distil(ensemble, rows, max_rules, settings, rng)
+
+        model = fit(training)
+        if sample.amounts is None:
+            return model
+        without_amounts = TrainingSet.of(matrix, replace(sample, amounts=None))
+        return replace(model, probability_model=fit(without_amounts))
 
     def _hashes_categories(self) -> bool:
         return self.max_rules is None

@@ -35,9 +35,9 @@ _LARGEST_WEIGHT = 2**15
 
 
 class BaggedForest(NamedTuple):
-    """The trees of all bags, and each row's out-of-bag log-odds."""
+    """The trees of each bag, and each row's out-of-bag log-odds."""
 
-    forest: Forest
+    bags: list[Forest]
     out_of_bag: Floats
 
 
@@ -78,7 +78,7 @@ def fit_forest(
 
     forests, by_bag = zip(*map_(grow, range(len(out_of_bag))), strict=True)
     votes = np.bincount(np.nonzero(out_of_bag)[1], np.concatenate(by_bag))
-    return BaggedForest(Forest.joined(forests), vote_log_odds(votes / (len(out_of_bag) // FOLDS)))
+    return BaggedForest(list(forests), vote_log_odds(votes / (len(out_of_bag) // FOLDS)))
 
 
 @kernel

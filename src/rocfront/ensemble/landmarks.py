@@ -9,7 +9,7 @@ import pandas as pd
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.distances import squared_distances
-from rocfront.evolution.size_limits import stratified_sample
+from rocfront.seeds import stratified_sample
 
 _MAX_LANDMARKS, _ROWS_PER_LANDMARK = 256, 5
 _DECIMALS = 3

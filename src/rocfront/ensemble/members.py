@@ -20,7 +20,7 @@ from rocfront.ensemble.preprocessing import Preprocessor
 from rocfront.ensemble.ridge import RidgeFit, ridge
 from rocfront.ensemble.target_encoding import Cross, encoded, target_encode
 from rocfront.evolution.scorers.pool import Pool
-from rocfront.evolution.size_limits import stratified_sample
+from rocfront.seeds import stratified_sample
 from rocfront.tables.schema.columns import Columns
 
 _RIDGE_ROWS, _PROBE_ROWS = 6000, 256

@@ -14,7 +14,7 @@ from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.base.privacy import MIN_CELL_ROWS, shared_rows
 from rocfront.base.training_set import TrainingSet
 from rocfront.ensemble.searching import positions
-from rocfront.evolution.size_limits import stratified_sample
+from rocfront.seeds import stratified_sample
 
 _PRIOR_ROWS = 3.0
 # Subtracting a row from a sum leaves a rounding error that depends on its label. A threshold

@@ -17,9 +17,9 @@ from rocfront.evolution.roc_bins import RocBins
 from rocfront.evolution.scorers.linear import LinearScorers
 from rocfront.evolution.scorers.pool import Pool, Scorers
 from rocfront.evolution.scorers.scaling import Scaling
-from rocfront.evolution.size_limits import MAX_BINS, MAX_ROWS, SizeLimits, stratified_sample
+from rocfront.evolution.size_limits import MAX_BINS, MAX_ROWS, SizeLimits
 from rocfront.evolution.vector_genome import VectorGenome
-from rocfront.seeds import RandomState, generator
+from rocfront.seeds import RandomState, generator, stratified_sample
 
 _DEFAULT_GENERATIONS = {"linear": 500, "tree": 100}
 _MAX_HEIGHT = 12

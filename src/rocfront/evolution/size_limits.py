@@ -6,6 +6,7 @@ import numpy as np
 
 from rocfront.arrays import Booleans, Counts
 from rocfront.errors import check_count
+from rocfront.seeds import stratified_sample
 
 MAX_ROWS = 4000
 MAX_BINS = 512
@@ -41,27 +42,6 @@ class SizeLimits(NamedTuple):
             f"Evolution uses {' and '.join(used)}. "
             f"To use more, raise {' and '.join(settings)}; None lifts a bound."
         )
-
-
-def stratified_sample(
-    y: Booleans, size: int, rng: np.random.Generator, minority_share: float | None = None
-) -> Counts:
-    """Draw up to `size` sorted row indices, with up to `minority_share` from the minority class.
-
-    By default the classes are sampled in proportion to the square roots of their sizes, which
-    oversamples the minority class and never omits it.
-    """
-    if len(y) <= size:
-        return np.arange(len(y))
-    minority, majority = sorted((np.flatnonzero(y), np.flatnonzero(~y)), key=len)
-    if minority_share is None:
-        minority_share = np.sqrt(len(minority)) / (np.sqrt(len(minority)) + np.sqrt(len(majority)))
-    minority_rows = min(len(minority), int(np.ceil(minority_share * size)))
-    parts = [
-        rng.choice(minority, minority_rows, replace=False),
-        rng.choice(majority, size - minority_rows, replace=False),
-    ]
-    return np.sort(np.concatenate(parts))
 
 
 def proportional_sample(

@@ -28,7 +28,6 @@ another search for the same chains, and the default of `BooleanCombiner`.
 `stepwise`          The search for low FPRs: the best test of any member at each step
 `tails`             Its thresholds, dense in the tails of each class
 `smoothing`         Its smoothed bootstrap of the rows
-`optimism`          The counts that it expects of a chain on new rows
 `model`             `CombinerModel`, a forest behind the estimators' common interface
 `combiner`          `BooleanCombiner`, the scikit-learn estimator
 ==================  =======================================================================

@@ -103,14 +103,21 @@ class ChainForest:
             fired[:, rows] = np.unpackbits(bits, axis=1, count=rows.stop - rows.start)
         return fired.T
 
-    def counts(self, scores: ArrayLike, y: ArrayLike, nodes: NodeIds) -> tuple[Counts, Counts]:
+    def counts(
+        self, scores: ArrayLike, y: ArrayLike, nodes: NodeIds, weights: Floats | None = None
+    ) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return the false and true positives of each of `nodes` on these rows."""
         matrix, ids = check_scores(scores), self._check_ids(nodes)
         labels = check_labels(y, len(matrix))
-        fp, tp = np.zeros((2, len(ids)), dtype=np.int64)
+        fp, tp = np.zeros((2, len(ids)), dtype=np.int64 if weights is None else np.float64)
         for rows, bits in self._packed_responses(matrix, ids):
-            fp += np.bitwise_count(bits & np.packbits(~labels[rows])).sum(axis=1, dtype=np.int64)
-            tp += np.bitwise_count(bits & np.packbits(labels[rows])).sum(axis=1, dtype=np.int64)
+            for total, members in ((fp, ~labels[rows]), (tp, labels[rows])):
+                if weights is None:
+                    fired = bits & np.packbits(members)
+                    total += np.bitwise_count(fired).sum(axis=1, dtype=np.int64)
+                else:
+                    fired = np.unpackbits(bits, axis=1, count=len(members))
+                    total += np.einsum("cr,r->c", fired, weights[rows] * members)
         return fp, tp
 
     def pruned(self) -> "ChainForest":

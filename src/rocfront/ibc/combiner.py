@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from rocfront.arrays import Floats
+from rocfront.base import cross_fitting
 from rocfront.base.classifier import ROCClassifier
+from rocfront.base.cross_fitting import Rules
 from rocfront.base.encoding import Encoding
 from rocfront.base.training_set import TrainingSet, learning_weights, resample
 from rocfront.errors import RocfrontError, check_count, check_number, suggest
@@ -15,7 +17,7 @@ from rocfront.ibc.algorithm import PUBLISHED_THRESHOLDS, ibc
 from rocfront.ibc.chains import ChainForest
 from rocfront.ibc.model import CombinerModel
 from rocfront.ibc.ordering import best_first
-from rocfront.ibc.stepwise import combine_stepwise
+from rocfront.ibc.stepwise import Combination, combine_stepwise, count_chains
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import Sample
 
@@ -31,7 +33,7 @@ class BooleanCombiner(ROCClassifier):
     point is such a chain of tests, and exports as text, SQL or Python.
 
     By default the search is stepwise, and made for low false positive rates. Each step adds the
-    best test of any detector, and is kept only if it gains more than luck would. With
+    best test of any detector, and is kept only if it gains on held-out folds. With
     ``thresholds=100`` it is Iterative Boolean Combination (IBC) [1]_ as used in [2]_, which takes
     the detectors in turn and keeps all that reaches the ROC convex hull of the training rows.
 
@@ -48,7 +50,7 @@ class BooleanCombiner(ROCClassifier):
         The maximum number of passes over the detectors. A pass is one step for each detector.
     tolerance : float, default=0.001
         IBC stops after a pass that gains less training AUC than this. The stepwise search stops
-        after a step that gains no more expected AUC, with the FPR on a logarithmic scale.
+        after two steps that gain no more held-out AUC, with the FPR on a logarithmic scale.
     order : {"auto", "given", "best"}, default="auto"
         The order in which IBC combines the detectors: that of the columns, or by decreasing area
         under their own ROC convex hull. A chain uses up its steps on the early detectors, so "auto"
@@ -82,10 +84,10 @@ class BooleanCombiner(ROCClassifier):
     Infinite scores are allowed. A test on a missing score is false, so its negation is true, and
     reads ``score < threshold or missing``.
 
-    `predict` uses the vertex with the best balanced accuracy on the training rows. Rates on those
-    rows are optimistic. The stepwise search allows for that when `operating_point` is given
-    ``max_fpr``; give it calibration rows for better estimates, and ``confidence`` where the budget
-    must hold. If the detectors are fitted models, fit the combiner on their out-of-fold scores.
+    `predict` uses the vertex with the best balanced accuracy on the training rows. Either search
+    runs again without each of five folds, and the rates of an operating point are those that the
+    folds predict for new rows. If the detectors are fitted models, fit the combiner on their
+    out-of-fold scores.
 
     References
     ----------
@@ -100,7 +102,7 @@ class BooleanCombiner(ROCClassifier):
     >>> import pandas as pd, rocfront
     >>> scores = pd.DataFrame({"amount": [1, 9, 2, 8, 9, 7], "trust": [5, 6, 1, 2, 1, 0]})
     >>> model = rocfront.BooleanCombiner().fit(scores, [0, 0, 0, 1, 1, 1])
-    >>> point = model.operating_point(max_fpr=0.1)
+    >>> point = model.operating_point()
     >>> point.fpr, point.tpr
     (0.0, 1.0)
     >>> point.predict(pd.DataFrame({"amount": [9, 9], "trust": [0, 7]}))
@@ -135,22 +137,28 @@ class BooleanCombiner(ROCClassifier):
                 f"thresholds is {self.thresholds!r}. Give 'auto' or a whole number of at least 2."
             )
         training = TrainingSet.of(matrix, sample)
-        if not (isinstance(self.thresholds, str) and self.order == "auto"):
-            return _counted_model(self._combine_in_order(matrix, sample), training, encoding)
-        forest, expected, searched = self._combine_stepwise(training)
-        model = _counted_model(forest, training, encoding)
-        ids, counts = model.candidates.choices, np.array([model.candidates.fp, model.candidates.tp])
-        expected = training.in_sample_units(expected[:, ids], searched[:, ids], counts)
-        return replace(model, candidates=replace(model.candidates, expected=expected))
+        if isinstance(self.thresholds, str) and self.order == "auto":
+            combination = self._combine_stepwise(training)
+        else:
+            combination = self._cross_fit_ibc(self._combine_in_order(matrix, sample), training)
+        return CombinerModel(encoding, _candidates(combination, training), combination.forest)
 
-    def _combine_stepwise(self, training: TrainingSet) -> tuple[ChainForest, Floats, Floats]:
+    def _combine_stepwise(self, training: TrainingSet) -> Combination:
         steps = check_count("max_passes", self.max_passes, 1) * training.matrix.shape[1]
         if self.max_steps is not None:
             steps = min(steps, check_count("max_steps", self.max_steps, 1))
         return combine_stepwise(training, steps, check_number("tolerance", self.tolerance, 0, 1))
 
+    def _cross_fit_ibc(self, forest: ChainForest, training: TrainingSet) -> Combination:
+        folds = []
+        for rows in cross_fitting.training_folds(training, np.random.default_rng(0)):
+            inner = self._combine_in_order(training.matrix[rows], training.sample[rows])
+            folds.append(count_chains(inner, 0, training, rows))
+        chains = count_chains(forest, 0, training, np.ones(len(training.y), dtype=bool)).trained
+        return Combination(forest, chains.counts + cross_fitting.optimism(chains, folds), folds)
+
     def _combine_in_order(self, matrix: Floats, sample: Sample) -> ChainForest:
-        # IBC estimates nothing, so it has no use for groups, and counts duplicates as published.
+        # IBC itself has no use for groups, and counts duplicates as published.
         y = sample.y
         if sample.weights is not None or sample.amounts is not None:
             limit = max(_MAX_RESAMPLED_SCORES // max(matrix.shape[1], 20), 2 * len(y))
@@ -169,15 +177,22 @@ class BooleanCombiner(ROCClassifier):
         )
 
 
-def _counted_model(forest: ChainForest, training: TrainingSet, encoding: Encoding) -> CombinerModel:
-    """Return the model of `forest`, with every chain's counts on the training rows."""
+def _candidates(combination: Combination, training: TrainingSet) -> Candidates:
+    """Return every chain as an operating point. A goal takes only those of a justified length."""
+    forest, expected, folds = combination
+    matrix, sample = training.matrix, training.sample
     # Shorter chains come first, so that they win ties between equal operating points.
-    ids, sample = forest.depths().argsort(kind="stable"), training.sample
-    counted = Candidates.of(forest.fp[ids], forest.tp[ids], sample, "training rows", ids.tolist())
-    model = CombinerModel(encoding, counted, forest)
-    is_whole = forest.negatives + forest.positives == len(sample)
-    if is_whole and sample.weights is None and sample.amounts is None:
-        return model
-    # The forest's own counts are those of resampled rows.
-    counted = model.candidates_on(training.matrix, sample, counted.estimated_on)
-    return replace(model, candidates=counted)
+    ids = forest.depths().argsort(kind="stable")
+    searched = count_chains(forest, 0, training, np.ones(len(sample), dtype=bool)).trained
+    chains = Rules(searched.counts[:, ids], searched.lengths[ids], searched.totals)
+    counts = chains.counts.astype(np.int64)
+    if not training.is_plain:
+        counts = np.array(forest.counts(matrix, sample.y, ids, sample.weights))
+    amounts = None
+    if sample.gains is not None:
+        amounts = forest.counts(matrix, sample.y, ids, sample.gains)[1]
+    fp, tp = expected = expected[:, ids]
+    longest = cross_fitting.justified_length(fp, tp, chains.lengths, chains.totals)
+    merit = np.where(chains.lengths <= longest, tp, 0)
+    found = cross_fitting.rule_candidates(training, counts, amounts, chains, expected, merit, folds)
+    return replace(found, choices=ids.tolist())

@@ -29,9 +29,7 @@ class CombinerModel(CrispModel):
     def counts(
         self, matrix: Floats, y: Booleans, choices: Sequence[int], weights: Floats | None = None
     ) -> tuple[NDArray[Any], NDArray[Any]]:
-        if weights is not None:
-            return super().counts(matrix, y, choices, weights)
-        return self.forest.counts(matrix, y, choices)
+        return self.forest.counts(matrix, y, choices, weights)
 
     def used_columns(self, choices: Sequence[int]) -> tuple[int, ...]:
         return tuple(self.forest.members(choices))

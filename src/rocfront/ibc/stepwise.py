@@ -7,22 +7,23 @@ It builds the same chains as IBC, with the same kernels, and differs in four way
    It keeps the points that no other dominates, between the hull's vertices too.
 3. The search runs on the rows, where it finds sharp boundaries, and on a smoothed bootstrap of them
    (`smoothing`), where it cannot fit single rows.
-4. Chains are compared by the counts expected on new rows (`optimism`). So a test is added only if
-   it gains more than luck would, and the search stops by itself.
+4. Each search runs in lockstep with one per fold, and chains are compared by their cross-fitted
+   counts. It stops when further tests gain nothing on the held-out rows.
 
 The kernels count rows, so rows of unequal weights are repeated in proportion to them.
 """
 
-import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.base import cross_fitting
+from rocfront.base.cross_fitting import Fold, Rules
 from rocfront.base.training_set import TrainingSet, resample
 from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, roots
-from rocfront.ibc.optimism import expected_counts
 from rocfront.ibc.quantisation import QuantisedScores
 from rocfront.ibc.smoothing import smoothed_copies
 from rocfront.ibc.tails import quantise_tails, tail_ranks
@@ -37,7 +38,9 @@ from rocfront.ibc.threshold_search import (
 from rocfront.roc.curves import non_dominated
 from rocfront.roc.rounding import central_threshold
 
-_COPIES = 8
+_COPIES, _FOLD_COPIES = 8, 4
+# A search ends after this many steps without a gain. Two members may be of use only together.
+_PATIENCE = 2
 _MAX_RESAMPLED_SCORES = 2_000_000
 # Larger tables are not smoothed, for the time that it takes.
 _MAX_SMOOTHED_SCORES = 500_000
@@ -45,55 +48,123 @@ _MAX_SMOOTHED_SCORES = 500_000
 _KEPT_SPACING, _EXTENDED_SPACING = 30, 2
 
 
-def combine_stepwise(
-    training: TrainingSet, max_steps: int, tolerance: float
-) -> tuple[ChainForest, Floats, Floats]:
-    """Return the chains, and each node's false and true positives: expected, and as searched.
+class Combination(NamedTuple):
+    """Chains, each node's counts on new rows in effective rows, and the folds that gave those."""
 
-    Both are in effective rows, and the first are those to expect on new rows.
-    A search ends after `max_steps`, or a step that adds no more than `tolerance` to the area under
-    the expected ROC curve, with the FPR on a logarithmic scale.
+    forest: ChainForest
+    expected: Floats
+    folds: list[Fold]
+
+
+class _Search:
+    """One search on some of the training rows, which takes a step at a time.
+
+    With `copies` above 1, it searches that many smoothed copies of the rows.
     """
-    scores, y, totals = training.matrix, training.y, training.sizes
-    members, negatives = scores.shape[1], math.ceil(totals[0])
-    if (training.weights != 1).any():
-        drawn = resample(y, training.weights, max(_MAX_RESAMPLED_SCORES // members, 2 * len(y)))
-        scores, y = scores[drawn], y[drawn]
-    per_row = (np.bincount(y) / totals)[:, None]
 
-    def search(rows: Floats, labels: Booleans) -> ChainForest:
-        copies, area = len(labels) // len(y), 0.0
-        nodes, reached = roots(*np.bincount(labels).tolist()), np.zeros(negatives + 1)
-        for depth, step in enumerate(_steps(quantise_tails(rows, labels), nodes[ALWAYS]), 1):
-            nodes += step
-            counts = np.array([(node.fp, node.tp) for node in step]).T / (copies * per_row)
-            fp, tp = expected_counts(counts, np.full(len(step), depth), totals, members, copies > 1)
-            np.maximum.at(reached, np.ceil(fp).astype(np.int64).clip(max=negatives), tp / totals[1])
-            previous, area = area, _logarithmic_area(reached)
-            # Two members may be of use together though neither is alone.
-            if depth == max_steps or (depth > 1 and area - previous <= tolerance):
-                break
-        return _forest(nodes)
+    def __init__(
+        self, training: TrainingSet, rows: Booleans, members: list[int], copies: int
+    ) -> None:
+        self._training, self._rows, self._members = training, rows, members
+        scores, y = training.matrix, training.y[rows]
+        if not rows.all() or len(members) < scores.shape[1]:
+            scores = scores[np.ix_(np.flatnonzero(rows), members)]
+        if (training.weights != 1).any():
+            most = max(_MAX_RESAMPLED_SCORES // len(members), 2 * len(y))
+            drawn = resample(y, training.weights[rows], most)
+            copies = 1 if copies == 1 else max(2, copies * len(y) // len(drawn))
+            scores, y = scores[drawn], y[drawn]
+        if copies > 1:
+            scores, y = smoothed_copies(scores, y, copies)
+        self._sorted: dict[int, Floats] = {}
+        self.nodes = roots(*np.bincount(y).tolist())
+        self._steps = _steps(quantise_tails(scores, y), self.nodes[ALWAYS])
+        self.counted = count_chains(_forest(self.nodes), 0, training, rows)
 
-    def expect(forest: ChainForest, counts: tuple[Counts, Counts], smoothed: bool) -> Floats:
-        effective = np.minimum(np.array(counts) / per_row, totals[:, None])
-        return expected_counts(effective, forest.depths(), totals, members, smoothed)
+    def advance(self) -> bool:
+        """Add and count the chains with one more test, and return whether there were any."""
+        step, first = next(self._steps, []), len(self.nodes)
+        for node in step:
+            member = self._members[node.member]
+            self.nodes.append(
+                node._replace(member=member, threshold=self._cut(member, node.threshold))
+            )
+        added = count_chains(_forest(self.nodes), first, self._training, self._rows)
+        self.counted = Fold(*map(Rules.joined, self.counted, added))
+        return bool(step)
 
-    sharp = search(scores, y)
-    nodes, expected = list(sharp.nodes), expect(sharp, (sharp.fp, sharp.tp), False)
-    used = sharp.members()
-    if 0 < len(training.y) * len(used) <= _MAX_SMOOTHED_SCORES:
-        copies = max(2, _COPIES * len(training.y) // len(y))
-        smooth = search(*smoothed_copies(scores[:, used], y, copies))
-        fp, tp = smooth.counts(scores[:, used], y, range(len(smooth.nodes)))
-        expected = np.hstack([expected, expect(smooth, (fp, tp), True)[:, 2:]])
+    def _cut(self, member: int, score: float) -> float:
+        """Return a short number between `score` and the next lower score of the member."""
+        if member not in self._sorted:
+            self._sorted[member] = np.sort(self._training.matrix[self._rows, member])
+        ordered = self._sorted[member]
+        rank = int(ordered.searchsorted(score))
+        # A test that all known scores pass asks only whether the score is missing.
+        return central_threshold(*ordered[rank - 1 : rank + 1].tolist()) if rank else -np.inf
+
+    def smoothed(self, copies: int) -> "_Search":
+        """Return a new search of smoothed rows, among the members that this one has used."""
+        used = _forest(self.nodes).members() or self._members
+        return _Search(self._training, self._rows, used, copies)
+
+
+def count_chains(forest: ChainForest, first: int, training: TrainingSet, rows: Booleans) -> Fold:
+    """Count the nodes from `first` on: on `rows`, which they were found on, and on the others."""
+    ids, y = range(first, len(forest.nodes)), training.y
+    weights = None if (training.effective_weights == 1).all() else training.effective_weights
+    parts = []
+    for part in (rows, ~rows):
+        totals = np.bincount(y[part], training.effective_weights[part], 2).astype(np.float64)
+        own = slice(None) if part.all() else part
+        counts = forest.counts(
+            training.matrix[own], y[own], ids, None if weights is None else weights[own]
+        )
+        parts.append(Rules(np.array(counts, dtype=np.float64), forest.depths()[first:], totals))
+    return Fold(*parts)
+
+
+def combine_stepwise(training: TrainingSet, max_steps: int, tolerance: float) -> Combination:
+    """Return the chains that are best on new rows, and those that they extend.
+
+    A search ends after `max_steps`, or when its steps add no more than `tolerance` to the
+    cross-fitted area under the ROC curve, with the FPR on a logarithmic scale.
+    """
+    members = list(range(training.matrix.shape[1]))
+    everything = np.ones(len(training.y), dtype=bool)
+    partitions = cross_fitting.training_folds(training, np.random.default_rng(0))
+    final = _Search(training, everything, members, 1)
+    inner = [_Search(training, rows, members, 1) for rows in partitions]
+    nodes, expected = _run(final, inner, max_steps, tolerance)
+    if 0 < len(training.y) * len(_forest(final.nodes).members()) <= _MAX_SMOOTHED_SCORES:
+        smoothed = [one.smoothed(_FOLD_COPIES) for one in inner]
+        more, more_expected = _run(final.smoothed(_COPIES), smoothed, max_steps, tolerance)
         shift = len(nodes) - 2
-        for index, node in enumerate(smooth.nodes[2:], 2):
-            parent = node.parent + shift * (node.parent > ALWAYS)
-            counts = int(fp[index]), int(tp[index])
-            nodes.append(Node(parent, node.function, used[node.member], node.threshold, *counts))
-    forest, expected = _best_chains(nodes, expected.round(3), scores)
-    return forest, expected, np.array([forest.fp, forest.tp]) / per_row
+        for node in more[2:]:
+            nodes.append(node._replace(parent=node.parent + shift * (node.parent > ALWAYS)))
+        expected = np.hstack([expected, more_expected[:, 2:]])
+    forest, expected = _best_chains(nodes, expected.round(3), training)
+    return Combination(forest, expected, [one.counted for one in inner])
+
+
+def _run(
+    final: _Search, inner: list[_Search], max_steps: int, tolerance: float
+) -> tuple[list[Node], Floats]:
+    """Return the nodes of `final` up to its best step, and their counts on new rows."""
+    best, best_area, idle = final.counted.trained.counts, -np.inf, 0
+    for _ in range(max_steps):
+        if idle == _PATIENCE or not final.advance():
+            break
+        for one in inner:
+            one.advance()
+        chains = final.counted.trained
+        expected = chains.counts + cross_fitting.optimism(chains, [one.counted for one in inner])
+        front = non_dominated(chains.counts[0], chains.counts[1], chains.lengths)
+        area = cross_fitting.mean_tpr(expected[0, front], expected[1, front], chains.totals)
+        idle += 1
+        separates = ((chains.counts[0] == 0) & (chains.counts[1] == chains.totals[1])).any()
+        if area > best_area + tolerance or separates:
+            best, best_area, idle = expected, area, 0
+    return final.nodes[: best.shape[1]], best
 
 
 def _steps(scores: QuantisedScores, always: Node) -> Iterator[list[Node]]:
@@ -142,29 +213,27 @@ def _spread(points: Counts, always: Node, spacing: int) -> Counts:
     return np.union1d(roc.hull(fp, tp)[1:-1] - 2, np.maximum(within, 0))
 
 
-def _logarithmic_area(tpr: Floats) -> float:
-    """Return the mean over log FPR of the best TPR, given one for each count of false positives."""
-    return float(np.average(np.maximum.accumulate(tpr)[1:], weights=1 / np.arange(1, len(tpr))))
-
-
-def _best_chains(nodes: list[Node], expected: Floats, scores: Floats) -> tuple[ChainForest, Floats]:
-    """Keep the chains that no other is expected to dominate, with their thresholds rounded."""
+def _best_chains(
+    nodes: list[Node], expected: Floats, training: TrainingSet
+) -> tuple[ChainForest, Floats]:
+    """Keep the chains that no other dominates on new rows, and those that they extend."""
+    # The nodes have the counts of whichever rows were searched, and get those of the real ones.
+    fp, tp = _forest(nodes).counts(training.matrix, training.y, range(len(nodes)))
+    nodes = [node._replace(fp=int(fp[k]), tp=int(tp[k])) for k, node in enumerate(nodes)]
     forest = _forest(nodes)
-    front = non_dominated(expected[0], expected[1], forest.depths())[1:]
-    ids = [NEVER, ALWAYS, *forest.ancestry(front.tolist())]
+    depths = forest.depths()
+    front = non_dominated(expected[0], expected[1], depths).tolist()
+    # The folds of a very small table may justify no chain, and `predict` still needs one.
+    youden = tp / tp[ALWAYS] - fp / fp[ALWAYS]
+    fallback = int(np.where((depths <= 1) | (youden == 1), youden, -1).argmax())
+    ids = [NEVER, ALWAYS, *forest.ancestry([*front, fallback])]
     new = {-1: -1} | {old: index for index, old in enumerate(ids)}
     kept = [nodes[old]._replace(parent=new[nodes[old].parent]) for old in ids]
-    for member in forest.members(front):
-        ordered = np.sort(scores[:, member])
-        for index, node in enumerate(kept):
-            if node.member == member:
-                rank = int(ordered.searchsorted(node.threshold))
-                # A test that all known scores pass asks only whether the score is missing.
-                cut = central_threshold(*ordered[rank - 1 : rank + 1].tolist()) if rank else -np.inf
-                kept[index] = node._replace(threshold=cut)
     return _forest(kept), expected[:, ids]
 
 
 def _forest(nodes: list[Node]) -> ChainForest:
-    vertices = roc.hull([node.fp for node in nodes], [node.tp for node in nodes])
+    fp, tp = np.array([(node.fp, node.tp) for node in nodes]).T
+    # Smoothed copies count more rows than the roots of the first search do.
+    vertices = roc.hull(fp.clip(max=fp[ALWAYS]), tp.clip(max=tp[ALWAYS]))
     return ChainForest(nodes, vertices, range(len(nodes)), [])

@@ -98,11 +98,8 @@ def write_predictions(
 def _decision_columns(
     predictor: Predictor, positive: Any, scores: Any, output_format: OutputFormat
 ) -> dict[str, Any]:
-    encoding, name = predictor.model.encoding, "score"
-    if not isinstance(predictor.model, CrispModel):
-        from scipy.special import expit
-
-        name, scores = "probability", expit(scores)
+    encoding = predictor.model.encoding
+    name = "score" if isinstance(predictor.model, CrispModel) else "probability"
     numbers = pa.array(scores, mask=np.isnan(scores))
     if output_format == "json":
         return {"prediction": encoding.decode_labels(positive).tolist(), name: numbers.to_pylist()}

@@ -30,6 +30,7 @@ from rocfront.io.documents import (
     read_document,
     write_document,
 )
+from rocfront.roc.counts import Confusion
 from rocfront.tables.schema.validation import is_json_scalar, serialisable_name
 
 if TYPE_CHECKING:
@@ -90,7 +91,7 @@ def save(obj: Any, path: str | os.PathLike[str]) -> None:
     --------
     >>> import rocfront
     >>> model = rocfront.BooleanCombiner().fit([[1], [2], [3], [4]], [0, 0, 1, 1])
-    >>> rocfront.save(model.operating_point(max_fpr=0.1), "point.json")
+    >>> rocfront.save(model.operating_point(), "point.json")
     """
     _check_path(path, "save(obj, path)")
     if isinstance(obj, rocfront.Pool):
@@ -146,7 +147,8 @@ def load_predictor(path: str) -> Predictor:
     """
     with _opened(path) as (kind, content):
         if kind == _POINT:
-            return Predictor(*_point_internals_from_dict(content))
+            prevalence = Confusion.from_dict(content).prevalence
+            return Predictor(*_point_internals_from_dict(content), prevalence)
         if kind != _POOL:
             model = _model_from_dict(kind, content)
             return Predictor(model, model.default_choice())

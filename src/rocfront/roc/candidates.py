@@ -1,8 +1,13 @@
-"""The operating points that a model can attain, and the choice of one."""
+"""The operating points that a model can attain, and the choice of one.
+
+The points form a sequence from the strictest to the loosest, with counts on held-out rows. A limit
+takes the last point before its errors run out. That choice does not search for a point whose counts
+are lucky, so they remain estimates of its rates on new rows.
+"""
 
 import math
-from dataclasses import dataclass
-from decimal import ROUND_FLOOR, Context
+from dataclasses import dataclass, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any, Self
 
 import numpy as np
@@ -12,50 +17,48 @@ from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.errors import RocfrontError
 from rocfront.roc.counts import Confusion, Sample, as_count, fraction
-from rocfront.roc.curves import count_at_or_above
-from rocfront.roc.intervals import kish_size
+from rocfront.roc.curves import count_at_or_above, non_dominated
 from rocfront.roc.rounding import at_most, midway
 
-# Three equally likely errors of an expected count of false positives, in Poisson standard errors.
-_COUNT_ERRORS = np.array([-0.5, 0.0, 0.5])
-# A precision counts as reached only with this many true positives, or with half of the positives.
-_MIN_TRUE_POSITIVES = 5
-# A search of rules finds pure corners of ten rows even in noise. Its points need this many, or
-# this much evidence against chance, in nats, which fewer rows of a very rare class can give.
-_MIN_SEARCHED_TRUE_POSITIVES, _MIN_EVIDENCE = 15, 30
+# A threshold that adds only negatives is kept if it raises their count by this share.
+_NEGATIVE_SPACING = 0.02
+# A precision needs a lower confidence limit above its floor. This level is 95% on that side.
+_PRECISION_LEVEL = 0.9
+_RESAMPLES, _MAX_RESAMPLED_POINTS = 200, 2000
 
 
 class UnattainableError(RocfrontError):
-    """No operating point meets the goal."""
+    """No operating point meets the goal, or the rows are too few to show that one does."""
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
     """Every operating point that a model attains without randomising between two of them.
 
-    They must include the point that never fires and the one that always does. Of points with equal
-    counts the first is chosen, so put the simplest first.
-
     Attributes
     ----------
     fp, tp : ndarray of shape (candidates,)
-        False and true positives: integers, or sums of weights.
+        The false and true positives to expect on new rows: integers, or sums of weights.
     negatives, positives : int or float
-        The number of rows of each class that they were counted on.
+        The number of rows of each class that they are out of.
     estimated_on : str
-        Which rows those were, as in "training rows".
+        Which rows gave the counts, as in "out-of-fold rows".
     choices : list
         What identifies each point to the model: a threshold, which may be infinite, or any value
         that survives a JSON round trip, such as a rule's index.
-    expected : ndarray of shape (2, candidates) or None
-        The false and true positives to expect on as many new rows. A model gives them where its
-        counts are optimistic, because the points were selected on the rows that they count.
+    order : ndarray
+        The positions of the points that a goal may take, from the one that never fires to the one
+        that always does.
     amounts : ndarray of shape (candidates,) or None
         The amount that each catches. A choice then maximises that, and not the true positives.
     sizes : dict or None
-        The `Sample.least_sizes` of the rows.
-    row_weight : float
-        The weight of one effective negative row, in which the sampling error of `expected` goes.
+        By rate, the effective sample size of its interval, if that is not the number of rows.
+    units : pair of float
+        The weight of one independent negative, and of one independent positive.
+    in_sample : ndarray of shape (2, candidates) or None
+        For crisp rules, the false and true positives on the training rows.
+    optimistic : bool
+        Whether `fp` and `tp` rest on rows that fitted the model.
     """
 
     fp: NDArray[Any]
@@ -64,10 +67,12 @@ class Candidates:
     positives: float
     estimated_on: str
     choices: list[Any]
-    expected: Floats | None = None
+    order: Counts
     amounts: Floats | None = None
     sizes: dict[str, float] | None = None
-    row_weight: float = 1.0
+    units: tuple[float, float] = (1.0, 1.0)
+    in_sample: NDArray[Any] | None = None
+    optimistic: bool = False
 
     @classmethod
     def of(
@@ -77,19 +82,22 @@ class Candidates:
         sample: Sample,
         estimated_on: str,
         choices: list[Any],
-        expected: Floats | None = None,
-        amounts: Floats | None = None,
+        order: Counts,
+        amounts: Floats | None,
+        columns: Floats,
     ) -> Self:
-        """Return the points with these sums of `sample.weights`, and `amounts` of its `gains`."""
-        totals, sizes = (sample.negatives, sample.positives), sample.least_sizes() or None
-        row = 1.0
-        if sample.weights is not None and sample.negatives:
-            row = sample.negatives / kish_size(sample.weights * ~sample.y, None)
-        return cls(fp, tp, *totals, estimated_on, choices, expected, amounts, sizes, row)
+        """Return the points with these sums of `sample.weights`, and `amounts` of its `gains`.
+
+        `columns` describe the same rows, and show how alike the rows of a group are.
+        """
+        totals = sample.negatives, sample.positives
+        sizes = sample.least_sizes(columns) or None
+        units = sample.units(columns)
+        return cls(fp, tp, *totals, estimated_on, choices, order, amounts, sizes, units)
 
     @classmethod
     def from_scores(cls, scores: Floats, sample: Sample, estimated_on: str) -> Self:
-        """Return the thresholds that gain a positive, both corners, and the threshold at 0.
+        """Return the useful thresholds, both corners, and the threshold at 0.
 
         A threshold lies midway between two scores, and on the same side of 0 as the higher. Rows
         whose score is NaN are left out.
@@ -97,8 +105,7 @@ class Candidates:
         known = ~np.isnan(scores)
         scores, sample = scores[known], sample[known]
         fp, tp, thresholds = roc.curve(scores, sample.y, sample.weights)
-        keep = np.append(True, np.diff(tp) > 0)
-        keep[-1] = False
+        keep = _useful_steps(fp, tp, sample.units(scores[:, None])[0])
         at_zero = int(np.count_nonzero(thresholds > 0)) - 1
         keep[[0, at_zero]] = True
         thresholds[1:-1] = midway(thresholds[2:], thresholds[1:-1])
@@ -109,7 +116,8 @@ class Candidates:
         choices, amounts = [*thresholds[keep].tolist(), -np.inf], None
         if sample.gains is not None:
             amounts = count_at_or_above(scores, choices, sample.y, sample.gains)
-        return cls.of(fp, tp, sample, estimated_on, choices, amounts=amounts)
+        order = np.arange(len(choices))
+        return cls.of(fp, tp, sample, estimated_on, choices, order, amounts, scores[:, None])
 
     def confusion(self, index: int) -> Confusion:
         """Return the counts of the point at `index`."""
@@ -141,6 +149,12 @@ class Candidates:
         """The true positive rates."""
         return self.tp / self.positives
 
+    def as_fitted(self) -> Self:
+        """Return the points with their counts on the training rows, if those are known."""
+        if self.in_sample is None:
+            return self
+        return replace(self, fp=self.in_sample[0], tp=self.in_sample[1], optimistic=True)
+
     def vertices(self) -> Counts:
         """Return the positions of the hull's vertices, from left to right."""
         return roc.hull(self.fp, self.tp)
@@ -151,130 +165,166 @@ class Candidates:
         youden = self.tp[vertices] * self.negatives - self.fp[vertices] * self.positives
         return int(vertices[youden.argmax()])
 
-    def max_tpr_at_fpr(self, limit: float) -> int:
-        """Return the position of the highest TPR at an FPR of at most `limit`.
+    def separating(self) -> int | None:
+        """Return the position of a point that makes no error on the training rows, if any."""
+        fitted = self.as_fitted()
+        is_perfect = (fitted.fp == 0) & (fitted.tp == self.positives)
+        found = self.order[is_perfect[self.order]]
+        return int(found[0]) if len(found) else None
 
-        With `expected`, the highest expected TPR is taken. That of a point which is expected to
-        exceed the limit is discounted by the square of the excess, so overspending does not pay.
-        The discount is averaged over the sampling error of the count. So where the curve is flat, a
-        point with a margin is preferred.
-        """
-        expected_fp = None if self.expected is None else self.expected[0]
-        return self._best_within(at_most(self.fpr, limit), expected_fp, limit * self.negatives)
+    def resolution(self, rate: str, prevalence: float | None = None) -> float:
+        """Return what one independent row adds to the FPR, the TPR or the alert rate."""
+        fpr, tpr = self.units[0] / self.negatives, self.units[1] / self.positives
+        if rate != "alert_rate":
+            return fpr if rate == "fpr" else tpr
+        share = self._prevalence(prevalence)
+        return (1 - share) ** 2 * fpr + share**2 * tpr
+
+    def max_tpr_at_fpr(self, limit: float) -> int:
+        """Return the position of the loosest point whose FPR on new rows is within `limit`."""
+        return _last_within(self.order, self.fpr, self.gains, limit, self.resolution("fpr"))
+
+    def min_fpr_at_tpr(self, floor: float) -> int:
+        """Return the position of the strictest point whose TPR on new rows reaches `floor`."""
+        step = self.resolution("tpr")
+        return _last_within(self.order[::-1], 1 - self.tpr, -self.fp, 1 - floor, step)
 
     def max_tpr_at_alert_rate(self, limit: float, prevalence: float | None = None) -> int:
         """Like `max_tpr_at_fpr`, with a limit on the share of all rows that is flagged."""
-        alerts = (
-            None if self.expected is None else self.expected_fraction("alert_rate", prevalence)[0]
-        )
-        allowed = at_most(self.rates("alert_rate", prevalence), limit)
-        return self._best_within(allowed, alerts, limit * (self.negatives + self.positives))
+        alerts = self.rates("alert_rate", prevalence)
+        step = self.resolution("alert_rate", prevalence)
+        return _last_within(self.order, alerts, self.gains, limit, step)
 
     def max_tpr_at_precision(self, floor: float, prevalence: float | None = None) -> int:
-        """Return the position of the highest TPR at a precision of at least `floor`.
-
-        A few true positives do not count, and with `expected` the precision on new rows must reach
-        `floor` too, by a standard error. Both guard against a lucky corner of the rows. If no point
-        passes, those that find half of the positives are excused, and the most precise is taken.
+        """Return the position of the highest TPR at a precision on new rows of at least `floor`.
 
         Raises
         ------
         UnattainableError
-            If there is no such point.
+            If no point's precision is significantly above `floor`. Any table has a few rows that
+            are all positive by chance.
         """
-        own = self.rates("precision", prevalence)
-        lasting = np.minimum(own, self._cautious_precision(prevalence))
-        broad = 2 * self.tp >= self.positives
-        supported = broad | self._beyond_luck()
-        if (allowed := supported & at_most(floor, lasting)).any():
-            return self._most(allowed, self._expected_gains())
-        if (allowed := broad & at_most(floor, own)).any():
-            return self._most(allowed, lasting)
-        reached = np.select([broad, supported], [own, lasting], -1)
-        best = self._most(reached == reached.max(), self.gains)
-        where = "" if prevalence is None else f" at prevalence {prevalence:g}"
-        luck = ""
-        if at_most(floor, own).any():
-            luck = ", except on so few of them that it is unlikely to hold on new rows"
-        raise UnattainableError(
-            f"No operating point has a precision of {floor:g}{where} on the {self.estimated_on}"
-            f"{luck}. The best attainable is {rounded_down(reached[best])}, at a TPR of "
-            f"{self.tpr[best]:.3g}. Lower min_precision to that, or fit a stronger model."
-        )
-
-    def min_fpr_at_tpr(self, floor: float) -> int:
-        """Return the position of the lowest FPR at a TPR of at least `floor`."""
-        allowed = np.flatnonzero(at_most(floor, self.tpr))
-        return int(allowed[np.lexsort((-self.gains[allowed], self.fp[allowed]))[0]])
+        ordered = replace(self, fp=self.fp[self.order], tp=self.tp[self.order])
+        vertices = self.order[ordered.vertices()]
+        counts = [self.confusion(vertex).at(prevalence) for vertex in vertices]
+        shown = np.array([one.interval("precision", _PRECISION_LEVEL)[0] for one in counts])
+        if shown.max() < floor:
+            where = "" if prevalence is None else f" at prevalence {prevalence:g}"
+            raise UnattainableError(
+                f"For no operating point do the {self.estimated_on} show a precision of "
+                f"{floor:g}{where}. The most that they show is {rounded_down(shown.max())}, at a "
+                f"TPR of {counts[shown.argmax()].tpr:.3g}. Lower min_precision to that, give more "
+                "rows, or fit a stronger model."
+            )
+        # The last point to reach the floor is a lucky one, so it must clear it by a standard error.
+        false, true = self.fp / self.units[0] + 0.5, self.tp / self.units[1] + 0.5
+        log_odds_error = np.sqrt(1 / false + 1 / true)
+        cautious = replace(self, fp=false * self.units[0] * np.exp(log_odds_error))
+        allowed = at_most(floor, cautious.rates("precision", prevalence))
+        allowed[vertices[shown >= floor]] = True
+        among = self.order[allowed[self.order]]
+        return int(among[self.gains[among].argmax()])
 
     def min_expected_cost(self, cost_fp: float, cost_fn: float, prevalence: float | None) -> int:
         """Return the position of the lowest expected cost; of ties, a non-dominated one.
 
         With `amounts`, `cost_fn` is the cost of each unit of the amount that is missed.
         """
-        if prevalence is None:
-            prevalence = self.positives / (self.negatives + self.positives)
-        missed = 1 - self.tpr
-        if self.amounts is not None:
-            missed = (self.amounts.max() - self.amounts) / self.positives
-        cost = cost_fp * (1 - prevalence) * self.fpr + cost_fn * prevalence * missed
-        tied = np.flatnonzero(cost <= cost.min() * (1 + 1e-12))
+        order = self.order
+        cost = self._cost(self.fp[order], self.gains[order], cost_fp, cost_fn, prevalence)
+        tied = order[cost <= cost.min() * (1 + 1e-12)]
         return int(tied[np.lexsort((-self.tp[tied], self.fp[tied]))[0]])
 
-    def expected_fraction(self, name: str, prevalence: float | None) -> tuple[Floats, Floats]:
-        """Return the numerator and the denominator of a rate that are expected on new rows."""
-        fp, tp = (self.fp, self.tp) if self.expected is None else self.expected
-        return fraction(name, fp, tp, self.negatives, self.positives, prevalence)
+    def cheapest_confusion(
+        self, index: int, cost_fp: float, cost_fn: float, prevalence: float | None
+    ) -> Confusion:
+        """Return the counts of a point that was chosen for its cost, less their selection bias.
 
-    def _beyond_luck(self) -> Booleans:
-        """Return which points have enough true positives for their precision to mean something."""
-        found = self.tp / self._unit("tpr", self.positives)
-        enough = found >= _MIN_TRUE_POSITIVES
-        if self.expected is None:
-            return enough
-        lift = self.rates("precision") * (self.negatives + self.positives) / self.positives
-        evidence = found * np.log(np.fmax(lift, 1))
-        return enough & ((found >= _MIN_SEARCHED_TRUE_POSITIVES) | (evidence >= _MIN_EVIDENCE))
+        The cheapest of many points is partly the luckiest. The bias is estimated by the bootstrap:
+        the rows between neighbouring points are resampled, and the choice is repeated.
+        """
+        order = self.order[:: 1 + len(self.order) // _MAX_RESAMPLED_POINTS]
+        counts = np.maximum.accumulate([self.fp[order], self.tp[order]], axis=1)
+        units = np.array(self.units)[:, None]
+        between = np.diff(counts, prepend=0) / units
+        draws = np.random.default_rng(0).poisson(between, (_RESAMPLES, *between.shape))
+        luck = ((draws - draws.mean(axis=0)) * units).cumsum(axis=2)
+        per_positive = self.gains.max() / self.positives
+        fp, gains = counts[0] + luck[:, 0], self.gains[order] + per_positive * luck[:, 1]
+        chosen = self._cost(fp, gains, cost_fp, cost_fn, prevalence).argmin(axis=1)
+        bias = luck[np.arange(_RESAMPLES), :, chosen].mean(axis=0)
+        bias = np.rint(bias / units[:, 0]) * units[:, 0]
+        if not (counts % 1).any():
+            bias = np.rint(bias)
 
-    def _cautious_precision(self, prevalence: float | None) -> Floats:
-        """Return the expected precision less a standard error, which is a limit of Wilson's."""
-        if self.expected is None:
-            return self.rates("precision", prevalence)
-        fp, tp = self.expected / self._unit("alert_rate", self.negatives + self.positives)
-        alerts = np.maximum(fp + tp, 1e-9)
-        low = np.maximum(tp + 0.5 - np.sqrt(tp * fp / alerts + 0.25), 0) / (alerts + 1)
-        true, all_ = fraction("precision", 1 - low, low, self.negatives, self.positives, prevalence)
-        return true / all_
+        own = self.confusion(index)
+        if index in (self.order[0], self.order[-1]):
+            return own
+        false = as_count(np.clip(own.fp - bias[0], 0, own.negatives))
+        true = as_count(np.clip(own.tp - bias[1], 0, own.positives))
+        return replace(own, fp=false, tp=true)
 
-    def _best_within(self, allowed: Booleans, spent: Floats | None, budget: float) -> int:
-        """Return the `allowed` point that gains most, less a discount for `spent` over `budget`."""
-        merit = self._expected_gains()
-        if spent is not None:
-            # No rule can be shown to raise less than one false alarm in this many rows.
-            row = self.row_weight
-            budget = max(budget, row)
-            spends = np.outer(1 + _COUNT_ERRORS / math.sqrt(budget / row), spent / budget)
-            merit = merit * (1 / np.maximum(spends, 1) ** 2).mean(axis=0)
-        return self._most(allowed, merit)
+    def _cost(
+        self, fp: Floats, gains: Floats, cost_fp: float, cost_fn: float, prevalence: float | None
+    ) -> Floats:
+        share = self._prevalence(prevalence)
+        missed = (self.gains.max() - gains) / self.positives
+        return cost_fp * (1 - share) * (fp / self.negatives) + cost_fn * share * missed
 
-    def _most(self, allowed: Booleans, merit: NDArray[Any]) -> int:
-        among = np.flatnonzero(allowed)
-        return int(among[np.lexsort((self.fp[among], -merit[among]))[0]])
+    def _prevalence(self, stated: float | None) -> float:
+        return self.positives / (self.negatives + self.positives) if stated is None else stated
 
-    def _expected_gains(self) -> NDArray[Any]:
-        if self.expected is None:
-            return self.gains
-        if self.amounts is None:
-            return self.expected[1]
-        return self.amounts * self.expected[1] / np.where(self.tp > 0, self.tp, 1)
 
-    def _unit(self, rate: str, total: float) -> float:
-        """Return the weight of one row. Whole weights count rows, and others have no set scale."""
-        if not (self.fp % 1).any() and not (self.tp % 1).any():
-            return 1.0
-        return total / (self.sizes or {}).get(rate, total)
+def front_order(fp: NDArray[Any], merit: NDArray[Any], *tie_breakers: NDArray[Any]) -> Counts:
+    """Return an `order` of the points that no other dominates.
+
+    The point that never fires must be the first, and the one that always does the second.
+    """
+    front = non_dominated(fp, merit, *tie_breakers)
+    useful = (front > 1) & (merit[front] > 0) & (fp[front] < fp[1])
+    return np.concatenate([[0], front[useful], [1]])
+
+
+def _useful_steps(fp: NDArray[Any], tp: NDArray[Any], unit: float) -> Booleans:
+    """Return which points of a ROC curve a goal may want, leaving out the two ends.
+
+    A step over a single negative gains no positive on these rows, but may on new ones. A step over
+    many tied negatives has shown that it gains nothing.
+    """
+    is_single = np.diff(fp) < 1.5 * unit
+    is_spaced = np.diff(np.log1p(fp / unit) // _NEGATIVE_SPACING) > 0
+    useful = (np.diff(tp) > 0) | (is_single & is_spaced & (tp[1:] < tp[-1]))
+    useful[-1] = False
+    return np.append(False, useful)
+
+
+def _last_within(
+    order: Counts, errors: Floats, gains: NDArray[Any], limit: float, step: float
+) -> int:
+    """Return the last point of `order` whose expected error rate on new rows is within `limit`.
+
+    One independent row adds `step` to the rate. A threshold at the k-th error of n rows has an
+    expected rate of k / (n + 1), as in split conformal prediction. The points from that error to
+    the next share the interval up to (k + 1) / (n + 1) evenly.
+    """
+    counted = np.maximum.accumulate(errors[order])
+    first = np.searchsorted(counted, counted, side="left")
+    after = np.searchsorted(counted, counted, side="right")
+    progress = (np.arange(len(order)) - first + 0.5) / (after - first)
+    expected = (counted + step * progress) / (1 + step)
+    allowed = at_most(counted, limit) & at_most(expected, limit)
+    # The first point makes no error on any row.
+    count = max(1, int(np.logical_and.accumulate(allowed).sum()))
+    # No point after the first that has all there is to gain is worth its errors.
+    complete = np.flatnonzero(gains[order] == gains.max())[0]
+    return int(order[min(count - 1, complete)])
 
 
 def rounded_down(rate: float) -> str:
     """Return a rate to three significant digits, such that it can be asked for as a floor."""
     return f"{float(Context(3, ROUND_FLOOR).create_decimal(f'{rate:.15g}')):g}"
+
+
+def rounded_up(rate: float) -> str:
+    """Return a rate to two significant digits, such that it can be asked for as a limit."""
+    return f"{float(Context(2, ROUND_CEILING).create_decimal(f'{rate:.15g}')):g}"

@@ -14,6 +14,7 @@ from rocfront.roc.intervals import (
     CONFIDENCE,
     Interval,
     clopper_pearson_interval,
+    design_effects,
     effective_size,
     kish_size,
     mixture_interval,
@@ -97,12 +98,41 @@ class Sample:
         """Whether any two rows share a group."""
         return self.groups is not None and len(np.unique(self.groups)) < len(self)
 
-    def least_sizes(self) -> dict[str, float]:
-        """Return effective sample sizes for any decision, even one that is constant in a group."""
+    @cached_property
+    def quanta(self) -> Floats:
+        """By class, the weight of which every row's is a whole multiple, or else NaN."""
+        if self.weights is None:
+            return np.ones(2)
+        counted = self.weights > 0
+        return np.array(
+            [_common_divisor(self.weights[rows & counted]) for rows in (~self.y, self.y)]
+        )
+
+    def units(self, columns: Floats) -> tuple[float, float]:
+        """Return the weight of one independent negative, and of one independent positive.
+
+        Weights that are multiples of one value count rows. `columns` describe the rows, and show
+        how alike those of a group are.
+        """
+        units = self.quanta.tolist()
+        for c, members in enumerate((~self.y, self.y)):
+            rows = members & (self.row_weights > 0)
+            if math.isnan(units[c]):
+                units[c] = self.count(rows) / kish_size(self.row_weights[rows])
+            if self.groups is not None and self.clustered and rows.any():
+                units[c] *= design_effects(columns, rows, self.row_weights, self.groups).mean()
+        return units[0], units[1]
+
+    def least_sizes(self, columns: Floats) -> dict[str, float]:
+        """Return effective sample sizes for any decision on `columns`, which describe the rows."""
         sizes = {}
         if self.weighted or self.clustered:
-            for name, rows in (("fpr", ~self.y), ("tpr", self.y), ("alert_rate", True)):
-                sizes[name] = kish_size(self.row_weights * rows, self.groups)
+            for name, members in (("fpr", ~self.y), ("tpr", self.y), ("alert_rate", True)):
+                rows = members & (self.row_weights > 0)
+                sizes[name] = kish_size(self.row_weights * rows)
+                if self.groups is not None and self.clustered and rows.any():
+                    effects = design_effects(columns, rows, self.row_weights, self.groups)
+                    sizes[name] /= float(effects.max())
         if self.gains is not None:
             sizes["amount_share"] = kish_size(self.gains, self.groups)
         return sizes
@@ -265,6 +295,16 @@ def fraction(
     flagged, passed = fp + tp, tn + fn
     fractions = (tp, flagged), (tn, passed), (flagged, flagged + passed)
     return fractions[RATES[2:].index(name)]
+
+
+def _common_divisor(weights: Floats) -> float:
+    if not len(weights):
+        return 1.0
+    if not (weights % 1).any() and weights.max() < 2**53:
+        return float(np.gcd.reduce(weights.astype(np.int64)))
+    multiples = weights / weights.min()
+    is_whole = multiples.max() < 1e6 and np.allclose(multiples, np.rint(multiples), 0, 1e-6)
+    return float(weights.min()) if is_whole else math.nan
 
 
 def as_count(value: Any) -> float:

@@ -150,18 +150,6 @@ def loosest_threshold(test: RateTest, scores: Floats, passes: Callable[[Booleans
     return float(thresholds[low])
 
 
-def fixed_sequence_order(errors: Counts | Floats, correct: Counts | Floats) -> Counts:
-    """Return the order in which to test rules: by increasing errors on the training rows.
-
-    `errors` are of the kind to control, and `correct` counts the correct predictions in the other
-    class. A rule that improves on no earlier one is left out, since its test is likelier to end the
-    sequence early than to find the best rule.
-    """
-    order = np.lexsort((correct, errors))
-    improves = correct[order][1:] > np.maximum.accumulate(correct[order])[:-1]
-    return order[np.append(True, improves)]
-
-
 def precision_sequence(order: Counts, alerts: Floats, promise: Floats) -> tuple[Counts, Floats]:
     """Return the rules of `order` to test for a precision, and their shares of the error level.
 

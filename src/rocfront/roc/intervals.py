@@ -15,6 +15,8 @@ Interval = tuple[float, float]
 CONFIDENCE = 0.95
 """The level of every interval for which the user states none."""
 
+_DESIGN_COLUMNS = 32
+
 
 def clopper_pearson_interval(count: float, rows: float, level: float = CONFIDENCE) -> Interval:
     """Return Clopper and Pearson's two-sided interval for a rate of `count` in `rows`."""
@@ -33,6 +35,24 @@ def kish_size(weights: Floats, groups: Counts | None = None) -> float:
         return 0.0
     shares = totals / totals.sum()
     return float(1 / (shares @ shares))
+
+
+def design_effects(columns: Floats, rows: Booleans, weights: Floats, groups: Counts) -> Floats:
+    """Return by what factor groups raise the variance of some columns' mean ranks in `rows`."""
+    from scipy.stats import rankdata
+
+    columns = columns[rows, :: math.ceil(columns.shape[1] / _DESIGN_COLUMNS)]
+    weights, groups = weights[rows], np.unique(groups[rows], return_inverse=True)[1]
+    totals = np.bincount(groups, weights)
+    # The effect if all rows of a group were alike.
+    largest = max(1.0, float((totals**2).sum() / (weights**2).sum()))
+    effects = []
+    for ranks in rankdata(np.where(np.isnan(columns), -np.inf, columns), axis=0).T:
+        if np.ptp(ranks) and len(totals) > 1:
+            errors = weights * (ranks - np.average(ranks, weights=weights))
+            between = (np.bincount(groups, errors) ** 2).sum() * len(totals) / (len(totals) - 1)
+            effects.append(between / (errors**2).sum())
+    return np.clip(effects or [largest], 1.0, largest)
 
 
 def effective_size(event: Booleans, weights: Floats, groups: Counts | None) -> float:

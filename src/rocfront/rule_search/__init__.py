@@ -10,8 +10,9 @@ this for many slopes at once.
 4. **Soft labels.** Unless the table is large, bagged randomised trees give out-of-bag soft labels,
    and the beam search runs on those too. Reported counts use the real labels.
 5. **Threshold sweep.** Each condition of those rules runs through all its thresholds or subsets.
-6. **Optimism.** Each variant's counts on new rows are estimated, and the non-dominated ones become
-   the operating points.
+6. **Cross-fitting.** A narrow search without each fold measures the optimism of rules by length. It
+   gives each variant's counts on new rows, and the length that is justified. The non-dominated
+   variants become the operating points.
 
 Start with `algorithm`, whose `search_rules` runs these steps in order.
 
@@ -27,7 +28,7 @@ Start with `algorithm`, whose `search_rules` runs these steps in order.
 `separation`       Step 3
 `soft_labels`      Step 4
 `threshold_sweep`  Step 5
-`optimism`         Step 6
+`merit`            The regularised objective that compares the variants in step 6
 `decoding`         From a formula to a `Rule`
 `evaluation`       Which rows a decoded rule fires on
 `model`            `RuleModel`, the fitted rules: prediction and the saved form

@@ -39,6 +39,8 @@ class Domain(NamedTuple):
     """1 if only ``>=`` may test it, -1 if only ``<``, and else 0."""
     unit_seconds: tuple[int, ...] | None = None
     """Its entry of `UNIT_SECONDS`, or 0."""
+    marginal: dict[int, Booleans] | None = None
+    """Its rows whose category would be unseen if they were new: see `privacy.marginal_rows`."""
 
     @classmethod
     def numeric(cls, columns: int) -> Self:
@@ -93,6 +95,14 @@ class BinnedColumns(NamedTuple):
         low, high = values[differing[0]].tolist()
         threshold = roundest_threshold(low, high, self.unit_seconds[source])
         return Condition(source, threshold, (), negated, missing)
+
+    def with_unseen(self, rows: dict[int, Booleans]) -> BinIndices:
+        """Return `indices` as if some rows of some of the table's columns had unseen categories."""
+        indices = self.indices.copy()
+        for j, source in enumerate(self.sources):
+            if source in rows and self.bin_values[j].ndim == 1:
+                indices[rows[source], j] = self.bin_values[j][-1]
+        return indices
 
     def in_sample(self, matrix: Floats) -> BinIndices:
         """Return `indices` as the conditions see the training rows, with no rate out of fold."""

@@ -8,6 +8,7 @@ from rocfront.arrays import Floats
 from rocfront.base.classifier import ROCClassifier
 from rocfront.base.encoding import Encoding
 from rocfront.base.monotonic import check_monotonic
+from rocfront.base.privacy import marginal_rows
 from rocfront.base.training_set import TrainingSet
 from rocfront.errors import check_count
 from rocfront.roc.counts import Sample
@@ -28,8 +29,8 @@ class BooleanRuleClassifier(ROCClassifier):
     Parameters
     ----------
     max_conditions : int, default=5
-        The maximum number of conditions in a rule. A complexity penalty leaves out those that gain
-        too little, and no rule has more than 32.
+        The maximum number of conditions in a rule. Rules are shorter if longer ones gain too little
+        on held-out folds, and no rule has more than 32.
     monotonic_cst : dict or array-like of shape (n_features,), default=None
         Monotonic constraints, by column name or for every column in order. With 1, a higher value
         never turns a rule's decision from positive to negative; with -1, a lower one never does;
@@ -39,8 +40,8 @@ class BooleanRuleClassifier(ROCClassifier):
         The positive class. A goal, a curve and a constraint need it, unless the labels are a pair
         such as 0 and 1, or no and yes. Otherwise the label that sorts last stands in for it.
     random_state : int, numpy.random.Generator, numpy.random.RandomState or None, default=0
-        Seeds the soft labels, and the splits on which optimism is measured. By default, equal data
-        give equal rules.
+        Seeds the soft labels, and the folds of the cross-fitting. By default, equal data give equal
+        rules.
 
     Attributes
     ----------
@@ -66,10 +67,10 @@ class BooleanRuleClassifier(ROCClassifier):
     mixed with the out-of-bag prediction of randomised trees, which resemble those of [1]_. Reported
     rates always count the real labels.
 
-    A rule has more false positives on new rows than on those that it was found on. The fit measures
-    how many more on halves of the rows, and ``operating_point(max_fpr=...)`` leaves room for them.
+    A rule looks better on the rows that it was found on than it is. A search without each of five
+    folds measures by how much, and operating points are chosen and stated by the corrected counts.
 
-    `predict` uses the rule with the best expected balanced accuracy, which need not be the best
+    `predict` uses the rule with the best regularised balanced accuracy, which need not be the best
     vertex of ``roc_``. Pure interactions such as parity can be missed among over 24 columns.
 
     References
@@ -113,7 +114,8 @@ class BooleanRuleClassifier(ROCClassifier):
         monotonic = check_monotonic(self.monotonic_cst, columns).astype(np.int64)
         levels = np.array([-1 if known is None else len(known) for known in columns.categories])
         units = tuple(UNIT_SECONDS.get(source.kind, 0) for source in columns.sources)
-        domain = Domain(levels, (levels < 0) | columns.ordered | (monotonic != 0), monotonic, units)
         training, rng = TrainingSet.of(matrix, sample), generator(self.random_state)
+        is_ordered = (levels < 0) | columns.ordered | (monotonic != 0)
+        domain = Domain(levels, is_ordered, monotonic, units, marginal_rows(columns, training))
         front = search_rules(training, domain, max_conditions, rng)
         return RuleModel(encoding, front.candidates, front.rules, front.balanced)

@@ -1,6 +1,7 @@
 """`ThresholdClassifier`: rocfront's operating points for any scikit-learn classifier."""
 
 import copy
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
@@ -17,8 +18,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from rocfront.arrays import Counts, Floats
 from rocfront.base.classifier import ROCClassifier
+from rocfront.base.cross_fitting import carried_over, score_candidates
+from rocfront.base.duplicates import FEW_COPIES, copied_share
 from rocfront.base.encoding import Encoding
 from rocfront.base.fit_arguments import EncodedTraining
+from rocfront.base.group_sketch import GroupSketch
 from rocfront.base.inputs import check_same_rows
 from rocfront.base.labels import fit_labels
 from rocfront.base.operating_point import OperatingPoint
@@ -28,11 +32,14 @@ from rocfront.base.selection import choose
 from rocfront.errors import RocfrontError
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import Sample
-from rocfront.seeds import RandomState, generator
+from rocfront.seeds import RandomState, generator, stratified_sample
 from rocfront.thresholding.metadata import estimator_parameters, row_count, take
 from rocfront.thresholding.model import SCORE_COLUMN, ThresholdModel, fingerprints, positive_scores
 from rocfront.thresholding.out_of_fold import out_of_fold_scores
-from rocfront.thresholding.splits import counted_rows, inner_splits
+from rocfront.thresholding.splits import counted_rows, inner_splits, observed
+
+# A fold's model scores at most this many of its training rows, to rank its test rows among.
+_MAX_REFERENCE_ROWS = 20_000
 
 
 class ThresholdClassifier(MetaEstimatorMixin, ROCClassifier):
@@ -84,9 +91,9 @@ class ThresholdClassifier(MetaEstimatorMixin, ROCClassifier):
 
     Notes
     -----
-    Thresholds carry over from the folds' models to the refitted one only as far as their scores are
-    on one scale. A guarantee does not rely on that: it takes ``calibration`` rows. With a prefit
-    estimator and `max_fpr` or `min_tpr`, these may be the rows that `fit` was given.
+    Thresholds carry over from the folds' models to the refitted one by rank, so their scores need
+    not be on one scale. A guarantee takes ``calibration`` rows. With a prefit estimator and
+    `max_fpr` or `min_tpr`, these may be the rows that `fit` was given.
 
     Store the model and its points with pickle or joblib. `save`, the exports and ``explain`` refuse
     them, since the estimator is not rocfront's.
@@ -174,19 +181,26 @@ class ThresholdClassifier(MetaEstimatorMixin, ROCClassifier):
                 own = {name: take(values, train, len(labels)) for name, values in params.items()}
                 return clone(self.estimator).fit(take(X, train, len(labels)), target[train], **own)
 
-            estimator = fitted(rows)
-            matrix = fingerprints(X, estimator)
-            scores = out_of_fold_scores(
-                labels,
-                inner_splits(self.cv, X, matrix, sample, generator(self.random_state)),
-                lambda train, test: positive_scores(
-                    fitted(train), take(X, test, len(labels)), positive
-                ),
-            )
-        candidates = self._candidates(scores[rows], sample[rows])
+            estimator, rng = fitted(rows), generator(self.random_state)
+            matrix, final = fingerprints(X, estimator), positive_scores(estimator, X, positive)
+
+            def held_out_scores(train: Counts, test: Counts) -> Floats:
+                reference = train[stratified_sample(labels[train], _MAX_REFERENCE_ROWS, rng)]
+                scored = take(X, np.append(test, reference), len(labels))
+                new, own = np.split(positive_scores(fitted(train), scored, positive), [len(test)])
+                return carried_over(
+                    new, labels[test], own, final[reference], labels[reference], rng
+                )
+
+            splits = inner_splits(self.cv, X, matrix, sample, rng)
+            scores = out_of_fold_scores(labels, splits, held_out_scores)
+        source, observations = observed(X, matrix, sample)
+        candidates = self._candidates(scores[source], observations)
         matrix = np.ascontiguousarray(matrix[rows])
         training = EncodedTraining(SCORE_COLUMN, matrix, sample[rows], classes, positive)
         encoding = Encoding.of(training, type(self).__name__, profile=None)
+        if copied_share(observations) >= FEW_COPIES:
+            encoding = replace(encoding, training_groups=GroupSketch.of(observations))
         self._set_model(ThresholdModel.of(encoding, candidates, estimator))
         self.estimator_ = estimator
         del self.n_features_in_
@@ -281,5 +295,6 @@ class ThresholdClassifier(MetaEstimatorMixin, ROCClassifier):
                 "No fold holds out a row of one class while it trains on both. Give at least two "
                 "rows of each class, from different groups, or another cv."
             )
-        rows = "calibration rows" if self._is_prefit() else "out-of-fold rows"
-        return Candidates.from_scores(scores, sample, rows)
+        if self._is_prefit():
+            return Candidates.from_scores(scores, sample, "calibration rows")
+        return score_candidates(scores, sample, "out-of-fold rows")

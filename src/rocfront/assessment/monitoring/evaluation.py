@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.assessment.baselines import user_baseline
@@ -270,12 +269,18 @@ def _compare(evaluation: Evaluation, rows: NewRows, alerts: Booleans) -> Evaluat
             one = one._replace(note="; ".join(filter(None, remarks)))
         decisions.append(one)
     own, *baselines = assess_decisions(decisions, sample, request)
+    probabilities = None
+    if not is_flag:
+        # With a stated prevalence, these rows need not be a sample of the deployment.
+        share = sample.positives / (sample.negatives + sample.positives)
+        is_sampled = goal.prevalence is not None and 0 < share < 1
+        probabilities = model.probabilities(matrix, scores, share if is_sampled else None)
     return replace(
         evaluation,
         model=own,
         baselines=baselines,
         budgets=_budgets(evaluation.point, goal, rows, sample, scores),
-        probabilities=None if isinstance(model, CrispModel) else expit(scores),
+        probabilities=probabilities,
     )
 
 

@@ -7,8 +7,10 @@ import numpy as np
 from scipy.special import expit
 
 from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.base.cross_fitting import match_quantiles, score_candidates
+from rocfront.base.privacy import marginal_rows
 from rocfront.base.training_set import TrainingSet
-from rocfront.ensemble.algorithm import EnsembleFit, Settings
+from rocfront.ensemble.algorithm import OUT_OF_BAG, EnsembleFit, Settings
 from rocfront.ensemble.bagging import FOLDS
 from rocfront.ensemble.blending import platt_scaling
 from rocfront.ensemble.compact.features import bin_features, is_moderate
@@ -16,7 +18,7 @@ from rocfront.ensemble.compact.model import CompactModel, log_odds
 from rocfront.ensemble.compact.selection import Problem, select_terms
 from rocfront.ensemble.compact.teachers import fold_teachers
 from rocfront.ensemble.formulas import evaluate
-from rocfront.roc.candidates import Candidates
+from rocfront.ensemble.held_out import bags_disagree, synthetic_rows
 from rocfront.rules.rule_sum import (
     POINTS_PER_UNIT,
     RuleSum,
@@ -24,6 +26,7 @@ from rocfront.rules.rule_sum import (
     is_exact_operand,
     term_columns,
 )
+from rocfront.tables.parsing.categories import UNSEEN
 from rocfront.threads import single_threaded_blas
 
 _LABEL_SHARE = 0.1
@@ -84,13 +87,19 @@ def distil(
         is_popular = np.argsort(-uses, kind="stable").argsort() < _MAX_FORMULAS
         final = fit(np.ones(len(y), dtype=bool), mean, is_popular, seeds[-1], _FINAL_SWAPS)
 
-    ranks = np.empty(len(y))
-    for student, rows in zip(students, held_out, strict=True):
-        scores = log_odds(student, matrix)
-        ranks[rows] = _ranks_among(scores[rows], scores[~rows], training.weights[~rows], rng)
+    as_new = matrix.copy()
+    for j, marginal in marginal_rows(columns, training).items():
+        as_new[marginal, j] = UNSEEN
+    synthetic = synthetic_rows(training, rng) if bags_disagree(teacher, training) else None
 
     def held_out_scores(rules: RuleSum) -> Floats:
-        return _quantiles(log_odds(rules, matrix), training.weights, ranks)
+        """Return the students' scores of their held-out rows, carried over to `rules` by rank."""
+        scores = np.empty(len(y))
+        for student, rows in zip(students, held_out, strict=True):
+            reference = matrix[~rows] if synthetic is None else synthetic
+            own, target = log_odds(student, reference), log_odds(rules, reference)
+            scores[rows] = match_quantiles(log_odds(student, as_new[rows]), own, target, rng)
+        return scores
 
     slope, intercept = platt_scaling(held_out_scores(final), training)
     terms = [term.scaled(slope) for term in final.terms]
@@ -104,9 +113,7 @@ def distil(
         importances[used] += spreads[-1] / len(used)
     ordered = tuple(terms[k] for k in np.argsort(-np.array(spreads), kind="stable") if spreads[k])
     rules = RuleSum(round(slope * final.intercept + intercept * POINTS_PER_UNIT), ordered)
-    candidates = Candidates.from_scores(
-        held_out_scores(rules), training.sample, "out-of-bag training rows"
-    )
+    candidates = score_candidates(held_out_scores(rules), training.sample, OUT_OF_BAG)
     return CompactModel(encoding, candidates, rules, importances.tolist())
 
 
@@ -120,19 +127,3 @@ def _subsample(
     probabilities = np.minimum(1, worth * (_MAX_ROWS / worth.sum()))
     drawn = rng.random(len(rows)) < probabilities
     return rows[drawn], weights[rows[drawn]] / probabilities[drawn]
-
-
-def _ranks_among(
-    scores: Floats, reference: Floats, weights: Floats, rng: np.random.Generator
-) -> Floats:
-    """Return the share of the weight of `reference` below each score, breaking ties at random."""
-    order = np.argsort(reference, kind="stable")
-    shares = np.append(0, np.cumsum(weights[order])) / weights.sum()
-    low, high = (shares[reference[order].searchsorted(scores, side)] for side in ("left", "right"))
-    return low + (high - low) * rng.random(len(scores))
-
-
-def _quantiles(scores: Floats, weights: Floats, shares: Floats) -> Floats:
-    order = np.argsort(scores, kind="stable")
-    positions = np.searchsorted(np.cumsum(weights[order]) / weights.sum(), shares)
-    return scores[order[np.minimum(positions, len(order) - 1)]]

@@ -17,6 +17,7 @@ from rocfront.ensemble.formulas import evaluate, formula_from_json
 from rocfront.errors import RocfrontError
 from rocfront.roc.candidates import Candidates
 from rocfront.rules.conditions import Condition
+from rocfront.rules.export import Exportable
 from rocfront.rules.rule_sum import (
     POINTS_PER_UNIT,
     CategoryTerm,
@@ -51,11 +52,15 @@ class CompactModel(FittedModel):
     def used_columns(self, choices: Sequence[Any]) -> tuple[int, ...]:
         return self.rules.columns()
 
-    def rule(self, choice: float | None) -> SumExport:
+    def rule(self, choice: float) -> SumExport:
         return SumExport(self.rules, self.encoding.columns, choice)
 
-    def score_export(self) -> SumExport:
-        return self.rule(None)
+    def score_export(self, prevalence: float | None) -> Exportable:
+        if self.probability_model is not None:
+            return self.probability_model.score_export(prevalence)
+        shift = round(self.log_odds_shift(prevalence) * POINTS_PER_UNIT)
+        shifted = self.rules._replace(intercept=self.rules.intercept + shift)
+        return SumExport(shifted, self.encoding.columns, None)
 
     def explainer(self, choice: Any, limit: int | None) -> Explainer:
         wording, groups = SumWording(self.encoding.columns), by_reason(self.rules.terms)

@@ -16,7 +16,7 @@ from rocfront.ensemble.bagging import FOLDS, BoostingParameters, Map, fit_bagged
 from rocfront.ensemble.members import Members
 from rocfront.ensemble.ridge import ridge
 from rocfront.ensemble.sampling import Mix, member_sampling
-from rocfront.evolution.size_limits import stratified_sample
+from rocfront.seeds import stratified_sample
 
 _MIX = Mix(linear=0.15, encodings=2.0, crosses=2.0)
 _PARAMETERS = BoostingParameters(8, 32, 0.1, 2.0)

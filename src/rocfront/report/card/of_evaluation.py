@@ -155,7 +155,7 @@ def _add_new_point(card: Card, evaluation: Evaluation, output: str) -> None:
         Finding(
             f"A new point is saved as {file_name(output)}.",
             f"It has a TPR of {percent(counts.tpr)} at an FPR of {percent(counts.fpr)} on these "
-            f"rows, which chose it and can flatter it. {point.guarantee or ''} "
+            f"rows. {point.guarantee or ''} "
             "The rates, tables and figures of this page are otherwise those of the old point.",
         )
     )

@@ -116,7 +116,7 @@ def _limits(assessment: Assessment) -> list[Finding]:
             "The rates are those of the procedure.",
             f"The saved model is one more fit, to {counted(assessment.training_rows, 'row')}. "
             f"It has a TPR of {percent(own.tpr)} at an FPR of {percent(own.fpr)} on the "
-            f"{point.estimated_on} that chose its point, which can flatter it.",
+            f"{point.estimated_on}.",
         )
     ]
     if assessment.scheme == "forward":

@@ -8,10 +8,12 @@ import pandas as pd
 from rocfront import roc
 from rocfront.arrays import Counts, Floats
 from rocfront.io.documents import Document, write_json
+from rocfront.roc.candidates import UnattainableError
 from rocfront.seeds import assign_stratified_group_folds, derive_seed
 from rocfront.study.data.folds import Fold, read_fold
 from rocfront.study.fitting import Fitted, as_frame
 from rocfront.study.runner.job import Job
+from rocfront.threads import ignoring_warnings
 from rocfront.thresholding.out_of_fold import out_of_fold_scores
 
 # With `threshold_folds: 1`, one fold of this many is held out.
@@ -51,15 +53,27 @@ def run(job: Job) -> None:
 
 def _own_points(model: Fitted, test: pd.DataFrame, declared: Document) -> Document:
     """Return the decisions of an estimator that chooses its own point for a budget."""
-    rows, choose = model.encode(test), model.estimator.operating_point
+    rows = model.encode(test)
+
+    def choose(budget: float) -> Any:
+        """Return the point for a budget, or None if the training rows are too few for it."""
+        try:
+            # A point that flags nothing shows in the counts.
+            with ignoring_warnings(UserWarning):
+                return model.estimator.operating_point(max_fpr=budget)
+        except UnattainableError:
+            return None
 
     def fires(point: Any) -> list[bool]:
+        if point is None:
+            return [False] * len(test)
         return (np.asarray(point.predict(rows)) > 0).tolist()
 
-    found: Document = {"at_budgets": [fires(choose(max_fpr=one)) for one in declared["max_fpr"]]}
+    found: Document = {"at_budgets": [fires(choose(one)) for one in declared["max_fpr"]]}
     if declared["rule_fpr"] is not None:
-        point = choose(max_fpr=declared["rule_fpr"])
-        rule = {"text": point.to_text(), "fpr": point.fpr, "tpr": point.tpr}
+        rule = {"text": "too few negatives for this budget", "fpr": 0.0, "tpr": 0.0}
+        if (point := choose(declared["rule_fpr"])) is not None:
+            rule = {"text": point.to_text(), "fpr": point.fpr, "tpr": point.tpr}
         found |= {"rule": rule, "fires": fires(point)}
     return found
 
