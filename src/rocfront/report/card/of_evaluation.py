@@ -154,8 +154,8 @@ def _add_new_point(card: Card, evaluation: Evaluation, output: str) -> None:
     card.findings.append(
         Finding(
             f"A new point is saved as {file_name(output)}.",
-            f"It has a TPR of {percent(counts.tpr)} at an FPR of {percent(counts.fpr)} on these "
-            f"rows. {point.guarantee or ''} "
+            f"Its estimate from these rows is a TPR of {percent(counts.tpr)} at an FPR of "
+            f"{percent(counts.fpr)}. {point.guarantee or ''} "
             "The rates, tables and figures of this page are otherwise those of the old point.",
         )
     )

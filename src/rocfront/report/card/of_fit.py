@@ -115,8 +115,8 @@ def _limits(assessment: Assessment) -> list[Finding]:
         Finding(
             "The rates are those of the procedure.",
             f"The saved model is one more fit, to {counted(assessment.training_rows, 'row')}. "
-            f"It has a TPR of {percent(own.tpr)} at an FPR of {percent(own.fpr)} on the "
-            f"{point.estimated_on}.",
+            f"Its own estimate, from the {point.estimated_on}, is a TPR of {percent(own.tpr)} "
+            f"at an FPR of {percent(own.fpr)}.",
         )
     ]
     if assessment.scheme == "forward":
@@ -132,6 +132,6 @@ def _limits(assessment: Assessment) -> list[Finding]:
         text = "It lapses if new rows come from another distribution."
         found.append(Finding("The guarantee is for rows like these.", text))
     elif assessment.procedure.goal.limit:
-        text = "On new rows the rate can fall on either side of it."
+        text = "It holds on average, so on new rows the rate can fall on either side of it."
         found.append(Finding("The limit is not guaranteed.", text))
     return found

@@ -140,7 +140,10 @@ class Card:
             self.tables["calibration"] = tables.calibration(shown.calibration)
             answer = findings.on_calibration(shown.calibration)
             if shown.counts.prevalence is not None:
-                answer += f" This is at the rows’ prevalence, {percent(shown.observed_prevalence)}."
+                answer += (
+                    f" This is at the rows’ prevalence, {percent(shown.observed_prevalence)}. "
+                    "If the point was saved with another, its predictions are restated at that one."
+                )
         else:
             answer = (
                 "This model gives a decision, and a score that only ranks the rows. It gives no "
