@@ -15,6 +15,7 @@ Start with `classifier`, then read `model`. Each module below imports only those
 `request`          The goal that a user states for an operating point
 `migration`        From format 1 to format 2, for a saved operating point
 `predictor`        `Predictor`: a fitted model, applied to just the columns that it reads
+`blank_columns`    Which of those columns have gone blank in the rows to predict
 `model`            `FittedModel`, the internal interface, and `fitted_model`, its accessor
 `reasons`          The reasons for an alert, as text in the user's units
 `state`            The parts of the saved state that all models share
@@ -27,6 +28,7 @@ Start with `classifier`, then read `model`. Each module below imports only those
 `sample`           Validation of weights, groups and amounts
 `group_sketch`     Recognition of training groups
 `profile`          A histogram of each training column: the reference for drift and reasons
+`cross_fitting`    The counts that a model's points will have on new rows, from fits without a fold
 `training_set`     The training rows as a learner sees them: without copies, and weighted
 `duplicates`       Which equal rows are copies of one observation, and which are expected by chance
 `overlap`          Recognition of training rows among other rows, from a sketch of their hashes

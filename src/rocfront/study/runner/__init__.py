@@ -17,5 +17,6 @@ lost, or a file is missing, the job is made due. If a file was replaced, the rul
 refuses to let it into the report.
 
 `lifecycle` holds the start and the end of a run: the lock (`locks`), ``--touch``, and every use of
-Snakemake's undocumented attributes.
+Snakemake's undocumented attributes. `foreign_files` stops a run that would replace a file that the
+study did not write.
 """
