@@ -93,4 +93,7 @@ def breaking_table_changes(folder):
         name: {"columns": [column for column in table["columns"] if column not in skipped]}
         for name, table in old["tables"].items()
     }
+    # The methods stand in the order of their ranks, which changes with the results.
+    for tables in (expected, new["tables"]):
+        tables.get("wins.csv", {"columns": []})["columns"].sort()
     return breaking_changes(expected, new["tables"])
