@@ -89,6 +89,13 @@ def test_a_separating_point_of_a_tiny_table_says_that_the_table_is_too_small():
     assert point.optimistic and point.predict([[2], [3]]).tolist() == [0, 1]
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_class_of_two_rows_carries_over_without_a_warning():
+    X = np.random.default_rng(0).normal(size=(100, 2))
+    model = rocfront.ThresholdClassifier(LogisticRegression()).fit(X, np.arange(100) < 2)
+    assert model.operating_point().positives == 2
+
+
 def predicted(folder, table, new, *flags):
     table.to_csv(folder / "train.csv", index=False)
     new.to_csv(folder / "new.csv", index=False)

@@ -111,7 +111,7 @@ def test_a_saved_point_that_is_unlike_the_folds_gets_a_caution(table, fit):
     found = fit(table, "--max-fpr", 0.1, "--json")
     assert not any("unlike" in text for text in found["cautions"])
     found["operating_point"] |= {"fpr": 0.31, "fpr_interval": [0.27, 0.35]}
-    assert "its FPR is 0.310 on the rows that chose it" in cautions(found)[-1]
+    assert "its FPR is 0.310 by its own estimate" in cautions(found)[-1]
 
 
 def test_rows_of_different_times_are_no_duplicates(table, fit):

@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import ks_2samp
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.base.duplicates import row_hashes
@@ -268,7 +267,10 @@ def carried_over(
 
 def _distance(first: Floats, second: Floats) -> float:
     """Return the Kolmogorov-Smirnov distance between two samples."""
-    return float(ks_2samp(first, second, method="asymp").statistic)
+    # `ks_2samp` also computes a p-value, which divides by zero for samples of one row.
+    values = np.concatenate([first, second])
+    shares = [np.sort(one).searchsorted(values, side="right") / len(one) for one in (first, second)]
+    return float(np.abs(shares[0] - shares[1]).max())
 
 
 def match_quantiles(

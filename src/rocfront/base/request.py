@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
-from rocfront.errors import RocfrontError, check_number
+from rocfront.errors import RocfrontError, check_number, counted
 from rocfront.roc.candidates import Candidates, rounded_down, rounded_up
 from rocfront.roc.guarantee import rows_needed
 from rocfront.roc.rounding import at_most
@@ -94,8 +94,8 @@ class Request(NamedTuple):
             return True, rows_needed(1 - limit, (1 + confidence) / 2)
         if name == "max_alert_rate" and self.prevalence is not None:
             return False, rows_needed(limit, (1 + confidence) / 2)
-        counted = {"max_fpr": False, "min_tpr": True}.get(name)
-        return counted, rows_needed(1 - limit if counted else limit, confidence)
+        label = {"max_fpr": False, "min_tpr": True}.get(name)
+        return label, rows_needed(1 - limit if label else limit, confidence)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the keyword arguments of `checked`, and of `operating_point`, that give this."""
@@ -113,15 +113,15 @@ class Request(NamedTuple):
         step = candidates.resolution(LIMITS[name], self.prevalence)
         if at_most(min(step, 1), allowed):
             return None
-        rows = {"max_fpr": "negatives", "min_tpr": "positives"}.get(name, "rows")
-        needs = "no number of them can show that it holds"
+        row = {"max_fpr": "negative", "min_tpr": "positive"}.get(name, "row")
+        needs = "no number of them can show that it holds. Loosen"
         if allowed:
-            needs = f"it takes at least {math.ceil(round(1 / allowed, 6)):,}"
+            least = math.ceil(round(1 / allowed, 6))
+            needs = f"it takes at least {least:,}. Give more rows, or loosen"
         looser = rounded_down(max(1 - step, 0)) if name == "min_tpr" else rounded_up(min(step, 1))
         return (
             f"The table is too small for {name}={limit:g}: the {candidates.estimated_on} have "
-            f"{1 / step:,.0f} independent {rows}, and {needs}. Give more rows, or loosen {name} "
-            f"to {looser}."
+            f"{counted(round(1 / step), f'independent {row}')}, and {needs} {name} to {looser}."
         )
 
     def best(self, candidates: Candidates) -> int | None:

@@ -94,7 +94,7 @@ def add_parser(subparsers: Any) -> None:
         type=integer_from(1),
         metavar="N",
         help="make the ensemble a weighted sum of at most N short rules, such as 200, which "
-        "exports as SQL and Python and holds no training rows",
+        "exports as SQL and Python",
     )
     model.add_argument(
         "--monotonic",

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 
 from rocfront import __version__
 from rocfront.cli import evaluate, export, fit, predict, run, verify
-from rocfront.cli.options import StoreOnce
+from rocfront.cli.options import StoreOnce, options_to_flags
 from rocfront.cli.terminal import escape_line, print_message
 from rocfront.errors import RocfrontError
 
@@ -134,7 +134,7 @@ class _WarningPrinter:
         text = " ".join(str(message).split())
         if text not in self._shown:
             self._shown.add(text)
-            print_message(f"warning: {text}")
+            print_message(f"warning: {options_to_flags(text)}")
 
 
 def _silence_if_broken(stream: Any) -> None:

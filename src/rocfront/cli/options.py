@@ -17,7 +17,9 @@ _READER_OPTIONS = (
 )
 _NAMED_IN_MESSAGES = (*_READER_OPTIONS, "time", "weight", "confidence")
 _OPTION_IN_MESSAGE = re.compile(rf"(?:[Tt]he option )?`({'|'.join(_NAMED_IN_MESSAGES)})`")
-_LIMIT_IN_MESSAGE = re.compile(r"(?<=[a-z] )(?:min_precision|max_alert_rate)(?=[ .,])")
+_LIMIT_IN_MESSAGE = re.compile(
+    r"(?<=[a-z] )(?:max_fpr|min_tpr|min_precision|max_alert_rate)(?=[ .,]|=\d)"
+)
 _SINGLE_VALUED = ("group", "time", "weight", "amount", "sheet", "methods")
 _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 
