@@ -144,6 +144,28 @@ def test_a_table_of_counts_validates_as_its_rows(fit):
     )
 
 
+def test_a_later_table_of_counts_checks_and_calibrates_as_its_rows(fit, capsys):
+    counts = pd.DataFrame({"grade": np.repeat([1, 2, 3, 4], 2), "y": [0, 1] * 4})
+    counts["n"] = [400, 10, 200, 20, 50, 40, 20, 70]
+    fit(counts, *RULE, "--max-fpr", "0.05", "--weight", "n")
+    later = counts.assign(n=[410, 11, 190, 22, 52, 37, 19, 73])
+    later.to_csv("later.csv", index=False)
+    assert main(["evaluate", "model.json", "later.csv"]) == 0
+    assert main(["evaluate", "model.json", "later.csv", "-o", "new.json"]) == 0
+    assert "8 rows are checked as 814" in capsys.readouterr().err
+    model = rocfront.load("model.json").model
+    table = later[["grade"]], later.y, later.n
+    point = model.operating_point(max_fpr=0.05, calibration=table)
+    for one in (point, point.evaluate(*table)):
+        assert one.tpr_interval == pytest.approx(binomtest(73, 143).proportion_ci())
+
+
+def test_a_table_that_is_too_small_for_a_limit_names_the_flag(fit):
+    table, _ = people(0, rows=1)
+    assert "loosen --max-fpr to" in fit(table, *RULE, "--max-fpr", "0.001")
+    assert "more rows" not in fit(table, *RULE, "--max-fpr", "0")
+
+
 def test_a_risk_that_changes_by_period_is_validated_forward_without_the_date(fit):
     table = dated(0, PERIODS)
     summary = fit(table, *RULE)

@@ -78,6 +78,18 @@ def observations(matrix: Floats, sample: Sample) -> tuple[Counts, Sample]:
     return source[expanded], sample
 
 
+def counted_rows(matrix: Floats, sample: Sample) -> tuple[Counts, Sample]:
+    """Return row numbers and their sample, with a table of counts expanded into its rows.
+
+    Any other table stays as it is.
+    """
+    if sample.weights is not None:
+        rows, expanded = observations(matrix, sample)
+        if len(rows) > np.count_nonzero(sample.weights):
+            return rows, replace(sample[rows], weights=expanded.weights)
+    return np.arange(len(sample)), sample
+
+
 def copied_share(sample: Sample) -> float:
     """Return the share of the rows that repeat a group, in the class where it is larger."""
     if sample.groups is None:

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Floats
+from rocfront.base.duplicates import counted_rows
 from rocfront.base.model import FittedModel, fitted_model
 from rocfront.base.overlap import TrainingSketch
 from rocfront.base.point_state import (
@@ -274,7 +275,8 @@ class OperatingPoint(PickledByName):
         """
         model = fitted_model(self.model)
         matrix, labels = model.encode_labelled(X, y, [self._choice])
-        sample = checked_sample(labels, sample_weight, groups)
+        rows, sample = counted_rows(matrix, checked_sample(labels, sample_weight, groups))
+        matrix = matrix[rows]
         check_both_classes(sample, "evaluation")
         counts = Confusion.of(model.fires(matrix, self._choice), sample, self.prevalence)
         seen = self._seen_rows(matrix, sample)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from rocfront.arrays import Floats
+from rocfront.base.duplicates import counted_rows
 from rocfront.base.encoding import Encoding
 from rocfront.base.guaranteed import choose_with_guarantee
 from rocfront.base.model import CrispModel, fitted_model
@@ -48,7 +49,8 @@ def choose(
     if extras and isinstance(extras[0], Sample):
         sample = replace(extras[0], y=y)
     else:
-        sample = checked_sample(y, *extras)
+        rows, sample = counted_rows(matrix, checked_sample(y, *extras))
+        matrix, y = matrix[rows], y[rows]
     point = choose_on(estimator, request, matrix, sample, held_out=held_out)
     counted = slice(None) if sample.weights is None else sample.weights > 0
     return with_calibration_rows(point, matrix[counted], y[counted])

@@ -9,6 +9,7 @@ import numpy as np
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.assessment.monitoring.promise import saved_hours, saved_roles, saved_stamp_days
+from rocfront.base.duplicates import counted_rows
 from rocfront.base.operating_point import OperatingPoint, point_internals
 from rocfront.base.predictor import Predictor
 from rocfront.base.sample import checked_sample
@@ -145,6 +146,19 @@ def read_new_rows(
             f"{names['target']!r} has no label in {counted((~labelled).sum(), 'row')}, which count "
             "only towards the alerts and the drift."
         )
+    sample = replace(checked_sample(y, role_columns.weights, groups), amounts=role_columns.amounts)
+    if sample.weights is not None:
+        times = [] if role_columns.times is None else [role_columns.times]
+        rows, expanded = counted_rows(np.column_stack([matrix, *times]), sample)
+        if len(rows) > len(sample):
+            raw.notes.append(
+                f"{names['weight']!r} counts rows, so the file's {len(sample):,} rows are checked "
+                f"as {len(rows):,}."
+            )
+        sample, matrix, labelled = expanded, matrix[rows], labelled[rows]
+        role_columns = replace(
+            role_columns.take(rows), weights=sample.weights, amounts=sample.amounts
+        )
     return NewRows(
         matrix,
         absent,
@@ -153,7 +167,7 @@ def read_new_rows(
         names["group"],
         positive,
         labelled,
-        replace(checked_sample(y, role_columns.weights, groups), amounts=role_columns.amounts),
+        sample,
         role_columns,
         list(dict.fromkeys(raw.notes)),
         list(dict.fromkeys(raw.warnings)),
