@@ -65,10 +65,10 @@ def test_an_alert_budget_can_end_within_a_run_of_positives():
 
 def test_a_lucky_precision_is_refused_with_one_that_can_be_asked_for():
     model = scored(-np.arange(1.0, 301), (np.arange(300) < 3) | (np.arange(300) % 6 == 5))
-    # Three of three show 0.05 ** (1 / 3) with 95% confidence.
-    with pytest.raises(RocfrontError, match=r"most that they show is 0\.368,"):
+    # Three of three have an interval from 0.025 ** (1 / 3).
+    with pytest.raises(RocfrontError, match=r"most that they show is 0\.292,"):
         model.operating_point(min_precision=0.9)
-    assert model.operating_point(min_precision=0.368).precision >= 0.368
+    assert model.operating_point(min_precision=0.292).precision >= 0.292
 
 
 @pytest.mark.parametrize("seed", range(3))

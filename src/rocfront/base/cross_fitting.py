@@ -23,7 +23,10 @@ from rocfront.roc.counts import Sample
 from rocfront.roc.curves import non_dominated
 
 # Optimism is a few rows whatever the size of the table, so halves of a large one measure it too.
-_FOLDS, _LARGE_TABLE_FOLDS, _LARGE_TABLE_ROWS = 5, 2, 50_000
+_FEWEST_ROWS, _LARGE_TABLE_ROWS = 5, 50_000
+# As a rate it is larger on fewer rows. It is scaled to a fit on this share of them, and not on all,
+# which offsets the choice of the rules whose optimism was underrated.
+_TRAINING_SHARE = 0.8
 # Optimism is smoothed along the ROC curve by a Gaussian kernel, on the logit scale.
 _GRID, _BANDWIDTH = np.arange(-16, 16, 0.125), 0.5
 # The final model is not the folds' models, so its rates differ from theirs by more than sampling
@@ -69,15 +72,16 @@ class Fold(NamedTuple):
     held_out: Rules
 
 
-def training_folds(training: TrainingSet, rng: np.random.Generator) -> Iterator[Booleans]:
-    """Yield the training rows of each fold that leaves both classes to train on.
+def training_folds(
+    training: TrainingSet, count: int, rng: np.random.Generator
+) -> Iterator[Booleans]:
+    """Yield the training rows of each of `count` folds that leaves both classes to train on.
 
-    There are none if neither class has a row for every fold.
+    A large table gets two folds, and one with only a few rows of either class none.
     """
-    if np.bincount(training.y).max() < _FOLDS:
+    if np.bincount(training.y).max() < _FEWEST_ROWS:
         return
-    count = _FOLDS if len(training.y) <= _LARGE_TABLE_ROWS else _LARGE_TABLE_FOLDS
-    folds = training.folds(count, rng)
+    folds = training.folds(count if len(training.y) <= _LARGE_TABLE_ROWS else 2, rng)
     for fold in np.unique(folds):
         rows = folds != fold
         if training.y[rows].any() and not training.y[rows].all():
@@ -102,12 +106,13 @@ def optimism(rules: Rules, folds: Sequence[Fold]) -> Floats:
     for fold in folds:
         held_out += fold.held_out.totals
         curves = _optimism_curves(fold)
+        scale = min(1.0, fold.trained.totals.sum() / rules.totals.sum() / _TRAINING_SHARE)
         for length in np.unique(rules.lengths[rules.lengths > 0]):
             shorter = [known for known in curves if known <= length]
             if shorter:
                 own = rules.lengths == length
                 for count, curve in zip(total, curves[max(shorter)] @ kernel, strict=True):
-                    count[own] += np.interp(at[own], _GRID, curve)
+                    count[own] += scale * np.interp(at[own], _GRID, curve)
     total *= (rules.totals / np.where(held_out > 0, held_out, np.inf))[:, None]
     # Selection cannot make a rule look worse than it is, so the other sign is noise.
     return np.array([np.maximum(total[0], 0), np.minimum(total[1], 0)])

@@ -17,7 +17,7 @@ from rocfront.ibc.algorithm import PUBLISHED_THRESHOLDS, ibc
 from rocfront.ibc.chains import ChainForest
 from rocfront.ibc.model import CombinerModel
 from rocfront.ibc.ordering import best_first
-from rocfront.ibc.stepwise import Combination, combine_stepwise, count_chains
+from rocfront.ibc.stepwise import FOLDS, Combination, combine_stepwise, count_chains
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import Sample
 
@@ -85,7 +85,7 @@ class BooleanCombiner(ROCClassifier):
     reads ``score < threshold or missing``.
 
     `predict` uses the vertex with the best balanced accuracy on the training rows. Either search
-    runs again without each of five folds, and the rates of an operating point are those that the
+    runs again without each of three folds, and the rates of an operating point are those that the
     folds predict for new rows. If the detectors are fitted models, fit the combiner on their
     out-of-fold scores.
 
@@ -151,7 +151,7 @@ class BooleanCombiner(ROCClassifier):
 
     def _cross_fit_ibc(self, forest: ChainForest, training: TrainingSet) -> Combination:
         folds = []
-        for rows in cross_fitting.training_folds(training, np.random.default_rng(0)):
+        for rows in cross_fitting.training_folds(training, FOLDS, np.random.default_rng(0)):
             inner = self._combine_in_order(training.matrix[rows], training.sample[rows])
             folds.append(count_chains(inner, 0, training, rows))
         chains = count_chains(forest, 0, training, np.ones(len(training.y), dtype=bool)).trained

@@ -38,6 +38,7 @@ from rocfront.ibc.threshold_search import (
 from rocfront.roc.curves import non_dominated
 from rocfront.roc.rounding import central_threshold
 
+FOLDS = 3
 _COPIES, _FOLD_COPIES = 8, 4
 # A search ends after this many steps without a gain. Two members may be of use only together.
 _PATIENCE = 2
@@ -76,9 +77,12 @@ class _Search:
             scores, y = scores[drawn], y[drawn]
         if copies > 1:
             scores, y = smoothed_copies(scores, y, copies)
+        self._cuts: dict[tuple[int, float], float] = {}
         self._sorted: dict[int, Floats] = {}
         self.nodes = roots(*np.bincount(y).tolist())
-        self._steps = _steps(quantise_tails(scores, y), self.nodes[ALWAYS])
+        # A fold's chains are only measured, so it needs fewer of them.
+        spacing = _KEPT_SPACING if rows.all() else 0
+        self._steps = _steps(quantise_tails(scores, y), self.nodes[ALWAYS], spacing)
         self.counted = count_chains(_forest(self.nodes), 0, training, rows)
 
     def advance(self) -> bool:
@@ -86,9 +90,8 @@ class _Search:
         step, first = next(self._steps, []), len(self.nodes)
         for node in step:
             member = self._members[node.member]
-            self.nodes.append(
-                node._replace(member=member, threshold=self._cut(member, node.threshold))
-            )
+            cut = self._cut(member, node.threshold)
+            self.nodes.append(node._replace(member=member, threshold=cut))
         added = count_chains(_forest(self.nodes), first, self._training, self._rows)
         self.counted = Fold(*map(Rules.joined, self.counted, added))
         return bool(step)
@@ -97,10 +100,13 @@ class _Search:
         """Return a short number between `score` and the next lower score of the member."""
         if member not in self._sorted:
             self._sorted[member] = np.sort(self._training.matrix[self._rows, member])
-        ordered = self._sorted[member]
-        rank = int(ordered.searchsorted(score))
-        # A test that all known scores pass asks only whether the score is missing.
-        return central_threshold(*ordered[rank - 1 : rank + 1].tolist()) if rank else -np.inf
+        if (member, score) not in self._cuts:
+            ordered = self._sorted[member]
+            rank = int(ordered.searchsorted(score))
+            # A test that all known scores pass asks only whether the score is missing.
+            cut = central_threshold(*ordered[rank - 1 : rank + 1].tolist()) if rank else -np.inf
+            self._cuts[member, score] = cut
+        return self._cuts[member, score]
 
     def smoothed(self, copies: int) -> "_Search":
         """Return a new search of smoothed rows, among the members that this one has used."""
@@ -113,13 +119,12 @@ def count_chains(forest: ChainForest, first: int, training: TrainingSet, rows: B
     ids, y = range(first, len(forest.nodes)), training.y
     weights = None if (training.effective_weights == 1).all() else training.effective_weights
     parts = []
+    matrix, lengths = training.matrix, forest.depths()[first:]
     for part in (rows, ~rows):
         totals = np.bincount(y[part], training.effective_weights[part], 2).astype(np.float64)
         own = slice(None) if part.all() else part
-        counts = forest.counts(
-            training.matrix[own], y[own], ids, None if weights is None else weights[own]
-        )
-        parts.append(Rules(np.array(counts, dtype=np.float64), forest.depths()[first:], totals))
+        counts = forest.counts(matrix[own], y[own], ids, None if weights is None else weights[own])
+        parts.append(Rules(np.array(counts, dtype=np.float64), lengths, totals))
     return Fold(*parts)
 
 
@@ -131,7 +136,7 @@ def combine_stepwise(training: TrainingSet, max_steps: int, tolerance: float) ->
     """
     members = list(range(training.matrix.shape[1]))
     everything = np.ones(len(training.y), dtype=bool)
-    partitions = cross_fitting.training_folds(training, np.random.default_rng(0))
+    partitions = cross_fitting.training_folds(training, FOLDS, np.random.default_rng(0))
     final = _Search(training, everything, members, 1)
     inner = [_Search(training, rows, members, 1) for rows in partitions]
     nodes, expected = _run(final, inner, max_steps, tolerance)
@@ -167,10 +172,11 @@ def _run(
     return final.nodes[: best.shape[1]], best
 
 
-def _steps(scores: QuantisedScores, always: Node) -> Iterator[list[Node]]:
+def _steps(scores: QuantisedScores, always: Node, spacing: int) -> Iterator[list[Node]]:
     """Yield the chains of one test, of two and so on, that beat all shorter ones on these rows.
 
-    Their ids follow the roots', in the order in which they are yielded.
+    Their ids follow the roots', in the order in which they are yielded. With a `spacing` of 0, they
+    are only the chains that the next step extends.
     """
     thresholds, n_thresholds, labelled_bins = scores
     responses = constant_responses(labelled_bins.shape[1])
@@ -185,7 +191,7 @@ def _steps(scores: QuantisedScores, always: Node) -> Iterator[list[Node]]:
         envelope[points[:, FP]] = points[:, TP]
         envelope = np.maximum.accumulate(envelope)
         extended = _spread(points, always, _EXTENDED_SPACING)
-        kept = np.union1d(extended, _spread(points, always, _KEPT_SPACING))
+        kept = np.union1d(extended, _spread(points, always, spacing)) if spacing else extended
         yield [
             Node(parents[response], function, member, thresholds.item(member, index), fp, tp)
             for (fp, tp, response, function, index, _), member in zip(
@@ -229,11 +235,10 @@ def _best_chains(
     ids = [NEVER, ALWAYS, *forest.ancestry([*front, fallback])]
     new = {-1: -1} | {old: index for index, old in enumerate(ids)}
     kept = [nodes[old]._replace(parent=new[nodes[old].parent]) for old in ids]
-    return _forest(kept), expected[:, ids]
+    vertices = roc.hull(fp[ids], tp[ids])
+    return ChainForest(kept, vertices, range(len(kept)), []), expected[:, ids]
 
 
 def _forest(nodes: list[Node]) -> ChainForest:
-    fp, tp = np.array([(node.fp, node.tp) for node in nodes]).T
-    # Smoothed copies count more rows than the roots of the first search do.
-    vertices = roc.hull(fp.clip(max=fp[ALWAYS]), tp.clip(max=tp[ALWAYS]))
-    return ChainForest(nodes, vertices, range(len(nodes)), [])
+    """Return the chains as a forest to evaluate, which knows nothing of their hull."""
+    return ChainForest(nodes, [NEVER, ALWAYS], [NEVER, ALWAYS], [])

@@ -22,8 +22,6 @@ from rocfront.roc.rounding import at_most, midway
 
 # A threshold that adds only negatives is kept if it raises their count by this share.
 _NEGATIVE_SPACING = 0.02
-# A precision needs a lower confidence limit above its floor. This level is 95% on that side.
-_PRECISION_LEVEL = 0.9
 _RESAMPLES, _MAX_RESAMPLED_POINTS = 200, 2000
 
 
@@ -201,13 +199,13 @@ class Candidates:
         Raises
         ------
         UnattainableError
-            If no point's precision is significantly above `floor`. Any table has a few rows that
+            If no point's interval of precision lies above `floor`. Any table has a few rows that
             are all positive by chance.
         """
         ordered = replace(self, fp=self.fp[self.order], tp=self.tp[self.order])
         vertices = self.order[ordered.vertices()]
         counts = [self.confusion(vertex).at(prevalence) for vertex in vertices]
-        shown = np.array([one.interval("precision", _PRECISION_LEVEL)[0] for one in counts])
+        shown = np.array([one.interval("precision")[0] for one in counts])
         if shown.max() < floor:
             where = "" if prevalence is None else f" at prevalence {prevalence:g}"
             raise UnattainableError(

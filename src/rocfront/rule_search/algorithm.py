@@ -35,6 +35,7 @@ from rocfront.rules.rule import Rule
 _MAX_CONDITIONS = 32
 _SLOPES = 2.0 ** np.array([-7, -5, -3, -2, -1, *range(13)])
 _BEAM_WIDTH, _SOFT_BEAM_WIDTH = 3, 2
+_FOLDS = 5
 _FEW_ROWS = 100
 """A smaller table gets one narrow search, on its soft labels. Its folds are too small to
 have a say in the default rule."""
@@ -163,7 +164,8 @@ def search_rules(
     rules, shares = [Rule.constant(False), Rule.constant(True)], np.array([[0, 1], [0, 1]])
     folds, default = None, None
     if search.perfect is None:
-        folds = [search.fold(rows) for rows in cross_fitting.training_folds(training, rng)]
+        partitions = cross_fitting.training_folds(training, _FOLDS, rng)
+        folds = [search.fold(rows) for rows in partitions]
         sweep, variants = search.sweep()
         kept, longest = _select(variants, folds)
         default = variants.best_balanced(_is_small(training) | (variants.lengths <= longest))
