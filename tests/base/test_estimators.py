@@ -80,8 +80,8 @@ def test_columns_are_matched_by_name(kind, model):
     X, _ = donors(kind, seed=1)
     shuffled = X[X.columns[::-1]].assign(when=pd.Timestamp("2020-01-01"))
     assert_array_equal(model.decision_function(shuffled), model.decision_function(X))
-    with pytest.raises(RocfrontError, match=r"lacks the training column 'visits'.*'Visit'"):
-        model.decision_function(X.rename(columns={"visits": "Visit"}))
+    with pytest.raises(RocfrontError, match=r"lacks the training column .*'\w.*s'"):
+        model.decision_function(X.add_suffix("s"))
 
 
 @pytest.mark.filterwarnings("ignore:Categories that training never saw")

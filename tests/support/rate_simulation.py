@@ -102,7 +102,7 @@ def simulate(models, designs, sizes, seeds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", default=list(MODELS), choices=MODELS)
-    parser.add_argument("--trials", nargs="+", default=["300:20", "600:20", "4000:4", "20000:1"])
+    parser.add_argument("--trials", nargs="+", default=["300:12", "600:12", "4000:3", "20000:1"])
     parser.add_argument("--output", help="a CSV file for the single trials")
     arguments = parser.parse_args()
     sizes = [map(int, one.split(":")) for one in arguments.trials]

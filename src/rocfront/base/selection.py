@@ -145,9 +145,10 @@ def _best(candidates: Candidates, request: Request) -> int | None:
     index, problem = request.best(candidates), request.too_few_rows(candidates)
     if problem is None:
         return index
-    if index != candidates.separating():
+    is_flawless = candidates.fp[index] == 0 and candidates.tp[index] == candidates.positives
+    if not is_flawless:
         raise UnattainableError(problem)
-    # More rows would not change the choice of a point that separates the classes.
+    # More rows would not change the choice of a point that makes no error on held-out rows.
     warn_caller(f"The point separates the classes, but may break the limit on new rows. {problem}")
     return index
 

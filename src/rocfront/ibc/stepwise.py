@@ -69,7 +69,7 @@ class _Search:
         self._training, self._rows, self._members = training, rows, members
         scores, y = training.matrix, training.y[rows]
         if not rows.all() or len(members) < scores.shape[1]:
-            scores = scores[np.ix_(np.flatnonzero(rows), members)]
+            scores = scores[np.flatnonzero(rows)[:, None], members]
         if (training.weights != 1).any():
             most = max(_MAX_RESAMPLED_SCORES // len(members), 2 * len(y))
             drawn = resample(y, training.weights[rows], most)

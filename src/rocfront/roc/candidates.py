@@ -157,6 +157,10 @@ class Candidates:
         """Return the positions of the hull's vertices, from left to right."""
         return roc.hull(self.fp, self.tp)
 
+    def offered_vertices(self) -> Counts:
+        """Like `vertices`, among the points that a goal may take."""
+        return self.order[roc.hull(self.fp[self.order], self.tp[self.order])]
+
     def max_balanced_accuracy(self) -> int:
         """Return the position of the vertex with the best balanced accuracy; ties go left."""
         vertices = self.vertices()
@@ -202,8 +206,7 @@ class Candidates:
             If no point's interval of precision lies above `floor`. Any table has a few rows that
             are all positive by chance.
         """
-        ordered = replace(self, fp=self.fp[self.order], tp=self.tp[self.order])
-        vertices = self.order[ordered.vertices()]
+        vertices = self.offered_vertices()
         counts = [self.confusion(vertex).at(prevalence) for vertex in vertices]
         shown = np.array([one.interval("precision")[0] for one in counts])
         if shown.max() < floor:

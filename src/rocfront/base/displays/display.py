@@ -227,7 +227,7 @@ class Display(PickledByName):
 
 def vertex_choices(model: FittedModel) -> list[Any]:
     """Return the operating points on the model's hull, from left to right."""
-    return [model.candidates.choices[vertex] for vertex in model.candidates.vertices()]
+    return [model.candidates.choices[vertex] for vertex in model.candidates.offered_vertices()]
 
 
 def labelled_rows(model: FittedModel, X: Any, y: Any) -> tuple[Floats, Booleans] | None:
@@ -240,7 +240,7 @@ def vertex_rates(
 ) -> tuple[Floats, Floats]:
     """Return the rates of the hull's vertices, in the hull's order, on the given rows if any."""
     if rows is None:
-        vertices = model.candidates.vertices()
+        vertices = model.candidates.offered_vertices()
         return model.candidates.fpr[vertices], model.candidates.tpr[vertices]
     sample = checked_sample(rows[1], sample_weight)
     check_both_classes(sample, "given")
