@@ -32,9 +32,11 @@ _GRID, _BANDWIDTH = np.arange(-16, 16, 0.125), 0.5
 # The final model is not the folds' models, so its rates differ from theirs by more than sampling
 # error. Intervals count this many times fewer rows. tests/support/rate_simulation.py checks them.
 _VARIANCE_INFLATION = 1.6
-_TINY = 1e-9
+# Orders rules whose expected false positives are equal, and changes no count.
+_TIE_BREAK = 1e-9
 # Longer rules must gain this many standard errors.
 _LENGTH_MARGIN = 0.25
+# `mean_tpr` averages over this many budgets, from this many false positives up.
 _AREA_POINTS, _LEAST_FALSE_POSITIVES = 30, 3
 # The 95% critical value of the Kolmogorov-Smirnov distance, in standard units.
 _KS_CRITICAL = 1.36
@@ -77,7 +79,7 @@ def training_folds(
 ) -> Iterator[Booleans]:
     """Yield the training rows of each of `count` folds that leaves both classes to train on.
 
-    A large table gets two folds, and one with only a few rows of either class none.
+    A large table gets two folds. One in which both classes have only a few rows gets none.
     """
     if np.bincount(training.y).max() < _FEWEST_ROWS:
         return
@@ -205,7 +207,7 @@ def rule_candidates(
     estimates[:, :2] = counts[:, :2]
 
     # Of rules that flag no training negative, the stricter ones are expected to flag fewer.
-    strictness = np.where(rules.counts[0] == 0, _TINY * rules.counts[1], 0)
+    strictness = np.where(rules.counts[0] == 0, _TIE_BREAK * rules.counts[1], 0)
     order = front_order(np.minimum(expected[0], rules.totals[0]) + strictness, merit, rules.lengths)
     choices = list(range(counts.shape[1]))
     caught = None if amounts is None else amounts * kept
