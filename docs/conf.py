@@ -28,7 +28,7 @@ extensions = [
     "repository_links",
 ]
 root_doc = "README"
-include_patterns = ["README.md", "CONTRIBUTING.md", "config/README.md", "docs/**"]
+include_patterns = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "config/README.md", "docs/**"]
 # Only to spare Sphinx the walk through large folders.
 exclude_patterns = [".*", "build", "data", "results"]
 
