@@ -24,9 +24,9 @@ from rocfront.roc.curves import non_dominated
 
 # Optimism is a few rows whatever the size of the table, so halves of a large one measure it too.
 _FEWEST_ROWS, _LARGE_TABLE_ROWS = 5, 50_000
-# As a rate it is larger on fewer rows. It is scaled to a fit on this share of them, and not on all,
+# As a rate it is larger on fewer rows. It is scaled up to a fit on this share of them at most,
 # which offsets the choice of the rules whose optimism was underrated.
-_TRAINING_SHARE = 0.8
+_TRAINING_SHARE = 0.72
 # Optimism is smoothed along the ROC curve by a Gaussian kernel, on the logit scale.
 _GRID, _BANDWIDTH = np.arange(-16, 16, 0.125), 0.5
 # The final model is not the folds' models, so its rates differ from theirs by more than sampling
