@@ -116,6 +116,8 @@ def optimism(rules: Rules, folds: Sequence[Fold]) -> Floats:
                 for count, curve in zip(total, curves[max(shorter)] @ kernel, strict=True):
                     count[own] += scale * np.interp(at[own], _GRID, curve)
     total *= (rules.totals / np.where(held_out > 0, held_out, np.inf))[:, None]
+    # The last digits depend on the processor, and must not decide between rules.
+    total = total.round(6)
     # Selection cannot make a rule look worse than it is, so the other sign is noise.
     return np.array([np.maximum(total[0], 0), np.minimum(total[1], 0)])
 

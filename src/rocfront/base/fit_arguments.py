@@ -85,13 +85,8 @@ def _without_leaks(training: EncodedTraining) -> EncodedTraining:
             )
             training = _without_column(training, names.index(units.identifier))
     for j, is_trend in date_effects(matrix, columns.sources, sample):
-        if is_trend:
-            # It may be a date of birth, which is as good a feature for later rows.
-            warn_caller(
-                f"The label has a trend in {names[j]!r}. If that is the time of each row, rates on "
-                "later rows will differ from those stated: drop it, or use 'rocfront fit --time'."
-            )
-        else:
+        # A date with a trend may be a date of birth, which is as good a feature for later rows.
+        if not is_trend:
             warn_caller(
                 f"Leaving out {names[j]!r}: its effect changes by period, which says nothing about "
                 "later rows. If new rows will have dates in the same range, pass "

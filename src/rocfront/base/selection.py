@@ -145,10 +145,12 @@ def _best(candidates: Candidates, request: Request) -> int | None:
     index, problem = request.best(candidates), request.too_few_rows(candidates)
     if problem is None:
         return index
-    is_flawless = candidates.fp[index] == 0 and candidates.tp[index] == candidates.positives
-    if not is_flawless:
+    if index is None or index != candidates.separating():
         raise UnattainableError(problem)
-    # More rows would not change the choice of a point that makes no error on held-out rows.
+    # The folds lose the positive at the boundary. If they lose more, the separation is luck.
+    if candidates.fp[index] or candidates.tp[index] < candidates.positives - candidates.units[1]:
+        raise UnattainableError(problem)
+    # More rows would not change the choice of a point that separates the classes.
     warn_caller(f"The point separates the classes, but may break the limit on new rows. {problem}")
     return index
 
