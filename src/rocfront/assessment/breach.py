@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from rocfront import roc
-from rocfront.arrays import Booleans, Floats
+from rocfront.arrays import Booleans
 from rocfront.assessment.goal import Goal
 from rocfront.assessment.plan import ValidationPlan
 from rocfront.assessment.wording import NAMES, format_rate
 from rocfront.base.operating_point import OperatingPoint
 from rocfront.errors import RocfrontError
 from rocfront.roc.counts import Confusion
+from rocfront.roc.curves import ks_distance
 from rocfront.threads import ignoring_warnings
 
 # A breach has this many times the odds of error that the limit allows, and the limit lies outside
@@ -94,6 +94,5 @@ def _distance(first: pd.Series, second: pd.Series) -> float:
     if isinstance(first.dtype, pd.CategoricalDtype):
         shares = [part.value_counts(normalize=True, dropna=False) for part in (first, second)]
         return float(shares[0].sub(shares[1], fill_value=0).abs().sum() / 2)
-    values: Floats = np.nan_to_num(np.concatenate([first, second]), nan=-np.inf)
-    fp, tp, _ = roc.curve(values, np.arange(len(values)) >= len(first))
-    return float(np.abs(tp / len(second) - fp / len(first)).max())
+    one, other = (np.nan_to_num(np.asarray(part), nan=-np.inf) for part in (first, second))
+    return ks_distance(one, other)

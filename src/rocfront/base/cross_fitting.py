@@ -20,7 +20,7 @@ from rocfront.base.duplicates import row_hashes
 from rocfront.base.training_set import TrainingSet
 from rocfront.roc.candidates import Candidates, front_order
 from rocfront.roc.counts import Sample
-from rocfront.roc.curves import non_dominated
+from rocfront.roc.curves import ks_distance, non_dominated
 
 # Optimism is a few rows whatever the size of the table, so halves of a large one measure it too.
 _FEWEST_ROWS, _LARGE_TABLE_ROWS = 5, 50_000
@@ -258,8 +258,8 @@ def carried_over(
     for label in np.intersect1d(y, reference_y):
         new, source = held_out[y == label], own[reference_y == label]
         chance = _KS_CRITICAL * np.sqrt(1 / len(new) + 1 / len(source))
-        overfit = max(overfit, _distance(source, new) - chance)
-        rescaling = max(rescaling, _distance(source, final[reference_y == label]))
+        overfit = max(overfit, ks_distance(source, new) - chance)
+        rescaling = max(rescaling, ks_distance(source, final[reference_y == label]))
     if rescaling < overfit / 2:
         return held_out
     scores = match_quantiles(held_out, own, final, rng)
@@ -272,14 +272,6 @@ def carried_over(
         scores[above] = np.maximum(scores[above], target.max())
         scores[below] = np.minimum(scores[below], target.min())
     return scores
-
-
-def _distance(first: Floats, second: Floats) -> float:
-    """Return the Kolmogorov-Smirnov distance between two samples."""
-    # `ks_2samp` also computes a p-value, which divides by zero for samples of one row.
-    values = np.concatenate([first, second])
-    shares = [np.sort(one).searchsorted(values, side="right") / len(one) for one in (first, second)]
-    return float(np.abs(shares[0] - shares[1]).max())
 
 
 def match_quantiles(

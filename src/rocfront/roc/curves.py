@@ -120,6 +120,14 @@ def auc(scores: Floats, y: Booleans, weights: Floats | None = None) -> float:
     return area(fp, tp, max(negatives, fp[-1]), max(positives, tp[-1]))
 
 
+def ks_distance(first: Floats, second: Floats) -> float:
+    """Return the Kolmogorov-Smirnov distance between two samples."""
+    # `ks_2samp` also computes a p-value, which divides by zero for samples of one row.
+    values = np.concatenate([first, second])
+    shares = [np.sort(one).searchsorted(values, side="right") / len(one) for one in (first, second)]
+    return float(np.abs(shares[0] - shares[1]).max())
+
+
 def _as_counts(values: ArrayLike) -> NDArray[Any]:
     """Return 64-bit integers, unless the values are floats."""
     array = np.asarray(values)

@@ -36,7 +36,7 @@ from rocfront.seeds import RandomState, generator, stratified_sample
 from rocfront.thresholding.metadata import estimator_parameters, row_count, take
 from rocfront.thresholding.model import SCORE_COLUMN, ThresholdModel, fingerprints, positive_scores
 from rocfront.thresholding.out_of_fold import out_of_fold_scores
-from rocfront.thresholding.splits import counted_rows, inner_splits, observed
+from rocfront.thresholding.splits import expanded_counts, inner_splits, observed
 
 # A fold's model scores at most this many of its training rows, to rank its test rows among.
 _MAX_REFERENCE_ROWS = 20_000
@@ -159,7 +159,7 @@ class ThresholdClassifier(MetaEstimatorMixin, ROCClassifier):
         check_same_rows(np.empty((row_count(X) or 0, 0)), labels)
         sample = checked_sample(labels, sample_weight, groups)
         check_both_classes(sample, "training")
-        if isinstance(self.cv, Integral) and (counted := counted_rows(X, sample)) is not None:
+        if isinstance(self.cv, Integral) and (counted := expanded_counts(X, sample)) is not None:
             source, shares = counted
             X, labels = take(X, source, len(sample)), labels[source]
             params = {name: take(values, source, len(sample)) for name, values in params.items()}

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.model_selection import KFold, StratifiedKFold, check_cv
 
 from rocfront.arrays import Counts, Floats
-from rocfront.base.duplicates import FEW_COPIES, copied_share, observations
+from rocfront.base.duplicates import FEW_COPIES, copied_share, counted_rows, observations
 from rocfront.base.periods import date_effects, row_dates
 from rocfront.base.units import find_units
 from rocfront.errors import RocfrontError, check_count
@@ -29,12 +29,12 @@ def observed(X: Any, fingerprints: Floats, sample: Sample) -> tuple[Counts, Samp
     return observations(fingerprints, sample)
 
 
-def counted_rows(X: Any, sample: Sample) -> tuple[Counts, Floats] | None:
+def expanded_counts(X: Any, sample: Sample) -> tuple[Counts, Floats] | None:
     """Return the row and the weight of each observation, if `X` is a table of counts."""
     if sample.weights is None:
         return None
-    source, found = observations(model.fingerprints(X, None), sample)
-    return (source, found.row_weights) if len(source) > np.count_nonzero(sample.weights) else None
+    source, found = counted_rows(model.fingerprints(X, None), sample)
+    return None if found is sample else (source, found.row_weights)
 
 
 def inner_splits(
