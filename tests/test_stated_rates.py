@@ -6,7 +6,9 @@ import pytest
 from public_surface import output_of
 from rate_simulation import DESIGNS, draw, simulate
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 import rocfront
 
@@ -129,3 +131,31 @@ def test_probabilities_hold_at_the_stated_prevalence(tmp_path):
     exec(rocfront.load(tmp_path / "model.json").to_python(score=True), exported)
     log_odds = exported["score"]({"x": population.x[0]})
     assert 1 / (1 + np.exp(-log_odds)) == pytest.approx(found[0], rel=0.01)
+
+
+def rising_risk(first_day, days, rows, seed):
+    rng = np.random.default_rng(seed)
+    day, marker = first_day + rng.integers(days, size=rows), rng.normal(size=rows)
+    X = pd.DataFrame({"seen": pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D"), "x": marker})
+    return X, rng.random(rows) < 1 / (1 + np.exp(4 - day / 90 - marker))
+
+
+@pytest.mark.parametrize("name", ["BooleanRuleClassifier", "ROCEnsembleClassifier"])
+def test_the_rates_hold_for_later_rows_although_the_risk_has_a_trend(name):
+    with pytest.warns(UserWarning, match="Leaving out 'seen'"):
+        model = getattr(rocfront, name)(random_state=0).fit(*rising_risk(0, 360, 2000, 0))
+    later = model.operating_point(max_fpr=0.05).evaluate(*rising_risk(360, 60, 5000, 1))
+    assert later.fpr < 0.06
+    assert later.tpr > 0.03
+
+
+def test_any_classifier_is_refused_if_it_uses_a_date_with_a_trend():
+    X, y = rising_risk(0, 360, 2000, 0)
+    X = X.assign(date=X.pop("seen").dt.dayofyear)
+    with pytest.raises(rocfront.RocfrontError, match="'date', in which the risk has a trend"):
+        rocfront.ThresholdClassifier(LogisticRegression()).fit(X, y)
+    rocfront.ThresholdClassifier(LogisticRegression()).fit(X, y, groups=range(len(y)))
+    without_date = make_pipeline(
+        make_column_transformer(("passthrough", ["x"])), LogisticRegression()
+    )
+    rocfront.ThresholdClassifier(without_date).fit(X, y)

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from rocfront.arrays import Floats
 from rocfront.base.encoding import Encoding
-from rocfront.base.fit_arguments import EncodedTraining, encode_training
+from rocfront.base.fit_arguments import EncodedTraining, encode_training, without_trends
 from rocfront.base.labels import check_positive_known
 from rocfront.base.model import FittedModel, fitted_model
 from rocfront.base.operating_point import OperatingPoint
@@ -89,7 +89,11 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         """
         self._forget()
         extras, scores = (sample_weight, groups), self._takes_scores
-        self._fit_encoded(encode_training(X, y, self.pos_label, extras, scores=scores))
+        training = encode_training(X, y, self.pos_label, extras, scores=scores)
+        self._fit_encoded(training)
+        if training.trends and not fitted_model(self).candidates.is_nearly_exact():
+            self._forget()
+            self._fit_encoded(without_trends(training))
         return self
 
     def decision_function(self, X: Any) -> Floats:
@@ -266,7 +270,7 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
 
     def _fit_encoded(self, training: EncodedTraining) -> None:
         training = withhold_categories(training, hashes=self._hashes_categories())
-        columns, matrix, sample, classes, _ = training
+        columns, matrix, sample, classes, *_ = training
         if getattr(self, "monotonic_cst", None) is not None:
             check_positive_known(self.pos_label, classes, "monotonic_cst")
         encoding = Encoding.of(training, type(self).__name__, profile_of(matrix, sample, columns))

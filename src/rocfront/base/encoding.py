@@ -56,7 +56,7 @@ class Encoding:
     @classmethod
     def of(cls, training: EncodedTraining, estimator_name: str, profile: Profile | None) -> Self:
         """Return the encoding of `training`, with what recognises its rows and its groups."""
-        columns, matrix, sample, classes, positive = training
+        columns, matrix, sample, classes, positive, _ = training
         sketches = TrainingSketch.of(matrix, sample.y), GroupSketch.of(sample)
         return cls(columns, classes, positive, checksum(matrix), estimator_name, *sketches, profile)
 

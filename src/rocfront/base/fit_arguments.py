@@ -21,13 +21,17 @@ from rocfront.tables.schema.validation import as_2d
 
 
 class EncodedTraining(NamedTuple):
-    """The training rows whose weight is not zero, their columns, and the two labels."""
+    """The training rows whose weight is not zero, their columns, and the two labels.
+
+    `trends` are the positions of the dates along which the risk rises or falls.
+    """
 
     columns: Columns
     matrix: Floats
     sample: Sample
     classes: NDArray[Any]
     pos_label: Any
+    trends: tuple[int, ...] = ()
 
 
 def encode_training(
@@ -67,7 +71,7 @@ def _without_leaks(training: EncodedTraining) -> EncodedTraining:
     from rocfront.base.periods import date_effects
     from rocfront.base.units import find_units, identifier_columns
 
-    columns, matrix, sample, _, _ = training
+    columns, matrix, sample = training.columns, training.matrix, training.sample
     names = [source.name for source in columns.sources]
     if sample.groups is not None and not sample.clustered:
         # A group for each row declares that the rows are independent.
@@ -84,16 +88,30 @@ def _without_leaks(training: EncodedTraining) -> EncodedTraining:
                 f"{units.evidence}. If the rows are independent, pass groups=range(len(y))."
             )
             training = _without_column(training, names.index(units.identifier))
+    trends = []
     for j, is_trend in date_effects(matrix, columns.sources, sample):
-        # A date with a trend may be a date of birth, which is as good a feature for later rows.
-        if not is_trend:
-            warn_caller(
-                f"Leaving out {names[j]!r}: its effect changes by period, which says nothing about "
-                "later rows. If new rows will have dates in the same range, pass "
-                "groups=range(len(y))."
-            )
-            training = _without_column(training, j)
-    return training._replace(sample=sample)
+        if is_trend:
+            trends.append(j)
+        else:
+            cause = "its effect changes by period, which says nothing about later rows"
+            training = _without_date(training, j, cause)
+    return training._replace(sample=sample, trends=tuple(trends))
+
+
+def without_trends(training: EncodedTraining) -> EncodedTraining:
+    """Leave out the dates with a trend, since later rows would all score as the last ones do."""
+    cause = "the risk has a trend in it, so rates that rest on it would not hold for later rows"
+    for j in training.trends:
+        training = _without_date(training, j, cause)
+    return training._replace(trends=())
+
+
+def _without_date(training: EncodedTraining, j: int, cause: str) -> EncodedTraining:
+    warn_caller(
+        f"Leaving out {training.columns.sources[j].name!r}: {cause}. If new rows will have dates "
+        "in the same range, pass groups=range(len(y))."
+    )
+    return _without_column(training, j)
 
 
 def _without_column(training: EncodedTraining, j: int) -> EncodedTraining:

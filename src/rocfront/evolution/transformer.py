@@ -9,7 +9,7 @@ from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.base.fit_arguments import encode_training
+from rocfront.base.fit_arguments import encode_training, without_trends
 from rocfront.base.privacy import withhold_categories
 from rocfront.base.training_set import resample
 from rocfront.errors import RocfrontError, check_count, suggest
@@ -183,8 +183,8 @@ class EvolvedPool(PickledByName, ClassNamePrefixFeaturesOutMixin, TransformerMix
             if hasattr(self, stale):
                 delattr(self, stale)
         training = encode_training(X, y, self.pos_label, (sample_weight, groups))
-        training = withhold_categories(training)
-        columns, matrix, sample, classes, positive = training
+        training = withhold_categories(without_trends(training))
+        columns, matrix, sample, classes, positive, _ = training
         labels = sample.y
         if sample.weights is not None:
             drawn = resample(labels, sample.weights, MAX_ROWS)

@@ -174,6 +174,11 @@ class Candidates:
         found = self.order[is_perfect[self.order]]
         return int(found[0]) if len(found) else None
 
+    def is_nearly_exact(self) -> bool:
+        """Return whether some point makes so few errors that no period can have many."""
+        errors = np.maximum(self.fpr, 1 - self.tpr)
+        return self.separating() is not None or bool(errors.min() <= 0.02)
+
     def resolution(self, rate: str, prevalence: float | None = None) -> float:
         """Return what one independent row adds to the FPR, the TPR or the alert rate."""
         fpr, tpr = self.units[0] / self.negatives, self.units[1] / self.positives

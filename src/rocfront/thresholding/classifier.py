@@ -36,7 +36,7 @@ from rocfront.seeds import RandomState, generator, stratified_sample
 from rocfront.thresholding.metadata import estimator_parameters, row_count, take
 from rocfront.thresholding.model import SCORE_COLUMN, ThresholdModel, fingerprints, positive_scores
 from rocfront.thresholding.out_of_fold import out_of_fold_scores
-from rocfront.thresholding.splits import expanded_counts, inner_splits, observed
+from rocfront.thresholding.splits import check_no_trend, expanded_counts, inner_splits, observed
 
 # A fold's model scores at most this many of its training rows, to rank its test rows among.
 _MAX_REFERENCE_ROWS = 20_000
@@ -196,6 +196,10 @@ class ThresholdClassifier(MetaEstimatorMixin, ROCClassifier):
             scores = out_of_fold_scores(labels, splits, held_out_scores)
         source, observations = observed(X, matrix, sample)
         candidates = self._candidates(scores[source], observations)
+        if isinstance(self.cv, Integral) and not (
+            self._is_prefit() or candidates.is_nearly_exact()
+        ):
+            check_no_trend(X, matrix, sample, lambda X: positive_scores(estimator, X, positive))
         matrix = np.ascontiguousarray(matrix[rows])
         training = EncodedTraining(SCORE_COLUMN, matrix, sample[rows], classes, positive)
         encoding = Encoding.of(training, type(self).__name__, profile=None)

@@ -1,6 +1,6 @@
 """The inner folds of `ThresholdClassifier`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -83,6 +83,33 @@ def _own_splits(
             periods = np.ceil(ranks.to_numpy() * folds) - 1
             fold_of = np.where(np.isnan(periods), fold_of, periods)
     return [(rows[fold_of != fold], rows[fold_of == fold]) for fold in range(folds)]
+
+
+def check_no_trend(
+    X: Any, fingerprints: Floats, sample: Sample, score: Callable[[Any], Floats]
+) -> None:
+    """Raise if `score` depends on a date along which the risk rises or falls."""
+    if sample.groups is not None and not sample.clustered:
+        return
+    table, sources = _described(X, fingerprints)
+    for j, is_trend in date_effects(table, sources, sample):
+        if is_trend and not np.allclose(score(X), score(_with_column_reversed(X, j))):
+            raise RocfrontError(
+                f"The estimator uses the date {sources[j].name!r}, in which the risk has a trend, "
+                "so its rates would not hold for later rows. Drop that column, or fit the "
+                "estimator on earlier rows and give the latest with cv='prefit'. If new rows will "
+                "have dates in the same range, pass groups=range(len(y))."
+            )
+
+
+def _with_column_reversed(X: Any, j: int) -> Any:
+    if isinstance(X, pd.DataFrame):
+        changed = X.copy()
+        changed.isetitem(j, X.iloc[::-1, j].array)
+    else:
+        changed = np.array(X)
+        changed[:, j] = changed[::-1, j].copy()
+    return changed
 
 
 def _described(X: Any, fingerprints: Floats) -> tuple[Floats, list[SourceColumn]]:
