@@ -16,7 +16,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from rocfront import ROCEnsembleClassifier
-from rocfront.base.model import fitted_model
+from rocfront.core.model import fitted_model
 from rocfront.ensemble.sampling import FAMILIES
 
 ABLATED = {part: {part} for part in [*FAMILIES, "forest"] if part != "columns"}

@@ -14,9 +14,9 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from rocfront import evolve_pool
+from rocfront.escaping import csv_text
+from rocfront.files import write_file
 from rocfront.ibc.algorithm import ibc
-from rocfront.io.files import write_file
-from rocfront.io.spreadsheet import csv_text
 from rocfront.study.home import TIMINGS
 
 REPLICATES = 8

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from rocfront.io.documents import read_json
+from rocfront.documents import read_json
 from rocfront.study.home import snakemake_command
 
 

@@ -18,3 +18,12 @@ def mirror():
 @pytest.fixture(scope="session")
 def shared_data():
     return _folder("ROCFRONT_TEST_DATA")
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(content, name="table.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return write

@@ -1,24 +1,24 @@
 # What editors and type checkers see in place of the lazy imports.
 from typing import Any
 
-from rocfront.assessment.comparison import compare as compare
-from rocfront.base.displays.cost_curve import CostCurveDisplay as CostCurveDisplay
-from rocfront.base.displays.roc_curve import ROCDisplay as ROCDisplay
-from rocfront.base.operating_point import OperatingPoint as OperatingPoint
+from rocfront.core.displays.cost_curve import CostCurveDisplay as CostCurveDisplay
+from rocfront.core.displays.roc_curve import ROCDisplay as ROCDisplay
+from rocfront.core.operating_point import OperatingPoint as OperatingPoint
+from rocfront.core.thresholding.classifier import ThresholdClassifier as ThresholdClassifier
 from rocfront.ensemble.classifier import ROCEnsembleClassifier as ROCEnsembleClassifier
 from rocfront.errors import RocfrontError as RocfrontError
 from rocfront.evolution.pools import evolve_pool as evolve_pool
 from rocfront.evolution.scorers.pool import Pool as Pool
 from rocfront.evolution.transformer import EvolvedPool as EvolvedPool
 from rocfront.ibc.combiner import BooleanCombiner as BooleanCombiner
+from rocfront.io.reader import read_table as read_table
 from rocfront.persistence.saving import load as load
 from rocfront.persistence.saving import save as save
 from rocfront.rule_search.classifier import BooleanRuleClassifier as BooleanRuleClassifier
 from rocfront.synthesis.complexity.measures import complexity_measures as complexity_measures
 from rocfront.synthesis.datasets import EvolvedDataset as EvolvedDataset
 from rocfront.synthesis.datasets import evolve_dataset as evolve_dataset
-from rocfront.tables.reader import read_table as read_table
-from rocfront.thresholding.classifier import ThresholdClassifier as ThresholdClassifier
+from rocfront.validation.comparison import compare as compare
 
 __version__: str
 

@@ -1,10 +1,10 @@
-"""The exception for invalid input, with helpers that validate values and format messages."""
+"""The exception for invalid input, with helpers that validate values."""
 
-from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
+from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Any, SupportsInt
+from typing import Any
 
+from rocfront.messages import Message
 from rocfront.pickling import PickledByName
 
 
@@ -23,20 +23,15 @@ class RocfrontError(PickledByName, ValueError):
     y has one class only, 1. Give rows of both classes.
     """
 
+    def __init__(self, message: str | Message = "") -> None:
+        super().__init__(str(message))
+        self._message = message
 
-def suggest(word: object, choices: Iterable[object]) -> str:
-    """Return a sentence that names the choice nearest to `word`, or else lists the choices."""
-    names = [str(choice) for choice in choices]
-    folded = {name.casefold(): name for name in names}
-    if close := get_close_matches(str(word).casefold(), folded, n=1):
-        return f"Did you mean {folded[close[0]]!r}?"
-    shown = ", ".join(repr(name) for name in names[:12])
-    return f"Choose from {shown}{f' and {len(names) - 12} more' if len(names) > 12 else ''}."
-
-
-def counted(count: SupportsInt, noun: str) -> str:
-    """Return a count and its noun, such as "1 row" or "1,200 rows"."""
-    return f"{int(count):,} {noun}{'' if count == 1 else 's'}"
+    @property
+    def message(self) -> Message:
+        """The message before it was worded. An unpickled error has only its text."""
+        given = getattr(self, "_message", None)
+        return given if isinstance(given, Message) else Message("{text}", text=str(self))
 
 
 def check_count(name: str, value: object, minimum: int) -> int:

@@ -15,7 +15,7 @@ SAVED_STATE = "__saved_state__"
 
 # Classes whose instances reach users although `rocfront` does not export them.
 _UNEXPORTED = {
-    "CellError": "rocfront.tables.schema.ordinal_encoding",
+    "CellError": "rocfront.schema.ordinal_encoding",
     "Scaling": "rocfront.evolution.scorers.scaling",
 }
 
@@ -33,7 +33,8 @@ class PickledByName:
             return super().__reduce_ex__(protocol)
         state = self.__getstate__()
         if isinstance(self, BaseException):
-            state = {"args": self.args, **vars(self)}
+            public = {key: value for key, value in vars(self).items() if not key.startswith("_")}
+            state = {"args": self.args, **public}
         return rocfront.unpickle_instance, (name,), state
 
 

@@ -11,7 +11,7 @@ import rocfront
 from rocfront.cli import fit
 from rocfront.cli.main import main
 from rocfront.cli.options import rate
-from rocfront.tables.options import ReadOptions
+from rocfront.schema.options import ReadOptions
 
 FIT = ["fit", "data.csv", "-o", "model.json"]
 

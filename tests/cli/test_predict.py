@@ -20,7 +20,7 @@ import pytest
 import rocfront
 from rocfront.cli.main import main
 from rocfront.io import batch_writers
-from rocfront.tables.formats import files
+from rocfront.io.formats import files
 
 HEADER = "rating,amount,other\n"
 # More than one block of rows whose decision is the same under both decimal marks.

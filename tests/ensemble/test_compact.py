@@ -18,13 +18,13 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 import rocfront
-from rocfront.base.model import fitted_model
 from rocfront.cli.main import main
+from rocfront.core.model import fitted_model
 from rocfront.ensemble.compact.features import bin_features
 from rocfront.rules.conditions import Condition
 from rocfront.rules.rule_sum import CategoryTerm, LinearTerm, RuleSum, WeightedRule
 from rocfront.rules.sum_export import SumExport
-from rocfront.tables.schema.columns import Columns
+from rocfront.schema.schema import Schema
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -131,7 +131,7 @@ def test_arithmetic_is_on_doubles_and_is_missing_where_undefined(engines):
         LinearTerm(ratio, -1.0, 1.0, 0.5, -4000),
     )
     cases = [(1, 2, -2999), (1, 0, -2990), (None, 2, -2990), (-1, 3, -1233), (7, 1, -3999)]
-    columns = Columns.fit(pd.DataFrame({"a": [1, 2], "b": [3, 4]}))
+    columns = Schema.fit(pd.DataFrame({"a": [1, 2], "b": [3, 4]}))
     export, expected = SumExport(RuleSum(0, terms), columns, None), [c[2] / 1000 for c in cases]
     decision = SumExport(RuleSum(0, terms), columns, -2.99)
     rows = [{"a": a, "b": b} for a, b, _ in cases]
@@ -244,7 +244,7 @@ def test_the_command_line_fits_and_exports(saved, point, tmp_path, capsys):
 
 def test_no_cut_of_a_formula_parts_results_that_differ_only_by_rounding():
     matrix = np.random.default_rng(0).integers(10, size=(500, 3)) / 10
-    features, _ = bin_features(matrix, [("-", ("+", 0, 1), 2)], Columns.fit(matrix))
+    features, _ = bin_features(matrix, [("-", ("+", 0, 1), 2)], Schema.fit(matrix))
     gaps = np.diff(features[3].edges)
     assert len(np.unique(matrix[:, 0] + matrix[:, 1] - matrix[:, 2])) > 50
     assert len(gaps) > 20

@@ -14,8 +14,8 @@ from sklearn.exceptions import NotFittedError
 
 import rocfront
 from rocfront import ROCEnsembleClassifier
-from rocfront.base.model import fitted_model
-from rocfront.base.reasons import rescore_replacing
+from rocfront.core.model import fitted_model
+from rocfront.core.reasons import rescore_replacing
 from rocfront.ensemble.additive_model import AdditiveRuleModel
 from rocfront.ensemble.discriminants import Discriminant, DiscriminantScorer
 from rocfront.ensemble.forest import LEAF, Forest

@@ -7,12 +7,8 @@ from sklearn.metrics import roc_auc_score
 
 from rocfront import RocfrontError
 from rocfront.evolution.archive import ArchivingGenome, validation_mask
-from rocfront.evolution.diversity import (
-    FALSE_POSITIVE_RATES,
-    ROWS_PER_CLASS,
-    DecisionVectors,
-    DiversitySelection,
-)
+from rocfront.evolution.disagreement import FALSE_POSITIVE_RATES
+from rocfront.evolution.diversity import ROWS_PER_CLASS, DecisionVectors, DiversitySelection
 from rocfront.evolution.nsga2 import evolve
 from rocfront.evolution.pools import snapshots
 from rocfront.evolution.roc_bins import RocBins

@@ -11,7 +11,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import StandardScaler
 
 from rocfront import RocfrontError, evolve_pool
-from rocfront.base.inputs import binary_labels
+from rocfront.core.inputs import binary_labels
 from rocfront.evolution.scorers.interpreter import saved_scores
 from rocfront.evolution.scorers.pool import Pool
 from rocfront.evolution.scorers.scaling import Scaling

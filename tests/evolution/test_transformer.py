@@ -14,13 +14,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
 from rocfront import BooleanCombiner, EvolvedPool, RocfrontError, evolve_pool
-from rocfront.base.model import fitted_model
+from rocfront.core.model import fitted_model
+from rocfront.schema.schema import Schema
 from rocfront.seeds import derive_seed
 from rocfront.study.config import Config
 from rocfront.study.runner.job import Job
 from rocfront.study.stages import combine, evolve, subspace
 from rocfront.study.stages.stored import read_ensembles, read_saved_pool
-from rocfront.tables.schema.columns import Columns
 
 METHODS = {"tree": "GP", "linear": "L", "subspace": "LRS"}
 
@@ -62,7 +62,7 @@ def test_the_pipeline_can_be_tuned_on_a_frame_with_text_labels():
 def test_the_pipeline_finds_the_studys_pool_and_chains(kind, tmp_path):
     X, y = donors("rules", 120)
     X["town"], y = X["town"].astype("category"), (y == "donated").to_numpy()
-    columns, fold = Columns.fit(X), np.arange(len(y)) % 3
+    columns, fold = Schema.fit(X), np.arange(len(y)) % 3
     categories = json.dumps(dict(zip(columns.names, columns.categories, strict=True)))
     np.savez(tmp_path / "data.npz", X=columns.transform(X), y=y, columns=categories)
     pd.Series(fold).to_csv(tmp_path / "splits.csv")

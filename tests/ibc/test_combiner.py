@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from rocfront import BooleanCombiner, RocfrontError, roc
-from rocfront.base.model import fitted_model
+from rocfront.core.model import fitted_model
 from rocfront.ibc.algorithm import ibc
 from rocfront.ibc.ordering import hull_auc
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 import rocfront
 from rocfront import BooleanCombiner
-from rocfront.base.model import fitted_model
+from rocfront.core.model import fitted_model
 from rocfront.ibc.smoothing import smoothed_copies
 from rocfront.ibc.tails import quantise_tails
 from rocfront.ibc.threshold_search import TRUTH_TABLES, constant_responses, find_best_extensions

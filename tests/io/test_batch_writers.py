@@ -5,8 +5,8 @@ import itertools
 
 import pyarrow as pa
 
+from rocfront.escaping import csv_text
 from rocfront.io.batch_writers import write_csv
-from rocfront.io.spreadsheet import csv_text
 
 
 def test_csv_in_batches_is_that_of_the_csv_module():

@@ -1,6 +1,6 @@
 """CSV output in which text stays text."""
 
-from rocfront.io.spreadsheet import csv_text
+from rocfront.escaping import csv_text
 
 
 def test_a_formula_stays_text_in_a_csv_and_a_number_stays_a_number():

@@ -4,11 +4,11 @@ import pandas as pd
 import pytest
 
 from rocfront import BooleanRuleClassifier
-from rocfront.base.model import fitted_model
-from rocfront.base.predictor import Predictor
-from rocfront.persistence.model_input import open_input
-from rocfront.tables.options import ReadOptions
-from rocfront.tables.roles import Roles, read_roles
+from rocfront.core.model import fitted_model
+from rocfront.core.predictor import Predictor
+from rocfront.io.model_input import open_input
+from rocfront.io.roles import Roles, read_roles
+from rocfront.schema.options import ReadOptions
 
 
 @pytest.mark.parametrize("last", ["NA", "unheard of"])

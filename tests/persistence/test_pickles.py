@@ -22,7 +22,7 @@ from pickle_cases import observe, training_rows
 from sklearn.base import clone
 
 import rocfront
-from rocfront.base.model import fitted_model
+from rocfront.core.model import fitted_model
 
 
 def read_archive(name):

@@ -12,8 +12,8 @@ from sklearn.linear_model import LogisticRegression
 
 import rocfront
 from rocfront import RocfrontError
-from rocfront.base.model import fitted_model
-from rocfront.io.documents import write_document
+from rocfront.core.model import fitted_model
+from rocfront.documents import write_document
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
 EXPECTED = json.loads((FORMAT_1 / "expected.json").read_text())

@@ -7,7 +7,6 @@ import pytest
 from scipy import stats
 from simulated_study import SCORING, described
 
-from rocfront.assessment.intervals import Estimate, Reported, cross_validated_mean
 from rocfront.report.beyond import beyond_tables
 from rocfront.report.claims import verdicts
 from rocfront.report.claims.statements import claim_groups
@@ -19,6 +18,7 @@ from rocfront.study.config import Config
 from rocfront.study.home import PUBLISHED_VALUES
 from rocfront.study.measures import MEASURES, PARTIAL
 from rocfront.study.methods import METHODS
+from rocfront.validation.intervals import Estimate, Reported, cross_validated_mean
 
 EXPONENTS = {"method_rows": 1, "svm_rows": 2, "ibc_members": 1, "predict_members": 2}
 

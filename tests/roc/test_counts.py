@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn import metrics
 
 from rocfront import roc
-from rocfront.base.request import Request
+from rocfront.core.request import Request
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import RATES, Confusion, Sample
 from rocfront.roc.guarantee import Errors

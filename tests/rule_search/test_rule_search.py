@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import rocfront
 from rocfront import BooleanRuleClassifier, RocfrontError
-from rocfront.base.model import fitted_model
+from rocfront.core.model import fitted_model
 from rocfront.roc.rounding import roundest_threshold
 
 

@@ -19,7 +19,7 @@ import rocfront
 from rocfront.rules.conditions import OPERATORS, Condition, Step
 from rocfront.rules.dialect_names import DIALECT_NAMES
 from rocfront.rules.rule import Rule
-from rocfront.tables.schema.columns import Columns
+from rocfront.schema.schema import Schema
 
 FLAGS = list(itertools.product([False, True], repeat=2))
 
@@ -37,7 +37,7 @@ def single(*args, **kwargs):
 def read_columns(path, **options):
     with warnings.catch_warnings(action="ignore"):
         X, _ = rocfront.read_table(path, target="label", **options)
-    return X, Columns.fit(X)
+    return X, Schema.fit(X)
 
 
 def described(tmp_path, cells, **options):
@@ -232,7 +232,7 @@ def test_markers_with_digits(engine, tmp_path):
 
 def test_categories_of_a_data_frame_that_differ_only_in_spacing(engine):
     cells = ["a b", "a  b", "a b ", "A B", "", "NA", "na", "İz", "ΟΔΟΣ", "straße", "tab\tand\nline"]
-    columns = Columns.fit(pd.DataFrame({"x": cells}))
+    columns = Schema.fit(pd.DataFrame({"x": cells}))
     engine.load({"x": "text"}, [[cell] for cell in [*cells, "other", None]])
     queries = [single("x", None, (cell,)).to_sql(columns, engine.dialect) for cell in cells]
     assert engine.decide(*queries) == np.eye(len(cells), len(cells) + 2, dtype=bool).tolist()
@@ -244,7 +244,7 @@ def test_categories_of_a_data_frame_that_differ_only_in_spacing(engine):
 
 def test_native_columns_of_a_data_frame(engine):
     def columns(values, **options):
-        return Columns.fit(pd.DataFrame({"x": values}), **options)
+        return Schema.fit(pd.DataFrame({"x": values}), **options)
 
     # As a 32-bit float, 0.7 is below 0.7.
     narrow = [float(np.float32(0.7)), 0.75]
@@ -279,7 +279,7 @@ def test_native_columns_of_a_data_frame(engine):
 
 def test_mysql_in_other_modes():
     cells = ["back\\", "é", "e", "É "]
-    columns = Columns.fit(pd.DataFrame({"x": cells[:3]}))
+    columns = Schema.fit(pd.DataFrame({"x": cells[:3]}))
     with connect("mysql") as mysql:
         mysql.load({"x": "varchar(9) CHARACTER SET latin1"}, [[cell] for cell in cells])
         mysql.run("SET sql_mode = 'ANSI,NO_BACKSLASH_ESCAPES,HIGH_NOT_PRECEDENCE'")

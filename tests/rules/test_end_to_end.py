@@ -14,8 +14,8 @@ from engines import PRESENT, connect
 from saved_columns import CATEGORIES, KINDS, LEVELS, write_table
 
 import rocfront
-from rocfront.base.operating_point import point_internals
 from rocfront.cli.main import main
+from rocfront.core.operating_point import point_internals
 
 SEED = 14
 PARSED_ONLY = ("bigquery", "snowflake", "spark", "tsql")

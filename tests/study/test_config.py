@@ -3,12 +3,12 @@ import yaml
 from running import ROOT, write_pima_like
 
 from rocfront import RocfrontError
+from rocfront.schema.options import ReadOptions
 from rocfront.study.config import Config, OwnData, read_config
 from rocfront.study.data.catalogue import choose_datasets
 from rocfront.study.data.user_tables import name_after
 from rocfront.study.environments import conda_pins, environment_pins
 from rocfront.study.plan import Plan
-from rocfront.tables.options import ReadOptions
 
 
 def test_the_config_file_shows_every_default():

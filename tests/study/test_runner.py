@@ -9,7 +9,7 @@ import pytest
 from running import TINY, environment
 
 from rocfront import RocfrontError
-from rocfront.io.documents import read_json, write_json
+from rocfront.documents import read_json, write_json
 from rocfront.study.plan import Plan
 from rocfront.study.runner import fingerprint, receipts
 from rocfront.study.runner.job import Job

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from rocfront.base.guaranteed import guaranteed_threshold
-from rocfront.base.request import LIMITS, Request
+from rocfront.core.guaranteed import guaranteed_threshold
+from rocfront.core.request import LIMITS, Request
 from rocfront.roc.candidates import Candidates, UnattainableError
 from rocfront.roc.counts import RATES, Confusion, Sample
 

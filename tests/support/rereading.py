@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rocfront.persistence.model_input import layout_hints
-from rocfront.tables.formats.detection import open_table
-from rocfront.tables.options import ReadOptions
-from rocfront.tables.schema.columns import Columns
-from rocfront.tables.schema.conventions import ConventionSurvey, as_declared
-from rocfront.tables.schema.file_lookup import locate_columns
+from rocfront.io.conventions import ConventionSurvey, as_declared
+from rocfront.io.file_lookup import locate_columns
+from rocfront.io.formats.detection import open_table
+from rocfront.io.model_input import layout_hints
+from rocfront.schema.options import ReadOptions
+from rocfront.schema.schema import Schema
 
 
 def adapt(columns, cells, *context):
@@ -26,8 +26,8 @@ def adapt(columns, cells, *context):
 
 def reread(path, dataset):
     """Return the features of `path` in the form of `dataset.X`."""
-    saved = json.dumps(Columns.fit(dataset.X).to_dict(), allow_nan=False)
-    columns = Columns.from_dict(json.loads(saved))
+    saved = json.dumps(Schema.fit(dataset.X).to_dict(), allow_nan=False)
+    columns = Schema.from_dict(json.loads(saved))
     with open_table(path, ReadOptions(), layout_hints(columns)) as (raw, read):
         found = locate_columns(raw, columns, range(len(columns)))
         parts = zip(*(batch.columns for batch in read(list(found.values()))), strict=True)

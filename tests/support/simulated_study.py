@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from rocfront.io.documents import write_json
+from rocfront.documents import write_json
 from rocfront.report import figures, page, summary
 from rocfront.report.results import Results
 from rocfront.study.config import Config

@@ -3,9 +3,9 @@
 Start with `main`, which dispatches to the commands and turns exceptions into exit codes. Each
 command is one module, and imports the library only when it runs, so that ``--help`` is instant.
 
-- `fit` calls `rocfront.assessment`. `fit_messages` words its progress, results and errors.
-- `predict` calls `rocfront.persistence.prediction`.
-- `evaluate` calls `rocfront.assessment.monitoring`. `evaluate_messages` words its results.
+- `fit` calls `rocfront.validation`. `fit_messages` words its progress, results and errors.
+- `predict` calls `rocfront.io.prediction`.
+- `evaluate` calls `rocfront.validation.monitoring`. `evaluate_messages` words its results.
 - `export` calls `rocfront.rules`.
 - `run` starts the Snakemake workflow.
 - `verify` calls `rocfront.study.bundles`.

@@ -89,10 +89,10 @@ def run(arguments: argparse.Namespace) -> int:
         check_output_path(output, arguments.model, arguments.file)
     check_report_path(arguments, arguments.model, arguments.file)
 
-    from rocfront.assessment.monitoring.evaluation import evaluate
-    from rocfront.assessment.monitoring.summary import summarise
     from rocfront.cli.evaluate_messages import format_evaluation
     from rocfront.persistence.saving import load_point, save
+    from rocfront.validation.monitoring.evaluation import evaluate
+    from rocfront.validation.monitoring.summary import summarise
 
     point, roles = load_point(arguments.model), roles_from(arguments)
     with flags_in_errors(), Progress("Reading and scoring the table"):

@@ -2,21 +2,21 @@
 
 import textwrap
 
-from rocfront.assessment.goal import Goal
-from rocfront.assessment.monitoring.drift import ColumnDrift
-from rocfront.assessment.monitoring.result import Evaluation
-from rocfront.assessment.monitoring.wording import check_status, format_checked
-from rocfront.assessment.summary import Summary
-from rocfront.assessment.wording import (
+from rocfront.cli.rate_tables import WIDTH, baseline_table, rate_lines, slice_table, table
+from rocfront.escaping import escape_line
+from rocfront.messages import counted
+from rocfront.validation.goal import Goal
+from rocfront.validation.monitoring.drift import ColumnDrift
+from rocfront.validation.monitoring.result import Evaluation
+from rocfront.validation.monitoring.wording import check_status, format_checked
+from rocfront.validation.summary import Summary
+from rocfront.validation.wording import (
     NAMES,
     format_count,
     format_daily,
     format_p_value,
     format_rate,
 )
-from rocfront.cli.rate_tables import WIDTH, baseline_table, rate_lines, slice_table, table
-from rocfront.cli.terminal import escape_line
-from rocfront.errors import counted
 
 _MAX_DRIFT_ROWS = 12
 

@@ -5,7 +5,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 from rocfront import __version__
-from rocfront.assessment.goal import Goal
 from rocfront.cli.goal_options import add_goal_options, add_role_options, goal_from, roles_from
 from rocfront.cli.options import (
     ByColumn,
@@ -23,11 +22,12 @@ from rocfront.cli.report_option import add_report_option, check_report_path, wri
 from rocfront.cli.terminal import print_json, print_message, print_result
 from rocfront.errors import RocfrontError
 from rocfront.rules.dialect_names import DIALECT_NAMES
+from rocfront.validation.goal import Goal
 
 if TYPE_CHECKING:
-    from rocfront.assessment.procedure import Procedure
-    from rocfront.assessment.result import Assessment
-    from rocfront.assessment.training_data import TrainingData
+    from rocfront.validation.procedure import Procedure
+    from rocfront.validation.result import Assessment
+    from rocfront.validation.training_data import TrainingData
 
 _DESCRIPTION = """\
 Fit a classifier to a table, choose its operating point, and save both.
@@ -125,14 +125,14 @@ def run(arguments: argparse.Namespace) -> int:
         # The default threshold of 0.5 would minimise errors, and ignore the amounts.
         goal = goal._replace(cost_fp=1.0)
 
-    from rocfront.assessment.design import spurious_dates, with_inferred_design
-    from rocfront.assessment.procedure import Procedure
-    from rocfront.assessment.summary import summarise
-    from rocfront.assessment.training_data import read_training_data
-    from rocfront.base.monotonic import check_monotonic
     from rocfront.cli import fit_messages as messages
+    from rocfront.core.monotonic import check_monotonic
     from rocfront.persistence.saving import save
-    from rocfront.tables.schema.columns import Columns
+    from rocfront.schema.schema import Schema
+    from rocfront.validation.design import spurious_dates, with_inferred_design
+    from rocfront.validation.procedure import Procedure
+    from rocfront.validation.summary import summarise
+    from rocfront.validation.training_data import read_training_data
 
     procedure = Procedure(
         model=arguments.model,
@@ -156,7 +156,7 @@ def run(arguments: argparse.Namespace) -> int:
         data = data._replace(dataset=dataset)
     print_message(options_to_flags(data.dataset.summary()))
     if arguments.monotonic:
-        columns = Columns.fit(data.dataset.X)
+        columns = Schema.fit(data.dataset.X)
         check_monotonic(arguments.monotonic, columns, "--monotonic", "--ordered")
 
     result = _fit(procedure, data, arguments)
@@ -201,9 +201,9 @@ def run(arguments: argparse.Namespace) -> int:
 def _fit(
     procedure: "Procedure", data: "TrainingData", arguments: argparse.Namespace
 ) -> "Assessment":
-    from rocfront.assessment.assess import fit_and_assess
-    from rocfront.assessment.partitions import ClassTooSmallError
     from rocfront.cli import fit_messages as messages
+    from rocfront.validation.assess import fit_and_assess
+    from rocfront.validation.partitions import ClassTooSmallError
 
     with flags_in_errors(), Progress("Drawing the folds") as steps:
         progress = partial(messages.print_progress, steps, procedure.model)

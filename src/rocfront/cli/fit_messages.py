@@ -4,15 +4,16 @@ import shlex
 import sys
 import textwrap
 
-from rocfront.assessment.goal import Goal
-from rocfront.assessment.partitions import ClassTooSmallError
-from rocfront.assessment.summary import LimitViolation, Summary, limit_violation
-from rocfront.assessment.wording import NAMES, format_count, format_rate
 from rocfront.cli.progress import Progress
 from rocfront.cli.rate_tables import WIDTH, baseline_table, rate_lines, slice_table
-from rocfront.cli.terminal import escape_line, print_message
-from rocfront.errors import counted
-from rocfront.tables.dataset import Dataset
+from rocfront.cli.terminal import print_message
+from rocfront.escaping import escape_line
+from rocfront.io.dataset import Dataset
+from rocfront.messages import counted
+from rocfront.validation.goal import Goal
+from rocfront.validation.partitions import ClassTooSmallError
+from rocfront.validation.summary import LimitViolation, Summary, limit_violation
+from rocfront.validation.wording import NAMES, format_count, format_rate
 
 _MAX_IMPORTANCES, _MAX_RULE_LINES = 8, 20
 # The FPR from which a point is no filter, and the ratio from which two rates are unlike.

@@ -4,11 +4,11 @@ import argparse
 import math
 from typing import TYPE_CHECKING
 
-from rocfront.assessment.goal import Goal
 from rocfront.cli.options import rate
+from rocfront.validation.goal import Goal
 
 if TYPE_CHECKING:
-    from rocfront.tables.roles import Roles
+    from rocfront.io.roles import Roles
 
 _RATES = {
     "--max-fpr": "flag at most this share of the negatives",
@@ -80,7 +80,7 @@ def goal_from(arguments: argparse.Namespace) -> Goal:
 
 def roles_from(arguments: argparse.Namespace) -> "Roles":
     """Return the roles that the flags give."""
-    from rocfront.tables.roles import Roles
+    from rocfront.io.roles import Roles
 
     by, baselines = tuple(arguments.by or ()), tuple(arguments.baseline or ())
     return Roles(arguments.time, arguments.weight, arguments.amount, by, baselines)

@@ -17,8 +17,9 @@ from typing import Any, NoReturn
 from rocfront import __version__
 from rocfront.cli import evaluate, export, fit, predict, run, verify
 from rocfront.cli.options import StoreOnce, options_to_flags
-from rocfront.cli.terminal import escape_line, print_message
+from rocfront.cli.terminal import print_message
 from rocfront.errors import RocfrontError
+from rocfront.escaping import escape_line
 
 COMMANDS: tuple[ModuleType, ...] = (run, fit, predict, evaluate, export, verify)
 

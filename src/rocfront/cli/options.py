@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from rocfront.errors import RocfrontError
+from rocfront.messages import as_flag
 from rocfront.rules.dialect_names import DIALECT_NAMES, dialect_name
 
 _READER_OPTIONS = (
@@ -152,7 +153,7 @@ def flags_in_errors() -> Iterator[None]:
     try:
         yield
     except RocfrontError as error:
-        raise RocfrontError(options_to_flags(str(error))) from None
+        raise RocfrontError(options_to_flags(error.message.text(as_flag))) from None
 
 
 def _boolean(text: str) -> bool:

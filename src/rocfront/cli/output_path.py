@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import IO, Literal
 
 from rocfront.errors import RocfrontError
-from rocfront.io.files import atomic, expanded, is_stream
-from rocfront.io.spreadsheet import csv_text
+from rocfront.escaping import csv_text
+from rocfront.files import atomic, expanded, is_stream
 
 Kind = Literal["model", "model card", "table of predictions", "export"]
 

@@ -16,13 +16,15 @@ from rocfront.cli.options import (
 )
 from rocfront.cli.output_path import check_output_path, staged_output
 from rocfront.cli.progress import Progress
-from rocfront.cli.terminal import escape_line, print_file, print_json, print_message, print_result
-from rocfront.errors import RocfrontError, counted
+from rocfront.cli.terminal import print_file, print_json, print_message, print_result
+from rocfront.errors import RocfrontError
+from rocfront.escaping import escape_line
+from rocfront.messages import counted
 
 if TYPE_CHECKING:
-    from rocfront.base.blank_columns import BlankColumn
-    from rocfront.persistence.model_input import ModelInput, UnseenCategories
-    from rocfront.persistence.prediction import OutputFormat
+    from rocfront.core.blank_columns import BlankColumn
+    from rocfront.io.model_input import ModelInput, UnseenCategories
+    from rocfront.io.prediction import OutputFormat
 
 _PARQUET_SUFFIXES = (".parquet", ".pq")
 # Names that make other programs expect something else than plain CSV.
@@ -105,8 +107,8 @@ def run(arguments: argparse.Namespace) -> int:
     if output is not None:
         check_output_path(output, arguments.model, arguments.file, kind="table of predictions")
 
-    from rocfront.persistence.model_input import open_input
-    from rocfront.persistence.prediction import write_predictions
+    from rocfront.io.model_input import open_input
+    from rocfront.io.prediction import write_predictions
     from rocfront.persistence.saving import load_predictor
 
     predictor = load_predictor(arguments.model)

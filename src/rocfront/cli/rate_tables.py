@@ -4,10 +4,10 @@ import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rocfront.assessment.verdicts import verdicts
-from rocfront.assessment.wording import format_count, format_daily, format_p_value, format_rate
 from rocfront.cli.options import options_to_flags
-from rocfront.cli.terminal import escape_line
+from rocfront.escaping import escape_line
+from rocfront.validation.verdicts import verdicts
+from rocfront.validation.wording import format_count, format_daily, format_p_value, format_rate
 
 Rates = dict[str, Any]
 

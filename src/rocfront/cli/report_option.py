@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 from rocfront.cli.output_path import check_output_path
 from rocfront.cli.progress import Progress
-from rocfront.cli.terminal import escape_line, print_message
+from rocfront.cli.terminal import print_message
 from rocfront.errors import RocfrontError
-from rocfront.io.files import expanded, write_file
+from rocfront.escaping import escape_line
+from rocfront.files import expanded, write_file
 
 
 def add_report_option(parser: argparse.ArgumentParser) -> None:

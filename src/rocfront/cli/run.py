@@ -11,7 +11,7 @@ from typing import Any
 
 from rocfront.cli.options import add_table_options, table_options
 from rocfront.errors import RocfrontError
-from rocfront.io.files import expanded, write_file
+from rocfront.files import expanded, write_file
 
 _EXAMPLES = """\
 examples:

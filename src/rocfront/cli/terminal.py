@@ -10,8 +10,8 @@ from itertools import chain
 from types import SimpleNamespace
 from typing import IO, Any, TextIO
 
-from rocfront.io.controls import escape_controls
-from rocfront.io.controls import escape_line as escape_line
+from rocfront.escaping import escape_controls
+from rocfront.escaping import escape_line as escape_line
 
 _status = SimpleNamespace(lock=threading.RLock(), width=0)
 

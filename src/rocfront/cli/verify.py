@@ -5,7 +5,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from rocfront.cli.terminal import escape_line, print_message
+from rocfront.cli.terminal import print_message
+from rocfront.escaping import escape_line
 from rocfront.study.bundles.archive import MAX_BYTES, check_archive, unpack
 
 _EXAMPLES = """\

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.base.encoding import Encoding
-from rocfront.base.training_set import TrainingSet
+from rocfront.core.encoding import Encoding
+from rocfront.core.training_set import TrainingSet
 from rocfront.ensemble.additive_model import AdditiveRuleModel
 from rocfront.ensemble.bagging import (
     FOLDS,
@@ -41,7 +41,7 @@ from rocfront.ensemble.sampling import (
 )
 from rocfront.ensemble.target_encoding import Cross, encode_in_bag
 from rocfront.roc.candidates import Candidates
-from rocfront.tables.schema.columns import Columns
+from rocfront.schema.schema import Schema
 from rocfront.threads import single_threaded_blas
 
 OUT_OF_BAG = "out-of-bag training rows"
@@ -163,7 +163,7 @@ def fit_ensemble(
 
 
 def _fit_stack(
-    training: TrainingSet, columns: Columns, settings: Settings, rng: np.random.Generator, map_: Map
+    training: TrainingSet, columns: Schema, settings: Settings, rng: np.random.Generator, map_: Map
 ) -> tuple[Stack, Floats]:
     """Fit the base models, then add the interactions that a pilot on single columns lacks.
 

@@ -8,12 +8,12 @@ from joblib import effective_n_jobs
 from scipy.special import expit
 
 from rocfront.arrays import Floats
-from rocfront.base.classifier import ROCClassifier
-from rocfront.base.encoding import Encoding
-from rocfront.base.model import FittedModel, fitted_model
-from rocfront.base.monotonic import check_monotonic
-from rocfront.base.predictor import score_table
-from rocfront.base.training_set import TrainingSet
+from rocfront.core.classifier import ROCClassifier
+from rocfront.core.encoding import Encoding
+from rocfront.core.model import FittedModel, fitted_model
+from rocfront.core.monotonic import check_monotonic
+from rocfront.core.predictor import score_table
+from rocfront.core.training_set import TrainingSet
 from rocfront.ensemble.algorithm import Settings, fit_ensemble
 from rocfront.ensemble.compact.distillation import distil
 from rocfront.ensemble.compact.model import CompactModel

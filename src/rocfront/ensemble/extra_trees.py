@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.base.privacy import MIN_CELL_ROWS
-from rocfront.base.training_set import TrainingSet
 from rocfront.compiled import inner_kernel, kernel
+from rocfront.core.privacy import MIN_CELL_ROWS
+from rocfront.core.training_set import TrainingSet
 from rocfront.ensemble.bagging import FOLDS, Map
 from rocfront.ensemble.binning import BaggedBins
 from rocfront.ensemble.boosting import RISING_STEP, uniform

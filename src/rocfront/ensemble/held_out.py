@@ -11,13 +11,13 @@ from dataclasses import replace
 import numpy as np
 
 from rocfront.arrays import Floats
-from rocfront.base.cross_fitting import (
+from rocfront.core.cross_fitting import (
     match_quantiles,
     score_candidates,
     snapped_to_ties,
     tied_rows,
 )
-from rocfront.base.training_set import TrainingSet
+from rocfront.core.training_set import TrainingSet
 from rocfront.ensemble.algorithm import OUT_OF_BAG, EnsembleFit, is_small
 from rocfront.ensemble.bagging import FOLDS
 from rocfront.ensemble.model import EnsembleModel

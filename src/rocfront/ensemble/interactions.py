@@ -8,13 +8,13 @@ import pandas as pd
 from scipy.special import expit
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.base.training_set import TrainingSet
+from rocfront.core.training_set import TrainingSet
 from rocfront.ensemble.bagging import Map
 from rocfront.ensemble.formula_evolution import evolve_formulas
 from rocfront.ensemble.formulas import Formula
 from rocfront.ensemble.sampling import Owners
 from rocfront.ensemble.target_encoding import score_crosses
-from rocfront.tables.schema.columns import Columns
+from rocfront.schema.schema import Schema
 
 _MAX_FORMULA_COLUMNS, MAX_CROSS_COLUMNS = 64, 32
 _CROSSES_PER_BAG, _MIN_Z = 16, 1.5
@@ -33,7 +33,7 @@ class Interactions(NamedTuple):
 
 def find_interactions(
     training: TrainingSet,
-    columns: Columns,
+    columns: Schema,
     out_of_bag: Booleans,
     log_odds: Floats,
     gains: Floats,

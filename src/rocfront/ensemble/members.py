@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.base.training_set import TrainingSet
+from rocfront.core.training_set import TrainingSet
 from rocfront.distances import squared_distances
 from rocfront.ensemble.discriminants import Discriminant, DiscriminantScorer
 from rocfront.ensemble.formulas import Formula, evaluate_all, formula_from_json
@@ -20,8 +20,8 @@ from rocfront.ensemble.preprocessing import Preprocessor
 from rocfront.ensemble.ridge import RidgeFit, ridge
 from rocfront.ensemble.target_encoding import Cross, encoded, target_encode
 from rocfront.evolution.scorers.pool import Pool
+from rocfront.schema.schema import Schema
 from rocfront.seeds import stratified_sample
-from rocfront.tables.schema.columns import Columns
 
 _RIDGE_ROWS, _PROBE_ROWS = 6000, 256
 _GAMMA_FACTORS = (0.5, 2.0)
@@ -152,7 +152,7 @@ class Members:
 
 def fit_members(
     training: TrainingSet,
-    columns: Columns,
+    columns: Schema,
     is_free: Booleans,
     rng: np.random.Generator,
     resolution: float = 0.0,

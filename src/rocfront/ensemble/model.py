@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import expit
 
 from rocfront.arrays import Floats
-from rocfront.base.encoding import Encoding
-from rocfront.base.model import FittedModel
-from rocfront.base.privacy import pooled_as_unseen
+from rocfront.core.encoding import Encoding
+from rocfront.core.model import FittedModel
+from rocfront.core.privacy import pooled_as_unseen
 from rocfront.ensemble.additive_model import AdditiveRuleModel
 from rocfront.ensemble.forest import Forest
 from rocfront.ensemble.members import Members

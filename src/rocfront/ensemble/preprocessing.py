@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.base.privacy import MIN_CELL_ROWS
 from rocfront.compiled import kernel
+from rocfront.core.privacy import MIN_CELL_ROWS
 from rocfront.ensemble.searching import count_reached
 from rocfront.roc.rounding import midway
-from rocfront.tables.schema.columns import Columns
+from rocfront.schema.schema import Schema
 
 _MAX_CATEGORIES = 32
 _QUANTILES, _ROWS_PER_QUANTILE = 64, 5
@@ -68,7 +68,7 @@ class Preprocessor:
     """The columns with a monotonic constraint. Their scaled features are 0."""
 
     @classmethod
-    def fit(cls, matrix: Floats, columns: Columns, is_free: Booleans) -> Self:
+    def fit(cls, matrix: Floats, columns: Schema, is_free: Booleans) -> Self:
         """Learn each numeric column's statistics, and each other column's commonest categories.
 
         An ordered column gets both: its codes are ranks, and so count as numbers too.

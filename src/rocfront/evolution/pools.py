@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from rocfront.arrays import Counts, Floats
-from rocfront.base.inputs import binary_labels, check_same_rows
-from rocfront.errors import RocfrontError, check_count, check_flag, check_number, suggest
+from rocfront.core.inputs import binary_labels, check_same_rows
+from rocfront.errors import RocfrontError, check_count, check_flag, check_number
 from rocfront.evolution.archive import ArchivingGenome, validation_mask
 from rocfront.evolution.diversity import DiversitySelection
 from rocfront.evolution.nsga2 import Genome, Population, evolve, select_nsga2
@@ -19,6 +19,7 @@ from rocfront.evolution.scorers.pool import Pool, Scorers
 from rocfront.evolution.scorers.scaling import Scaling
 from rocfront.evolution.size_limits import MAX_BINS, MAX_ROWS, SizeLimits
 from rocfront.evolution.vector_genome import VectorGenome
+from rocfront.messages import suggest
 from rocfront.seeds import RandomState, generator, stratified_sample
 
 _DEFAULT_GENERATIONS = {"linear": 500, "tree": 100}

@@ -9,18 +9,19 @@ from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.base.fit_arguments import encode_training, without_trends
-from rocfront.base.privacy import withhold_categories
-from rocfront.base.training_set import resample
-from rocfront.errors import RocfrontError, check_count, suggest
+from rocfront.core.fit_arguments import encode_training, without_trends
+from rocfront.core.privacy import withhold_categories
+from rocfront.core.training_set import resample
+from rocfront.errors import RocfrontError, check_count
 from rocfront.evolution.one_hot import one_hot, one_hot_features
 from rocfront.evolution.pools import evolve_pool
 from rocfront.evolution.scorers.pool import Pool
 from rocfront.evolution.scorers.subspace import subspace_pool
 from rocfront.evolution.size_limits import MAX_BINS, MAX_ROWS
+from rocfront.messages import suggest
 from rocfront.pickling import PickledByName
+from rocfront.schema.schema import Schema
 from rocfront.seeds import RandomState
-from rocfront.tables.schema.columns import Columns
 
 _KINDS = ("tree", "linear", "subspace")
 
@@ -222,7 +223,7 @@ class EvolvedPool(PickledByName, ClassNamePrefixFeaturesOutMixin, TransformerMix
             If `X` does not match the training columns.
         """
         check_is_fitted(self)
-        matrix = Columns.from_dict(self._encoding["columns"]).transform(X, type(self).__name__)
+        matrix = Schema.from_dict(self._encoding["columns"]).transform(X, type(self).__name__)
         return self.pool_.scores(one_hot(matrix, self._encoding["features"]))
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from rocfront import roc
 from rocfront.arrays import Counts, Floats
-from rocfront.errors import RocfrontError, check_count, check_number, saved_list, suggest
+from rocfront.errors import RocfrontError, check_count, check_number, saved_list
 from rocfront.ibc.validation import check_labels, check_scores
+from rocfront.messages import suggest
 from rocfront.rules.boolean_functions import AND, AND_NOT, FUNCTIONS
 
 NEVER, ALWAYS = 0, 1

@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 
 from rocfront.arrays import Floats
-from rocfront.base import cross_fitting
-from rocfront.base.classifier import ROCClassifier
-from rocfront.base.cross_fitting import Rules
-from rocfront.base.encoding import Encoding
-from rocfront.base.training_set import TrainingSet, learning_weights, resample
-from rocfront.errors import RocfrontError, check_count, check_number, suggest
+from rocfront.core import cross_fitting
+from rocfront.core.classifier import ROCClassifier
+from rocfront.core.cross_fitting import Rules
+from rocfront.core.encoding import Encoding
+from rocfront.core.training_set import TrainingSet, learning_weights, resample
+from rocfront.errors import RocfrontError, check_count, check_number
 from rocfront.ibc.algorithm import PUBLISHED_THRESHOLDS, ibc
 from rocfront.ibc.chains import ChainForest
 from rocfront.ibc.model import CombinerModel
 from rocfront.ibc.ordering import best_first
 from rocfront.ibc.stepwise import FOLDS, Combination, combine_stepwise, count_chains
+from rocfront.messages import suggest
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import Sample
 

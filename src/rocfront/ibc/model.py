@@ -7,8 +7,8 @@ from typing import Any, Self
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.base.encoding import Encoding
-from rocfront.base.model import CrispModel
+from rocfront.core.encoding import Encoding
+from rocfront.core.model import CrispModel
 from rocfront.errors import RocfrontError
 from rocfront.ibc.chains import ALWAYS, ChainForest
 from rocfront.roc.candidates import Candidates

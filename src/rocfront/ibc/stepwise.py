@@ -20,9 +20,9 @@ import numpy as np
 
 from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.base import cross_fitting
-from rocfront.base.cross_fitting import Fold, Rules
-from rocfront.base.training_set import TrainingSet, resample
+from rocfront.core import cross_fitting
+from rocfront.core.cross_fitting import Fold, Rules
+from rocfront.core.training_set import TrainingSet, resample
 from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, roots
 from rocfront.ibc.quantisation import QuantisedScores
 from rocfront.ibc.smoothing import smoothed_copies

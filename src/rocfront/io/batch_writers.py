@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rocfront.io.spreadsheet import csv_text, escape_formula
+from rocfront.escaping import csv_text, escape_formula
 
 Batch = Mapping[str, Any]
 

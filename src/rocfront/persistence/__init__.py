@@ -3,7 +3,7 @@
 Start with `saving`.
 
 - `saving` implements `rocfront.save` and `rocfront.load`: versioned JSON with a checksum. The
-  content of a model is its saved state, from `rocfront.base.model.FittedModel.to_dict`. A pickle
+  content of a model is its saved state, from `rocfront.core.model.FittedModel.to_dict`. A pickle
   holds the same state, which `saving.unpickle_model` reads.
 - `legacy_pickles` converts pickles of rocfront 0.1.0, which hold private objects, to that state.
 - `model_input` reads a file's rows in batches by a model's schema, and `prediction` writes the

@@ -12,29 +12,29 @@ import numpy as np
 import pandas as pd
 
 import rocfront
-from rocfront.base.migration import with_file_schema
-from rocfront.base.model import FittedModel, fitted_model
-from rocfront.base.operating_point import (
+from rocfront.core.migration import with_file_schema
+from rocfront.core.model import FittedModel, fitted_model
+from rocfront.core.operating_point import (
     OperatingPoint,
     point_from_state,
     point_internals,
     point_to_state,
 )
-from rocfront.base.predictor import Predictor
-from rocfront.base.state import choice_from_state, choice_to_state
-from rocfront.errors import RocfrontError
-from rocfront.io.documents import (
+from rocfront.core.predictor import Predictor
+from rocfront.core.state import choice_from_state, choice_to_state
+from rocfront.documents import (
     MODEL_FORMAT_VERSION,
     Document,
     check_format_version,
     read_document,
     write_document,
 )
+from rocfront.errors import RocfrontError
 from rocfront.roc.counts import Confusion
-from rocfront.tables.schema.validation import is_json_scalar, serialisable_name
+from rocfront.schema.validation import is_json_scalar, serialisable_name
 
 if TYPE_CHECKING:
-    from rocfront.base.classifier import ROCClassifier
+    from rocfront.core.classifier import ROCClassifier
 
 # A file names a kind, never a module or a class, so it cannot choose what is imported.
 _ESTIMATORS = {
@@ -50,7 +50,7 @@ _MODELS = {
     "roc-ensemble-classifier": ("rocfront.ensemble.model", "EnsembleModel"),
     "compact-ensemble": ("rocfront.ensemble.compact.model", "CompactModel"),
     # Only in pickles.
-    "threshold-classifier": ("rocfront.thresholding.model", "ThresholdModel"),
+    "threshold-classifier": ("rocfront.core.thresholding.model", "ThresholdModel"),
 }
 _POINT, _POOL = "operating-point", "pool"
 # Parameters that format 1 began without. At None they are left out, as in the first files.
@@ -266,7 +266,7 @@ def _model_from_dict(kind: str, saved: Document) -> FittedModel:
 def _estimator_from_dict(
     kind: str, saved: Document, model: FittedModel | None = None
 ) -> "ROCClassifier":
-    from rocfront.base.classifier import set_fitted_model
+    from rocfront.core.classifier import set_fitted_model
 
     estimator: ROCClassifier = getattr(rocfront, _ESTIMATORS[kind])(**saved["parameters"])
     set_fitted_model(estimator, _model_from_dict(kind, saved) if model is None else model)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from rocfront.io.documents import Document
+from rocfront.documents import Document
 from rocfront.report.wording import abridged, listed
 from rocfront.study.comparison import (
     IDENTICAL,

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from rocfront.io.documents import Document
+from rocfront.documents import Document
 from rocfront.report.results import Results
 from rocfront.report.table import Cell, Table, estimate_cell
 from rocfront.study.measures import FAIR

@@ -1,6 +1,6 @@
 """The stage that draws every figure."""
 
-from rocfront.io.documents import Document, read_json, write_json
+from rocfront.documents import Document, read_json, write_json
 from rocfront.report import result_figures
 from rocfront.report.comparison import figures as comparison
 from rocfront.report.evolved.figures import evolved_figures

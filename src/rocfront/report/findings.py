@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rocfront.errors import counted
-from rocfront.io.documents import Document
+from rocfront.documents import Document
+from rocfront.messages import counted
 from rocfront.report.claims.verdicts import DEPENDS, MARGIN
 from rocfront.report.readings import HULL
 from rocfront.report.results import PAPER_NEEDS, Results

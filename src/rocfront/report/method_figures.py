@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rocfront.io.documents import Document
+from rocfront.documents import Document
 from rocfront.report.style import GREY, INK, SERIES, Panel, panel, roc_axes
 
 

@@ -4,8 +4,8 @@ from itertools import chain
 
 import yaml
 
-from rocfront.io.documents import read_json
-from rocfront.io.files import write_file
+from rocfront.documents import read_json
+from rocfront.files import write_file
 from rocfront.report.agreement import against_published
 from rocfront.report.comparison.cost import cost
 from rocfront.report.rendering import environment

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocfront.io.documents import Document
+from rocfront.documents import Document
 from rocfront.report.readings import HULL, ScoredReadings, our_method, spread
 from rocfront.report.results import Results
 from rocfront.report.table import Cell, Table

@@ -2,8 +2,8 @@
 
 import re
 
+from rocfront.documents import read_json
 from rocfront.errors import RocfrontError
-from rocfront.io.documents import read_json
 from rocfront.study.home import PUBLISHED
 from rocfront.study.runner.job import Job
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc, fdtr, gammaln, stdtr
 
 from rocfront.arrays import Floats
-from rocfront.io.documents import Document
+from rocfront.documents import Document
 from rocfront.report.results import Results
 from rocfront.report.table import Cell, Table
 from rocfront.report.wording import listed, number

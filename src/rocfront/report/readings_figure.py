@@ -6,7 +6,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.patches import Rectangle
 
-from rocfront.io.documents import Document
+from rocfront.documents import Document
 from rocfront.report.readings import COLUMNS, HULL
 from rocfront.report.style import INK, Panel, new_axes, panel
 

@@ -7,7 +7,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.collections import LineCollection
 
-from rocfront.io.documents import Document
+from rocfront.documents import Document
 from rocfront.report.results import Results
 from rocfront.report.style import (
     COLOURS,

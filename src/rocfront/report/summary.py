@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from rocfront.io.documents import Document, read_json, write_json
-from rocfront.io.spreadsheet import csv_text
+from rocfront.documents import Document, read_json, write_json
+from rocfront.escaping import csv_text
 from rocfront.report import tables
 from rocfront.report.beyond import beyond_tables, first_rules
 from rocfront.report.claims.statements import claim_groups

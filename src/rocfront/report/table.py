@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from rocfront.assessment.intervals import Estimate
-from rocfront.io.spreadsheet import csv_text
+from rocfront.escaping import csv_text
 from rocfront.report.wording import interval, number
+from rocfront.validation.intervals import Estimate
 
 
 @dataclass

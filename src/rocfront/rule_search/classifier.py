@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from rocfront.arrays import Floats
-from rocfront.base.classifier import ROCClassifier
-from rocfront.base.encoding import Encoding
-from rocfront.base.monotonic import check_monotonic
-from rocfront.base.privacy import marginal_rows
-from rocfront.base.training_set import TrainingSet
+from rocfront.core.classifier import ROCClassifier
+from rocfront.core.encoding import Encoding
+from rocfront.core.monotonic import check_monotonic
+from rocfront.core.privacy import marginal_rows
+from rocfront.core.training_set import TrainingSet
 from rocfront.errors import check_count
 from rocfront.roc.counts import Sample
 from rocfront.rule_search.algorithm import search_rules

@@ -2,7 +2,7 @@
 
 A rule's true positives on its training rows reward luck. The out-of-bag soft labels tell which
 rules were lucky, but they blur sharp effects, so they may move a count only as far as sampling
-error could. None of this is stated as a rate: `rocfront.base.cross_fitting` measures those.
+error could. None of this is stated as a rate: `rocfront.core.cross_fitting` measures those.
 """
 
 from typing import NamedTuple, Self

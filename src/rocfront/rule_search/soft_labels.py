@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.base.training_set import TrainingSet
 from rocfront.compiled import kernel
+from rocfront.core.training_set import TrainingSet
 from rocfront.rule_search.binning import MISSING_BIN, BinIndices, BinnedColumns
 
 _MAX_MINORITY_ROWS = 2000

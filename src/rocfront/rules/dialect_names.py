@@ -1,6 +1,7 @@
 """The names of the SQL dialects. The command line needs them without importing sqlglot."""
 
-from rocfront.errors import RocfrontError, suggest
+from rocfront.errors import RocfrontError
+from rocfront.messages import suggest
 
 DIALECT_NAMES = ("sqlite", "duckdb", "postgres", "mysql", "bigquery", "snowflake", "spark", "tsql")
 _ALIASES = {

@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 from rocfront.rules import rendering
 from rocfront.rules.conditions import OPERATORS, Condition, Step
 from rocfront.rules.dialect_names import dialect_name
-from rocfront.tables.schema.columns import Columns
-from rocfront.tables.schema.source_column import SourceColumn
+from rocfront.schema.column import Column
+from rocfront.schema.schema import Schema
 
 # Python's parser takes 200 nested brackets. SQLite's takes under 100 pending symbols, and trees
 # 1,000 deep, in which `a OR b OR c` is two levels. People read far less nesting than either.
@@ -21,11 +21,11 @@ _MAX_LINE_LENGTH = 88
 class Exportable(Protocol):
     """A decision or a score that can be written as text, SQL and Python."""
 
-    def to_text(self, columns: Columns | None = None) -> str: ...
+    def to_text(self, columns: Schema | None = None) -> str: ...
 
-    def to_sql(self, columns: Columns | None, dialect: str | None) -> str: ...
+    def to_sql(self, columns: Schema | None, dialect: str | None) -> str: ...
 
-    def to_python(self, columns: Columns | None = None) -> str: ...
+    def to_python(self, columns: Schema | None = None) -> str: ...
 
 
 class _Formula(NamedTuple):
@@ -73,7 +73,7 @@ class _Syntax(NamedTuple):
 _SQL_OPERATORS = {"and": "AND", "or": "OR", "xor": "<>"}
 _SQL_CONSTANTS = ("1 = 0", "1 = 1")
 
-Sources = Callable[[Condition], SourceColumn]
+Sources = Callable[[Condition], Column]
 """Gives the description of the column that a condition tests."""
 
 
@@ -90,7 +90,7 @@ def to_text(start: bool, steps: Sequence[Step], source: Sources) -> str:
 
 
 def to_sql(
-    start: bool, steps: Sequence[Step], source: Sources, name: str | None, columns: Columns | None
+    start: bool, steps: Sequence[Step], source: Sources, name: str | None, columns: Schema | None
 ) -> str:
     """Return a bracketed expression on the source columns, with a line for each condition."""
     from rocfront.rules.sql.conditions import predicate

@@ -6,8 +6,8 @@ from typing import Any
 
 from rocfront.rules.conditions import Condition
 from rocfront.rules.literals import shortest_literal
-from rocfront.tables.parsing.categories import HASH_PREFIX, POOLED, UNSEEN
-from rocfront.tables.schema.source_column import SourceColumn
+from rocfront.schema.column import Column
+from rocfront.schema.parsing.categories import HASH_PREFIX, POOLED, UNSEEN
 
 COMPARISON = "comparison"
 
@@ -15,7 +15,7 @@ _UNQUOTED = re.compile(r"[\w.-]+( [\w.-]+)*")
 _KEYWORDS = {"and", "or", "xor", "not", "in", "is", "missing", "always", "never", "True", "False"}
 
 
-def text(condition: Condition, source: SourceColumn) -> tuple[str, str | None]:
+def text(condition: Condition, source: Column) -> tuple[str, str | None]:
     """Return the condition for a reader. It is false on a missing value unless it says so."""
     name = _quoted_if_ambiguous(str(condition.column))
     if (present := _constant_result(condition)) is not None:
@@ -40,7 +40,7 @@ def text(condition: Condition, source: SourceColumn) -> tuple[str, str | None]:
     return f"{name} {test}", COMPARISON
 
 
-def cell_text(value: float, typical: float, source: SourceColumn) -> str:
+def cell_text(value: float, typical: float, source: Column) -> str:
     """Return one encoded cell for a reader, with the `typical` value unless that is NaN."""
 
     def shown(encoded: float) -> str:
@@ -90,7 +90,7 @@ def _tail(condition: Condition) -> tuple[Any, bool] | None:
     return None
 
 
-def _threshold_text(threshold: float, source: SourceColumn) -> str:
+def _threshold_text(threshold: float, source: Column) -> str:
     form = source.number
     if source.kind == "number" and not (form.symbol or form.exponent):
         return shortest_literal(threshold)

@@ -10,9 +10,9 @@ from rocfront.rules import export
 from rocfront.rules.boolean_functions import FUNCTIONS
 from rocfront.rules.conditions import OPERATORS, Condition, Step
 from rocfront.rules.simplify import simplify
-from rocfront.tables.schema.columns import Columns
-from rocfront.tables.schema.source_column import SourceColumn
-from rocfront.tables.schema.validation import is_json_scalar
+from rocfront.schema.column import Column
+from rocfront.schema.schema import Schema
+from rocfront.schema.validation import is_json_scalar
 
 _TRUTH_TABLES = {function.name: function.truth for function in FUNCTIONS}
 
@@ -43,26 +43,26 @@ class Rule:
         """Return an equivalent rule without redundant conditions."""
         return type(self)(*simplify(self.start, self.steps))
 
-    def to_text(self, columns: Columns | None = None) -> str:
+    def to_text(self, columns: Schema | None = None) -> str:
         """Return the rule for a person to read, in the units of `columns`."""
         return export.to_text(self.start, self.steps, self._sources(columns))
 
-    def to_sql(self, columns: Columns | None, dialect: str | None) -> str:
+    def to_sql(self, columns: Schema | None, dialect: str | None) -> str:
         """Return one Boolean SQL expression on the source `columns`, which is never NULL."""
         return export.to_sql(self.start, self.steps, self._sources(columns), dialect, columns)
 
-    def to_python(self, columns: Columns | None = None) -> str:
+    def to_python(self, columns: Schema | None = None) -> str:
         """Return source that defines ``predict(row)``, for cells as `columns` describes them."""
         return export.to_python(self.start, self.steps, self._sources(columns))
 
-    def _sources(self, columns: Columns | None) -> export.Sources:
+    def _sources(self, columns: Schema | None) -> export.Sources:
         """Without `columns`, a column holds plain numbers or the rule's own categories."""
         if columns is not None:
             return lambda condition: columns.source(condition.column)
         named: dict[Any, dict[Any, None]] = {}
         for condition in self.conditions:
             named.setdefault(condition.column, {}).update(dict.fromkeys(condition.categories))
-        return lambda c: SourceColumn(
+        return lambda c: Column(
             str(c.column),
             "category" if c.threshold is None else "number",
             categories=tuple(named[c.column]),

@@ -13,7 +13,7 @@ import numpy as np
 
 from rocfront.arrays import Floats
 from rocfront.rules.conditions import Condition
-from rocfront.tables.schema.source_column import SourceColumn
+from rocfront.schema.column import Column
 
 POINTS_PER_UNIT = 1000
 """The points in one unit of log-odds."""
@@ -139,7 +139,7 @@ def columns_of(member: Member) -> list[int]:
     return columns_of(member[1]) + columns_of(member[2])
 
 
-def is_exact_operand(source: SourceColumn) -> bool:
+def is_exact_operand(source: Column) -> bool:
     """Return whether SQL reads the very double that the model does, as arithmetic needs.
 
     It reads a percentage, a date or a time in other units, and a conversion would round.
@@ -147,7 +147,7 @@ def is_exact_operand(source: SourceColumn) -> bool:
     return source.kind == "number" and not source.number.exponent
 
 
-def named(condition: Condition, name: Any, source: SourceColumn) -> Condition:
+def named(condition: Condition, name: Any, source: Column) -> Condition:
     """Return a condition on a position and codes as one on `name` and the source's categories."""
     categories = tuple(source.categories[code] for code in condition.categories)
     levels = source.categories if source.ordered else ()

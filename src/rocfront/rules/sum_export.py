@@ -14,7 +14,7 @@ from rocfront.rules.rule_sum import (
     rules_of,
 )
 from rocfront.rules.sum_text import SumWording, weight_text
-from rocfront.tables.schema.columns import Columns
+from rocfront.schema.schema import Schema
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class SumExport:
     """
 
     rules: RuleSum
-    columns: Columns
+    columns: Schema
     threshold: float | None
 
     @property
@@ -37,7 +37,7 @@ class SumExport:
         single += [Condition(j, 0.0) for member in operands for j in columns_of(member)]
         return list(map(self._named, single))
 
-    def to_text(self, columns: Columns | None = None) -> str:
+    def to_text(self, columns: Schema | None = None) -> str:
         """Return a line for each term."""
         heading, wording = "the log-odds are the sum of:", SumWording(self.columns)
         if self.threshold is not None:
@@ -47,7 +47,7 @@ class SumExport:
         lines = [line for term in self.rules.terms for line in wording.lines(term)]
         return "\n  ".join([heading, f"{weight_text(self.rules.intercept)} to start with", *lines])
 
-    def to_sql(self, columns: Columns | None = None, dialect: str | None = None) -> str:
+    def to_sql(self, columns: Schema | None = None, dialect: str | None = None) -> str:
         """Return one expression, which is never NULL."""
         from rocfront.rules.sql.sums import dialect_writer
 
@@ -58,7 +58,7 @@ class SumExport:
             return f"(1 = {int(self.threshold < 0)})"
         return f"({writer.points(self.rules)} >= {self._least_points()})"
 
-    def to_python(self, columns: Columns | None = None) -> str:
+    def to_python(self, columns: Schema | None = None) -> str:
         """Return source that defines ``score(row)`` and, given a threshold, ``predict(row)``."""
         from rocfront.rules.python.module import python_comparison, python_module, python_value
 

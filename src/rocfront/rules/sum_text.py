@@ -17,8 +17,8 @@ from rocfront.rules.rule_sum import (
     WeightedRule,
     named,
 )
-from rocfront.tables.schema.columns import Columns
-from rocfront.tables.schema.source_column import SourceColumn
+from rocfront.schema.column import Column
+from rocfront.schema.schema import Schema
 
 _FORMULA = "formula"
 
@@ -26,7 +26,7 @@ _FORMULA = "formula"
 class SumWording:
     """Writes terms in the names and units of `columns`, with their weights in log-odds."""
 
-    def __init__(self, columns: Columns) -> None:
+    def __init__(self, columns: Schema) -> None:
         self._columns = columns
         self._premise = cache(self._write_premise)
 
@@ -90,7 +90,7 @@ class SumWording:
         if isinstance(j := condition.column, int):
             source = self._columns.sources[j]
             return rendering.text(named(condition, self._columns.names[j], source), source)
-        text, operator = rendering.text(replace(condition, column=_FORMULA), SourceColumn(_FORMULA))
+        text, operator = rendering.text(replace(condition, column=_FORMULA), Column(_FORMULA))
         # A formula also lacks a value where a divisor is 0.
         text = text.replace("missing", "undefined") if _divides(j) else text
         return text.replace(_FORMULA, self._member(j), 1), operator

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 
 from rocfront.arrays import Counts, Floats
-from rocfront.io.documents import Document
+from rocfront.documents import Document
 from rocfront.study.importing import build
 
 

@@ -17,15 +17,15 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.base.duplicates import FEW_COPIES, copied_share
+from rocfront.core.duplicates import FEW_COPIES, copied_share
+from rocfront.documents import Document
 from rocfront.errors import RocfrontError
-from rocfront.io.documents import Document
 from rocfront.roc.counts import Sample
+from rocfront.schema.encoding_warnings import UNSEEN_MESSAGE
 from rocfront.seeds import grouped_splits
 from rocfront.study.data.folds import Fold
 from rocfront.study.encoding import encoder
 from rocfront.study.importing import build
-from rocfront.tables.schema.encoding_warnings import UNSEEN_MESSAGE
 
 
 class ShapeError(RocfrontError):

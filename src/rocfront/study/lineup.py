@@ -9,8 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rocfront.errors import RocfrontError, suggest
-from rocfront.io.documents import Document
+from rocfront.documents import Document
+from rocfront.errors import RocfrontError
+from rocfront.messages import suggest
 from rocfront.study import methods as built_in
 from rocfront.study.config import Config
 from rocfront.study.declarations import SECTIONS, Declared, class_name, is_path

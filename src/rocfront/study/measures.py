@@ -13,7 +13,7 @@ import numpy as np
 
 from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.io.documents import Document
+from rocfront.documents import Document
 
 PARTIAL_LIMIT = 0.1
 """The false positive rate up to which the partial AUCs reach."""

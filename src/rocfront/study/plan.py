@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rocfront.errors import RocfrontError
-from rocfront.io.files import sha256
+from rocfront.files import sha256
 from rocfront.study.config import Config, read_config
 from rocfront.study.contests import contest_settings, contests, rescoring_settings
 from rocfront.study.data import sources

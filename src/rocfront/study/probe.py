@@ -21,8 +21,9 @@ from warnings import catch_warnings
 import numpy as np
 import pandas as pd
 
-from rocfront.errors import RocfrontError, suggest
-from rocfront.io.documents import Document
+from rocfront.documents import Document
+from rocfront.errors import RocfrontError
+from rocfront.messages import suggest
 from rocfront.study.declarations import map_paths, moved
 from rocfront.study.fitting import Fitted, ShapeError
 from rocfront.study.importing import build, load, split_file

@@ -10,7 +10,7 @@ import numpy as np
 
 from rocfront.arrays import Floats
 from rocfront.compiled import kernel
-from rocfront.io.documents import Document
+from rocfront.documents import Document
 
 # Dot products of rows this long, in steps of the grid, stay well within a float's 53 bits.
 _GRID_BITS = 24

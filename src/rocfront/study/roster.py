@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from rocfront.errors import RocfrontError, suggest
-from rocfront.io.documents import Document
+from rocfront.documents import Document
+from rocfront.errors import RocfrontError
+from rocfront.messages import suggest
 from rocfront.study.config import Synthesis, read_config
 from rocfront.study.contenders import CONTENDERS, PAPER_PAIR, SEVERAL, own_errors
 from rocfront.study.declarations import Declared, class_name, is_path

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.svm import SVC
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.io.documents import Document
+from rocfront.documents import Document
 from rocfront.study import rbf
 from rocfront.study.shortcuts import checked_shortcut
 

@@ -2,7 +2,7 @@
 
 from statistics import median
 
-from rocfront.io.documents import Document
+from rocfront.documents import Document
 from rocfront.study.runner.receipts import Receipts
 
 _FUSING_RULES = {"take_hull": "hull", "combine_pool": "ibc"}

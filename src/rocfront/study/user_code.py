@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import yaml
 
+from rocfront.documents import Document, read_json, write_json
 from rocfront.errors import RocfrontError
-from rocfront.io.documents import Document, read_json, write_json
 from rocfront.study.declarations import map_paths
 from rocfront.study.environments import conda_pins
 from rocfront.study.importing import import_root, split_file

@@ -15,7 +15,8 @@ from sklearn.svm import SVC, NuSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from rocfront.arrays import Floats
-from rocfront.errors import RocfrontError, suggest
+from rocfront.errors import RocfrontError
+from rocfront.messages import suggest
 from rocfront.seeds import assign_stratified_folds
 from rocfront.synthesis.fast_paths import find_fast_path
 from rocfront.threads import ignoring_warnings

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import expit
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.base.cross_fitting import match_quantiles, score_candidates
-from rocfront.base.privacy import marginal_rows
-from rocfront.base.training_set import TrainingSet
+from rocfront.core.cross_fitting import match_quantiles, score_candidates
+from rocfront.core.privacy import marginal_rows
+from rocfront.core.training_set import TrainingSet
 from rocfront.ensemble.algorithm import OUT_OF_BAG, EnsembleFit, Settings
 from rocfront.ensemble.bagging import FOLDS
 from rocfront.ensemble.blending import platt_scaling
@@ -26,7 +26,7 @@ from rocfront.rules.rule_sum import (
     is_exact_operand,
     term_columns,
 )
-from rocfront.tables.parsing.categories import UNSEEN
+from rocfront.schema.parsing.categories import UNSEEN
 from rocfront.threads import single_threaded_blas
 
 _LABEL_SHARE = 0.1

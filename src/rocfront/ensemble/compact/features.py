@@ -11,7 +11,7 @@ from rocfront.ensemble.formulas import Formula, evaluate
 from rocfront.roc.rounding import central_threshold
 from rocfront.rules.conditions import Condition
 from rocfront.rules.rule_sum import LinearTerm, columns_of, is_exact_operand
-from rocfront.tables.schema.columns import Columns
+from rocfront.schema.schema import Schema
 
 BINS = 64
 """Bin 0 holds the missing values. In a column of categories, bin 1 holds all the rare ones."""
@@ -53,7 +53,7 @@ class Feature:
     linear_ranges: tuple[tuple[int, int], ...] = ()
 
     @classmethod
-    def fit(cls, member: Formula, values: Floats, columns: Columns) -> tuple[Self, Counts]:
+    def fit(cls, member: Formula, values: Floats, columns: Schema) -> tuple[Self, Counts]:
         """Return the feature, and each row's bin."""
         missing, sources = np.isnan(values), [columns.sources[j] for j in columns_of(member)]
         known, source = np.sort(values[~missing]), sources[0]
@@ -127,7 +127,7 @@ class Feature:
 
 
 def bin_features(
-    matrix: Floats, formulas: list[Formula], columns: Columns
+    matrix: Floats, formulas: list[Formula], columns: Schema
 ) -> tuple[list[Feature], NDArray[np.uint8]]:
     """Return the features of the columns and then the formulas, and their rows' bins."""
     members = [*range(len(columns)), *formulas]

@@ -10,9 +10,9 @@ from typing import Any, Self
 import numpy as np
 
 from rocfront.arrays import Floats
-from rocfront.base.encoding import Encoding
-from rocfront.base.model import FittedModel
-from rocfront.base.reasons import Explainer
+from rocfront.core.encoding import Encoding
+from rocfront.core.model import FittedModel
+from rocfront.core.reasons import Explainer
 from rocfront.ensemble.formulas import evaluate, formula_from_json
 from rocfront.errors import RocfrontError
 from rocfront.roc.candidates import Candidates

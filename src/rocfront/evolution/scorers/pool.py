@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rocfront.arrays import Counts, Floats
+from rocfront.documents import FORMAT_VERSION, check_format_version
 from rocfront.errors import RocfrontError
 from rocfront.evolution.scorers.deserialisation import corruption_error, read_field
 from rocfront.evolution.scorers.linear import LinearScorers
 from rocfront.evolution.scorers.scaling import Scaling
 from rocfront.evolution.scorers.trees import TreeScorers
-from rocfront.io.documents import FORMAT_VERSION, check_format_version
 from rocfront.pickling import SAVED_STATE, PickledByName, legacy_pickles
 
 Scorers = LinearScorers | TreeScorers

@@ -6,9 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from rocfront.arrays import Floats
-from rocfront.base.inputs import column_names, feature_matrix
-from rocfront.errors import RocfrontError, check_flag, suggest
+from rocfront.core.inputs import column_names, feature_matrix
+from rocfront.errors import RocfrontError, check_flag
 from rocfront.evolution.scorers.deserialisation import corruption_error, read_array, read_field
+from rocfront.messages import suggest
 from rocfront.pickling import PickledByName
 
 _IMPUTERS: dict[str, Any] = {"median": np.median, "mean": np.mean}

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rocfront.base.inputs import binary_labels, check_same_rows
+from rocfront.core.inputs import binary_labels, check_same_rows
 from rocfront.errors import check_count
 from rocfront.evolution.scorers.linear import LinearScorers
 from rocfront.evolution.scorers.pool import Pool

@@ -7,15 +7,14 @@ from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
-from rocfront.assessment.breakdown import Slice
-from rocfront.errors import counted
-from rocfront.io.controls import escape_line
+from rocfront.escaping import escape_line
+from rocfront.io.roles import OTHER_SUBGROUPS
+from rocfront.messages import counted, quote_value
 from rocfront.report.card.wording import quoted
 from rocfront.report.wording import abridged
-from rocfront.tables.quoting import quote_value
-from rocfront.tables.roles import OTHER_SUBGROUPS
-from rocfront.tables.schema.identifiers import is_named_like_identifier
-from rocfront.tables.schema.personal_data import personal_categories
+from rocfront.schema.identifiers import is_named_like_identifier
+from rocfront.schema.personal_data import personal_categories
+from rocfront.validation.breakdown import Slice
 
 MIN_ROWS, MIN_GROUPS = 20, 5
 """A period or a subgroup with fewer rows, or fewer groups, is neither named nor shown."""

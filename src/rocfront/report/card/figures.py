@@ -11,12 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
-from rocfront.assessment.curves import Band
-from rocfront.assessment.wording import format_count
 from rocfront.report import style
 from rocfront.report.card.wording import heading, percent, shortened
 from rocfront.report.style import Look
 from rocfront.roc.counts import Confusion
+from rocfront.validation.curves import Band
+from rocfront.validation.wording import format_count
 
 _LOOKS = {
     "model": [Look("#0072B2", "o", "-")],

@@ -4,10 +4,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rocfront.assessment.breakdown import Slice, rates
-from rocfront.assessment.curves import Calibration
-from rocfront.assessment.verdicts import verdicts
-from rocfront.assessment.wording import NAMES, format_count
 from rocfront.report.card.performance import Performance
 from rocfront.report.card.wording import (
     percent,
@@ -16,6 +12,10 @@ from rocfront.report.card.wording import (
     rate_with_interval,
 )
 from rocfront.report.wording import listed
+from rocfront.validation.breakdown import Slice, rates
+from rocfront.validation.curves import Calibration
+from rocfront.validation.verdicts import verdicts
+from rocfront.validation.wording import NAMES, format_count
 
 _MAX_COMPARED = 3
 VERDICT_MARKS = {"better": "yes", "unclear": "open", "not better": "no", "not comparable": "open"}

@@ -1,11 +1,11 @@
 """What the results on labelled rows do not show, as far as that follows from the rows."""
 
-from rocfront.assessment.wording import format_count
-from rocfront.errors import counted
+from rocfront.messages import counted
 from rocfront.report.card.findings import Finding, are_apart
 from rocfront.report.card.performance import Performance
 from rocfront.report.card.wording import percent, percent_range, quoted
 from rocfront.report.wording import listed
+from rocfront.validation.wording import format_count
 
 _WIDE_INTERVAL, _FEW_FALSE_ALARMS, _FEW_GROUPS = 0.15, 10, 30
 

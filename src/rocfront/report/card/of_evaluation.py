@@ -1,14 +1,8 @@
 """The card of ``rocfront evaluate``."""
 
-from rocfront.assessment.monitoring.checks import MARGIN, SIGNIFICANCE
-from rocfront.assessment.monitoring.drift import MIN_CHANGED, MIN_PSI
-from rocfront.assessment.monitoring.promise import saved_roles
-from rocfront.assessment.monitoring.result import Evaluation
-from rocfront.assessment.monitoring.wording import verdict_parts
-from rocfront.assessment.wording import format_count
-from rocfront.base.operating_point import point_counts, point_internals
-from rocfront.errors import counted
-from rocfront.io.controls import escape_line
+from rocfront.core.operating_point import point_counts, point_internals
+from rocfront.escaping import escape_line
+from rocfront.messages import counted
 from rocfront.report.card import figures, findings, limits, tables
 from rocfront.report.card.disclosure import file_name, without_cells
 from rocfront.report.card.findings import Finding
@@ -17,6 +11,12 @@ from rocfront.report.card.performance import Performance
 from rocfront.report.card.wording import percent, quoted, rate_with_interval, value_of
 from rocfront.report.style import styled
 from rocfront.report.wording import abridged
+from rocfront.validation.monitoring.checks import MARGIN, SIGNIFICANCE
+from rocfront.validation.monitoring.drift import MIN_CHANGED, MIN_PSI
+from rocfront.validation.monitoring.promise import saved_roles
+from rocfront.validation.monitoring.result import Evaluation
+from rocfront.validation.monitoring.wording import verdict_parts
+from rocfront.validation.wording import format_count
 
 _MAX_BARS = 10
 _MARKS = {"holds": "yes", "broken": "no", "drifted": "no"}

@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from rocfront.assessment.result import Assessment
-from rocfront.base.operating_point import point_counts
-from rocfront.errors import counted
-from rocfront.io.controls import escape_line
+from rocfront.core.operating_point import point_counts
+from rocfront.escaping import escape_line
+from rocfront.messages import counted
 from rocfront.report.card import findings, limits, tables
 from rocfront.report.card.disclosure import file_name, without_cells
 from rocfront.report.card.findings import Finding
@@ -15,6 +14,7 @@ from rocfront.report.card.performance import Performance
 from rocfront.report.card.wording import percent, quoted
 from rocfront.report.style import styled
 from rocfront.report.wording import abridged, listed
+from rocfront.validation.result import Assessment
 
 _MODELS = {"ensemble": "An ensemble", "rule": "A rule", "combiner": "A combination of scores"}
 

@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 from markupsafe import Markup, escape
 
 from rocfront import __version__
-from rocfront.assessment.summary import feature_importances
-from rocfront.assessment.wording import NAMES
-from rocfront.base.model import CrispModel
-from rocfront.base.operating_point import OperatingPoint, point_internals
-from rocfront.io.controls import escape_controls, escape_line
+from rocfront.core.model import CrispModel
+from rocfront.core.operating_point import OperatingPoint, point_internals
+from rocfront.escaping import escape_controls, escape_line
+from rocfront.io.roles import Roles
 from rocfront.report.card import disclosure, figures, findings, tables
 from rocfront.report.card.disclosure import Shown
 from rocfront.report.card.figures import Panel
@@ -24,7 +23,8 @@ from rocfront.report.rendering import environment
 from rocfront.report.table import Table
 from rocfront.report.wording import listed
 from rocfront.roc.intervals import CONFIDENCE
-from rocfront.tables.roles import Roles
+from rocfront.validation.summary import feature_importances
+from rocfront.validation.wording import NAMES
 
 Reword = Callable[[str], str]
 """Rewrites a message of the library for the reader, with flags for the options that it names."""

@@ -8,17 +8,17 @@ from typing import Any, Self
 import numpy as np
 
 from rocfront.arrays import Floats
-from rocfront.assessment import curves
-from rocfront.assessment.breakdown import Slice
-from rocfront.assessment.budgets import Budget
-from rocfront.assessment.contenders import Contender
-from rocfront.assessment.wording import format_count
-from rocfront.io.controls import escape_line
+from rocfront.escaping import escape_line
 from rocfront.report.card import disclosure, figures
 from rocfront.report.card.disclosure import Shown
 from rocfront.report.card.figures import Panel, Series
 from rocfront.report.card.wording import percent
 from rocfront.roc.counts import Confusion, Sample
+from rocfront.validation import curves
+from rocfront.validation.breakdown import Slice
+from rocfront.validation.budgets import Budget
+from rocfront.validation.contenders import Contender
+from rocfront.validation.wording import format_count
 
 _LABELS = {"model": "This model", "column": "Best single column", "logistic": "Logistic regression"}
 # Below this FPR, a linear axis crowds the operating point against its left edge.

@@ -4,15 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from rocfront.assessment.breakdown import Slice, rates
-from rocfront.assessment.curves import Calibration
-from rocfront.assessment.monitoring.checks import Check
-from rocfront.assessment.monitoring.drift import ColumnDrift
-from rocfront.assessment.monitoring.wording import check_status
-from rocfront.assessment.wording import format_count
-from rocfront.errors import counted
-from rocfront.io.controls import escape_line
-from rocfront.io.spreadsheet import csv_text
+from rocfront.escaping import csv_text, escape_line
+from rocfront.messages import counted
 from rocfront.report.card.findings import VERDICT_MARKS
 from rocfront.report.card.performance import Performance, label
 from rocfront.report.card.wording import (
@@ -24,6 +17,12 @@ from rocfront.report.card.wording import (
 from rocfront.report.table import Cell, Table
 from rocfront.report.wording import number, p_value
 from rocfront.roc.counts import Confusion
+from rocfront.validation.breakdown import Slice, rates
+from rocfront.validation.curves import Calibration
+from rocfront.validation.monitoring.checks import Check
+from rocfront.validation.monitoring.drift import ColumnDrift
+from rocfront.validation.monitoring.wording import check_status
+from rocfront.validation.wording import format_count
 
 MAX_COLUMNS = 200
 """The most columns of the data that a table lists."""

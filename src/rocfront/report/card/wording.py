@@ -2,10 +2,10 @@
 
 import math
 
-from rocfront.assessment.wording import COUNTS, NAMES, format_count
-from rocfront.io.controls import escape_line
+from rocfront.escaping import escape_line
 from rocfront.report.wording import number
 from rocfront.roc.counts import Confusion
+from rocfront.validation.wording import COUNTS, NAMES, format_count
 
 
 def percent(value: float) -> str:

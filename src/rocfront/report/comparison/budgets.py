@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rocfront.errors import counted
+from rocfront.messages import counted
 from rocfront.report.results import Results
 from rocfront.report.table import Cell, Table, estimate_cell, number_cell
 

@@ -5,8 +5,8 @@ from statistics import median
 import numpy as np
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from rocfront.io.documents import Document
-from rocfront.io.spreadsheet import csv_text
+from rocfront.documents import Document
+from rocfront.escaping import csv_text
 from rocfront.report.style import GREY, Panel, looks, new_axes, panel, use_style
 from rocfront.report.table import Cell, Table
 from rocfront.report.wording import number

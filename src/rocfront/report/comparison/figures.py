@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
-from rocfront.io.documents import Document
+from rocfront.documents import Document
 from rocfront.report.results import Results
 from rocfront.report.style import INK, Panel, looks, new_axes, panel
 from rocfront.study.measures import FAIR, PARTIAL_LIMIT

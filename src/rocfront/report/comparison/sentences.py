@@ -1,7 +1,7 @@
 """What the ranking says: which method to use, and how sure that is."""
 
-from rocfront.errors import counted
-from rocfront.io.documents import Document
+from rocfront.documents import Document
+from rocfront.messages import counted
 from rocfront.report.comparison.ranking import LEVEL, TIE, Ranking
 from rocfront.report.wording import abridged, listed, number, p_value, with_interval
 

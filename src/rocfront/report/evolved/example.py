@@ -3,7 +3,7 @@
 from statistics import fmean
 from typing import NamedTuple
 
-from rocfront.io.documents import Document
+from rocfront.documents import Document
 from rocfront.report.evolved.sets import CONTROLS, Evolved, Key, share_cell
 from rocfront.report.table import Table, estimate_cell
 from rocfront.report.wording import number, with_interval

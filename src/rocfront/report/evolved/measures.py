@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from rocfront.assessment.intervals import Estimate
-from rocfront.errors import counted
+from rocfront.messages import counted
 from rocfront.report.evolved.sets import Evolved, share_cell
 from rocfront.report.table import Cell, Table, estimate_cell, number_cell
 from rocfront.report.wording import listed
+from rocfront.validation.intervals import Estimate
 
 
 def outcomes(contrasts: pd.DataFrame) -> pd.Series:

@@ -1,4 +1,4 @@
-"""The functions with which exported Python reads a row. They mirror `SourceColumn.parse_value`.
+"""The functions with which exported Python reads a row. They mirror `Column.parse_value`.
 
 An export holds copies of those that it needs. Their imports are its only ones, so the functions
 for plain numbers and for categories in ASCII use none.
@@ -8,9 +8,9 @@ import datetime
 import unicodedata
 from typing import Any
 
-from rocfront.tables.cells import WHITESPACE
-from rocfront.tables.parsing import missing
-from rocfront.tables.parsing.scalars import (
+from rocfront.schema.cells import WHITESPACE
+from rocfront.schema.parsing import missing
+from rocfront.schema.parsing.scalars import (
     DAY,
     parse_date,
     parse_duration,

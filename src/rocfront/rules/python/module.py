@@ -12,25 +12,25 @@ from typing import Any
 from rocfront.rules.conditions import Condition
 from rocfront.rules.literals import shortest_literal
 from rocfront.rules.python import arithmetic, cell_readers
-from rocfront.tables.cells import caseless_key, clean_text
-from rocfront.tables.parsing import scalars
-from rocfront.tables.schema.column_forms import converted_limit
-from rocfront.tables.schema.source_column import SourceColumn
+from rocfront.schema.cells import caseless_key, clean_text
+from rocfront.schema.column import Column
+from rocfront.schema.column_forms import converted_limit
+from rocfront.schema.parsing import scalars
 
 _STANDARD_MODULES = ("datetime", "math", "re", "unicodedata")
 
 
-def python_condition(condition: Condition, source: SourceColumn) -> str:
+def python_condition(condition: Condition, source: Column) -> str:
     """Return a condition as a comparison over `row`."""
     return python_comparison(python_value(condition.column, source), condition, source)
 
 
-def python_value(name: Any, source: SourceColumn) -> str:
+def python_value(name: Any, source: Column) -> str:
     """Return the call that reads a column from `row`."""
     return f"{_reader(source)}(row, {name!r})"
 
 
-def python_comparison(value: str, condition: Condition, source: SourceColumn) -> str:
+def python_comparison(value: str, condition: Condition, source: Column) -> str:
     """Return a condition as a comparison of the expression `value`."""
     if (threshold := condition.threshold) is not None:
         comparison = "<" if condition.negated != condition.missing else ">="
@@ -40,9 +40,9 @@ def python_comparison(value: str, condition: Condition, source: SourceColumn) ->
     return f"{value} {'not ' * condition.negated}in {listed}"
 
 
-def python_module(predict: str, conditions: Iterable[tuple[Condition, SourceColumn]]) -> str:
+def python_module(predict: str, conditions: Iterable[tuple[Condition, Column]]) -> str:
     """Return a module in ASCII: the function `predict`, and all that its conditions need."""
-    named: dict[Any, tuple[SourceColumn, set[Any]]] = {}
+    named: dict[Any, tuple[Column, set[Any]]] = {}
     for condition, source in conditions:
         named.setdefault(condition.column, (source, set()))[1].update(condition.categories)
     described = {name: _description(*column) for name, column in named.items()}
@@ -63,7 +63,7 @@ def python_module(predict: str, conditions: Iterable[tuple[Condition, SourceColu
     return module.encode("ascii", "backslashreplace").decode()
 
 
-def _reader(source: SourceColumn) -> str:
+def _reader(source: Column) -> str:
     if source.kind == "category":
         is_ascii = all(map(str.isascii, source.codes.by_spelling))
         return "_category" if is_ascii else "_accented_category"
@@ -72,7 +72,7 @@ def _reader(source: SourceColumn) -> str:
     return "_number" if source.storage != "text" and source.is_plain else "_written_number"
 
 
-def _limit(threshold: float, source: SourceColumn) -> str:
+def _limit(threshold: float, source: Column) -> str:
     if not math.isfinite(threshold):
         return f"float('{threshold}')"
     if source.kind == "date" and abs(threshold) < 700_000:
@@ -83,7 +83,7 @@ def _limit(threshold: float, source: SourceColumn) -> str:
     return shortest_literal(threshold)
 
 
-def _description(source: SourceColumn, named: set[Any]) -> dict[str, Any]:
+def _description(source: Column, named: set[Any]) -> dict[str, Any]:
     """Return what `cell_readers` needs of a column, of whose categories a rule has `named` some."""
     if source.kind == "category":
         return _category_description(source, named)
@@ -104,7 +104,7 @@ def _description(source: SourceColumn, named: set[Any]) -> dict[str, Any]:
     return {key: value for key, value in description.items() if value}
 
 
-def _category_description(source: SourceColumn, named: set[Any]) -> dict[str, Any]:
+def _category_description(source: Column, named: set[Any]) -> dict[str, Any]:
     """Describe the categories that are `named`, and only such others as could be taken for them."""
 
     def category(code: int) -> Any:

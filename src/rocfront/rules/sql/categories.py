@@ -1,6 +1,6 @@
 """Whether a cell is one of some categories, in any spelling that the model accepts.
 
-The test is on the trimmed cell in lower case. `SourceColumn.parse_value` says which known cells
+The test is on the trimmed cell in lower case. `Column.parse_value` says which known cells
 that would misjudge, and those are listed as exceptions.
 """
 
@@ -23,8 +23,8 @@ from rocfront.rules.sql.expressions import (
     negation,
     one_of,
 )
-from rocfront.tables.cells import WHITESPACE, caseless_key
-from rocfront.tables.schema.source_column import SourceColumn
+from rocfront.schema.cells import WHITESPACE, caseless_key
+from rocfront.schema.column import Column
 
 _SQUEEZES = (("\u00a0", " "), ("  ", " "), ("  ", " "))
 _TRUTHS = {"true": 1, "t": 1, "yes": 1, "false": 0, "f": 0, "no": 0}
@@ -32,9 +32,7 @@ _TRUTHS = {"true": 1, "t": 1, "yes": 1, "false": 0, "f": 0, "no": 0}
 _IRREGULAR = frozenset("İẞΣ")
 
 
-def membership(
-    source: SourceColumn, codes: Collection[int], missing: bool, dialect: Dialect
-) -> Sql:
+def membership(source: Column, codes: Collection[int], missing: bool, dialect: Dialect) -> Sql:
     """Return whether a cell's category is among `codes`, or with `missing` is missing. Not NULL."""
     cell = dialect.column(source)
     numbers = [number for number, code in source.codes.by_number.items() if code in codes]
@@ -73,7 +71,7 @@ def _among(cell: Sql, numbers: list[float], dialect: Dialect) -> Sql:
     return one_of(case(*branches), [dialect.double(float(number)) for number in numbers])
 
 
-def _spelt(source: SourceColumn, codes: Collection[int], missing: bool, dialect: Dialect) -> Sql:
+def _spelt(source: Column, codes: Collection[int], missing: bool, dialect: Dialect) -> Sql:
     """Return the test for a cell of text."""
 
     def is_member(text: str) -> bool:

@@ -12,15 +12,15 @@ from rocfront.rules.sql.datetimes import datetime_threshold, datetime_value
 from rocfront.rules.sql.dialect import Dialect
 from rocfront.rules.sql.expressions import Sql, binary, negation
 from rocfront.rules.sql.numbers import number, written_threshold
-from rocfront.tables.parsing.number_format import NumberFormat
-from rocfront.tables.schema.columns import Columns
-from rocfront.tables.schema.source_column import SourceColumn
+from rocfront.schema.column import Column
+from rocfront.schema.parsing.number_format import NumberFormat
+from rocfront.schema.schema import Schema
 
 FLAG_THRESHOLDS = (-math.inf, 0, 0.5, 1)
 """A column of 0 and 1, which a database may hold as Booleans, has no other thresholds."""
 
 
-def as_loaded(source: SourceColumn, dialect: Dialect, columns: Columns | None) -> SourceColumn:
+def as_loaded(source: Column, dialect: Dialect, columns: Schema | None) -> Column:
     """Return the column under the name that the database's own reader gives it."""
     if dialect.trims_headers and columns and columns.layout and columns.layout.separator:
         return replace(source, header=source.header.strip())
@@ -28,7 +28,7 @@ def as_loaded(source: SourceColumn, dialect: Dialect, columns: Columns | None) -
 
 
 def predicate(
-    condition: Condition, source: SourceColumn, dialect: Dialect, columns: Columns | None
+    condition: Condition, source: Column, dialect: Dialect, columns: Schema | None
 ) -> Sql:
     """Return `condition` on its source column, which is one of `columns` if those are known."""
     source = as_loaded(source, dialect, columns)

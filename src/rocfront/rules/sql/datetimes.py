@@ -23,9 +23,9 @@ from rocfront.rules.sql.expressions import (
     total,
 )
 from rocfront.rules.sql.layouts import DateLayout, parse_layout
-from rocfront.tables.parsing import scalars
-from rocfront.tables.parsing.datetime_format import day_layout
-from rocfront.tables.schema.source_column import SourceColumn
+from rocfront.schema.column import Column
+from rocfront.schema.parsing import scalars
+from rocfront.schema.parsing.datetime_format import day_layout
 
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1), timedelta(microseconds=1)
 _ISO = "%Y-%m-%d"
@@ -35,7 +35,7 @@ _UNITS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _TSQL_STYLES = {"%d/%m/%Y": 103, "%m/%d/%Y": 101, "%Y/%m/%d": 120}
 
 
-def datetime_value(source: SourceColumn, dialect: Dialect) -> Sql:
+def datetime_value(source: Column, dialect: Dialect) -> Sql:
     """Return a date as a timestamp in UTC, or a time or a duration as seconds. NULL is missing."""
     cell = dialect.column(source)
     text = dialect.with_plain_spaces(dialect.text(cell), source)
@@ -51,7 +51,7 @@ def datetime_value(source: SourceColumn, dialect: Dialect) -> Sql:
     return value
 
 
-def datetime_threshold(threshold: float, source: SourceColumn, dialect: Dialect) -> Sql:
+def datetime_threshold(threshold: float, source: Column, dialect: Dialect) -> Sql:
     """Return what `datetime_value` must reach for the model's value to reach `threshold`."""
     if source.kind == "date":
         limits = [(limit - _EPOCH) // _MICROSECOND for limit in (datetime.min, datetime.max)]
@@ -78,7 +78,7 @@ def _least(passes: Callable[[int], bool], low: int, high: int) -> int:
     return low + bisect_left(range(low, high), True, key=passes)
 
 
-def _timestamp(source: SourceColumn, dialect: Dialect, text: Sql) -> Sql:
+def _timestamp(source: Column, dialect: Dialect, text: Sql) -> Sql:
     formats, native = source.datetime.formats, source.storage == "timestamp"
     clock = native or any(day_layout(layout) != layout for layout in formats)
     timed = clock or any("%M" in layout for layout in formats)
@@ -136,7 +136,7 @@ def _specificity(layout: DateLayout) -> tuple[int, bool, bool]:
     return -len(set(directives) - {"a"}), "b" not in directives, "y" in directives
 
 
-def _day(layout: DateLayout, source: SourceColumn, dialect: Dialect, text: Sql) -> Sql:
+def _day(layout: DateLayout, source: Column, dialect: Dialect, text: Sql) -> Sql:
     fields = {
         part.directive: dialect.field(text, layout, position)
         for position, part in enumerate(layout)
@@ -154,7 +154,7 @@ def _day(layout: DateLayout, source: SourceColumn, dialect: Dialect, text: Sql) 
     return dialect.make_date(fields.get("Y", 1970), fields.get("m", 1), fields.get("d", 1))
 
 
-def _clock(source: SourceColumn, dialect: Dialect, text: Sql, zoned: bool = False) -> Sql:
+def _clock(source: Column, dialect: Dialect, text: Sql, zoned: bool = False) -> Sql:
     """Return the seconds of the time of day in `text`, or 0 if it has none.
 
     The result is NULL for an AM or PM that training lacked, and unless `zoned` for an offset.
@@ -183,13 +183,13 @@ def _offset(dialect: Dialect, text: Sql) -> Sql:
     return total(times(hhmm, 36), times(dialect.remainder(hhmm, 100), 24))
 
 
-def _time_of_day(source: SourceColumn, dialect: Dialect, text: Sql) -> Sql:
+def _time_of_day(source: Column, dialect: Dialect, text: Sql) -> Sql:
     is_time = dialect.contains(text, "^ *[0-9]{1,2}:[0-9:.]+[ APMapm]*$", "[0-9]*:[0-9][0-9]*")
     is_time = all_of(is_time, negation(dialect.contains(text, "[-/T]", "*[-/T]*")))
     return case((is_time, _clock(source, dialect, text)))
 
 
-def _duration(source: SourceColumn, dialect: Dialect, text: Sql) -> Sql:
+def _duration(source: Column, dialect: Dialect, text: Sql) -> Sql:
     lower, form = call("LOWER", call("TRIM", text)), source.datetime
     first, second, third = dialect.clock_fields(text)
     clock = total(times(first, 3600), times(second, 60), third)
@@ -218,7 +218,7 @@ def _duration(source: SourceColumn, dialect: Dialect, text: Sql) -> Sql:
     return case(*branches)
 
 
-def _in_tsql(source: SourceColumn, dialect: Dialect) -> Sql:
+def _in_tsql(source: Column, dialect: Dialect) -> Sql:
     """Return the conversion that SQL Server has for a column, which leaves native values alone."""
     cell, formats = dialect.column(source), source.datetime.formats
     if source.kind == "time":

@@ -11,8 +11,8 @@ from rocfront.errors import RocfrontError
 from rocfront.rules.literals import shortest_literal, without_nul
 from rocfront.rules.sql.expressions import Sql, binary, call, case, cast, node, one_of, times, total
 from rocfront.rules.sql.layouts import DateLayout
-from rocfront.tables.cells import WHITESPACE
-from rocfront.tables.schema.source_column import SourceColumn
+from rocfront.schema.cells import WHITESPACE
+from rocfront.schema.column import Column
 
 UNREADABLE = "rocfront cannot read the cell "
 PADDING = sorted(map(ord, {*WHITESPACE, "\r"}))
@@ -58,7 +58,7 @@ class Dialect:
         """Return an expression as SQL."""
         return str(expression.sql(dialect=self.name))
 
-    def refusal(self, source: SourceColumn, what: str) -> RocfrontError:
+    def refusal(self, source: Column, what: str) -> RocfrontError:
         """Return the error for a column that this dialect cannot read."""
         return RocfrontError(
             f"Column {source.name!r} holds {what}, which the dialect {self.name} cannot read. "
@@ -68,11 +68,11 @@ class Dialect:
 
     # Names and literals
 
-    def column(self, source: SourceColumn) -> Sql:
+    def column(self, source: Column) -> Sql:
         """Return a source column, under the name that its table's header has."""
         return exp.column(exp.to_identifier(without_nul(self.column_name(source)), quoted=True))
 
-    def column_name(self, source: SourceColumn) -> str:
+    def column_name(self, source: Column) -> str:
         return source.header or source.name
 
     def string(self, value: str) -> Sql:
@@ -147,7 +147,7 @@ class Dialect:
             "REPLACE", text, self.character(old) if _is_blank(old) else self.string(old), new
         )
 
-    def with_plain_spaces(self, text: Sql, source: SourceColumn) -> Sql:
+    def with_plain_spaces(self, text: Sql, source: Column) -> Sql:
         """Return `text` with spaces in place of the other white space that training had."""
         for character in source.padding:
             text = self.replace(text, character, " ")

@@ -14,7 +14,7 @@ from rocfront.rules.sql.expressions import (
 )
 from rocfront.rules.sql.parsed_only import TSQL, BigQuery, Snowflake, Spark
 from rocfront.rules.sql.sqlite import SQLite
-from rocfront.tables.schema.source_column import SourceColumn
+from rocfront.schema.column import Column
 
 
 class Postgres(Dialect):
@@ -60,7 +60,7 @@ class MySQL(Dialect):
     text_type, integer_type, timestamp_type = "CHAR", "SIGNED", "DATETIME(6)"
     has_booleans = has_infinity = strict_casts = False
 
-    def column_name(self, source: SourceColumn) -> str:
+    def column_name(self, source: Column) -> str:
         # No name can end in a space.
         return super().column_name(source).rstrip()
 

@@ -21,7 +21,7 @@ from rocfront.rules.sql.expressions import (
     total,
 )
 from rocfront.rules.sql.layouts import DIGITS, DateLayout
-from rocfront.tables.schema.source_column import SourceColumn
+from rocfront.schema.column import Column
 
 
 class SQLite(Dialect):
@@ -33,7 +33,7 @@ class SQLite(Dialect):
     has_booleans = strict_casts = casts_fractions = folds_unicode = False
     prints_all_digits = False
 
-    def column(self, source: SourceColumn) -> Sql:
+    def column(self, source: Column) -> Sql:
         # In double quotes, the name of an absent column would silently be read as text.
         return exp.var(super().column(source).sql(dialect="mysql"))
 

@@ -23,7 +23,7 @@ from rocfront.rules.sql.conditions import FLAG_THRESHOLDS, as_loaded, predicate
 from rocfront.rules.sql.dialect import Dialect
 from rocfront.rules.sql.dialects import DIALECTS
 from rocfront.rules.sql.numbers import number
-from rocfront.tables.schema.columns import Columns
+from rocfront.schema.schema import Schema
 
 # A sum nests one level for each operand, and SQLite and DuckDB allow 1,000 levels.
 _MAX_OPERANDS = 32
@@ -34,7 +34,7 @@ _INFINITE_ON_OVERFLOW = ("sqlite", "duckdb", "snowflake", "spark")
 class SumWriter:
     """Writes the sum for one database."""
 
-    def __init__(self, columns: Columns, dialect: Dialect) -> None:
+    def __init__(self, columns: Schema, dialect: Dialect) -> None:
         self.columns, self._dialect = columns, dialect
         self._test, self._value = cache(self._write_test), cache(self._write_value)
 
@@ -125,7 +125,7 @@ class SubquerySumWriter(SumWriter):
     DuckDB copies the argument of each NULLIF, and would take minutes to plan the plain form.
     """
 
-    def __init__(self, columns: Columns, dialect: Dialect) -> None:
+    def __init__(self, columns: Schema, dialect: Dialect) -> None:
         super().__init__(columns, dialect)
         self._by_size: dict[int, list[str]] = defaultdict(list)
 
@@ -151,7 +151,7 @@ class SubquerySumWriter(SumWriter):
         return name
 
 
-def dialect_writer(columns: Columns, name: str | None) -> SumWriter:
+def dialect_writer(columns: Schema, name: str | None) -> SumWriter:
     """Return a writer for one expression in the dialect of this name."""
     dialect = DIALECTS[dialect_name(name)]
     binds = dialect.name in ("duckdb", "postgres")

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from rocfront.errors import RocfrontError
-from rocfront.io.files import atomic, sha256
+from rocfront.files import atomic, sha256
 
 CHECKSUMS = "SHA256SUMS"
 MAX_BYTES = 4 * 10**9

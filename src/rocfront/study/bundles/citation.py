@@ -8,8 +8,9 @@ from typing import Any, ClassVar
 
 import yaml
 
-from rocfront.errors import RocfrontError, suggest
-from rocfront.io.documents import Document
+from rocfront.documents import Document
+from rocfront.errors import RocfrontError
+from rocfront.messages import suggest
 
 # The keys of CFF's two kinds of author: the person, and the entity, which has a `name`.
 _CONTACT_KEYS = "address alias city country email fax orcid post-code region tel website"

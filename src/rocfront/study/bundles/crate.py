@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from rocfront.io.documents import Document
+from rocfront.documents import Document
 from rocfront.study.bundles.archive import Content, digest
 from rocfront.study.bundles.citation import authors, text, text_list
 

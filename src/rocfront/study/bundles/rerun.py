@@ -7,9 +7,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from rocfront.documents import read_document
 from rocfront.errors import RocfrontError
-from rocfront.io.documents import read_document
-from rocfront.io.files import sha256
+from rocfront.files import sha256
 from rocfront.study.comparison import Comparison, compare_tables, read_tables
 from rocfront.study.environments import versions
 from rocfront.study.home import snakemake_command

@@ -6,7 +6,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from rocfront.io.files import sha256
+from rocfront.files import sha256
 from rocfront.study.config import OwnData
 from rocfront.study.data.folders import is_collection, split_pattern
 from rocfront.study.data.remote import cache_name

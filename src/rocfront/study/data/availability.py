@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from rocfront.documents import Document, read_json
 from rocfront.errors import RocfrontError
-from rocfront.io.documents import Document, read_json
 from rocfront.study.config import Config
 from rocfront.study.data import remote, sources
 from rocfront.study.data.catalogue import admit

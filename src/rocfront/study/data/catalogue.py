@@ -8,9 +8,10 @@ from pathlib import Path
 
 import yaml
 
-from rocfront.errors import RocfrontError, suggest
-from rocfront.io.documents import Document
-from rocfront.io.files import sha256
+from rocfront.documents import Document
+from rocfront.errors import RocfrontError
+from rocfront.files import sha256
+from rocfront.messages import quote_values, suggest
 from rocfront.study.config import Config, OwnData
 from rocfront.study.data import remote, sources, urls
 from rocfront.study.data.folders import find_tables, is_collection
@@ -18,7 +19,6 @@ from rocfront.study.data.uci import parse_uci
 from rocfront.study.data.user_tables import describe, name_after, short_hash
 from rocfront.study.home import HOME
 from rocfront.study.methods import CONTROL
-from rocfront.tables.quoting import quote_values
 
 _NOT_FOR_THE_READER = {"path", "url", "sha256", "openml", "name", "title"}
 _MOST_IN_FULL = 3

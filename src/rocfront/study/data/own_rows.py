@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from rocfront.assessment.design import with_inferred_groups
-from rocfront.base.duplicates import observations
+from rocfront.core.duplicates import observations
+from rocfront.io.dataset import Dataset
+from rocfront.io.reader import read_dataset
 from rocfront.roc.counts import Sample
-from rocfront.tables.dataset import Dataset
-from rocfront.tables.reader import read_dataset
+from rocfront.validation.design import with_inferred_groups
 
 
 def read_with_units(path: Path, reading: dict[str, Any]) -> Dataset:

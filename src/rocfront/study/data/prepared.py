@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rocfront.io.documents import Document, write_json
-from rocfront.io.files import atomic
+from rocfront.documents import Document, write_json
+from rocfront.files import atomic
 from rocfront.seeds import derive_seed
 from rocfront.study.runner.job import Job
 

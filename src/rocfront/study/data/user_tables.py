@@ -8,9 +8,9 @@ import unicodedata
 from pathlib import Path
 from typing import Any
 
-from rocfront.errors import counted
-from rocfront.io.documents import read_json, write_json
-from rocfront.io.files import sha256
+from rocfront.documents import read_json, write_json
+from rocfront.files import sha256
+from rocfront.messages import counted
 from rocfront.study.plan_cache import cache_file
 from rocfront.study.runner.fingerprint import fingerprint
 

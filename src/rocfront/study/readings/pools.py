@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.documents import Document
 from rocfront.evolution.pools import snapshots
 from rocfront.evolution.scorers.pool import Pool
-from rocfront.io.documents import Document
 from rocfront.seeds import assign_stratified_group_folds
 from rocfront.study.readings.printed import AveragedBins, select_as_printed
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import rocfront
 from rocfront.cache import cache_folder
+from rocfront.documents import read_json, write_json
 from rocfront.errors import RocfrontError
-from rocfront.io.documents import read_json, write_json
 from rocfront.study.home import PACKAGE
 
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml"}

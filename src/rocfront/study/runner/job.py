@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from rocfront.io.files import write_file
+from rocfront.files import write_file
 
 
 @dataclass

@@ -40,9 +40,9 @@ def main() -> int:
         parser.add_argument(f"--{name}", type=_json, default={}, help="JSON, or - to read it")
     given = parser.parse_args()
 
+    from rocfront.documents import write_json
     from rocfront.errors import RocfrontError
-    from rocfront.io.documents import write_json
-    from rocfront.io.files import remove_partial
+    from rocfront.files import remove_partial
     from rocfront.study.runner.job import Job
     from rocfront.study.runner.locks import hold
     from rocfront.study.runner.receipts import checksums, stage_module

@@ -17,9 +17,9 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from rocfront.documents import write_json
 from rocfront.errors import RocfrontError
-from rocfront.io.documents import write_json
-from rocfront.io.files import write_file
+from rocfront.files import write_file
 from rocfront.study.plan import Plan
 from rocfront.study.runner import receipts
 from rocfront.study.runner.foreign_files import refuse_foreign_files

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from rocfront.io.documents import Document, read_json, write_json
-from rocfront.io.files import sha256
+from rocfront.documents import Document, read_json, write_json
+from rocfront.files import sha256
 
 Receipts = dict[Path, Document]
 """By path. Each has its job's `params`, and the checksums of the files `read` and `written`."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from rocfront.io.documents import FORMAT_VERSION, Document, read_json
+from rocfront.documents import FORMAT_VERSION, Document, read_json
 from rocfront.study.bundles import crate
 from rocfront.study.bundles.archive import Content, write_archive
 from rocfront.study.bundles.citation import read_citation

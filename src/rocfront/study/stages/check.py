@@ -4,8 +4,9 @@ import shlex
 from itertools import chain
 from pathlib import Path
 
-from rocfront.errors import RocfrontError, counted
-from rocfront.io.documents import Document, read_json, write_json
+from rocfront.documents import Document, read_json, write_json
+from rocfront.errors import RocfrontError
+from rocfront.messages import counted
 from rocfront.study.runner.job import Job
 from rocfront.study.runner.receipts import lineage, read_receipts, stale
 

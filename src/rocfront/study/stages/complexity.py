@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rocfront.io.documents import read_json, write_json
+from rocfront.documents import read_json, write_json
 from rocfront.seeds import derive_seed
 from rocfront.study.contender_models import build_contender
 from rocfront.study.contenders import FOLDS

@@ -5,9 +5,9 @@ import zipfile
 from http.client import HTTPException
 from typing import Any
 
+from rocfront.documents import write_json
 from rocfront.errors import RocfrontError
-from rocfront.io.documents import write_json
-from rocfront.io.files import write_file
+from rocfront.files import write_file
 from rocfront.study.data import sources
 from rocfront.study.data.transfer import UnavailableError, checked, get
 from rocfront.study.runner.job import Job

@@ -6,12 +6,12 @@ from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
 
+from rocfront import limits
+from rocfront.documents import write_json
 from rocfront.errors import RocfrontError
-from rocfront.io.documents import write_json
-from rocfront.io.files import write_file
+from rocfront.files import write_file
 from rocfront.study.data import remote, sources, transfer, urls
 from rocfront.study.runner.job import Job
-from rocfront.tables import limits
 
 
 def run(job: Job) -> None:

@@ -1,8 +1,8 @@
 """Apply each stored combination, as it is, to its fold's test rows."""
 
+from rocfront.documents import write_json
 from rocfront.evolution.disagreement import mean_disagreement
 from rocfront.ibc.chains import ChainForest
-from rocfront.io.documents import write_json
 from rocfront.study.budgets import by_best_point
 from rocfront.study.data.test_labels import held_out_labels
 from rocfront.study.measures import point_sets, points

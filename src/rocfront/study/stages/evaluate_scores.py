@@ -3,7 +3,7 @@
 import numpy as np
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.io.documents import read_json, write_json
+from rocfront.documents import read_json, write_json
 from rocfront.study.budgets import by_threshold
 from rocfront.study.data.test_labels import held_out_labels
 from rocfront.study.measures import curve_points, point_sets, points

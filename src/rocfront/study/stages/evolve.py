@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
+from rocfront.documents import write_document
 from rocfront.evolution.pools import snapshots
-from rocfront.io.documents import write_document
 from rocfront.seeds import derive_seed
 from rocfront.study.data.folds import numeric_fold
 from rocfront.study.runner.job import Job

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.io.documents import Document, write_document
+from rocfront.documents import Document, write_document
 from rocfront.seeds import derive_seed
 from rocfront.study.data.folds import numeric_fold
 from rocfront.study.readings.pools import (

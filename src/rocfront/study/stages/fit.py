@@ -7,14 +7,14 @@ import pandas as pd
 
 from rocfront import roc
 from rocfront.arrays import Counts, Floats
-from rocfront.io.documents import Document, write_json
+from rocfront.core.thresholding.out_of_fold import out_of_fold_scores
+from rocfront.documents import Document, write_json
 from rocfront.roc.candidates import UnattainableError
 from rocfront.seeds import assign_stratified_group_folds, derive_seed
 from rocfront.study.data.folds import Fold, read_fold
 from rocfront.study.fitting import Fitted, as_frame
 from rocfront.study.runner.job import Job
 from rocfront.threads import ignoring_warnings
-from rocfront.thresholding.out_of_fold import out_of_fold_scores
 
 # With `threshold_folds: 1`, one fold of this many is held out.
 _HOLDOUT_FOLDS = 3

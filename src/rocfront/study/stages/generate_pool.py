@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 
-from rocfront.io.files import write_file
+from rocfront.files import write_file
 from rocfront.seeds import derive_seed
 from rocfront.study.data.folds import read_fold
 from rocfront.study.fitting import Fitted, as_frame

@@ -6,7 +6,7 @@ import numpy as np
 
 from rocfront import roc
 from rocfront.arrays import Floats
-from rocfront.io.documents import Document, read_json, write_json
+from rocfront.documents import Document, read_json, write_json
 from rocfront.study.measures import areas
 from rocfront.study.runner.job import Job
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from rocfront.base.privacy import find_withheld
+from rocfront.core.privacy import find_withheld
 from rocfront.roc.counts import Sample
+from rocfront.schema.schema import Schema
 from rocfront.study.data.own_rows import read_with_units
 from rocfront.study.data.prepared import store
 from rocfront.study.runner.job import Job
-from rocfront.tables.schema.columns import Columns
 
 
 def run(job: Job) -> None:
@@ -20,7 +20,7 @@ def run(job: Job) -> None:
         named = Path(folder) / layout["title"]
         named.symlink_to(job.input("raw").resolve())
         dataset = read_with_units(named, layout["reading"])
-    columns = Columns.fit(dataset.X)
+    columns = Schema.fit(dataset.X)
     arrays = {"X": columns.transform(dataset.X), "y": dataset.y.to_numpy(dtype=bool)}
     arrays["groups"] = dataset.groups
     if any(columns.ordered):

@@ -4,9 +4,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from rocfront.documents import write_json
 from rocfront.errors import RocfrontError
-from rocfront.io.documents import write_json
-from rocfront.io.files import write_file
+from rocfront.files import write_file
 from rocfront.study.runner.job import Job
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from rocfront.errors import RocfrontError
-from rocfront.io.files import write_file
-from rocfront.io.spreadsheet import csv_text
+from rocfront.escaping import csv_text
+from rocfront.files import write_file
 from rocfront.seeds import assign_stratified_group_folds, derive_seed
 from rocfront.study.runner.job import Job
 

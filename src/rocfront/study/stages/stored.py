@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rocfront.arrays import Booleans, Floats
+from rocfront.documents import Document, read_document, write_document
 from rocfront.evolution.scorers.interpreter import saved_scores
-from rocfront.io.documents import Document, read_document, write_document
 from rocfront.study.data.folds import numeric_fold
 from rocfront.study.runner.job import Job
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rocfront.arrays import Counts, Floats
-from rocfront.io.documents import Document, write_json
+from rocfront.documents import Document, write_json
 from rocfront.seeds import derive_seed
 from rocfront.study.contender_models import build_contender
 from rocfront.study.contenders import SEVERAL

@@ -8,8 +8,8 @@ import numpy as np
 
 from rocfront import roc
 from rocfront.arrays import Booleans, Floats
+from rocfront.documents import Document, write_json
 from rocfront.ibc.chains import ChainForest
-from rocfront.io.documents import Document, write_json
 from rocfront.rules.rule import chain_rule
 from rocfront.study.data.folds import numeric_fold
 from rocfront.study.data.test_labels import held_out_labels

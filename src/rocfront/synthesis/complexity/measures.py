@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rocfront.arrays import Floats
-from rocfront.errors import RocfrontError, suggest
+from rocfront.errors import RocfrontError
+from rocfront.messages import suggest
 from rocfront.seeds import RandomState, generator
 from rocfront.synthesis.complexity import overlap
 from rocfront.synthesis.complexity.linearity import linear_program, linear_svm, linearity

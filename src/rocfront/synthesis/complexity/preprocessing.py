@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rocfront.arrays import Counts, Floats
-from rocfront.base.inputs import check_same_rows, feature_matrix, label_vector
+from rocfront.core.inputs import check_same_rows, feature_matrix, label_vector
 from rocfront.errors import RocfrontError
 
 _MIN_INTERPOLATED = 1000

@@ -1,0 +1,313 @@
+"""The scikit-learn interface that the estimators share.
+
+A subclass stores its parameters in `__init__`, `pos_label` among them, names its `FittedModel`
+class in `_model_type`, and implements `_fit`.
+"""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from rocfront.arrays import Floats
+from rocfront.core.encoding import Encoding
+from rocfront.core.fit_arguments import EncodedTraining, encode_training, without_trends
+from rocfront.core.labels import check_positive_known
+from rocfront.core.model import FittedModel, fitted_model
+from rocfront.core.operating_point import OperatingPoint
+from rocfront.core.predictor import decide_table, score_table
+from rocfront.core.privacy import pooled_as_unseen, withhold_categories
+from rocfront.core.profile import profile_of
+from rocfront.core.request import Request
+from rocfront.core.selection import choose
+from rocfront.pickling import PickledByName, legacy_pickles
+from rocfront.roc.counts import Sample
+
+
+class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
+    """A binary classifier with many operating points.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels, sorted.
+    pos_label_ : label
+        The positive class of every curve, rule and operating point.
+    roc_ : DataFrame
+        The `fpr` and `tpr` of the vertices of the ROC convex hull: of held-out scores, or of crisp
+        rules on their training rows.
+    n_features_in_ : int
+        The number of training columns.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. Defined only if `X` was a data frame whose column names are all strings.
+    """
+
+    pos_label: Any
+
+    _takes_scores: ClassVar[bool] = False
+    """Whether the columns are detectors' scores: see `Schema.scores`."""
+
+    _model_type: ClassVar[type[FittedModel]]
+    """The class of what `_fit` returns."""
+
+    def _fit(self, matrix: Floats, sample: Sample, encoding: Encoding) -> FittedModel:
+        """Validate the parameters, and fit a model to encoded rows whose weights are not zero."""
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit the model to training data.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The training rows. Missing values are allowed. A data frame from `read_table` also tells
+            the model how its file wrote dates, numbers and categories.
+        y : array-like of shape (n_samples,)
+            Labels of two classes.
+        sample_weight : array-like of shape (n_samples,), optional
+            How many rows each stands for. Whole numbers act as repeated rows, and 0 as an absent
+            one. The unit does not matter: only the effective number of rows counts as evidence.
+        groups : array-like of shape (n_samples,), optional
+            Equal for rows that are not independent, such as one patient's. No inner split divides a
+            group, so the model and its operating points are made for new groups. By default, an
+            identifier that repeats or near-copies give the groups. A group for each row declares
+            that all are independent.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Raises
+        ------
+        RocfrontError
+            If an argument or a parameter is invalid.
+        """
+        self._forget()
+        extras, scores = (sample_weight, groups), self._takes_scores
+        training = encode_training(X, y, self.pos_label, extras, scores=scores)
+        self._fit_encoded(training)
+        if training.trends and not fitted_model(self).candidates.is_nearly_exact():
+            self._forget()
+            self._fit_encoded(without_trends(training))
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """Compute a score for each row.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The rows, raw or as `read_table` converts them. A data frame's columns are matched by
+            name, and an array's by position. Columns that are not used are not read.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The score of ``classes_[1]``, as scikit-learn's scorers expect: it is above 0 exactly
+            where `predict` returns that class. If `pos_label` is ``classes_[0]``, a lower score
+            therefore indicates the positive class.
+
+        See Also
+        --------
+        predict : The labels at the threshold 0.
+        """
+        model = fitted_model(self)
+        score = score_table(model, X)
+        if model.encoding.positive_index == 1:
+            return score
+        # A score of 0 predicts the negative class, which is `classes_[1]` here.
+        return np.where(score == 0, np.finfo(np.float64).tiny, -score)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Predict a label for each row, at the default operating point.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The rows, raw or as `read_table` converts them. A data frame's columns are matched by
+            name, and an array's by position. Columns that are not used are not read.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels out of `classes_`.
+
+        See Also
+        --------
+        operating_point : Choose another trade-off between false and true positives.
+        """
+        model = fitted_model(self)
+        return model.encoding.decode_labels(decide_table(model, X, model.default_choice()))
+
+    def operating_point(
+        self,
+        *,
+        max_fpr: float | None = None,
+        min_tpr: float | None = None,
+        min_precision: float | None = None,
+        max_alert_rate: float | None = None,
+        cost_fp: float | None = None,
+        cost_fn: float | None = None,
+        prevalence: float | None = None,
+        confidence: float | None = None,
+        calibration: tuple[Any, ...] | None = None,
+    ) -> OperatingPoint:
+        """Choose a trade-off between false and true positives, without refitting.
+
+        Give one of the four limits, or costs. With none, it is the point that `predict` uses. A
+        goal needs `pos_label`, unless the labels are a pair such as 0 and 1, or no and yes.
+
+        Parameters
+        ----------
+        max_fpr : float, optional
+            Take the highest true positive rate at no more than this false positive rate: a share,
+            such as 0.01 for 1%. If every rule that flags a row exceeds it, the point flags nothing.
+        min_tpr : float, optional
+            Take the lowest false positive rate at no less than this true positive rate.
+        min_precision : float, optional
+            Take the highest true positive rate at no less than this precision.
+        max_alert_rate : float, optional
+            Take the highest true positive rate that flags no more than this share of all rows.
+        cost_fp, cost_fn : float, default 1
+            Take the lowest expected cost, at these costs of a false positive and a false negative.
+        prevalence : float, optional
+            The proportion of positives in deployment. By default, their proportion in the rows that
+            the rates are estimated on. It applies to the goal, and to the point's precision, NPV
+            and alert rate. Without a limit, the goal is the lowest expected cost.
+        confidence : float, optional
+            Make the true rate keep the limit with this probability, such as 0.95. It needs
+            `calibration`. With groups, it is the average of the groups' own rates that does.
+        calibration : (X, y), (X, y, sample_weight) or (X, y, sample_weight, groups), optional
+            Held-out rows. The point is chosen and estimated on them. The weights may be None.
+            Without them, it is chosen and estimated by cross-fitting on the training rows.
+
+        Returns
+        -------
+        OperatingPoint
+            A point that one rule or threshold attains; never a randomised mixture of two.
+
+        Raises
+        ------
+        RocfrontError
+            If the arguments conflict or are out of range; if a limit allows less than one error on
+            the rows; if they show no point to reach `min_precision`; if a good share of
+            `calibration` is training rows or training groups; or if it has too few rows, unequal
+            weights or no groups for `confidence`.
+
+        Warns
+        -----
+        UserWarning
+            If a limit is kept only by a point that flags nothing, or a guarantee only by one that
+            flags every negative; if `confidence` is below 0.5; or if a few calibration rows are
+            training rows.
+
+        See Also
+        --------
+        OperatingPoint : Predict with the point, evaluate it or export it.
+
+        Notes
+        -----
+        Without `confidence`, a limit holds on average: the true rate of one point may be somewhat
+        above it, as its interval shows.
+
+        With `confidence`, a threshold is an order statistic of the calibration scores (Tong et al.
+        2018). Crisp rules, and a point for a precision, are chosen by a sequence of binomial tests
+        (Learn then Test).
+
+        References
+        ----------
+        F. Provost and T. Fawcett, "Robust classification for imprecise environments", Machine
+        Learning 42(3), 203-231, 2001.
+
+        X. Tong, Y. Feng and J. J. Li, "Neyman-Pearson classification algorithms and NP receiver
+        operating characteristics", Science Advances 4(2), eaao1659, 2018.
+        """
+        check_is_fitted(self)
+        request = Request.checked(
+            max_fpr=max_fpr,
+            min_tpr=min_tpr,
+            min_precision=min_precision,
+            max_alert_rate=max_alert_rate,
+            cost_fp=cost_fp,
+            cost_fn=cost_fn,
+            prevalence=prevalence,
+            confidence=confidence,
+        )
+        if request != Request() or self.pos_label is not None:
+            subject = "An operating point" if request == Request() else "A goal"
+            check_positive_known(self.pos_label, self.classes_, subject, self.pos_label_)
+        return self._choose(request, calibration)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._convert_legacy_state()
+
+    def __sklearn_is_fitted__(self) -> bool:
+        # A subclass's own `__setstate__` may have bypassed the one above.
+        self._convert_legacy_state()
+        return hasattr(self, "_fitted_model")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _choose(self, request: Request, calibration: Any) -> OperatingPoint:
+        return choose(self, request, calibration)
+
+    def _forget(self) -> None:
+        """Drop the fitted model, so that a fit that fails leaves none."""
+        self._convert_legacy_state()
+        for stale in ("_fitted_model", "feature_names_in_"):
+            if hasattr(self, stale):
+                delattr(self, stale)
+
+    def _fit_encoded(self, training: EncodedTraining) -> None:
+        training = withhold_categories(training, hashes=self._hashes_categories())
+        columns, matrix, sample, classes, *_ = training
+        if getattr(self, "monotonic_cst", None) is not None:
+            check_positive_known(self.pos_label, classes, "monotonic_cst")
+        encoding = Encoding.of(training, type(self).__name__, profile_of(matrix, sample, columns))
+        self._set_model(self._fit(pooled_as_unseen(matrix, columns), sample, encoding))
+
+    def _hashes_categories(self) -> bool:
+        """Whether withheld categories may stay apart under hashes, which no export can test."""
+        return False
+
+    def _set_model(self, model: FittedModel) -> None:
+        """Hold `model`, and derive scikit-learn's fitted attributes from it."""
+        columns, candidates = model.encoding.columns, model.candidates.as_fitted()
+        self.classes_, self.pos_label_ = model.encoding.classes, model.encoding.pos_label
+        self.n_features_in_ = len(columns)
+        if columns.named and all(isinstance(name, str) for name in columns.names):
+            self.feature_names_in_ = np.array(columns.names, dtype=object)
+        vertices = candidates.vertices()
+        self.roc_ = pd.DataFrame({"fpr": candidates.fpr[vertices], "tpr": candidates.tpr[vertices]})
+        # Pickles hold the instance's dictionary, so this attribute must keep its name.
+        self._fitted_model = model
+
+    def _convert_legacy_state(self) -> None:
+        """Replace the attributes that a pickle of rocfront 0.1.0 set, if there are any."""
+        if "_training_digest" in vars(self):
+            saved = legacy_pickles().convert_estimator(self._model_type.kind, vars(self))
+            if saved is not None:
+                self._fitted_model = self._model_type.from_dict(saved, type(self).__name__)
+
+
+def set_fitted_model(estimator: ROCClassifier, model: FittedModel) -> None:
+    """Put an unfitted `estimator` in the state that fitting `model` would have left it in."""
+    estimator._set_model(model)  # noqa: SLF001
+
+
+def fit_sample(estimator: ROCClassifier, X: Any, y: Any, sample: Sample) -> None:
+    """Fit as `estimator.fit` does, with the weights, groups and amounts of `sample`."""
+    estimator._forget()  # noqa: SLF001
+    scores = estimator._takes_scores  # noqa: SLF001
+    training = encode_training(X, y, estimator.pos_label, sample, scores=scores)
+    estimator._fit_encoded(training)  # noqa: SLF001

@@ -1,0 +1,164 @@
+"""Withholding rare and personal categories from a fit, so that no model can hold their text.
+
+A withheld category is *pooled*: every model treats it as it does an unseen one. The full ensemble,
+which has no text to export, may instead keep it apart under a hash.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.core.fit_arguments import EncodedTraining
+from rocfront.core.training_set import TrainingSet
+from rocfront.roc.counts import Sample
+from rocfront.schema.column import Column
+from rocfront.schema.parsing.categories import POOLED, UNSEEN, hashed_name, membership_keys
+from rocfront.schema.personal_data import (
+    MIN_NAMED_ROWS,
+    has_many,
+    personal_categories,
+    rare_categories,
+)
+from rocfront.schema.schema import Schema
+
+MIN_CELL_ROWS = 2
+"""No stored mean label rests on fewer rows, so none is the label of one row."""
+
+_MAX_SCALE_LEVELS = 100
+# The evidence, in standard errors, that hashed categories predict labels.
+_MIN_Z = 3.0
+
+
+class Withheld(NamedTuple):
+    """The categories of one column whose text is withheld, and those that may keep a hash."""
+
+    categories: Booleans
+    hashable: Booleans
+
+
+def find_withheld(columns: Schema, matrix: Floats, sample: Sample) -> dict[int, Withheld]:
+    """Return the rare and the personal categories, by the position of each column that has any.
+
+    A hash takes `MIN_CELL_ROWS` rows. That of a personal category takes `MIN_NAMED_ROWS`, since
+    whoever knows a name can compute it. And the hashed categories of a column must predict the
+    labels of other rows, or else a model would only memorise their own.
+    """
+    personal = {
+        j: personal_categories(source.name, source.categories)
+        for j, source in enumerate(columns.sources)
+        if source.categories
+    }
+    concerned = [j for j in personal if personal[j].any() or has_many(personal[j])]
+    if not concerned:
+        return {}
+    # Copies of a row count once, and a table of counts as the rows that it stands for.
+    rows = TrainingSet.of(matrix, sample)
+    found = {}
+    for j in concerned:
+        source, codes = columns.sources[j], rows.matrix[:, j]
+        counts = shared_rows(codes, len(source.categories), rows)
+        # The levels of a scale say nothing about a person, and pooling would break their order.
+        is_scale = source.ordered and len(counts) <= _MAX_SCALE_LEVELS
+        is_withheld = personal[j] if is_scale else personal[j] | rare_categories(counts)
+        if not is_withheld.any():
+            continue
+        hashable = is_withheld & (counts >= np.where(personal[j], MIN_NAMED_ROWS, MIN_CELL_ROWS))
+        found[j] = Withheld(is_withheld, hashable & _predicts_labels(codes, hashable, rows))
+    return found
+
+
+def withhold_categories(training: EncodedTraining, *, hashes: bool = False) -> EncodedTraining:
+    """Return the training rows and their columns without the text of rare or personal categories.
+
+    Those are all pooled, unless `hashes` lets the hashable ones stay apart.
+    """
+    columns = training.columns
+    withheld = find_withheld(columns, training.matrix, training.sample)
+    if not withheld:
+        return training
+    sources, matrix = list(columns.sources), training.matrix.copy()
+    for j, (is_withheld, hashable) in withheld.items():
+        source, is_hashed = sources[j], hashable & hashes
+        sources[j] = _without_text(source, is_withheld, is_hashed)
+        new_codes = np.array([sources[j].parse_value(one) for one in source.categories])
+        known = matrix[:, j] >= 0
+        matrix[known, j] = new_codes[matrix[known, j].astype(int)]
+    return training._replace(columns=replace(columns, sources=tuple(sources)), matrix=matrix)
+
+
+def pooled_as_unseen(matrix: Floats, columns: Schema) -> Floats:
+    """Return the rows as learners take them: only warnings and drift tell the two codes apart."""
+    pooled = [j for j, source in enumerate(columns.sources) if source.withheld]
+    if pooled:
+        matrix = matrix.copy()
+        matrix[:, pooled] = np.where(matrix[:, pooled] == POOLED, UNSEEN, matrix[:, pooled])
+    return matrix
+
+
+def marginal_rows(columns: Schema, training: TrainingSet) -> dict[int, Booleans]:
+    """Return, for each column with pooled categories, the rows without which theirs would be too.
+
+    A held-out row must not help its category to a name, since no new row does.
+    """
+    found = {}
+    for j, source in enumerate(columns.sources):
+        if source.withheld:
+            codes = training.matrix[:, j]
+            counts = shared_rows(codes, len(source.categories), training)
+            found[j] = np.isin(codes, np.flatnonzero(counts == MIN_NAMED_ROWS))
+    return found
+
+
+def shared_rows(codes: Floats, size: int, training: TrainingSet) -> Counts:
+    """Return the number of rows with each code from 0. The rows of a single group count as one."""
+    known = codes >= 0
+    cells = codes[known].astype(np.int64)
+    counts = np.bincount(cells, minlength=size)
+    if training.groups is None:
+        return counts
+    pairs = pd.unique(training.groups[known] * size + cells)
+    groups = np.bincount(pairs % size, minlength=size)
+    return np.where(groups > 1, counts, groups)
+
+
+def _predicts_labels(codes: Floats, chosen: Booleans, training: TrainingSet) -> bool:
+    """Test whether two independent rows that share one of the `chosen` categories tend to agree."""
+    rows = np.flatnonzero(np.isin(codes, np.flatnonzero(chosen)))
+    if not len(rows):
+        return False
+    y, weights = training.y[rows], training.weights[rows]
+    residuals = pd.Series(weights * (y - np.average(y, weights=weights)))
+    groups = rows if training.groups is None else training.groups[rows]
+    by_group = residuals.groupby([codes[rows], groups]).sum()
+
+    def over_pairs(values: pd.Series) -> float:
+        """Sum the products of all pairs of groups within each category."""
+        return float((values.groupby(level=0).sum() ** 2).sum() - (values**2).sum()) / 2
+
+    return over_pairs(by_group) > _MIN_Z * np.sqrt(max(over_pairs(by_group**2), 1e-12))
+
+
+def _without_text(source: Column, is_withheld: Booleans, is_hashed: Booleans) -> Column:
+    """Return the column with its named categories, and then the hashed ones in hash order."""
+    names = {code: source.categories[code] for code in np.flatnonzero(~is_withheld).tolist()}
+    hashed_codes = np.flatnonzero(is_hashed).tolist()
+    hashed = {code: hashed_name(source.categories[code]) for code in hashed_codes}
+    categories = (*names.values(), *sorted(set(hashed.values())))
+    position = {category: code for code, category in enumerate(categories)}
+    variants = {text: position[names[code]] for text, code in source.variants if code in names}
+    spellings = [source.categories[code] for code in np.flatnonzero(is_withheld)]
+    for text, code in source.variants:
+        if code in hashed:
+            variants[hashed_name(text)] = position[hashed[code]]
+        if code not in names:
+            spellings.append(text)
+    return replace(
+        source,
+        categories=categories,
+        variants=tuple(sorted(variants.items())),
+        ordered=False,
+        withheld=membership_keys(spellings),
+    )

@@ -1,0 +1,73 @@
+"""Versioned JSON: the container format of saved models and of the study's intermediate files."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from rocfront.errors import RocfrontError
+from rocfront.files import write_file
+
+FORMAT_VERSION = 1
+"""The version of pools, and of the study's files."""
+
+MODEL_FORMAT_VERSION = 3
+"""The version of estimators and operating points."""
+
+_MODEL_KINDS = (
+    *("boolean-combiner", "boolean-rule-classifier", "roc-ensemble-classifier"),
+    *("compact-ensemble", "operating-point"),
+)
+Document = dict[str, Any]
+
+
+def write_json(path: str | os.PathLike[str], value: Any, indent: int | None = None) -> None:
+    """Write strict JSON atomically. Python prints floats so that they read back exactly."""
+    separators = None if indent else (",", ":")
+    write_file(
+        path, json.dumps(value, allow_nan=False, indent=indent, separators=separators) + "\n"
+    )
+
+
+def read_json(path: str | os.PathLike[str]) -> Any:
+    """Read a JSON file, without checking for a header."""
+    return json.loads(Path(os.path.expanduser(path)).read_bytes())  # noqa: PTH111 (never raises)
+
+
+def write_document(path: str | os.PathLike[str], kind: str, content: Document) -> None:
+    """Write `content` under a header that gives its kind and the format version."""
+    write_json(path, {"format": f"rocfront.{kind}", "format_version": _version(kind), **content})
+
+
+def read_document(path: str | os.PathLike[str]) -> tuple[str, Document]:
+    """Return the kind and the content of a file from `write_document`."""
+    name = os.fspath(path)
+    try:
+        document = read_json(path)
+    except OSError as error:
+        raise RocfrontError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
+    except (ValueError, RecursionError) as error:
+        raise RocfrontError(
+            f"{name} is not complete JSON: it was cut short, or rocfront did not write it. "
+            "Copy or save it again."
+        ) from error
+    header = document if isinstance(document, dict) else {}
+    family, _, kind = str(header.pop("format", "")).partition(".")
+    version = header.pop("format_version", None)
+    if family != "rocfront" or not isinstance(version, int) or version < 1:
+        raise RocfrontError(f"{name} is JSON, but not rocfront's. Name a file that rocfront saved.")
+    check_format_version(version, name, _version(kind))
+    return kind, document
+
+
+def check_format_version(version: int, name: str, newest: int = FORMAT_VERSION) -> None:
+    """Raise if `name`, a file or a pickle, has a newer format than this release reads."""
+    if version > newest:
+        raise RocfrontError(
+            f"{name} has format version {version}, and this rocfront reads up to "
+            f"{newest}. Upgrade rocfront to open it."
+        )
+
+
+def _version(kind: str) -> int:
+    return MODEL_FORMAT_VERSION if kind in _MODEL_KINDS else FORMAT_VERSION

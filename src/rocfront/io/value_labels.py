@@ -1,0 +1,178 @@
+"""Columns that SPSS and Stata store as codes with value labels, and their missing-value codes.
+
+A category is named by its label, and its code is another spelling of it. So a model takes a table
+that holds either.
+"""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rocfront.errors import RocfrontError
+from rocfront.messages import quote_values
+from rocfront.schema.cells import TEXT, Cells, as_text, factorize, has_text_dtype
+from rocfront.schema.column import Column
+from rocfront.schema.options import ReadOptions
+from rocfront.schema.parsing.categories import UNSEEN, canonical_label
+from rocfront.schema.parsing.missing import TEXT_MARKERS, mask_missing
+from rocfront.schema.raw_table import RawTable
+
+_NON_RESPONSE_CODE = re.compile(r"-\d+|9+[6-9]?|8{2,}|7{2,}")
+_NON_RESPONSE_LABEL = re.compile(
+    r"(?i)refus|declin|missing|unknown|skip|inapplicable|\b(?:don['’]?t|do not) know|^(?:dk|n/?a)\b"
+    r"|\bnot? (?:answer|response|asked|applicable|available|stated|known|recorded|reported)"
+)
+_YES = {"yes", "true", "positive"}
+
+
+def apply_value_labels(raw: RawTable, target: int, options: ReadOptions) -> None:
+    """Replace codes with their labels, in the columns of a training file that are categories.
+
+    Those are the target, and the columns in which every value has a label. Afterwards
+    `raw.value_labels` has only these. The others, such as a scale with labelled ends, stay numbers.
+    """
+    if not raw.value_labels:
+        return
+    drop, keep, categorical = (
+        raw.option_indices(options, name) for name in ("drop", "keep", "categorical")
+    )
+    ordered = raw.ordered_levels(options)
+    for j, name in enumerate(raw.names):
+        labels = raw.value_labels.pop(name, None)
+        if labels is None or _is_ambiguous(labels):
+            continue
+        markers = _missing_codes(labels, options)
+        raw.declared_missing[name] = (*raw.declared_missing.get(name, ()), *markers)
+        cells = mask_missing(as_text(raw.columns[j]), markers)
+        labels = {code: label for code, label in labels.items() if code not in markers}
+        codes = set(pc.unique(cells).drop_null().to_pylist())
+        if j in ordered and set(ordered[j]).isdisjoint(labels.values()):
+            continue
+        is_category = has_text_dtype(raw.columns[j]) or (codes <= labels.keys() and j not in keep)
+        if is_category or j == target or j in categorical or j in ordered:
+            raw.columns[j], raw.value_labels[name] = _substitute(cells, labels), labels
+            raw.declared_types[name] = "category"
+            if name in raw.ordinal_columns and codes <= labels.keys() and j != target:
+                raw.declared_levels[name] = list(dict.fromkeys(labels.values()))
+            continue
+        apart = [] if j in keep | drop else _non_response_codes(name, codes, labels)
+        raw.declared_missing[name] += tuple(apart)
+        raw.columns[j] = pc.if_else(mask_missing(cells, apart).is_valid(), raw.columns[j], None)
+        if apart:
+            listed = quote_values([f"{code} ({labels[code]})" for code in apart])
+            raw.notes.append(
+                f"In column {name!r}, the codes {listed} are missing values. The option `keep` "
+                "reads them as numbers."
+            )
+        elif codes - labels.keys():
+            raw.notes.append(
+                f"Column {name!r} has labels for some values only, so it stays numbers."
+            )
+
+
+def resolve_positive(raw: RawTable, target: int, positive: object) -> object:
+    """Return the label of the code `positive`, or by default that of 1 if the other code is 0."""
+    labels = raw.value_labels.get(raw.names[target], {})
+    by_code = {canonical_label(code): label for code, label in labels.items()}
+    if positive is None:
+        present = set(pc.unique(raw.columns[target]).to_pylist()) - {""} if labels else set()
+        is_flag = "1" in by_code and present == {by_code.get("0", "0"), by_code["1"]}
+        return by_code["1"] if is_flag and by_code.get("0", "").lower() not in _YES else None
+    key = canonical_label(str(positive))
+    if key in map(canonical_label, labels.values()):
+        return positive
+    if isinstance(positive, bool) and _YES.isdisjoint(map(str.lower, labels.values())):
+        key = str(int(positive))
+    return by_code.get(key, positive)
+
+
+def with_codes(source: Column, raw: RawTable) -> Column:
+    """Return a training column's description with the codes that its file declares."""
+    markers = raw.declared_missing.get(source.name, ())
+    labels = raw.value_labels.get(source.name, {}) if source.kind == "category" else {}
+    if not markers and not labels:
+        return source
+    known = source.codes.by_spelling
+    variants = [
+        (text, known[label])
+        for code, label in labels.items()
+        for text in _spellings(code)
+        if label in known and text not in known
+    ]
+    if labels:
+        # An export to text writes a missing value as NA, a point or the like.
+        markers = (*(text for code in markers for text in _spellings(code)), *TEXT_MARKERS, ".")
+    missing = (*source.missing, *(m for m in markers if m not in known and m not in labels))
+    return replace(
+        source, variants=(*source.variants, *variants), missing=tuple(dict.fromkeys(missing))
+    )
+
+
+def labelled_cells(source: Column, cells: Cells, labels: dict[str, str]) -> Cells:
+    """Return a labelled column of a file for prediction in the terms that `source` was fitted on.
+
+    Labels come first, since another file may give the same answer another code.
+    """
+    if source.kind != "category" or _is_ambiguous(labels):
+        return cells
+    categories = set(map(canonical_label, map(str, source.categories)))
+    usable = {
+        code: label
+        for code, label in labels.items()
+        if code not in source.missing
+        and (source.parse_value(label) != UNSEEN or canonical_label(code) not in categories)
+    }
+    return _substitute(as_text(cells), usable) if usable else cells
+
+
+def _spellings(code: str) -> tuple[str, ...]:
+    """Return a code as it stands in exports from these packages and from pandas."""
+    return (code, f"{code}.0", f"{code}.00") if re.fullmatch(r"-?\d+", code) else (code,)
+
+
+def _is_ambiguous(labels: dict[str, str]) -> bool:
+    """Return whether a label is also another code, as where the codes 1 to 5 mean 0 to 4."""
+    codes = set(map(canonical_label, labels))
+    pairs = (map(canonical_label, pair) for pair in labels.items())
+    return any(label in codes and label != code for code, label in pairs)
+
+
+def _missing_codes(labels: dict[str, str], options: ReadOptions) -> list[str]:
+    """Return the markers of the option `missing`, each label with its code and the reverse."""
+    given = options.missing or ()
+    pairs = (pair for pair in labels.items() if not set(pair).isdisjoint(given))
+    return [*given, *(text for pair in pairs for text in pair)]
+
+
+def _substitute(cells: Cells, labels: dict[str, str]) -> Cells:
+    positions, distinct = factorize(cells)
+    names = [labels.get(code, code) for code in distinct.to_pylist()]
+    return pa.array([*names, ""], TEXT).take(np.where(positions < 0, len(names), positions))
+
+
+def _non_response_codes(name: str, codes: set[str], labels: dict[str, str]) -> list[str]:
+    """Return the labelled codes such as 99 that lie apart from the values of a numeric column.
+
+    Raise an error for one that occurs, unless its label says that there was no answer.
+    """
+    plain = [float(code) for code in codes - labels.keys()]
+    if not plain:
+        return []
+    low = min(plain) - 1 if min(plain) < 0 else max(min(plain) - 1, 0)
+    apart = [
+        code
+        for code in labels
+        if _NON_RESPONSE_CODE.fullmatch(code) and not low <= float(code) <= max(plain) + 1
+    ]
+    missing = [code for code in apart if _NON_RESPONSE_LABEL.search(labels[code])]
+    for code in apart:
+        if code in codes and code not in missing:
+            raise RocfrontError(
+                f"Column {name!r} holds numbers, and apart from them the code {code} "
+                f"({labels[code]}). If that means missing, list its label in the option `missing`. "
+                "If it is a number, name the column in the option `keep`."
+            )
+    return missing

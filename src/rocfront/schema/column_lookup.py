@@ -1,0 +1,93 @@
+"""Finding a model's columns in a data frame or an array, quickly however wide it is."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocfront.errors import RocfrontError
+from rocfront.messages import suggest
+from rocfront.schema.file_layout import FileLayout, match_names
+from rocfront.schema.validation import check_unique_names, column_names
+
+_WIDE = 500
+
+
+class ColumnLookup:
+    """Matches the columns of an in-memory table to those of the training table."""
+
+    def __init__(self, names: Sequence[Any], named: bool, layout: FileLayout | None) -> None:
+        self._names, self._named, self._layout = names, named, layout
+        self._numbered = named and tuple(names) == tuple(range(len(names)))
+        self.position_of_name = {str(name): j for j, name in enumerate(names)}
+
+    def locate(
+        self, table: Any, used: Sequence[int], optional: Collection[int], owner: str
+    ) -> dict[int, int]:
+        """Return the position in `table` of each of `used`, and of those `optional` that it has."""
+        wanted = [*used, *optional]
+        if isinstance(table, pd.DataFrame) and (self._named or self._has_own_names(table)):
+            if table.shape[1] < len(self._names) and self._numbered:
+                # Numbers are positions, which shift when a column is left out.
+                self._search(table, range(len(self._names)), range(len(self._names)))
+            found = self._find_exactly(table.columns, wanted)
+            return found if len(found) == len(wanted) else self._search(table, used, wanted)
+        self.check_width(table, owner)
+        return {j: j for j in wanted}
+
+    def check_width(self, table: Any, owner: str) -> None:
+        """Raise an error unless `table` can be matched by position."""
+        if table.shape[1] != len(self._names):
+            raise RocfrontError(
+                f"X has {table.shape[1]} features, but {owner} is expecting {len(self._names)} "
+                "features as input. Give the training columns, in their order."
+            )
+
+    def _find_exactly(self, index: pd.Index, wanted: Sequence[int]) -> dict[int, int]:
+        """Return the position of each column that `index` has once, under its very name."""
+        names = {self._names[j]: j for j in wanted}
+        is_text = isinstance(index.dtype, pd.StringDtype) or (
+            index.dtype == object and index.nlevels == 1
+        )
+        is_integer = index.dtype.kind in "iu"
+        if not all(is_text if isinstance(name, str) else is_integer for name in names):
+            return {}
+        # The index of a new data frame would first hash all its names, so a few are sought instead.
+        if len(index) > _WIDE and len(names) < _WIDE:
+            if len(index) == len(self._names) and all(index[j] == n for n, j in names.items()):
+                return {j: j for j in wanted}
+            matches = np.flatnonzero(index.isin(list(names))).tolist()
+            found = {names[index[position]]: position for position in matches}
+            return found if len(found) == len(matches) else {}
+        positions = {j: index.get_loc(name) for name, j in names.items() if name in index}
+        return {j: position for j, position in positions.items() if isinstance(position, int)}
+
+    def _has_own_names(self, frame: pd.DataFrame) -> bool:
+        """Return whether `frame` uses the names x0, x1 and so on that an array's columns got."""
+        if frame.columns.dtype.kind in "iu":
+            return False
+        own = self.position_of_name.keys() & frame.columns.tolist()
+        return len(own) == len(self._names) or (bool(own) and frame.shape[1] != len(self._names))
+
+    def _search(
+        self, frame: pd.DataFrame, used: Sequence[int], wanted: Sequence[int]
+    ) -> dict[int, int]:
+        """Match names as those of a file are matched, or explain why that fails."""
+        layout, names = self._layout, {j: str(self._names[j]) for j in wanted}
+        present = [str(name) for name in column_names(frame)]
+        if layout is not None and not layout.named and present == [*map(str, range(len(present)))]:
+            # pandas numbers the columns of a file without a header.
+            present = list(layout.order_of(len(present), [*self.position_of_name]) or present)
+        needed = {names[j] for j in used}
+        check_unique_names([name for name in present if name in needed])
+        known = {*self.position_of_name, *(() if layout is None else layout.names)}
+        found = match_names(names.values(), present, known)
+        if lacking := [names[j] for j in used if names[j] not in found]:
+            others = [name for name in present if name not in known]
+            more = f" and {len(lacking) - 1} more" if len(lacking) > 1 else ""
+            raise RocfrontError(
+                f"X lacks the training column {lacking[0]!r}{more}. "
+                + (suggest(lacking[0], others) if others else "Give every column that is used.")
+            )
+        return {j: found[name] for j, name in names.items() if name in found}

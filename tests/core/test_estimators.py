@@ -1,0 +1,190 @@
+"""What all three estimators promise: scikit-learn's interface, tables and labels."""
+
+import pickle
+import warnings
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+from estimator_cases import KINDS, donors, estimator, gaussians
+from numpy.testing import assert_array_equal
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from rocfront import RocfrontError
+from rocfront.schema.schema import Schema
+
+nan = np.nan
+
+
+@pytest.fixture(scope="module", params=KINDS)
+def kind(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def model(kind):
+    return estimator(kind, pos_label="donated").fit(*donors(kind))
+
+
+@parametrize_with_checks([estimator(kind) for kind in KINDS])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_a_pipeline_in_a_grid_search(kind):
+    X, y = gaussians(np.random.default_rng(0), 200)
+    pipeline = Pipeline([("scale", StandardScaler()), ("model", estimator(kind))])
+    grid = {"model__pos_label": [True, False]}
+    search = GridSearchCV(pipeline, grid, scoring="roc_auc", cv=2, error_score="raise").fit(X, y)
+    assert search.cv_results_["mean_test_score"].min() > 0.75
+
+
+def test_pickling_keeps_models_and_points(kind, model):
+    X, _ = donors(kind, seed=1)
+    for thing in (model, model.operating_point(max_fpr=0.1)):
+        assert_array_equal(pickle.loads(pickle.dumps(thing)).predict(X), thing.predict(X))
+
+
+def test_the_named_class_is_positive_though_it_sorts_first(kind, model):
+    X, y = donors(kind, 600, seed=1)
+    assert model.classes_.tolist() == ["donated", "not donated"]
+    assert roc_auc_score(y == "not donated", model.decision_function(X)) > 0.8
+    assert_array_equal(model.predict(X), model.classes_[(model.decision_function(X) > 0) * 1])
+    assert_array_equal(model.operating_point().predict(X), model.predict(X))
+    cautious = model.operating_point(max_fpr=0.05).predict(X)
+    assert (cautious[y == "not donated"] == "donated").mean() < 0.25
+    assert (cautious[y == "donated"] == "donated").mean() > 0.3
+
+    X_train, y_train = donors(kind)
+    plain = estimator(kind).fit(X_train, y_train == "donated")
+    pd.testing.assert_frame_equal(model.roc_, plain.roc_)
+    assert_array_equal(model.predict(X) == "donated", plain.predict(X))
+
+
+@pytest.mark.parametrize("labels", [(False, True), (0, 1), (-1, 1), (0.0, 1.0)])
+def test_usual_labels_need_no_pos_label_and_keep_their_type(kind, labels):
+    X, y = gaussians(np.random.default_rng(0), 40)
+    with warnings.catch_warnings(action="error"):
+        fitted = estimator(kind).fit(X, [labels[int(label)] for label in y])
+    assert fitted.pos_label_ == labels[1]
+    assert fitted.predict(X).dtype == np.array(labels).dtype
+
+
+def test_columns_are_matched_by_name(kind, model):
+    X, _ = donors(kind, seed=1)
+    shuffled = X[X.columns[::-1]].assign(when=pd.Timestamp("2020-01-01"))
+    assert_array_equal(model.decision_function(shuffled), model.decision_function(X))
+    with pytest.raises(RocfrontError, match=r"lacks the training column .*'\w.*s'"):
+        model.decision_function(X.add_suffix("s"))
+
+
+@pytest.mark.filterwarnings("ignore:Categories that training never saw")
+def test_unseen_categories_empty_rows_and_no_rows(kind, model):
+    X, _ = donors(kind, 20, seed=1)
+    assert np.isfinite(model.decision_function(X.assign(town="Elsewhere"))).all()
+    assert np.isfinite(model.decision_function(X.mask(np.ones(X.shape, dtype=bool)))).all()
+    assert model.predict(X[:0]).shape == model.decision_function(X[:0]).shape == (0,)
+
+
+def test_the_hull_is_concave_from_corner_to_corner(model):
+    assert model.roc_.columns.tolist() == ["fpr", "tpr"]
+    assert model.roc_.iloc[[0, -1]].to_numpy().tolist() == [[0, 0], [1, 1]]
+    run, rise = np.diff(model.roc_, axis=0).T
+    assert (np.diff(np.arctan2(rise, run)) < 0).all()
+
+
+def test_tied_rows_get_one_answer(kind):
+    X, y = np.tile([[9], [9], [5], [5]], (5, 1)), np.tile([1, 0, 1, 0], 5)
+    assert roc_auc_score(y, estimator(kind).fit(X, y).decision_function(X)) == 0.5
+
+
+def test_a_tiny_difference_separates(kind):
+    X, y = np.tile([[1e-10], [0], [0]], (10, 1)), np.tile([1, 0, 0], 10)
+    assert roc_auc_score(y, estimator(kind).fit(X, y).decision_function(X)) == 1
+
+
+def test_random_labels_give_chance(kind):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(600, 3)), rng.random(600) < 0.5
+    assert abs(cross_val_score(estimator(kind), X, y, scoring="roc_auc", cv=3).mean() - 0.5) < 0.07
+
+
+def test_fitting_leaves_the_rows_alone(kind):
+    X, y = gaussians(np.random.default_rng(0), 40)
+    X[0, 0] = nan
+    before = X.copy()
+    estimator(kind).fit(X, y).predict(X)
+    assert_array_equal(X, before)
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "message"),
+    [
+        ([[1], [2]], [1, 1], "one class only"),
+        ([[1], [2], [3]], ["a", "b", "c"], "3 classes"),
+        ([[1], [2], [3]], [0, None, 1], "lacks 1 of its labels"),
+        ([[1], [2], [3]], [0, 1], "3 rows and y has 2"),
+        ([[1], [2]], pd.date_range("2020", periods=2), "y holds dates"),
+        ([[1], [2, 3]], [0, 1], "differ in length"),
+        (pd.DataFrame([[1, 2], [3, 4]], columns=["a", "a"]), [0, 1], "several columns named 'a'"),
+        (pd.DataFrame({"day": [pd.Timestamp(0), "soon"]}), [0, 1], "'day' of X mixes dates"),
+    ],
+)
+def test_bad_training_data_is_refused(kind, X, y, message):
+    unfitted = estimator(kind)
+    with pytest.raises(RocfrontError, match=message):
+        unfitted.fit(X, y)
+    with pytest.raises(NotFittedError):
+        unfitted.operating_point(max_fpr=0.1)
+
+
+def test_each_type_of_column_is_encoded():
+    frame = pd.DataFrame(
+        {
+            "text": ["b", None, "a"],
+            7: pd.Categorical(["low", "high", None], categories=["low", "none", "high"]),
+            "flag": pd.array([True, None, False]),
+            "mixed": [2, "x", nan],
+            "count": pd.array([1, None, 3]),
+            "money": [Decimal("1.5"), None, 2],
+            "band": pd.cut([1, 5, 5], [0, 2, 6]),
+        }
+    )
+    columns = Schema.fit(frame)
+    assert columns.names == tuple(frame.columns)
+    assert columns.categories == (
+        *[("a", "b"), ("low", "high"), (False, True), (2, "x")],
+        *[None, None, ("(0, 2]", "(2, 6]")],
+    )
+    expected = [[1, 0, 1, 0, 1, 1.5, 0], [nan, 1, nan, 1, nan, nan, 1], [0, nan, 0, nan, 3, 2, 1]]
+    assert_array_equal(columns.transform(frame), expected)
+    with pytest.warns(UserWarning, match="3 in 'text'"):
+        assert columns.transform(frame.assign(text="new"))[:, 0].tolist() == [-1, -1, -1]
+    assert Schema.from_dict(columns.to_dict()) == columns
+
+
+def test_a_float_array_is_not_copied():
+    X = np.ones((5, 2))
+    assert Schema.fit(X).names == ("x0", "x1")
+    assert Schema.fit(X).transform(X) is X
+
+
+def test_text_and_infinities_among_numbers_are_named():
+    columns = Schema.fit(pd.DataFrame({"age": [1.0, 2.0]}))
+    with pytest.raises(RocfrontError, match=r"'age' of X must hold numbers, but row 1 has 'old'"):
+        columns.transform(pd.DataFrame({"age": [1, "old"]}))
+    with pytest.raises(RocfrontError, match="'age' of X is infinite in row 1"):
+        columns.transform(pd.DataFrame({"age": [1, np.inf]}))
+    with pytest.raises(RocfrontError, match=r"'age' of X looks like numbers but also holds '\?'"):
+        Schema.fit(pd.DataFrame({"age": [*range(20), "?"]}))
+
+
+def test_a_category_is_matched_whatever_its_type():
+    columns = Schema.fit(pd.DataFrame({"ward": ["1", "2", "ICU"]}))
+    assert columns.transform(pd.DataFrame({"ward": [2, 1]})).tolist() == [[1], [0]]

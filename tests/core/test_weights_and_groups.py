@@ -1,0 +1,220 @@
+"""Weights, groups, amounts and duplicates in `fit`."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from estimator_cases import KINDS, donors, estimator, gaussians
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.model_selection import GroupKFold, cross_validate
+from sklearn.pipeline import make_pipeline
+
+from rocfront import BooleanCombiner, EvolvedPool, RocfrontError
+from rocfront.core.classifier import fit_sample
+from rocfront.core.model import fitted_model
+from rocfront.core.training_set import TrainingSet
+from rocfront.ensemble import members
+from rocfront.roc.counts import Sample
+from rocfront.schema.schema import Schema
+from rocfront.threads import single_threaded_blas
+
+pytestmark = pytest.mark.filterwarnings("ignore:Categories that training never saw")
+
+
+@pytest.fixture(params=[*KINDS, "ibc"])
+def new(request):
+    if request.param == "ibc":
+        return lambda: BooleanCombiner(thresholds=20)
+    return lambda: estimator(request.param)
+
+
+def rates(point, X, y):
+    return [point.predict(X[rows]).mean() for rows in (~y, y)]
+
+
+def people(rng, count, visits=8):
+    """Visits that differ little within a person, whose label is the same at each."""
+    X, y = gaussians(rng, count, (1.2, 0.8, 0.6, 0, 0, 0))
+    groups = np.repeat(np.arange(count), visits)
+    return X[groups] + rng.normal(0, 0.3, (len(groups), 6)), y[groups], groups
+
+
+def discrete(rng, rows):
+    X = rng.integers([3, 4, 3], size=(rows, 3)).astype(float)
+    return X, rng.random(rows) < np.where((X[:, 0] + X[:, 1]) % 2, 0.8, 0.2)
+
+
+@pytest.mark.parametrize("table", ["mixed", "discrete"])
+def test_whole_weights_give_the_model_of_repeated_rows(new, table):
+    rng = np.random.default_rng(0)
+    X, y = discrete(rng, 150)
+    if table == "mixed":
+        X, y = donors("combiner" if isinstance(new(), BooleanCombiner) else "rules", 150)
+        y = (y == "donated").to_numpy()
+    X, weights = pd.DataFrame(X), rng.integers(4, size=150)
+    rows = np.repeat(np.arange(150), weights)
+    weighted, repeated = new().fit(X, y, weights), new().fit(X.iloc[rows], y[rows])
+    assert_array_equal(weighted.roc_, repeated.roc_)
+    assert_array_equal(weighted.decision_function(X), repeated.decision_function(X))
+    assert repr(weighted.operating_point(max_fpr=0.1)) == repr(
+        repeated.operating_point(max_fpr=0.1)
+    )
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_unit_of_the_weights_does_not_matter(kind):
+    X, y = gaussians(np.random.default_rng(0), 300)
+    plain = estimator(kind).fit(X, y)
+    for unit in (1e-6, 1e6):
+        model = pickle.loads(pickle.dumps(estimator(kind).fit(X, y, np.full(300, unit))))
+        for limit in (0.012, 0.053):
+            points = [one.operating_point(max_fpr=limit) for one in (plain, model)]
+            assert_array_equal(points[0].predict(X), points[1].predict(X))
+
+
+def test_weights_undo_the_undersampling_of_negatives():
+    rng = np.random.default_rng(0)
+    X, y = gaussians(rng, 1000)
+    model = estimator("ensemble").fit(X, y, np.where(y, 1, 20))
+    X, y = gaussians(rng, 4000)
+    weights = np.where(y, 1, 20)
+    found = np.average(model.predict_proba(X)[:, 1], weights=weights)
+    assert found == pytest.approx(np.average(y, weights=weights), rel=0.15)
+
+
+def two_kinds_of_positives(rng, rows=600):
+    """Most positives stand out in the first column, and a few in the second."""
+    y, X = np.arange(rows) % 3 == 0, rng.normal(size=(rows, 2))
+    few = y & (rng.random(rows) < 0.25)
+    X += np.column_stack([y & ~few, few]) * 2
+    return X, y, few
+
+
+@pytest.mark.parametrize("role", ["weights", "amounts"])
+def test_the_fit_goes_for_the_positives_that_are_worth_most(new, role):
+    rng = np.random.default_rng(0)
+    X, y, few = two_kinds_of_positives(rng)
+    sample, model = Sample(y, **{role: np.where(few, 30.5, rng.uniform(1, 2, len(y)))}), new()
+    fit_sample(model, X, y, sample)
+    points = [one.operating_point(max_fpr=0.05) for one in (new().fit(X, y), model)]
+    if hasattr(model, "predict_proba"):
+        expected = np.average(y, weights=sample.weights)
+        found = np.average(model.predict_proba(X)[:, 1], weights=sample.weights)
+        assert found == pytest.approx(expected, abs=0.03)
+    else:
+        fitted = fitted_model(model)
+        fired, counted = (
+            fitted.responses(X, fitted.candidates.choices),
+            fitted.candidates.as_fitted(),
+        )
+        assert_allclose([counted.fp, counted.tp], (sample.row_weights * [~y, y]) @ fired)
+        if role == "amounts":
+            kept = fitted.candidates.amounts / np.maximum((sample.amounts * y) @ fired, 1)
+            assert kept.max() == pytest.approx(1) and np.median(kept) > 0.8
+    X, _, few = two_kinds_of_positives(rng, 6000)
+    assert points[1].predict(X[few]).mean() > points[0].predict(X[few]).mean() + 0.1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"sample_weight": [1, -1, 1, 1]}, "sample_weight is -1 in row 1"),
+        ({"sample_weight": [1, 1, np.nan, 1]}, "sample_weight is nan in row 2"),
+        ({"sample_weight": [1, 1]}, "there are 4 rows"),
+        ({"sample_weight": [1, 0, 1, 0]}, "zero for every row of the class 1"),
+        ({"groups": ["a", None, "b", "b"]}, "groups is missing in row 1"),
+        ({"groups": list("abcb")}, "All positives are in one group"),
+    ],
+)
+def test_bad_weights_and_groups_are_refused(arguments, message):
+    with pytest.raises(RocfrontError, match=message):
+        estimator("ensemble").fit([[1], [2], [3], [4]], [0, 1, 0, 1], **arguments)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_budget_holds_better_on_new_people_with_groups(kind):
+    X_new, y_new, _ = people(np.random.default_rng(9), 2000, 1)
+    found = []
+    for X, y, groups in (people(np.random.default_rng(seed), 60) for seed in range(6)):
+        models = [estimator(kind).fit(X, y, groups=given) for given in (None, groups)]
+        found.append([rates(m.operating_point(max_fpr=0.05), X_new, y_new) for m in models])
+    (blind_fpr, _), (fpr, tpr) = np.mean(found, axis=0)
+    assert fpr < min(0.1, 0.75 * blind_fpr)
+    assert tpr > 2 * fpr
+
+
+def test_two_groups_of_each_class_are_enough(new):
+    X, _, groups = people(np.random.default_rng(0), 4, 30)
+    assert np.isfinite(new().fit(X, groups < 2, groups=groups).decision_function(X)).all()
+
+
+def test_no_member_scores_a_row_by_the_labels_of_its_group(monkeypatch):
+    # Only the group tells the label, and some of its rows are not among those of the ridge.
+    monkeypatch.setattr(members, "_RIDGE_ROWS", 120)
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(20), 30)
+    y, X = groups % 2 == 0, pd.DataFrame(rng.normal(size=(20, 12))[groups])
+    X = X.assign(person=pd.Categorical(groups))
+    columns = Schema.fit(X)
+    training = TrainingSet(columns.transform(X), Sample(y, groups=groups))
+    with single_threaded_blas():
+        fit, scores = members.fit_members(training, columns, np.ones(13, dtype=bool), rng)
+    fitted = np.column_stack(list(scores)[len(fit.preprocessor) :][: 1 + len(fit.discriminants)])
+    assert np.ptp(fitted.reshape(20, 30, -1), axis=1).max() < 1e-6
+    assert_allclose(fitted[:, 0], 0.5)
+    assert (fitted[y].mean(axis=0) - fitted[~y].mean(axis=0)).mean() < 0.2
+
+
+@pytest.mark.parametrize("copies", [2, np.arange(200) % 4 + 1])
+def test_copies_do_not_flatter_out_of_bag_rates(copies):
+    found = []
+    for rng in map(np.random.default_rng, range(5)):
+        X, y = rng.normal(size=(200, 5)), rng.random(200) < 0.5
+        model = estimator("ensemble").fit(X.repeat(copies, 0), y.repeat(copies))
+        found.append(model.operating_point(max_fpr=0.1).tpr)
+    assert np.mean(found) < 0.2
+
+
+def test_natural_repeats_stay_observations_and_their_copies_do_not():
+    X, y = discrete(np.random.default_rng(0), 400)
+    one_hot = np.hstack([np.eye(4)[column.astype(int)] for column in X.T])
+    for matrix, labels in ((X, y), (X, X[:, 0] > 0), (one_hot, X[:, 0] > 0)):
+        assert TrainingSet.of(matrix, Sample(labels)).matrix is matrix
+        assert len(TrainingSet.of(matrix.repeat(2, 0), Sample(labels.repeat(2))).y) == 400
+
+
+def test_a_frequency_table_is_its_rows_and_sampling_weights_add_none():
+    X, y = discrete(np.random.default_rng(0), 2000)
+    cells, counts = np.unique(np.column_stack([X, y]), axis=0, return_counts=True)
+    table = TrainingSet.of(cells[:, :3], Sample(cells[:, 3] > 0, counts))
+    assert table.sizes.tolist() == np.bincount(y).tolist()
+    for weights in (np.where(y, 1, 20), np.where(np.arange(2000) % 2, 1, 50)):
+        assert len(TrainingSet.of(X, Sample(y, weights)).y) == 2000
+
+
+def test_a_crowd_of_empty_rows_is_no_copy():
+    X, y = gaussians(np.random.default_rng(0), 900)
+    X[np.flatnonzero(~y)[:300]] = np.nan
+    assert TrainingSet.of(X, Sample(y)).sizes.tolist() == np.bincount(y).tolist()
+
+
+def test_metadata_are_routed_through_the_papers_pipeline():
+    X, y, groups = people(np.random.default_rng(0), 30, 4)
+    given = {"sample_weight": np.random.default_rng(0).lognormal(size=120), "groups": groups}
+
+    def steps():
+        return EvolvedPool(population=6, generations=1, random_state=0), BooleanCombiner()
+
+    with sklearn.config_context(enable_metadata_routing=True):
+        pool, combiner = (s.set_fit_request(sample_weight=True, groups=True) for s in steps())
+        pipeline = make_pipeline(pool, combiner.set_score_request(sample_weight=True))
+        result = cross_validate(
+            pipeline, X, y, cv=GroupKFold(2), params=given, return_estimator=True
+        )
+    rows, (pool, combiner) = next(GroupKFold(2).split(X, y, groups))[0], steps()
+    own = {name: values[rows] for name, values in given.items()}
+    combiner.fit(pool.fit_transform(X[rows], y[rows], **own), y[rows], **own)
+    routed = result["estimator"][0]
+    assert_array_equal(routed.decision_function(X), combiner.decision_function(pool.transform(X)))
+    assert not np.array_equal(steps()[0].fit(X[rows], y[rows]).transform(X), pool.transform(X))

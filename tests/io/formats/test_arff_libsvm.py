@@ -1,0 +1,92 @@
+"""The text formats that have a grammar of their own: ARFF and LIBSVM."""
+
+from datetime import datetime, timedelta
+
+import pytest
+from rereading import reread
+
+from rocfront import RocfrontError
+from rocfront.io.reader import read_dataset
+
+
+def test_libsvm_query_ids_and_omitted_columns_at_prediction(tmp_path):
+    path = tmp_path / "a"
+    path.write_text("1 qid:7 1:2 3:4\n0 qid:7 2:5\n0 qid:9 1:1\n")
+    data = read_dataset(path, group="qid")
+    assert (list(data.X), data.groups.tolist()) == (["col1", "col2", "col3"], [0, 0, 1])
+    assert "qid" not in read_dataset(path).X
+    path.write_text("2:8\n")
+    assert reread(path, data).to_numpy().tolist() == [[0, 8, 0]]
+
+
+DECLARED = "@relation r\n@attribute x real\n@attribute y {a,b}\n@data\n1,a\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("1 1:2\n0 99999999999:1\n", "limit"),
+        ("1 1:2\n0 2:1 1:1\n", "Line 2"),
+        ("1 1:2\n0 1:3\n0 1:", "Line 3"),
+        (DECLARED + "2\n", "Line 6 has 1 cell"),
+        (DECLARED + "two,b\n", "'two' in line 6"),
+        (DECLARED + "{5 1}\n", "Line 6 is not a sparse row"),
+        (DECLARED + "2,b,{3}\n", "weight"),
+        (DECLARED.replace("real", "relational"), "Line 2"),
+    ],
+)
+def test_malformed_rows(tmp_path, content, message):
+    (tmp_path / "a").write_text(content)
+    with pytest.raises(RocfrontError, match=message):
+        read_dataset(tmp_path / "a", positive="a")
+
+
+def arff(attribute, *cells):
+    rows = "".join(f"{cell},{'ab'[i % 2]}\n" for i, cell in enumerate(cells))
+    return f"@relation r\n@attribute x {attribute}\n@attribute y {{a,b}}\n@data\n{rows}"
+
+
+@pytest.mark.parametrize(
+    ("declared", "layout"),
+    [
+        ('"yy-MM-dd"', "%y-%m-%d"),
+        ("MM/dd/yyyy", "%m/%d/%Y"),
+        ("yyyy-dd-MM % the day is first", "%Y-%d-%m"),
+        ("yyyyMMdd", "%Y%m%d"),
+        ("yyyyMMddHHmm", "%Y%m%d%H%M"),
+        ("yyyy", "%Y"),
+        ("'dd MMM yyyy hh:mm a'", "%d %b %Y %I:%M %p"),
+        ("'HH:mm dd.MM.yy'", "%H:%M %d.%m.%y"),
+        ("\"yyyy-MM-dd'T'HH:mm:ss.SSS\"", "%Y-%m-%dT%H:%M:%S.000"),
+        ("", "%Y-%m-%dT%H:%M:%S"),
+    ],
+)
+def test_arff_dates_are_read_as_declared(save, declared, layout):
+    cells = [datetime(year, 1, 5, 18).strftime(layout) for year in (2024, 2011)]
+    X = read_dataset(
+        save(arff(f"date {declared}", *(f"'{cell}'" for cell in cells))), positive="a"
+    ).X
+    moments = [datetime.strptime(cell, layout) for cell in cells]
+    assert X["x"].tolist() == [(m - datetime(1970, 1, 1)) / timedelta(days=1) for m in moments]
+
+
+def test_an_arff_string_of_digits_is_text(save):
+    assert read_dataset(save(arff("string", 7, 12, "07")), positive="a").X["x"].tolist() == [
+        "7",
+        "12",
+        "07",
+    ]
+
+
+@pytest.mark.parametrize("values", ["{no yes}", "{ 'no'\t'yes' }", "{no, yes} % {0, 1}"])
+def test_the_first_nominal_value_is_the_default_of_sparse_rows(save, values):
+    content = f"@attribute x real\n@attribute y {values}\n@data\n{{0 1}}\n{{0 2 1 yes}}\n{{0 3}}\n"
+    data = read_dataset(save(content))
+    assert (data.description["negative"], data.y.tolist()) == ("no", [False, True, False])
+
+
+def test_a_value_that_arff_does_not_declare_is_reported(save):
+    warnings = read_dataset(save(arff("{u,v}", "u", "v", "w")), positive="a").description[
+        "warnings"
+    ]
+    assert any("'w', which its @attribute line does not list" in text for text in warnings)

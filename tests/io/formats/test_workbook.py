@@ -1,0 +1,139 @@
+"""Excel workbooks."""
+
+import io
+import zipfile
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+import xlsxwriter
+from rereading import reread
+
+from rocfront import RocfrontError, limits
+from rocfront.io.reader import read_dataset
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+TABLE = [["x", "y"], [1.234, True], ["2,5", False], [None, False]]
+
+
+def test_a_sheet_with_a_preamble_and_numbers_stored_as_text(tmp_path):
+    rows = [["Report"], [], *([None, *row] for row in TABLE)]
+    data = read_dataset(workbook(tmp_path / "a.xlsx", notes=[["Read me"]], data=rows))
+    np.testing.assert_array_equal(data.X["x"], [1.234, 2.5, np.nan])
+    assert data.y.tolist() == [True, False, False]
+
+
+def test_several_sheets_need_a_choice(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", old=TABLE, new=TABLE[:3])
+    with pytest.raises(RocfrontError, match=r"'old', 'new'.*`sheet`"):
+        read_dataset(path)
+    assert [len(read_dataset(path, sheet=sheet).y) for sheet in ("new", 0, "1")] == [2, 3, 2]
+
+
+def test_workbooks_that_cannot_be_read(tmp_path, monkeypatch):
+    path = workbook(tmp_path / "a.xlsx", data=[*TABLE, ["=A2*2", True]])
+    with pytest.raises(RocfrontError, match="A5 holds a formula"):
+        read_dataset(path)
+    monkeypatch.setattr(limits, "WORKBOOK_BYTES", 100)
+    with pytest.raises(RocfrontError, match="limit"):
+        read_dataset(path)
+    path.write_bytes(path.read_bytes()[:-40])
+    with pytest.raises(RocfrontError, match="cut off"):
+        read_dataset(path)
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        archive.writestr("a.csv", "x,y")
+    path.write_bytes(stream.getvalue())
+    with pytest.raises(RocfrontError, match="Unpack"):
+        read_dataset(path)
+
+
+def merged_workbook(path, rows, ranges):
+    book = openpyxl.load_workbook(workbook(path, data=rows))
+    for cells in ranges:
+        book.active.merge_cells(cells)
+    book.save(path)
+    return path
+
+
+def test_a_merged_value_counts_in_each_of_its_cells(tmp_path):
+    rows = [
+        ["Infections by ward"],
+        ["ward", "left", "right", "ill"],
+        ["North", 1, 2, 1],
+        [None, 3, None, None],
+        [None, None, None, 0],
+        ["South", 5, 6, 0],
+        [None, 7, None, 1],
+        [None, 8, 9, 0],
+        ["Source: the hospital's records"],
+    ]
+    ranges = ["A1:D1", "A3:A5", "A6:A7", "B4:C5", "D3:D4", "A9:D9"]
+    data = read_dataset(merged_workbook(tmp_path / "a.xlsx", rows, ranges))
+    assert data.X["ward"].tolist() == [*["North"] * 3, "South", "South", np.nan]
+    np.testing.assert_array_equal(data.X["left"], [1, 3, 3, 5, 7, 8])
+    np.testing.assert_array_equal(data.X["right"], [2, 3, 3, 6, np.nan, 9])
+    assert data.y.tolist() == [1, 1, 0, 0, 1, 0]
+
+
+@pytest.mark.parametrize("lower", [["sys", "dia"], [1, 2]])
+@pytest.mark.parametrize("title", [[], [["Trial 7"]]])
+def test_a_header_of_two_merged_rows(tmp_path, lower, title):
+    body = [[120 + i % 5, 80 - i, 110 + i % 3, 70 + i, i % 2] for i in range(6)]
+    rows = [*title, ["Before", None, "After", None, "ill"], lower * 2, *body]
+    top = len(title) + 1
+    ranges = [f"A{top}:B{top}", f"C{top}:D{top}", f"E{top}:E{top + 1}", *["A1:E1"] * len(title)]
+    data = read_dataset(path := merged_workbook(tmp_path / "a.xlsx", rows, ranges), target="ill")
+    assert list(data.X) == [f"{visit} {name}" for visit in ("Before", "After") for name in lower]
+    assert np.column_stack([data.X, data.y]).tolist() == body
+    pd.testing.assert_frame_equal(reread(path, data), data.X)
+
+
+@pytest.mark.parametrize("mode", ["auto", "manual"])
+def test_the_zeros_of_xlsxwriter_are_no_results(tmp_path, mode):
+    def write(*results):
+        with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+            book.set_calc_mode(mode)
+            sheet = book.add_worksheet()
+            sheet.write_row(0, 0, ["name", "x", "twice", "y"])
+            for i, result in enumerate(results):
+                sheet.write_row(i + 1, 0, ["ab"[i % 2], i, None, i % 2])
+                sheet.write_formula(i + 1, 2, f"=B{i + 2}*2", None, *result)
+            sheet.write_row(len(results) + 1, 0, ["Total", "=SUM(B2:B4)"])
+        return tmp_path / "a.xlsx"
+
+    with pytest.raises(RocfrontError, match="C2 holds a formula that was never computed"):
+        read_dataset(write([], [], []))
+    assert list(read_dataset(write([], [], []), drop=["twice"]).X) == ["name", "x"]
+    assert read_dataset(write([0], [2], [4])).X["twice"].tolist() == [0, 2, 4]
+
+
+def test_xls(tmp_path):
+    path = Path(__file__).with_name("wards.xls")
+    data = read_dataset(path)
+    assert data.description["format"] == "xls"
+    days = (datetime(2024, 1, 15) - datetime(1970, 1, 1)).days
+    assert data.X.to_dict("list") == {
+        "ward": ["North", "North", "Süd", "Süd"],
+        "admitted": [days, days + 1, days + 2, days + 3],
+        "stay": [1.5 * 86_400, 2.5 * 86_400, 3.5 * 86_400, 4.5 * 86_400],
+        "dose": [0.1, 2.0, pytest.approx(np.nan, nan_ok=True), 4.0],
+    }
+    assert data.y.tolist() == [True, False, True, False]
+    for size in (8, 600, len(path.read_bytes()) // 2):
+        (tmp_path / "a").write_bytes(path.read_bytes()[:size])
+        with pytest.raises(RocfrontError, match="cut off or damaged"):
+            read_dataset(tmp_path / "a")
