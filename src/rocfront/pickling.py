@@ -33,7 +33,7 @@ class PickledByName:
             return super().__reduce_ex__(protocol)
         state = self.__getstate__()
         if isinstance(self, BaseException):
-            public = {key: value for key, value in vars(self).items() if not key.startswith("_")}
+            public = {key: value for key, value in vars(self).items() if key != "_message"}
             state = {"args": self.args, **public}
         return rocfront.unpickle_instance, (name,), state
 
