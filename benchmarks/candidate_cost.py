@@ -7,9 +7,8 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from rocfront.synthesis.cross_validation import stratified_folds
-from rocfront.synthesis.fitness import GapFitness
-from rocfront.synthesis.variation import SearchSpace
+from rocfront.synthesis.fitness import GapFitness, stratified_folds
+from rocfront.synthesis.strategy import SearchSpace
 
 
 def measure(favoured=None, rival=None, candidates=60):

@@ -11,10 +11,9 @@ from deap import base, gp, tools
 from measuring import Row, australian, timed
 
 from rocfront.evolution import pareto
-from rocfront.evolution.pools import snapshots
+from rocfront.evolution.algorithm import snapshots
+from rocfront.evolution.members import LinearScorers, TreeScorers
 from rocfront.evolution.roc_bins import RocBins
-from rocfront.evolution.scorers.linear import LinearScorers
-from rocfront.evolution.scorers.trees import TreeScorers
 
 POPULATION, WARM_UP, STRIDE, HEIGHT = 500, 100, 10, 5
 

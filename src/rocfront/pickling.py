@@ -16,7 +16,7 @@ SAVED_STATE = "__saved_state__"
 # Classes whose instances reach users although `rocfront` does not export them.
 _UNEXPORTED = {
     "CellError": "rocfront.schema.ordinal_encoding",
-    "Scaling": "rocfront.evolution.scorers.scaling",
+    "Scaling": "rocfront.evolution.preprocessing",
 }
 
 

@@ -93,3 +93,11 @@ def stratified_sample(
         rng.choice(majority, size - minority_rows, replace=False),
     ]
     return np.sort(np.concatenate(parts))
+
+
+def proportional_sample(
+    y: NDArray[np.bool_], size: int, rng: np.random.Generator, min_minority: int
+) -> NDArray[np.intp]:
+    """Draw a `stratified_sample` in the classes' proportions, but keep a very rare class in it."""
+    share = max(min(y.mean(), 1 - y.mean()), min_minority / size)
+    return stratified_sample(y, size, rng, min(share, 0.5))

@@ -6,13 +6,18 @@ import reference_evolution as plain
 from sklearn.metrics import roc_auc_score
 
 from rocfront import RocfrontError
-from rocfront.evolution.archive import ArchivingGenome, validation_mask
-from rocfront.evolution.disagreement import FALSE_POSITIVE_RATES
-from rocfront.evolution.diversity import ROWS_PER_CLASS, DecisionVectors, DiversitySelection
+from rocfront.evolution.ablations import (
+    ROWS_PER_CLASS,
+    ArchivingGenome,
+    DecisionVectors,
+    DiversitySelection,
+    validation_mask,
+)
+from rocfront.evolution.algorithm import snapshots
+from rocfront.evolution.members import LinearScorers
 from rocfront.evolution.nsga2 import evolve
-from rocfront.evolution.pools import snapshots
 from rocfront.evolution.roc_bins import RocBins
-from rocfront.evolution.scorers.linear import LinearScorers
+from rocfront.evolution.saved_scores import FALSE_POSITIVE_RATES
 from rocfront.evolution.tree_genome import TreeGenome
 from rocfront.evolution.vector_genome import VectorGenome
 
@@ -107,7 +112,7 @@ def test_fitness_never_sees_the_validation_rows(monkeypatch):
         given.append(rows[:, 0].tolist())
         return RocBins(rows, y, max_bins)
 
-    monkeypatch.setattr("rocfront.evolution.pools.RocBins", recorded)
+    monkeypatch.setattr("rocfront.evolution.algorithm.RocBins", recorded)
     run(at=[1], validation=0.3, standardize=False, objectives=recorded)
     assert sorted(map(len, given)) == [45, 105]
     assert sorted(given[0] + given[1]) == sorted(X[:, 0])

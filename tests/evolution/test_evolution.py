@@ -10,11 +10,11 @@ from scipy import sparse
 from sklearn.metrics import roc_auc_score
 
 from rocfront import RocfrontError, evolve_pool
-from rocfront.evolution import pools
+from rocfront.evolution import algorithm
+from rocfront.evolution.members import LinearScorers
 from rocfront.evolution.nsga2 import evolve, tournament
 from rocfront.evolution.pareto import Selection
 from rocfront.evolution.roc_bins import RocBins
-from rocfront.evolution.scorers.linear import LinearScorers
 from rocfront.evolution.tree_genome import TreeGenome
 from rocfront.evolution.vector_genome import (
     VectorGenome,
@@ -154,7 +154,7 @@ def test_initial_trees_are_full():
 @pytest.mark.parametrize("kind", KINDS)
 def test_evolution_never_loses_the_best_of_a_bin_and_learns(kind):
     # The population is large enough to hold both ends of every bin.
-    run = pools.snapshots(X, Y, range(16), kind=kind, population=100, random_state=0)
+    run = algorithm.snapshots(X, Y, range(16), kind=kind, population=100, random_state=0)
     scores = [pool.scores(X) for _, pool in run]
     best = np.array([bins_of(matrix, Y).max(axis=0) for matrix in scores], dtype=int)
     assert (np.diff(best, axis=0) >= 0).all()
@@ -166,7 +166,7 @@ def test_evolution_never_loses_the_best_of_a_bin_and_learns(kind):
 @pytest.mark.parametrize("population", [2, 7, 10])
 def test_snapshots_equal_separate_runs(kind, population):
     settings = {"kind": kind, "population": population, "random_state": 3}
-    taken = list(pools.snapshots(X, Y, at=[9, 0, 4], **settings))
+    taken = list(algorithm.snapshots(X, Y, at=[9, 0, 4], **settings))
     assert [generation for generation, _ in taken] == [0, 4, 9]
     for generation, pool in taken:
         assert len(pool) == population
@@ -190,7 +190,7 @@ def test_without_variation_no_member_is_new(kind):
     settings = {"kind": kind, "population": 9, "random_state": 0, "crossover": 0, "mutation": 0}
     first, last = (
         {pool.describe(member) for member in range(9)}
-        for _, pool in pools.snapshots(X, Y, [0, 5], **settings)
+        for _, pool in algorithm.snapshots(X, Y, [0, 5], **settings)
     )
     assert last <= first
 

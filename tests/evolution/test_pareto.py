@@ -3,7 +3,7 @@ import pytest
 import reference_evolution as plain
 
 from rocfront.evolution import pareto
-from rocfront.evolution.pools import snapshots
+from rocfront.evolution.algorithm import snapshots
 
 
 def assert_selects_as_deap(objectives, count):

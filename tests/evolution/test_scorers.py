@@ -12,10 +12,9 @@ from sklearn.preprocessing import StandardScaler
 
 from rocfront import RocfrontError, evolve_pool
 from rocfront.core.inputs import binary_labels
-from rocfront.evolution.scorers.interpreter import saved_scores
-from rocfront.evolution.scorers.pool import Pool
-from rocfront.evolution.scorers.scaling import Scaling
-from rocfront.evolution.scorers.subspace import subspace_pool
+from rocfront.evolution.pool import Pool, subspace_pool
+from rocfront.evolution.preprocessing import Scaling
+from rocfront.evolution.saved_scores import saved_scores
 
 KINDS = ["linear", "tree", "subspace"]
 

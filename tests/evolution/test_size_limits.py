@@ -8,11 +8,10 @@ import reference_evolution as plain
 
 from rocfront import RocfrontError, evolve_pool
 from rocfront.evolution import nsga2, pareto
-from rocfront.evolution.pools import snapshots
-from rocfront.evolution.roc_bins import RocBins
-from rocfront.evolution.scorers.linear import LinearScorers
-from rocfront.evolution.size_limits import proportional_sample, select_bins
-from rocfront.seeds import stratified_sample
+from rocfront.evolution.algorithm import snapshots
+from rocfront.evolution.members import LinearScorers
+from rocfront.evolution.roc_bins import RocBins, select_bins
+from rocfront.seeds import proportional_sample, stratified_sample
 
 
 def table(rows, positives):

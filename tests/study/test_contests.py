@@ -7,7 +7,7 @@ from rocfront.study.config import read_config
 from rocfront.study.contests import contests
 from rocfront.study.lineup import Lineup
 from rocfront.study.roster import Roster
-from rocfront.synthesis.variation import SearchSpace
+from rocfront.synthesis.strategy import SearchSpace
 
 
 def planned(**synthesis):

@@ -9,8 +9,8 @@ from reference_ibc import plain_hull
 from running import TINY, read
 from sklearn.metrics import auc, roc_auc_score, roc_curve
 
+from rocfront.evolution.members import LinearScorers
 from rocfront.evolution.nsga2 import Population
-from rocfront.evolution.scorers.linear import LinearScorers
 from rocfront.ibc.algorithm import ibc
 from rocfront.rules.boolean_functions import FUNCTIONS
 from rocfront.study.measures import MEASURES

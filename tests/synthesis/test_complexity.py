@@ -12,9 +12,8 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import load_breast_cancer, load_iris
 
 from rocfront import RocfrontError, complexity_measures
-from rocfront.synthesis.complexity.neighbours import Neighbours
-from rocfront.synthesis.complexity.network import neighbour_graph
-from rocfront.synthesis.complexity.preprocessing import preprocess
+from rocfront.synthesis.measures import preprocess
+from rocfront.synthesis.neighbourhoods import Neighbours, neighbour_graph
 
 NAMES = {
     "ho-basu": "F1 F2 F3 L1 L2 L3 N1 N2 N3 N4 T1 T2",
@@ -36,7 +35,7 @@ def blobs(n=60, d=3, classes=2, seed=0):
 
 
 def adjacency(dataset):
-    bits = neighbour_graph(dataset).astype("<u8").view(np.uint8)
+    bits = neighbour_graph(dataset.X, dataset.y).astype("<u8").view(np.uint8)
     return np.unpackbits(bits, axis=1, bitorder="little")[:, : len(dataset.y)].astype(float)
 
 
@@ -78,7 +77,8 @@ def test_iris_matches_the_tests_of_ecol():
 
 
 def test_ecols_n2_averages_a_ratio_per_row_of_the_same_distances():
-    near = Neighbours(preprocess(*IRIS)[0], euclidean=False)
+    dataset = preprocess(*IRIS)[0]
+    near = Neighbours(dataset.X, dataset.y, euclidean=False)
     assert np.mean(
         near.intra_class_distance / (near.intra_class_distance + near.enemy_distance)
     ) == approx(0.198144, abs=5e-7)

@@ -21,8 +21,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from rocfront import RocfrontError, evolve_dataset
-from rocfront.synthesis.cross_validation import ClassifierEvaluator, chance_score, stratified_folds
-from rocfront.synthesis.variation import SearchSpace, recombine
+from rocfront.synthesis.fitness import ClassifierEvaluator, chance_score, stratified_folds
+from rocfront.synthesis.strategy import SearchSpace, recombine
 
 RBF, LINEAR = SVC(), SVC(kernel="linear")
 TREE, STUMP = DecisionTreeClassifier(), DecisionTreeClassifier(max_depth=1)

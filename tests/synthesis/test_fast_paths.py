@@ -8,9 +8,9 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from rocfront import BooleanRuleClassifier
-from rocfront.synthesis import cross_validation
-from rocfront.synthesis.cross_validation import ClassifierEvaluator, stratified_folds
+from rocfront.synthesis import fitness
 from rocfront.synthesis.fast_paths import find_fast_path
+from rocfront.synthesis.fitness import ClassifierEvaluator, stratified_folds
 
 
 def points(seed, classes=2, on_grid=False):
@@ -84,7 +84,7 @@ def test_subclasses_and_other_parameters_have_no_fast_path(model):
     "broken", [lambda *_: 1 / 0, lambda model, X, y, X_test, seed: np.zeros(len(X_test))]
 )
 def test_a_path_that_fails_or_disagrees_is_dropped(broken, monkeypatch):
-    monkeypatch.setattr(cross_validation, "find_fast_path", lambda model: broken)
+    monkeypatch.setattr(fitness, "find_fast_path", lambda model: broken)
     X, y = points(1)
     splits, evaluator = stratified_folds(y, 5, 0), ClassifierEvaluator(SVC())
     assert evaluator.score(X, y, splits, 0)[0] == cross_val_score(SVC(), X, y, cv=splits).mean()

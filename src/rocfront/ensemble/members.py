@@ -19,7 +19,7 @@ from rocfront.ensemble.landmarks import average_landmarks
 from rocfront.ensemble.preprocessing import Preprocessor
 from rocfront.ensemble.ridge import RidgeFit, ridge
 from rocfront.ensemble.target_encoding import Cross, encoded, target_encode
-from rocfront.evolution.scorers.pool import Pool
+from rocfront.evolution.pool import Pool
 from rocfront.schema.schema import Schema
 from rocfront.seeds import stratified_sample
 

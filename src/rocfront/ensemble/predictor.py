@@ -22,7 +22,7 @@ from rocfront.ensemble.members import Members
 from rocfront.ensemble.rule_tables import RuleTables
 from rocfront.ensemble.target_encoding import encoded
 from rocfront.ensemble.thresholds import Bytes, Thresholds
-from rocfront.evolution.scorers.trees import TreeScorers
+from rocfront.evolution.members import TreeScorers
 
 _MAX_BLOCK_ROWS, _MAX_BLOCK_CELLS = 1024, 1 << 20
 

@@ -4,7 +4,7 @@ NSGA-II evolves linear models or expression trees. An individual's objectives ar
 counts at each false positive count, so the Pareto front keeps specialists for every region of the
 ROC curve. The final population is a `Pool`, whose members `rocfront.ibc` can combine.
 
-Start with `pools`, which holds `evolve_pool` and assembles the other modules:
+Start with `algorithm`, which holds `evolve_pool` and assembles the other modules:
 
 =================  ==========================================================================
 `nsga2`            The generational loop, binary tournaments, and the `Genome` protocol
@@ -12,12 +12,11 @@ Start with `pools`, which holds `evolve_pool` and assembles the other modules:
 `roc_bins`         The objectives: a ROC curve as one count per bin
 `vector_genome`    Real vectors, with simulated binary crossover and Gaussian mutation
 `tree_genome`      Genetic programming, with subtree crossover and mutation
-`size_limits`      Subsampling of rows and bins on large tables
-`archive`          Ablation: an external archive that is selected on validation rows
-`diversity`        Ablation: survivor selection by AUC and pairwise disagreement
-`disagreement`     The measure of diversity
-`scorers`          What is evolved: the scoring functions, their preprocessing, and `Pool`
+`ablations`        An archive that is selected on validation rows, and selection for diversity
+`pool`             `Pool`, the result, and the baseline pool of the random subspace method
+`members`          Its scoring functions, linear or trees
+`preprocessing`    Its encoding of a table
+`saved_scores`     Its scores without numba
 `transformer`      `EvolvedPool`, any kind of pool as a step of a scikit-learn pipeline
-`one_hot`          Its encoding of categories
 =================  ==========================================================================
 """

@@ -92,7 +92,8 @@ def _crowding(objectives: Objectives, front: Counts, largest: int) -> Floats:
             order = order[column[order].argsort(kind="stable")]
             values = column[order]
             distance[order[0]] = distance[order[-1]] = np.inf
-            if span := float(values[-1] - values[0]):
+            span = float(values[-1] - values[0])
+            if span:
                 distance[order[1:-1]] += (values[2:] - values[:-2]) / (width * span)
     return distance
 

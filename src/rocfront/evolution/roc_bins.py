@@ -6,8 +6,7 @@ from numpy.typing import NDArray
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.compiled import kernel
 from rocfront.evolution.pareto import Objectives, count_dtype
-from rocfront.evolution.scorers.pool import Scorers
-from rocfront.evolution.size_limits import select_bins
+from rocfront.evolution.pool import Scorers
 
 SortKeys = NDArray[np.int32]
 
@@ -79,6 +78,14 @@ class RocBins:
         scores[:, self._negatives + 2 : self._length].sort()
         _bins_by_merging(scores, self._length, out)
         return out
+
+
+def select_bins(negatives: int, limit: int | None) -> Counts:
+    """Choose up to `limit` bins, first and last included, with quadratic spacing."""
+    if limit is None or negatives <= limit:
+        return np.arange(negatives)
+    n = np.arange(limit)
+    return n + ((negatives - limit) * (n / (limit - 1)) ** 2).astype(np.int64)
 
 
 def _aligned_zeros(rows: int, width: int) -> Floats:

@@ -13,11 +13,9 @@ from rocfront.core.fit_arguments import encode_training, without_trends
 from rocfront.core.privacy import withhold_categories
 from rocfront.core.training_set import resample
 from rocfront.errors import RocfrontError, check_count
-from rocfront.evolution.one_hot import one_hot, one_hot_features
-from rocfront.evolution.pools import evolve_pool
-from rocfront.evolution.scorers.pool import Pool
-from rocfront.evolution.scorers.subspace import subspace_pool
-from rocfront.evolution.size_limits import MAX_BINS, MAX_ROWS
+from rocfront.evolution.algorithm import MAX_BINS, MAX_ROWS, evolve_pool
+from rocfront.evolution.pool import Pool, subspace_pool
+from rocfront.evolution.preprocessing import one_hot, one_hot_features
 from rocfront.messages import suggest
 from rocfront.pickling import PickledByName
 from rocfront.schema.schema import Schema

@@ -17,9 +17,9 @@ from deap import gp
 
 from rocfront.arrays import Counts
 from rocfront.compiled import kernel
+from rocfront.evolution.members import CONSTANT, OPERATORS, TreeScorers
 from rocfront.evolution.nsga2 import Population
 from rocfront.evolution.roc_bins import RocBins
-from rocfront.evolution.scorers.trees import CONSTANT, OPERATORS, TreeScorers
 
 _RANDOM_LOCK = threading.Lock()
 _DRAW_CONSTANT = partial(random.uniform, -1, 1)

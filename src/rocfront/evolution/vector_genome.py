@@ -85,10 +85,8 @@ def _simulated_binary_crossover(
                 continue
             a, b = min(a, b), max(a, b)
             gap, draw = b - a, draws[pair, j, 1]
-            below, above = (
-                _alpha(a - low[j], gap, beta_cutoff, eta),
-                _alpha(high[j] - b, gap, beta_cutoff, eta),
-            )
+            below = _alpha(a - low[j], gap, beta_cutoff, eta)
+            above = _alpha(high[j] - b, gap, beta_cutoff, eta)
             down = _spread_factor(below, draw, eta) * gap
             up = down if above == below else _spread_factor(above, draw, eta) * gap
             swap = int(draws[pair, j, 2] <= 0.5)

@@ -10,8 +10,7 @@ from sklearn.svm import SVC
 from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.distances import squared_distances
-from rocfront.evolution.size_limits import proportional_sample
-from rocfront.seeds import grouped_splits
+from rocfront.seeds import grouped_splits, proportional_sample
 from rocfront.study import rbf
 from rocfront.study.svms import fit_machine
 

@@ -17,15 +17,23 @@ from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError, check_count, check_flag, check_number
 from rocfront.pickling import PickledByName
 from rocfront.seeds import RandomState, generator
-from rocfront.synthesis.cross_validation import REPEATS, ClassIndices, Scoring, draw_seed
-from rocfront.synthesis.fitness import FailedEvaluation, GapEvaluation, GapFitness
+from rocfront.synthesis.fitness import (
+    REPEATS,
+    CandidateDataset,
+    ClassIndices,
+    FailedEvaluation,
+    GapEvaluation,
+    GapFitness,
+    Scoring,
+    draw_seed,
+)
 from rocfront.synthesis.strategy import (
     BatchEvaluator,
     EvolutionStrategy,
     GenerationSummary,
+    SearchSpace,
     select_by_reevaluation,
 )
-from rocfront.synthesis.variation import CandidateDataset, SearchSpace
 from rocfront.threads import single_threaded_blas
 
 

@@ -2,7 +2,7 @@
 
 Each path serves one exact type, with the parameters that it lists. Two of them call scikit-learn's
 compiled code through private modules, which any release may change. They import it when called,
-and `cross_validation` drops a path that fails, or that disagrees with the estimator at first use.
+and `fitness` drops a path that fails, or that disagrees with the estimator at first use.
 """
 
 from collections.abc import Callable
@@ -53,7 +53,8 @@ def _svc(model: Any, X: Floats, y: Counts, X_test: Floats, seed: int) -> Any:
     if model.kernel == "linear":
         gamma = 0.0
     elif model.gamma == "scale":
-        gamma = 1.0 / (X.shape[1] * variance) if (variance := X.var()) else 1.0
+        variance = X.var()
+        gamma = 1.0 / (X.shape[1] * variance) if variance else 1.0
     else:
         gamma = 1.0 / X.shape[1] if model.gamma == "auto" else model.gamma
     kernel = {"kernel": model.kernel, "degree": model.degree, "gamma": gamma, "coef0": model.coef0}

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
 from rocfront.arrays import Floats
 from rocfront.report.results import Results
@@ -155,10 +156,7 @@ def datasets_needed(pairs: int) -> int:
 
 def holm(p_values: Sequence[float]) -> list[float]:
     """Return the p-values adjusted by Holm's step-down method."""
-    order = np.argsort(p_values)
-    adjusted = np.empty(len(order))
-    steps = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
-    adjusted[order] = np.minimum(np.maximum.accumulate(steps), 1)
+    _, adjusted, _, _ = multipletests(p_values, method="holm")
     return adjusted.tolist()
 
 

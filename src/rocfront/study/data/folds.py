@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.evolution.one_hot import one_hot, one_hot_features
+from rocfront.evolution.preprocessing import one_hot, one_hot_features
 from rocfront.study.runner.job import Job
 
 

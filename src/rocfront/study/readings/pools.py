@@ -6,8 +6,8 @@ import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.documents import Document
-from rocfront.evolution.pools import snapshots
-from rocfront.evolution.scorers.pool import Pool
+from rocfront.evolution.algorithm import snapshots
+from rocfront.evolution.pool import Pool
 from rocfront.seeds import assign_stratified_group_folds
 from rocfront.study.readings.printed import AveragedBins, select_as_printed
 

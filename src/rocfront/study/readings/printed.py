@@ -6,8 +6,8 @@ from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.compiled import kernel
 from rocfront.evolution.nsga2 import Population
 from rocfront.evolution.pareto import Objectives, Selection, keep_no_worse, sum_rows
+from rocfront.evolution.pool import Scorers
 from rocfront.evolution.roc_bins import RocBins
-from rocfront.evolution.scorers.pool import Scorers
 
 PARTS = 4
 """Objectives are integers, so an averaged bin counts in these parts of one positive."""

@@ -7,8 +7,8 @@ from rocfront.seeds import derive_seed
 from rocfront.study.contender_models import build_contender
 from rocfront.study.contenders import FOLDS
 from rocfront.study.runner.job import Job
-from rocfront.synthesis.complexity.measures import complexity_measures
-from rocfront.synthesis.cross_validation import ClassifierEvaluator, stratified_folds
+from rocfront.synthesis.fitness import ClassifierEvaluator, stratified_folds
+from rocfront.synthesis.measures import complexity_measures
 
 # The report correlates the errors with the measures, and compares one rival with several.
 _RESCORED = ("strict", "unevolved", "rivals")

@@ -1,7 +1,7 @@
 """Apply each stored combination, as it is, to its fold's test rows."""
 
 from rocfront.documents import write_json
-from rocfront.evolution.disagreement import mean_disagreement
+from rocfront.evolution.saved_scores import mean_disagreement
 from rocfront.ibc.chains import ChainForest
 from rocfront.study.budgets import by_best_point
 from rocfront.study.data.test_labels import held_out_labels

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rocfront.documents import Document, read_document, write_json
-from rocfront.evolution.scorers.interpreter import saved_scores
+from rocfront.evolution.saved_scores import saved_scores
 from rocfront.study.data.folds import numeric_fold
 from rocfront.study.data.test_labels import held_out_labels
 from rocfront.study.measures import areas

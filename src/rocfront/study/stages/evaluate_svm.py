@@ -5,7 +5,7 @@ import numpy as np
 from rocfront.arrays import Floats
 from rocfront.distances import squared_distances
 from rocfront.documents import Document, read_document, write_json
-from rocfront.evolution.scorers.scaling import Scaling
+from rocfront.evolution.preprocessing import Scaling
 from rocfront.study import rbf
 from rocfront.study.budgets import by_best_point
 from rocfront.study.data.folds import numeric_fold

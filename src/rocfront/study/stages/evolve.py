@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import Path
 
 from rocfront.documents import write_document
-from rocfront.evolution.pools import snapshots
+from rocfront.evolution.algorithm import snapshots
 from rocfront.seeds import derive_seed
 from rocfront.study.data.folds import numeric_fold
 from rocfront.study.runner.job import Job

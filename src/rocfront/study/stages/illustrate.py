@@ -8,8 +8,8 @@ from rocfront import roc
 from rocfront.arrays import Booleans, Floats
 from rocfront.documents import Document, write_json
 from rocfront.evolution import pareto
+from rocfront.evolution.members import LinearScorers
 from rocfront.evolution.roc_bins import RocBins
-from rocfront.evolution.scorers.linear import LinearScorers
 from rocfront.ibc.algorithm import ibc
 from rocfront.ibc.pool_hull import pool_hull
 from rocfront.study.runner.job import Job

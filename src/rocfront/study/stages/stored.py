@@ -9,12 +9,12 @@ import numpy as np
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.documents import Document, read_document, write_document
-from rocfront.evolution.scorers.interpreter import saved_scores
+from rocfront.evolution.saved_scores import saved_scores
 from rocfront.study.data.folds import numeric_fold
 from rocfront.study.runner.job import Job
 
 if TYPE_CHECKING:
-    from rocfront.evolution.scorers.pool import Pool
+    from rocfront.evolution.pool import Pool
 
 
 def read_saved_pool(path: Path) -> tuple[Document, Document]:
@@ -25,7 +25,7 @@ def read_saved_pool(path: Path) -> tuple[Document, Document]:
 
 def read_pool(path: Path) -> tuple[Document, "Pool"]:
     """Like `read_saved_pool`, but rebuild the pool, which imports numba."""
-    from rocfront.evolution.scorers.pool import Pool
+    from rocfront.evolution.pool import Pool
 
     label, saved = read_saved_pool(path)
     return label, Pool.from_dict(saved)

@@ -1,7 +1,7 @@
 """Fit the pool of random-subspace discriminants on each training fold."""
 
 from rocfront.documents import write_document
-from rocfront.evolution.scorers.subspace import subspace_pool
+from rocfront.evolution.pool import subspace_pool
 from rocfront.seeds import derive_seed
 from rocfront.study.data.folds import numeric_fold
 from rocfront.study.runner.job import Job

@@ -9,11 +9,10 @@ from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.distances import squared_distances
 from rocfront.documents import Document, write_document
-from rocfront.evolution.archive import validation_mask
-from rocfront.evolution.scorers.scaling import Scaling
-from rocfront.evolution.size_limits import proportional_sample
+from rocfront.evolution.ablations import validation_mask
+from rocfront.evolution.preprocessing import Scaling
 from rocfront.evolution.vector_genome import evolve_vectors
-from rocfront.seeds import derive_seed
+from rocfront.seeds import derive_seed, proportional_sample
 from rocfront.study import rbf
 from rocfront.study.data.folds import numeric_fold
 from rocfront.study.runner.job import Job

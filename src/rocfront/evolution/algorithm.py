@@ -1,29 +1,31 @@
 """Evolve a pool of scorers that specialise in different regions of ROC space."""
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rocfront.arrays import Counts, Floats
 from rocfront.core.inputs import binary_labels, check_same_rows
 from rocfront.errors import RocfrontError, check_count, check_flag, check_number
-from rocfront.evolution.archive import ArchivingGenome, validation_mask
-from rocfront.evolution.diversity import DiversitySelection
+from rocfront.evolution.ablations import ArchivingGenome, DiversitySelection, validation_mask
+from rocfront.evolution.members import LinearScorers
 from rocfront.evolution.nsga2 import Genome, Population, evolve, select_nsga2
 from rocfront.evolution.pareto import Selection
+from rocfront.evolution.pool import Pool, Scorers
+from rocfront.evolution.preprocessing import Scaling
 from rocfront.evolution.roc_bins import RocBins
-from rocfront.evolution.scorers.linear import LinearScorers
-from rocfront.evolution.scorers.pool import Pool, Scorers
-from rocfront.evolution.scorers.scaling import Scaling
-from rocfront.evolution.size_limits import MAX_BINS, MAX_ROWS, SizeLimits
 from rocfront.evolution.vector_genome import VectorGenome
-from rocfront.messages import suggest
+from rocfront.messages import suggest, warn_caller
 from rocfront.seeds import RandomState, generator, stratified_sample
 
 _DEFAULT_GENERATIONS = {"linear": 500, "tree": 100}
 _MAX_HEIGHT = 12
+
+MAX_ROWS = 4000
+MAX_BINS = 512
+# A table with no more rows than this keeps one bin per negative, whatever the limit on bins.
+SMALL_TABLE = 2000
 
 
 def evolve_pool(
@@ -153,8 +155,7 @@ def evolve_pool(
         max_rows=max_rows,
         max_bins=max_bins,
         progress=progress,
-        # The caller of `evolve_pool` is above this function and `snapshots`.
-        notify=lambda notice: warnings.warn(notice, stacklevel=4),
+        notify=warn_caller,
     )
     return pool
 
@@ -191,8 +192,9 @@ def snapshots(
     enabled. With `validation`, that fraction of each class is held out of fitness, and the pool is
     an archive selected on it. No one of the `groups` is on both sides. With `diversity`, selection
     rewards disagreement at equal false positive rates.
-    `notify` is called with a message if `max_rows` or `max_bins` causes
-    subsampling. `objectives` and `select_survivors` serve other readings of the paper.
+
+    `notify` is called with a message if `max_rows` or `max_bins` causes subsampling. `objectives`
+    and `select_survivors` serve other readings of the paper.
     """
     kind = _check_kind(kind)
     snapshot_generations = {check_count("generations", generation, 0) for generation in at}
@@ -208,7 +210,8 @@ def snapshots(
     check_flag("diversity", diversity)
     rng = generator(random_state)
     scaling = Scaling.fit(X, impute, standardize)
-    rows, positive = scaling.transform(X), binary_labels(y, pos_label)[0]
+    rows = scaling.transform(X)
+    positive, _, _ = binary_labels(y, pos_label)
     check_same_rows(rows, positive)
     width = scaling.n_features
     mutation = 1 / width if mutation is None else check_number("mutation", mutation, 0, 1)
@@ -223,7 +226,8 @@ def snapshots(
         is_validation = validation_mask(positive, validation, rng, groups)
         validation_bins = RocBins(rows[is_validation], positive[is_validation], limits.bins)
         rows, positive = rows[~is_validation], positive[~is_validation]
-    if notice := limits.notice(table_rows, int((~positive).sum())):
+    notice = limits.notice(table_rows, int((~positive).sum()))
+    if notice:
         notify(notice)
     bins = objectives(rows, positive, limits.bins)
     genome: Genome
@@ -255,9 +259,8 @@ def snapshots(
         select_survivors = DiversitySelection(rows, positive, scorers, rng, limits.bins)
 
     steps = _generation_numbers(max(snapshot_generations, default=-1), progress)
-    for generation, survivors in zip(
-        steps, evolve(genome, population, rng, select_survivors), strict=False
-    ):
+    populations = evolve(genome, population, rng, select_survivors)
+    for generation, survivors in zip(steps, populations, strict=False):
         if generation in snapshot_generations:
             members = genome.archive if isinstance(genome, ArchivingGenome) else survivors
             yield generation, Pool(kind, scaling, scorers(members.individuals))
@@ -282,3 +285,33 @@ def _generation_numbers(last: int, progress: bool) -> Iterator[int]:
         generations = tqdm(generations, desc="Evolving", unit="generation")
     yield 0
     yield from generations
+
+
+class SizeLimits(NamedTuple):
+    """The maximum numbers of rows and of bins for one table."""
+
+    rows: int
+    bins: int
+
+    @classmethod
+    def from_settings(cls, table_rows: int, max_rows: object, max_bins: object) -> "SizeLimits":
+        """Validate a user's settings, in which None means no limit."""
+        rows = table_rows if max_rows is None else check_count("max_rows", max_rows, 4)
+        bins = table_rows if max_bins is None else check_count("max_bins", max_bins, 2)
+        return cls(rows, table_rows if table_rows <= SMALL_TABLE else bins)
+
+    def notice(self, table_rows: int, negatives: int) -> str | None:
+        """Describe the subsampling, if any, when fitness is evaluated on this many `negatives`."""
+        used, settings = [], []
+        if self.rows < table_rows:
+            used.append(f"a stratified sample of {self.rows:,} of the {table_rows:,} rows")
+            settings.append("max_rows")
+        if self.bins < negatives:
+            used.append(f"{self.bins:,} of {negatives:,} ROC bins, densest at few false positives")
+            settings.append("max_bins")
+        if not used:
+            return None
+        return (
+            f"Evolution uses {' and '.join(used)}. "
+            f"To use more, raise {' and '.join(settings)}; None lifts a bound."
+        )

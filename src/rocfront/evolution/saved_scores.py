@@ -1,18 +1,21 @@
-"""Score a saved pool in plain NumPy, with the same bits as `Pool.scores`.
+"""The scores of a saved pool, and its members' disagreement, in plain NumPy.
 
-Importing numba and loading a kernel takes longer than this does on a few thousand rows, so the
-study's short jobs use it. It trusts its input: `Pool.from_dict` is for files from elsewhere.
+The scores have the same bits as `Pool.scores`. Importing numba and loading a kernel takes longer
+than this does on a few thousand rows, so the study's short jobs use it. It trusts its input:
+`Pool.from_dict` is for files from elsewhere.
 """
 
 from typing import Any
 
 import numpy as np
 
-from rocfront.arrays import Floats
-from rocfront.evolution.scorers.scaling import Scaling
+from rocfront.arrays import Booleans, Floats
+from rocfront.evolution.preprocessing import Scaling
 
 # Linear members are summed in blocks of about this many scores, which fit in the CPU cache.
 _BLOCK_SCORES = 2**15
+
+FALSE_POSITIVE_RATES = (0.05, 0.1, 0.2, 0.4)
 
 
 def saved_scores(saved: dict[str, Any], X: Floats) -> Floats:
@@ -54,3 +57,20 @@ def _tree_scores(trees: list[str], columns: Floats) -> Floats:
 
 def _divide(a: Floats, b: Floats) -> Floats:
     return np.where(b != 0, np.divide(a, b), 0.0)
+
+
+def threshold_ranks(negatives: int) -> list[int]:
+    """Return the ranks among the negatives' sorted scores that give the `FALSE_POSITIVE_RATES`."""
+    return [negatives - 1 - int(rate * negatives) for rate in FALSE_POSITIVE_RATES]
+
+
+def mean_disagreement(scores: Floats, y: Booleans) -> float:
+    """Return the share of decisions on which two members differ at equal false positive rates.
+
+    It is the mean over all pairs of members, all rows and the `FALSE_POSITIVE_RATES`.
+    """
+    negatives, members = np.sort(scores[~y], axis=0), scores.shape[1]
+    thresholds = negatives[threshold_ranks(len(negatives))]
+    firing = np.array([(scores > threshold).sum(axis=1) for threshold in thresholds])
+    pairs = max(members * (members - 1) // 2, 1)
+    return int((firing * (members - firing)).sum()) / (pairs * firing.size)

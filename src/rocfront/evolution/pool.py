@@ -1,4 +1,4 @@
-"""A pool of scoring functions, with the preprocessing that they were fitted under."""
+"""A pool of scoring functions with its preprocessing, and the paper's baseline pool."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rocfront.arrays import Counts, Floats
+from rocfront.core.inputs import binary_labels, check_same_rows
 from rocfront.documents import FORMAT_VERSION, check_format_version
-from rocfront.errors import RocfrontError
-from rocfront.evolution.scorers.deserialisation import corruption_error, read_field
-from rocfront.evolution.scorers.linear import LinearScorers
-from rocfront.evolution.scorers.scaling import Scaling
-from rocfront.evolution.scorers.trees import TreeScorers
+from rocfront.errors import RocfrontError, check_count
+from rocfront.evolution.members import LinearScorers, TreeScorers
+from rocfront.evolution.preprocessing import Scaling, corruption_error, read_field
 from rocfront.pickling import SAVED_STATE, PickledByName, legacy_pickles
+from rocfront.seeds import RandomState, generator
 
 Scorers = LinearScorers | TreeScorers
 
@@ -22,6 +22,9 @@ _KINDS: dict[str, type[Scorers]] = {
     "tree": TreeScorers,
     "subspace": LinearScorers,
 }
+
+# Directions with a singular value below this share of the largest count as collinear.
+_COLLINEAR = 1e-10
 
 
 class Pool(PickledByName):
@@ -214,3 +217,40 @@ class Pool(PickledByName):
                 f"Give a list of whole numbers from 0 to {len(self) - 1}."
             )
         return indices.astype(np.int64)
+
+
+def subspace_pool(
+    X: Any,
+    y: Any,
+    *,
+    members: int = 500,
+    impute: str = "median",
+    standardize: bool = True,
+    random_state: RandomState = None,
+) -> Pool:
+    """Regress labels of -1 and 1 on 2 to all columns, drawn anew for each member.
+
+    Each fit has an intercept. Collinear columns share their weight.
+    """
+    members = check_count("members", members, 1)
+    rng = generator(random_state)
+    scaling = Scaling.fit(X, impute, standardize)
+    rows = scaling.transform(X)
+    positive, _, _ = binary_labels(y)
+    check_same_rows(rows, positive)
+    target = np.where(positive, 1.0, -1.0)
+    width = scaling.n_features
+    # Standardising makes the test for collinearity invariant to each column's scale, and
+    # one QR decomposition reduces every member's problem to at most width + 1 rows.
+    standardised = Scaling.fit(rows)
+    system = np.column_stack([standardised.transform(rows), target - target.mean()])
+    reduced = np.asarray(np.linalg.qr(system, mode="r"))
+    weights = np.zeros((members, width))
+    for member in weights:
+        size = rng.integers(min(2, width), width + 1)
+        chosen = np.sort(rng.choice(width, size, replace=False))
+        chosen = chosen[reduced[:, chosen].any(axis=0)]
+        solution = np.linalg.lstsq(reduced[:, chosen], reduced[:, -1], rcond=_COLLINEAR)[0]
+        member[chosen] = solution / standardised.scale[chosen]
+    intercepts = target.mean() - (weights * standardised.center).sum(axis=1)
+    return Pool("subspace", scaling, LinearScorers(weights, intercepts))

@@ -1,22 +1,31 @@
-"""Neighbourhood measures: N1 to N4, T1 and LSC. Ties in distance go to the earlier row."""
+"""The complexity measures of neighbourhoods (N1 to N4, T1, LSC) and of the neighbour graph.
+
+They take one row of distances at a time, and never store the matrix. The graph has one bit for each
+pair of rows. Ties in distance go to the earlier row.
+"""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.compiled import kernel
-from rocfront.synthesis.complexity.distances import fill_distances
-from rocfront.synthesis.complexity.preprocessing import ScaledDataset
+from rocfront.compiled import kernel, popcount, trailing_zeros
 
 # DCoL grows spheres in steps of this share of the smallest distance between two classes.
 _SPHERE_STEP = 0.55
+
+Bits = NDArray[np.uint64]
+
+_NEIGHBOUR_PERCENT = 15
+_LANCZOS_STEPS = 300
+_TOLERANCE = 1e-10
 
 
 class Neighbours:
     """Each row's nearest neighbour in its own class, and in any other class (its nearest enemy)."""
 
-    def __init__(self, dataset: ScaledDataset, *, euclidean: bool) -> None:
-        self._columns = np.ascontiguousarray(dataset.X.T)
-        self._y = dataset.y
+    def __init__(self, X: Floats, y: Counts, *, euclidean: bool) -> None:
+        self._columns = np.ascontiguousarray(X.T)
+        self._y = y
         self._euclidean = euclidean
         (
             self._nearest,
@@ -32,10 +41,8 @@ class Neighbours:
 
     def intra_extra_ratio(self) -> float:
         """Return N2: the ratio of the summed intra-class and extra-class neighbour distances."""
-        intra_class, extra_class = (
-            float(self.intra_class_distance.sum()),
-            float(self.enemy_distance.sum()),
-        )
+        intra_class = float(self.intra_class_distance.sum())
+        extra_class = float(self.enemy_distance.sum())
         if extra_class == 0:
             return np.inf if intra_class else 1.0
         return intra_class / extra_class
@@ -44,10 +51,10 @@ class Neighbours:
         """Return N3: the leave-one-out error rate of the 1-nearest-neighbour classifier."""
         return float(np.mean(self._y[self._nearest] != self._y))
 
-    def error_on(self, points: ScaledDataset) -> float:
-        """Return the error rate of the 1-nearest-neighbour classifier on `points`, for N4."""
-        nearest = _nearest_rows(self._columns, np.ascontiguousarray(points.X), self._euclidean)
-        return float(np.mean(self._y[nearest] != points.y))
+    def error_on(self, X: Floats, y: Counts) -> float:
+        """Return the error rate of the 1-nearest-neighbour classifier on other rows, for N4."""
+        nearest = _nearest_rows(self._columns, np.ascontiguousarray(X), self._euclidean)
+        return float(np.mean(self._y[nearest] != y))
 
     def local_set_cardinality(self) -> float:
         """Return the mean fraction of rows that are nearer to a row than its nearest enemy is."""
@@ -192,3 +199,130 @@ def _greedy_cover(columns: Floats, euclidean: bool, radii: Floats) -> int:
                 for j in range(n):
                     coverage[j] -= distance[j] < radii[j]
     return spheres + uncovered
+
+
+def network(X: Floats, y: Counts) -> dict[str, float]:
+    """Return Density, ClsCoef and Hubs."""
+    n = len(y)
+    graph = neighbour_graph(X, y)
+    degrees = np.bitwise_count(graph).sum(axis=1, dtype=np.int64)
+    wedges = int((degrees * (degrees - 1) // 2).sum())
+    return {
+        "Density": 1 - degrees.sum() / (n * (n - 1)),
+        "ClsCoef": 1 - 3 * _triangles(graph) / wedges if wedges else 1.0,
+        "Hubs": 1 - _hub_scores(graph).mean() if degrees.any() else 1.0,
+    }
+
+
+def neighbour_graph(X: Floats, y: Counts) -> Bits:
+    """Link each row to the rows of its class that are among its nearest 15% by Gower distance."""
+    n = len(y)
+    count = max(1, n * _NEIGHBOUR_PERCENT // 100)
+    columns = np.ascontiguousarray(X.T)
+    graph, distance = np.zeros((n, -(-n // 64)), np.uint64), np.empty(n)
+    for row in range(n):
+        fill_distances(columns, X[row], False, distance)
+        distance[row] = np.inf
+        farthest = np.partition(distance, count - 1)[count - 1]
+        _add_edges(graph, y, row, distance, farthest, count)
+    return graph
+
+
+def _hub_scores(graph: Bits) -> Floats:
+    """Return the principal eigenvector, scaled to a maximum of 1, by Lanczos iteration.
+
+    Where components tie for the largest eigenvalue, this is the projection of equal scores on
+    their eigenvectors. ARPACK would return an arbitrary mixture.
+    """
+    n = len(graph)
+    steps = min(n, _LANCZOS_STEPS)
+    basis, projected = np.zeros((steps + 1, n)), np.zeros((steps + 1, steps + 1))
+    basis[0] = n**-0.5
+    for step in range(steps):
+        krylov_basis = basis[: step + 1]
+        vector = _neighbour_sums(graph, basis[step])
+        projected[step, step] = vector @ basis[step]
+        for _ in range(2):
+            vector -= (krylov_basis @ vector) @ krylov_basis
+        norm = np.sqrt(vector @ vector)
+        if step % 8 == 7 or step == steps - 1 or norm < _TOLERANCE:
+            values, vectors = np.linalg.eigh(projected[: step + 1, : step + 1])
+            top = vectors[:, values >= values[-1] * (1 - _TOLERANCE)]
+            weights = top @ top[0]
+            if norm * abs(weights[-1]) <= _TOLERANCE * np.linalg.norm(weights):
+                break
+        projected[step + 1, step] = norm
+        basis[step + 1] = vector / norm
+    scores = np.abs(weights @ krylov_basis)
+    return scores / scores.max()
+
+
+@kernel
+def _add_edges(
+    graph: Bits, y: Counts, row: int, distance: Floats, limit: float, count: int
+) -> None:
+    """Link `row` to its class among the `count` nearest rows, the last of which is at `limit`."""
+    ties = count
+    for j in range(len(y)):
+        ties -= distance[j] < limit
+    for j in range(len(y)):
+        if distance[j] == limit:
+            ties -= 1
+        if (distance[j] < limit or (distance[j] == limit and ties >= 0)) and y[j] == y[row]:
+            graph[row, j >> 6] |= np.uint64(1) << np.uint64(j & 63)
+            graph[j, row >> 6] |= np.uint64(1) << np.uint64(row & 63)
+
+
+@kernel
+def _neighbour_sums(graph: Bits, values: Floats) -> Floats:
+    sums, one = np.zeros(len(graph)), np.uint64(1)
+    for i in range(len(graph)):
+        total = 0.0
+        for w in range(graph.shape[1]):
+            word = graph[i, w]
+            while word:
+                total += values[64 * w + trailing_zeros(word)]
+                word &= word - one
+        sums[i] = total
+    return sums
+
+
+@kernel
+def _triangles(graph: Bits) -> int:
+    """Count each triangle once, as rows i > j > k."""
+    total, one = np.int64(0), np.uint64(1)
+    for i in range(len(graph)):
+        for w in range((i >> 6) + 1):
+            word = graph[i, w]
+            while word:
+                below = ~word & (word - one)
+                j = 64 * w + trailing_zeros(word)
+                if j > i:
+                    break
+                total += popcount(graph[i, w] & graph[j, w] & below)
+                for v in range(w):
+                    total += popcount(graph[i, v] & graph[j, v])
+                word &= word - one
+    return int(total)
+
+
+@kernel
+def fill_distances(columns: Floats, point: Floats, euclidean: bool, out: Floats) -> None:
+    """Write the Euclidean or Gower distance from `point` to each row, given as `X.T`, to `out`."""
+    width, n = columns.shape
+    for row in range(n):
+        out[row] = 0.0
+    for j in range(width):
+        column, value = columns[j], point[j]
+        if euclidean:
+            for row in range(n):
+                out[row] += (column[row] - value) ** 2
+        else:
+            for row in range(n):
+                out[row] += abs(column[row] - value)
+    if euclidean:
+        for row in range(n):
+            out[row] = np.sqrt(out[row])
+    else:
+        for row in range(n):
+            out[row] /= width

@@ -1,5 +1,6 @@
-"""Imputation and standardisation, fitted on training rows."""
+"""What a pool does to a table first: one-hot encoding, imputation and standardisation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,11 +9,15 @@ import numpy as np
 from rocfront.arrays import Floats
 from rocfront.core.inputs import column_names, feature_matrix
 from rocfront.errors import RocfrontError, check_flag
-from rocfront.evolution.scorers.deserialisation import corruption_error, read_array, read_field
 from rocfront.messages import suggest
 from rocfront.pickling import PickledByName
 
 _IMPUTERS: dict[str, Any] = {"median": np.median, "mean": np.mean}
+
+MAX_CATEGORIES = 32
+
+Feature = tuple[int, int | None, str]
+"""A column, the code of the category that is indicated or None for a number, and a name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,10 +127,8 @@ class Scaling(PickledByName):
             The fitted preprocessing.
         """
         fill = read_array(saved, "fill", None)
-        center, scale = (
-            read_array(saved, "center", len(fill)),
-            read_array(saved, "scale", len(fill)),
-        )
+        center = read_array(saved, "center", len(fill))
+        scale = read_array(saved, "scale", len(fill))
         if (scale <= 0).any():
             raise corruption_error("a scale is not positive")
         names = read_field(saved, "names")
@@ -149,3 +152,61 @@ def _statistics(column: Floats, impute: str) -> tuple[float, float, float]:
     fill = _IMPUTERS[impute](known / unit)
     filled = np.where(missing, fill, column / unit)
     return fill * unit, filled.mean() * unit, filled.std() * unit or 1.0
+
+
+def one_hot_features(
+    train: Floats, names: Sequence[Any], categories: Sequence[Sequence[Any] | None]
+) -> list[Feature]:
+    """Keep each numeric column, and indicate the most frequent categories of each other one.
+
+    A column of `train` that has `categories` holds their positions, a negative code, or NaN.
+    """
+    features: list[Feature] = []
+    for j, (name, known) in enumerate(zip(names, categories, strict=True)):
+        if known is None or np.isnan(train[:, j]).all():
+            features.append((j, None, str(name)))
+        elif not known:
+            # Every category is pooled, so this indicator is never set.
+            features.append((j, 0, str(name)))
+        else:
+            codes, counts = np.unique(train[train[:, j] >= 0, j], return_counts=True)
+            common = codes[np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]].astype(int)
+            features += [(j, code, f"[{name} is {known[code]}]") for code in common.tolist()]
+    return features
+
+
+def one_hot(X: Floats, features: Sequence[Feature]) -> Floats:
+    """Return a column per feature. A missing, rare or unseen category has no indicator set."""
+    return np.column_stack(
+        [X[:, j] if code is None else 1.0 * (X[:, j] == code) for j, code, _ in features]
+    )
+
+
+def corruption_error(problem: str) -> RocfrontError:
+    """Return the error for a saved pool that cannot be used."""
+    return RocfrontError(f"The saved pool is damaged: {problem}. Restore the file, or fit again.")
+
+
+def read_field(saved: Any, key: str) -> Any:
+    """Return ``saved[key]``, or raise if it is missing."""
+    if not isinstance(saved, dict) or key not in saved:
+        raise corruption_error(f"{key!r} is missing")
+    return saved[key]
+
+
+def read_array(saved: Any, key: str, *shape: int | None) -> Floats:
+    """Return ``saved[key]`` as finite floats of this shape, where None is any length from 1."""
+    value = read_field(saved, key)
+    try:
+        array = np.array(value)
+    except ValueError:
+        raise corruption_error(f"the rows of {key!r} differ in length") from None
+    if array.dtype.kind not in "iuf" or not np.isfinite(array).all():
+        raise corruption_error(f"{key!r} holds something other than finite numbers")
+    if (
+        array.size == 0
+        or array.ndim != len(shape)
+        or any(wanted not in (None, got) for wanted, got in zip(shape, array.shape, strict=True))
+    ):
+        raise corruption_error(f"{key!r} has the wrong shape, {array.shape}")
+    return array.astype(np.float64)
