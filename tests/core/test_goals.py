@@ -12,9 +12,9 @@ from sklearn.naive_bayes import GaussianNB
 
 import rocfront
 from rocfront import RocfrontError
+from rocfront.core.goal import Goal
 from rocfront.core.operating_point import point_counts, point_record, point_request, with_record
-from rocfront.core.request import Request
-from rocfront.core.selection import choose
+from rocfront.core.selection import best_position, choose
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import Sample
 
@@ -84,7 +84,7 @@ def test_with_amounts_every_goal_goes_for_money():
     candidates = Candidates(fp, tp, 100, 40, "rows", [0, 1, 2, 3], np.arange(4), amounts)
     goals = {"max_fpr": 0.1, "max_alert_rate": 0.2, "min_precision": 0.4}
     for name, value in (goals | {"cost_fp": 10}).items():
-        assert Request.checked(**{name: value}).best(candidates) == 2
+        assert best_position(candidates, Goal(**{name: value})) == 2
 
 
 def test_the_threshold_applies_to_the_decision_function():
@@ -105,7 +105,7 @@ def test_a_wrapped_classifier_has_the_goals_and_knows_its_groups():
 
 def test_a_point_keeps_its_rates_goal_and_record(model, tmp_path):
     sample = Sample(Y, 0.1 + np.abs(X[:, 2]), GROUPS, np.exp(X[:, 1]))
-    request = Request.checked(max_alert_rate=0.2, prevalence=0.1)
+    request = Goal(max_alert_rate=0.2, prevalence=0.1)
     point = with_record(choose(model, request, (X, Y, sample)), roles={"time": "day"})
     caught = (sample.weights * sample.amounts)[point.predict(X) & Y].sum()
     assert point_counts(point).amount_caught == pytest.approx(caught)

@@ -8,14 +8,15 @@ from scipy import stats
 from sklearn import metrics
 
 from rocfront import roc
-from rocfront.core.request import Request
+from rocfront.core.goal import Goal
+from rocfront.core.selection import best_position
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import RATES, Confusion, Sample
 from rocfront.roc.guarantee import Errors
 
 SCORES, ROWS = independent(np.random.default_rng(0))
 Y, FIRED = ROWS.y, SCORES > 1
-REQUESTS = [Request.checked(**goal) for goal in [*GOALS, {"cost_fn": 3}]]
+REQUESTS = [Goal(**goal) for goal in [*GOALS, {"cost_fn": 3}]]
 
 
 def test_weighted_rates_and_areas_equal_scikit_learns():
@@ -64,7 +65,9 @@ def test_whole_weights_choose_as_repeated_rows_do_and_their_scale_does_not_matte
         weighted = Candidates.from_scores(SCORES, Sample(Y, weights * scale), "rows")
         assert weighted.choices == repeated.choices
         assert weighted.tpr == pytest.approx(repeated.tpr)
-        assert [r.best(weighted) for r in REQUESTS] == [r.best(repeated) for r in REQUESTS]
+        assert [best_position(weighted, r) for r in REQUESTS] == [
+            best_position(repeated, r) for r in REQUESTS
+        ]
 
 
 def test_sums_of_weights_do_not_depend_on_their_order():

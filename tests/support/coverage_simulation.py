@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
+from rocfront.core.goal import Goal
 from rocfront.core.guaranteed import guaranteed_threshold
-from rocfront.core.request import LIMITS, Request
 from rocfront.roc.candidates import Candidates, UnattainableError
 from rocfront.roc.counts import RATES, Confusion, Sample
 
@@ -101,8 +101,8 @@ def _precision_of_groups():
 
 def guarantee_record(goal, grouped, trials, confidence=0.9, ignore_design=False):
     """Return the shares of trials that broke the limit and that were refused, and the mean rate."""
-    rng, request = np.random.default_rng(0), Request.checked(**goal, confidence=confidence)
-    (name, limit), found = request.limit, []
+    rng, request = np.random.default_rng(0), Goal(**goal, confidence=confidence)
+    name, limit, found = request.limit.name, request.value, []
     for _ in range(trials):
         training = Candidates.from_scores(*independent(rng), "training rows")
         scores, sample = clustered(rng, 300) if grouped else independent(rng, 1000)
@@ -114,7 +114,9 @@ def guarantee_record(goal, grouped, trials, confidence=0.9, ignore_design=False)
         if grouped and name == "min_precision" and request.prevalence is None:
             found.append(np.interp(threshold, *_precision_of_groups()))
         else:
-            found.append(true_rates(threshold, request.prevalence or PREVALENCE)[LIMITS[name]])
+            found.append(
+                true_rates(threshold, request.prevalence or PREVALENCE)[request.limit.rate]
+            )
     rates = np.array(found)
     broken = rates > limit if name.startswith("max") else rates < limit
     return pd.Series(

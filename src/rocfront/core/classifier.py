@@ -4,6 +4,7 @@ A subclass stores its parameters in `__init__`, `pos_label` among them, names it
 class in `_model_type`, and implements `_fit`.
 """
 
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,13 +17,13 @@ from sklearn.utils.validation import check_is_fitted
 from rocfront.arrays import Floats
 from rocfront.core.encoding import Encoding
 from rocfront.core.fit_arguments import EncodedTraining, encode_training, without_trends
+from rocfront.core.goal import Goal
 from rocfront.core.labels import check_positive_known
 from rocfront.core.model import FittedModel, fitted_model
 from rocfront.core.operating_point import OperatingPoint
 from rocfront.core.predictor import decide_table, score_table
 from rocfront.core.privacy import pooled_as_unseen, withhold_categories
 from rocfront.core.profile import profile_of
-from rocfront.core.request import Request
 from rocfront.core.selection import choose
 from rocfront.pickling import PickledByName, legacy_pickles
 from rocfront.roc.counts import Sample
@@ -228,7 +229,7 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         operating characteristics", Science Advances 4(2), eaao1659, 2018.
         """
         check_is_fitted(self)
-        request = Request.checked(
+        request = Goal(
             max_fpr=max_fpr,
             min_tpr=min_tpr,
             min_precision=min_precision,
@@ -238,8 +239,10 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
             prevalence=prevalence,
             confidence=confidence,
         )
-        if request != Request() or self.pos_label is not None:
-            subject = "An operating point" if request == Request() else "A goal"
+        if prevalence is not None and not request.is_set:
+            request = replace(request, cost_fp=1.0, cost_fn=1.0)
+        if request != Goal() or self.pos_label is not None:
+            subject = "An operating point" if request == Goal() else "A goal"
             check_positive_known(self.pos_label, self.classes_, subject, self.pos_label_)
         return self._choose(request, calibration)
 
@@ -258,7 +261,7 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _choose(self, request: Request, calibration: Any) -> OperatingPoint:
+    def _choose(self, request: Goal, calibration: Any) -> OperatingPoint:
         return choose(self, request, calibration)
 
     def _forget(self) -> None:

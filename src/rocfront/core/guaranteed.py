@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from rocfront.arrays import Booleans, Floats
+from rocfront.core.goal import Goal
 from rocfront.core.model import CrispModel, FittedModel
-from rocfront.core.request import LIMITS, Request
 from rocfront.core.sample import check_both_classes
 from rocfront.errors import RocfrontError
 from rocfront.messages import warn_caller
@@ -36,7 +36,7 @@ class Guaranteed(NamedTuple):
 
 
 def choose_with_guarantee(
-    model: FittedModel, request: Request, matrix: Floats, sample: Sample
+    model: FittedModel, request: Goal, matrix: Floats, sample: Sample
 ) -> Guaranteed:
     """Return the best point that these held-out rows show to keep the limit of `request`."""
     test, counted = checked_test(request, sample), sample.row_weights > 0
@@ -71,7 +71,7 @@ def choose_with_guarantee(
 
 
 def guaranteed_threshold(
-    training: Candidates, request: Request, scores: Floats, sample: Sample
+    training: Candidates, request: Any, scores: Floats, sample: Sample
 ) -> float:
     """Return the threshold that `choose_with_guarantee` would, for any score of held-out rows.
 
@@ -81,10 +81,13 @@ def guaranteed_threshold(
     return _threshold(training, test, scores[sample.row_weights > 0], alpha)
 
 
-def checked_test(request: Request, sample: Sample) -> RateTest:
+def checked_test(request: Any, sample: Sample) -> RateTest:
     """Return the test of the limit on the rows that have weight, or raise if none can pass."""
-    name, limit = cast(tuple[str, float], request.limit)
-    test = RateTest(LIMITS[name], limit, sample[sample.row_weights > 0], request.prevalence)
+    request = Goal(**request.to_dict())
+    assert request.limit is not None
+    test = RateTest(
+        request.limit.rate, request.value, sample[sample.row_weights > 0], request.prevalence
+    )
     _check_weights(test)
     _check_size(test, cast(float, request.confidence))
     check_both_classes(sample, "calibration")
@@ -201,3 +204,20 @@ def _units(test: RateTest) -> str:
     if not test.sample.clustered:
         return rows
     return f"groups with {row}" if row else "groups"
+
+
+def rows_for_guarantee(goal: Goal) -> tuple[bool | None, int]:
+    """Return the class whose rows a guarantee counts (None for both), and the fewest needed.
+
+    Rows in groups count once per group. With that many, not one error is allowed.
+    """
+    assert goal.limit is not None
+    name, limit = goal.limit.name, goal.value
+    confidence = cast(float, goal.confidence)
+    if name == "min_precision":
+        # The most promising point is tested at half the error level.
+        return True, guarantee.rows_needed(1 - limit, (1 + confidence) / 2)
+    if name == "max_alert_rate" and goal.prevalence is not None:
+        return False, guarantee.rows_needed(limit, (1 + confidence) / 2)
+    label = {"max_fpr": False, "min_tpr": True}.get(name)
+    return label, guarantee.rows_needed(1 - limit if label else limit, confidence)

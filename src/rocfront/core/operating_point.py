@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.core.duplicates import counted_rows
+from rocfront.core.goal import Goal
 from rocfront.core.model import FittedModel, fitted_model
 from rocfront.core.overlap import TrainingSketch
 from rocfront.core.point_state import (
@@ -20,7 +21,6 @@ from rocfront.core.point_state import (
 )
 from rocfront.core.point_text import format_counts, format_threshold
 from rocfront.core.predictor import decide_table, explain_table
-from rocfront.core.request import Request
 from rocfront.core.sample import check_both_classes, checked_sample
 from rocfront.documents import Document
 from rocfront.errors import check_count
@@ -118,7 +118,7 @@ class OperatingPoint(PickledByName):
     _prevalence: float | None = None
     _amounts: tuple[float | None, float | None] = (None, None)
     _sizes: dict[str, float] | None = None
-    _request: Request | None = None
+    _request: Goal | None = None
     _record: Document | None = None
 
     @property
@@ -428,7 +428,7 @@ def point_counts(point: OperatingPoint) -> Confusion:
     return counts_from_fields(vars(point))
 
 
-def point_request(point: OperatingPoint) -> Request | None:
+def point_request(point: OperatingPoint) -> Goal | None:
     """Return the goal that `point` was chosen for. A point of format 1 does not know it."""
     return point._request  # noqa: SLF001
 

@@ -6,9 +6,9 @@
 import copy
 from typing import Any
 
+from rocfront.core.goal import Goal
 from rocfront.core.migration import with_file_schema
 from rocfront.core.model import fitted_model
-from rocfront.core.request import Request
 from rocfront.core.state import choice_from_state, choice_to_state
 from rocfront.documents import MODEL_FORMAT_VERSION, Document, check_format_version
 from rocfront.pickling import SAVED_STATE, legacy_pickles
@@ -54,7 +54,7 @@ def fields_from_state(saved: Document) -> Fields:
     return {
         **counts_to_fields(Confusion.from_dict(saved)),
         **{name: saved[name] for name in _PROVENANCE},
-        "_request": Request.checked(**saved["goal"]) if "goal" in saved else None,
+        "_request": Goal(**saved["goal"]) if "goal" in saved else None,
         "_record": dict(saved["record"]) if "record" in saved else None,
     }
 

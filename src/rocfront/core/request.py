@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
+from rocfront.core.goal import check_open_unit_interval
 from rocfront.errors import RocfrontError, check_number
 from rocfront.messages import counted
 from rocfront.roc.candidates import Candidates, rounded_down, rounded_up
@@ -153,10 +154,3 @@ class Request(NamedTuple):
 
 def _check_cost(name: str, value: float | None) -> float:
     return 1.0 if value is None else check_number(name, value, 0, sys.float_info.max)
-
-
-def check_open_unit_interval(name: str, value: float) -> float:
-    """Return `value` if it lies strictly between 0 and 1, or raise."""
-    if check_number(name, value, 0, 1) in (0, 1):
-        raise RocfrontError(f"{name} is {value!r}. Here it must lie strictly between 0 and 1.")
-    return float(value)

@@ -9,8 +9,8 @@ import pandas as pd
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.core.duplicates import observations
+from rocfront.core.goal import check_open_unit_interval
 from rocfront.core.inputs import binary_labels
-from rocfront.core.request import check_open_unit_interval
 from rocfront.core.sample import check_same_order, checked_sample
 from rocfront.errors import RocfrontError
 from rocfront.messages import counted, warn_caller

@@ -1,36 +1,39 @@
 """The choice of an operating point: by a limit on one rate, by costs, or with a guarantee."""
 
 import copy
+import math
 from dataclasses import replace
 from typing import Any
 
 from rocfront.arrays import Floats
 from rocfront.core.duplicates import counted_rows
 from rocfront.core.encoding import Encoding
+from rocfront.core.goal import Goal
 from rocfront.core.guaranteed import choose_with_guarantee
 from rocfront.core.model import CrispModel, fitted_model
 from rocfront.core.operating_point import Estimator, OperatingPoint, with_calibration_rows
 from rocfront.core.overlap import Overlap
 from rocfront.core.point_state import counts_to_fields
-from rocfront.core.request import Request
 from rocfront.core.sample import check_both_classes, checked_sample
 from rocfront.errors import RocfrontError
-from rocfront.messages import warn_caller
-from rocfront.roc.candidates import Candidates, UnattainableError
+from rocfront.messages import counted, warn_caller
+from rocfront.roc.candidates import Candidates, UnattainableError, rounded_down, rounded_up
 from rocfront.roc.counts import Confusion, Sample
+from rocfront.roc.rounding import at_most
 
 _CALIBRATION = "calibration rows"
 _REFUSED_OVERLAP = 0.05
 
 
 def choose(
-    estimator: Estimator, request: Request, calibration: Any, *, held_out: bool = False
+    estimator: Estimator, request: Any, calibration: Any, *, held_out: bool = False
 ) -> OperatingPoint:
     """Return the point of a fitted `estimator` that best meets `request`.
 
     `calibration` is None, `(X, y[, sample_weight[, groups]])`, or `(X, y, sample)` where a `Sample`
     gives the weights, groups and amounts. `held_out` is as in `choose_on`.
     """
+    request = Goal(**request.to_dict())
     model = fitted_model(estimator)
     if calibration is None:
         if request.confidence is not None:
@@ -52,13 +55,13 @@ def choose(
         rows, sample = counted_rows(matrix, checked_sample(y, *extras))
         matrix, y = matrix[rows], y[rows]
     point = choose_on(estimator, request, matrix, sample, held_out=held_out)
-    counted = slice(None) if sample.weights is None else sample.weights > 0
-    return with_calibration_rows(point, matrix[counted], y[counted])
+    kept = slice(None) if sample.weights is None else sample.weights > 0
+    return with_calibration_rows(point, matrix[kept], y[kept])
 
 
 def choose_on(
     estimator: Estimator,
-    request: Request,
+    request: Any,
     matrix: Floats,
     sample: Sample,
     *,
@@ -68,6 +71,7 @@ def choose_on(
 
     `held_out` says that the caller itself kept those rows from the fit.
     """
+    request = Goal(**request.to_dict())
     estimator = copy.copy(estimator)
     model = fitted_model(estimator)
     if not held_out:
@@ -82,7 +86,7 @@ def choose_on(
     return _select(estimator, model.candidates_on(matrix, sample, _CALIBRATION), request)
 
 
-def _report_groups(encoding: Encoding, sample: Sample, request: Request) -> None:
+def _report_groups(encoding: Encoding, sample: Sample, request: Goal) -> None:
     """Refuse calibration rows with a good share of training groups, and warn of a few."""
     problem = "on which the model looks better than it does on new groups"
     remedy = "Hold whole groups back from fit. If these are other groups, give them other names."
@@ -114,7 +118,7 @@ def _report_overlap(overlap: Overlap) -> None:
     warn_caller(f"A few of the calibration rows are training rows, {problem}. {remedy}")
 
 
-def _select(estimator: Estimator, candidates: Candidates, request: Request) -> OperatingPoint:
+def _select(estimator: Estimator, candidates: Candidates, request: Goal) -> OperatingPoint:
     """Return the best of `candidates`, or the default point if `request` has no goal."""
     model, index = fitted_model(estimator), _best(candidates, request)
     choice = model.default_choice() if index is None else candidates.choices[index]
@@ -131,7 +135,7 @@ def _select(estimator: Estimator, candidates: Candidates, request: Request) -> O
     if costs is not None:
         counts = candidates.cheapest_confusion(index, *costs, prevalence)
     if request.limit is not None and index == candidates.order[0] and request.min_tpr is None:
-        name, limit = request.limit
+        name, limit = request.limit.name, request.value
         warn_caller(
             f"The point flags nothing, since every rule or threshold that flags a row would exceed "
             f"{name}={limit:g} on new rows. Raise {name}, or give more rows."
@@ -140,9 +144,9 @@ def _select(estimator: Estimator, candidates: Candidates, request: Request) -> O
     return replace(point, optimistic=candidates.optimistic)
 
 
-def _best(candidates: Candidates, request: Request) -> int | None:
+def _best(candidates: Candidates, request: Goal) -> int | None:
     """Return the position of the point that meets the goal, or raise if the rows are too few."""
-    index, problem = request.best(candidates), request.too_few_rows(candidates)
+    index, problem = best_position(candidates, request), _too_few_rows(candidates, request)
     if problem is None:
         return index
     if index is None or index != candidates.separating():
@@ -156,9 +160,57 @@ def _best(candidates: Candidates, request: Request) -> int | None:
 
 
 def _new_point(
-    estimator: Estimator, choice: Any, counts: Confusion, estimated_on: str, request: Request
+    estimator: Estimator, choice: Any, counts: Confusion, estimated_on: str, request: Goal
 ) -> OperatingPoint:
     fields = counts_to_fields(counts.at(request.prevalence))
     return OperatingPoint(
         estimator, choice, estimated_on=estimated_on, optimistic=False, _request=request, **fields
     )
+
+
+def _too_few_rows(candidates: Candidates, goal: Goal) -> str | None:
+    """Return a message if the limit allows less than one error on the rows of `candidates`."""
+    if goal.limit is None or goal.min_precision is not None:
+        return None
+    name, limit = goal.limit.name, goal.value
+    allowed = 1 - limit if name == "min_tpr" else limit
+    step = candidates.resolution(goal.limit.rate, goal.prevalence)
+    if at_most(min(step, 1), allowed):
+        return None
+    row = {"max_fpr": "negative", "min_tpr": "positive"}.get(name, "row")
+    needs = "no number of them can show that it holds. Loosen"
+    if allowed:
+        least = math.ceil(round(1 / allowed, 6))
+        needs = f"it takes at least {least:,}. Give more rows, or loosen"
+    looser = rounded_down(max(1 - step, 0)) if name == "min_tpr" else rounded_up(min(step, 1))
+    return (
+        f"The table is too small for {name}={limit:g}: the {candidates.estimated_on} have "
+        f"{counted(round(1 / step), f'independent {row}')}, and {needs} {name} to {looser}."
+    )
+
+
+def best_position(candidates: Candidates, goal: Goal) -> int | None:
+    """Return the position of the candidate that meets the goal best, if there is a goal."""
+    separating = candidates.separating()
+    if separating is not None and _is_kept(goal, candidates, separating):
+        return separating
+    if goal.max_fpr is not None:
+        return candidates.max_tpr_at_fpr(goal.max_fpr)
+    if goal.min_tpr is not None:
+        return candidates.min_fpr_at_tpr(goal.min_tpr)
+    if goal.min_precision is not None:
+        return candidates.max_tpr_at_precision(goal.min_precision, goal.prevalence)
+    if goal.max_alert_rate is not None:
+        return candidates.max_tpr_at_alert_rate(goal.max_alert_rate, goal.prevalence)
+    if goal.costs is not None:
+        return candidates.min_expected_cost(*goal.costs, goal.prevalence)
+    return None
+
+
+def _is_kept(goal: Goal, candidates: Candidates, index: int) -> bool:
+    """Return whether the goal limits a count of errors, and the point at `index` keeps it."""
+    if goal.limit is None or goal.min_precision is not None:
+        return False
+    name, limit = goal.limit.name, goal.value
+    rate = candidates.rates(goal.limit.rate, goal.prevalence)[index]
+    return bool(at_most(limit, rate) if name == "min_tpr" else at_most(rate, limit))

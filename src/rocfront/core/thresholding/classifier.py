@@ -22,11 +22,11 @@ from rocfront.core.cross_fitting import carried_over, score_candidates
 from rocfront.core.duplicates import FEW_COPIES, copied_share
 from rocfront.core.encoding import Encoding
 from rocfront.core.fit_arguments import EncodedTraining
+from rocfront.core.goal import Goal
 from rocfront.core.group_sketch import GroupSketch
 from rocfront.core.inputs import check_same_rows
 from rocfront.core.labels import fit_labels
 from rocfront.core.operating_point import OperatingPoint
-from rocfront.core.request import Request
 from rocfront.core.sample import check_both_classes, checked_sample
 from rocfront.core.selection import choose
 from rocfront.core.thresholding.metadata import estimator_parameters, row_count, take
@@ -265,7 +265,7 @@ class ThresholdClassifier(MetaEstimatorMixin, ROCClassifier):
             tags.non_deterministic = inner.non_deterministic
         return tags
 
-    def _choose(self, request: Request, calibration: Any) -> OperatingPoint:
+    def _choose(self, request: Goal, calibration: Any) -> OperatingPoint:
         # An order statistic needs only that the scores were not fitted to the calibration rows.
         reusable = self._is_prefit() and (request.max_fpr, request.min_tpr) != (None, None)
         return choose(self, request, calibration, held_out=reusable)
