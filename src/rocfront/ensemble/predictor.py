@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from rocfront.arrays import Counts, Floats
 from rocfront.ensemble.additive_model import AdditiveRuleModel
@@ -82,6 +83,25 @@ class EnsemblePredictor:
             operands = np.append(operands, scaled[inputs])
         # The column behind each entry of the fields of `_Rows`.
         self._sources = np.array(simple, dtype=np.int64)[self._simple], operands, scaled
+
+    @classmethod
+    def from_dict(cls, state: dict[str, Any], n_columns: int) -> "EnsemblePredictor":
+        """Return the predictor of a saved ensemble."""
+        members = Members.from_dict(state["members"])
+        n_members = members.scores(np.full((1, n_columns), np.nan)).shape[1]
+        rules = AdditiveRuleModel.from_dict(state["votes"], n_members)
+        forest = Forest.from_dict(state["forest"], n_members) if "forest" in state else Forest()
+        return cls(members, rules, forest)
+
+    def permutation_importances(self, rows: Floats) -> list[float]:
+        """Return the mean absolute change in probability of `rows` when a column is permuted."""
+        rng = np.random.default_rng(0)
+        permuted = np.column_stack([rng.permutation(column) for column in rows.T])
+        count = min(len(rows), max(64, 500_000 // rows.shape[1]))
+        kept = np.arange(count) * len(rows) // count
+        before = expit(self.log_odds(rows[kept]))[:, None]
+        after = expit(self.log_odds_replacing(rows[kept], permuted[kept]))
+        return np.abs(after - before).mean(axis=0).tolist()
 
     def log_odds(self, matrix: Floats) -> Floats:
         """Return each row's log-odds."""
