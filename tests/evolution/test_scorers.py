@@ -229,9 +229,9 @@ def test_bad_labels(y, pos_label, message):
 def test_a_linear_job_imports_nothing_heavy():
     script = """
 import sys
-import rocfront.evolution.scorers.scaling
+import rocfront.evolution.preprocessing
 assert "numba" not in sys.modules
-import rocfront.evolution.scorers.subspace
+import rocfront.evolution.pool
 rocfront.evolve_pool([[0], [1]], [0, 1], population=2, generations=1)
 assert not {"deap", "sklearn", "pandas"} & set(sys.modules)
 """

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
 from rocfront.arrays import Floats
 from rocfront.report.results import Results
@@ -156,7 +155,11 @@ def datasets_needed(pairs: int) -> int:
 
 def holm(p_values: Sequence[float]) -> list[float]:
     """Return the p-values adjusted by Holm's step-down method."""
-    _, adjusted, _, _ = multipletests(p_values, method="holm")
+    # statsmodels' version runs the garbage collector in every call, which takes far longer.
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    steps = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
+    adjusted[order] = np.minimum(np.maximum.accumulate(steps), 1)
     return adjusted.tolist()
 
 
