@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from rocfront.io.conventions import ConventionSurvey, as_declared
 from rocfront.io.file_lookup import locate_columns
-from rocfront.io.formats.detection import open_table
+from rocfront.io.formats.opening import open_table
 from rocfront.io.model_input import layout_hints
 from rocfront.schema.options import ReadOptions
 from rocfront.schema.schema import Schema
@@ -28,7 +28,8 @@ def reread(path, dataset):
     """Return the features of `path` in the form of `dataset.X`."""
     saved = json.dumps(Schema.fit(dataset.X).to_dict(), allow_nan=False)
     columns = Schema.from_dict(json.loads(saved))
-    with open_table(path, ReadOptions(), layout_hints(columns)) as (raw, read):
+    with open_table(path, ReadOptions(), layout_hints(columns)) as stream:
+        raw, read = stream.head, stream.batches
         found = locate_columns(raw, columns, range(len(columns)))
         parts = zip(*(batch.columns for batch in read(list(found.values()))), strict=True)
         cells = {columns.names[j]: pa.concat_arrays(p) for j, p in zip(found, parts, strict=True)}

@@ -18,9 +18,7 @@ from rocfront.errors import RocfrontError
 from rocfront.io.conventions import ConventionSurvey, as_declared
 from rocfront.io.file_lookup import locate_columns
 from rocfront.io.formats.delimited import strip_single_quotes, unquote
-from rocfront.io.formats.detection import NO_ROWS_MESSAGE, open_table
-from rocfront.io.formats.files import errors_with_path
-from rocfront.io.formats.table_stream import TableStream
+from rocfront.io.formats.opening import NO_ROWS_MESSAGE, errors_with_path, open_table
 from rocfront.io.layout.hints import LayoutHints
 from rocfront.io.single_quotes import keeps_single_quotes
 from rocfront.io.value_labels import labelled_cells
@@ -31,7 +29,7 @@ from rocfront.schema.column_forms import describe_form
 from rocfront.schema.options import ReadOptions
 from rocfront.schema.parsing.categories import UNSEEN
 from rocfront.schema.parsing.missing import mask_missing, text_markers
-from rocfront.schema.raw_table import RawTable, raise_cell_error
+from rocfront.schema.raw_table import RawTable, TableStream, raise_cell_error
 from rocfront.schema.schema import Schema
 
 Result = TypeVar("Result")

@@ -11,8 +11,7 @@ import pandas as pd
 from rocfront.errors import RocfrontError
 from rocfront.io.dataset import Dataset
 from rocfront.io.diagnostics import report_data_quality
-from rocfront.io.formats.detection import read_raw_table
-from rocfront.io.formats.files import errors_with_path
+from rocfront.io.formats.opening import errors_with_path, read_raw_table
 from rocfront.io.layout.hints import LayoutHints
 from rocfront.io.roles import Roles, non_features, read_roles
 from rocfront.io.single_quotes import with_single_quotes

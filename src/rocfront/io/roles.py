@@ -191,7 +191,7 @@ class _Reader:
         return values
 
     def _infer(self, name: str, cells: Any) -> tuple[Column, Any]:
-        alone = replace(self._raw, names=[name], columns=[cells], notes=[])
+        alone = replace(self._raw, names=[name], columns=[cells], notices=[])
         found = infer_features(alone, set(), replace(self._options, keep=(name,)))
         return found.sources[name], found.values[name]
 

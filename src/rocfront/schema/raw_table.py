@@ -1,19 +1,22 @@
-"""The table that every format is read into, before dtype inference."""
+"""Unparsed cells, as every format hands them on: a `RawTable`, and a `TableStream` of them."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import NoReturn
+from typing import Any, NoReturn, Self
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from rocfront import limits
 from rocfront.errors import RocfrontError
-from rocfront.messages import quote_value, suggest
-from rocfront.schema.cells import Cells, Mask, as_text, caseless_key
+from rocfront.messages import Message, Notice, note, suggest, warning
+from rocfront.schema.cells import TEXT, Cells, Mask, as_text, caseless_key
 from rocfront.schema.options import ReadOptions
 
+BATCH_ROWS = 2**16
 WORKBOOK_FORMATS = ("xlsx", "xls")
 EMPTY_MESSAGE = "The file is empty. Give a table with one row per example."
 _BINARY_FORMATS = (*WORKBOOK_FORMATS, "Parquet", "SPSS", "Stata", "SAS")
@@ -21,7 +24,7 @@ _BINARY_FORMATS = (*WORKBOOK_FORMATS, "Parquet", "SPSS", "Stata", "SAS")
 
 @dataclass
 class RawTable:
-    """Columns of unparsed cells, with the file's metadata and the messages collected so far.
+    """Columns of unparsed cells, with the file's metadata and the notices collected so far.
 
     The reading steps modify it in place.
 
@@ -75,8 +78,8 @@ class RawTable:
         For each column of a worksheet that has numeric cells, their values, with NaN elsewhere.
     excluded : dict
         The columns that the format rules out as features, each with the reason.
-    notes, warnings : list of str
-        Messages for the user. `read_table` emits the warnings only.
+    notices : list of Notice
+        `read_table` emits the warnings among them.
     """
 
     format: str
@@ -103,8 +106,47 @@ class RawTable:
     ordinal_columns: set[str] = field(default_factory=set)
     stored_numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
     excluded: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+
+    @property
+    def notes(self) -> list[str]:
+        """The text of the notes."""
+        return _Texts(self.notices, False)
+
+    @notes.setter
+    def notes(self, texts: list[str]) -> None:
+        self.notes.extend([text for text in texts if text not in self.notes])
+
+    @property
+    def warnings(self) -> list[str]:
+        """The text of the warnings."""
+        return _Texts(self.notices, True)
+
+    @warnings.setter
+    def warnings(self, texts: list[str]) -> None:
+        self.warnings.extend([text for text in texts if text not in self.warnings])
+
+    def set_names(self, given: Sequence[str]) -> None:
+        """Name the columns. A blank name becomes "col" and its position, a repeated one "x (2)"."""
+        taken = set(given)
+        names: dict[str, None] = {}
+        copies: dict[str, int] = {}
+        repeated = []
+        for j, original in enumerate(given):
+            base = original or f"col{j + 1}"
+            name = base
+            while name in names or (name != original and name in taken):
+                copies[base] = copies.get(base, 1) + 1
+                name = f"{base} ({copies[base]})"
+            names[name] = None
+            if not original:
+                self.unnamed_columns.add(name)
+            elif name != original:
+                repeated.append(name)
+        self.names = list(names)
+        if repeated:
+            template = "Columns share a name. The later ones are {names:names}."
+            self.notices.append(warning("repeated-names", template, names=repeated))
 
     def filter_rows(self, rows: Mask) -> None:
         """Keep only the rows where `rows` is true."""
@@ -120,60 +162,165 @@ class RawTable:
         """Return a row's location in the file for a message, such as "line 7"."""
         return f"{'row' if self.format in _BINARY_FORMATS else 'line'} {self.line_numbers[row]}"
 
-    def column_index(self, column: object, role: str) -> int:
+    def column_index(self, column: object, role: str | Message) -> int:
         """Return the index of a column that the user gave by name or by position.
 
         `role` says in an error message what the column was wanted for, such as "the target".
         """
+        if isinstance(column, bool) or not isinstance(column, str | Integral):
+            template = "{column} cannot be {role}. Give a column's name or position."
+            raise RocfrontError(Message(template, column=repr(column), role=role))
         if isinstance(column, str):
-            if column in self.names:
-                return self.names.index(column)
-            key = caseless_key(column)
-            candidates = [j for j, name in enumerate(self.names) if caseless_key(name) == key] or [
-                j
-                for j, name in enumerate(self.names)
-                if key in map(caseless_key, self.header_cells.get(name, ()))
-            ]
-            # A number is a position, whatever a header's cells hold.
-            if len(candidates) == 1 and (
-                caseless_key(self.names[candidates[0]]) == key or not key.lstrip("-").isdigit()
-            ):
-                return candidates[0]
-            if not re.fullmatch(r"-?\d{1,9}", column.strip()):
-                header_hint = (
-                    ""
-                    if self.has_header
-                    else " The file was read as having no header; if it has one, set the option "
-                    "`header` to true."
-                )
-                raise RocfrontError(
-                    f"There is no column {column!r} for {role}. "
-                    f"{suggest(column, self.names)}{header_hint}"
-                )
-        elif isinstance(column, bool) or not isinstance(column, Integral):
-            raise RocfrontError(f"{column!r} cannot be {role}. Give a column's name or position.")
-        position, width = int(column), len(self.names)
+            is_position = bool(re.fullmatch(r"-?\d{1,9}", column.strip()))
+            found = self._named(column, by_header_cell=not is_position)
+            if len(found) == 1:
+                return found[0]
+            if not is_position:
+                raise self._no_such_column(column, role)
+        position = int(column)
+        width = len(self.names)
         if not -width <= position < width:
-            raise RocfrontError(
-                f"There is no column at position {position} for {role}. "
-                f"Give a name, or a position from 0 to {width - 1}."
+            template = (
+                "There is no column at position {position} for {role}. Give a name, or a position "
+                "from 0 to {last}."
             )
+            raise RocfrontError(Message(template, position=position, role=role, last=width - 1))
         return position % width
 
     def option_indices(self, options: ReadOptions, option: str) -> set[int]:
         """Return the indices of the columns that an option such as "drop" lists."""
-        return {self.column_index(c, f"the option `{option}`") for c in getattr(options, option)}
+        role = Message("the option {name:option}", name=option)
+        return {self.column_index(column, role) for column in getattr(options, option)}
 
     def ordered_levels(self, options: ReadOptions) -> dict[int, tuple[str, ...]]:
         """Return the levels that the option `ordered` gives, by the index of their column."""
-        role = "the option `ordered`"
+        role = Message("the option {ordered:option}")
         return {self.column_index(column, role): levels for column, levels in options.ordered}
+
+    def _named(self, name: str, by_header_cell: bool) -> list[int]:
+        """Return the columns with this name: exactly, in any case, or else as a header's cell."""
+        if name in self.names:
+            return [self.names.index(name)]
+        key = caseless_key(name)
+        found = [j for j, own in enumerate(self.names) if caseless_key(own) == key]
+        if found or not by_header_cell:
+            return found
+        cells = [self.header_cells.get(own, []) for own in self.names]
+        return [j for j, own in enumerate(cells) if key in map(caseless_key, own)]
+
+    def _no_such_column(self, name: str, role: str | Message) -> RocfrontError:
+        template = "There is no column {name:name} for {role}. {hint}"
+        if not self.has_header:
+            template += (
+                " The file was read as having no header; if it has one, set the option "
+                "{header:option} to true."
+            )
+        hint = suggest(name, self.names)
+        return RocfrontError(Message(template, name=name, role=role, hint=hint))
+
+
+class _Texts(list[str]):
+    def __init__(self, notices: list[Notice], is_warning: bool) -> None:
+        super().__init__(str(one) for one in notices if one.is_warning == is_warning)
+        self._notices = notices
+        self._make = warning if is_warning else note
+
+    def append(self, text: str) -> None:
+        self._notices.append(self._make("text", "{text}", text=text))
+
+    def extend(self, texts: Any) -> None:
+        for text in texts:
+            self.append(text)
 
 
 def raise_cell_error(
-    raw: RawTable, name: str, cells: Cells, invalid: Mask, problem: str
+    raw: RawTable, name: str, cells: Cells, invalid: Mask, problem: str | Message
 ) -> NoReturn:
     """Raise an error that quotes the first invalid cell. `problem` ends with the remedy."""
     row = int(np.argmax(invalid))
-    cell = quote_value(as_text(cells[row : row + 1])[0].as_py())
-    raise RocfrontError(f"Column {name!r} has {cell} in {raw.describe_row(row)}, {problem}")
+    message = Message(
+        "Column {column:name} has {cell:cell} in {place:words}, {problem}",
+        column=name,
+        cell=as_text(cells[row : row + 1])[0].as_py(),
+        place=raw.describe_row(row),
+        problem=problem,
+    )
+    raise RocfrontError(message)
+
+
+class TableStream:
+    """An opened table, whose rows are read in batches.
+
+    Parameters
+    ----------
+    head : RawTable
+        The names, the metadata and possibly some first rows. All batches share its notices.
+    read : callable
+        Takes positions among the columns of `head`, and yields those columns of every row.
+    """
+
+    def __init__(self, head: RawTable, read: Callable[[Sequence[int]], Iterator[RawTable]]) -> None:
+        self.head = head
+        self._read = read
+
+    @classmethod
+    def of(cls, raw: RawTable) -> Self:
+        """Return a table that is in memory whole as a stream."""
+
+        def read(positions: Sequence[int]) -> Iterator[RawTable]:
+            for start in range(0, len(raw.line_numbers), BATCH_ROWS):
+                rows = slice(start, start + BATCH_ROWS)
+                yield replace(
+                    raw,
+                    names=[raw.names[j] for j in positions],
+                    columns=[raw.columns[j][rows] for j in positions],
+                    line_numbers=raw.line_numbers[rows],
+                    stored_numbers={n: values[rows] for n, values in raw.stored_numbers.items()},
+                )
+
+        return cls(raw, read)
+
+    def batches(self, positions: Sequence[int]) -> Generator[RawTable, None, None]:
+        """Yield the columns at `positions` of every row. Each call starts at the first row."""
+        is_empty = True
+        for batch in self._read(positions):
+            if len(batch.line_numbers):
+                is_empty = False
+                yield batch
+        if is_empty:
+            raise RocfrontError("The file has a header but no rows. Give one row per example.")
+
+    read = batches
+
+    def whole(self, positions: Sequence[int] | None = None) -> RawTable:
+        """Return every row, within the size limits. Columns not among `positions` are null."""
+        width = len(self.head.names)
+        wanted = range(width) if positions is None else sorted(set(positions))
+        chunks: dict[int, list[Cells]] = {j: [] for j in wanted}
+        stored: dict[str, list[NDArray[np.float64]]] = {n: [] for n in self.head.stored_numbers}
+        line_numbers = []
+        rows = 0
+        size = 0
+        for batch in self.batches(wanted):
+            rows += len(batch.line_numbers)
+            size += sum(_content_bytes(cells) for cells in batch.columns)
+            limits.check_shape(rows, len(wanted))
+            limits.check_bytes(size, limits.BYTES)
+            line_numbers.append(batch.line_numbers)
+            for j, cells in zip(wanted, batch.columns, strict=True):
+                chunks[j].append(cells)
+            for name, values in batch.stored_numbers.items():
+                stored[name].append(values)
+        # The chunks of each column are released as soon as they are joined.
+        joined = {j: pa.concat_arrays(chunks.pop(j)) for j in wanted}
+        return replace(
+            self.head,
+            columns=[joined[j] if j in joined else pa.nulls(rows, TEXT) for j in range(width)],
+            line_numbers=np.concatenate(line_numbers),
+            stored_numbers={name: np.concatenate(parts) for name, parts in stored.items()},
+        )
+
+
+def _content_bytes(cells: Cells) -> int:
+    """Return the size of the cells' values, without the offsets that Arrow adds to text."""
+    return int(cells.nbytes) - (8 * len(cells) if cells.type == TEXT else 0)

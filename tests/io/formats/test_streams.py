@@ -13,7 +13,7 @@ import pytest
 
 from rocfront import RocfrontError
 from rocfront.io.formats import delimited_stream, files, parquet
-from rocfront.io.formats.detection import open_table
+from rocfront.io.formats.opening import open_table
 from rocfront.io.layout.hints import LayoutHints
 from rocfront.schema.options import ReadOptions
 
@@ -32,7 +32,8 @@ def small_blocks(monkeypatch):
 def read(path, names=NAMES, *, has_header=True, separator=",", trained_encoding=None, **options):
     """Return the head, and each row as its line and its cells."""
     hints = LayoutHints(None, names, has_header, True, separator, trained_encoding)
-    with open_table(path, ReadOptions.check(options), hints) as (head, batches):
+    with open_table(path, ReadOptions.check(options), hints) as stream:
+        head, batches = stream.head, stream.batches
         return head, [
             (line, *(cells[i].as_py() for cells in raw.columns))
             for raw in batches(range(len(head.names)))
@@ -135,7 +136,7 @@ def test_a_pipe_is_read(tmp_path):
 def test_parquet_comes_in_batches_of_the_wanted_columns(tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "BATCH_ROWS", 2)
     pq.write_table(pa.table({"a": [1, 2, 3], " b.c": ["x", "y", None]}), tmp_path / "table")
-    with open_table(tmp_path / "table", ReadOptions(), LayoutHints()) as stream:
+    with open_table(tmp_path / "table", ReadOptions(), LayoutHints(keep_all_rows=True)) as stream:
         found = [
             (b.names, b.columns[0].to_pylist(), list(b.line_numbers)) for b in stream.read([1])
         ]

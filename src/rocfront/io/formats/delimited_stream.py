@@ -22,14 +22,13 @@ from rocfront.io.formats.delimited_parsing import (
 )
 from rocfront.io.formats.encoding import TextBlock, count_lines
 from rocfront.io.formats.records import records_to_columns
-from rocfront.io.formats.table_stream import BATCH_ROWS, TableStream
 from rocfront.io.layout.extraction import ragged_row_error
 from rocfront.io.layout.hints import LayoutHints
 from rocfront.io.layout.rows import SAMPLE_ROWS, modal_count
 from rocfront.messages import counted, quote_value
 from rocfront.schema.cells import trim
 from rocfront.schema.options import ReadOptions
-from rocfront.schema.raw_table import RawTable
+from rocfront.schema.raw_table import BATCH_ROWS, RawTable, TableStream
 
 # A quote that is still open after so many bytes is taken to be unclosed.
 _MAX_RECORD_BYTES = 2**25

@@ -72,23 +72,6 @@ def rereadable(path: str | os.PathLike[str]) -> Iterator[Path]:
         yield copy
 
 
-@contextmanager
-def errors_with_path(path: str | os.PathLike[str]) -> Iterator[None]:
-    """Prefix the file's path to the message of any `RocfrontError` raised inside."""
-    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
-        raise RocfrontError(f"This {type(path).__name__} names no file. Give a path.")
-    name = os.fspath(path)
-    name = name if name.isprintable() else repr(name)
-    try:
-        yield
-    except RocfrontError as error:
-        raise RocfrontError(f"{name}: {error}") from None
-    except MemoryError:
-        raise RocfrontError(
-            f"{name}: The table does not fit in memory. Save a sample of its rows."
-        ) from None
-
-
 def _expand(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 - leaves an unknown ~name as it is
 

@@ -12,10 +12,9 @@ import pyarrow.parquet as pq
 
 from rocfront import limits
 from rocfront.errors import RocfrontError
-from rocfront.io.formats.table_stream import BATCH_ROWS, TableStream
 from rocfront.io.layout.column_names import deduplicate_names
 from rocfront.schema.cells import TEXT, Cells, as_text, trim_and_normalise
-from rocfront.schema.raw_table import RawTable
+from rocfront.schema.raw_table import BATCH_ROWS, RawTable, TableStream
 
 _BATCH_CELLS = 2**21
 

@@ -54,7 +54,9 @@ def read_workbook(content: bytes, options: ReadOptions, hints: LayoutHints) -> R
     records = ((line, [_cell_text(value) for value in row]) for line, row in rows.items())
     columns, line_numbers, _ = records_to_columns(records, max(map(len, rows.values()), default=1))
     columns = list(map(trim_and_normalise, columns))
-    raw = RawTable("xls" if is_xls else "xlsx", [], columns, line_numbers, notes=notes)
+    raw = RawTable("xls" if is_xls else "xlsx", [], columns, line_numbers)
+    raw.notes = notes
+    notes = raw.notes
     kept = extract_table(raw, None, options, hints, spans)
     _check_results(raw, kept, formulas, options, hints)
     lines = raw.line_numbers.tolist()

@@ -13,7 +13,7 @@ from rocfront.core.operating_point import OperatingPoint, point_internals
 from rocfront.core.predictor import Predictor
 from rocfront.core.sample import checked_sample
 from rocfront.errors import RocfrontError
-from rocfront.io.formats.files import errors_with_path
+from rocfront.io.formats.opening import errors_with_path
 from rocfront.io.model_input import InputBatch, open_input
 from rocfront.io.roles import RoleColumns, Roles, read_roles
 from rocfront.io.target import read_groups, read_known_target

@@ -13,11 +13,11 @@ from rocfront.io.formats.files import is_gzipped, read_blocks, read_file, reread
 from rocfront.io.formats.libsvm import is_libsvm, read_libsvm
 from rocfront.io.formats.parquet import read_parquet, stream_parquet
 from rocfront.io.formats.statistical import detect_package, read_statistical
-from rocfront.io.formats.table_stream import TableStream, stream_of
 from rocfront.io.formats.workbook import XLS_SIGNATURE, read_workbook
 from rocfront.io.layout.hints import LayoutHints
+from rocfront.messages import Message
 from rocfront.schema.options import ReadOptions
-from rocfront.schema.raw_table import RawTable
+from rocfront.schema.raw_table import RawTable, TableStream
 
 NO_ROWS_MESSAGE = "The file has a header but no rows. Give one row per example."
 
@@ -41,7 +41,7 @@ def read_raw_table(
             raw = read_declared(block.data.decode())
         else:
             raw = read_delimited(block, options, hints)
-        raw.notes[:0] = notes
+        raw.notes = notes
     if not len(raw.line_numbers) or not raw.columns:
         raise RocfrontError(NO_ROWS_MESSAGE)
     return raw
@@ -52,6 +52,9 @@ def open_table(
     path: str | os.PathLike[str], options: ReadOptions, hints: LayoutHints
 ) -> Iterator[TableStream]:
     """Open a file for prediction. Delimited text and Parquet are never in memory whole."""
+    if not hints.keep_all_rows:
+        yield TableStream.of(read_raw_table(path, options, hints))
+        return
     with rereadable(path) as file:
         with closing(read_blocks(file)) as blocks:
             start = next(blocks, b"")
@@ -63,10 +66,9 @@ def open_table(
         if _is_parquet(start) and not is_gzipped(file):
             stream = stream_parquet(file)
         elif _is_binary_format(start) or _declared_text_format(next(read_text()), options):
-            stream = stream_of(read_raw_table(file, options, hints))
+            stream = TableStream.of(read_raw_table(file, options, hints))
         else:
             stream = stream_delimited(read_text, options, hints)
-            notes += stream.head.notes
             stream.head.notes = notes
         del start
         yield stream
@@ -93,3 +95,20 @@ def _declared_text_format(
     if is_arff(start):
         return read_arff
     return read_libsvm if options.separator is None and is_libsvm(start) else None
+
+
+@contextmanager
+def errors_with_path(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Prefix the file's path to the message of any `RocfrontError` raised inside."""
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise RocfrontError(f"This {type(path).__name__} names no file. Give a path.")
+    name = os.fspath(path)
+    name = name if name.isprintable() else repr(name)
+    try:
+        yield
+    except RocfrontError as error:
+        raise RocfrontError(Message("{path}: {error}", path=name, error=error.message)) from None
+    except MemoryError:
+        raise RocfrontError(
+            f"{name}: The table does not fit in memory. Save a sample of its rows."
+        ) from None
