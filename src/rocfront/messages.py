@@ -105,7 +105,20 @@ def warn_caller(message: str | Message) -> None:
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("rocfront."):
         frame = frame.f_back
         level += 1
-    warnings.warn(str(message), stacklevel=level)
+    issued = UserWarning(str(message))
+    issued.rocfront_message = message  # type: ignore[attr-defined]
+    warnings.warn(issued, stacklevel=level)
+
+
+def warning_text(issued: Warning | str, spell_option: OptionSpelling) -> str:
+    """Word any warning. One from `warn_caller` spells its options as the audience does."""
+    message = getattr(issued, "rocfront_message", issued)
+    return message.text(spell_option) if isinstance(message, Message) else str(message)
+
+
+def worded(messages: Iterable[Message], spell_option: OptionSpelling) -> list[str]:
+    """Return the distinct sentences of some messages."""
+    return list(dict.fromkeys(message.text(spell_option) for message in messages))
 
 
 def quote_value(value: object) -> str:

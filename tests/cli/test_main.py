@@ -1,9 +1,11 @@
 """What all commands share: help, usage errors, exit codes and error messages."""
 
 import os
+import shlex
 import subprocess
 import sys
 import warnings
+from pathlib import Path
 
 import pytest
 
@@ -108,3 +110,17 @@ def test_every_option_of_the_reader_is_a_flag(capsys):
     main(["fit", "--help"])
     shown = capsys.readouterr().out
     assert [name for name in vars(ReadOptions()) if f"--{name} " not in shown] == []
+
+
+@pytest.mark.parametrize("redirection", [">&-", ">/dev/full"])
+def test_an_unwritable_stdout_gets_one_message(redirection, tmp_path):
+    if "full" in redirection and not Path("/dev/full").exists():
+        pytest.skip("This system has no /dev/full")
+    model = rocfront.BooleanCombiner().fit([[1], [2], [3], [4]], [0, 0, 1, 1])
+    rocfront.save(model, tmp_path / "model.json")
+    command = f"PYTHONUNBUFFERED= {shlex.quote(sys.executable)} -m rocfront export model.json"
+    done = subprocess.run(
+        f"{command} {redirection}", shell=True, cwd=tmp_path, capture_output=True, text=True
+    )
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 1 and line.startswith("rocfront: error:")

@@ -1,45 +1,24 @@
+"""The line that shows the running step."""
+
 import sys
-import threading
 
-import pytest
-
-from rocfront.cli.progress import Progress
-from rocfront.cli.terminal import print_message, print_status
+from rocfront.cli.terminal import Progress, print_message
 
 
-def run_for(ticks, monkeypatch):
-    """Run a quick step and then one of so many ticks, on a clock that does not wait."""
-    progress, passed = Progress("Reading"), []
-
-    def wait(event, seconds=None):
-        if seconds is None:
-            return real_wait(event)
-        passed.append(seconds)
-        if len(passed) == 2:
-            progress.start("Fitting")
-        return len(passed) > 1 + ticks
-
-    real_wait = threading.Event.wait
-    with monkeypatch.context() as patch:
-        patch.setattr(threading.Event, "wait", wait)
-        with progress:
-            pass
+def run_two_steps():
+    with Progress("Reading") as progress:
+        print_message("Oh")
+        progress.start("Fitting")
 
 
-@pytest.mark.parametrize(("ticks", "expected"), [(2, ""), (500, "Fitting ...\n")])
-def test_a_log_gets_one_line_for_a_long_step(ticks, expected, monkeypatch, capsys):
-    run_for(ticks, monkeypatch)
-    assert capsys.readouterr() == ("", expected)
+def test_a_log_gets_only_the_messages(capsys):
+    run_two_steps()
+    assert capsys.readouterr() == ("", "Oh\n")
 
 
 def test_a_terminal_shows_each_step_on_a_line_that_is_erased(monkeypatch, capsys):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    run_for(2, monkeypatch)
-    shown = capsys.readouterr().err.split("\r")
-    assert shown == ["Reading (1 s)", "Fitting (1 s)", "Fitting (2 s)", " " * 13, ""]
-
-
-def test_a_message_erases_the_status_line(capsys):
-    print_status("Reading")
-    print_message("Oh")
-    assert capsys.readouterr().err == "Reading\r       \rOh\n"
+    run_two_steps()
+    shown = [part.strip(" ") for part in capsys.readouterr().err.split("\r")]
+    assert [part for part in shown if part] == ["Reading ...", "Oh\n", "Reading ...", "Fitting ..."]
+    assert shown[-1] == shown[-2] == ""

@@ -15,9 +15,8 @@ from rocfront.cli.options import (
     table_options,
 )
 from rocfront.cli.output_path import check_output_path
-from rocfront.cli.progress import Progress
 from rocfront.cli.report_option import add_report_option, check_report_path, write_report
-from rocfront.cli.terminal import print_json, print_message, print_result
+from rocfront.cli.terminal import Progress, print_json, print_message, print_result
 
 EXIT_CODES = {
     "holds": 0,

@@ -4,9 +4,8 @@ import shlex
 import sys
 import textwrap
 
-from rocfront.cli.progress import Progress
 from rocfront.cli.rate_tables import WIDTH, baseline_table, rate_lines, slice_table
-from rocfront.cli.terminal import print_message
+from rocfront.cli.terminal import Progress, print_message
 from rocfront.escaping import escape_line
 from rocfront.io.dataset import Dataset
 from rocfront.messages import counted

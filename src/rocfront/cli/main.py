@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 from rocfront import __version__
 from rocfront.cli import evaluate, export, fit, predict, run, verify
@@ -20,6 +20,7 @@ from rocfront.cli.options import StoreOnce, options_to_flags
 from rocfront.cli.terminal import print_message
 from rocfront.errors import RocfrontError
 from rocfront.escaping import escape_line
+from rocfront.messages import as_flag, warning_text
 
 COMMANDS: tuple[ModuleType, ...] = (run, fit, predict, evaluate, export, verify)
 
@@ -35,7 +36,7 @@ examples:
 
 'rocfront COMMAND --help' describes a command.
 exit codes: 0 done, 1 bad input, 2 wrong usage, 130 interrupted;
-  evaluate also 3, 4 and 5 for its findings"""
+  evaluate also 3 to 6 for its findings"""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -55,15 +56,12 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit code."""
     try:
-        code = _dispatch(list(sys.argv[1:] if argv is None else argv))
-        sys.stdout.flush()
-        return code
+        return _dispatch(list(sys.argv[1:] if argv is None else argv))
     except BrokenPipeError:
-        # Python flushes the streams again at exit, which would print a second BrokenPipeError.
-        for stream in (sys.stdout, sys.stderr):
-            with suppress(OSError, ValueError):
-                _silence_if_broken(stream)
         return BROKEN_PIPE
+    finally:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            _flush_or_discard(stream)
 
 
 def _dispatch(argv: list[str]) -> int:
@@ -88,7 +86,7 @@ def _dispatch(argv: list[str]) -> int:
     except RocfrontError as error:
         if isinstance(error.__cause__, BrokenPipeError):
             raise error.__cause__ from None
-        message = str(error)
+        message = error.message.text(as_flag)
     except OSError as error:
         prefix = f"{error.filename}: " if error.filename else ""
         message = f"{prefix}{error.strerror or error}."
@@ -132,15 +130,16 @@ class _WarningPrinter:
         self._shown: set[str] = set()
 
     def __call__(self, message: Warning | str, *origin: Any, **more: Any) -> None:
-        text = " ".join(str(message).split())
+        text = " ".join(warning_text(message, as_flag).split())
         if text not in self._shown:
             self._shown.add(text)
             print_message(f"warning: {options_to_flags(text)}")
 
 
-def _silence_if_broken(stream: Any) -> None:
-    """Redirect `stream` to the null device if it is a broken pipe."""
+def _flush_or_discard(stream: TextIO) -> None:
+    """Discard what a stream cannot write. Python would fail to flush it again at exit."""
     try:
         stream.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    except OSError:
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

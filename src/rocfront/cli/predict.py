@@ -15,8 +15,7 @@ from rocfront.cli.options import (
     table_options,
 )
 from rocfront.cli.output_path import check_output_path, staged_output
-from rocfront.cli.progress import Progress
-from rocfront.cli.terminal import print_file, print_json, print_message, print_result
+from rocfront.cli.terminal import Progress, print_file, print_json, print_message, print_result
 from rocfront.errors import RocfrontError
 from rocfront.escaping import escape_line
 from rocfront.messages import counted

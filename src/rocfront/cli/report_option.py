@@ -5,8 +5,7 @@ import os
 from collections.abc import Callable
 
 from rocfront.cli.output_path import check_output_path
-from rocfront.cli.progress import Progress
-from rocfront.cli.terminal import print_message
+from rocfront.cli.terminal import Progress, print_message
 from rocfront.errors import RocfrontError
 from rocfront.escaping import escape_line
 from rocfront.files import expanded, write_file
