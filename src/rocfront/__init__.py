@@ -39,8 +39,8 @@ __all__ = sorted(_PUBLIC_MODULES)
 
 # These two are not for users to call, but pickles name them, so they must stay.
 _MODULES = _PUBLIC_MODULES | {
-    "unpickle_instance": "rocfront.pickling",
-    "unpickle_model": "rocfront.persistence.saving",
+    "unpickle_instance": "rocfront.persistence.pickles",
+    "unpickle_model": "rocfront.persistence.pickles",
 }
 
 
@@ -59,14 +59,14 @@ def __dir__() -> list[str]:
     return [*__all__, "__version__"]
 
 
-class _LegacyModuleFinder:
-    """Import hook for the module names in pickles of 0.1.0. It sees only imports that fail."""
+class _FormerModuleFinder:
+    """Import hook for the modules that earlier releases had. It sees only imports that fail."""
 
     @staticmethod
     def find_spec(name: str, path: Any = None, target: Any = None) -> Any:
         if not name.startswith("rocfront.") or name.startswith("rocfront.persistence"):
             return None
-        return import_module("rocfront.persistence.legacy_pickles").find_spec(name)
+        return import_module("rocfront.persistence.pickles").find_former_module(name)
 
 
-sys.meta_path.append(_LegacyModuleFinder())
+sys.meta_path.append(_FormerModuleFinder())

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,9 @@ _MODEL_KINDS = (
     *("boolean-combiner", "boolean-rule-classifier", "roc-ensemble-classifier"),
     *("compact-ensemble", "operating-point"),
 )
+# What malformed content can raise while an object is rebuilt from it.
+_MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
+
 Document = dict[str, Any]
 
 
@@ -67,6 +72,20 @@ def check_format_version(version: int, name: str, newest: int = FORMAT_VERSION) 
             f"{name} has format version {version}, and this rocfront reads up to "
             f"{newest}. Upgrade rocfront to open it."
         )
+
+
+@contextmanager
+def reporting_damage(name: str) -> Iterator[None]:
+    """Report a failure to rebuild an object from `name`, a file or a pickle, as damage to it."""
+    try:
+        yield
+    except KeyError as error:
+        raise RocfrontError(
+            f"{name} is damaged. It lacks {error}. Copy or save it again."
+        ) from error
+    except _MALFORMED as error:
+        cause = str(error).rstrip(".")
+        raise RocfrontError(f"{name} is damaged. {cause}. Copy or save it again.") from error
 
 
 def _version(kind: str) -> int:

@@ -41,18 +41,3 @@ class PickledByName:
 def stable_class(name: str) -> Any:
     """Return the class that pickles know as `name`."""
     return getattr(import_module(_UNEXPORTED.get(name, "rocfront")), name)
-
-
-def unpickle_instance(name: str) -> Any:
-    """Return an empty instance of the class `name`. Pickles call this, so it must not change."""
-    cls = stable_class(name)
-    return cls.__new__(cls)
-
-
-def legacy_pickles() -> Any:
-    """Return the module that converts pickles of rocfront 0.1.0.
-
-    It lies in a higher layer than the classes that it restores, and is imported only when one of
-    them receives such a state.
-    """
-    return import_module("rocfront.persistence.legacy_pickles")

@@ -83,4 +83,4 @@ def test_a_damaged_file_schema_of_format_1_is_refused():
     state = point.__getstate__()
     state["__saved_state__"] |= {"format_version": 1, "source": {"columns": [3]}}
     with pytest.raises(rocfront.RocfrontError, match="damaged"):
-        point.__setstate__(state)
+        rocfront.unpickle_instance("OperatingPoint").__setstate__(state)

@@ -170,7 +170,7 @@ def test_a_pickle_of_a_newer_format_is_refused(name):
     state = obj.__getstate__()
     state["__saved_state__"]["format_version"] = 99
     with pytest.raises(rocfront.RocfrontError, match=r"format version 99.*Upgrade"):
-        obj.__setstate__(state)
+        rocfront.unpickle_instance(type(obj).__name__).__setstate__(state)
 
 
 def test_a_pickled_model_of_a_newer_format_is_refused():

@@ -13,7 +13,6 @@ Start with `classifier`, then read `model`. Each module below imports only those
 `point_state`      Its saved and pickled state
 `point_text`       Its rates as text
 `request`          The goal that a user states for an operating point
-`migration`        From format 1 to format 2, for a saved operating point
 `predictor`        `Predictor`: a fitted model, applied to just the columns that it reads
 `blank_columns`    Which of those columns have gone blank in the rows to predict
 `model`            `FittedModel`, the internal interface, and `fitted_model`, its accessor

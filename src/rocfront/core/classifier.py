@@ -25,7 +25,7 @@ from rocfront.core.predictor import decide_table, score_table
 from rocfront.core.privacy import pooled_as_unseen, withhold_categories
 from rocfront.core.profile import profile_of
 from rocfront.core.selection import choose
-from rocfront.pickling import PickledByName, legacy_pickles
+from rocfront.pickling import PickledByName
 from rocfront.roc.counts import Sample
 
 
@@ -246,13 +246,7 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
             check_positive_known(self.pos_label, self.classes_, subject, self.pos_label_)
         return self._choose(request, calibration)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        self._convert_legacy_state()
-
     def __sklearn_is_fitted__(self) -> bool:
-        # A subclass's own `__setstate__` may have bypassed the one above.
-        self._convert_legacy_state()
         return hasattr(self, "_fitted_model")
 
     def __sklearn_tags__(self) -> Tags:
@@ -266,7 +260,6 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
 
     def _forget(self) -> None:
         """Drop the fitted model, so that a fit that fails leaves none."""
-        self._convert_legacy_state()
         for stale in ("_fitted_model", "feature_names_in_"):
             if hasattr(self, stale):
                 delattr(self, stale)
@@ -294,13 +287,6 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         self.roc_ = pd.DataFrame({"fpr": candidates.fpr[vertices], "tpr": candidates.tpr[vertices]})
         # Pickles hold the instance's dictionary, so this attribute must keep its name.
         self._fitted_model = model
-
-    def _convert_legacy_state(self) -> None:
-        """Replace the attributes that a pickle of rocfront 0.1.0 set, if there are any."""
-        if "_training_digest" in vars(self):
-            saved = legacy_pickles().convert_estimator(self._model_type.kind, vars(self))
-            if saved is not None:
-                self._fitted_model = self._model_type.from_dict(saved, type(self).__name__)
 
 
 def set_fitted_model(estimator: ROCClassifier, model: FittedModel) -> None:

@@ -163,13 +163,8 @@ class _Sketch:
         limit = check_count("limit", saved["limit"], 0)
         gaps = np.frombuffer(base64.b64decode(saved["gaps"], validate=True), dtype="<u2")
         keys = np.cumsum(gaps, dtype=np.int64)
-        if "sampled" in saved:
-            # Format 2 has a sketch for each class.
-            alone = int((np.unique(keys, return_counts=True)[1] == 1).sum())
-            rows, singletons = [saved["rows"]], [alone / max(saved["sampled"], 1)]
-        else:
-            rows, singletons = saved["rows"], list(map(float, saved["singletons"]))
-        rows = [check_count("rows", count, 1) for count in rows]
+        rows = [check_count("rows", count, 1) for count in saved["rows"]]
+        singletons = list(map(float, saved["singletons"]))
         if len(keys) > sum(rows) or len(rows) != len(singletons):
             raise RocfrontError("The sketch of its training rows does not add up.")
         return cls(rows, singletons, buckets, limit, bool(saved["deduplicated"]), keys)
@@ -184,7 +179,7 @@ class TrainingSketch:
     total : str
         A checksum of all rows and labels that does not depend on their order.
     sketches : tuple
-        One sketch of both classes. Format 2 has one of the negatives and one of the positives.
+        One sketch of both classes, or one of the negatives and one of the positives.
     """
 
     total: str

@@ -3,15 +3,12 @@
 `Fields` are the attributes of an `OperatingPoint` by name, as ``vars`` gives them.
 """
 
-import copy
 from typing import Any
 
 from rocfront.core.goal import Goal
-from rocfront.core.migration import with_file_schema
-from rocfront.core.model import fitted_model
 from rocfront.core.state import choice_from_state, choice_to_state
-from rocfront.documents import MODEL_FORMAT_VERSION, Document, check_format_version
-from rocfront.pickling import SAVED_STATE, legacy_pickles
+from rocfront.documents import MODEL_FORMAT_VERSION, Document
+from rocfront.pickling import SAVED_STATE
 from rocfront.roc.counts import Confusion
 
 Fields = dict[str, Any]
@@ -70,14 +67,7 @@ def fields_to_pickle(fields: Fields) -> dict[str, Any]:
 
 
 def fields_from_pickle(state: dict[str, Any]) -> Fields:
-    """Invert `fields_to_pickle`, as this or an earlier release had it."""
-    is_legacy = SAVED_STATE not in state
-    fields = dict(legacy_pickles().convert_operating_point(state) if is_legacy else state)
+    """Invert `fields_to_pickle`."""
+    fields = dict(state)
     saved = fields.pop(SAVED_STATE)
-    check_format_version(saved["format_version"], "The pickle", MODEL_FORMAT_VERSION)
-    fields |= {"_choice": choice_from_state(saved["choice"]), **fields_from_state(fields | saved)}
-    if saved.get("source"):
-        fields["model"] = estimator = copy.copy(fields["model"])
-        migrated = with_file_schema(fitted_model(estimator), saved["source"])
-        estimator.__dict__["_fitted_model"] = migrated
-    return fields
+    return fields | {"_choice": choice_from_state(saved["choice"]), **fields_from_state(saved)}

@@ -105,16 +105,14 @@ class ColumnProfile:
         cuts, shares = list(map(float, saved["cuts"])), np.array(saved["shares"], dtype=float)
         typical = math.nan if saved["typical"] is None else float(saved["typical"])
         is_known = categories is None or math.isnan(typical) or 0 <= typical < len(categories)
-        # Format 2 lacks the gaps and the unseen share. That is at most one row per rare category.
-        gaps = [[float(a), float(b)] for a, b in saved.get("gaps", [[cut, cut] for cut in cuts])]
-        is_whole = shares.shape == (len(cuts) + 2,) and len(gaps) == len(cuts)
+        gaps = [[float(a), float(b)] for a, b in saved["gaps"]] if categories is None else []
+        is_whole = shares.shape == (len(cuts) + 2,) and (
+            categories is not None or len(gaps) == len(cuts)
+        )
         if not is_whole or not saved["rows"] > 0 or not is_known:
             raise RocfrontError("Its summary of a column does not add up.")
         histogram = Histogram(shares, float(saved["rows"]))
-        rare = 0 if categories is None else (len(categories) - len(cuts)) / saved["rows"]
-        unseen = float(
-            saved.get("unseen", shares[-2] if categories == () else min(rare, shares[-2]))
-        )
+        unseen = 0.0 if categories is None else float(saved["unseen"])
         return cls(cuts, categories is not None, histogram, typical, gaps, unseen)
 
 

@@ -1,7 +1,4 @@
-"""The parts that all fitted models share, as plain data.
-
-The keys of format 1 must not change. A later key is optional.
-"""
+"""The parts that all fitted models share, as plain data."""
 
 import math
 from typing import Any
@@ -17,7 +14,6 @@ from rocfront.documents import Document
 from rocfront.errors import RocfrontError, check_count, check_number
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import as_count
-from rocfront.roc.curves import non_dominated
 from rocfront.schema.schema import Schema
 
 
@@ -64,30 +60,7 @@ def shared_from_state(saved: Document, estimator_name: str) -> tuple[Encoding, C
         None if groups is None else GroupSketch.from_text(groups),
         profile_from_state(saved.get("profile"), columns),
     )
-    return encoding, _candidates(with_sequence(saved["candidates"]))
-
-
-def with_sequence(saved: Document) -> Document:
-    """Return saved operating points in format 3.
-
-    Formats 1 and 2 have no order, and count crisp rules on their training rows. Format 2 may add an
-    estimate of the counts on new rows, which is the best there is to choose by.
-    """
-    if "order" in saved:
-        return saved
-    counts = np.array([saved["fp"], saved["tp"]])
-    totals = np.array([[saved["negatives"]], [saved["positives"]]])
-    migrated = {"units": [saved.get("row_weight", 1.0)] * 2, "optimistic": True}
-    if "expected" in saved:
-        expected = np.clip(np.reshape(saved["expected"], counts.shape), 0, totals)
-        # The first two rules never and always fire.
-        expected[:, :2] = counts[:, :2]
-        migrated |= {"in_sample": counts.tolist(), "fp": expected[0], "tp": expected[1]}
-        counts = expected
-    never = np.flatnonzero(~counts.any(axis=0))[0]
-    always = np.flatnonzero((counts == totals).all(axis=0))[0]
-    front = [one for one in non_dominated(*counts).tolist() if one not in (never, always)]
-    return saved | migrated | {"order": [never, *front, always]}
+    return encoding, _candidates(saved["candidates"])
 
 
 def choice_to_state(choice: Any) -> Any:

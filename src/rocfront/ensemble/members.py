@@ -126,13 +126,9 @@ class Members:
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         """Rebuild the members from the output of `to_dict`."""
-        preprocessor, probes = Preprocessor.from_dict(saved["views"]), None
-        if "prototypes" in saved:
-            # Formats 1 and 2 centred the kernels on training rows.
-            probes = np.array(saved["prototypes"], dtype=float)
-            landmarks = preprocessor.scale(np.array(probes.T, order="C"))
-        else:
-            landmarks = np.array(saved["landmarks"], dtype=float)
+        preprocessor = Preprocessor.from_dict(saved["views"])
+        landmarks = np.array(saved["landmarks"], dtype=float)
+        probes = np.array(saved["probes"], dtype=float) if "probes" in saved else None
         if landmarks.shape[:-1] != (2, len(preprocessor.scaled_sources)):
             raise ValueError("The landmarks of its kernels do not match its features.")
         return cls(

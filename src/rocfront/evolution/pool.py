@@ -12,7 +12,7 @@ from rocfront.documents import FORMAT_VERSION, check_format_version
 from rocfront.errors import RocfrontError, check_count
 from rocfront.evolution.members import LinearScorers, TreeScorers
 from rocfront.evolution.preprocessing import Scaling, corruption_error, read_field
-from rocfront.pickling import SAVED_STATE, PickledByName, legacy_pickles
+from rocfront.pickling import SAVED_STATE, PickledByName
 from rocfront.seeds import RandomState, generator
 
 Scorers = LinearScorers | TreeScorers
@@ -88,8 +88,6 @@ class Pool(PickledByName):
         return added | {SAVED_STATE: {"format_version": FORMAT_VERSION, "pool": self.to_dict()}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if SAVED_STATE not in state:
-            state = legacy_pickles().convert_pool(state)
         vars(self).update(state)
         saved = vars(self).pop(SAVED_STATE)
         check_format_version(saved["format_version"], "The pickle")

@@ -5,7 +5,7 @@ whole file, and never on the word of one stray cell.
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +16,6 @@ from rocfront.schema.cells import TEXT, Cells, fullmatch
 from rocfront.schema.column import Column
 from rocfront.schema.column_forms import in_form_of
 from rocfront.schema.options import ReadOptions
-from rocfront.schema.parsing.datetime_format import DatetimeFormat
 from rocfront.schema.parsing.native import storage_of
 from rocfront.schema.parsing.number_format import CURRENCY, OTHER_MARK, NumberFormat
 
@@ -151,25 +150,3 @@ def _date_order(trained: bool | None, tally: Counter[Any]) -> bool | None:
         return not trained
     # Dates with points have the day first in most places, whatever training did with slashes.
     return None if tally["dotted"] and not trained and not tally[trained] else trained
-
-
-def from_file_schema(file_schema: Mapping[str, Any]) -> list[Column]:
-    """Return the columns that a file schema of the first model format describes."""
-    missing, columns = tuple(file_schema["missing"] or ()), []
-    for saved in file_schema["columns"]:
-        column = Column(saved["name"], saved["type"], "text", missing)
-        if column.kind == "category":
-            known = tuple(saved["categories"])
-            markers = (*saved["markers"], *missing, *sorted({"?", "<null>"} - set(known)))
-            column = replace(column, missing=tuple(dict.fromkeys(markers)), categories=known)
-        elif column.kind == "number":
-            percent = bool(saved.get("percent"))
-            strict = file_schema["decimal"] is None and file_schema["separator"] == ";"
-            number = NumberFormat(
-                file_schema["decimal"] or ".", "", "%" * percent, -2 * percent, strict=strict
-            )
-            column = replace(column, number=number)
-        elif column.kind == "date" and file_schema["dayfirst"] is not None:
-            column = replace(column, datetime=DatetimeFormat().with_order(file_schema["dayfirst"]))
-        columns.append(column)
-    return columns

@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 import rocfront
-from rocfront.core.migration import with_file_schema
 from rocfront.core.model import FittedModel, fitted_model
 from rocfront.core.operating_point import (
     OperatingPoint,
@@ -23,13 +22,13 @@ from rocfront.core.operating_point import (
 from rocfront.core.predictor import Predictor
 from rocfront.core.state import choice_from_state, choice_to_state
 from rocfront.documents import (
-    MODEL_FORMAT_VERSION,
     Document,
-    check_format_version,
     read_document,
+    reporting_damage,
     write_document,
 )
 from rocfront.errors import RocfrontError
+from rocfront.persistence.migration import migrate
 from rocfront.roc.counts import Confusion
 from rocfront.schema.validation import is_json_scalar, serialisable_name
 
@@ -55,8 +54,6 @@ _MODELS = {
 _POINT, _POOL = "operating-point", "pool"
 # Parameters that format 1 began without. At None they are left out, as in the first files.
 _OPTIONAL_PARAMETERS = ("monotonic_cst", "max_rules")
-# What malformed content can raise while a model is rebuilt from it.
-_MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 
 
 def save(obj: Any, path: str | os.PathLike[str]) -> None:
@@ -181,27 +178,11 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[tuple[str, Document]]:
             f"{os.fspath(path)} is of the kind {kind!r}, and this rocfront loads only estimators, "
             "operating points and pools. Name a file from rocfront.save, or upgrade rocfront."
         )
-    try:
+    with reporting_damage(os.fspath(path)):
         # The study's pools have no checksum.
         if (kind != _POOL or "sha256" in content) and content.pop("sha256") != _checksum(content):
             raise RocfrontError("Its content has changed since it was saved.")
-        yield kind, content
-    except _MALFORMED as error:
-        cause = (
-            f"It lacks {error}." if isinstance(error, KeyError) else f"{error}".rstrip(".") + "."
-        )
-        raise RocfrontError(
-            f"{os.fspath(path)} is damaged. {cause} Copy or save it again."
-        ) from error
-
-
-def unpickle_model(kind: str, format_version: int, saved: Document, owner: str) -> FittedModel:
-    """Rebuild the model of a pickled estimator, whose class has the name `owner`.
-
-    Pickles call this, so it must not change.
-    """
-    check_format_version(format_version, "The pickle", MODEL_FORMAT_VERSION)
-    return _model_type(kind).from_dict(saved, owner)
+        yield kind, migrate(content)
 
 
 def _check_path(path: Any, call: str) -> None:
@@ -250,17 +231,17 @@ def _estimator_to_dict(estimator: Any) -> Document:
     return {"parameters": parameters, **fitted_model(estimator).to_dict()}
 
 
-def _model_type(kind: str) -> type[FittedModel]:
+def model_type(kind: str) -> type[FittedModel]:
+    """Return the class of the fitted models of this kind."""
     module, name = _MODELS[kind]
-    model_type: type[FittedModel] = getattr(import_module(module), name)
-    return model_type
+    return getattr(import_module(module), name)
 
 
 def _model_from_dict(kind: str, saved: Document) -> FittedModel:
     classes = saved["classes"]
     if len(classes) != 2 or len(set(classes)) != 2 or not all(map(is_json_scalar, classes)):
         raise RocfrontError("It does not have two labels.")
-    return _model_type(kind).from_dict(saved, _ESTIMATORS[kind])
+    return model_type(kind).from_dict(saved, _ESTIMATORS[kind])
 
 
 def _estimator_from_dict(
@@ -287,7 +268,7 @@ def _point_internals_from_dict(saved: Document) -> tuple[FittedModel, Any]:
     choice = choice_from_state(saved["choice"])
     if not model.has_choice(choice):
         raise RocfrontError("Its operating point is not one of its model's.")
-    return with_file_schema(model, saved["source"]) if "source" in saved else model, choice
+    return model, choice
 
 
 def _point_from_dict(saved: Document) -> OperatingPoint:

@@ -1,7 +1,7 @@
 """A model's input columns, and the encoding of an in-memory table as floats."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -14,7 +14,7 @@ from rocfront.schema import frame_attrs
 from rocfront.schema.column import Column
 from rocfront.schema.column_forms import of_unknown_origin
 from rocfront.schema.column_lookup import ColumnLookup
-from rocfront.schema.dtype_inference import describe_column, in_memory_categories
+from rocfront.schema.dtype_inference import describe_column
 from rocfront.schema.encoding_warnings import warn_of_ambiguity, warn_of_unseen
 from rocfront.schema.file_layout import FileLayout
 from rocfront.schema.ordinal_encoding import ColumnEncoder
@@ -143,7 +143,7 @@ class Schema:
         return matrix
 
     def to_dict(self) -> dict[str, Any]:
-        """Return plain data that is strict JSON. Format 1 lacks "sources" and "layout"."""
+        """Return plain data that is strict JSON."""
         return {
             "names": list(self.names),
             "categories": [None if known is None else list(known) for known in self.categories],
@@ -156,7 +156,7 @@ class Schema:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
-        """Rebuild what `to_dict` returned, in this format or an earlier one."""
+        """Rebuild what `to_dict` returned."""
         names = tuple(serialisable_name(name) for name in saved["names"])
         categories = tuple(None if known is None else tuple(known) for known in saved["categories"])
         if not names or len(set(names)) != len(names) or len(names) != len(categories):
@@ -168,7 +168,7 @@ class Schema:
             flag and known is None for flag, known in zip(ordered, categories, strict=True)
         ):
             raise RocfrontError("The ordered columns are not among those with categories.")
-        formats: Sequence[Any] = saved.get("sources", [None] * len(names))
+        formats: Sequence[Any] = saved["sources"]
         if len(formats) != len(names):
             raise RocfrontError("The columns' names and formats do not match.")
         sources = tuple(map(_saved_source, map(str, names), categories, ordered, formats))
@@ -196,13 +196,8 @@ class Schema:
 
 
 def _saved_source(
-    name: str, categories: tuple[Any, ...] | None, ordered: bool, saved: dict[str, Any] | None
+    name: str, categories: tuple[Any, ...] | None, ordered: bool, saved: dict[str, Any]
 ) -> Column:
-    if saved is None:
-        if categories is None:
-            # Format 1 did not record whether these numbers stood for dates or percentages.
-            return Column(name, either_form=True)
-        return replace(in_memory_categories(name, categories, ordered), case_sensitive=True)
     own = {"name": name, "categories": categories or (), "ordered": ordered}
     source = source_from_dict(saved | own)
     if (source.kind == "category") == (categories is None):
