@@ -19,7 +19,7 @@ import pytest
 
 import rocfront
 from rocfront.cli.main import main
-from rocfront.io import batch_writers
+from rocfront.io import prediction
 from rocfront.io.formats import files
 
 HEADER = "rating,amount,other\n"
@@ -144,7 +144,7 @@ def test_parquet_keeps_the_type_of_a_carried_column(predict):
 
 
 def test_termination_leaves_no_partial_file(predict, monkeypatch):
-    monkeypatch.setattr(batch_writers, "csv_text", lambda *_: signal.raise_signal(signal.SIGTERM))
+    monkeypatch.setattr(prediction, "csv_text", lambda *_: signal.raise_signal(signal.SIGTERM))
     predict(HEADER + FILLER, "-o", "out.csv", code=143)
     assert [path.name for path in Path().iterdir()] == ["new"]
 

@@ -26,7 +26,7 @@ def test_uci_files(shared_data):
         found = (*data.X.shape, data.y.sum(), data.X.isna().sum().sum())
         keys = ("rows", "features", "n_positive", "missing_cells")
         assert found == tuple(int(row[key]) for key in keys), row["file"]
-        dropped = [column["name"] for column in data.description["dropped"]]
+        dropped = [column["name"] for column in data.describe()["dropped"]]
         assert dropped == (["col1"] if row["id_column"] else [])
 
 
@@ -36,7 +36,7 @@ def test_files_as_people_get_them(shared_data):
         keys = ("rows", "features_incl_ids", "missing_cells")
         found = (*data.X.shape, data.X.isna().sum().sum())
         assert found == tuple(int(row[key]) for key in keys), row["file"]
-        assert data.y.name == row["target"]
+        assert data.target.name == row["target"]
         assert data.y.mean() == pytest.approx(float(row["positive_share"]), abs=5e-5)
 
 
@@ -55,5 +55,5 @@ def test_files_as_people_get_them(shared_data):
 )
 def test_format_samples(shared_data, file, positive, form, shape, positives, missing):
     data = read_twice(shared_data / "formats" / file, None, positive)
-    assert (data.description["format"], data.X.shape) == (form, shape)
+    assert (data.describe()["format"], data.X.shape) == (form, shape)
     assert (data.y.sum(), data.X.isna().sum().sum()) == (positives, missing)

@@ -38,7 +38,7 @@ def people(save):
 def test_the_description_and_its_summary(people):
     with warnings.catch_warnings(action="error"):
         data = read_dataset(people, group="home")
-    description = json.loads(json.dumps(data.description, allow_nan=False))
+    description = json.loads(json.dumps(data.describe(), allow_nan=False))
     assert [dropped["name"] for dropped in description["dropped"]] == [
         "customer_id",
         "email",
@@ -46,7 +46,7 @@ def test_the_description_and_its_summary(people):
     ]
     assert list(data.X) == ["paid", "refund\x1b[2J", "same", "nothing"]
     assert (description["rows"], description["positives"], description["negative"]) == (41, 20, "0")
-    assert set(data.groups) == {0, 1, 2}
+    assert set(data.roles.groups) == {0, 1, 2}
     for words in ("perfectly by 'refund", "1 duplicate row", "'same'", "free text", "48.8%"):
         assert words in data.summary()
     assert "\x1b" not in data.summary()

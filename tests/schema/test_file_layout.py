@@ -35,7 +35,7 @@ def test_a_row_is_parsed_as_in_training(save, content, size):
     ("content", "message"),
     [
         ("code,sise,day\nA,1,\n", "'size'. Did you mean 'sise'"),
-        ("code,size,day\nA,big,\n", "'big' in row 0"),
+        ("code,size,day\nA,big,\n", "'big' in line 2"),
         ("code,size,day\nA,5%,\n", "percent"),
         ("code,size,day\nA,5,soon\n", "not a date"),
         ("code,size,size,day\nA,5,6,\n", "Several columns"),

@@ -23,7 +23,7 @@ def test_identifiers_that_repeat_or_are_numbers(save):
     path = save(frame.to_csv(index=False))
     data = read_dataset(path)
     assert list(data.X) == ["age", "card", "page_number", "product_name"]
-    assert "'card' holds long whole numbers" in " ".join(data.description["warnings"])
+    assert "'card' holds long whole numbers" in " ".join(data.describe()["warnings"])
     assert "surname" in read_dataset(path, keep="surname").X
 
 

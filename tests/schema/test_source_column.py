@@ -7,12 +7,9 @@ from decimal import Decimal
 import numpy as np
 import pyarrow as pa
 import pytest
-from rereading import adapt
 
 from rocfront import RocfrontError
-from rocfront.io.conventions import as_declared
 from rocfront.schema.column import Column, InvalidCellError
-from rocfront.schema.options import ReadOptions
 from rocfront.schema.parsing.categories import UNSEEN
 from rocfront.schema.parsing.datetime_format import DatetimeFormat
 from rocfront.schema.parsing.number_format import NumberFormat
@@ -126,38 +123,6 @@ def test_values_are_displayed_in_the_users_terms():
     assert number(".", "", "%", -2).display(0.1399) == "13.99%"
     assert number(".", "", " kg").display(70.0) == "70 kg"
     assert number(".", "$").display(-2.5) == "-$2.5"
-
-
-@pytest.mark.parametrize(
-    ("column", "cells", "separator", "expected"),
-    [
-        (number(), ["2,500"], ",", [2500]),
-        (number(), ["2,500", "12,5"], ",", "12,5"),
-        (number(), ["1.5", "12,5", "13,5"], ",", "12,5"),
-        (number(), ["2,500", "12,5", "13,5"], ",", [2.5, 12.5, 13.5]),
-        (number(), ["12,5"], ";", [12.5]),
-        (number(), ["2,500"], ";", "2,500"),
-        (number(grouping=(",",)), ["2,500"], ";", [2500]),
-        (number(), ["$5", "$6"], ",", [5, 6]),
-        (temporal("date", "%m.%d.%Y"), ["01.02.1970"], ";", [1]),
-        (temporal("date", "%m.%d.%Y"), ["01.02.1970", "13.01.1970"], ",", "13.01.1970"),
-        (
-            temporal("date", "%m/%d/%Y"),
-            ["01.02.1970", "13.01.1970", "14.01.1970"],
-            ",",
-            [31, 12, 13],
-        ),
-        (temporal("date", "%Y-%m-%d"), ["01/02/1970"], ",", "01/02/1970"),
-    ],
-)
-def test_another_convention_must_hold_for_the_whole_file(column, cells, separator, expected):
-    context, cells = (ReadOptions(), separator, ","), pa.array(cells)
-    (column,) = adapt(as_declared([column], *context), {"x": cells}, *context)
-    if isinstance(expected, str):
-        with pytest.raises(InvalidCellError, match=f"'{expected}'.*`(decimal|dayfirst)`"):
-            column.parse(cells)
-    else:
-        assert column.parse(cells).tolist() == expected
 
 
 @pytest.mark.parametrize(

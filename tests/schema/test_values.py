@@ -50,7 +50,7 @@ def test_missing_value_markers_and_codes_in_text_columns(save):
 
 def read_column(save, cells, **options):
     data = read_dataset(save(one_column_csv(cells)), "y", **options)
-    return data.X["x"].tolist(), " ".join(data.description["warnings"])
+    return data.X["x"].tolist(), " ".join(data.describe()["warnings"])
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from rocfront.cli.output_path import check_output_path
 from rocfront.cli.report_option import add_report_option, check_report_path, write_report
 from rocfront.cli.terminal import Progress, print_json, print_message, print_result
 from rocfront.errors import RocfrontError
+from rocfront.messages import Message
 from rocfront.rules.dialect_names import DIALECT_NAMES
 from rocfront.validation.goal import Goal
 
@@ -163,11 +164,11 @@ def run(arguments: argparse.Namespace) -> int:
         why = "the model leaned on it by chance, which would change the alerts on later rows"
         for name in dates:
             with flags_in_errors():
-                dataset = dataset.without_feature(name, why)
+                dataset = dataset.without_feature(name, Message(why))
             print_message(f"Dropped {name!r}: {why}.")
         result = _fit(procedure, data._replace(dataset=dataset), arguments)
 
-    if not data.dataset.description["positive_known"]:
+    if not data.dataset.describe()["positive_known"]:
         # Without the parameter, the saved model refuses a later goal.
         cast(Any, result.point.model).set_params(pos_label=None)
     with Progress("Saving the model") as steps:

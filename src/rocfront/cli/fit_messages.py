@@ -36,13 +36,13 @@ def print_progress(progress: Progress, model: str, done: int, total: int) -> Non
 def class_too_small(error: ClassTooSmallError, path: str, dataset: Dataset) -> str:
     """Return the error message for a class that is too small, with the flags that would help."""
     side = "positive" if error.positive else "negative"
-    if dataset.groups is None:
+    if dataset.roles.groups is None:
         has_copies = error.found < (dataset.y == error.positive).sum()
         kind = f"distinct {side}" if has_copies else side
         unit, size = "row", counted(error.found, f"{kind} row")
     else:
         unit, size = "group", f"{counted(error.found, 'group')} with {side} rows"
-    cause = f"{escape_line(path)} has {size} ({dataset.description[side]!r})"
+    cause = f"{escape_line(path)} has {size} ({dataset.describe()[side]!r})"
     if error.for_guarantee:
         return (
             f"{cause}, and it takes at least {error.needed:,} to calibrate this guarantee inside "

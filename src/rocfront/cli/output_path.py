@@ -1,13 +1,13 @@
 """Checking that an output destroys nothing, and holding it back until it is complete."""
 
+import os
 import re
 import shutil
 import signal
-import sys
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Literal
 
@@ -17,7 +17,8 @@ from rocfront.files import atomic, expanded, is_stream
 
 Kind = Literal["model", "model card", "table of predictions", "export"]
 
-_SPOOL_BYTES, _HEAD_BYTES = 2**26, 2**20
+_SPOOL_BYTES = 2**26
+_HEAD_BYTES = 2**20
 # How each kind of output begins. An existing file is replaced only if it begins in the same way.
 _BEGINNINGS: dict[Kind, tuple[str, ...]] = {
     "model": (r'\s*\{.*"format":\s*"rocfront\.(?!pool)',),
@@ -66,33 +67,40 @@ def check_output_path(path: str, *inputs: str, kind: Kind = "model", flag: str =
 
 @contextmanager
 def staged_output(path: str | None) -> Iterator[IO[bytes]]:
-    """Open a seekable file, whose content reaches `path` only if the block raises no exception.
+    """Open a file whose content reaches `path` only if the block raises no exception.
 
     With None, the file is temporary, and can be read.
     """
-    if path is not None and not is_stream(path):
-        with _exit_on_termination(), atomic(path) as stream:
-            yield stream
-        return
-    with tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as spool:
-        yield spool
-        if path is not None:
-            spool.seek(0)
+    with _exit_on_termination():
+        if path is not None and not is_stream(path):
             with atomic(path) as stream:
-                shutil.copyfileobj(spool, stream)
+                yield stream
+            return
+        with tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as spool:
+            yield spool
+            if path is not None:
+                spool.seek(0)
+                with atomic(path) as stream:
+                    shutil.copyfileobj(spool, stream)
 
 
 @contextmanager
 def _exit_on_termination() -> Iterator[None]:
-    """Turn SIGTERM into an ordinary exit, which removes temporary files."""
-    if threading.current_thread() is not threading.main_thread():
+    """Turn SIGTERM and SIGHUP into an ordinary exit, which removes temporary files."""
+
+    def stop(number: int, _: object) -> None:
+        # After a hang-up, the terminal may be gone.
+        with suppress(OSError):
+            os.write(2, f"rocfront: stopped by {signal.Signals(number).name}\n".encode())
+        raise SystemExit(128 + number)
+
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                # A signal that is ignored, as under nohup, stays so.
+                if signal.getsignal(number) == signal.SIG_DFL:
+                    stack.callback(signal.signal, number, signal.signal(number, stop))
         yield
-        return
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)
 
 
 def _is_earlier_output(file: Path, kind: Kind) -> bool:

@@ -9,26 +9,29 @@ from rocfront.cli.options import (
     add_format_options,
     add_model_argument,
     check_model_comes_first,
-    flags_in_errors,
     integer_from,
-    options_to_flags,
     table_options,
 )
 from rocfront.cli.output_path import check_output_path, staged_output
-from rocfront.cli.terminal import Progress, print_file, print_json, print_message, print_result
+from rocfront.cli.terminal import (
+    Progress,
+    print_file,
+    print_json,
+    print_message,
+    print_notices,
+    print_result,
+)
 from rocfront.errors import RocfrontError
 from rocfront.escaping import escape_line
 from rocfront.messages import counted
 
 if TYPE_CHECKING:
     from rocfront.core.blank_columns import BlankColumn
-    from rocfront.io.model_input import ModelInput, UnseenCategories
     from rocfront.io.prediction import OutputFormat
 
 _PARQUET_SUFFIXES = (".parquet", ".pq")
 # Names that make other programs expect something else than plain CSV.
 _OTHER_SUFFIXES = (".xlsx", ".xls", ".ods", ".json", ".tsv", ".feather", ".gz", ".zip")
-_MAX_COLUMNS_NAMED, _MAX_EXAMPLE_LENGTH = 5, 40
 _MAX_REASONS = 100
 
 _DESCRIPTION = """\
@@ -107,47 +110,48 @@ def run(arguments: argparse.Namespace) -> int:
         check_output_path(output, arguments.model, arguments.file, kind="table of predictions")
 
     from rocfront.io.model_input import open_input
-    from rocfront.io.prediction import write_predictions
+    from rocfront.io.prediction import Predictions
     from rocfront.persistence.saving import load_predictor
+    from rocfront.schema.options import ReadOptions
 
     predictor = load_predictor(arguments.model)
-    pos_label, output_format = predictor.model.encoding.pos_label, _format(output, arguments.json)
-    with (
-        flags_in_errors(),
-        open_input(predictor, arguments.file, **table_options(arguments)) as table,
-        staged_output(output) as stream,
-    ):
-        carry = table.names if arguments.carry_all else arguments.carry
+    pos_label = predictor.model.encoding.pos_label
+    output_format = _format(output, arguments.json)
+    options = ReadOptions.check(table_options(arguments))
+    with staged_output(output) as stream, open_input(predictor, arguments.file, options) as table:
+        carry = table.head.names if arguments.carry_all else arguments.carry
+        predictions = Predictions(predictor, table, carry, arguments.reasons)
         with Progress("Predicting"):
-            totals = write_predictions(
-                predictor, table, stream, output_format, carry, arguments.reasons
-            )
-        _report_blanks(totals.blank, arguments.allow_blank)
-        _print_messages(table)
+            predictions.write(stream, output_format)
+        blank = predictions.blank_columns()
+        _report_blanks(blank, arguments.allow_blank)
+        print_notices(predictions.notices())
+        names = predictor.columns.names
         summary = {
-            "rows": totals.rows,
+            "rows": predictions.rows,
             "positive": pos_label,
-            "predicted_positive": totals.predicted_positive,
-            "unseen_categories": {str(name): n for name, n in table.unseen.counts.items()},
-            "blank_columns": {column.name: column.blanks for column in totals.blank},
+            "predicted_positive": predictions.alerts,
+            "unseen_categories": {str(names[j]): count for j, count in table.unseen.items()},
+            "blank_columns": {column.name: column.blanks for column in blank},
             "output": output,
         }
         if output_format == "json":
             _print_with_predictions(summary, stream)
         elif output is None:
             print_file(stream)
-    if output is not None and output.lower().endswith(_OTHER_SUFFIXES):
+    outcome = f"Predicted {pos_label!r} for {predictions.alerts:,} of "
+    outcome += f"{counted(predictions.rows, 'row')}."
+    if output is None:
+        print_message(outcome)
+        return 0
+    if output.lower().endswith(_OTHER_SUFFIXES):
         print_message(
             f"warning: {escape_line(output)} holds plain CSV, whatever its name says, so other "
             "programs may not open it. Give -o a name that ends in .csv or .parquet."
         )
-    if output is not None and arguments.json:
+    if arguments.json:
         print_json(summary)
-    print_message(
-        f"Predicted {pos_label!r} for {totals.predicted_positive:,} of "
-        f"{counted(totals.rows, 'row')}."
-        + ("" if output is None else f" Wrote {escape_line(output)}.")
-    )
+    print_message(f"{outcome} Wrote {escape_line(output)}.")
     return 0
 
 
@@ -176,25 +180,3 @@ def _report_blanks(columns: list["BlankColumn"], allowed: list[str]) -> None:
         )
     for column in columns:
         print_message(f"warning: {column.describe()} Check its source.")
-
-
-def _print_messages(table: "ModelInput") -> None:
-    for note in table.notes:
-        print_message(f"Note: {options_to_flags(note)}")
-    for warning in table.warnings:
-        print_message(f"warning: {options_to_flags(warning)}")
-    if table.unseen.rows:
-        print_message(_unseen_warning(table.unseen))
-
-
-def _unseen_warning(unseen: "UnseenCategories") -> str:
-    parts = [
-        f"{count:,} in {name!r} (such as {unseen.examples[name][:_MAX_EXAMPLE_LENGTH]!r})"
-        for name, count in list(unseen.counts.items())[:_MAX_COLUMNS_NAMED]
-    ]
-    if others := len(unseen.counts) - len(parts):
-        parts.append(f"more in {counted(others, 'other column')}")
-    return (
-        f"warning: Categories that training never saw are in {counted(unseen.rows, 'row')}: "
-        f"{', '.join(parts)}. They count as none of the known ones."
-    )

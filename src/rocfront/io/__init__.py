@@ -1,20 +1,12 @@
-"""Reading tabular files, and describing the input columns of a model.
+"""Reading tables from files, and writing predictions.
 
-Start with `reader`, which holds `read_table` and runs these steps:
+A file's way runs in one direction:
 
-1. `formats` detects the file's format and parses it into a `raw_table.RawTable` of untyped cells.
-2. `layout`, which the readers of delimited text and worksheets call, finds the header and the rows
-   of data among titles, units and footers.
-3. `schema` binarises the target, infers each column's type, and describes it so that any other
-   table is parsed in the same way.
-4. `diagnostics` reports constant columns, target leakage and duplicate rows.
-5. `roles` reads the columns of times, weights, amounts and subgroups, and `baselines` the user's
-   own scores, flags and conditions.
+1. `formats` opens it as batches of `RawTable`, whose cells are not parsed.
+2. A `Schema` parses the cells. `reader` infers it from a training file. `model_input` takes that of
+   a model, and adapts it to the `conventions` of the new file.
+3. `target` and `roles` read the columns that are no features.
 
-The result is a `dataset.Dataset`. Both `layout` and `schema` rely on `parsing`, which converts text
-to numbers, dates, categories and missing values. Imports point one way: from `formats` to `layout`
-to `parsing`, and from `schema` to `parsing`. All may use `raw_table`, `cells` (operations on Arrow
-arrays), `options`, `limits` and `quoting`.
-
-The estimators read no files. They use `schema.columns.Schema` to encode a table as a float matrix.
+The result is a `dataset.Dataset`, from `reader` for training and from `new_rows` for evaluation.
+`prediction` decides each batch as it comes, and holds no table in memory. Start with `reader`.
 """

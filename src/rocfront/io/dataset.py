@@ -1,157 +1,240 @@
-"""The result of `read_dataset`: features, labels, and a description of how they were read."""
+"""A table that was read from a file: its schema, values, labels and notices."""
 
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from rocfront.arrays import Floats
+from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.errors import RocfrontError
 from rocfront.escaping import escape_line
 from rocfront.io.roles import RoleColumns
-from rocfront.messages import counted
+from rocfront.io.target import Target
+from rocfront.messages import Message, Notice, OptionSpelling, as_argument, counted
 from rocfront.schema import frame_attrs
-from rocfront.schema.cells import as_text, caseless_key
+from rocfront.schema.cells import Cells, as_text, caseless_key
 from rocfront.schema.column import Column
-from rocfront.schema.file_layout import FileLayout
 from rocfront.schema.schema import Schema
 
 _MAX_LISTED_COLUMNS = 30
+_LISTED_OF_MANY_COLUMNS = 10
+_MAX_LISTED_MESSAGES = 12
 _NAME_WIDTH = 40
 
 
-@dataclass(frozen=True)
+class Dropped(NamedTuple):
+    """A column that is no feature, and a clause that says why."""
+
+    name: str
+    why: Message
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Dataset:
-    """A labelled table that was read from a file.
+    """A table in memory, for training or for evaluation.
 
     Attributes
     ----------
-    X : DataFrame of shape (n_samples, n_features)
-        The features, as `read_table` returns them.
-    y : Series of bool, of shape (n_samples,)
-        True for the positive class.
-    groups : ndarray of int, of shape (n_samples,), or None
-        Each row's group, numbered from 0 in order of appearance. None without a group column.
-    description : dict
-        What was read, as strict JSON:
-
-        - ``format``, ``rows``: the name of the format and the number of rows kept.
-        - ``target``, ``positive``, ``negative``, ``positives``: the name of the target column, the
-          names of the two classes, and the number of positive rows.
-        - ``positive_known``: whether the user or the labels say which class is positive.
-        - ``columns``: each feature's ``name``, ``type`` ("number", "category", "date" or "time")
-          and number of ``missing`` cells.
-        - ``dropped``: each dropped column's ``name``, and ``why`` it was dropped.
-        - ``warnings``, ``notes``: messages for the user.
-    sources : dict
-        The `Column` of each feature. `X` has them in its ``attrs``, where `fit` finds them.
-    layout : FileLayout
-        What is known of the file as a whole.
-    group_names : ndarray or None
-        Each row's group as the file spells it.
+    format : str
+        The file's format as the user sees it.
+    schema : Schema
+        The features: as inferred from a training file, or else the model's.
+    values : tuple of ndarray
+        Each feature's values as floats, with the codes of categories.
+    target : Target or None
+        None if no row has a label, which a training file does not allow.
+    y, labelled : ndarray of bool
+        Which rows are positive, and which have a label at all.
     roles : RoleColumns
-        The times, weights, amounts, subgroups and baselines.
-    inferred_group : str or None
-        A column of groups that `layout` does not name, because some rows lack a value in it.
+        The groups, times, weights, amounts, subgroups and baselines.
+    notices : list of Notice
+    dropped : tuple of Dropped
+        In training, the columns without a role that are no features.
+    cells : dict
+        In training, the cells of every column, since any may turn out to identify groups.
+    absent, invalid : frozenset of int
+        In evaluation, the features that the file lacks, and those with a cell that contradicts
+        the schema. Such values are NaN, and the decisions do not depend on them.
     """
 
-    X: pd.DataFrame
-    y: pd.Series
-    groups: NDArray[np.int64] | None
-    description: dict[str, Any]
-    sources: dict[str, Column]
-    layout: FileLayout
-    group_names: NDArray[Any] | None = None
-    roles: RoleColumns = field(default_factory=RoleColumns)
-    inferred_group: str | None = None
+    format: str
+    schema: Schema
+    values: tuple[Floats, ...]
+    target: Target | None
+    y: Booleans
+    labelled: Booleans
+    roles: RoleColumns
+    notices: list[Notice]
+    dropped: tuple[Dropped, ...] = ()
+    cells: dict[str, Cells] = field(default_factory=dict)
+    absent: frozenset[int] = frozenset()
+    invalid: frozenset[int] = frozenset()
 
-    @property
-    def group(self) -> str | None:
-        """The name of the column of groups."""
-        return self.layout.group or self.inferred_group
+    def __len__(self) -> int:
+        return len(self.y)
 
+    @cached_property
     def matrix(self) -> Floats:
-        """Return the features as floats, with the codes of categories."""
-        return Schema.fit(self.X).transform(self.X)
+        """The features, of shape (n_samples, n_features). Never write to it."""
+        return np.column_stack(self.values)
+
+    @cached_property
+    def X(self) -> pd.DataFrame:
+        """The features of a training file as a data frame."""
+        return self.to_frame()
+
+    def to_frame(self, for_user: bool = False) -> pd.DataFrame:
+        """Return the features of a training file, with their schema in ``attrs``.
+
+        A user may save the converted values, so `for_user` lets a model take either form.
+        """
+        assert self.schema.layout is not None
+        columns = dict(zip(self.schema.names, self.schema.sources, strict=True))
+        series = map(_as_series, self.schema.sources, self.values)
+        X = pd.DataFrame(dict(zip(columns, series, strict=True)))
+        frame_attrs.attach(X, columns, self.schema.layout, for_user)
+        return X
 
     def texts(self, name: str) -> pd.Series:
-        """Return any column of the file as text, with NaN for a blank."""
-        return as_text(self.roles.cells[name]).to_pandas().replace("", np.nan)
+        """Return any column of a training file as text, with NaN for a blank."""
+        return as_text(self.cells[name]).to_pandas().replace("", np.nan)
 
     def names_of(self, columns: Collection[str | int] | int) -> set[str]:
         """Return the names of the columns that an option gives by name or by position."""
         columns = [columns] if isinstance(columns, str | int) else columns
-        keys, names = {caseless_key(str(column)) for column in columns}, self.layout.names
+        given = {caseless_key(str(column)) for column in columns}
         return {
             name
-            for j, name in enumerate(names)
-            if keys & {caseless_key(name), str(j), str(j - len(names))}
+            for j, name in enumerate(self.cells)
+            if given & {caseless_key(name), str(j), str(j - len(self.cells))}
         }
 
-    def with_note(self, note: str) -> Self:
-        """Return the table with one more note for the user."""
-        notes = [*self.description["notes"], note]
-        return replace(self, description=self.description | {"notes": notes})
+    def take(self, rows: Counts) -> Self:
+        """Return the rows at these indices, which may repeat. The raw `cells` are left out."""
+        return replace(
+            self,
+            values=tuple(values[rows] for values in self.values),
+            y=self.y[rows],
+            labelled=self.labelled[rows],
+            roles=self.roles.take(rows),
+            cells={},
+        )
 
-    def without_feature(self, name: str, why: str) -> Self:
+    def with_notices(self, *notices: Notice) -> Self:
+        """Return the table with more notices."""
+        return replace(self, notices=[*self.notices, *notices])
+
+    def without_feature(self, name: str, why: Message) -> Self:
         """Return the table with the column `name` among the dropped ones."""
-        if len(self.sources) == 1:
-            raise RocfrontError(f"No feature is left. {name!r} was dropped: {why}. Add columns.")
-        changed = {
-            "columns": [column for column in self.description["columns"] if column["name"] != name],
-            "dropped": [*self.description["dropped"], {"name": name, "why": why}],
+        if len(self.schema) == 1:
+            template = "No feature is left. {column:name} was dropped: {why}. Add columns."
+            raise RocfrontError(Message(template, column=name, why=why))
+        kept = [j for j, other in enumerate(self.schema.names) if other != name]
+        schema = replace(
+            self.schema,
+            names=tuple(self.schema.names[j] for j in kept),
+            sources=tuple(self.schema.sources[j] for j in kept),
+        )
+        values = tuple(self.values[j] for j in kept)
+        dropped = (*self.dropped, Dropped(name, why))
+        return replace(self, schema=schema, values=values, dropped=dropped)
+
+    def with_groups(self, groups: Counts, name: str | None = None) -> Self:
+        """Return the table with inferred groups, which the column `name` may identify."""
+        roles = replace(self.roles, groups=groups)
+        if name is None:
+            return replace(self, roles=roles)
+        roles = replace(roles, names=roles.names._replace(group=name))
+        if self.texts(name).nunique() != groups.max() + 1:
+            # A model records its group column only if that alone gives every row's group.
+            return replace(self, roles=roles)
+        assert self.schema.layout is not None
+        schema = replace(self.schema, layout=replace(self.schema.layout, group=name))
+        roles = replace(roles, group_names=self.texts(name).to_numpy())
+        return replace(self, schema=schema, roles=roles)
+
+    def with_time(self, name: str) -> Self:
+        """Return the table with the feature `name` as its time too."""
+        j = self.schema.names.index(name)
+        roles = replace(
+            self.roles,
+            names=self.roles.names._replace(time=name),
+            times=self.values[j],
+            dated=self.schema.sources[j].kind == "date",
+        )
+        return replace(self, roles=roles)
+
+    def describe(self, spell_option: OptionSpelling = as_argument) -> dict[str, Any]:
+        """Return what was read from a training file, as the strict JSON of ``fit --json``."""
+        assert self.target is not None
+        return {
+            "format": self.format,
+            "rows": len(self),
+            "target": self.target.name,
+            "positive": self.target.positive,
+            "positive_known": self.target.is_known,
+            "negative": self.target.negative,
+            "positives": int(self.y.sum()),
+            "columns": [
+                {"name": column.name, "type": column.kind, "missing": int(np.isnan(values).sum())}
+                for column, values in zip(self.schema.sources, self.values, strict=True)
+            ],
+            "dropped": [
+                {"name": name, "why": why.text(spell_option)} for name, why in self.dropped
+            ],
+            "warnings": [one.text(spell_option) for one in self.notices if one.is_warning],
+            "notes": [one.text(spell_option) for one in self.notices if not one.is_warning],
         }
-        sources = {other: source for other, source in self.sources.items() if other != name}
-        X = self.X.drop(columns=name)
-        return replace(self, X=X, sources=sources, description=self.description | changed)
 
-    def with_group(self, name: str, groups: NDArray[np.int64]) -> Self:
-        """Return the table as if the column `name`, which gives `groups`, had been named."""
-        names = self.texts(name)
-        if names.nunique() != groups.max() + 1:
-            return replace(self, groups=groups, inferred_group=name)
-        X, layout = self.X.copy(deep=False), replace(self.layout, group=name)
-        frame_attrs.attach(X, self.sources, layout, for_user=False)
-        return replace(self, X=X, layout=layout, groups=groups, group_names=names.to_numpy())
-
-    def summary(self) -> str:
-        """Format the description for a terminal.
-
-        Returns
-        -------
-        str
-            The table's shape, target, columns and messages, with control characters escaped.
-        """
-        description = self.description
-        columns, dropped = description["columns"], description["dropped"]
-        type_counts = Counter(column["type"] for column in columns)
+    def summary(self, spell_option: OptionSpelling = as_argument) -> str:
+        """Return what was read from a training file, as text for a terminal."""
+        read = self.describe(spell_option)
+        kinds = Counter(column.kind for column in self.schema.sources)
+        by_kind = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
+        share = f"{np.average(self.y, weights=self.roles.weights):.1%}"
+        if self.roles.weights is not None:
+            share += " by weight"
         lines = [
-            f"Read {counted(description['rows'], 'row')} and {counted(len(columns), 'feature')} "
-            f"({', '.join(f'{count:,} {kind}' for kind, count in type_counts.items())}) "
-            f"from {description['format']}.",
-            f"Target {description['target']!r}: {description['positive']!r} is positive in "
-            f"{counted(description['positives'], 'row')} "
-            f"({description['positives'] / description['rows']:.1%}), "
-            f"against {description['negative']!r}.",
+            f"Read {counted(len(self), 'row')} and {counted(len(self.schema), 'feature')} "
+            f"({by_kind}) from {self.format}.",
+            f"Target {read['target']!r}: {read['positive']!r} is positive in "
+            f"{counted(read['positives'], 'row')} ({share}), against {read['negative']!r}.",
+            *_column_lines(read["columns"]),
+            *_listed("Dropped", [f"{one['name']!r}: {one['why']}." for one in read["dropped"]]),
+            *_listed("Note:", read["notes"]),
+            *_listed("Warning:", read["warnings"]),
         ]
-        listed_columns = columns if len(columns) <= _MAX_LISTED_COLUMNS else columns[:10]
-        names = [escape_line(column["name"])[:_NAME_WIDTH] for column in listed_columns]
-        for name, column in zip(names, listed_columns, strict=True):
-            missing = f"{column['missing']:,} missing" if column["missing"] else ""
-            lines.append(f"  {name:{max(map(len, names))}}  {column['type']:8}  {missing}".rstrip())
-        if rest := columns[len(listed_columns) :]:
-            missing = counted(sum(column["missing"] for column in rest), "missing cell")
-            lines.append(f"  and {len(rest):,} more, with {missing}")
-        for prefix, messages in (
-            ("Dropped", [f"{column['name']!r}: {column['why']}." for column in dropped]),
-            ("Note:", description["notes"]),
-            ("Warning:", description["warnings"]),
-        ):
-            lines += [f"{prefix} {message}" for message in messages[:12]]
-            if len(messages) > 12:
-                lines.append(f"{prefix} {len(messages) - 12:,} more.")
         return "\n".join(map(escape_line, lines))
+
+
+def _as_series(column: Column, values: Floats) -> Any:
+    if column.kind != "category":
+        return values
+    dtype = pd.CategoricalDtype(pd.Index(column.categories, dtype="str"), column.ordered)
+    codes = np.where(np.isnan(values), -1, values).astype(np.int32)
+    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
+
+
+def _column_lines(columns: list[dict[str, Any]]) -> list[str]:
+    count = len(columns) if len(columns) <= _MAX_LISTED_COLUMNS else _LISTED_OF_MANY_COLUMNS
+    names = [escape_line(column["name"])[:_NAME_WIDTH] for column in columns[:count]]
+    width = max(map(len, names))
+    lines = []
+    for name, column in zip(names, columns, strict=False):
+        missing = f"{column['missing']:,} missing" if column["missing"] else ""
+        lines.append(f"  {name:{width}}  {column['type']:8}  {missing}".rstrip())
+    if count < len(columns):
+        missing = counted(sum(column["missing"] for column in columns[count:]), "missing cell")
+        lines.append(f"  and {len(columns) - count:,} more, with {missing}")
+    return lines
+
+
+def _listed(prefix: str, messages: list[str]) -> list[str]:
+    if len(messages) > _MAX_LISTED_MESSAGES:
+        rest = f"{len(messages) - _MAX_LISTED_MESSAGES:,} more."
+        messages = [*messages[:_MAX_LISTED_MESSAGES], rest]
+    return [f"{prefix} {message}" for message in messages]

@@ -1,346 +1,276 @@
-"""Reading a file's rows in batches, by a model's schema.
+"""Reading a file by a model's schema: finding the model's columns in it, and parsing its rows."""
 
-`open_input` matches the file's columns to the model's, and `ModelInput.process` parses the rows.
-"""
-
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from difflib import get_close_matches
 
 import numpy as np
-import pyarrow as pa
 
-from rocfront.arrays import Floats
+from rocfront.arrays import Booleans, Floats
 from rocfront.core.predictor import Predictor
 from rocfront.errors import RocfrontError
-from rocfront.io.conventions import ConventionSurvey, as_declared
-from rocfront.io.file_lookup import locate_columns
-from rocfront.io.formats.delimited import strip_single_quotes, unquote
-from rocfront.io.formats.opening import NO_ROWS_MESSAGE, errors_with_path, open_table
+from rocfront.io.conventions import FileColumns
+from rocfront.io.formats.opening import errors_with_path, open_table
 from rocfront.io.layout.hints import LayoutHints
-from rocfront.io.single_quotes import keeps_single_quotes
-from rocfront.io.value_labels import labelled_cells
-from rocfront.messages import quote_value, quote_values
-from rocfront.schema.cells import TEXT, Cells, as_text, caseless_key, contains_byte
+from rocfront.io.value_labels import labelled_cells, with_single_quotes
+from rocfront.messages import Message, note, quote_values
+from rocfront.schema.cells import Cells, as_text, caseless_key
 from rocfront.schema.column import Column, InvalidCellError
-from rocfront.schema.column_forms import describe_form
+from rocfront.schema.file_layout import FileLayout, match_names
 from rocfront.schema.options import ReadOptions
-from rocfront.schema.parsing.categories import UNSEEN
-from rocfront.schema.parsing.missing import mask_missing, text_markers
+from rocfront.schema.parsing.categories import UNSEEN, canonical_label, hashed_name
+from rocfront.schema.parsing.missing import mask_missing_numeric
 from rocfront.schema.raw_table import RawTable, TableStream, raise_cell_error
 from rocfront.schema.schema import Schema
 
-Result = TypeVar("Result")
-
-
-class InputBatch(NamedTuple):
-    """Consecutive rows of a file.
-
-    Attributes
-    ----------
-    rows : int
-        Their number.
-    values : dict
-        The columns that the model reads, by their position in it, as `Predictor.decide` takes them.
-    cells : dict
-        The columns that were asked for by name, as unparsed Arrow arrays.
-    originals : dict
-        In a Parquet file, the same columns in the types that it stores.
-    """
-
-    rows: int
-    values: dict[int, Floats]
-    cells: dict[str, Cells]
-    originals: dict[str, Cells]
-
-
-class UnseenCategories:
-    """Counts the cells whose category did not occur in the training data.
-
-    Attributes
-    ----------
-    rows : int
-        The number of rows with at least one such cell.
-    counts : dict
-        The number of such cells in each column that has any.
-    examples : dict
-        The first such cell in each of those columns.
-    """
-
-    def __init__(self) -> None:
-        self.rows = 0
-        self.counts: dict[Any, int] = {}
-        self.examples: dict[Any, str] = {}
-
-    def add(self, columns: dict[Any, tuple[Floats, Cells]]) -> None:
-        """Count in the codes and the cells of a batch's categorical columns."""
-        rows = np.False_
-        for name, (codes, cells) in columns.items():
-            if (unseen := np.asarray(codes) == UNSEEN).any():
-                self.counts[name] = self.counts.get(name, 0) + int(unseen.sum())
-                self.examples.setdefault(name, _text_at(cells, int(unseen.argmax())))
-                rows = rows | unseen
-        self.rows += int(rows.sum())
-
-
-class _OtherConvention(Exception):
-    """The file writes numbers or dates in another way, so its rows must be read again."""
-
 
 class ModelInput:
-    """A file whose columns are matched to a model's. `open_input` makes one.
+    """An opened file whose columns are matched to a model's. `open_input` makes one.
 
     Attributes
     ----------
     path : str
-    names : list of str
-        All the file's columns.
-    unseen : UnseenCategories
-        Of the rows that were processed.
+    head : RawTable
+        The start of the file, with its names and its notices.
+    names : dict
+        The file's name for each of the model's columns that it has, by position in the model.
+    invalid : dict
+        For each optional column with a cell that contradicts the schema, the first such cell and
+        its place.
+    unseen : Counter
+        For each column, the number of cells whose category did not occur in training.
+    unseen_examples : dict
+        The first such cell of each column.
+    unseen_rows : int
+        The number of rows with such a cell.
     """
 
     def __init__(
-        self, predictor: Predictor, path: str, stream: TableStream, options: ReadOptions
+        self, predictor: Predictor, path: str, table: TableStream, options: ReadOptions
     ) -> None:
-        head, columns = stream.head, predictor.columns
-        self.path, self.names, self.unseen = path, list(head.names), UnseenCategories()
-        self._predictor, self._stream = predictor, stream
-        hidden = head.option_indices(options, "drop")
-        found = locate_columns(head, columns, predictor.required, predictor.optional, hidden)
-        self._positions = dict(sorted(found.items()))
-        if head.has_header and any(
-            caseless_key(head.names[k]) != caseless_key(str(columns.names[j]))
-            for j, k in found.items()
-        ):
-            head.notes.append(
-                f"The columns {quote_values(head.names)} were matched by position. If those are "
-                "not names but the first row, set the option `header` to false."
-            )
-        trained_separator = None if columns.layout is None else columns.layout.separator
-        self._context = options, head.separator, trained_separator
-        declared = as_declared([columns.sources[j] for j in self._positions], *self._context)
-        self._sources = dict(zip(self._positions, declared, strict=True))
-        for j, k in self._positions.items():
-            source, layout = self._sources[j], head.declared_formats.get(head.names[k])
-            if layout and source.kind == "date":
-                datetime = replace(source.datetime, formats=(layout,))
-                self._sources[j] = replace(source, datetime=datetime)
-        self._is_surveyed = False
-        self._invalid_optional: dict[int, str] = {}
+        self.path = path
+        self.head = table.head
+        self.names = _locate_columns(table.head, predictor, options)
+        self.invalid: dict[int, tuple[str, str]] = {}
+        self.unseen: Counter[int] = Counter()
+        self.unseen_examples: dict[int, str] = {}
+        self.unseen_rows = 0
+        self._predictor = predictor
+        self._table = table
+        schema = predictor.columns
+        columns = [replace(schema.sources[j], name=name) for j, name in self.names.items()]
+        if self.head.separator is not None:
+            columns = list(map(with_single_quotes, columns))
+        trained_separator = None if schema.layout is None else schema.layout.separator
+        self._columns = FileColumns(columns, self.head, options, trained_separator, self._read)
 
-    @property
-    def notes(self) -> list[str]:
-        """What was assumed about the file."""
-        return list(dict.fromkeys(self._stream.head.notes))
+    def column(self, j: int) -> Column:
+        """Return the model's column `j` as the file writes it."""
+        return self._columns.columns[self.names[j]]
 
-    @property
-    def warnings(self) -> list[str]:
-        """What the user should check, as far as the rows were processed."""
-        columns, optional = self._predictor.columns, self._predictor.optional
-        messages = [*self._stream.head.warnings, *self._invalid_optional.values()]
-        if absent := [str(columns.names[j]) for j in optional if j not in self._positions]:
-            messages.append(
-                f"The scores are blank, because the file lacks {quote_values(absent)}, which the "
-                "model's other rules test. The predictions are not affected."
-            )
-        return list(dict.fromkeys(messages))
-
-    def process(
-        self, consume: Callable[[Iterator[InputBatch]], Result], names: Sequence[str] = ()
-    ) -> Result:
-        """Give `consume` all rows in batches, with the cells of the columns `names`.
-
-        If the file turns out to have another decimal mark or date order throughout, the batches
-        end with an exception, and `consume` is called a second time to start afresh.
-        """
-        while True:
-            self.unseen, self._invalid_optional = UnseenCategories(), {}
-            try:
-                with closing(self._batches(names)) as batches:
-                    return consume(batches)
-            except _OtherConvention:
-                continue
-
-    @property
-    def head(self) -> RawTable:
-        """The first rows, with what is known of the file and the reader's own messages."""
-        return self._stream.head
-
-    def read_whole(self, positions: Sequence[int]) -> RawTable:
-        """Return every row, unparsed. All columns but one or more `positions` are left blank."""
-        wanted = sorted(set(positions))
+    def batches(
+        self, more: Iterable[str]
+    ) -> Generator[tuple[RawTable, dict[int, Floats]], None, None]:
+        """Yield each batch, which also has the columns `more`, and the model's values in it."""
         with errors_with_path(self.path):
-            parts = list(self._stream.read(wanted))
-        lines = np.concatenate([part.line_numbers for part in parts])
-        columns = [pa.nulls(len(lines), TEXT)] * len(self.names)
-        for k, position in enumerate(wanted):
-            cells = pa.concat_arrays([part.columns[k] for part in parts])
-            columns[position] = cells if self.head.separator is None else strip_single_quotes(cells)
-        stored = {
-            name: np.concatenate([part.stored_numbers[name] for part in parts])
-            for name in parts[0].stored_numbers
-        }
-        read = {self.names[position] for position in wanted}
-        return replace(
-            self.head,
-            columns=columns,
-            line_numbers=lines,
-            stored_numbers=stored,
-            declared_levels=self._trained_levels(columns) | self.head.declared_levels,
-            value_labels={n: labels for n, labels in self.head.value_labels.items() if n in read},
-        )
+            for raw in self._read([*self.names.values(), *more]):
+                yield raw, self._parse(raw)
 
-    def _trained_levels(self, columns: list[Cells]) -> dict[str, list[str]]:
-        """Return the levels of the model's ordered columns, where the file has no others."""
-        found, missing = {}, self._context[0].missing
-        for j, k in self._positions.items():
-            if self._sources[j].ordered:
-                levels, cells = list(map(str, self._sources[j].categories)), as_text(columns[k])
-                present = mask_missing(cells, text_markers(cells, missing)).drop_null().unique()
-                if len(present) and set(present.to_pylist()) <= set(levels):
-                    found[self.names[k]] = levels
-        return found
+    def whole(self, more: Iterable[str]) -> tuple[RawTable, dict[int, Floats]]:
+        """Return all rows as one batch. The columns that nobody asked for are null."""
+        with errors_with_path(self.path):
+            raw = self._table.whole(self._positions([*self.names.values(), *more]))
+            return raw, self._parse(raw)
 
-    def _batches(self, names: Sequence[str]) -> Generator[InputBatch, None, None]:
-        extra = {name: self.names.index(name) for name in names}
-        wanted = sorted({*self._positions.values(), *extra.values()})
-        is_empty = True
-        with errors_with_path(self.path), closing(_ahead(self._stream.read(wanted))) as tables:
-            for raw in tables:
-                is_empty, by_position = False, dict(zip(wanted, raw.columns, strict=True))
-                cells = {j: self._cells(j, by_position[k]) for j, k in self._positions.items()}
-                values = {j: self._parse(j, raw, cells[j]) for j in cells}
-                self.unseen.add(
-                    {
-                        self._predictor.columns.names[j]: (values[j], cells[j])
-                        for j, source in self._sources.items()
-                        if source.kind == "category"
-                    }
-                )
-                asked = {name: by_position[k] for name, k in extra.items()}
-                if raw.separator is not None:
-                    asked = {name: strip_single_quotes(column) for name, column in asked.items()}
-                originals = {name: raw.originals[name] for name in asked if raw.originals}
-                yield InputBatch(len(raw.line_numbers), values, asked, originals)
-            if is_empty:
-                raise RocfrontError(NO_ROWS_MESSAGE)
+    def _positions(self, names: Collection[str]) -> list[int]:
+        wanted = set(names)
+        return [j for j, name in enumerate(self.head.names) if name in wanted]
 
-    def _cells(self, j: int, cells: Cells) -> Cells:
-        """Apply a file's value labels, or remove single quotes that training did not keep."""
-        head = self._stream.head
-        if labels := head.value_labels.get(head.names[self._positions[j]]):
-            return labelled_cells(self._sources[j], cells, labels)
-        if head.separator is None or not contains_byte(cells, "'"):
-            return cells
-        return cells if keeps_single_quotes(self._sources[j]) else unquote(cells)
+    def _read(self, names: Collection[str]) -> Generator[RawTable, None, None]:
+        """Yield some columns in batches, while another thread reads the next batch."""
+        batches = self._table.batches(self._positions(names))
+        with closing(batches), ThreadPoolExecutor(1) as pool:
+            coming = pool.submit(next, batches, None)
+            while (batch := coming.result()) is not None:
+                coming = pool.submit(next, batches, None)
+                yield batch
 
-    def _parse(self, j: int, raw: RawTable, cells: Cells) -> Floats:
-        name = self._stream.head.names[self._positions[j]]
-        try:
-            values = self._predictor.parse(j, cells, self._sources[j], raw.stored_numbers.get(name))
-        except InvalidCellError as error:
-            self._check_conventions()
-            raise_cell_error(raw, name, cells, np.arange(len(cells)) == error.row, error.problem)
-        if np.ma.is_masked(values) and j not in self._invalid_optional:
-            self._check_conventions()
-            row = int(np.ma.getmaskarray(values).argmax())
-            self._invalid_optional[j] = (
-                f"Column {name!r} has {quote_value(_text_at(cells, row))} in "
-                f"{raw.describe_row(row)}, which does not fit the training data. Only the model's "
-                "other rules test it, so such rows get a prediction but no score."
-            )
-        return values
+    def _parse(self, raw: RawTable) -> dict[int, Floats]:
+        """Return the values as `Predictor.decide` takes them: masked where a cell is invalid."""
+        cells = dict(zip(raw.names, raw.columns, strict=True))
+        for j, name in self.names.items():
+            if name in self.head.value_labels:
+                labels = self.head.value_labels[name]
+                cells[name] = labelled_cells(self.column(j), cells[name], labels)
+        converted = self._columns.convert(cells, raw.stored_numbers)
+        parsed = {}
+        has_unseen = np.zeros(len(raw.line_numbers), dtype=bool)
+        for j, name in self.names.items():
+            values, invalid = converted[name]
+            if not self._predictor.columns.scores:
+                invalid = invalid | np.isinf(values)
+            if self.column(j).kind == "category":
+                has_unseen |= self._count_unseen(j, values == UNSEEN, cells[name])
+            if invalid.any():
+                self._report_invalid(j, raw, cells[name], invalid)
+                values = np.ma.masked_array(values, invalid)
+            parsed[j] = values
+        self.unseen_rows += int(has_unseen.sum())
+        return parsed
 
-    def _check_conventions(self) -> None:
-        """At the first invalid cell, see whether the whole file follows another convention."""
-        if self._is_surveyed:
+    def _count_unseen(self, j: int, unseen: Booleans, cells: Cells) -> Booleans:
+        if unseen.any():
+            self.unseen[j] += int(unseen.sum())
+            self.unseen_examples.setdefault(j, _first_text(cells, unseen))
+        return unseen
+
+    def _report_invalid(self, j: int, raw: RawTable, cells: Cells, invalid: Booleans) -> None:
+        """Raise an error for the first invalid cell, unless the decisions do not depend on it."""
+        row = int(invalid.argmax())
+        if j not in self._predictor.required:
+            self.invalid.setdefault(j, (_first_text(cells, invalid), raw.describe_row(row)))
             return
-        self._is_surveyed = True
-        sources = {j: s for j, s in self._sources.items() if s.kind != "category"}
-        survey = ConventionSurvey(list(sources.values()), *self._context)
-        with closing(_ahead(self._stream.read([self._positions[j] for j in sources]))) as tables:
-            for raw in tables if sources else ():
-                for (j, source), cells in zip(sources.items(), raw.columns, strict=True):
-                    survey.add(source.name, self._cells(j, cells))
-        resolved = dict(zip(sources, survey.resolve(), strict=True))
-        if resolved != sources:
-            head = self._stream.head
-            head.notes += _describe_changes(sources, resolved)
-            for old, new in zip(sources.values(), resolved.values(), strict=True):
-                if (new.kind, new.number.exponent) != (old.kind, old.number.exponent):
-                    # A model that saw only numbers cannot know whether they had this unit.
-                    is_guess = old.kind == "number" and not old.number.exponent
-                    (head.warnings if is_guess else head.notes).append(describe_form(new))
-            self._sources |= resolved
-            raise _OtherConvention
+        problem: str | Message = Message(
+            "which is infinite. Replace it, or list it in the option {missing:option}."
+        )
+        try:
+            self.column(j).parse(cells[row : row + 1])
+        except InvalidCellError as error:
+            problem = error.problem
+        raise_cell_error(raw, self.names[j], cells, invalid, problem)
 
 
 @contextmanager
-def open_input(predictor: Predictor, path: str, **options: Any) -> Iterator[ModelInput]:
-    """Open a file for `predictor`. The `options` are the keyword-only arguments of `read_table`.
-
-    Raises
-    ------
-    RocfrontError
-        If the file is unreadable, or lacks a column that the decision depends on.
-    """
-    checked = ReadOptions.check(options)
+def open_input(predictor: Predictor, path: str, options: ReadOptions) -> Iterator[ModelInput]:
+    """Open a file for `predictor`, and check that it has the columns that the decisions need."""
     with ExitStack() as stack:
         with errors_with_path(path):
-            names = predictor.columns.names
-            used = tuple(str(names[j]) for j in (*predictor.required, *predictor.optional))
-            hints = replace(layout_hints(predictor.columns), used=used)
-            stream = stack.enter_context(open_table(path, checked, hints))
-            table = ModelInput(predictor, path, stream, checked)
-        yield table
+            table = stack.enter_context(open_table(path, options, _layout_hints(predictor)))
+            opened = ModelInput(predictor, path, table, options)
+        yield opened
 
 
-def layout_hints(columns: Schema) -> LayoutHints:
-    """Return what the model knows about the layout of a file for it."""
-    if (layout := columns.layout) is None:
-        names = tuple(name for name in columns.names if columns.named and isinstance(name, str))
-        return LayoutHints(None, names, keep_all_rows=True)
+def _layout_hints(predictor: Predictor) -> LayoutHints:
+    schema = predictor.columns
+    used = tuple(str(schema.names[j]) for j in (*predictor.required, *predictor.optional))
+    layout = schema.layout
+    if layout is None:
+        names = tuple(name for name in schema.names if schema.named and isinstance(name, str))
+        return LayoutHints(names=names, keep_all_rows=True, used=used)
     return LayoutHints(
-        layout.target,
-        layout.names,
-        layout.named,
+        target=layout.target,
+        names=layout.names,
+        has_header=layout.named,
         keep_all_rows=True,
         separator=layout.separator,
         encoding=layout.encoding,
         subheaders=layout.subheaders,
+        used=used,
     )
 
 
-def _ahead(batches: Generator[RawTable, None, None]) -> Generator[RawTable, None, None]:
-    """Yield the batches, while another thread reads the next."""
-    with closing(batches), ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, batches, None)
-        while (batch := coming.result()) is not None:
-            coming = pool.submit(next, batches, None)
-            yield batch
+def _locate_columns(head: RawTable, predictor: Predictor, options: ReadOptions) -> dict[int, str]:
+    """Return the file's name for each required column, and for each optional one that it has."""
+    schema = predictor.columns
+    features = [str(name) for name in schema.names]
+    required = [features[j] for j in predictor.required]
+    hidden = head.option_indices(options, "drop")
+    present = [name for j, name in enumerate(head.names) if j not in hidden]
+    found = None
+    if head.has_header or schema.layout is None:
+        found = _match_by_name(schema, present, required)
+    if found is None:
+        found = _match_by_position(head, schema, present, required)
+    wanted = sorted((*predictor.required, *predictor.optional))
+    names = {j: found[features[j]] for j in wanted if features[j] in found}
+    if head.has_header and any(caseless_key(names[j]) != caseless_key(features[j]) for j in names):
+        template = (
+            "The columns {names:cells} were matched by position. If those are not names but the "
+            "first row, set the option {header:option} to false."
+        )
+        head.notices.append(note("matched_by_position", template, names=head.names))
+    return names
 
 
-def _text_at(cells: Cells, row: int) -> str:
+def _match_by_name(
+    schema: Schema, present: list[str], required: list[str]
+) -> dict[str, str] | None:
+    """Return the file's name for each feature, or None if its position has to tell."""
+    features = [str(name) for name in schema.names]
+    layout = schema.layout
+    known = {*features, *(() if layout is None else layout.names)}
+    for name in required:
+        if f"{name} (2)" in present and f"{name} (2)" not in known:
+            raise RocfrontError(f"Several columns are named {name!r}. Rename all but one.")
+    found = match_names(features, present, known)
+    if layout is None:
+        had_names = schema.named and not all(isinstance(name, int) for name in schema.names)
+    else:
+        had_names = layout.named
+    # Generated names such as x1 may meet some of the file's own by chance.
+    is_chance = layout is None and len(found) < len(features) == len(present)
+    if not had_names and (is_chance or not found):
+        return None
+    lacking = [name for name in required if name not in found]
+    if lacking:
+        new = {name.casefold(): name for name in present if name not in known}
+        close = get_close_matches(lacking[0].casefold(), new, n=1)
+        hint = "Give every column that the model uses."
+        if close:
+            hint = f"Did you mean {new[close[0]]!r}?"
+        raise RocfrontError(f"The file lacks the training column {quote_values(lacking)}. {hint}")
+    return {name: present[j] for name, j in found.items()}
+
+
+def _match_by_position(
+    head: RawTable, schema: Schema, present: list[str], required: list[str]
+) -> dict[str, str]:
+    """Return the file's name for each training column, where one of the files has no header."""
+    features = [str(name) for name in schema.names]
+    layout = schema.layout
+    if layout is None:
+        if len(present) != len(features):
+            raise RocfrontError(
+                f"The model was fitted on {len(features)} columns without names, and the file has "
+                f"{len(present)}. Give just those columns in their order, or name them "
+                f"{features[0]} to {features[-1]}."
+            )
+        return dict(zip(features, present, strict=True))
+    order = layout.order_of(len(present), features)
+    if order is None:
+        raise RocfrontError(
+            f"The file has {len(present)} columns to match by position, and the training file had "
+            f"{len(layout.names)} with the target. Give those in their order, with or without the "
+            "target, or add a header with their names."
+        )
+    found = dict(zip(order, present, strict=True))
+    if layout.target in order[:-1]:
+        _check_target_position(head, head.names.index(found[layout.target]), layout)
+    lacking = [name for name in required if name not in found]
+    if lacking:
+        raise RocfrontError(
+            f"The training file had no column {quote_values(lacking)}, so it cannot be matched by "
+            "position. Add a header with the columns' names."
+        )
+    return found
+
+
+def _check_target_position(head: RawTable, j: int, layout: FileLayout) -> None:
+    """Reject a file that has the training file's width, but no label in the target's position."""
+    cells = mask_missing_numeric(as_text(head.columns[j][:1000]), None)
+    values = [canonical_label(cell) for cell in cells.drop_null().to_pylist()]
+    known = set(map(canonical_label, layout.labels))
+    if values and known.isdisjoint([*values, *map(hashed_name, values)]):
+        raise RocfrontError(
+            f"Column {j + 1} held the target in training, but here holds "
+            f"{quote_values(values, 3)}. Give the training columns in their order, with the target "
+            "blank or left out."
+        )
+
+
+def _first_text(cells: Cells, rows: Booleans) -> str:
+    row = int(rows.argmax())
     return str(as_text(cells[row : row + 1])[0].as_py())
-
-
-def _describe_changes(before: dict[int, Column], after: dict[int, Column]) -> list[str]:
-    """Return a note for each convention in which the file differs from the training file."""
-    notes = []
-    for old, new in zip(before.values(), after.values(), strict=True):
-        if new.number.decimal != old.number.decimal:
-            notes.append(
-                f"The whole file has {new.number.decimal!r} as its decimal mark, unlike the "
-                "training data, and was read so. The option `decimal` declares the mark."
-            )
-        if new.number.prefix != old.number.prefix:
-            notes.append(f"Column {new.name!r} has {new.number.prefix!r}, which training lacked.")
-        if new.kind == "date" and new.datetime.dayfirst != old.datetime.dayfirst:
-            first = "day" if new.datetime.dayfirst else "month"
-            notes.append(
-                f"The dates of the whole file have the {first} first, and were read so. The option "
-                "`dayfirst` declares the order."
-            )
-    return notes

@@ -1,31 +1,30 @@
-"""The entry points: `read_table` for users, and `read_dataset` and `read_raw` for the package."""
+"""Reading a training file: `read_table` for users, and `read_dataset` for the package."""
 
 import os
-import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from rocfront.arrays import Booleans, Floats
 from rocfront.errors import RocfrontError
-from rocfront.io.dataset import Dataset
-from rocfront.io.diagnostics import report_data_quality
-from rocfront.io.formats.opening import errors_with_path, read_raw_table
+from rocfront.io.dataset import Dataset, Dropped
+from rocfront.io.formats.opening import errors_with_path, open_table
 from rocfront.io.layout.hints import LayoutHints
-from rocfront.io.roles import Roles, non_features, read_roles
-from rocfront.io.single_quotes import with_single_quotes
-from rocfront.io.target import default_target, read_groups, read_target
-from rocfront.io.value_labels import apply_value_labels, with_codes
-from rocfront.messages import quote_values
-from rocfront.schema import frame_attrs
-from rocfront.schema.cells import as_text
+from rocfront.io.roles import Parsed, Roles, infer_columns, read_roles
+from rocfront.io.target import Target, default_target, read_target
+from rocfront.io.value_labels import apply_value_labels, with_codes, with_single_quotes
+from rocfront.messages import Message, note, warn_caller, warning
 from rocfront.schema.column import Column
 from rocfront.schema.file_layout import FileLayout
-from rocfront.schema.inference import infer_features
 from rocfront.schema.options import ReadOptions
 from rocfront.schema.personal_data import personal_categories
 from rocfront.schema.raw_table import RawTable
+from rocfront.schema.schema import Schema
+
+_NO_ROLES = Roles()
 
 
 def read_table(
@@ -154,7 +153,6 @@ def read_table(
         path,
         target,
         positive,
-        for_user=True,
         drop=drop,
         keep=keep,
         categorical=categorical,
@@ -169,14 +167,15 @@ def read_table(
         dayfirst=dayfirst,
         century=century,
     )
-    dropped = [
-        f"Dropped column {column['name']!r}: {column['why']}. The option `keep` keeps it."
-        for column in dataset.description["dropped"]
-        if "`drop`" not in column["why"]
-    ]
-    for message in dropped + dataset.description["warnings"]:
-        warnings.warn(message, stacklevel=2)
-    return dataset.X, dataset.y
+    for name, why in dataset.dropped:
+        if "`drop`" not in str(why):
+            template = "Dropped column {column:name}: {why}. The option {keep:option} keeps it."
+            warn_caller(Message(template, column=name, why=why))
+    for notice in dataset.notices:
+        if notice.is_warning:
+            warn_caller(notice)
+    assert dataset.target is not None
+    return dataset.to_frame(for_user=True), pd.Series(dataset.y, name=dataset.target.name)
 
 
 def read_dataset(
@@ -185,126 +184,179 @@ def read_dataset(
     positive: object = None,
     group: str | int | None = None,
     *,
-    roles: Roles | None = None,
-    for_user: bool = False,
+    roles: Roles = _NO_ROLES,
     either_class: bool = False,
     **options: Any,
 ) -> Dataset:
-    """Read a training file as `read_table` does, but return its messages instead of warning.
+    """Read a training file, and infer its schema.
 
     Parameters
     ----------
-    path, target, positive
+    path, target, positive, **options
         As in `read_table`.
     group : str or int, optional
-        A column whose values say which rows belong together. It is not a feature.
+        Short for that field of `roles`.
     roles : Roles, optional
-        The other columns that have a role.
-    for_user : bool, default=False
-        Whether the user gets the converted features, and so may save them for prediction.
+        The columns that have a role.
     either_class : bool, default=False
         Whether the caller's result is right whichever class is positive. The rarer class then
-        stands in for an unknown one, and the description's ``positive_known`` is false.
-    **options
-        The keyword-only arguments of `read_table`.
-
-    Returns
-    -------
-    Dataset
-        The features, labels and groups, with a description and the schema.
+        stands in for an unknown one, and `Target.is_known` is false.
     """
-    read_options = ReadOptions.check(options)
+    checked = ReadOptions.check(options)
+    if group is not None:
+        roles = roles._replace(group=str(group))
     with errors_with_path(path):
-        raw = read_raw_table(path, read_options, LayoutHints(target))
-        if len(raw.names) < 2:
-            raise RocfrontError(
-                f"The file has one column only, {quote_values(raw.names)}. It needs a target and "
-                "at least one feature. If it has more, set the option `separator`."
-            )
-        roles = roles or Roles()
-        group_index = None if group is None else raw.column_index(group, "the group")
-        reserved = non_features(raw, roles) | (set() if group_index is None else {group_index})
-        if target is None and raw.target is None:
-            dropped = raw.option_indices(read_options, "drop")
-            target_index = default_target(raw, positive, reserved | dropped, read_options)
-        else:
-            target_index = raw.column_index(raw.target if target is None else target, "the target")
-        if group_index == target_index:
-            raise RocfrontError(
-                f"{raw.names[target_index]!r} is both target and group. Name another group."
-            )
-        apply_value_labels(raw, target_index, read_options)
-        binary_target = read_target(
-            raw, target_index, positive, read_options, either_class=either_class
-        )
-        groups = None if group_index is None else read_groups(raw, group_index, read_options)
-        features = infer_features(raw, reserved | {target_index}, read_options)
-        role_columns = read_roles(
-            raw, roles, read_options, features, raw.names[target_index], binary_target.y
-        )
-        if not features.values:
-            reason = "".join(
-                f" {n!r} was dropped: {w}." for n, w in [*features.dropped.items()][:3]
-            )
-            raise RocfrontError(
-                f"No feature is left.{reason} Add columns, or name some in the option `keep`."
-            )
-        report_data_quality(raw, features.values, binary_target.y, role_columns.times)
-        _note_personal_columns(raw, features.sources.values())
-    description = {
-        "format": raw.format,
-        "rows": len(binary_target.y),
-        "target": raw.names[target_index],
-        "positive": binary_target.positive,
-        "positive_known": binary_target.is_known,
-        "negative": binary_target.negative,
-        "positives": int(binary_target.y.sum()),
-        "columns": [
-            {
-                "name": name,
-                "type": features.sources[name].kind,
-                "missing": int(pd.isna(values).sum()),
-            }
-            for name, values in features.values.items()
-        ],
-        "dropped": [{"name": name, "why": reason} for name, reason in features.dropped.items()],
-        "warnings": raw.warnings,
-        "notes": raw.notes,
-    }
-    X, y = pd.DataFrame(features.values), pd.Series(binary_target.y, name=raw.names[target_index])
-    sources = {name: with_codes(features.sources[name], raw) for name in features.values}
-    sources |= {n: with_single_quotes(s) for n, s in sources.items() if n in raw.single_quoted}
-    for name in sources.keys() & raw.padded_names.keys():
-        sources[name] = replace(sources[name], header=raw.padded_names[name])
-    layout = FileLayout(
-        tuple(raw.names),
-        raw.has_header,
-        raw.names[target_index],
-        tuple(binary_target.saved_classes(raw.names[target_index])),
-        None if group_index is None else raw.names[group_index],
-        raw.separator,
-        read_options.encoding,
-        raw.subheaders,
-        binary_target.positive,
-        tuple(binary_target.positives) if len(binary_target.positives) > 1 else (),
+        with open_table(path, checked, LayoutHints(target)) as table:
+            raw = table.whole()
+        del table
+        reserved = roles.non_features(raw)
+        j = _target_index(raw, target, positive, reserved, checked)
+        apply_value_labels(raw, j, checked)
+        found, y = read_target(raw, j, positive, checked, either_class=either_class)
+        features, dropped = infer_columns(raw, reserved | {j}, checked)
+        role_columns = read_roles(raw, roles, checked, features, found.name, y)
+        _check_features_are_left(features, dropped)
+        _report_columns(raw, features, y)
+        _report_duplicates(raw, features, y, role_columns.times)
+    columns = tuple(_as_spelt_in_file(column, raw) for column, _ in features.values())
+    layout = _layout(raw, found, role_columns.names.group, checked)
+    return Dataset(
+        format=raw.format,
+        schema=Schema(tuple(features), columns, layout=layout),
+        values=tuple(values for _, values in features.values()),
+        target=found,
+        y=y,
+        labelled=np.ones(len(y), dtype=bool),
+        roles=role_columns,
+        notices=raw.notices,
+        dropped=tuple(Dropped(name, why) for name, why in dropped.items()),
+        cells=dict(zip(raw.names, raw.columns, strict=True)),
     )
-    frame_attrs.attach(X, sources, layout, for_user)
-    group_names = None
-    if group_index is not None:
-        group_names = as_text(raw.columns[group_index]).to_numpy(zero_copy_only=False)
-    return Dataset(X, y, groups, description, sources, layout, group_names, role_columns)
 
 
-def _note_personal_columns(raw: RawTable, sources: Iterable[Column]) -> None:
-    names = [one.name for one in sources if personal_categories(one.name, one.categories).any()]
-    if names:
-        raw.notes.append(
-            f"No saved file will hold the names or addresses in {quote_values(names)}, so no "
-            "rule can test them."
+def _target_index(
+    raw: RawTable, target: object, positive: object, reserved: set[int], options: ReadOptions
+) -> int:
+    if len(raw.names) < 2:
+        template = (
+            "The file has one column only, {names:names}. It needs a target and at least one "
+            "feature. If it has more, set the option {separator:option}."
         )
+        raise RocfrontError(Message(template, names=raw.names))
+    target = raw.target if target is None else target
+    if target is not None:
+        return raw.column_index(target, "the target")
+    return default_target(raw, positive, reserved | raw.option_indices(options, "drop"), options)
 
 
-def read_raw(path: str | os.PathLike[str], target: str, **options: Any) -> RawTable:
-    """Read a training file without parsing its cells."""
-    with errors_with_path(path):
-        return read_raw_table(path, ReadOptions.check(options), LayoutHints(target))
+def _check_features_are_left(features: Parsed, dropped: dict[str, Message]) -> None:
+    if features:
+        return
+    message = Message("No feature is left.")
+    for name, why in list(dropped.items())[:3]:
+        template = "{start} {column:name} was dropped: {why}."
+        message = Message(template, start=message, column=name, why=why)
+    template = "{start} Add columns, or name some in the option {keep:option}."
+    raise RocfrontError(Message(template, start=message))
+
+
+def _as_spelt_in_file(column: Column, raw: RawTable) -> Column:
+    """Add the spellings that the reader replaced, since a database will load the file as it is."""
+    column = with_codes(column, raw)
+    if column.name in raw.single_quoted:
+        column = with_single_quotes(column)
+    return replace(column, header=raw.padded_names.get(column.name, ""))
+
+
+def _layout(raw: RawTable, target: Target, group: str | None, options: ReadOptions) -> FileLayout:
+    return FileLayout(
+        names=tuple(raw.names),
+        named=raw.has_header,
+        target=target.name,
+        labels=target.classes,
+        group=group,
+        separator=raw.separator,
+        encoding=options.encoding,
+        subheaders=raw.subheaders,
+        positive=target.positive,
+        positives=target.positives if len(target.positives) > 1 else (),
+    )
+
+
+def _report_columns(raw: RawTable, features: Parsed, y: Booleans) -> None:
+    """Note the empty, constant and personal columns, and warn of target leakage."""
+    empty, constant, leaks, personal = [], [], [], []
+    for name, (column, values) in features.items():
+        missing = np.isnan(values)
+        if missing.all():
+            empty.append(name)
+        elif not missing.any() and values.min() == values.max():
+            constant.append(name)
+        elif _predicts_target(values, missing, y, column.kind == "category"):
+            leaks.append(name)
+        if personal_categories(name, column.categories).any():
+            personal.append(name)
+    if empty:
+        template = "Kept, but without a single value: {names:names}."
+        raw.notices.append(note("empty_columns", template, names=empty))
+    if constant:
+        template = "Kept, but the same in every row: {names:names}."
+        raw.notices.append(note("constant_columns", template, names=constant))
+    if leaks:
+        template = (
+            "The label is predicted perfectly by {names:names} alone. If that is not known before "
+            "the label is, name it in the option {drop:option}."
+        )
+        raw.notices.append(warning("target_leakage", template, names=leaks))
+    if personal:
+        template = (
+            "No saved file will hold the names or addresses in {names:names}, so no rule can test "
+            "them."
+        )
+        raw.notices.append(note("personal_columns", template, names=personal))
+
+
+def _predicts_target(values: Floats, missing: Booleans, y: Booleans, categorical: bool) -> bool:
+    """Return whether one column separates the classes by missingness, a threshold or its values."""
+    if len(y) < 10:
+        return False
+    positives = values[y & ~missing]
+    negatives = values[~y & ~missing]
+    if not len(positives) or not len(negatives):
+        return bool((missing == y).all() or (missing == ~y).all())
+    if missing.mean() > 0.5:
+        return False
+    if not categorical and (positives.min() > negatives.max() or positives.max() < negatives.min()):
+        return True
+    if not set(positives[:20].tolist()).isdisjoint(negatives[:20].tolist()):
+        return False
+    # Disjoint value sets count only at low cardinality, since any identifier has them too.
+    if not categorical and len(np.unique(values[:1000])) > 20:
+        return False
+    positive_values = pd.unique(positives)
+    negative_values = pd.unique(negatives)
+    max_unique = min(len(y) / 5, 2 * min(len(positives), len(negatives)))
+    return (
+        len(positive_values) + len(negative_values) <= max_unique
+        and not np.isin(positive_values, negative_values).any()
+    )
+
+
+def _report_duplicates(raw: RawTable, features: Parsed, y: Booleans, times: Floats | None) -> None:
+    """Note the rows that repeat an earlier one in their features, label and time."""
+    columns = [values for _, values in features.values()]
+    if times is not None:
+        columns.append(times)
+    hashes = y.astype(np.uint64)
+    for values in columns:
+        # All NaNs must have the same bits, and so must 0 and -0.
+        bits = np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)
+        hashes = pd.util.hash_array(hashes ^ bits)
+    duplicated = pd.Index(hashes).duplicated()
+    if duplicated.any():
+        template = (
+            "Found {count:# duplicate row}, first in {place:words}. All are kept, and those that "
+            "chance does not explain share a fold."
+        )
+        place = raw.describe_row(np.argmax(duplicated))
+        raw.notices.append(note("duplicate_rows", template, count=duplicated.sum(), place=place))

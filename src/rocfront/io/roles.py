@@ -1,26 +1,34 @@
-"""The columns of a labelled file that have a role: time, weight, amount, subgroup or baseline."""
+"""The columns that have a role: group, time, weight, amount, subgroup or baseline."""
 
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from rocfront.arrays import Counts, Floats
+from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.errors import RocfrontError
 from rocfront.io.baselines import Baseline, read_baseline
+from rocfront.messages import Message
 from rocfront.schema.calendar_numbers import may_be_dates
-from rocfront.schema.cells import Cells, Mask, as_text, category_codes, fullmatch
+from rocfront.schema.cells import Cells, as_text, category_codes, factorize, fullmatch
 from rocfront.schema.column import Column
-from rocfront.schema.inference import InferredFeatures, infer_features
+from rocfront.schema.inference import infer_features
 from rocfront.schema.options import ReadOptions
+from rocfront.schema.parsing.missing import mask_missing, text_markers
 from rocfront.schema.raw_table import RawTable, raise_cell_error
 
-_MAX_SUBGROUPS, _MAX_DISTINCT_NUMBERS = 20, 10
+Parsed = dict[str, tuple[Column, Floats]]
+"""Columns by name, each with its values."""
+
+OTHER_SUBGROUPS = "(others)"
+_MISSING_SUBGROUP = "(missing)"
+_MAX_SUBGROUPS = 20
+_MAX_DISTINCT_NUMBERS = 10
 _YEAR_LAST = r"(?:[0-3]?\d[0-3]\d|0?[1-9]|1[0-2])(?:19|20)\d\d"
 _YEAR_FIRST = r"(?:19|20)\d{4}(?:\d\d)?"
-_MISSING, OTHER_SUBGROUPS = "(missing)", "(others)"
 
 
 class Roles(NamedTuple):
@@ -29,15 +37,17 @@ class Roles(NamedTuple):
     Attributes
     ----------
     time : str or None
-        When each row arose: a date, or a number that rises with time. It is never a feature.
+        When each row arose: a date, or a number that rises with time.
     weight : str or None
-        How many rows each row stands for. It is never a feature.
+        How many rows each row stands for.
     amount : str or None
         The money that catching a positive saves.
     by : tuple of str
         The columns whose values define subgroups.
     baselines : tuple of str
         Columns with a score or a flag, or conditions such as ``amount > 220``.
+    group : str or None
+        Which rows belong together.
     """
 
     time: str | None = None
@@ -45,6 +55,12 @@ class Roles(NamedTuple):
     amount: str | None = None
     by: tuple[str, ...] = ()
     baselines: tuple[str, ...] = ()
+    group: str | None = None
+
+    def non_features(self, raw: RawTable) -> set[int]:
+        """Return the indices of the columns whose role keeps them from being features."""
+        named = {"the group": self.group, "the time": self.time, "the weight": self.weight}
+        return {raw.column_index(name, role) for role, name in named.items() if name is not None}
 
 
 @dataclass(frozen=True)
@@ -55,6 +71,10 @@ class RoleColumns:
     ----------
     names : Roles
         The names as the file spells them.
+    groups : ndarray of int, or None
+        The groups, numbered from 0 in order of appearance.
+    group_names : ndarray or None
+        The groups as the file spells them, by which a later file's can be recognised.
     times : ndarray or None
     dated : bool
         Whether `times` are days since 1970-01-01, and not numbers in an unknown unit.
@@ -62,186 +82,211 @@ class RoleColumns:
     subgroups : dict
         For each column of ``names.by``, every row's subgroup.
     baselines : list of Baseline
-    cells : dict
-        The cells of every column of the file, any of which may turn out to identify groups.
     """
 
     names: Roles = field(default_factory=Roles)
+    groups: Counts | None = None
+    group_names: NDArray[Any] | None = None
     times: Floats | None = None
     dated: bool = False
     weights: Floats | None = None
     amounts: Floats | None = None
     subgroups: dict[str, pd.Categorical] = field(default_factory=dict)
     baselines: list[Baseline] = field(default_factory=list)
-    cells: dict[str, Cells] = field(default_factory=dict)
 
-    def take(self, rows: Counts) -> "RoleColumns":
-        """Return the times, subgroups and baselines of some rows. A `Sample` has the rest."""
-        return RoleColumns(
-            self.names,
-            None if self.times is None else self.times[rows],
-            self.dated,
+    def take(self, rows: Counts) -> Self:
+        """Return the values of the rows at these indices."""
+        arrays: dict[str, Any] = {
+            name: one[rows] for name, one in vars(self).items() if isinstance(one, np.ndarray)
+        }
+        return replace(
+            self,
+            **arrays,
             subgroups={name: values[rows] for name, values in self.subgroups.items()},
             baselines=[one._replace(scores=one.scores[rows]) for one in self.baselines],
         )
 
 
-def non_features(raw: RawTable, roles: Roles) -> set[int]:
-    """Return the indices of the columns whose role keeps them from being features."""
-    named = {"the time": roles.time, "the weight": roles.weight}
-    return {raw.column_index(name, role) for role, name in named.items() if name is not None}
+def infer_columns(
+    raw: RawTable, reserved: set[int], options: ReadOptions
+) -> tuple[Parsed, dict[str, Message]]:
+    """Return the features among all but the `reserved` columns, and why the others are none."""
+    found = infer_features(raw, reserved, options)
+    features = {}
+    for name, column in found.sources.items():
+        values = found.values[name]
+        features[name] = column, category_codes(values) if column.kind == "category" else values
+    return features, {name: Message("{why}", why=why) for name, why in found.dropped.items()}
 
 
 def read_roles(
     raw: RawTable,
     roles: Roles,
     options: ReadOptions,
-    features: InferredFeatures | None = None,
-    target: str | None = None,
-    positives: Mask | None = None,
+    features: Parsed,
+    target: str | None,
+    y: Booleans,
 ) -> RoleColumns:
     """Parse and check the columns that `roles` names.
 
-    A column among `features` is not parsed again. `target` is the column that can have no role.
-    Given `positives`, only their amounts are read, and the others are 0.
+    A column among `features` is not parsed again. The `target` can have no role. Only the amounts
+    of the positives in `y` are read, and the others are 0.
     """
-    reader = _Reader(raw, options, features or InferredFeatures(), target)
-    time, weight, amount = (
-        None if name is None else reader.resolve(name, f"the {role}")
-        for role, name in zip(("time", "weight", "amount"), roles[:3], strict=True)
-    )
-    by = tuple(dict.fromkeys(reader.resolve(name, "the subgroups") for name in roles.by))
+    reader = _RoleReader(raw, options, features, target)
+    found: dict[str, Any] = {}
+    names: dict[str, Any] = {}
+    if roles.group is not None:
+        names["group"] = reader.resolve(roles.group, "group")
+        found["groups"], found["group_names"] = reader.groups(names["group"])
+    if roles.time is not None:
+        names["time"] = reader.resolve(roles.time, "time")
+        found["times"], found["dated"] = reader.times(names["time"])
+    if roles.weight is not None:
+        names["weight"] = reader.resolve(roles.weight, "weight")
+        found["weights"] = reader.quantities(names["weight"], "weight")
+    if roles.amount is not None:
+        names["amount"] = reader.resolve(roles.amount, "amount")
+        found["amounts"] = reader.quantities(names["amount"], "amount", y)
+    subgroups = {}
+    for name in roles.by:
+        column, values = reader.parse(name, "subgroups")
+        subgroups[column.name] = _subgroups(column, values)
     baselines = [
-        read_baseline(text, raw.names, lambda name: reader.column(name, "the baseline"))
+        read_baseline(text, raw.names, lambda name: reader.parse(name, "baseline"))
         for text in dict.fromkeys(roles.baselines)
     ]
-    return RoleColumns(
-        Roles(time, weight, amount, by, tuple(baseline.name for baseline in baselines)),
-        None if time is None else reader.times(time),
-        time is not None and reader.column(time, "the time")[0].kind == "date",
-        None if weight is None else reader.quantities(weight, "weight"),
-        None if amount is None else reader.quantities(amount, "amount", positives),
-        {name: _subgroups(*reader.column(name, "the subgroups")) for name in by},
-        baselines,
-        dict(zip(raw.names, raw.columns, strict=True)),
-    )
+    spelt = Roles(**names, by=tuple(subgroups), baselines=tuple(one.name for one in baselines))
+    return RoleColumns(spelt, **found, subgroups=subgroups, baselines=baselines)
 
 
-class _Reader:
+class _RoleReader:
     """Parses single columns as features are parsed, whether or not they are features."""
 
     def __init__(
-        self, raw: RawTable, options: ReadOptions, features: InferredFeatures, target: str | None
+        self, raw: RawTable, options: ReadOptions, features: Parsed, target: str | None
     ) -> None:
-        self._raw, self._target = raw, target
-        self._parsed = {name: (features.sources[name], v) for name, v in features.values.items()}
-        has_commas = any(source.number.decimal == "," for source in features.sources.values())
-        decimal = options.decimal or ("," if has_commas else None)
-        self._options = replace(options, drop=(), categorical=(), ordered=(), decimal=decimal)
+        self._raw = raw
+        self._target = target
+        self._parsed = dict(features)
+        if any(column.number.decimal == "," for column, _ in features.values()):
+            options = replace(options, decimal=options.decimal or ",")
+        self._options = replace(options, drop=(), categorical=(), ordered=())
 
     def resolve(self, name: str, role: str) -> str:
-        name = self._raw.names[self._raw.column_index(name, role)]
+        """Return the file's name for a column that the user gave by name or by position."""
+        name = self._raw.names[self._raw.column_index(name, f"the {role}")]
         if name == self._target:
-            raise RocfrontError(f"{name!r} is the target, so it cannot be {role}. Name another.")
+            raise RocfrontError(
+                f"{name!r} is the target, so it cannot be the {role}. Name another."
+            )
         return name
 
-    def column(self, name: str, role: str) -> tuple[Column, Any]:
+    def parse(self, name: str, role: str) -> tuple[Column, Floats]:
         name = self.resolve(name, role)
         if name not in self._parsed:
-            self._parsed[name] = self._infer(name, self._raw.columns[self._raw.names.index(name)])
+            alone = replace(self._raw, names=[name], columns=[self._cells(name)], notices=[])
+            self._parsed |= infer_columns(alone, set(), replace(self._options, keep=(name,)))[0]
+            self._raw.notices.extend(one for one in alone.notices if one.is_warning)
         return self._parsed[name]
 
-    def times(self, name: str) -> Floats:
-        source, values = self.column(name, "the time")
-        remedy = "Give every row a date, or a number that rises with time."
-        if source.kind == "time":
-            raise RocfrontError(f"The time column {name!r} holds times of day only. {remedy}")
-        written = as_text(self._raw.columns[self._raw.names.index(name)])
-        if source.kind == "number" and may_be_dates(written, values):
-            problem = "which may be a date that does not sort as a number. Write it like 2022-07."
-            self._refuse(name, values % 1 > 0, problem)
-        if source.kind == "category":
-            if not source.ordered:
-                self._refuse_text(name, f"which is no date or number. {remedy}")
-            values = category_codes(values)
-        self._refuse_missing(name, "time", values, remedy)
-        if (
-            fullmatch(written, _YEAR_LAST).all()
-            and source.kind == "number"
-            and not fullmatch(written, _YEAR_FIRST).all()
-        ):
-            raise RocfrontError(
-                f"The time column {name!r} seems to hold dates with the year last, which do not "
-                "sort as numbers. Write them like 2022-07 or 2022-07-17."
-            )
-        return values
+    def groups(self, name: str) -> tuple[Counts, NDArray[Any]]:
+        """Return each row's group as a code, and as text."""
+        cells = as_text(self._cells(name))
+        codes, _ = factorize(mask_missing(cells, text_markers(cells, self._options.missing)))
+        self._refuse_missing(name, "group", codes < 0, "Give every row its group.")
+        return codes.astype(np.int64), cells.to_numpy(zero_copy_only=False)
 
-    def quantities(self, name: str, role: str, needed: Mask | None = None) -> Floats:
-        source, values = self.column(name, f"the {role}")
+    def times(self, name: str) -> tuple[Floats, bool]:
+        """Return values that rise with time, and whether they are dates."""
+        column, values = self.parse(name, "time")
+        remedy = "Give every row a date, or a number that rises with time."
+        if column.kind == "time":
+            raise RocfrontError(f"The time column {name!r} holds times of day only. {remedy}")
+        if column.kind == "category" and not column.ordered:
+            self._refuse_text(name, f"which is no date or number. {remedy}")
+        self._refuse_missing(name, "time", np.isnan(values), remedy)
+        if column.kind == "number":
+            written = as_text(self._cells(name))
+            if may_be_dates(written, values):
+                problem = (
+                    "which may be a date that does not sort as a number. Write it like 2022-07."
+                )
+                self._refuse(name, values % 1 > 0, problem)
+            if fullmatch(written, _YEAR_LAST).all() and not fullmatch(written, _YEAR_FIRST).all():
+                raise RocfrontError(
+                    f"The time column {name!r} seems to hold dates with the year last, which do "
+                    "not sort as numbers. Write them like 2022-07 or 2022-07-17."
+                )
+        return values, column.kind == "date"
+
+    def quantities(self, name: str, role: str, needed: Booleans | None = None) -> Floats:
+        """Return numbers from 0 up, with 0 in the rows that are not `needed`."""
+        column, values = self.parse(name, role)
         unit = "row" if needed is None else "positive"
         remedy = f"Give every {unit} its {role}, as a number from 0 up."
-        if source.kind != "number":
+        if column.kind != "number":
             self._refuse_text(name, f"which is no number. {remedy}")
-        values = values if needed is None else np.where(needed, values, 0.0)
-        self._refuse_missing(name, role, values, remedy)
+        if needed is not None:
+            values = np.where(needed, values, 0.0)
+        self._refuse_missing(name, role, np.isnan(values), remedy)
         if (values < 0).any():
             self._refuse(name, values < 0, f"which is negative. {remedy}")
         if not values.any() and (needed is None or needed.any()):
             raise RocfrontError(f"The {role} column {name!r} is 0 for every {unit}. Name another.")
         return values
 
-    def _infer(self, name: str, cells: Any) -> tuple[Column, Any]:
-        alone = replace(self._raw, names=[name], columns=[cells], notices=[])
-        found = infer_features(alone, set(), replace(self._options, keep=(name,)))
-        return found.sources[name], found.values[name]
+    def _cells(self, name: str) -> Cells:
+        return self._raw.columns[self._raw.names.index(name)]
 
-    def _refuse_missing(self, name: str, role: str, values: Floats, remedy: str) -> None:
-        if (missing := np.isnan(values)).any():
-            more = f" and {missing.sum() - 1:,} more" if missing.sum() > 1 else ""
+    def _refuse_missing(self, name: str, role: str, missing: Booleans, remedy: str) -> None:
+        if missing.any():
             place = self._raw.describe_row(np.argmax(missing))
-            raise RocfrontError(
-                f"The {role} column {name!r} has no value in {place}{more}. {remedy}"
-            )
+            if missing.sum() > 1:
+                place += f" and {missing.sum() - 1:,} more"
+            raise RocfrontError(f"The {role} column {name!r} has no value in {place}. {remedy}")
 
-    def _refuse_text(self, name: str, problem: str) -> None:
+    def _refuse_text(self, name: str, problem: str) -> NoReturn:
         """Raise an error that quotes the first cell which does not look like the others."""
-        texts = as_text(self._raw.columns[self._raw.names.index(name)]).to_pandas()
+        texts = as_text(self._cells(name)).to_pandas()
         shapes = texts.str.replace(r"[\d.,]+", "0", regex=True)
-        usual = shapes.isin(shapes[shapes.str.contains("0", na=False)].mode()[:1])
-        odd = (texts.notna() & (texts != "") & ~usual).to_numpy()
-        self._refuse(name, odd if odd.any() else texts.notna().to_numpy(), problem)
+        usual = shapes[shapes.str.contains("0")].mode()[:1]
+        self._refuse(name, ((texts != "") & ~shapes.isin(usual)).to_numpy(), problem)
 
-    def _refuse(self, name: str, invalid: Mask, problem: str) -> None:
-        cells = self._raw.columns[self._raw.names.index(name)]
-        raise_cell_error(self._raw, name, cells, invalid, problem)
+    def _refuse(self, name: str, invalid: Booleans, problem: str) -> NoReturn:
+        raise_cell_error(self._raw, name, self._cells(name), invalid, problem)
 
 
-def _subgroups(source: Column, values: Any) -> pd.Categorical:
-    """Return the categories, the few distinct numbers, or else the quartiles of a column."""
-
-    def show(value: float) -> str:
-        if source.kind == "number":
-            return f"{value:.12g}"
-        return str(source.to_source(value)).removesuffix(" 00:00:00")
-
-    if source.kind == "category":
-        names, codes = [str(name) for name in values.categories], values.codes.astype(np.intp)
-        if len(names) > _MAX_SUBGROUPS:
-            sizes = np.bincount(codes[codes >= 0], minlength=len(names))
-            kept = np.sort(np.argsort(-sizes, kind="stable")[: _MAX_SUBGROUPS - 1])
-            new_codes = np.full(len(names), len(kept))
-            new_codes[kept] = np.arange(len(kept))
-            names = [*(names[code] for code in kept), OTHER_SUBGROUPS]
-            codes = np.where(codes < 0, -1, new_codes[codes])
+def _subgroups(column: Column, values: Floats) -> pd.Categorical:
+    """Return the most frequent categories, the few distinct numbers, or else the quartiles."""
+    present = ~np.isnan(values)
+    codes = np.full(len(values), -1)
+    if column.kind == "category":
+        names, codes[present] = _frequent_categories(column, values[present].astype(np.intp))
     else:
-        known = values[~np.isnan(values)]
-        if len(edges := np.unique(known)) <= _MAX_DISTINCT_NUMBERS:
-            names = [show(edge) for edge in edges]
-        else:
-            edges = np.unique(np.quantile(known, [0.25, 0.5, 0.75], method="lower"))
-            ends = [show(edge) for edge in edges]
-            inner = [f"over {low} to {high}" for low, high in pairwise(ends)]
-            names = [f"up to {ends[0]}", *inner, f"over {ends[-1]}"]
-        codes = np.where(np.isnan(values), -1, np.searchsorted(edges, values))
-    labels = np.array([*names, _MISSING], dtype=object)
+        names, codes[present] = _intervals(column, values[present])
+    labels = np.array([*names, _MISSING_SUBGROUP], dtype=object)
     return pd.Categorical(labels[codes], pd.unique(labels)).remove_unused_categories()
+
+
+def _frequent_categories(column: Column, codes: Counts) -> tuple[list[str], Counts]:
+    names = [str(category) for category in column.categories]
+    if len(names) <= _MAX_SUBGROUPS:
+        return names, codes
+    sizes = np.bincount(codes, minlength=len(names))
+    kept = np.sort(np.argsort(-sizes, kind="stable")[: _MAX_SUBGROUPS - 1])
+    new_codes = np.full(len(names), len(kept))
+    new_codes[kept] = np.arange(len(kept))
+    return [*(names[code] for code in kept), OTHER_SUBGROUPS], new_codes[codes]
+
+
+def _intervals(column: Column, values: Floats) -> tuple[list[str], Counts]:
+    def show(value: float) -> str:
+        return f"{value:.12g}" if column.kind == "number" else column.display(value)
+
+    edges = np.unique(values)
+    if len(edges) <= _MAX_DISTINCT_NUMBERS:
+        return [show(edge) for edge in edges], np.searchsorted(edges, values)
+    edges = np.unique(np.quantile(values, [0.25, 0.5, 0.75], method="lower"))
+    ends = [show(edge) for edge in edges]
+    inner = [f"over {low} to {high}" for low, high in pairwise(ends)]
+    return [f"up to {ends[0]}", *inner, f"over {ends[-1]}"], np.searchsorted(edges, values)

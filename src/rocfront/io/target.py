@@ -1,21 +1,23 @@
-"""Finding the target column, binarising it, and encoding the group column."""
+"""The column of labels: finding it, and setting the positive classes against the rest.
+
+`read_target` finds the classes of a training file. `read_known_target` matches the labels of a
+later file to a model's.
+"""
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 from itertools import permutations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from rocfront.arrays import Counts
+from rocfront.arrays import Booleans, Counts
 from rocfront.errors import RocfrontError
-from rocfront.io.value_labels import resolve_positive
-from rocfront.messages import counted, quote_value, quote_values, suggest
-from rocfront.schema.cells import Cells, Mask, as_text, caseless_key, factorize
+from rocfront.io.value_labels import default_positive_label, label_of_code
+from rocfront.messages import Message, note, suggest, warning
+from rocfront.schema.cells import as_text, caseless_key, factorize
 from rocfront.schema.file_layout import FileLayout
 from rocfront.schema.options import ReadOptions
 from rocfront.schema.parsing.categories import (
@@ -32,58 +34,81 @@ from rocfront.schema.raw_table import RawTable, raise_cell_error
 
 _TARGET_NAMES = {"y", "class", "label", "target", "outcome"}
 _CODE = re.compile(r"0\d.*|\d+\.\d*[1-9]\d*")
-_MAX_CLASSES, _MIN_ROWS_PER_CLASS = 100, 3
+# No leading zeros, so that it prints as it was written, and few enough digits for a float.
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
+_MAX_CLASSES = 100
+_MIN_ROWS_PER_CLASS = 3
 _MAX_SAVED_CLASSES = 1000
 
 
-@dataclass(frozen=True)
-class BinaryTarget:
-    """The target column, with the positive classes set against the rest.
+class Target(NamedTuple):
+    """The column of labels, as two classes.
 
     Attributes
     ----------
-    y : ndarray of bool
-        True for the positive class.
-    positives : list of str
-        The names of the classes that count as positive.
-    classes : list of str
-        The names of all classes in the file, in order of appearance.
-    counts : ndarray of int
-        The rows of each class.
+    name : str
+    negative, positive : str
+        The names of the two classes, such as "not late" and "late".
+    labels : tuple
+        What a model predicts for a negative and for a positive row: Booleans or integers if the
+        file writes both so, and else text.
     is_known : bool
         Whether the user or a convention chose the positive class.
+    positives : tuple of str
+        The file's classes that make up the positive one. In evaluation, empty unless the user
+        named them.
+    classes : tuple of str
+        In training, all the classes as a saved model may hold them.
     """
 
-    y: Mask
-    positives: list[str]
-    classes: list[str]
-    counts: Counts
-    is_known: bool
+    name: str
+    negative: str
+    positive: str
+    labels: tuple[Any, Any]
+    is_known: bool = True
+    positives: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
 
-    @property
-    def positive(self) -> str:
-        """The label that a model predicts for a positive row."""
-        return " or ".join(self.positives)
 
-    @property
-    def negative(self) -> str:
-        """The label that it predicts for any other."""
-        others = [name for name in self.classes if name not in self.positives]
-        if len(others) == 1:
-            return others[0]
-        return f"not {self.positive}" if len(self.positives) == 1 else f"not ({self.positive})"
+class _Classes:
+    """The classes of a column, in order of appearance. Spellings with one key are one class.
 
-    def saved_classes(self, column: str) -> list[str]:
-        """Return the classes for a saved model, with a hash for a rare or personal negative one.
+    Attributes
+    ----------
+    codes : ndarray of int
+        Each row's class, or -1 if it has no label.
+    keys, names : list of str
+        Each class's key, and its most frequent spelling.
+    counts : ndarray of int
+        The rows of each class.
+    """
 
-        They are sorted, because their order of appearance gives away the first row's label.
-        """
-        withheld = rare_categories(self.counts) | personal_categories(column, self.classes)
-        named = [*self.positives, self.negative]
-        return sorted(
-            hashed_name(name) if is_withheld and name not in named else name
-            for name, is_withheld in zip(self.classes[:_MAX_SAVED_CLASSES], withheld, strict=False)
-        )
+    def __init__(self, raw: RawTable, j: int, labels: Sequence[str], options: ReadOptions) -> None:
+        self.column = raw.names[j]
+        rows, self.spellings = _spellings(raw, j, labels, options)
+        self.key_of = _key_function(self.spellings)
+        keys = np.array([self.key_of(_unquoted(text)) for text in self.spellings], dtype=object)
+        class_of_spelling, distinct_keys = pd.factorize(keys)
+        self.keys: list[str] = distinct_keys.tolist()
+        self.codes = np.append(class_of_spelling, -1)[rows]
+        self.counts = np.bincount(self.codes[rows >= 0])
+        most_frequent: dict[int, str] = {}
+        for i in np.argsort(-np.bincount(rows[rows >= 0]), kind="stable"):
+            most_frequent.setdefault(class_of_spelling[i], self.spellings[i])
+        self.names = [_class_name(key, most_frequent[k]) for k, key in enumerate(self.keys)]
+
+    def find(self, label: str) -> int | None:
+        """Return the class that has this label, or that it stands for as a Boolean."""
+        key = self.key_of(label)
+        if key in self.keys:
+            return self.keys.index(key)
+        # YAML turns yes and no into Booleans, and a Boolean column may have been saved as 0 and 1.
+        is_boolean = key in ("true", "false") or set(self.keys) == {"true", "false"}
+        for synonyms in (POSITIVE_LABELS, NEGATIVE_LABELS):
+            candidates = [k for k, other in enumerate(self.keys) if other in synonyms]
+            if is_boolean and key in synonyms and len(candidates) == 1:
+                return candidates[0]
+        return None
 
 
 def default_target(
@@ -94,21 +119,22 @@ def default_target(
     The `reserved` columns are dropped or have another role.
     """
     if raw.outputs:
-        raise RocfrontError(
-            f"The file declares the outputs {quote_values(raw.outputs)}. Name one as `target`."
-        )
+        template = "The file declares the outputs {names:names}. Name one as {target:option}."
+        raise RocfrontError(Message(template, names=raw.outputs))
     usable = [j for j, name in enumerate(raw.names) if name not in raw.excluded]
     *others, last = usable or [len(raw.names) - 1]
-    others = [j for j in others if j not in reserved] if raw.has_header else []
+    others = [j for j in others if raw.has_header and j not in reserved]
     if caseless_key(raw.names[last]) in _TARGET_NAMES:
         others = [j for j in others if caseless_key(raw.names[j]) in _TARGET_NAMES]
     rivals = [raw.names[j] for j in others if _may_be_target(raw, j, positive, options)]
     if rivals:
-        raise RocfrontError(
-            f"The label could be in {quote_values(rivals)}, or in the last column, "
-            f"{raw.names[last]!r}. Name its column as `target`."
+        template = (
+            "The label could be in {rivals:names}, or in the last column, {last:name}. Name its "
+            "column as {target:option}."
         )
-    raw.notes.append(f"The target is the last column, {raw.names[last]!r}.")
+        raise RocfrontError(Message(template, rivals=rivals, last=raw.names[last]))
+    template = "The target is the last column, {column:name}."
+    raw.notices.append(note("default_target", template, column=raw.names[last]))
     return last
 
 
@@ -116,154 +142,258 @@ def _may_be_target(raw: RawTable, j: int, positive: object, options: ReadOptions
     """Return whether a column has two classes that recur, or has the words given as `positive`."""
     if len(pc.unique(as_text(raw.columns[j][: 10 * _MAX_CLASSES]))) > _MAX_CLASSES:
         return False
-    codes, spellings = _spellings(raw, j, [], options)
-    classes, keys = pd.factorize(np.array([*map(canonical_label, spellings.to_pylist())], object))
-    counts = np.bincount(classes[codes[codes >= 0]])
-    is_binary = len(counts) == 2 and bool(counts.min() >= _MIN_ROWS_PER_CLASS)
+    classes = _Classes(raw, j, [], options)
+    is_binary = len(classes.counts) == 2 and bool(classes.counts.min() >= _MIN_ROWS_PER_CLASS)
     wanted = [str(label) for label in _listed(positive)]
-    if wanted and raw.names[j] not in raw.value_labels:
-        if any(_position(keys.tolist(), canonical_label(label)) is None for label in wanted):
-            return False
-        return is_binary or len(wanted) > 1 or as_number(wanted[0]) is None
-    return is_binary
+    if not wanted or raw.names[j] in raw.value_labels:
+        return is_binary
+    if any(classes.find(label) is None for label in wanted):
+        return False
+    return is_binary or len(wanted) > 1 or as_number(wanted[0]) is None
 
 
 def read_target(
     raw: RawTable, j: int, positive: object, options: ReadOptions, *, either_class: bool = False
-) -> BinaryTarget:
-    """Binarise column `j`, and drop the unlabelled rows from `raw`.
+) -> tuple[Target, Booleans]:
+    """Drop the rows of `raw` that have no label in column `j`, and return which are positive.
 
     `positive` is None, a label or several. With `either_class`, the caller's result is right for
     both choices of the positive class, so that the rarer one may stand in for an unknown one.
     """
-    name = raw.names[j]
-    resolved = (resolve_positive(raw, j, label) for label in _listed(positive) or [None])
-    given = [label for label in resolved if label is not None]
-    spelling_codes, uniques = _spellings(raw, j, given, options)
-    if not len(uniques):
-        raise RocfrontError(f"The target {name!r} is empty. Name another column as `target`.")
-    if (unlabelled := spelling_codes < 0).any():
-        raw.warnings.append(
-            f"Dropped {counted(unlabelled.sum(), 'row')} without a value of {name!r}, first in "
-            f"{raw.describe_row(np.argmax(unlabelled))}."
+    given = [label_of_code(raw, j, label) for label in _listed(positive)]
+    given = given or _listed(default_positive_label(raw, j))
+    classes = _Classes(raw, j, given, options)
+    _check_two_classes(classes)
+    chosen = _named_classes(classes, given) if given else _conventional_class(classes)
+    is_known = bool(chosen)
+    if not is_known:
+        chosen = [_rarer_class(raw, classes, either_class)]
+    target = _binary_target(classes, chosen, is_known)
+    _report_negatives(raw, classes, target)
+    labelled = classes.codes >= 0
+    if not labelled.all():
+        template = "Dropped {count:# row} without a value of {column:name}, first in {place:words}."
+        place = raw.describe_row(np.argmin(labelled))
+        count = int((~labelled).sum())
+        raw.notices.append(
+            warning("unlabelled_rows", template, count=count, column=target.name, place=place)
         )
-        raw.filter_rows(~unlabelled)
-        spelling_codes = spelling_codes[~unlabelled]
-    spellings = uniques.to_pylist()
-    key_of = _key_function(spellings)
-    class_of_spelling, unique_keys = pd.factorize(
-        np.array([key_of(_unquote(label)) for label in spellings], dtype=object)
-    )
-    keys, codes = unique_keys.tolist(), class_of_spelling[spelling_codes]
-    counts = np.bincount(codes)
-    most_frequent = {
-        class_of_spelling[i]: spellings[i]
-        for i in np.argsort(-np.bincount(spelling_codes), kind="stable")[::-1]
-    }
-    classes = [_class_name(keys[code], most_frequent[code]) for code in range(len(keys))]
-    if len(classes) == 1:
-        raise RocfrontError(
-            f"The target {name!r} has one class only, {quote_value(classes[0])}. Give rows of both "
-            "classes, or name another column as `target`."
+        raw.filter_rows(labelled)
+    return target, np.isin(classes.codes[labelled], chosen)
+
+
+def _check_two_classes(classes: _Classes) -> None:
+    if not classes.names:
+        template = "The target {column:name} is empty. Name another column as {target:option}."
+        raise RocfrontError(Message(template, column=classes.column))
+    if len(classes.names) == 1:
+        template = (
+            "The target {column:name} has one class only, {label:cell}. Give rows of both classes, "
+            "or name another column as {target:option}."
         )
-    if given:
-        chosen = [_find_positive(name, keys, classes, key_of, label) for label in given]
-        chosen, is_known = list(dict.fromkeys(chosen)), True
-        _check_rest(name, keys, classes, chosen)
-    else:
-        index, is_known = _default_positive(raw, name, classes, counts, either_class)
-        chosen = [index]
-    positives = [classes[i] for i in chosen]
-    target = BinaryTarget(np.isin(codes, chosen), positives, classes, counts, is_known)
-    others = [i for i in range(len(classes)) if i not in chosen]
-    if len(others) > 1:
-        listed = quote_values([classes[i] for i in others], 8)
-        raw.notes.append(f"{quote_value(target.positive)} stands against the rest: {listed}.")
-        singletons = [i for i in others if counts[i] == 1]
-        if singletons:
-            raw.warnings.append(
-                f"The label {quote_value(classes[singletons[0]])} occurs only in "
-                f"{raw.describe_row(np.argmax(codes == singletons[0]))}. Check that it is no "
-                "typing error and that the file is not cut off."
+        raise RocfrontError(Message(template, column=classes.column, label=classes.names[0]))
+
+
+def _named_classes(classes: _Classes, given: list[str]) -> list[int]:
+    """Return the classes that the user gave as `positive`."""
+    column = classes.column
+    chosen: list[int] = []
+    for label in given:
+        found = classes.find(label)
+        if found is None:
+            raise _no_such_label(column, label, classes.names)
+        if found not in chosen:
+            chosen.append(found)
+    rest = [k for k in range(len(classes.keys)) if k not in chosen]
+    if not rest:
+        template = "{positive:option} names every class of {column:name}. Leave out the negatives."
+        raise RocfrontError(Message(template, column=column))
+    if not set(classes.keys) <= POSITIVE_LABELS | NEGATIVE_LABELS:
+        return chosen
+    # Y must not be left negative beside yes. But beside 0 and 1, -1 is a class of its own.
+    for synonyms in (POSITIVE_LABELS, NEGATIVE_LABELS - {"-1"}):
+        missed = [classes.names[k] for k in rest if classes.keys[k] in synonyms]
+        if missed and classes.keys[chosen[0]] in synonyms:
+            template = (
+                "The target {column:name} writes {label:cell} also as {missed:cells}. Name each of "
+                "its spellings as {positive:option}."
             )
-    return target
+            label = classes.names[chosen[0]]
+            raise RocfrontError(Message(template, column=column, label=label, missed=missed))
+    return chosen
+
+
+def _conventional_class(classes: _Classes) -> list[int]:
+    """Return the positive class of a pair such as 0 and 1, or nothing for another pair."""
+    if len(classes.names) > 2:
+        template = (
+            "The target {column:name} has {count:,} classes: {labels:cells}. Name those to detect "
+            "as {positive:option}, or name another column as {target:option}."
+        )
+        labels = [classes.names[k] for k in np.argsort(-classes.counts, kind="stable")]
+        column = classes.column
+        raise RocfrontError(Message(template, column=column, count=len(labels), labels=labels))
+    names = [_unquoted(name) for name in classes.names]
+    for zero, one in ((1, 0), (0, 1)):
+        # Outlier detectors have the opposite convention: the many inliers are 1, and outliers -1.
+        may_be_inliers = names[zero] == "-1" and classes.counts[one] > 2 * classes.counts[zero]
+        if is_conventional_pair(names[zero], names[one]) and not may_be_inliers:
+            return [one]
+    return []
+
+
+def _rarer_class(raw: RawTable, classes: _Classes, is_allowed: bool) -> int:
+    """Return the class that stands in for an unknown positive one."""
+    if not is_allowed:
+        first, second = (
+            Message("{label:cell} ({count:# row})", label=label, count=count)
+            for label, count in zip(classes.names, classes.counts, strict=True)
+        )
+        template = (
+            "The target {column:name} has the classes {first} and {second}. Name the one to detect "
+            "as {positive:option}."
+        )
+        raise RocfrontError(Message(template, column=classes.column, first=first, second=second))
+    rarer = int(np.argmin(classes.counts))
+    template = (
+        "Without a goal, rates are stated for {label:name}. A goal needs {positive:option}, the "
+        "class to detect."
+    )
+    raw.notices.append(note("rarer_class", template, label=classes.names[rarer]))
+    return rarer
+
+
+def _binary_target(classes: _Classes, chosen: list[int], is_known: bool) -> Target:
+    positives = tuple(classes.names[k] for k in chosen)
+    others = [name for name in classes.names if name not in positives]
+    positive = " or ".join(positives)
+    if len(others) == 1:
+        negative = others[0]
+    elif len(positives) == 1:
+        negative = f"not {positive}"
+    else:
+        negative = f"not ({positive})"
+    withheld = rare_categories(classes.counts) | personal_categories(classes.column, classes.names)
+    saved = [
+        hashed_name(name) if is_withheld and name not in (*positives, negative) else name
+        for name, is_withheld in zip(classes.names[:_MAX_SAVED_CLASSES], withheld, strict=False)
+    ]
+    # The order of appearance would give away the first row's label.
+    saved.sort()
+    labels = _typed_labels((negative, positive), classes.spellings)
+    return Target(classes.column, negative, positive, labels, is_known, positives, tuple(saved))
+
+
+def _typed_labels(names: tuple[str, str], spellings: list[str]) -> tuple[Any, ...]:
+    """Return two classes' names with the type that pandas would give the column."""
+    if set(names) == {"True", "False"}:
+        return tuple(name == "True" for name in names)
+    if set(names) == {"1", "-1"} and "+1" in spellings:
+        return tuple("+1" if name == "1" else name for name in names)
+    if all(_INTEGER.fullmatch(name) for name in names):
+        return tuple(int(name) for name in names)
+    return names
+
+
+def _report_negatives(raw: RawTable, classes: _Classes, target: Target) -> None:
+    """Note which classes are negative, if several are, and warn of one that occurs once."""
+    others = [k for k, name in enumerate(classes.names) if name not in target.positives]
+    if len(others) == 1:
+        return
+    template = "{label:name} stands against the rest: {others:cells}."
+    names = [classes.names[k] for k in others]
+    raw.notices.append(note("one_against_rest", template, label=target.positive, others=names))
+    singles = [k for k in others if classes.counts[k] == 1]
+    if singles:
+        template = (
+            "The label {label:cell} occurs only in {place:words}. Check that it is no typing error "
+            "and that the file is not cut off."
+        )
+        place = raw.describe_row(np.argmax(classes.codes == singles[0]))
+        label = classes.names[singles[0]]
+        raw.notices.append(warning("single_label", template, label=label, place=place))
 
 
 def read_known_target(
     raw: RawTable,
     j: int,
-    predicted: Sequence[Any],
+    labels: tuple[Any, Any],
     layout: FileLayout | None,
     positive: object,
     options: ReadOptions,
-) -> tuple[Mask, Mask]:
-    """Return which rows have a label in column `j`, and which of them are positive for a model.
+) -> tuple[Target, Booleans, Booleans]:
+    """Return the target in column `j`, which rows have a label, and which are positive.
 
-    `predicted` has the model's negative and positive label, and `layout` describes its training
-    file. Since the classes are known, the column may lack one. `positive` names the positive labels
-    of this file, if they are others.
+    `labels` are a model's negative and positive label, and `layout` describes its training file.
+    Since the classes are known, the column may lack one. `positive` names the positive labels of
+    this file, if they are others.
     """
-    negative, own = map(str, predicted)
-    flipped = False
-    if layout and layout.positive and {negative, own} == {"False", "True"}:
-        # The model was fitted on the Booleans that `read_table` made of the file's labels.
-        flipped = own == "False" and canonical_label(layout.positive) != "false"
-        own = layout.positive
-    classes, positives = (list(layout.labels) if layout else []), [own]
-    if layout and layout.positives and own == layout.positive:
-        positives = list(layout.positives)
-    given = [str(resolve_positive(raw, j, label)) for label in _listed(positive)]
+    given = [label_of_code(raw, j, label) for label in _listed(positive)]
+    target = Target(raw.names[j], str(labels[0]), str(labels[1]), labels, positives=tuple(given))
+    classes = [] if layout is None else list(layout.labels)
+    positives = [target.positive]
+    is_flipped = False
+    if layout is not None and layout.positive:
+        # The Booleans may be those that `read_table` made of the file's labels.
+        is_boolean = {target.negative, target.positive} == {"False", "True"}
+        if is_boolean or target.positive == layout.positive:
+            positives = list(layout.positives or [layout.positive])
+        if is_boolean and target.positive == "False":
+            is_flipped = canonical_label(layout.positive) != "false"
     if given:
-        cells = as_text(raw.columns[j]).unique().drop_null().to_pylist()
-        known = set(map(canonical_label, (*classes, *positives, *cells)))
+        spellings = _spellings(raw, j, given, options)[1]
+        known = set(map(canonical_label, (*classes, *positives, *spellings)))
         for label in given:
             if canonical_label(label) not in known:
-                raise RocfrontError(
-                    f"The target {raw.names[j]!r} has no label {label!r} for `positive`. It has "
-                    f"{quote_values(cells)}."
-                )
-        return _match_labels(raw, j, given, [], options)
+                raise _no_such_label(target.name, label, spellings)
+        return target, *_match_labels(raw, j, given, [], options)
     key_of = _key_function(classes)
-    ones = set(map(key_of, positives))
-    negatives = [label for label in classes if key_of(label) not in ones]
+    positive_keys = set(map(key_of, positives))
+    negatives = [label for label in classes if key_of(label) not in positive_keys]
     if len(negatives) in (0, len(classes)):
-        negatives = [negative]
+        negatives = [target.negative]
     labelled, y = _match_labels(raw, j, positives, negatives, options)
-    return labelled, labelled & ~y if flipped else y
+    return target, labelled, (labelled & ~y if is_flipped else y)
 
 
 def _match_labels(
     raw: RawTable, j: int, positives: list[str], negatives: list[str], options: ReadOptions
-) -> tuple[Mask, Mask]:
+) -> tuple[Booleans, Booleans]:
     """Return which rows have a label, and which have one of `positives`.
 
     Beside a single negative class, any other label is an error. Otherwise it is negative too.
     """
     labels = [*positives, *negatives]
-    codes, spellings = _spellings(raw, j, labels, options)
-    key_of = _key_function(labels if negatives else spellings.to_pylist())
-    keys = [key_of(_unquote(spelling)) for spelling in spellings.to_pylist()]
-    ones, zeros = set(map(key_of, positives)), set(map(key_of, negatives))
+    rows, spellings = _spellings(raw, j, labels, options)
+    key_of = _key_function(labels if negatives else spellings)
+    keys = [key_of(_unquoted(spelling)) for spelling in spellings]
+    ones = set(map(key_of, positives))
+    zeros = set(map(key_of, negatives))
     for these, those in permutations((POSITIVE_LABELS, NEGATIVE_LABELS)):
         if len(zeros) == 1 and ones <= these and zeros <= those:
             # Another export may write yes and no as true and false. But -1 often means unknown.
-            ones, zeros = ones | (these - {"-1"}), zeros | (those - {"-1"})
+            ones |= these - {"-1"}
+            zeros |= those - {"-1"}
     zeros |= {key for key in keys if hashed_name(key) in zeros}
-    is_positive = np.array([*(key in ones for key in keys), False])[codes]
-    unknown = np.array([*(key not in ones | zeros for key in keys), False])[codes]
-    if unknown.any() and len(negatives) == 1:
-        raise_cell_error(
-            raw,
-            raw.names[j],
-            raw.columns[j],
-            unknown,
-            f"but the model's labels are {quote_values(labels)}. Correct it, list "
-            "it in the option `missing`, or name the class to detect as `positive`.",
+    is_positive = np.array([*(key in ones for key in keys), False])[rows]
+    is_new = np.array([*(key not in ones | zeros for key in keys), False])[rows]
+    if is_new.any() and len(negatives) == 1:
+        template = (
+            "but the model's labels are {labels:cells}. Correct it, list it in the option "
+            "{missing:option}, or name the class to detect as {positive:option}."
         )
-    if unknown.any() and negatives:
-        label = quote_value(spellings[codes[unknown.argmax()]].as_py())
-        raw.warnings.append(f"Labels that training lacked, such as {label}, count as negative.")
-    return codes >= 0, is_positive
+        problem = Message(template, labels=labels)
+        raise_cell_error(raw, raw.names[j], raw.columns[j], is_new, problem)
+    if is_new.any() and negatives:
+        template = "Labels that training lacked, such as {label:cell}, count as negative."
+        raw.notices.append(warning("new_labels", template, label=spellings[rows[is_new.argmax()]]))
+    return rows >= 0, is_positive
+
+
+def _no_such_label(column: str, label: str, present: list[str]) -> RocfrontError:
+    template = "The target {column:name} has no label {label:cell} for {positive:option}. {hint}"
+    hint = suggest(label, present[:_MAX_SAVED_CLASSES])
+    return RocfrontError(Message(template, column=column, label=label, hint=hint))
 
 
 def _listed(positive: object) -> list[Any]:
@@ -274,6 +404,22 @@ def _listed(positive: object) -> list[Any]:
     return [] if positive is None else [positive]
 
 
+def _spellings(
+    raw: RawTable, j: int, labels: Sequence[str], options: ReadOptions
+) -> tuple[Counts, list[str]]:
+    """Return each row's index among the column's spellings, or -1 if it is missing, and those.
+
+    None of the `labels` is a marker of missing values.
+    """
+    codes, distinct = factorize(as_text(raw.columns[j]))
+    markers = text_markers(distinct, options.missing)
+    if raw.format in ("ARFF", "KEEL"):
+        markers = (*ARFF_MARKERS, *(options.missing or ()))
+    present = mask_missing(distinct, [marker for marker in markers if marker not in labels])
+    indices, spellings = factorize(present)
+    return np.append(indices, -1)[codes], spellings.to_pylist()
+
+
 def _key_function(labels: Sequence[str]) -> Callable[[str], str]:
     """Return the function that names a label's class. Among codes, 038.1 and 038.10 differ."""
     classes = set(map(canonical_label, labels))
@@ -282,114 +428,12 @@ def _key_function(labels: Sequence[str]) -> Callable[[str], str]:
     return caseless_key if are_codes else canonical_label
 
 
-def _spellings(
-    raw: RawTable, j: int, labels: Sequence[object], options: ReadOptions
-) -> tuple[NDArray[Any], Cells]:
-    """Return the code of each cell's spelling, -1 if it is missing, and those spellings."""
-    codes, distinct = factorize(as_text(raw.columns[j]))
-    markers = text_markers(distinct, options.missing)
-    if raw.format in ("ARFF", "KEEL"):
-        markers = (*ARFF_MARKERS, *(options.missing or ()))
-    labelled, uniques = factorize(mask_missing(distinct, [m for m in markers if m not in labels]))
-    return np.append(labelled, -1)[codes], uniques
+def _unquoted(label: str) -> str:
+    is_quoted = len(label) > 2 and label[0] == label[-1] and label[0] in "'\""
+    return label[1:-1] if is_quoted else label
 
 
-def _unquote(label: str) -> str:
-    return label[1:-1] if len(label) > 2 and label[0] == label[-1] and label[0] in "'\"" else label
-
-
-def _class_name(canonical: str, most_frequent: str) -> str:
+def _class_name(key: str, most_frequent: str) -> str:
     """Return a class's most frequent spelling, but "1" for an integer written "+1" or "1.0"."""
-    return (
-        canonical
-        if canonical.lstrip("-").isdigit() and not most_frequent.isdigit()
-        else most_frequent
-    )
-
-
-def _default_positive(
-    raw: RawTable, name: str, classes: list[str], counts: NDArray[np.intp], either_class: bool
-) -> tuple[int, bool]:
-    """Return the index of the positive class, and whether a convention gives it."""
-    if len(classes) > 2:
-        by_frequency = [classes[i] for i in np.argsort(-counts, kind="stable")]
-        raise RocfrontError(
-            f"The target {name!r} has {len(classes):,} classes: {quote_values(by_frequency, 8)}. "
-            "Name those to detect as `positive`, or name another column as `target`."
-        )
-    for index in (0, 1):
-        negative, positive = _unquote(classes[1 - index]), _unquote(classes[index])
-        # Outlier detectors have the opposite convention: the many inliers are 1, and outliers -1.
-        may_be_inliers = negative == "-1" and counts[index] > 2 * counts[1 - index]
-        if is_conventional_pair(negative, positive) and not may_be_inliers:
-            return index, True
-    if not either_class:
-        first, second = (
-            f"{quote_value(label)} ({counted(count, 'row')})"
-            for label, count in zip(classes, counts, strict=True)
-        )
-        raise RocfrontError(
-            f"The target {name!r} has the classes {first} and {second}. Name the one to detect as "
-            "`positive`."
-        )
-    rarer = int(np.argmin(counts))
-    raw.notes.append(
-        f"Without a goal, rates are stated for {quote_value(classes[rarer])}. A goal needs "
-        "`positive`, the class to detect."
-    )
-    return rarer, False
-
-
-def _position(keys: list[str], key: str) -> int | None:
-    """Return the index of the class that has this key, or that it stands for as a Boolean."""
-    if key in keys:
-        return keys.index(key)
-    # YAML turns yes and no into Booleans, and a Boolean column may have been saved as 0 and 1.
-    is_boolean = key in ("true", "false") or set(keys) == {"true", "false"}
-    for synonyms in (POSITIVE_LABELS, NEGATIVE_LABELS):
-        candidates = [i for i, other in enumerate(keys) if other in synonyms]
-        if is_boolean and key in synonyms and len(candidates) == 1:
-            return candidates[0]
-    return None
-
-
-def _find_positive(
-    name: str, keys: list[str], classes: list[str], key_of: Callable[[str], str], positive: object
-) -> int:
-    """Return the index of a class that the user gave as `positive`."""
-    index = _position(keys, key_of(str(positive)))
-    if index is None:
-        raise RocfrontError(
-            f"The target {name!r} has no label {quote_value(positive)} for `positive`. "
-            f"{suggest(positive, classes[:1000])}"
-        )
-    return index
-
-
-def _check_rest(name: str, keys: list[str], classes: list[str], chosen: list[int]) -> None:
-    """Raise if no class is left to be negative, or if one such as Y is left beside yes."""
-    rest = [i for i in range(len(keys)) if i not in chosen]
-    if not rest:
-        raise RocfrontError(f"`positive` names every class of {name!r}. Leave out the negatives.")
-    if not set(keys) <= POSITIVE_LABELS | NEGATIVE_LABELS:
-        return
-    # Beside 0 and 1, the label -1 is a class of its own.
-    for synonyms in (POSITIVE_LABELS, NEGATIVE_LABELS - {"-1"}):
-        missed = [classes[i] for i in rest if keys[i] in synonyms]
-        if missed and keys[chosen[0]] in synonyms:
-            raise RocfrontError(
-                f"The target {name!r} writes {quote_value(classes[chosen[0]])} also as "
-                f"{quote_values(missed)}. Name each of its spellings as `positive`."
-            )
-
-
-def read_groups(raw: RawTable, j: int, options: ReadOptions) -> NDArray[np.int64]:
-    """Return each row's group as a code, numbered in order of appearance."""
-    cells = as_text(raw.columns[j])
-    codes, _ = factorize(mask_missing(cells, text_markers(cells, options.missing)))
-    if (codes < 0).any():
-        raise RocfrontError(
-            f"The group column {raw.names[j]!r} has no value in "
-            f"{raw.describe_row(np.argmax(codes < 0))}. Give every row its group."
-        )
-    return codes.astype(np.int64)
+    is_rewritten = key.lstrip("-").isdigit() and not most_frequent.isdigit()
+    return key if is_rewritten else most_frequent

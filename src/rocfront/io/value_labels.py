@@ -1,7 +1,8 @@
-"""Columns that SPSS and Stata store as codes with value labels, and their missing-value codes.
+"""The other spellings that a file gives its categories: codes with value labels, and quotes.
 
-A category is named by its label, and its code is another spelling of it. So a model takes a table
-that holds either.
+SPSS and Stata store codes with labels. A category is named by its label, and its code is another
+spelling of it, so that a model takes a table that holds either. Likewise the reader removes the
+single quotes of a text file, while a database loads them.
 """
 
 import re
@@ -12,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rocfront.errors import RocfrontError
-from rocfront.messages import quote_values
+from rocfront.messages import Message, note
 from rocfront.schema.cells import TEXT, Cells, as_text, factorize, has_text_dtype
 from rocfront.schema.column import Column
 from rocfront.schema.options import ReadOptions
@@ -28,18 +29,18 @@ _NON_RESPONSE_LABEL = re.compile(
 _YES = {"yes", "true", "positive"}
 
 
-def apply_value_labels(raw: RawTable, target: int, options: ReadOptions) -> None:
-    """Replace codes with their labels, in the columns of a training file that are categories.
+def apply_value_labels(raw: RawTable, target: int | None, options: ReadOptions) -> None:
+    """Replace codes with their labels, in the columns that are categories.
 
     Those are the target, and the columns in which every value has a label. Afterwards
     `raw.value_labels` has only these. The others, such as a scale with labelled ends, stay numbers.
     """
     if not raw.value_labels:
         return
-    drop, keep, categorical = (
-        raw.option_indices(options, name) for name in ("drop", "keep", "categorical")
-    )
+    drop = raw.option_indices(options, "drop")
+    keep = raw.option_indices(options, "keep")
     ordered = raw.ordered_levels(options)
+    categorical = {target, *ordered, *raw.option_indices(options, "categorical")}
     for j, name in enumerate(raw.names):
         labels = raw.value_labels.pop(name, None)
         if labels is None or _is_ambiguous(labels):
@@ -48,45 +49,53 @@ def apply_value_labels(raw: RawTable, target: int, options: ReadOptions) -> None
         raw.declared_missing[name] = (*raw.declared_missing.get(name, ()), *markers)
         cells = mask_missing(as_text(raw.columns[j]), markers)
         labels = {code: label for code, label in labels.items() if code not in markers}
-        codes = set(pc.unique(cells).drop_null().to_pylist())
         if j in ordered and set(ordered[j]).isdisjoint(labels.values()):
             continue
-        is_category = has_text_dtype(raw.columns[j]) or (codes <= labels.keys() and j not in keep)
-        if is_category or j == target or j in categorical or j in ordered:
-            raw.columns[j], raw.value_labels[name] = _substitute(cells, labels), labels
+        codes = set(pc.unique(cells).drop_null().to_pylist())
+        all_labelled = codes <= labels.keys()
+        if j in categorical or has_text_dtype(raw.columns[j]) or (all_labelled and j not in keep):
+            raw.columns[j] = _substitute(cells, labels)
+            raw.value_labels[name] = labels
             raw.declared_types[name] = "category"
-            if name in raw.ordinal_columns and codes <= labels.keys() and j != target:
+            if name in raw.ordinal_columns and all_labelled and j != target:
                 raw.declared_levels[name] = list(dict.fromkeys(labels.values()))
             continue
         apart = [] if j in keep | drop else _non_response_codes(name, codes, labels)
         raw.declared_missing[name] += tuple(apart)
         raw.columns[j] = pc.if_else(mask_missing(cells, apart).is_valid(), raw.columns[j], None)
         if apart:
-            listed = quote_values([f"{code} ({labels[code]})" for code in apart])
-            raw.notes.append(
-                f"In column {name!r}, the codes {listed} are missing values. The option `keep` "
-                "reads them as numbers."
+            template = (
+                "In column {column:name}, the codes {codes:cells} are missing values. The option "
+                "{keep:option} reads them as numbers."
             )
-        elif codes - labels.keys():
-            raw.notes.append(
-                f"Column {name!r} has labels for some values only, so it stays numbers."
-            )
+            listed = [f"{code} ({labels[code]})" for code in apart]
+            raw.notices.append(note("missing_codes", template, column=name, codes=listed))
+        elif not all_labelled:
+            template = "Column {column:name} has labels for some values only, so it stays numbers."
+            raw.notices.append(note("partly_labelled", template, column=name))
 
 
-def resolve_positive(raw: RawTable, target: int, positive: object) -> object:
-    """Return the label of the code `positive`, or by default that of 1 if the other code is 0."""
-    labels = raw.value_labels.get(raw.names[target], {})
-    by_code = {canonical_label(code): label for code, label in labels.items()}
-    if positive is None:
-        present = set(pc.unique(raw.columns[target]).to_pylist()) - {""} if labels else set()
-        is_flag = "1" in by_code and present == {by_code.get("0", "0"), by_code["1"]}
-        return by_code["1"] if is_flag and by_code.get("0", "").lower() not in _YES else None
-    key = canonical_label(str(positive))
+def label_of_code(raw: RawTable, j: int, given: object) -> str:
+    """Return the label in column `j` that the user gave as such or by its code."""
+    labels = raw.value_labels.get(raw.names[j], {})
+    key = canonical_label(str(given))
     if key in map(canonical_label, labels.values()):
-        return positive
-    if isinstance(positive, bool) and _YES.isdisjoint(map(str.lower, labels.values())):
-        key = str(int(positive))
-    return by_code.get(key, positive)
+        return str(given)
+    if isinstance(given, bool) and _YES.isdisjoint(map(str.lower, labels.values())):
+        key = str(int(given))
+    by_code = {canonical_label(code): label for code, label in labels.items()}
+    return by_code.get(key, str(given))
+
+
+def default_positive_label(raw: RawTable, j: int) -> str | None:
+    """Return the label of the code 1, if the only other code in column `j` is 0 and is no yes."""
+    labels = raw.value_labels.get(raw.names[j], {})
+    by_code = {canonical_label(code): label for code, label in labels.items()}
+    zero = by_code.get("0", "0")
+    if "1" not in by_code or zero.lower() in _YES:
+        return None
+    present = set(pc.unique(raw.columns[j]).to_pylist()) - {""}
+    return by_code["1"] if present == {zero, by_code["1"]} else None
 
 
 def with_codes(source: Column, raw: RawTable) -> Column:
@@ -109,6 +118,26 @@ def with_codes(source: Column, raw: RawTable) -> Column:
     return replace(
         source, variants=(*source.variants, *variants), missing=tuple(dict.fromkeys(missing))
     )
+
+
+def with_single_quotes(column: Column) -> Column:
+    """Return a column that knows its categories and markers with and without single quotes."""
+    if column.kind != "category":
+        return column
+    known = column.codes.by_spelling
+    others = {_toggle_quotes(text): code for text, code in known.items()}
+    variants = [(text, code) for text, code in others.items() if text and text not in known]
+    missing = [text for text in map(_toggle_quotes, ("", *column.missing)) if text not in known]
+    return replace(
+        column,
+        variants=(*column.variants, *variants),
+        missing=tuple(dict.fromkeys(filter(None, (*column.missing, *missing)))),
+    )
+
+
+def _toggle_quotes(text: str) -> str:
+    is_quoted = len(text) > 1 and text[0] == text[-1] == "'"
+    return text[1:-1] if is_quoted else f"'{text}'"
 
 
 def labelled_cells(source: Column, cells: Cells, labels: dict[str, str]) -> Cells:
@@ -170,9 +199,10 @@ def _non_response_codes(name: str, codes: set[str], labels: dict[str, str]) -> l
     missing = [code for code in apart if _NON_RESPONSE_LABEL.search(labels[code])]
     for code in apart:
         if code in codes and code not in missing:
-            raise RocfrontError(
-                f"Column {name!r} holds numbers, and apart from them the code {code} "
-                f"({labels[code]}). If that means missing, list its label in the option `missing`. "
-                "If it is a number, name the column in the option `keep`."
+            template = (
+                "Column {column:name} holds numbers, and apart from them the code {code} "
+                "({label}). If that means missing, list its label in the option {missing:option}. "
+                "If it is a number, name the column in the option {keep:option}."
             )
+            raise RocfrontError(Message(template, column=name, code=code, label=labels[code]))
     return missing

@@ -56,12 +56,13 @@ def fit_and_assess(
     plan = make_plan(
         dataset, procedure.goal, folds, procedure.seed, independent=procedure.independent
     )
-    dataset = replace(dataset, X=dataset.X.iloc[plan.rows], roles=dataset.roles.take(plan.rows))
+    description = dataset.describe()
+    dataset = dataset.take(plan.rows)
     classes = np.array([data.negative_label, data.positive_label], dtype=object)
     labels = classes[plan.sample.y.astype(int)]
     estimator = procedure.make_estimator(data.positive_label)
     point, results = cross_validate(estimator, dataset.X, labels, plan.sample, plan.fits, progress)
-    return _assess(procedure, dataset, plan, point, results)
+    return replace(_assess(procedure, dataset, plan, point, results), description=description)
 
 
 def _assess(
@@ -134,9 +135,9 @@ def _assess(
         training_rows=len(train),
         calibration_rows=0 if calibration is None else len(calibration),
         rows_per_day=plan.rows_per_day,
-        description=dataset.description,
+        description=dataset.describe(),
         roles=roles.names,
-        group=dataset.group,
+        group=dataset.roles.names.group,
         scheme=plan.scheme,
         sample=sample,
         days=days,

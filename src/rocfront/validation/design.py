@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from rocfront.core.periods import date_effects, row_dates
 from rocfront.core.units import find_units
 from rocfront.errors import RocfrontError
 from rocfront.io.dataset import Dataset
+from rocfront.messages import Message, note, warning
 from rocfront.roc.counts import Sample
 from rocfront.threads import ignoring_warnings
 from rocfront.validation.procedure import Procedure
@@ -38,20 +38,20 @@ def with_inferred_design(
     dataset = _with_inferred_time(dataset, keep, procedure.has_rule)
     roles = dataset.roles
     if roles.times is not None and roles.dated:
-        dataset.description["warnings"] += day_warnings(roles.times, roles.names.time)
+        texts = day_warnings(roles.times, roles.names.time)
+        dataset = dataset.with_notices(*(warning("day", "{t}", t=t) for t in texts))
     return dataset
 
 
 def with_inferred_groups(dataset: Dataset, keep: Collection[str | int] = ()) -> Dataset:
     """Return `dataset` with the groups that a repeated identifier or near-copies give it."""
-    if dataset.groups is not None:
+    if dataset.roles.groups is not None:
         return dataset
-    dropped = dataset.description["dropped"]
     units = find_units(
-        dataset.matrix(),
-        dataset.sources.values(),
-        dataset.y.to_numpy(),
-        unused={column["name"]: _codes(dataset, column["name"]) for column in dropped},
+        dataset.matrix,
+        dataset.schema.sources,
+        dataset.y,
+        unused={name: _codes(dataset, name) for name, _ in dataset.dropped},
         keep=dataset.names_of(keep),
         # Later rows bring back the same customers as often as the rows in deployment will.
         by_name=dataset.roles.times is None,
@@ -68,36 +68,39 @@ def with_inferred_groups(dataset: Dataset, keep: Collection[str | int] = ()) -> 
     count = f"{groups.max() + 1:,} groups"
     if name is None:
         note = f"Some {units.evidence}, so they share a fold. That makes {count}."
-        return replace(dataset.with_note(note), groups=groups)
+        return _noted(dataset, note).with_groups(groups)
     note = f"The rates are for new values of {name!r}, which makes {count}: {units.evidence}."
     if name in dataset.X:
-        dataset = dataset.without_feature(name, "it is the group, unless `keep` names it")
-    return dataset.with_note(note).with_group(name, groups)
+        dataset = dataset.without_feature(
+            name, Message("it is the group, unless {keep:option} names it")
+        )
+    return _noted(dataset, note).with_groups(groups, name)
 
 
 def _with_inferred_time(dataset: Dataset, keep: Collection[str | int], is_rule: bool) -> Dataset:
     """Return `dataset` with a time, if the label depends on a date."""
     if dataset.roles.times is not None:
         return dataset
-    matrix, names, kept = dataset.matrix(), list(dataset.X), dataset.names_of(keep)
-    sample = Sample(dataset.y.to_numpy(), dataset.roles.weights, dataset.groups)
-    effects = date_effects(matrix, dataset.sources.values(), sample)
+    matrix, names, kept = dataset.matrix, list(dataset.X), dataset.names_of(keep)
+    sample = Sample(dataset.y, dataset.roles.weights, dataset.roles.groups)
+    effects = date_effects(matrix, dataset.schema.sources, sample)
     is_trend = {names[j]: trend for j, trend in effects if names[j] not in kept}
     if not is_trend:
         return dataset
     cause = next(iter(is_trend))
-    dates = [name for name in _dates(dataset, keep) if dataset.sources[name].kind == "date"]
+    dates = [name for name in _dates(dataset, keep) if dataset.schema.source(name).kind == "date"]
     complete = [name for name in dates + list(is_trend) if _is_complete(dataset, name)]
     if complete:
         # An earlier date, such as that of a contract, is the past of the row.
         time = max(complete, key=lambda name: (name in dates, dataset.X[name].median()))
-        dataset = _with_time(dataset, time).with_note(
+        dataset = _noted(
+            dataset.with_time(time),
             f"The label depends on {cause!r}, so the folds go forward in time. If new rows will "
-            "have dates in the same range, name it in `keep`."
+            "have dates in the same range, name it in `keep`.",
         )
         # A rule's cut-off on a trend treats all later rows alike. An ensemble would extrapolate.
         if not (is_rule and is_trend.get(time)):
-            dataset = dataset.without_feature(time, "it is the time")
+            dataset = dataset.without_feature(time, Message("it is the time"))
     elif trends := [name for name in is_trend if is_trend[name]]:
         raise RocfrontError(
             f"The label depends on the date {trends[0]!r}, so random folds would not show the "
@@ -108,7 +111,7 @@ def _with_inferred_time(dataset: Dataset, keep: Collection[str | int], is_rule: 
     for name in is_trend:
         if not is_trend[name] and name in dataset.X:
             why = "its effect changes by period, which says nothing about later rows"
-            dataset = dataset.without_feature(name, why)
+            dataset = dataset.without_feature(name, Message(why))
     return dataset
 
 
@@ -138,8 +141,8 @@ def _check_counts_are_weights(dataset: Dataset, keep: Collection[str | int] = ()
     """Raise if one column of whole numbers seems to count the rows that the others describe."""
     if dataset.roles.weights is not None or not 1 < dataset.X.shape[1] <= _MAX_TABULATED_COLUMNS:
         return
-    matrix, y, kept = dataset.matrix(), dataset.y.to_numpy(), dataset.names_of(keep)
-    for j, (name, source) in enumerate(dataset.sources.items()):
+    matrix, y, kept = dataset.matrix, dataset.y, dataset.names_of(keep)
+    for j, (name, source) in enumerate(zip(dataset.X, dataset.schema.sources, strict=True)):
         values = matrix[:, j]
         if source.kind != "number" or name in kept or not _COUNT_NAME.search(name):
             continue
@@ -157,23 +160,20 @@ def _check_counts_are_weights(dataset: Dataset, keep: Collection[str | int] = ()
 def _dates(dataset: Dataset, keep: Collection[str | int]) -> list[str]:
     """Return the features that may say when each row arose, unless `keep` names them."""
     names, kept = list(dataset.X), dataset.names_of(keep)
-    dates = [names[j] for j in row_dates(dataset.matrix(), dataset.sources.values())]
-    return [name for name in dates if name not in kept and dataset.sources[name].kind != "category"]
+    dates = [names[j] for j in row_dates(dataset.matrix, dataset.schema.sources)]
+    return [
+        name
+        for name in dates
+        if name not in kept and dataset.schema.source(name).kind != "category"
+    ]
 
 
 def _is_complete(dataset: Dataset, name: str) -> bool:
-    return dataset.sources[name].kind != "category" and not dataset.X[name].isna().any()
+    return dataset.schema.source(name).kind != "category" and not dataset.X[name].isna().any()
 
 
-def _with_time(dataset: Dataset, name: str) -> Dataset:
-    source, roles = dataset.sources[name], dataset.roles
-    roles = replace(
-        roles,
-        names=roles.names._replace(time=name),
-        times=dataset.X[name].to_numpy(dtype=float),
-        dated=source.kind == "date",
-    )
-    return replace(dataset, roles=roles)
+def _noted(dataset: Dataset, text: str) -> Dataset:
+    return dataset.with_notices(note("design", "{text}", text=text))
 
 
 def _codes(dataset: Dataset, name: str) -> Floats:

@@ -64,7 +64,7 @@ def make_plan(
     sample = units
     if independent:
         sample = units = replace(units, groups=np.arange(len(units)))
-    elif dataset.groups is None and copied_share(units) < FEW_COPIES:
+    elif dataset.roles.groups is None and copied_share(units) < FEW_COPIES:
         sample = replace(units, groups=None)
     roles, y = dataset.roles.take(source), sample.y
     times, dates = roles.times, roles.times if roles.dated else None
@@ -89,7 +89,7 @@ def make_plan(
     tests = [partition.test for partition in partitions if partition.test is not None]
     if times is None:
         names = [f"fold {k}" for k in range(1, len(tests) + 1)]
-        is_grouped = dataset.groups is not None and sample.clustered
+        is_grouped = dataset.roles.groups is not None and sample.clustered
         scheme: Literal["stratified", "grouped"] = "grouped" if is_grouped else "stratified"
         return ValidationPlan(source, sample, scheme, fits, names, None, None)
     names = [format_span(times[test], roles.dated) for test in tests]
@@ -100,11 +100,11 @@ def make_plan(
 def _observations(dataset: Dataset) -> tuple[Indices, Sample]:
     """Expand a table of counts, and group copies. Rows of different times are no copies."""
     roles = dataset.roles
-    sample = checked_sample(dataset.y.to_numpy(), roles.weights, dataset.group_names, roles.amounts)
+    sample = checked_sample(dataset.y, roles.weights, roles.group_names, roles.amounts)
     check_both_classes(sample, "training")
     if sample.groups is None:
-        sample = replace(sample, groups=dataset.groups)
-    matrix = dataset.matrix()
+        sample = replace(sample, groups=dataset.roles.groups)
+    matrix = dataset.matrix
     if roles.times is not None:
         matrix = np.column_stack([matrix, roles.times])
     return observations(matrix, sample)

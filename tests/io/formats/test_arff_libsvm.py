@@ -13,7 +13,7 @@ def test_libsvm_query_ids_and_omitted_columns_at_prediction(tmp_path):
     path = tmp_path / "a"
     path.write_text("1 qid:7 1:2 3:4\n0 qid:7 2:5\n0 qid:9 1:1\n")
     data = read_dataset(path, group="qid")
-    assert (list(data.X), data.groups.tolist()) == (["col1", "col2", "col3"], [0, 0, 1])
+    assert (list(data.X), data.roles.groups.tolist()) == (["col1", "col2", "col3"], [0, 0, 1])
     assert "qid" not in read_dataset(path).X
     path.write_text("2:8\n")
     assert reread(path, data).to_numpy().tolist() == [[0, 8, 0]]
@@ -82,11 +82,9 @@ def test_an_arff_string_of_digits_is_text(save):
 def test_the_first_nominal_value_is_the_default_of_sparse_rows(save, values):
     content = f"@attribute x real\n@attribute y {values}\n@data\n{{0 1}}\n{{0 2 1 yes}}\n{{0 3}}\n"
     data = read_dataset(save(content))
-    assert (data.description["negative"], data.y.tolist()) == ("no", [False, True, False])
+    assert (data.describe()["negative"], data.y.tolist()) == ("no", [False, True, False])
 
 
 def test_a_value_that_arff_does_not_declare_is_reported(save):
-    warnings = read_dataset(save(arff("{u,v}", "u", "v", "w")), positive="a").description[
-        "warnings"
-    ]
+    warnings = read_dataset(save(arff("{u,v}", "u", "v", "w")), positive="a").describe()["warnings"]
     assert any("'w', which its @attribute line does not list" in text for text in warnings)

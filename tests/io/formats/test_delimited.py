@@ -45,7 +45,7 @@ def test_the_same_table_saved_another_way(save, content):
 
 
 def test_a_category_in_single_quotes_is_known_as_a_database_loads_it(save):
-    source = read_dataset(save("job,y\n'cook',1\n'clerk',0\n'',1\n'cook',0\n")).sources["job"]
+    source = read_dataset(save("job,y\n'cook',1\n'clerk',0\n'',1\n'cook',0\n")).schema.source("job")
     assert source.categories == ("clerk", "cook")
     assert [source.parse_value(cell) for cell in ("'cook'", "'clerk'", "cook")] == [1, 0, 1]
     assert pd.isna(source.parse_value("''"))

@@ -60,7 +60,7 @@ def test_spss_labels_missing_codes_and_dates(tmp_path, in_process, options):
 def test_options_take_a_label_or_its_code(tmp_path, in_process):
     path = survey(tmp_path / "a")
     for positive in (1, "1", "alive"):
-        assert read_dataset(path, positive=positive).description["positive"] == "Alive"
+        assert read_dataset(path, positive=positive).describe()["positive"] == "Alive"
     for marker in ("3", "East"):
         assert list(
             read_dataset(path, positive="Dead", missing=[marker]).X["region"].cat.categories
@@ -118,7 +118,7 @@ def test_stata_as_pandas_writes_it(tmp_path, in_process, version):
     data = read_dataset(tmp_path / "a")
     np.testing.assert_array_equal(data.X["month"], (months - datetime(1970, 1, 1)).days)
     assert data.X["city"].tolist() == ["Köln", np.nan, "Bonn", "Köln"]
-    assert data.description["positive"] == "ill"
+    assert data.describe()["positive"] == "ill"
 
 
 def test_the_lettered_missing_values_of_stata(tmp_path, in_process):
@@ -129,7 +129,7 @@ def test_the_lettered_missing_values_of_stata(tmp_path, in_process):
     )
     data = read_dataset(tmp_path / "a")
     np.testing.assert_array_equal(data.X["x"], [1.5, np.nan, 2.5])
-    assert data.sources["x"].missing == (".a", "Refused")
+    assert data.schema.source("x").missing == (".a", "Refused")
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,7 @@ def test_the_zeros_of_xlsxwriter_are_no_results(tmp_path, mode):
 def test_xls(tmp_path):
     path = Path(__file__).with_name("wards.xls")
     data = read_dataset(path)
-    assert data.description["format"] == "xls"
+    assert data.describe()["format"] == "xls"
     days = (datetime(2024, 1, 15) - datetime(1970, 1, 1)).days
     assert data.X.to_dict("list") == {
         "ward": ["North", "North", "Süd", "Süd"],

@@ -84,7 +84,7 @@ def test_questions_above_answers_that_are_all_text(save):
     header = "q1,q2,q3\nYour colour?,Your pet?,Happy?\n"
     data = read_dataset(save(header + answers), "q3", either_class=True)
     assert (list(data.X), len(data.y)) == (["q1", "q2"], 12)
-    assert "line 2" in data.description["warnings"][0]
+    assert "line 2" in data.describe()["warnings"][0]
     assert len(reread(save(header + "green,fish,\n"), data)) == 1
 
 

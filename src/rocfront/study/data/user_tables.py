@@ -42,14 +42,14 @@ def describe(path: Path, entry: dict[str, Any], brief: bool) -> dict[str, Any]:
     from rocfront.study.data.own_rows import read_with_units
 
     dataset = read_with_units(path, reading)
-    y, described = dataset.y.to_numpy(), dataset.description
+    y, described = dataset.y, dataset.describe()
     found = {
         "rows": len(y),
         "positives": int(y.sum()),
         "meaning": f"{described['target']} = {described['positive']}",
     }
-    if dataset.groups is not None and len(set(dataset.groups)) < len(y):
-        found["groups"] = [len(set(dataset.groups[rows])) for rows in (y, ~y)]
+    if dataset.roles.groups is not None and len(set(dataset.roles.groups)) < len(y):
+        found["groups"] = [len(set(dataset.roles.groups[rows])) for rows in (y, ~y)]
     warnings = len(described["warnings"]) + len(described["dropped"])
     line = (
         f"Read {entry['title']!r}: {len(y):,} rows, {counted(dataset.X.shape[1], 'feature')}, "
