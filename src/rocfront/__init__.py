@@ -26,7 +26,7 @@ _PUBLIC_MODULES = {
     "ROCDisplay": "rocfront.core.displays.roc_curve",
     "ROCEnsembleClassifier": "rocfront.ensemble.classifier",
     "RocfrontError": "rocfront.errors",
-    "ThresholdClassifier": "rocfront.core.thresholding.classifier",
+    "ThresholdClassifier": "rocfront.core.threshold_classifier",
     "compare": "rocfront.validation.comparison",
     "complexity_measures": "rocfront.synthesis.measures",
     "evolve_dataset": "rocfront.synthesis.datasets",

@@ -4,7 +4,7 @@ from typing import Any
 from rocfront.core.displays.cost_curve import CostCurveDisplay as CostCurveDisplay
 from rocfront.core.displays.roc_curve import ROCDisplay as ROCDisplay
 from rocfront.core.operating_point import OperatingPoint as OperatingPoint
-from rocfront.core.thresholding.classifier import ThresholdClassifier as ThresholdClassifier
+from rocfront.core.threshold_classifier import ThresholdClassifier as ThresholdClassifier
 from rocfront.ensemble.classifier import ROCEnsembleClassifier as ROCEnsembleClassifier
 from rocfront.errors import RocfrontError as RocfrontError
 from rocfront.evolution.algorithm import evolve_pool as evolve_pool

@@ -13,8 +13,8 @@ import pytest
 import rocfront
 from rocfront import RocfrontError
 from rocfront.cli.main import main
+from rocfront.core.arguments import check_monotonic
 from rocfront.core.model import fitted_model
-from rocfront.core.monotonic import check_monotonic
 from rocfront.rules.conditions import Condition, Step
 from rocfront.rules.rule import Rule
 from rocfront.schema.schema import Schema

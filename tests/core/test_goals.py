@@ -13,8 +13,14 @@ from sklearn.naive_bayes import GaussianNB
 import rocfront
 from rocfront import RocfrontError
 from rocfront.core.goal import Goal
-from rocfront.core.operating_point import point_counts, point_record, point_request, with_record
-from rocfront.core.selection import best_position, choose
+from rocfront.core.selection import best_position
+from rocfront.core.transitional import (
+    choose,
+    point_counts,
+    point_record,
+    point_request,
+    with_record,
+)
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import Sample
 

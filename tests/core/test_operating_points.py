@@ -116,7 +116,7 @@ def test_a_limit_of_less_than_one_error_is_refused_with_one_that_works(model, go
         model.operating_point(**goal)
     name, looser = str(refusal.value).rstrip(".").split()[-3::2]
     with warnings.catch_warnings(action="ignore"):
-        assert model.operating_point(**{name: float(looser)}).negatives == 257
+        assert model.operating_point(**{name.strip("`"): float(looser)}).negatives == 257
 
 
 def test_intervals_are_exact_and_say_when_they_flatter(model):
@@ -154,7 +154,7 @@ def test_the_guarantee_fails_no_more_often_than_it_allows(model, goal):
     scores, found = model.decision_function(X), []
     for trial in range(trials):
         rows = draw(100 + trial, 250)
-        choice = model.operating_point(**goal, confidence=confidence, calibration=rows)._choice
+        choice = model.operating_point(**goal, confidence=confidence, calibration=rows).choice
         crisp = isinstance(fitted_model(model), CrispModel)
         found.append(rates(fitted_model(model).fires(X, choice) if crisp else scores >= choice, y))
     fpr, tpr = np.array(found).T
@@ -171,7 +171,7 @@ def test_the_order_statistic_spends_its_whole_allowance():
             max_fpr=0.1,
             confidence=0.85,
             calibration=(rng.normal(size=(110, 3)) + 9 * y[:, None], y),
-        )._choice
+        ).choice
         for _ in range(1500)
     ]
     # Six false positives in 100 pass, and a seventh would fail more than 15% of the time.

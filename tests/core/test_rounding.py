@@ -6,7 +6,7 @@ from estimator_cases import estimator
 
 from rocfront.roc import guarantee
 from rocfront.roc.candidates import Candidates
-from rocfront.roc.counts import Sample
+from rocfront.roc.counts import RATES, Sample
 from rocfront.roc.rounding import roundest_threshold
 from rocfront.study.budgets import by_best_point
 from rocfront.validation.summary import limit_violation
@@ -37,7 +37,7 @@ def test_an_estimator_reads_a_limit_as_its_decimal(limit, fp):
 )
 def test_a_guarantee_passes_with_exactly_the_rows_that_it_needs(min_tpr, confidence, rows):
     assert guarantee.rows_needed(1 - min_tpr, confidence) == rows
-    test = guarantee.RateTest("tpr", min_tpr, Sample(np.ones(rows, dtype=bool)))
+    test = guarantee.RateTest(RATES["tpr"], min_tpr, True, Sample(np.ones(rows, dtype=bool)))
     assert test.passes(np.arange(rows) >= 0, 1 - confidence)
     assert not test.passes(np.arange(rows) >= 1, 1 - confidence)
 

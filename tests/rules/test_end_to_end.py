@@ -15,7 +15,7 @@ from saved_columns import CATEGORIES, KINDS, LEVELS, write_table
 
 import rocfront
 from rocfront.cli.main import main
-from rocfront.core.operating_point import point_internals
+from rocfront.core.transitional import point_internals
 
 SEED = 14
 PARSED_ONLY = ("bigquery", "snowflake", "spark", "tsql")

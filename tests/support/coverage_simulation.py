@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.stats import norm
 
 from rocfront.core.goal import Goal
-from rocfront.core.guaranteed import guaranteed_threshold
+from rocfront.core.selection import guaranteed_threshold
 from rocfront.roc.candidates import Candidates, UnattainableError
 from rocfront.roc.counts import RATES, Confusion, Sample
 
@@ -78,7 +78,7 @@ def coverage(design, trials, ignore_design=False):
     """Return the share of trials in which each 95% interval holds the true rate."""
     rng, covered = np.random.default_rng(0), []
     truths = {None: true_rates(THRESHOLD, PREVALENCE), STATED: true_rates(THRESHOLD, STATED)}
-    measures = [(name, None) for name in RATES] + [(name, STATED) for name in RATES[2:]]
+    measures = [(name, None) for name in RATES] + [(name, STATED) for name in list(RATES)[2:]]
     for _ in range(trials):
         scores, sample = DESIGNS[design](rng)
         counts = Confusion.of(scores >= THRESHOLD, Sample(sample.y) if ignore_design else sample)

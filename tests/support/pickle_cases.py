@@ -195,7 +195,11 @@ def _observe(obj):
         return repr(obj)
     if hasattr(obj, "pool_"):
         return _transformer_outputs(obj)
-    public = {name: _observe(value) for name, value in vars(obj).items() if name[0] != "_"}
+    names = {name for name in vars(obj) if name[0] != "_"}
+    if type(obj).__name__ == "OperatingPoint":
+        names -= {"choice", "counts", "goal", "record"}
+        names |= {"fp", "tp", "negatives", "positives"}
+    public = {name: _observe(getattr(obj, name)) for name in sorted(names)}
     return {"type": type(obj).__name__, "attributes": public, **_outputs(obj)}
 
 

@@ -126,7 +126,7 @@ def run(arguments: argparse.Namespace) -> int:
         goal = goal._replace(cost_fp=1.0)
 
     from rocfront.cli import fit_messages as messages
-    from rocfront.core.monotonic import check_monotonic
+    from rocfront.core.arguments import check_monotonic
     from rocfront.persistence.saving import save
     from rocfront.schema.schema import Schema
     from rocfront.validation.design import spurious_dates, with_inferred_design

@@ -26,7 +26,7 @@ from rocfront.escaping import escape_line
 from rocfront.messages import counted
 
 if TYPE_CHECKING:
-    from rocfront.core.blank_columns import BlankColumn
+    from rocfront.core.predictor import BlankColumn
     from rocfront.io.prediction import OutputFormat
 
 _PARQUET_SUFFIXES = (".parquet", ".pq")

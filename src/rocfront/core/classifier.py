@@ -4,8 +4,7 @@ A subclass stores its parameters in `__init__`, `pos_label` among them, names it
 class in `_model_type`, and implements `_fit`.
 """
 
-from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, Unpack
 
 import numpy as np
 import pandas as pd
@@ -15,16 +14,23 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rocfront.arrays import Floats
-from rocfront.core.encoding import Encoding
-from rocfront.core.fit_arguments import EncodedTraining, encode_training, without_trends
-from rocfront.core.goal import Goal
-from rocfront.core.labels import check_positive_known
-from rocfront.core.model import FittedModel, fitted_model
-from rocfront.core.operating_point import OperatingPoint
+from rocfront.core.arguments import check_positive_known
+from rocfront.core.goal import Goal, GoalArguments, documents_goal
+from rocfront.core.model import Encoding, FittedModel, fitted_model
+from rocfront.core.operating_point import OperatingPoint, with_calibration_rows
+from rocfront.core.overlap import GroupSketch, TrainingSketch, checksum
 from rocfront.core.predictor import decide_table, score_table
-from rocfront.core.privacy import pooled_as_unseen, withhold_categories
-from rocfront.core.profile import profile_of
-from rocfront.core.selection import choose
+from rocfront.core.privacy import pooled_as_unseen
+from rocfront.core.profile import Profile, profile_of
+from rocfront.core.selection import choose_point
+from rocfront.core.training import (
+    TrainingData,
+    encode_training,
+    fitted_part,
+    without_leaks,
+    without_trends,
+)
+from rocfront.errors import RocfrontError
 from rocfront.pickling import PickledByName
 from rocfront.roc.counts import Sample
 
@@ -89,12 +95,13 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
             If an argument or a parameter is invalid.
         """
         self._forget()
-        extras, scores = (sample_weight, groups), self._takes_scores
-        training = encode_training(X, y, self.pos_label, extras, scores=scores)
-        self._fit_encoded(training)
-        if training.trends and not fitted_model(self).candidates.is_nearly_exact():
-            self._forget()
-            self._fit_encoded(without_trends(training))
+        scores = self._takes_scores
+        data = encode_training(X, y, self.pos_label, sample_weight, groups, scores=scores)
+        data, trends = without_leaks(data)
+        self._fit_encoded(data)
+        # A date with a trend stays only if the model makes so few errors that no period has many.
+        if trends and not fitted_model(self).candidates.is_nearly_exact():
+            self._fit_encoded(without_trends(data, trends))
         return self
 
     def decision_function(self, X: Any) -> Floats:
@@ -145,35 +152,19 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         model = fitted_model(self)
         return model.encoding.decode_labels(decide_table(model, X, model.default_choice()))
 
+    @documents_goal
     def operating_point(
-        self,
-        *,
-        max_fpr: float | None = None,
-        min_tpr: float | None = None,
-        min_precision: float | None = None,
-        max_alert_rate: float | None = None,
-        cost_fp: float | None = None,
-        cost_fn: float | None = None,
-        prevalence: float | None = None,
-        confidence: float | None = None,
-        calibration: tuple[Any, ...] | None = None,
+        self, *, calibration: tuple[Any, ...] | None = None, **goal: Unpack[GoalArguments]
     ) -> OperatingPoint:
         """Choose a trade-off between false and true positives, without refitting.
 
-        Give one of the four limits, or costs. With none, it is the point that `predict` uses. A
-        goal needs `pos_label`, unless the labels are a pair such as 0 and 1, or no and yes.
+        Give one limit, as a share such as 0.01 for 1%, or costs. With none, it is the point that
+        `predict` uses. A goal needs `pos_label`, unless the labels are a pair such as 0 and 1, or
+        no and yes.
 
         Parameters
         ----------
-        max_fpr : float, optional
-            Take the highest true positive rate at no more than this false positive rate: a share,
-            such as 0.01 for 1%. If every rule that flags a row exceeds it, the point flags nothing.
-        min_tpr : float, optional
-            Take the lowest false positive rate at no less than this true positive rate.
-        min_precision : float, optional
-            Take the highest true positive rate at no less than this precision.
-        max_alert_rate : float, optional
-            Take the highest true positive rate that flags no more than this share of all rows.
+        {limits}
         cost_fp, cost_fn : float, default 1
             Take the lowest expected cost, at these costs of a false positive and a false negative.
         prevalence : float, optional
@@ -229,22 +220,23 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         operating characteristics", Science Advances 4(2), eaao1659, 2018.
         """
         check_is_fitted(self)
-        request = Goal(
-            max_fpr=max_fpr,
-            min_tpr=min_tpr,
-            min_precision=min_precision,
-            max_alert_rate=max_alert_rate,
-            cost_fp=cost_fp,
-            cost_fn=cost_fn,
-            prevalence=prevalence,
-            confidence=confidence,
-        )
-        if prevalence is not None and not request.is_set:
-            request = replace(request, cost_fp=1.0, cost_fn=1.0)
-        if request != Goal() or self.pos_label is not None:
-            subject = "An operating point" if request == Goal() else "A goal"
+        wanted = Goal.of_arguments(goal)
+        if wanted.is_set or self.pos_label is not None:
+            subject = "A goal" if wanted.is_set else "An operating point"
             check_positive_known(self.pos_label, self.classes_, subject, self.pos_label_)
-        return self._choose(request, calibration)
+        if calibration is None:
+            return choose_point(self, wanted)
+        if not isinstance(calibration, tuple | list) or not 2 <= len(calibration) <= 4:
+            raise RocfrontError(
+                "calibration must be a pair. Pass calibration=(X, y), or "
+                "(X, y, sample_weight, groups)."
+            )
+        X, y, *extras = calibration
+        model = fitted_model(self)
+        matrix, sample = model.encode_sample(X, y, model.candidates.choices, *extras)
+        point = choose_point(self, wanted, matrix, sample, held_out=self._may_reuse_rows(wanted))
+        has_weight = sample.row_weights > 0
+        return with_calibration_rows(point, matrix[has_weight], sample.y[has_weight])
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fitted_model")
@@ -255,8 +247,9 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _choose(self, request: Goal, calibration: Any) -> OperatingPoint:
-        return choose(self, request, calibration)
+    def _may_reuse_rows(self, goal: Goal) -> bool:
+        """Whether the rows that `fit` was given may also calibrate a point for `goal`."""
+        return False
 
     def _forget(self) -> None:
         """Drop the fitted model, so that a fit that fails leaves none."""
@@ -264,13 +257,26 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
             if hasattr(self, stale):
                 delattr(self, stale)
 
-    def _fit_encoded(self, training: EncodedTraining) -> None:
-        training = withhold_categories(training, hashes=self._hashes_categories())
-        columns, matrix, sample, classes, *_ = training
+    def _fit_encoded(self, data: TrainingData) -> None:
+        self._forget()
         if getattr(self, "monotonic_cst", None) is not None:
-            check_positive_known(self.pos_label, classes, "monotonic_cst")
-        encoding = Encoding.of(training, type(self).__name__, profile_of(matrix, sample, columns))
-        self._set_model(self._fit(pooled_as_unseen(matrix, columns), sample, encoding))
+            check_positive_known(self.pos_label, data.classes, "monotonic_cst")
+        data = fitted_part(data, hashes=self._hashes_categories())
+        encoding = self._encoding_of(data, profile_of(data.matrix, data.sample, data.schema))
+        matrix = pooled_as_unseen(data.matrix, data.schema)
+        self._set_model(self._fit(matrix, data.sample, encoding))
+
+    def _encoding_of(self, data: TrainingData, profile: Profile | None) -> Encoding:
+        return Encoding(
+            data.schema,
+            data.classes,
+            data.pos_label,
+            checksum(data.matrix),
+            type(self).__name__,
+            TrainingSketch.of(data.matrix, data.sample.y),
+            GroupSketch.of(data.sample),
+            profile,
+        )
 
     def _hashes_categories(self) -> bool:
         """Whether withheld categories may stay apart under hashes, which no export can test."""
@@ -294,9 +300,9 @@ def set_fitted_model(estimator: ROCClassifier, model: FittedModel) -> None:
     estimator._set_model(model)  # noqa: SLF001
 
 
-def fit_sample(estimator: ROCClassifier, X: Any, y: Any, sample: Sample) -> None:
-    """Fit as `estimator.fit` does, with the weights, groups and amounts of `sample`."""
-    estimator._forget()  # noqa: SLF001
-    scores = estimator._takes_scores  # noqa: SLF001
-    training = encode_training(X, y, estimator.pos_label, sample, scores=scores)
-    estimator._fit_encoded(training)  # noqa: SLF001
+def fit_encoded(estimator: ROCClassifier, data: TrainingData) -> None:
+    """Fit `estimator` to encoded rows. Neither their schema nor their groups are inferred again.
+
+    The model knows only the categories of these rows, so others need `Encoding.recode`.
+    """
+    estimator._fit_encoded(data)  # noqa: SLF001

@@ -8,7 +8,7 @@ they show is then carried over to the final model:
   between held-out and training counts, for fold rules of its length at its place in ROC space.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -42,6 +42,8 @@ _AREA_POINTS, _LEAST_FALSE_POSITIVES = 30, 3
 _KS_CRITICAL = 1.36
 # A row with this many equal rows gets the same score as new rows that equal it.
 _TIED_ROWS = 5
+
+Split = tuple[Counts, Counts]
 
 
 class Rules(NamedTuple):
@@ -302,3 +304,22 @@ def snapped_to_ties(held_out: Floats, final: Floats) -> Floats:
     snapped = np.empty(len(held_out))
     snapped[np.argsort(held_out, kind="stable")] = np.sort(final)
     return snapped
+
+
+def out_of_fold_scores(
+    y: Booleans,
+    splits: Iterable[Split],
+    fit_and_score: Callable[[Counts, Counts], Floats],
+    *,
+    min_class_rows: int = 1,
+) -> Floats:
+    """Return each row's score from the first split that tests it, or NaN if none does.
+
+    A split is skipped if its training rows hold fewer than `min_class_rows` of a class.
+    """
+    scores = np.full(len(y), np.nan)
+    for train, test in splits:
+        new = test[np.isnan(scores[test])]
+        if len(new) and np.bincount(y[train], minlength=2).min() >= min_class_rows:
+            scores[new] = fit_and_score(train, new)
+    return scores

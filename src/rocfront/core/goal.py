@@ -1,17 +1,21 @@
 """What a user asks of an operating point: a limit on one rate, or costs.
 
-To add a kind of limit, give it an entry in `LIMITS` and a field in `Goal`. The keyword arguments,
-the flags, the choice of a point, its guarantee and the wording all follow from those.
+To add a kind of limit, put it in `LIMITS`, and its name in `Goal` and `GoalArguments`. The
+flags, the choice of a point, its guarantee, the refusals and the wording follow from the entry.
 
 The command line builds its flags from this module, so it imports only the standard library.
 """
 
+import inspect
 import sys
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypedDict, TypeVar
 
 from rocfront.errors import RocfrontError, check_number
 from rocfront.messages import Message
+
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,8 @@ class Limit:
     rate : str
         The limited rate, as a key of `rocfront.roc.counts.RATES`.
     is_floor : bool
-        Whether the rate must be at least the value. Otherwise it must be at most that.
+        Whether the rate must be at least the value. Otherwise it must be at most that. A limit on
+        a predictive value is a floor.
     wording : str
         The limit in a sentence, with a field for the value.
     help : str
@@ -94,6 +99,19 @@ LIMITS = {
 }
 
 
+class GoalArguments(TypedDict, total=False):
+    """The fields of `Goal` that `operating_point` takes. An estimator knows no daily volume."""
+
+    max_fpr: float | None
+    min_tpr: float | None
+    min_precision: float | None
+    max_alert_rate: float | None
+    cost_fp: float | None
+    cost_fn: float | None
+    prevalence: float | None
+    confidence: float | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Goal:
     """At most one limit, or costs. The fields are flags, and keys of the JSON output.
@@ -130,6 +148,17 @@ class Goal:
                     "limit with it."
                 )
             )
+
+    @classmethod
+    def of_arguments(cls, arguments: GoalArguments) -> Self:
+        """Return the goal of `operating_point`, where a prevalence alone asks for fewest errors."""
+        for name in arguments:
+            if name not in GoalArguments.__annotations__:
+                raise TypeError(f"operating_point() got an unexpected keyword argument {name!r}")
+        goal = cls(**arguments)
+        if goal.prevalence is not None and not goal.is_set:
+            return replace(goal, cost_fp=1.0, cost_fn=1.0)
+        return goal
 
     @property
     def limit(self) -> Limit | None:
@@ -206,6 +235,25 @@ class Goal:
         if name == "prevalence" or self.confidence is not None:
             return check_open_unit_interval(name, value)
         return check_number(name, value, 0, 1)
+
+
+def documents_goal(method: _Method) -> _Method:
+    """Spell out ``**GoalArguments`` in a method's signature, and ``{limits}`` in its docstring."""
+    signature = inspect.signature(method)
+    owner, *others, _ = signature.parameters.values()
+    keywords = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in GoalArguments.__annotations__.items()
+    ]
+    vars(method)["__signature__"] = signature.replace(parameters=[owner, *keywords, *others])
+    lines = []
+    for limit in LIMITS.values():
+        if limit.name in GoalArguments.__annotations__:
+            best = "lowest false" if limit.minimises_fpr else "highest true"
+            lines.append(f"{limit.name} : float, optional")
+            lines.append(f"    {limit.help.capitalize()}, with the {best} positive rate.")
+    method.__doc__ = inspect.cleandoc(method.__doc__ or "").replace("{limits}", "\n".join(lines))
+    return method
 
 
 def check_open_unit_interval(name: str, value: float) -> float:

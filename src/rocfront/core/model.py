@@ -20,21 +20,116 @@ from numpy.typing import NDArray
 
 import rocfront
 from rocfront.arrays import Booleans, Floats
-from rocfront.core.encoding import Encoding
+from rocfront.core.arguments import checked_sample, class_array, known_labels
+from rocfront.core.duplicates import counted_rows
+from rocfront.core.inputs import check_same_rows
+from rocfront.core.overlap import GroupSketch, Overlap, TrainingSketch, checksum
+from rocfront.core.privacy import recoded
+from rocfront.core.profile import Profile, profile_from_state
 from rocfront.core.reasons import Explainer, rescore_replacing, rule_explainer, score_explainer
-from rocfront.core.state import shared_from_state, shared_to_state
 from rocfront.documents import MODEL_FORMAT_VERSION, Document
 from rocfront.errors import RocfrontError
+from rocfront.messages import warn_caller
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import Sample
 from rocfront.roc.curves import count_at_or_above
 from rocfront.rules.export import Exportable
 from rocfront.rules.rule import Rule
+from rocfront.schema.schema import Schema
 
 # The most (row, rule) pairs that are evaluated at once.
 _BATCH_CELLS = 1 << 24
 # Keeps a crisp model's score off 0, where its sign would not give the prediction.
 _EPSILON = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """How the training data were encoded, so that new data are encoded alike.
+
+    Attributes
+    ----------
+    columns : Schema
+        The schema of the training columns.
+    classes : ndarray of shape (2,)
+        The labels, sorted.
+    pos_label : label
+        The positive class.
+    training_checksum : list of int
+        The `checksum` of the encoded training data.
+    estimator_name : str
+        The name of the estimator's class, for error messages.
+    training_sketch : TrainingSketch or None
+        What recognises training rows in any order and in part, if the model has that.
+    training_groups : GroupSketch or None
+        What recognises the groups of the training rows, if they had any.
+    profile : tuple of ColumnProfile, or None
+        A histogram of each training column. A fit to very few rows has none.
+    """
+
+    columns: Schema
+    classes: NDArray[Any]
+    pos_label: Any
+    training_checksum: list[int]
+    estimator_name: str
+    training_sketch: TrainingSketch | None = None
+    training_groups: GroupSketch | None = None
+    profile: Profile | None = None
+
+    def recode(self, matrix: Floats, schema: Schema) -> Floats:
+        """Return rows in the model's codes, given the `schema` of its `TrainingData`."""
+        return recoded(matrix, schema, self.columns)
+
+    @property
+    def positive_index(self) -> int:
+        """The index of the positive class in `classes`."""
+        return self.classes.tolist().index(self.pos_label)
+
+    def decode_labels(self, positive: Booleans) -> NDArray[Any]:
+        """Return the positive label where `positive` is true, and the negative label elsewhere."""
+        return self.classes[np.where(positive, self.positive_index, 1 - self.positive_index)]
+
+    def training_overlap(self, matrix: Floats, y: Booleans) -> Overlap | None:
+        """Return how far these rows are training rows, or None if nothing shows that any are."""
+        if checksum(matrix) == self.training_checksum:
+            return Overlap(whole=True)
+        return None if self.training_sketch is None else self.training_sketch.overlap(matrix, y)
+
+    def training_group_share(self, sample: Sample) -> float:
+        """Return the share of the groups of `sample` that are known to be training groups."""
+        return 0.0 if self.training_groups is None else self.training_groups.share(sample)
+
+    def to_dict(self) -> Document:
+        """Return data that are strict JSON, provided that the two labels are."""
+        saved = {
+            "columns": self.columns.to_dict(),
+            "classes": self.classes.tolist(),
+            "positive": self.positive_index,
+            "training_digest": self.training_checksum,
+        }
+        if self.training_sketch is not None:
+            saved["training_sketch"] = self.training_sketch.to_dict()
+        if self.profile:
+            saved["profile"] = [column.to_dict() for column in self.profile]
+        if self.training_groups is not None:
+            saved["training_groups"] = self.training_groups.to_text()
+        return saved
+
+    @classmethod
+    def from_dict(cls, saved: Document, estimator_name: str) -> Self:
+        """Invert `to_dict`."""
+        columns = Schema.from_dict(saved["columns"])
+        rows, groups = saved.get("training_sketch"), saved.get("training_groups")
+        return cls(
+            columns,
+            class_array(saved["classes"]),
+            saved["classes"][saved["positive"]],
+            saved["training_digest"],
+            estimator_name,
+            None if rows is None else TrainingSketch.from_dict(rows),
+            None if groups is None else GroupSketch.from_text(groups),
+            profile_from_state(saved.get("profile"), columns),
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,7 +172,9 @@ class FittedModel(ABC):
 
     def to_dict(self) -> Document:
         """Return the saved state: the whole model as plain data."""
-        saved = shared_to_state(self.encoding, self.candidates) | {"state": self.to_state()}
+        saved = self.encoding.to_dict()
+        saved["candidates"] = self.candidates.to_dict()
+        saved["state"] = self.to_state()
         if self.probability_model is not None:
             saved["probability_state"] = self.probability_model.to_state()
         return saved
@@ -85,11 +182,13 @@ class FittedModel(ABC):
     @classmethod
     def from_dict(cls, saved: Document, estimator_name: str) -> Self:
         """Invert `to_dict`."""
-        shared = shared_from_state(saved, estimator_name)
-        model = cls.from_state(*shared, saved["state"])
+        encoding = Encoding.from_dict(saved, estimator_name)
+        candidates = Candidates.from_dict(saved["candidates"])
+        model = cls.from_state(encoding, candidates, saved["state"])
         if "probability_state" not in saved:
             return model
-        return replace(model, probability_model=cls.from_state(*shared, saved["probability_state"]))
+        second = cls.from_state(encoding, candidates, saved["probability_state"])
+        return replace(model, probability_model=second)
 
     def __reduce__(self) -> tuple[Any, ...]:
         arguments = self.kind, MODEL_FORMAT_VERSION, self.to_dict(), self.encoding.estimator_name
@@ -136,11 +235,47 @@ class FittedModel(ABC):
         training_odds = self.candidates.positives / self.candidates.negatives
         return math.log(prevalence / (1 - prevalence) / training_odds)
 
+    def features(self, X: Any) -> Any:
+        """Return the table that `encoding.columns` describe, given the user's."""
+        return X
+
+    def fingerprints(self, matrix: Floats) -> Floats:
+        """Return the columns of `encode_labelled` by which training rows are recognised."""
+        return matrix
+
     def encode_labelled(
         self, X: Any, y: Any, choices: Sequence[Any], *, warn: bool = True
     ) -> tuple[Floats, Booleans]:
-        """Encode labelled rows, of which only the columns that `choices` use need be valid."""
-        return self.encoding.encode_labelled(X, y, self.used_columns(choices), warn=warn)
+        """Return `X` as a matrix, which may be `X` itself, and which labels are positive.
+
+        A column that `choices` do not use serves only to recognise training rows, so it is NaN
+        where it is invalid or absent.
+        """
+        columns, owner = self.encoding.columns, self.encoding.estimator_name
+        used = self.used_columns(choices)
+        others = set(range(len(columns))).difference(used)
+        if others:
+            encoded = columns.encode(self.features(X), used, owner, optional=others, warn=warn)
+            absent = others - encoded.values.keys()
+            if warn and absent:
+                warn_caller(
+                    f"X lacks the training column {columns.names[min(absent)]!r}, so training rows "
+                    "among these rows cannot be recognised. Make sure that there are none."
+                )
+            matrix = columns.matrix(encoded)
+        else:
+            matrix = columns.transform(self.features(X), owner, warn=warn)
+        labels = known_labels(y, self.encoding.classes, self.encoding.pos_label)
+        check_same_rows(matrix, labels)
+        return matrix, labels
+
+    def encode_sample(
+        self, X: Any, y: Any, choices: Sequence[Any], sample_weight: Any = None, groups: Any = None
+    ) -> tuple[Floats, Sample]:
+        """Like `encode_labelled`, with weights and groups. A table of counts becomes its rows."""
+        matrix, labels = self.encode_labelled(X, y, choices)
+        rows, sample = counted_rows(matrix, checked_sample(labels, sample_weight, groups))
+        return matrix[rows], sample
 
     def fires(self, matrix: Floats, choice: Any) -> Booleans:
         """Return which rows the operating point `choice` predicts to be positive."""
@@ -176,7 +311,8 @@ class FittedModel(ABC):
 
     def explainer(self, choice: Any, limit: int | None) -> Explainer:
         """Return a function that gives up to `limit` reasons for rows on which `choice` fires."""
-        return score_explainer(self.scores, self.scores_replacing, self.encoding, limit)
+        columns, profile = self.encoding.columns, self.encoding.profile
+        return score_explainer(self.scores, self.scores_replacing, columns, profile, limit)
 
     def rule(self, choice: Any) -> Exportable:
         """Return the operating point `choice` as a rule on the user's columns and categories."""

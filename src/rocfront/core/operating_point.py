@@ -1,31 +1,23 @@
 """One operating point of a fitted model: its error rates, predictions and exports."""
 
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Protocol, Self
+import math
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Protocol, Self, Unpack
 
 import pandas as pd
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.core.duplicates import counted_rows
-from rocfront.core.goal import Goal
-from rocfront.core.model import FittedModel, fitted_model
+from rocfront.core.arguments import check_both_classes
+from rocfront.core.goal import Goal, GoalArguments
+from rocfront.core.model import fitted_model
 from rocfront.core.overlap import TrainingSketch
-from rocfront.core.point_state import (
-    counts_from_fields,
-    counts_to_fields,
-    fields_from_pickle,
-    fields_from_state,
-    fields_to_pickle,
-    fields_to_state,
-)
-from rocfront.core.point_text import format_counts, format_threshold
 from rocfront.core.predictor import decide_table, explain_table
-from rocfront.core.sample import check_both_classes, checked_sample
-from rocfront.documents import Document
+from rocfront.documents import MODEL_FORMAT_VERSION, Document
 from rocfront.errors import check_count
-from rocfront.pickling import PickledByName
-from rocfront.roc.counts import Confusion, Sample
+from rocfront.pickling import SAVED_STATE, PickledByName
+from rocfront.roc.candidates import choice_from_state, choice_to_state
+from rocfront.roc.counts import RATES, Confusion, Sample
 from rocfront.rules.export import Exportable
 from rocfront.schema.schema import Schema
 
@@ -33,6 +25,7 @@ from rocfront.schema.schema import Schema
 class Estimator(Protocol):
     """The public interface of a fitted estimator, which is the type of `OperatingPoint.model`."""
 
+    pos_label: Any
     classes_: NDArray[Any]
     pos_label_: Any
     n_features_in_: int
@@ -44,17 +37,7 @@ class Estimator(Protocol):
     def decision_function(self, X: Any) -> Floats: ...
 
     def operating_point(
-        self,
-        *,
-        max_fpr: float | None = None,
-        min_tpr: float | None = None,
-        min_precision: float | None = None,
-        max_alert_rate: float | None = None,
-        cost_fp: float | None = None,
-        cost_fn: float | None = None,
-        prevalence: float | None = None,
-        confidence: float | None = None,
-        calibration: tuple[Any, ...] | None = None,
+        self, *, calibration: tuple[Any, ...] | None = None, **goal: Unpack[GoalArguments]
     ) -> "OperatingPoint": ...
 
 
@@ -66,13 +49,8 @@ class OperatingPoint(PickledByName):
 
     Attributes
     ----------
-    fp, tp : int or float
-        The false and true positives to expect among as many new rows as were counted. With
-        weights, they are sums of weights.
-    negatives, positives : int or float
-        The numbers of rows of each class that they were counted on.
     estimated_on : str
-        Which rows those were, such as "out-of-fold rows" or "calibration rows".
+        Which rows were counted, such as "out-of-fold rows" or "calibration rows".
     optimistic : bool
         Whether the counts are those of rows that shaped the point: after `evaluate` on training
         rows, for a table too small for folds, and for a model that rocfront 0.1.0 fitted.
@@ -107,19 +85,35 @@ class OperatingPoint(PickledByName):
     """
 
     model: Estimator
-    _choice: Any
-    fp: float
-    tp: float
-    negatives: float
-    positives: float
+    # The package's own interface: the threshold or the rule's index, the counts, what the point was
+    # chosen for, and strict JSON that later checks need, such as the promised rates.
+    choice: Any
+    counts: Confusion
     estimated_on: str
     optimistic: bool
     guarantee: str | None = None
-    _prevalence: float | None = None
-    _amounts: tuple[float | None, float | None] = (None, None)
-    _sizes: dict[str, float] | None = None
-    _request: Goal | None = None
-    _record: Document | None = None
+    goal: Goal | None = None
+    record: Document = field(default_factory=dict)
+
+    @property
+    def fp(self) -> float:
+        """The false positives to expect among as many new rows as were counted."""
+        return self.counts.fp
+
+    @property
+    def tp(self) -> float:
+        """The true positives to expect among as many new rows as were counted."""
+        return self.counts.tp
+
+    @property
+    def negatives(self) -> float:
+        """The number of negatives that were counted. With weights, it is their sum."""
+        return self.counts.negatives
+
+    @property
+    def positives(self) -> float:
+        """The number of positives that were counted. With weights, it is their sum."""
+        return self.counts.positives
 
     @property
     def fpr(self) -> float:
@@ -134,42 +128,42 @@ class OperatingPoint(PickledByName):
     @property
     def precision(self) -> float:
         """The share of the flagged rows that is positive (PPV), or NaN if none is flagged."""
-        return point_counts(self).precision
+        return self.counts.precision
 
     @property
     def npv(self) -> float:
         """The share of the rows not flagged that is negative, or NaN if all are flagged."""
-        return point_counts(self).npv
+        return self.counts.npv
 
     @property
     def alert_rate(self) -> float:
         """The share of all rows that is flagged."""
-        return point_counts(self).alert_rate
+        return self.counts.alert_rate
 
     @property
     def fpr_interval(self) -> tuple[float, float]:
         """The 95% confidence interval of `fpr`."""
-        return point_counts(self).interval("fpr")
+        return self.counts.interval("fpr")
 
     @property
     def tpr_interval(self) -> tuple[float, float]:
         """The 95% confidence interval of `tpr`."""
-        return point_counts(self).interval("tpr")
+        return self.counts.interval("tpr")
 
     @property
     def precision_interval(self) -> tuple[float, float]:
         """The 95% confidence interval of `precision`."""
-        return point_counts(self).interval("precision")
+        return self.counts.interval("precision")
 
     @property
     def npv_interval(self) -> tuple[float, float]:
         """The 95% confidence interval of `npv`."""
-        return point_counts(self).interval("npv")
+        return self.counts.interval("npv")
 
     @property
     def alert_rate_interval(self) -> tuple[float, float]:
         """The 95% confidence interval of `alert_rate`."""
-        return point_counts(self).interval("alert_rate")
+        return self.counts.interval("alert_rate")
 
     @property
     def prevalence(self) -> float | None:
@@ -177,7 +171,7 @@ class OperatingPoint(PickledByName):
 
         Without one, they are those of the rows that were counted.
         """
-        return self._prevalence
+        return self.counts.prevalence
 
     @property
     def threshold(self) -> float | None:
@@ -186,7 +180,7 @@ class OperatingPoint(PickledByName):
         A row is flagged if its score is at least this. If `pos_label` is ``classes_[0]``, which a
         low score indicates, it is flagged if its score is at most this.
         """
-        return fitted_model(self.model).threshold(self._choice)
+        return fitted_model(self.model).threshold(self.choice)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Predict a label for each row.
@@ -215,7 +209,7 @@ class OperatingPoint(PickledByName):
             written in two ways.
         """
         model = fitted_model(self.model)
-        return model.encoding.decode_labels(decide_table(model, X, self._choice))
+        return model.encoding.decode_labels(decide_table(model, X, self.choice))
 
     def explain(self, X: Any, max_reasons: int | None = None) -> list[list[str]]:
         """Name the conditions or the columns behind each alert.
@@ -244,7 +238,7 @@ class OperatingPoint(PickledByName):
         [[], [], ['amount >= 3'], ['amount >= 3']]
         """
         limit = None if max_reasons is None else check_count("max_reasons", max_reasons, 1)
-        return explain_table(fitted_model(self.model), X, self._choice, limit)
+        return explain_table(fitted_model(self.model), X, self.choice, limit)
 
     def evaluate(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Estimate the rates again on other rows, leaving the decision rule as it is.
@@ -274,18 +268,12 @@ class OperatingPoint(PickledByName):
             If `y` lacks one of the classes, or has a label that training did not have.
         """
         model = fitted_model(self.model)
-        matrix, labels = model.encode_labelled(X, y, [self._choice])
-        rows, sample = counted_rows(matrix, checked_sample(labels, sample_weight, groups))
-        matrix = matrix[rows]
+        matrix, sample = model.encode_sample(X, y, [self.choice], sample_weight, groups)
         check_both_classes(sample, "evaluation")
-        counts = Confusion.of(model.fires(matrix, self._choice), sample, self.prevalence)
+        counts = Confusion.of(model.fires(matrix, self.choice), sample, self.prevalence)
         seen = self._seen_rows(matrix, sample)
-        return replace(
-            self,
-            estimated_on=seen or "evaluation rows",
-            optimistic=seen is not None,
-            **counts_to_fields(counts),
-        )
+        estimated_on = seen or "evaluation rows"
+        return replace(self, counts=counts, estimated_on=estimated_on, optimistic=seen is not None)
 
     def to_text(self) -> str:
         """Export the rule for a person to read.
@@ -369,99 +357,92 @@ class OperatingPoint(PickledByName):
 
     def _seen_rows(self, matrix: Floats, sample: Sample) -> str | None:
         """Describe these encoded rows, if some are known to have shaped the model or the point."""
-        encoding = fitted_model(self.model).encoding
-        if (overlap := encoding.training_overlap(matrix, sample.y)) is not None:
+        model = fitted_model(self.model)
+        overlap = model.encoding.training_overlap(model.fingerprints(matrix), sample.y)
+        if overlap is not None:
             return "training rows" if overlap.whole else "rows that include training rows"
-        if (sketch := calibration_sketch(self)) and (overlap := sketch.overlap(matrix, sample.y)):
+        sketch = calibration_sketch(self)
+        overlap = None if sketch is None else sketch.overlap(matrix, sample.y)
+        if overlap is not None:
             return "calibration rows" if overlap.whole else "rows that include calibration rows"
-        if encoding.training_group_share(sample):
+        if model.encoding.training_group_share(sample):
             return "rows that include training groups"
         return None
 
     def _rule(self, score: bool = False) -> Exportable:
         model = fitted_model(self.model)
-        return model.score_export(self.prevalence) if score else model.rule(self._choice)
+        return model.score_export(self.prevalence) if score else model.rule(self.choice)
 
     def _columns(self) -> Schema:
         return fitted_model(self.model).encoding.columns
 
     def __getstate__(self) -> dict[str, Any]:
-        return fields_to_pickle(vars(self))
+        # The fields are pickled as plain data, so that a pickle names no private class.
+        saved = {"format_version": MODEL_FORMAT_VERSION, **point_to_dict(self)}
+        names = {one.name for one in fields(self)}
+        added = {name: value for name, value in vars(self).items() if name not in names}
+        return {**added, "model": self.model, SAVED_STATE: saved}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(fields_from_pickle(state))
+        added = {name: value for name, value in state.items() if name != SAVED_STATE}
+        vars(self).update(added | vars(point_from_dict(state["model"], state[SAVED_STATE])))
 
     def __repr__(self) -> str:
-        lines = [
-            f"Operating point of {type(self.model).__name__} for {self.model.pos_label_!r}",
-            *format_counts(point_counts(self)),
-            *([] if self.threshold is None else [format_threshold(self.threshold)]),
-            f"Estimated on {self.estimated_on}.",
-        ]
+        lines = [f"Operating point of {type(self.model).__name__} for {self.model.pos_label_!r}"]
+        lines += [self.counts.describe(name) for name in RATES]
+        if self.counts.amount_total is not None:
+            lines.append(self.counts.describe("amount_share"))
+        if self.threshold is not None:
+            lines.append(_describe_threshold(self.threshold))
+        lines.append(f"Estimated on {self.estimated_on}.")
         if self.optimistic:
             lines[-1] += " They shaped the point, so rates and intervals are optimistic."
-        return "\n  ".join([*lines, self.guarantee] if self.guarantee else lines)
-
-
-class PointInternals(NamedTuple):
-    """What the package needs of an operating point beyond its public interface.
-
-    Attributes
-    ----------
-    model : FittedModel
-        The model that the point's estimator holds.
-    choice : float or int
-        The point's threshold, or the index of its rule.
-    """
-
-    model: FittedModel
-    choice: Any
-
-
-def point_internals(point: OperatingPoint) -> PointInternals:
-    """Return the internal interface of `point`."""
-    return PointInternals(fitted_model(point.model), point._choice)  # noqa: SLF001
-
-
-def point_counts(point: OperatingPoint) -> Confusion:
-    """Return the counts of `point`, with its amounts and its prevalence."""
-    return counts_from_fields(vars(point))
-
-
-def point_request(point: OperatingPoint) -> Goal | None:
-    """Return the goal that `point` was chosen for. A point of format 1 does not know it."""
-    return point._request  # noqa: SLF001
-
-
-def point_record(point: OperatingPoint) -> Document:
-    """Return what `with_record` added to `point`."""
-    return point._record or {}  # noqa: SLF001
-
-
-def with_record(point: OperatingPoint, **entries: Any) -> OperatingPoint:
-    """Return `point` with entries of strict JSON, which are saved and pickled with it.
-
-    They hold what a later check needs: the columns' roles, the promised rates, a summary for drift.
-    """
-    return replace(point, _record=point_record(point) | entries)
+        if self.guarantee:
+            lines.append(self.guarantee)
+        return "\n  ".join(lines)
 
 
 def with_calibration_rows(point: OperatingPoint, matrix: Floats, y: Booleans) -> OperatingPoint:
     """Return `point` with what recognises these encoded rows, which chose it."""
-    return with_record(point, sketch=TrainingSketch.of(matrix, y).to_dict())
+    return replace(point, record=point.record | {"sketch": TrainingSketch.of(matrix, y).to_dict()})
 
 
 def calibration_sketch(point: OperatingPoint) -> TrainingSketch | None:
     """Return what recognises the calibration rows that chose `point`, if any did."""
-    saved = point_record(point).get("sketch")
-    return None if saved is None else TrainingSketch.from_dict(saved)
+    return TrainingSketch.from_dict(point.record["sketch"]) if "sketch" in point.record else None
 
 
-def point_to_state(point: OperatingPoint) -> Document:
-    """Return all but the model and the choice of `point`, as strict JSON."""
-    return fields_to_state(vars(point))
+def point_to_dict(point: OperatingPoint) -> Document:
+    """Return all but the model of `point`, as strict JSON."""
+    saved = point.counts.to_dict() | {
+        "estimated_on": point.estimated_on,
+        "optimistic": point.optimistic,
+        "guarantee": point.guarantee,
+        "choice": choice_to_state(point.choice),
+    }
+    if point.goal is not None:
+        saved["goal"] = point.goal.to_dict()
+    if point.record:
+        saved["record"] = point.record
+    return saved
 
 
-def point_from_state(estimator: Estimator, choice: Any, saved: Document) -> OperatingPoint:
-    """Invert `point_to_state`."""
-    return OperatingPoint(estimator, choice, **fields_from_state(saved))
+def point_from_dict(estimator: Estimator, saved: Document) -> OperatingPoint:
+    """Invert `point_to_dict`."""
+    return OperatingPoint(
+        estimator,
+        choice_from_state(saved["choice"]),
+        Confusion.from_dict(saved),
+        saved["estimated_on"],
+        saved["optimistic"],
+        saved["guarantee"],
+        Goal(**saved["goal"]) if "goal" in saved else None,
+        dict(saved.get("record", {})),
+    )
+
+
+def _describe_threshold(threshold: float) -> str:
+    """Return the threshold with every digit, so that it can be copied."""
+    if abs(threshold) == math.ulp(0):
+        return f"Threshold just {'above' if threshold > 0 else 'below'} 0"
+    return f"Threshold {threshold!r}"

@@ -1,4 +1,4 @@
-"""Recognition of training rows among other rows, from a sketch of their hashes.
+"""Recognition of training rows and training groups among other rows, from sketches of hashes.
 
 Rows may also repeat by nature, so a match alone proves nothing. But new rows are exchangeable with
 the training rows, and so repeat a training row no more readily than those repeat each other.
@@ -10,6 +10,7 @@ New rows may have another share of positives, so the tests assume the least favo
 
 import base64
 import math
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -19,11 +20,13 @@ from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.errors import RocfrontError, check_count
+from rocfront.roc.counts import Sample
 
 Hashes = NDArray[np.uint64]
 
 _SIGNIFICANCE = 1e-4
 _MAX_KEYS = 8192
+_MAX_GROUP_KEYS = 1024
 # So a key holds ten bits about its row, and one in a thousand other rows shares a key by chance.
 _BUCKETS_PER_ROW = 1024
 # The tests need to know only whether a row occurs once, twice, or more often.
@@ -222,6 +225,45 @@ class TrainingSketch:
         if sum(len(sketch.rows) for sketch in sketches) != 2:
             raise RocfrontError("The sketch of its training rows does not have two classes.")
         return cls(str(saved["total"]), sketches)
+
+
+@dataclass(frozen=True, eq=False)
+class GroupSketch:
+    """The lowest `Sample.group_keys` of the training rows, sorted: a bottom-k sketch."""
+
+    keys: NDArray[np.uint64]
+
+    @classmethod
+    def of(cls, sample: Sample) -> Self | None:
+        """Sketch the training groups, if any rows share one. Inferred groups have no keys."""
+        return cls(_group_keys(sample)[:_MAX_GROUP_KEYS]) if sample.clustered else None
+
+    def share(self, sample: Sample) -> float:
+        """Estimate the share of the groups of `sample` that are training groups."""
+        keys = _group_keys(sample)
+        if len(self.keys) == _MAX_GROUP_KEYS:
+            keys = keys[keys <= self.keys[-1]]
+        return float(np.isin(keys, self.keys).mean()) if len(keys) else 0.0
+
+    def to_text(self) -> str:
+        """Return the keys as Base64."""
+        return base64.b64encode(self.keys.astype("<u8").tobytes()).decode()
+
+    @classmethod
+    def from_text(cls, saved: str) -> Self:
+        """Invert `to_text`."""
+        return cls(np.frombuffer(base64.b64decode(saved, validate=True), dtype="<u8"))
+
+
+def checksum(matrix: Floats) -> list[int]:
+    """Return the number of rows and the CRC-32 of a matrix."""
+    return [len(matrix), zlib.crc32(np.ascontiguousarray(matrix).data)]
+
+
+def _group_keys(sample: Sample) -> NDArray[np.uint64]:
+    if sample.groups is None or sample.group_keys is None:
+        return np.empty(0, dtype=np.uint64)
+    return np.unique(sample.group_keys[sample.groups[sample.row_weights > 0]])
 
 
 def _unmatched(old: Counts, new: Counts) -> int:

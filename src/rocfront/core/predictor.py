@@ -1,13 +1,13 @@
 """Applying a fitted model to just the columns that it reads."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.core.blank_columns import blank_columns
-from rocfront.core.model import CrispModel, FittedModel
+from rocfront.core.model import CrispModel, Encoding, FittedModel
 from rocfront.core.reasons import Explainer
 from rocfront.messages import warn_caller
 from rocfront.rules.export import Exportable
@@ -16,6 +16,12 @@ from rocfront.schema.column import Column, InvalidCellError
 
 # The most cells of a matrix that is given to a rule. Only the columns in use are ever written to.
 _BLOCK_CELLS = 1 << 24
+# The critical value of the G-test at a level of about 0.0001.
+_CRITICAL_G = 15
+# To be named, a column has this many blanks, and has lost this share of its usual values.
+_MIN_BLANKS, _MIN_LOST = 3, 0.1
+# To be an outage, it has this many, has lost this share, and that is this share of the rows.
+_OUTAGE_BLANKS, _OUTAGE_LOST, _OUTAGE_RISE = 20, 0.5, 0.2
 
 
 def decide_table(model: FittedModel, X: Any, choice: Any) -> Booleans:
@@ -30,11 +36,15 @@ def score_table(model: FittedModel, X: Any) -> Floats:
 
 def explain_table(model: FittedModel, X: Any, choice: Any, limit: int | None) -> list[list[str]]:
     """Return the reasons for each row of a data frame or an array: none unless `choice` fires."""
-    predictor, owner = Predictor(model, choice), model.encoding.estimator_name
-    values, rows = predictor.columns.encode(X, predictor.required, owner)
-    fired = np.concatenate([model.fires(m, choice) for _, m in _matrices(model, values, rows)])
-    found = iter(predictor.reasons(values, fired, limit))
-    return [next(found) if is_alert else [] for is_alert in fired.tolist()]
+    explain = model.explainer(choice, limit)
+    used = model.used_columns([choice])
+    values, rows = model.encoding.columns.encode(X, used, model.encoding.estimator_name)
+    reasons: list[list[str]] = []
+    for _, matrix in _matrices(model, values, rows):
+        fired = model.fires(matrix, choice)
+        found = iter(explain(matrix[fired]) if fired.any() else [])
+        reasons += [next(found) if is_alert else [] for is_alert in fired.tolist()]
+    return reasons
 
 
 class Predictor:
@@ -125,10 +135,77 @@ class Predictor:
         return [found for _, matrix in blocks for found in self._explainers[limit](matrix)]
 
 
+class BlankColumn(NamedTuple):
+    """A column that is blank more often than in training.
+
+    Attributes
+    ----------
+    name : str
+    blanks, rows : int
+    share_before : float or None
+        The share of blanks in training, if the model knows it.
+    is_outage : bool
+        Whether most of its values are gone, in more than a small batch.
+    """
+
+    name: str
+    blanks: int
+    rows: int
+    share_before: float | None
+    is_outage: bool
+
+    def describe(self) -> str:
+        """Return a sentence with the counts."""
+        text = f"Column {self.name!r} is blank in {self.blanks:,} of {self.rows:,} rows"
+        if self.share_before is not None:
+            text += f", against {self.share_before:.1%} in training"
+        return f"{text}, and the decisions depend on it."
+
+
+def blank_columns(encoding: Encoding, blanks: Mapping[int, int], rows: int) -> list[BlankColumn]:
+    """Return the columns whose number of `blanks` among `rows` training does not explain.
+
+    A model without a profile names only those that are wholly blank.
+    """
+    found = []
+    for j, count in blanks.items():
+        if count < _MIN_BLANKS:
+            continue
+        name = str(encoding.columns.names[j])
+        if encoding.profile is None:
+            if count == rows:
+                found.append(BlankColumn(name, count, rows, None, False))
+            continue
+        before, earlier_rows = (
+            encoding.profile[j].missing,
+            encoding.profile[j].histogram.effective_rows,
+        )
+        rise = count / rows - before
+        if rise <= _MIN_LOST * (1 - before):
+            continue
+        if _g_statistic(count, rows, before * earlier_rows, earlier_rows) > _CRITICAL_G:
+            is_large = rise >= max(_OUTAGE_LOST * (1 - before), _OUTAGE_RISE)
+            found.append(
+                BlankColumn(name, count, rows, before, is_large and count >= _OUTAGE_BLANKS)
+            )
+    return found
+
+
+def _g_statistic(count: float, rows: float, other_count: float, other_rows: float) -> float:
+    """Return the likelihood-ratio statistic of two shares being equal."""
+
+    def log_likelihood(events: float, trials: float) -> float:
+        return sum(k * math.log(k / trials) for k in (events, trials - events) if k > 0)
+
+    apart = log_likelihood(count, rows) + log_likelihood(other_count, other_rows)
+    return 2 * (apart - log_likelihood(count + other_count, rows + other_rows))
+
+
 def _apply(
     model: FittedModel, X: Any, used: tuple[int, ...], function: Callable[[Floats], Any]
 ) -> Any:
     columns, owner = model.encoding.columns, model.encoding.estimator_name
+    X = model.features(X)
     if len(used) == len(columns):
         matrix = columns.transform(X, owner)
         _warn_of_blanks(model, dict(enumerate(np.isnan(matrix).sum(axis=0).tolist())), len(matrix))

@@ -1,17 +1,17 @@
-"""Withholding rare and personal categories from a fit, so that no model can hold their text.
+"""Which categories a model may know by name: those of its own rows, unless rare or personal.
 
 A withheld category is *pooled*: every model treats it as it does an unseen one. The full ensemble,
 which has no text to export, may instead keep it apart under a hash.
 """
 
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.core.fit_arguments import EncodedTraining
 from rocfront.core.training_set import TrainingSet
 from rocfront.roc.counts import Sample
 from rocfront.schema.column import Column
@@ -70,23 +70,44 @@ def find_withheld(columns: Schema, matrix: Floats, sample: Sample) -> dict[int, 
     return found
 
 
-def withhold_categories(training: EncodedTraining, *, hashes: bool = False) -> EncodedTraining:
-    """Return the training rows and their columns without the text of rare or personal categories.
+def seen_schema(columns: Schema, matrix: Floats) -> Schema:
+    """Return `columns` without the categories that no row has. Ordered ones keep all levels."""
+    sources = list(columns.sources)
+    for j, source in enumerate(sources):
+        if source.categories and not source.ordered:
+            codes = matrix[:, j]
+            counts = np.bincount(codes[codes >= 0].astype(int), minlength=len(source.categories))
+            if not counts.all():
+                sources[j] = _with_only(source, counts > 0)
+    return _with_sources(columns, sources)
+
+
+def storable_schema(columns: Schema, matrix: Floats, sample: Sample, *, hashes: bool) -> Schema:
+    """Return `columns` without the text of rare or personal categories.
 
     Those are all pooled, unless `hashes` lets the hashable ones stay apart.
     """
-    columns = training.columns
-    withheld = find_withheld(columns, training.matrix, training.sample)
-    if not withheld:
-        return training
-    sources, matrix = list(columns.sources), training.matrix.copy()
-    for j, (is_withheld, hashable) in withheld.items():
-        source, is_hashed = sources[j], hashable & hashes
-        sources[j] = _without_text(source, is_withheld, is_hashed)
-        new_codes = np.array([sources[j].parse_value(one) for one in source.categories])
-        known = matrix[:, j] >= 0
-        matrix[known, j] = new_codes[matrix[known, j].astype(int)]
-    return training._replace(columns=replace(columns, sources=tuple(sources)), matrix=matrix)
+    sources = list(columns.sources)
+    for j, (is_withheld, hashable) in find_withheld(columns, matrix, sample).items():
+        sources[j] = _without_text(sources[j], is_withheld, hashable & hashes)
+    return _with_sources(columns, sources)
+
+
+def recoded(matrix: Floats, columns: Schema, narrower: Schema) -> Floats:
+    """Return rows that `columns` encoded as `narrower` would, which knows fewer categories."""
+    changed = [j for j, source in enumerate(narrower.sources) if source != columns.sources[j]]
+    if changed:
+        matrix = matrix.copy()
+    for j in changed:
+        source = narrower.sources[j]
+        known = {category: code for code, category in enumerate(source.categories)}
+        new_codes = [
+            known[category] if category in known else source.parse_value(category)
+            for category in columns.sources[j].categories
+        ]
+        rows = matrix[:, j] >= 0
+        matrix[rows, j] = np.array(new_codes)[matrix[rows, j].astype(int)]
+    return matrix
 
 
 def pooled_as_unseen(matrix: Floats, columns: Schema) -> Floats:
@@ -141,19 +162,34 @@ def _predicts_labels(codes: Floats, chosen: Booleans, training: TrainingSet) -> 
     return over_pairs(by_group) > _MIN_Z * np.sqrt(max(over_pairs(by_group**2), 1e-12))
 
 
-def _without_text(source: Column, is_withheld: Booleans, is_hashed: Booleans) -> Column:
+def _with_sources(columns: Schema, sources: list[Column]) -> Schema:
+    # An unchanged schema keeps what it has cached.
+    return (
+        columns if tuple(sources) == columns.sources else replace(columns, sources=tuple(sources))
+    )
+
+
+def _with_only(source: Any, is_kept: Booleans) -> Any:
+    """Return the column with only some of its categories, and their other spellings."""
+    new_codes = (np.cumsum(is_kept) - 1).tolist()
+    categories = tuple(compress(source.categories, is_kept))
+    variants = tuple((text, new_codes[code]) for text, code in source.variants if is_kept[code])
+    return replace(source, categories=categories, variants=variants)
+
+
+def _without_text(source: Any, is_withheld: Booleans, is_hashed: Booleans) -> Column:
     """Return the column with its named categories, and then the hashed ones in hash order."""
-    names = {code: source.categories[code] for code in np.flatnonzero(~is_withheld).tolist()}
+    named = _with_only(source, ~is_withheld)
     hashed_codes = np.flatnonzero(is_hashed).tolist()
     hashed = {code: hashed_name(source.categories[code]) for code in hashed_codes}
-    categories = (*names.values(), *sorted(set(hashed.values())))
+    categories = (*named.categories, *sorted(set(hashed.values())))
     position = {category: code for code, category in enumerate(categories)}
-    variants = {text: position[names[code]] for text, code in source.variants if code in names}
-    spellings = [source.categories[code] for code in np.flatnonzero(is_withheld)]
+    variants = dict(named.variants)
+    spellings = list(compress(source.categories, is_withheld))
     for text, code in source.variants:
-        if code in hashed:
+        if is_hashed[code]:
             variants[hashed_name(text)] = position[hashed[code]]
-        if code not in names:
+        if is_withheld[code]:
             spellings.append(text)
     return replace(
         source,

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.core.encoding import Encoding
+from rocfront.core.profile import Profile
 from rocfront.rules import rendering
 from rocfront.rules.conditions import Condition
 from rocfront.rules.reasons import RuleReasons
@@ -50,10 +50,10 @@ def rule_explainer(rule: Rule, columns: Schema, limit: int | None) -> Explainer:
 
 
 def score_explainer(
-    scores: Scorer, replacing: Replacer, encoding: Encoding, limit: int | None
+    scores: Scorer, replacing: Replacer, columns: Schema, profile: Profile | None, limit: int | None
 ) -> Explainer:
     """Explain by the columns that raise a row's score most above that of a typical negative."""
-    sources, profile = encoding.columns.sources, encoding.profile
+    sources = columns.sources
     # A model that was saved without a profile is compared with a row of missing values.
     typical = np.array([c.typical for c in profile] if profile else [np.nan] * len(sources))
 

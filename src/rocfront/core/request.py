@@ -1,17 +1,15 @@
 """What a user asks of an operating point: one goal, with a prevalence and a confidence."""
 
-import math
 import sys
 from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
-from rocfront.core.goal import check_open_unit_interval
+from rocfront.core.goal import Goal, check_open_unit_interval
+from rocfront.core.selection import best_position
 from rocfront.errors import RocfrontError, check_number
-from rocfront.messages import counted
-from rocfront.roc.candidates import Candidates, rounded_down, rounded_up
+from rocfront.roc.candidates import Candidates
 from rocfront.roc.guarantee import rows_needed
-from rocfront.roc.rounding import at_most
 
 # Each limit's name, with the rate that it bounds.
 LIMITS = {
@@ -106,50 +104,9 @@ class Request(NamedTuple):
             arguments["cost_fp"], arguments["cost_fn"] = arguments.pop("costs")
         return arguments
 
-    def too_few_rows(self, candidates: Candidates) -> str | None:
-        """Return a message if the limit allows less than one error on the rows of `candidates`."""
-        if self.limit is None or self.min_precision is not None:
-            return None
-        name, limit = self.limit
-        allowed = 1 - limit if name == "min_tpr" else limit
-        step = candidates.resolution(LIMITS[name], self.prevalence)
-        if at_most(min(step, 1), allowed):
-            return None
-        row = {"max_fpr": "negative", "min_tpr": "positive"}.get(name, "row")
-        needs = "no number of them can show that it holds. Loosen"
-        if allowed:
-            least = math.ceil(round(1 / allowed, 6))
-            needs = f"it takes at least {least:,}. Give more rows, or loosen"
-        looser = rounded_down(max(1 - step, 0)) if name == "min_tpr" else rounded_up(min(step, 1))
-        return (
-            f"The table is too small for {name}={limit:g}: the {candidates.estimated_on} have "
-            f"{counted(round(1 / step), f'independent {row}')}, and {needs} {name} to {looser}."
-        )
-
     def best(self, candidates: Candidates) -> int | None:
-        """Return the position of the candidate that meets the goal best, if there is a goal."""
-        separating = candidates.separating()
-        if separating is not None and self._is_kept(candidates, separating):
-            return separating
-        if self.max_fpr is not None:
-            return candidates.max_tpr_at_fpr(self.max_fpr)
-        if self.min_tpr is not None:
-            return candidates.min_fpr_at_tpr(self.min_tpr)
-        if self.min_precision is not None:
-            return candidates.max_tpr_at_precision(self.min_precision, self.prevalence)
-        if self.max_alert_rate is not None:
-            return candidates.max_tpr_at_alert_rate(self.max_alert_rate, self.prevalence)
-        if self.costs is not None:
-            return candidates.min_expected_cost(*self.costs, self.prevalence)
-        return None
-
-    def _is_kept(self, candidates: Candidates, index: int) -> bool:
-        """Return whether the goal limits a count of errors, and the point at `index` keeps it."""
-        if self.limit is None or self.min_precision is not None:
-            return False
-        name, limit = self.limit
-        rate = candidates.rates(LIMITS[name], self.prevalence)[index]
-        return bool(at_most(limit, rate) if name == "min_tpr" else at_most(rate, limit))
+        """Transitional."""
+        return best_position(candidates, Goal(**self.to_dict()))
 
 
 def _check_cost(name: str, value: float | None) -> float:

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from rocfront.arrays import Booleans, Floats
+from rocfront.core.arguments import check_same_order, checked_sample
 from rocfront.core.duplicates import observations
 from rocfront.core.goal import check_open_unit_interval
 from rocfront.core.inputs import binary_labels
-from rocfront.core.sample import check_same_order, checked_sample
 from rocfront.errors import RocfrontError
 from rocfront.messages import counted, warn_caller
 from rocfront.roc.counts import Sample

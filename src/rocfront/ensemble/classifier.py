@@ -8,10 +8,9 @@ from joblib import effective_n_jobs
 from scipy.special import expit
 
 from rocfront.arrays import Floats
+from rocfront.core.arguments import check_monotonic
 from rocfront.core.classifier import ROCClassifier
-from rocfront.core.encoding import Encoding
-from rocfront.core.model import FittedModel, fitted_model
-from rocfront.core.monotonic import check_monotonic
+from rocfront.core.model import Encoding, FittedModel, fitted_model
 from rocfront.core.predictor import score_table
 from rocfront.core.training_set import TrainingSet
 from rocfront.ensemble.algorithm import Settings, fit_ensemble

@@ -8,8 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from rocfront.arrays import Floats
-from rocfront.core.encoding import Encoding
-from rocfront.core.model import FittedModel
+from rocfront.core.model import Encoding, FittedModel
 from rocfront.core.privacy import pooled_as_unseen
 from rocfront.ensemble.additive_model import AdditiveRuleModel
 from rocfront.ensemble.forest import Forest

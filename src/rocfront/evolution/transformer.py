@@ -9,8 +9,7 @@ from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.core.fit_arguments import encode_training, without_trends
-from rocfront.core.privacy import withhold_categories
+from rocfront.core.training import encode_training, fitted_part, without_leaks, without_trends
 from rocfront.core.training_set import resample
 from rocfront.errors import RocfrontError, check_count
 from rocfront.evolution.algorithm import MAX_BINS, MAX_ROWS, evolve_pool
@@ -181,9 +180,9 @@ class EvolvedPool(PickledByName, ClassNamePrefixFeaturesOutMixin, TransformerMix
         for stale in ("pool_", "feature_names_in_"):
             if hasattr(self, stale):
                 delattr(self, stale)
-        training = encode_training(X, y, self.pos_label, (sample_weight, groups))
-        training = withhold_categories(without_trends(training))
-        columns, matrix, sample, classes, positive, _ = training
+        data, trends = without_leaks(encode_training(X, y, self.pos_label, sample_weight, groups))
+        data = fitted_part(without_trends(data, trends))
+        columns, matrix, sample = data.schema, data.matrix, data.sample
         labels = sample.y
         if sample.weights is not None:
             drawn = resample(labels, sample.weights, MAX_ROWS)
@@ -195,7 +194,8 @@ class EvolvedPool(PickledByName, ClassNamePrefixFeaturesOutMixin, TransformerMix
         if (columns.named or any(columns.categories)) and len(set(names)) == len(names):
             table = pd.DataFrame(table, columns=names)
         self.pool_ = self._fit_pool(table, labels)
-        self.classes_, self.pos_label_, self.n_features_in_ = classes, positive, len(columns)
+        self.classes_, self.pos_label_ = data.classes, data.pos_label
+        self.n_features_in_ = len(columns)
         if columns.named and all(isinstance(name, str) for name in columns.names):
             self.feature_names_in_ = np.array(columns.names, dtype=object)
         # Pickles hold this attribute, so it is plain data, and its name and keys must stay.

@@ -7,8 +7,7 @@ from typing import Any, Self
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.core.encoding import Encoding
-from rocfront.core.model import CrispModel
+from rocfront.core.model import CrispModel, Encoding
 from rocfront.errors import RocfrontError
 from rocfront.ibc.chains import ALWAYS, ChainForest
 from rocfront.roc.candidates import Candidates

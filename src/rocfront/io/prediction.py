@@ -12,9 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.core.blank_columns import BlankColumn, blank_columns
 from rocfront.core.model import CrispModel
-from rocfront.core.predictor import Predictor
+from rocfront.core.predictor import BlankColumn, Predictor, blank_columns
 from rocfront.errors import RocfrontError
 from rocfront.escaping import csv_text, escape_formula
 from rocfront.io.model_input import ModelInput

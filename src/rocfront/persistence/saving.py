@@ -15,12 +15,10 @@ import rocfront
 from rocfront.core.model import FittedModel, fitted_model
 from rocfront.core.operating_point import (
     OperatingPoint,
-    point_from_state,
-    point_internals,
-    point_to_state,
+    point_from_dict,
+    point_to_dict,
 )
 from rocfront.core.predictor import Predictor
-from rocfront.core.state import choice_from_state, choice_to_state
 from rocfront.documents import (
     Document,
     read_document,
@@ -29,6 +27,7 @@ from rocfront.documents import (
 )
 from rocfront.errors import RocfrontError
 from rocfront.persistence.migration import migrate
+from rocfront.roc.candidates import choice_from_state
 from rocfront.roc.counts import Confusion
 from rocfront.schema.validation import is_json_scalar, serialisable_name
 
@@ -49,7 +48,7 @@ _MODELS = {
     "roc-ensemble-classifier": ("rocfront.ensemble.model", "EnsembleModel"),
     "compact-ensemble": ("rocfront.ensemble.compact.model", "CompactModel"),
     # Only in pickles.
-    "threshold-classifier": ("rocfront.core.thresholding.model", "ThresholdModel"),
+    "threshold-classifier": ("rocfront.core.wrapped_estimator", "ThresholdModel"),
 }
 _POINT, _POOL = "operating-point", "pool"
 # Parameters that format 1 began without. At None they are left out, as in the first files.
@@ -256,8 +255,7 @@ def _estimator_from_dict(
 
 def _point_to_dict(point: OperatingPoint) -> Document:
     return {
-        **point_to_state(point),
-        "choice": choice_to_state(point_internals(point).choice),
+        **point_to_dict(point),
         "model_kind": _kind(point.model),
         "model": _estimator_to_dict(point.model),
     }
@@ -272,9 +270,9 @@ def _point_internals_from_dict(saved: Document) -> tuple[FittedModel, Any]:
 
 
 def _point_from_dict(saved: Document) -> OperatingPoint:
-    model, choice = _point_internals_from_dict(saved)
+    model, _ = _point_internals_from_dict(saved)
     estimator = _estimator_from_dict(saved["model_kind"], saved["model"], model)
-    return point_from_state(estimator, choice, saved)
+    return point_from_dict(estimator, saved)
 
 
 def _parameter_to_json(value: Any) -> Any:

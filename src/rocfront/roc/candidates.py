@@ -7,22 +7,22 @@ are lucky, so they remain estimates of its rates on new rows.
 
 import math
 from dataclasses import dataclass, replace
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.errors import RocfrontError
-from rocfront.roc.counts import Confusion, Sample, as_count, fraction
-from rocfront.roc.curves import count_at_or_above, non_dominated
+from rocfront.roc.counts import RATES, Confusion, Sample, as_count
+from rocfront.roc.curves import count_at_or_above, curve, hull, non_dominated
 from rocfront.roc.rounding import at_most, midway
+from rocfront.saved_values import read_float, read_floats, read_integers, require
 
 # A threshold that adds only negatives is kept if it raises their count by this share.
 _NEGATIVE_SPACING = 0.02
-_RESAMPLES, _MAX_RESAMPLED_POINTS = 200, 2000
+_RESAMPLES = 200
+_MAX_RESAMPLED_POINTS = 2000
 
 
 class UnattainableError(RocfrontError):
@@ -88,10 +88,12 @@ class Candidates:
 
         `columns` describe the same rows, and show how alike the rows of a group are.
         """
-        totals = sample.negatives, sample.positives
+        negatives, positives = sample.negatives, sample.positives
         sizes = sample.least_sizes(columns) or None
         units = sample.units(columns)
-        return cls(fp, tp, *totals, estimated_on, choices, order, amounts, sizes, units)
+        return cls(
+            fp, tp, negatives, positives, estimated_on, choices, order, amounts, sizes, units
+        )
 
     @classmethod
     def from_scores(cls, scores: Floats, sample: Sample, estimated_on: str) -> Self:
@@ -102,7 +104,7 @@ class Candidates:
         """
         known = ~np.isnan(scores)
         scores, sample = scores[known], sample[known]
-        fp, tp, thresholds = roc.curve(scores, sample.y, sample.weights)
+        fp, tp, thresholds = curve(scores, sample.y, sample.weights)
         keep = _useful_steps(fp, tp, sample.units(scores[:, None])[0])
         at_zero = int(np.count_nonzero(thresholds > 0)) - 1
         keep[[0, at_zero]] = True
@@ -111,7 +113,8 @@ class Candidates:
             thresholds[at_zero] = max(thresholds[at_zero], math.nextafter(0, 1))
         # The last point gets the threshold -inf, so that it fires on every new row too.
         fp, tp = np.append(fp[keep], fp[-1]), np.append(tp[keep], tp[-1])
-        choices, amounts = [*thresholds[keep].tolist(), -np.inf], None
+        choices = [*thresholds[keep].tolist(), -np.inf]
+        amounts = None
         if sample.gains is not None:
             amounts = count_at_or_above(scores, choices, sample.y, sample.gains)
         order = np.arange(len(choices))
@@ -128,7 +131,8 @@ class Candidates:
 
     def rates(self, name: str, prevalence: float | None = None) -> Floats:
         """Return one of `counts.RATES` for every point, or NaN where it is undefined."""
-        count, total = fraction(name, self.fp, self.tp, self.negatives, self.positives, prevalence)
+        rate = RATES[name]
+        count, total = rate.fraction(self.fp, self.tp, self.negatives, self.positives, prevalence)
         with np.errstate(invalid="ignore"):
             return count / total
 
@@ -155,11 +159,11 @@ class Candidates:
 
     def vertices(self) -> Counts:
         """Return the positions of the hull's vertices, from left to right."""
-        return roc.hull(self.fp, self.tp)
+        return hull(self.fp, self.tp)
 
     def offered_vertices(self) -> Counts:
         """Like `vertices`, among the points that a goal may take."""
-        return self.order[roc.hull(self.fp[self.order], self.tp[self.order])]
+        return self.order[hull(self.fp[self.order], self.tp[self.order])]
 
     def max_balanced_accuracy(self) -> int:
         """Return the position of the vertex with the best balanced accuracy; ties go left."""
@@ -179,57 +183,66 @@ class Candidates:
         errors = np.maximum(self.fpr, 1 - self.tpr)
         return self.separating() is not None or bool(errors.min() <= 0.02)
 
-    def resolution(self, rate: str, prevalence: float | None = None) -> float:
-        """Return what one independent row adds to the FPR, the TPR or the alert rate."""
-        fpr, tpr = self.units[0] / self.negatives, self.units[1] / self.positives
-        if rate != "alert_rate":
-            return fpr if rate == "fpr" else tpr
+    def resolution(self, name: str, prevalence: float | None) -> float:
+        """Return what one independent row adds to a rate that is no predictive value."""
+        fpr = self.units[0] / self.negatives
+        tpr = self.units[1] / self.positives
+        if not RATES[name].depends_on_prevalence:
+            return tpr if RATES[name].of_class else fpr
         share = self._prevalence(prevalence)
         return (1 - share) ** 2 * fpr + share**2 * tpr
 
-    def max_tpr_at_fpr(self, limit: float) -> int:
-        """Return the position of the loosest point whose FPR on new rows is within `limit`."""
-        return _last_within(self.order, self.fpr, self.gains, limit, self.resolution("fpr"))
+    def last_within(self, name: str, limit: float, is_floor: bool, prevalence: float | None) -> int:
+        """Return the position of the last point whose rate on new rows is within `limit`.
 
-    def min_fpr_at_tpr(self, floor: float) -> int:
-        """Return the position of the strictest point whose TPR on new rows reaches `floor`."""
-        step = self.resolution("tpr")
-        return _last_within(self.order[::-1], 1 - self.tpr, -self.fp, 1 - floor, step)
-
-    def max_tpr_at_alert_rate(self, limit: float, prevalence: float | None = None) -> int:
-        """Like `max_tpr_at_fpr`, with a limit on the share of all rows that is flagged."""
-        alerts = self.rates("alert_rate", prevalence)
-        step = self.resolution("alert_rate", prevalence)
-        return _last_within(self.order, alerts, self.gains, limit, step)
-
-    def max_tpr_at_precision(self, floor: float, prevalence: float | None = None) -> int:
-        """Return the position of the highest TPR at a precision on new rows of at least `floor`.
-
-        Raises
-        ------
-        UnattainableError
-            If no point's interval of precision lies above `floor`. Any table has a few rows that
-            are all positive by chance.
+        The rate is one that rises along `order`, so a floor is approached from the loosest point.
+        A threshold at the k-th error of n rows has an expected error rate of k / (n + 1), as in
+        split conformal prediction. The points from that error to the next share the interval up
+        to (k + 1) / (n + 1) evenly.
         """
-        vertices = self.offered_vertices()
-        counts = [self.confusion(vertex).at(prevalence) for vertex in vertices]
-        shown = np.array([one.interval("precision")[0] for one in counts])
-        if shown.max() < floor:
-            where = "" if prevalence is None else f" at prevalence {prevalence:g}"
-            raise UnattainableError(
-                f"For no operating point do the {self.estimated_on} show a precision of "
-                f"{floor:g}{where}. The most that they show is {rounded_down(shown.max())}, at a "
-                f"TPR of {counts[shown.argmax()].tpr:.3g}. Lower min_precision to that, give more "
-                "rows, or fit a stronger model."
-            )
+        order, errors, merit = self.order, self.rates(name, prevalence), self.gains
+        if is_floor:
+            order, errors, merit = order[::-1], 1 - errors, -self.fp
+            limit = 1 - limit
+        step = self.resolution(name, prevalence)
+        counted = np.maximum.accumulate(errors[order])
+        first = np.searchsorted(counted, counted, side="left")
+        after = np.searchsorted(counted, counted, side="right")
+        progress = (np.arange(len(order)) - first + 0.5) / (after - first)
+        expected = (counted + step * progress) / (1 + step)
+        allowed = at_most(counted, limit) & at_most(expected, limit)
+        # The first point makes no error on any row.
+        count = max(1, int(np.logical_and.accumulate(allowed).sum()))
+        # No point after the first that has all there is to gain is worth its errors.
+        complete = np.flatnonzero(merit[order] == merit.max())[0]
+        return int(order[min(count - 1, complete)])
+
+    def shown(self, name: str, prevalence: float | None) -> Floats:
+        """Return the lower confidence limit of a rate at each of `offered_vertices`."""
+        counts = [self.confusion(vertex).at(prevalence) for vertex in self.offered_vertices()]
+        return np.array([one.interval(name)[0] for one in counts])
+
+    def best_above(self, name: str, floor: float, prevalence: float | None) -> int | None:
+        """Return the position of the best point whose predictive value reaches `floor`.
+
+        Return None if no point's interval lies above `floor`. Any table has a few rows that are
+        all of one class by chance.
+        """
+        is_shown = self.shown(name, prevalence) >= floor
+        if not is_shown.any():
+            return None
         # The last point to reach the floor is a lucky one, so it must clear it by a standard error.
-        false, true = self.fp / self.units[0] + 0.5, self.tp / self.units[1] + 0.5
-        log_odds_error = np.sqrt(1 / false + 1 / true)
-        cautious = replace(self, fp=false * self.units[0] * np.exp(log_odds_error))
-        allowed = at_most(floor, cautious.rates("precision", prevalence))
-        allowed[vertices[shown >= floor]] = True
+        if RATES[name].of_decision:
+            cautious = replace(self, fp=_raised_errors(self.fp, self.tp, self.units))
+            merit = self.gains
+        else:
+            fn, tn = self.positives - self.tp, self.negatives - self.fp
+            cautious = replace(self, tp=self.positives - _raised_errors(fn, tn, self.units[::-1]))
+            merit = -self.fp
+        allowed = at_most(floor, cautious.rates(name, prevalence))
+        allowed[self.offered_vertices()[is_shown]] = True
         among = self.order[allowed[self.order]]
-        return int(among[self.gains[among].argmax()])
+        return int(among[merit[among].argmax()])
 
     def min_expected_cost(self, cost_fp: float, cost_fn: float, prevalence: float | None) -> int:
         """Return the position of the lowest expected cost; of ties, a non-dominated one.
@@ -270,6 +283,61 @@ class Candidates:
         true = as_count(np.clip(own.tp - bias[1], 0, own.positives))
         return replace(own, fp=false, tp=true)
 
+    def to_dict(self) -> dict[str, Any]:
+        """Return strict JSON."""
+        saved = {
+            "fp": self.fp.tolist(),
+            "tp": self.tp.tolist(),
+            "negatives": as_count(self.negatives),
+            "positives": as_count(self.positives),
+            "estimated_on": self.estimated_on,
+            "choices": [choice_to_state(choice) for choice in self.choices],
+            "order": self.order.tolist(),
+            "units": list(self.units),
+            "optimistic": self.optimistic,
+        }
+        if self.in_sample is not None:
+            saved["in_sample"] = self.in_sample.tolist()
+        if self.amounts is not None:
+            saved["amounts"] = self.amounts.tolist()
+        if self.sizes is not None:
+            saved["sizes"] = self.sizes
+        return saved
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Self:
+        """Invert `to_dict`, or raise if the parts do not agree."""
+        choices = [choice_from_state(choice) for choice in saved["choices"]]
+        shape = [len(choices)]
+        totals = [read_float(saved[key], key, math.ulp(0)) for key in ("negatives", "positives")]
+        order = read_integers(saved["order"], "order", below=len(choices))
+        for key, total in zip(("fp", "tp"), totals, strict=True):
+            ends = read_floats(saved[key], key, shape, 0, total)[order[[0, -1]]]
+            require(ends.tolist() == [0, total], "The order of its operating points is damaged.")
+        amounts = in_sample = None
+        if "amounts" in saved:
+            amounts = read_floats(saved["amounts"], "amounts", shape, 0)
+        if "in_sample" in saved:
+            read_floats(saved["in_sample"], "in_sample", [2, *shape], 0)
+            in_sample = np.array(saved["in_sample"])
+        sizes = {name: read_float(size, name, 0) for name, size in saved.get("sizes", {}).items()}
+        units = read_floats(saved["units"], "units", [2], math.ulp(0)).tolist()
+        return cls(
+            # Whole counts stay integers, so that hulls are exact.
+            fp=np.array(saved["fp"]),
+            tp=np.array(saved["tp"]),
+            negatives=as_count(totals[0]),
+            positives=as_count(totals[1]),
+            estimated_on=str(saved["estimated_on"]),
+            choices=choices,
+            order=order,
+            amounts=amounts,
+            sizes=sizes or None,
+            units=(units[0], units[1]),
+            in_sample=in_sample,
+            optimistic=bool(saved["optimistic"]),
+        )
+
     def _cost(
         self, fp: Floats, gains: Floats, cost_fp: float, cost_fn: float, prevalence: float | None
     ) -> Floats:
@@ -291,6 +359,17 @@ def front_order(fp: NDArray[Any], merit: NDArray[Any], *tie_breakers: NDArray[An
     return np.concatenate([[0], front[useful], [1]])
 
 
+def choice_to_state(choice: Any) -> Any:
+    """Return a threshold or a rule's index as strict JSON, which has no infinity."""
+    choice = choice.item() if isinstance(choice, np.generic) else choice
+    return str(choice) if choice in (math.inf, -math.inf) else choice
+
+
+def choice_from_state(saved: Any) -> Any:
+    """Invert `choice_to_state`."""
+    return float(saved) if saved in ("inf", "-inf") else saved
+
+
 def _useful_steps(fp: NDArray[Any], tp: NDArray[Any], unit: float) -> Booleans:
     """Return which points of a ROC curve a goal may want, leaving out the two ends.
 
@@ -304,33 +383,8 @@ def _useful_steps(fp: NDArray[Any], tp: NDArray[Any], unit: float) -> Booleans:
     return np.append(False, useful)
 
 
-def _last_within(
-    order: Counts, errors: Floats, gains: NDArray[Any], limit: float, step: float
-) -> int:
-    """Return the last point of `order` whose expected error rate on new rows is within `limit`.
-
-    One independent row adds `step` to the rate. A threshold at the k-th error of n rows has an
-    expected rate of k / (n + 1), as in split conformal prediction. The points from that error to
-    the next share the interval up to (k + 1) / (n + 1) evenly.
-    """
-    counted = np.maximum.accumulate(errors[order])
-    first = np.searchsorted(counted, counted, side="left")
-    after = np.searchsorted(counted, counted, side="right")
-    progress = (np.arange(len(order)) - first + 0.5) / (after - first)
-    expected = (counted + step * progress) / (1 + step)
-    allowed = at_most(counted, limit) & at_most(expected, limit)
-    # The first point makes no error on any row.
-    count = max(1, int(np.logical_and.accumulate(allowed).sum()))
-    # No point after the first that has all there is to gain is worth its errors.
-    complete = np.flatnonzero(gains[order] == gains.max())[0]
-    return int(order[min(count - 1, complete)])
-
-
-def rounded_down(rate: float) -> str:
-    """Return a rate to three significant digits, such that it can be asked for as a floor."""
-    return f"{float(Context(3, ROUND_FLOOR).create_decimal(f'{rate:.15g}')):g}"
-
-
-def rounded_up(rate: float) -> str:
-    """Return a rate to two significant digits, such that it can be asked for as a limit."""
-    return f"{float(Context(2, ROUND_CEILING).create_decimal(f'{rate:.15g}')):g}"
+def _raised_errors(wrong: NDArray[Any], right: NDArray[Any], units: tuple[float, float]) -> Floats:
+    """Return the counts of `wrong` decisions, raised by a standard error of their log-odds."""
+    wrong = wrong / units[0] + 0.5
+    right = right / units[1] + 0.5
+    return wrong * units[0] * np.exp(np.sqrt(1 / wrong + 1 / right))

@@ -21,7 +21,77 @@ from rocfront.roc.intervals import (
     share_interval,
 )
 
-RATES = ("fpr", "tpr", "precision", "npv", "alert_rate")
+
+@dataclass(frozen=True)
+class Rate:
+    """What one rate is a share of: the rows of one class, the rows with one decision, or all rows.
+
+    Attributes
+    ----------
+    label : str
+        Its name within a sentence.
+    rows, row : str
+        The rows that it is a share of, in the plural and the singular.
+    of_class : bool or None
+        If set, it is the share of this class that is flagged.
+    of_decision : bool or None
+        If set, it is a predictive value: the share of the rows with this decision that it is right
+        for. If neither is set, it is the share of all rows that is flagged.
+    """
+
+    label: str
+    rows: str
+    row: str
+    of_class: bool | None = None
+    of_decision: bool | None = None
+
+    @property
+    def is_predictive(self) -> bool:
+        """Whether it is a predictive value, which need not be monotonic in a threshold."""
+        return self.of_decision is not None
+
+    @property
+    def depends_on_prevalence(self) -> bool:
+        """Whether it counts rows of both classes."""
+        return self.of_class is None
+
+    def masks(self, fired: Booleans, y: Booleans) -> tuple[Booleans, Booleans]:
+        """Return the event whose frequency the rate is, and the rows among which it is counted."""
+        if self.of_decision is not None:
+            return y == self.of_decision, fired == self.of_decision
+        if self.of_class is not None:
+            return fired, y == self.of_class
+        return fired, np.ones_like(y)
+
+    def fraction(
+        self, fp: Any, tp: Any, negatives: float, positives: float, prevalence: float | None
+    ) -> tuple[Any, Any]:
+        """Return the numerator and the denominator. The counts may be arrays.
+
+        At a `prevalence`, each class is reweighted to its share of the same number of rows.
+        """
+        if self.of_class is not None:
+            return (tp, positives) if self.of_class else (fp, negatives)
+        tn, fn = negatives - fp, positives - tp
+        if prevalence is not None:
+            rows = negatives + positives
+            per_negative = (1 - prevalence) * rows / negatives if negatives else math.nan
+            per_positive = prevalence * rows / positives if positives else math.nan
+            fp, tn = fp * per_negative, tn * per_negative
+            tp, fn = tp * per_positive, fn * per_positive
+        flagged, passed = fp + tp, tn + fn
+        if self.of_decision is None:
+            return flagged, flagged + passed
+        return (tp, flagged) if self.of_decision else (tn, passed)
+
+
+RATES = {
+    "fpr": Rate("FPR", "negatives", "negative", of_class=False),
+    "tpr": Rate("TPR", "positives", "positive", of_class=True),
+    "precision": Rate("precision", "alerts", "alert", of_decision=True),
+    "npv": Rate("NPV", "other rows", "other row", of_decision=False),
+    "alert_rate": Rate("alert rate", "rows", "row"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +126,9 @@ class Sample:
         return len(self.y)
 
     def __getitem__(self, rows: Any) -> Self:
-        columns = self.weights, self.groups, self.amounts
-        weights, groups, amounts = (None if one is None else one[rows] for one in columns)
-        return replace(self, y=self.y[rows], weights=weights, groups=groups, amounts=amounts)
+        columns = {name: getattr(self, name) for name in ("y", "weights", "groups", "amounts")}
+        selected = {name: values[rows] for name, values in columns.items() if values is not None}
+        return replace(self, **selected)
 
     def count(self, rows: Booleans) -> float:
         """Return the total weight of the rows in a mask, as an int if it is whole."""
@@ -97,6 +167,11 @@ class Sample:
     def clustered(self) -> bool:
         """Whether any two rows share a group."""
         return self.groups is not None and len(np.unique(self.groups)) < len(self)
+
+    @property
+    def declared_independent(self) -> bool:
+        """Whether each row has a group of its own, which is how a user says that."""
+        return self.groups is not None and not self.clustered
 
     @cached_property
     def quanta(self) -> Floats:
@@ -166,17 +241,20 @@ class Confusion:
     @classmethod
     def of(cls, fired: Booleans, sample: Sample, prevalence: float | None = None) -> Self:
         """Count the outcomes of firing on the rows `fired` of `sample`."""
-        y, sizes, caught, total = sample.y, {}, None, None
+        sizes = {}
         if sample.weighted or sample.clustered:
-            events = (fired, ~y), (fired, y), (y, fired), (~y, ~fired), (fired, np.ones_like(y))
-            for name, (event, among) in zip(RATES, events, strict=True):
+            for name, rate in RATES.items():
+                event, among = rate.masks(fired, sample.y)
                 sizes[name] = effective_size(event, sample.row_weights * among, sample.groups)
+        caught = total = None
         if sample.gains is not None:
-            caught, total = float(sample.gains[fired].sum()), float(sample.gains.sum())
+            caught = float(sample.gains[fired].sum())
+            total = float(sample.gains.sum())
             sizes["amount_share"] = effective_size(fired, sample.gains, sample.groups)
-        counts = sample.count(fired & ~y), sample.count(fired & y)
-        totals = sample.negatives, sample.positives
-        return cls(*counts, *totals, caught, total, sizes or None, prevalence)
+        fp = sample.count(fired & ~sample.y)
+        tp = sample.count(fired & sample.y)
+        negatives, positives = sample.negatives, sample.positives
+        return cls(fp, tp, negatives, positives, caught, total, sizes or None, prevalence)
 
     def at(self, prevalence: float | None) -> Self:
         """Return the same counts with rates at another share of positives."""
@@ -221,8 +299,8 @@ class Confusion:
         """Return the numerator and denominator of one of `RATES`, or of "amount_share"."""
         if name == "amount_share":
             return self.amount_caught or 0.0, self.amount_total or 0.0
-        counts = self.fp, self.tp, self.negatives, self.positives
-        return fraction(name, *counts, self.prevalence)
+        rate = RATES[name]
+        return rate.fraction(self.fp, self.tp, self.negatives, self.positives, self.prevalence)
 
     def rate(self, name: str) -> float:
         """Return one of `RATES`, or "amount_share"."""
@@ -231,9 +309,11 @@ class Confusion:
 
     def interval(self, name: str, level: float = CONFIDENCE) -> Interval:
         """Return the two-sided confidence interval of `rate`, which is (0, 1) if that is NaN."""
-        if math.isnan(rate := self.rate(name)):
+        rate = self.rate(name)
+        if math.isnan(rate):
             return 0.0, 1.0
-        if self.prevalence is not None and name in RATES[2:]:
+        mixes_classes = name in RATES and RATES[name].depends_on_prevalence
+        if mixes_classes and self.prevalence is not None:
             return self._interval_at(self.prevalence, name, level)
         sizes = self.sizes or {}
         if name != "amount_share" and "fpr" not in sizes:
@@ -243,7 +323,7 @@ class Confusion:
         else:
             size = sizes["alert_rate"] * self.fraction(name)[1] / self.rows
         low, high = clopper_pearson_interval(rate * size, size, level)
-        if name in RATES[2:] and self.negatives and self.positives:
+        if mixes_classes and self.negatives and self.positives:
             # If one class has large weights, the flagged rows may by chance hold none of it, and
             # then say nothing of those weights. The intervals of FPR and TPR know them.
             by_class = self._interval_at(self.positives / self.rows, name, level)
@@ -251,13 +331,32 @@ class Confusion:
         return low, high
 
     def _interval_at(self, prevalence: float, name: str, level: float) -> Interval:
-        fpr, tpr = (np.array([self.rate(one), *self.interval(one, level)]) for one in RATES[:2])
+        fpr = np.array([self.fpr, *self.interval("fpr", level)])
+        tpr = np.array([self.tpr, *self.interval("tpr", level)])
         if name == "alert_rate":
             return mixture_interval(prevalence * tpr, (1 - prevalence) * fpr)
         if name == "precision":
             return share_interval(prevalence * tpr, (1 - prevalence) * fpr)
         tnr, fnr = 1 - fpr[[0, 2, 1]], 1 - tpr[[0, 2, 1]]
         return share_interval((1 - prevalence) * tnr, prevalence * fnr)
+
+    def describe(self, name: str) -> str:
+        """Return `rate` as a line of text, with its counts and its interval."""
+        if name == "amount_share":
+            label, rows = "Share of the amount caught", "at stake"
+        else:
+            label, rows = RATES[name].label, RATES[name].rows
+            label = label[0].upper() + label[1:]
+        rate = self.rate(name)
+        if math.isnan(rate):
+            return f"{label} undefined (no {rows})"
+        if self.prevalence is not None and name in RATES and RATES[name].depends_on_prevalence:
+            basis = f"at prevalence {self.prevalence:g}"
+        else:
+            count, total = map(_format_count, self.fraction(name))
+            basis = f"{count} of {total} {rows}"
+        low, high = self.interval(name)
+        return f"{label} {rate:#.3g} ({basis}; {CONFIDENCE:.0%} interval {low:#.3g} to {high:#.3g})"
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields that are not None, as strict JSON."""
@@ -278,23 +377,8 @@ class Confusion:
         return counts
 
 
-def fraction(
-    name: str, fp: Any, tp: Any, negatives: float, positives: float, prevalence: float | None
-) -> tuple[Any, Any]:
-    """Return the numerator and denominator of one of `RATES`. The counts may be arrays.
-
-    At a `prevalence`, each class is reweighted to its share of the same number of rows.
-    """
-    if name in RATES[:2]:
-        return (fp, negatives) if name == "fpr" else (tp, positives)
-    tn, fn, rows = negatives - fp, positives - tp, negatives + positives
-    if prevalence is not None:
-        per_negative = (1 - prevalence) * rows / negatives if negatives else math.nan
-        per_positive = prevalence * rows / positives if positives else math.nan
-        fp, tn, tp, fn = fp * per_negative, tn * per_negative, tp * per_positive, fn * per_positive
-    flagged, passed = fp + tp, tn + fn
-    fractions = (tp, flagged), (tn, passed), (flagged, flagged + passed)
-    return fractions[RATES[2:].index(name)]
+def _format_count(count: float) -> str:
+    return f"{count:,.0f}" if count >= 1e5 else f"{count:,.6g}"
 
 
 def _common_divisor(weights: Floats) -> float:

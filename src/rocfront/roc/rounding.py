@@ -7,6 +7,7 @@ and `roundest_threshold` gives up that margin to recover a man-made limit, such 
 
 import math
 from collections.abc import Iterator
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from itertools import chain
 from typing import Any
 
@@ -24,6 +25,11 @@ _CLOCK_STEPS = (86_400, 43_200, 21_600, 3_600, 1_800, 900, 300, 60, 30, 15, 5, 1
 def at_most(rate: Any, limit: Any) -> Any:
     """Return whether `rate` is at most `limit`, or exceeds it by rounding error only."""
     return rate <= limit + _RATE_TOLERANCE
+
+
+def keeps(rate: Any, limit: float, is_floor: bool) -> Any:
+    """Return whether `rate` is on the right side of `limit`, apart from rounding error."""
+    return at_most(limit, rate) if is_floor else at_most(rate, limit)
 
 
 def midway(low: Floats, high: Floats) -> Floats:
@@ -87,3 +93,13 @@ def _clear_of_rounding(low: float, high: float) -> tuple[float, float]:
         low + min(abs(low) * _FLOAT32_ERROR, most),
         high if is_exact else high - min(abs(high) * _FLOAT32_ERROR, most),
     )
+
+
+def rounded_down(rate: float) -> str:
+    """Return a rate to three significant digits, such that it can be asked for as a floor."""
+    return f"{float(Context(3, ROUND_FLOOR).create_decimal(f'{rate:.15g}')):g}"
+
+
+def rounded_up(rate: float) -> str:
+    """Return a rate to two significant digits, such that it can be asked for as a limit."""
+    return f"{float(Context(2, ROUND_CEILING).create_decimal(f'{rate:.15g}')):g}"

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from rocfront.arrays import Floats
+from rocfront.core.arguments import check_monotonic
 from rocfront.core.classifier import ROCClassifier
-from rocfront.core.encoding import Encoding
-from rocfront.core.monotonic import check_monotonic
+from rocfront.core.model import Encoding
 from rocfront.core.privacy import marginal_rows
 from rocfront.core.training_set import TrainingSet
 from rocfront.errors import check_count

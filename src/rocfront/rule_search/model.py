@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.core.encoding import Encoding
-from rocfront.core.model import CrispModel
+from rocfront.core.model import CrispModel, Encoding
 from rocfront.errors import RocfrontError, check_count
 from rocfront.roc.candidates import Candidates
 from rocfront.rule_search.evaluation import evaluate_rules

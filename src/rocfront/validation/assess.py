@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from rocfront.core.operating_point import OperatingPoint, point_internals
+from rocfront.core.operating_point import OperatingPoint
 from rocfront.core.request import Request
+from rocfront.core.transitional import point_internals
 from rocfront.io.dataset import Dataset
 from rocfront.roc.counts import Confusion
 from rocfront.validation.baselines import standard_baselines, user_baseline

@@ -15,8 +15,8 @@ import pandas as pd
 
 from rocfront import roc
 from rocfront.arrays import Floats
-from rocfront.core.guaranteed import guaranteed_threshold
 from rocfront.core.request import Request
+from rocfront.core.selection import guaranteed_threshold
 from rocfront.errors import RocfrontError
 from rocfront.io.baselines import Baseline
 from rocfront.roc.candidates import Candidates

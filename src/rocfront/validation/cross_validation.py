@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.core.classifier import ROCClassifier, fit_sample
+from rocfront.core.classifier import ROCClassifier
 from rocfront.core.model import CrispModel, fitted_model
-from rocfront.core.operating_point import OperatingPoint, point_internals
+from rocfront.core.operating_point import OperatingPoint
 from rocfront.core.request import Request
-from rocfront.core.selection import choose
+from rocfront.core.transitional import choose, fit_sample, point_internals
 from rocfront.roc.candidates import UnattainableError
 from rocfront.roc.counts import Sample
 from rocfront.threads import ignoring_warnings, single_threaded_blas

@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from rocfront.arrays import Floats
+from rocfront.core.arguments import check_both_classes, checked_sample
 from rocfront.core.duplicates import FEW_COPIES, copied_share, observations
-from rocfront.core.guaranteed import checked_test
 from rocfront.core.request import Request
-from rocfront.core.sample import check_both_classes, checked_sample
+from rocfront.core.selection import checked_test
 from rocfront.io.dataset import Dataset
 from rocfront.roc.counts import Sample
 from rocfront.validation.budgets import budget_goals

@@ -6,7 +6,8 @@ The keys are public: ``rocfront fit --json`` prints them, and docs/command-line.
 from typing import Any, NamedTuple
 
 from rocfront.core.model import fitted_model
-from rocfront.core.operating_point import OperatingPoint, point_counts
+from rocfront.core.operating_point import OperatingPoint
+from rocfront.core.transitional import point_counts
 from rocfront.roc.rounding import at_most
 from rocfront.validation.breakdown import rates
 from rocfront.validation.result import Assessment

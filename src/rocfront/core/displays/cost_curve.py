@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from rocfront import roc
 from rocfront.arrays import Floats
+from rocfront.core.arguments import checked_sample
 from rocfront.core.displays import style
 from rocfront.core.displays.display import (
     BandOptions,
@@ -17,7 +18,6 @@ from rocfront.core.displays.display import (
     vertex_rates,
 )
 from rocfront.core.model import FittedModel
-from rocfront.core.sample import checked_sample
 from rocfront.roc.inference import ScoreCurve, cost_band
 from rocfront.roc.ranking import expected_cost
 

@@ -7,13 +7,17 @@ from matplotlib.lines import Line2D
 from sklearn.pipeline import Pipeline
 
 from rocfront.arrays import Booleans, Floats
+from rocfront.core.arguments import (
+    check_both_classes,
+    check_positive_known,
+    check_same_order,
+    checked_sample,
+)
 from rocfront.core.classifier import ROCClassifier
 from rocfront.core.displays import style
 from rocfront.core.goal import check_open_unit_interval
-from rocfront.core.labels import check_positive_known
 from rocfront.core.model import FittedModel, fitted_model
 from rocfront.core.operating_point import OperatingPoint
-from rocfront.core.sample import check_both_classes, check_same_order, checked_sample
 from rocfront.core.scored_rows import scored_rows
 from rocfront.errors import RocfrontError
 from rocfront.pickling import PickledByName

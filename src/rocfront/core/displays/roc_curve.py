@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from rocfront import roc
+from rocfront.core.arguments import check_both_classes, checked_sample
 from rocfront.core.displays import style
 from rocfront.core.displays.display import (
     BandOptions,
@@ -15,7 +16,6 @@ from rocfront.core.displays.display import (
     vertex_rates,
 )
 from rocfront.core.model import CrispModel, FittedModel
-from rocfront.core.sample import check_both_classes, checked_sample
 from rocfront.roc.inference import ScoreCurve
 
 

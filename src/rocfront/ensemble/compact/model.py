@@ -10,8 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from rocfront.arrays import Floats
-from rocfront.core.encoding import Encoding
-from rocfront.core.model import FittedModel
+from rocfront.core.model import Encoding, FittedModel
 from rocfront.core.reasons import Explainer
 from rocfront.ensemble.formulas import evaluate, formula_from_json
 from rocfront.errors import RocfrontError

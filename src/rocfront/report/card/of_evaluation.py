@@ -1,6 +1,6 @@
 """The card of ``rocfront evaluate``."""
 
-from rocfront.core.operating_point import point_counts, point_internals
+from rocfront.core.transitional import point_counts, point_internals
 from rocfront.escaping import escape_line
 from rocfront.messages import counted
 from rocfront.report.card import figures, findings, limits, tables

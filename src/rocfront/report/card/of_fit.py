@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from rocfront.core.operating_point import point_counts
+from rocfront.core.transitional import point_counts
 from rocfront.escaping import escape_line
 from rocfront.messages import counted
 from rocfront.report.card import findings, limits, tables

@@ -10,7 +10,8 @@ from markupsafe import Markup, escape
 
 from rocfront import __version__
 from rocfront.core.model import CrispModel
-from rocfront.core.operating_point import OperatingPoint, point_internals
+from rocfront.core.operating_point import OperatingPoint
+from rocfront.core.transitional import point_internals
 from rocfront.escaping import escape_controls, escape_line
 from rocfront.io.roles import Roles
 from rocfront.report.card import disclosure, figures, findings, tables

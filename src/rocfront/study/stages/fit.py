@@ -7,7 +7,7 @@ import pandas as pd
 
 from rocfront import roc
 from rocfront.arrays import Counts, Floats
-from rocfront.core.thresholding.out_of_fold import out_of_fold_scores
+from rocfront.core.cross_fitting import out_of_fold_scores
 from rocfront.documents import Document, write_json
 from rocfront.roc.candidates import UnattainableError
 from rocfront.seeds import assign_stratified_group_folds, derive_seed

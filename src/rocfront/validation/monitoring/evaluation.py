@@ -6,15 +6,10 @@ from typing import Any
 import numpy as np
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.core.encoding import checksum
 from rocfront.core.model import CrispModel
-from rocfront.core.operating_point import (
-    OperatingPoint,
-    calibration_sketch,
-    point_internals,
-    point_record,
-)
-from rocfront.core.overlap import Overlap
+from rocfront.core.operating_point import OperatingPoint, calibration_sketch
+from rocfront.core.overlap import Overlap, checksum
+from rocfront.core.transitional import point_internals, point_record
 from rocfront.errors import RocfrontError
 from rocfront.io.roles import Roles
 from rocfront.roc.counts import RATES, Confusion, Sample

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from rocfront.arrays import Booleans, Floats
+from rocfront.core.arguments import checked_sample
 from rocfront.core.duplicates import counted_rows
-from rocfront.core.operating_point import OperatingPoint, point_internals
+from rocfront.core.operating_point import OperatingPoint
 from rocfront.core.predictor import Predictor
-from rocfront.core.sample import checked_sample
+from rocfront.core.transitional import point_internals
 from rocfront.io import new_rows
 from rocfront.io.roles import RoleColumns, Roles
 from rocfront.roc.counts import Sample

@@ -11,17 +11,16 @@ from typing import Any
 import numpy as np
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.core.encoding import checksum
-from rocfront.core.operating_point import (
-    OperatingPoint,
+from rocfront.core.operating_point import OperatingPoint, with_calibration_rows
+from rocfront.core.overlap import checksum
+from rocfront.core.profile import Profile, profile_from_state
+from rocfront.core.transitional import (
     point_counts,
     point_internals,
     point_record,
     point_request,
-    with_calibration_rows,
     with_record,
 )
-from rocfront.core.profile import Profile, profile_from_state
 from rocfront.roc.counts import Confusion
 from rocfront.validation.goal import Goal
 

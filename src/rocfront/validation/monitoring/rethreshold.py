@@ -3,12 +3,11 @@
 import numpy as np
 
 from rocfront.arrays import Floats
-from rocfront.core.labels import check_positive_known
-from rocfront.core.operating_point import OperatingPoint, point_internals
+from rocfront.core.arguments import check_both_classes, check_positive_known
+from rocfront.core.operating_point import OperatingPoint
 from rocfront.core.profile import profile_of
 from rocfront.core.request import Request
-from rocfront.core.sample import check_both_classes
-from rocfront.core.selection import choose_on
+from rocfront.core.transitional import choose_on, point_internals
 from rocfront.errors import RocfrontError
 from rocfront.messages import quote_values
 from rocfront.roc.counts import Confusion, Sample
@@ -41,7 +40,7 @@ def rethreshold(point: OperatingPoint, goal: Goal, rows: NewRows) -> OperatingPo
     """
     model = point_internals(point).model
     columns = model.encoding.columns
-    check_positive_known(point.model.pos_label, point.model.classes_, "A goal")  # type: ignore[attr-defined]
+    check_positive_known(point.model.pos_label, point.model.classes_, "A goal")
     if rows.target is None:
         raise RocfrontError("A new point needs labels. Give a file with them, and name `target`.")
     if lacking := sorted(rows.unusable.intersection(model.used_columns(model.candidates.choices))):

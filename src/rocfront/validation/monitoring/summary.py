@@ -6,7 +6,8 @@ The keys are public: ``rocfront evaluate --json`` prints them, and docs/command-
 from typing import Any
 
 from rocfront.core.model import CrispModel, fitted_model
-from rocfront.core.operating_point import OperatingPoint, point_counts
+from rocfront.core.operating_point import OperatingPoint
+from rocfront.core.transitional import point_counts
 from rocfront.validation.breakdown import Slice, rates
 from rocfront.validation.monitoring.promise import Promise, promise_of, saved_goal
 from rocfront.validation.monitoring.result import Evaluation
