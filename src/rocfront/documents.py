@@ -2,13 +2,15 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from rocfront.errors import RocfrontError
-from rocfront.files import write_file
+from rocfront.files import expanded, write_file
+
+Document = dict[str, Any]
 
 FORMAT_VERSION = 1
 """The version of pools, and of the study's files."""
@@ -20,23 +22,23 @@ _MODEL_KINDS = (
     *("boolean-combiner", "boolean-rule-classifier", "roc-ensemble-classifier"),
     *("compact-ensemble", "operating-point"),
 )
+_BLOCK_BYTES = 2**20
+_MAX_BYTES = 2 * 2**30
+_HEADER = re.compile(r'\s*\{.*"format":\s*"rocfront\.', re.DOTALL)
 # What malformed content can raise while an object is rebuilt from it.
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
-
-Document = dict[str, Any]
 
 
 def write_json(path: str | os.PathLike[str], value: Any, indent: int | None = None) -> None:
     """Write strict JSON atomically. Python prints floats so that they read back exactly."""
     separators = None if indent else (",", ":")
-    write_file(
-        path, json.dumps(value, allow_nan=False, indent=indent, separators=separators) + "\n"
-    )
+    text = json.dumps(value, allow_nan=False, indent=indent, separators=separators)
+    write_file(path, text + "\n")
 
 
 def read_json(path: str | os.PathLike[str]) -> Any:
-    """Read a JSON file, without checking for a header."""
-    return json.loads(Path(os.path.expanduser(path)).read_bytes())  # noqa: PTH111 (never raises)
+    """Read a JSON file that rocfront wrote for itself, without any check."""
+    return json.loads(expanded(path).read_bytes())
 
 
 def write_document(path: str | os.PathLike[str], kind: str, content: Document) -> None:
@@ -48,14 +50,17 @@ def read_document(path: str | os.PathLike[str]) -> tuple[str, Document]:
     """Return the kind and the content of a file from `write_document`."""
     name = os.fspath(path)
     try:
-        document = read_json(path)
+        text = _read_if_json(path)
     except OSError as error:
         raise RocfrontError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
+    try:
+        document = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise RocfrontError(
             f"{name} is not complete JSON: it was cut short, or rocfront did not write it. "
             "Copy or save it again."
         ) from error
+
     header = document if isinstance(document, dict) else {}
     family, _, kind = str(header.pop("format", "")).partition(".")
     version = header.pop("format_version", None)
@@ -63,6 +68,12 @@ def read_document(path: str | os.PathLike[str]) -> tuple[str, Document]:
         raise RocfrontError(f"{name} is JSON, but not rocfront's. Name a file that rocfront saved.")
     check_format_version(version, name, _version(kind))
     return kind, document
+
+
+def is_document(path: str | os.PathLike[str]) -> bool:
+    """Return whether a file begins like one from `write_document`. It may be damaged further on."""
+    with expanded(path).open("rb") as stream:
+        return bool(_HEADER.match(_decoded(stream.read(_BLOCK_BYTES))))
 
 
 def check_format_version(version: int, name: str, newest: int = FORMAT_VERSION) -> None:
@@ -79,13 +90,29 @@ def reporting_damage(name: str) -> Iterator[None]:
     """Report a failure to rebuild an object from `name`, a file or a pickle, as damage to it."""
     try:
         yield
-    except KeyError as error:
-        raise RocfrontError(
-            f"{name} is damaged. It lacks {error}. Copy or save it again."
-        ) from error
     except _MALFORMED as error:
-        cause = str(error).rstrip(".")
+        cause = f"It lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise RocfrontError(f"{name} is damaged. {cause}. Copy or save it again.") from error
+
+
+def _read_if_json(path: str | os.PathLike[str]) -> bytearray:
+    """Return a file's content, or only its first block if that cannot begin a document."""
+    with expanded(path).open("rb") as stream:
+        content = bytearray(stream.read(_BLOCK_BYTES))
+        if not _decoded(content).lstrip().startswith("{"):
+            return content
+        for block in iter(lambda: stream.read(_BLOCK_BYTES), b""):
+            content += block
+            if len(content) > _MAX_BYTES:
+                raise RocfrontError(
+                    f"{os.fspath(path)} is larger than {_MAX_BYTES // 2**20:,} MB, the limit for a "
+                    "model. Name a file that rocfront saved."
+                )
+    return content
+
+
+def _decoded(start: bytes | bytearray) -> str:
+    return start.decode(json.detect_encoding(start), errors="replace")
 
 
 def _version(kind: str) -> int:

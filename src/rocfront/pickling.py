@@ -27,15 +27,21 @@ class PickledByName:
     """
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
-        name = type(self).__name__
-        is_stable = name in dir(rocfront) or name in _UNEXPORTED
-        if not is_stable or stable_class(name) is not type(self):
+        cls = type(self)
+        if not _is_ours(cls):
             return super().__reduce_ex__(protocol)
+        # A private class of errors is pickled as its nearest base class that has a stable name.
+        stable_names = [*dir(rocfront), *_UNEXPORTED]
+        name = next(base.__name__ for base in cls.__mro__ if base.__name__ in stable_names)
         state = self.__getstate__()
         if isinstance(self, BaseException):
-            public = {key: value for key, value in vars(self).items() if key != "_message"}
+            public = {key: value for key, value in vars(self).items() if not _is_ours(type(value))}
             state = {"args": self.args, **public}
         return rocfront.unpickle_instance, (name,), state
+
+
+def _is_ours(cls: type) -> bool:
+    return cls.__module__.startswith("rocfront.")
 
 
 def stable_class(name: str) -> Any:

@@ -12,6 +12,7 @@ import pytest
 import yaml
 from running import TINY, environment, receipts, tables
 
+from rocfront.cli.main import main
 from rocfront.cli.run import split
 
 FILE = "it's {a} $(touch pwned) <b>.csv"
@@ -40,6 +41,31 @@ own_group = pytest.mark.xdist_group("own")
 )
 def test_snakemakes_arguments_are_passed_on(line, ours, theirs):
     assert split(line.split()) == (ours.split(), theirs.split())
+
+
+ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("seed: " + "[" * 5000 + "]" * 5000, "nested over 50 levels"),
+        ("methods: &itself [*itself]", "aliases expand"),
+        (ALIASES, "aliases expand"),
+        ("name: 2024-13-45", "Put it in quotes"),
+        ("seed: a: b", "not valid YAML at line 1"),
+        (None, "too large"),
+    ],
+    ids=["deep", "circular", "exponential", "date", "syntax", "endless"],
+)
+def test_an_unusable_config_file_gets_one_message(tmp_path, capsys, content, message):
+    path = tmp_path / "config.yaml"
+    if content is None:
+        path.symlink_to("/dev/zero")
+    else:
+        path.write_text(content)
+    assert main(["run", "--configfile", str(path)]) == 1
+    assert message in capsys.readouterr().err
 
 
 def rocfront_run(folder, *arguments):

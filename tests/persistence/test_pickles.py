@@ -136,6 +136,33 @@ def test_memory_mapped_arrays_of_the_release_load(tmp_path):
     assert_same(observe(joblib.load(path, mmap_mode="r")), EXPECTED[RELEASE]["ensemble"])
 
 
+FORMER_CLASSES = """
+    estimators.combiner.BooleanCombiner estimators.displays.CostCurveDisplay
+    estimators.displays.ROCDisplay estimators.ensemble.ROCEnsembleClassifier
+    estimators.short_rules.BooleanRuleClassifier errors.RocfrontError
+    base.displays.cost_curve.CostCurveDisplay base.displays.roc_curve.ROCDisplay
+    base.operating_point.OperatingPoint ensemble.classifier.ROCEnsembleClassifier
+    evolution.scorers.pool.Pool evolution.transformer.EvolvedPool ibc.combiner.BooleanCombiner
+    rule_search.classifier.BooleanRuleClassifier synthesis.datasets.EvolvedDataset
+    thresholding.classifier.ThresholdClassifier
+"""
+
+
+@pytest.mark.parametrize("path", FORMER_CLASSES.split())
+def test_a_reference_to_a_class_of_an_earlier_release_is_that_class(path):
+    module, _, name = path.rpartition(".")
+    assert pickle.loads(f"crocfront.{module}\n{name}\n.".encode()) is getattr(rocfront, name)
+
+
+def test_an_error_of_a_private_class_is_pickled_without_its_module():
+    model = load(RELEASE, "combiner.pickle")
+    with pytest.raises(rocfront.RocfrontError) as raised:
+        model.operating_point(max_fpr=0.001, confidence=0.99, calibration=donors("combiner", 50, 1))
+    data = pickle.dumps(raised.value)
+    assert rocfront_modules(data) == {"rocfront"}
+    assert str(pickle.loads(data)) == str(raised.value)
+
+
 def test_the_import_hook_loads_nothing_and_hides_no_import_error():
     code = (
         "import sys, rocfront; assert [m for m in sys.modules if 'rocfront' in m] == ['rocfront']"

@@ -119,6 +119,37 @@ def test_a_bad_file_is_named_and_refused(model, path, spoil, message):
         rocfront.load(path)
 
 
+@pytest.mark.parametrize("endless", ["/dev/zero", "/dev/urandom"])
+def test_an_endless_file_is_refused(endless):
+    with pytest.raises(RocfrontError, match="not complete JSON"):
+        rocfront.load(endless)
+
+
+def test_a_file_over_the_limit_is_refused(path, monkeypatch):
+    monkeypatch.setattr("rocfront.documents._MAX_BYTES", 2**21)
+    path.write_text('{"row": 1}\n' * 300_000)
+    with pytest.raises(RocfrontError, match="larger than 2 MB"):
+        rocfront.load(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_that_an_editor_recoded_loads_and_can_be_replaced(path, encoding):
+    path.write_text((FORMAT_1 / "rules.json").read_text(), encoding=encoding)
+    assert type(again(rocfront.load(path), path)) is rocfront.BooleanRuleClassifier
+
+
+@pytest.mark.parametrize("content", ["amount,y\n1,0\n", '{"amount": [1, 2]}'])
+def test_saving_does_not_replace_a_users_file(path, content):
+    pool = rocfront.load(FORMAT_1 / "tree-pool.json")
+    path.write_text(content)
+    with pytest.raises(RocfrontError, match=r"saved\.json exists.*delete that file"):
+        rocfront.save(pool, path)
+    assert path.read_text() == content
+    for replaceable in ("", (FORMAT_1 / "rules.json").read_text()[:100]):
+        path.write_text(replaceable)
+        assert len(again(pool, path)) == len(pool)
+
+
 def test_a_refused_save_leaves_the_old_file(kind, model, path):
     path.write_text("old")
     with pytest.raises(RocfrontError, match="not fitted"):

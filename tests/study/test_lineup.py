@@ -146,7 +146,7 @@ def test_a_list_becomes_a_tuple_where_the_default_is_one():
         ({"estimator": "mine.py:Three"}, "mine.py has no 'Three'. Did you mean 'Tree'?"),
         ({"estimator": "syntax.py:Mine"}, "syntax.py is not valid Python"),
         ({"estimator": "fails.py:Mine"}, "fails.py, line 2, with ZeroDivisionError"),
-        ({"estimator": TREE, "conda": "absent.yaml"}, "cannot read absent.yaml"),
+        ({"estimator": TREE, "conda": "absent.yaml"}, "Cannot read absent.yaml"),
         ({"estimator": TREE, "conda": "bare.yaml"}, "need scikit-learn and pandas"),
     ],
 )

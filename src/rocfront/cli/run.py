@@ -132,14 +132,9 @@ def _snakemake(arguments: list[str]) -> int:
 
 
 def _checked(path: str) -> dict[str, Any]:
-    import yaml
+    from rocfront.study.yaml_files import read_yaml
 
-    try:
-        config = yaml.safe_load(expanded(path).read_bytes())
-    except OSError as error:
-        raise RocfrontError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except yaml.YAMLError as error:
-        raise RocfrontError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    config = read_yaml(path)
     if not isinstance(config, dict):
         raise RocfrontError(f"{path} holds no settings. Write them as `key: value` lines.")
     return config

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -21,11 +21,13 @@ from rocfront.core.operating_point import (
 from rocfront.core.predictor import Predictor
 from rocfront.documents import (
     Document,
+    is_document,
     read_document,
     reporting_damage,
     write_document,
 )
 from rocfront.errors import RocfrontError
+from rocfront.files import expanded, is_stream
 from rocfront.persistence.migration import migrate
 from rocfront.roc.candidates import choice_from_state
 from rocfront.roc.counts import Confusion
@@ -58,7 +60,8 @@ _OPTIONAL_PARAMETERS = ("monotonic_cst", "max_rules")
 def save(obj: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator, an operating point or a pool as versioned JSON.
 
-    The write is atomic: if it fails, an existing file is left as it was.
+    The write is atomic: if it fails, an existing file is left as it was. It replaces only an empty
+    file, or one that rocfront saved.
 
     Parameters
     ----------
@@ -72,7 +75,8 @@ def save(obj: Any, path: str | os.PathLike[str]) -> None:
     ------
     RocfrontError
         If `obj` is unfitted or of another class, such as a pipeline or a subclass; if its labels
-        are not strings, Booleans or finite numbers; or if the file cannot be written.
+        are not strings, Booleans or finite numbers; or if the file cannot be written, or holds
+        something else.
 
     See Also
     --------
@@ -96,6 +100,7 @@ def save(obj: Any, path: str | os.PathLike[str]) -> None:
         kind, content = _POINT, _point_to_dict(obj)
     else:
         kind, content = _kind(obj), _estimator_to_dict(obj)
+    _check_replaceable(path)
     write_document(path, kind, content | {"sha256": _checksum(content)})
 
 
@@ -189,6 +194,18 @@ def _check_path(path: Any, call: str) -> None:
         raise RocfrontError(
             f"path has the type {type(path).__name__}. Give a file's name, as in {call}."
         )
+
+
+def _check_replaceable(path: str | os.PathLike[str]) -> None:
+    """Raise if writing `path` would destroy a file that is not rocfront's, such as a table."""
+    file = expanded(path)
+    # A file that cannot be inspected gets the error of the write.
+    with suppress(OSError):
+        if not is_stream(file) and file.stat().st_size and not is_document(file):
+            raise RocfrontError(
+                f"{os.fspath(path)} exists, and is no file that rocfront saved. Give another "
+                "name, or delete that file first."
+            )
 
 
 def _checksum(content: Document) -> str:

@@ -9,8 +9,6 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
-import yaml
-
 from rocfront.documents import Document, read_json, write_json
 from rocfront.errors import RocfrontError
 from rocfront.study.declarations import map_paths
@@ -19,6 +17,7 @@ from rocfront.study.importing import import_root, split_file
 from rocfront.study.methods import MODELS
 from rocfront.study.plan_cache import cache_file
 from rocfront.study.runner.fingerprint import fingerprint, follow_imports, library_version
+from rocfront.study.yaml_files import read_yaml
 
 _NEEDED_BY_JOBS = ("scikit-learn", "pandas")
 
@@ -137,14 +136,10 @@ def _check_environment(given: str | None, found: Inspected, in_conda: bool) -> N
                     "environment file for it, and name that with `conda`."
                 )
         return
-    try:
-        packages = str(yaml.safe_load(Path(given).expanduser().read_bytes())["dependencies"])
-    except OSError as error:
-        raise RocfrontError(f"cannot read {given}: {error.strerror}. Check the path.") from None
-    except (yaml.YAMLError, KeyError, TypeError):
-        raise RocfrontError(
-            f"{given} is no conda environment. Give it a list of `dependencies`."
-        ) from None
+    environment = read_yaml(given)
+    if not isinstance(environment, dict) or "dependencies" not in environment:
+        raise RocfrontError(f"{given} is no conda environment. Give it a list of `dependencies`.")
+    packages = str(environment["dependencies"])
     if not given.endswith((".yaml", ".yml")):
         raise RocfrontError(f"Snakemake would take {given} for a name. End it in .yaml.")
     if missing := [name for name in _NEEDED_BY_JOBS if name not in packages]:

@@ -3,7 +3,6 @@
 import os
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, ClassVar
 
 import yaml
@@ -11,6 +10,7 @@ import yaml
 from rocfront.documents import Document
 from rocfront.errors import RocfrontError
 from rocfront.messages import suggest
+from rocfront.study.yaml_files import read_yaml
 
 # The keys of CFF's two kinds of author: the person, and the entity, which has a `name`.
 _CONTACT_KEYS = "address alias city country email fax orcid post-code region tel website"
@@ -58,19 +58,7 @@ def read_citation(path: str | os.PathLike[str]) -> Document:
         If the file cannot be read or used. The message names the file and the entry.
     """
     name = os.fspath(path)
-    try:
-        citation = yaml.load(Path(path).read_bytes(), _TextLoader)
-    except OSError as error:
-        raise RocfrontError(
-            f"Cannot read {name}: {error.strerror}. A bundle takes its authors from this file."
-        ) from error
-    except yaml.MarkedYAMLError as error:
-        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise RocfrontError(
-            f"{name} is not valid YAML{line}: {error.problem}. Check the indentation and quotes."
-        ) from error
-    except yaml.YAMLError as error:
-        raise RocfrontError(f"{name} is not UTF-8 text. Save it as UTF-8.") from error
+    citation = read_yaml(path, _TextLoader)
     try:
         if not isinstance(citation, dict):
             raise RocfrontError("It holds no keys. Give at least 'authors'.")
