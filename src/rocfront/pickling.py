@@ -15,7 +15,7 @@ SAVED_STATE = "__saved_state__"
 
 # Classes whose instances reach users although `rocfront` does not export them.
 _UNEXPORTED = {
-    "CellError": "rocfront.schema.ordinal_encoding",
+    "CellError": "rocfront.schema.frames",
     "Scaling": "rocfront.evolution.preprocessing",
 }
 

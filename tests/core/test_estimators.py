@@ -177,7 +177,7 @@ def test_a_float_array_is_not_copied():
 
 def test_text_and_infinities_among_numbers_are_named():
     columns = Schema.fit(pd.DataFrame({"age": [1.0, 2.0]}))
-    with pytest.raises(RocfrontError, match=r"'age' of X must hold numbers, but row 1 has 'old'"):
+    with pytest.raises(RocfrontError, match=r"'age' of X has 'old' in row 1, but must hold"):
         columns.transform(pd.DataFrame({"age": [1, "old"]}))
     with pytest.raises(RocfrontError, match="'age' of X is infinite in row 1"):
         columns.transform(pd.DataFrame({"age": [1, np.inf]}))

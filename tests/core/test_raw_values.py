@@ -196,13 +196,19 @@ def test_a_column_of_mostly_numeric_codes_is_predicted_from_a_file(tmp_path):
 
 def test_selected_rows_keep_the_formats_of_their_file(loans, tmp_path):
     _, X, y, _ = loans
-    expected = [(s.kind, s.number, s.datetime, s.missing) for s in Schema.fit(X).sources]
+    expected = [
+        (s.kind, s.to_dict().get("number"), s.to_dict().get("datetime"), s.missing)
+        for s in Schema.fit(X).sources
+    ]
     assert [kind for kind, *_ in expected] == ["date", "number", "category", "number"]
     X.to_parquet(tmp_path / "X.parquet")
     train, test = train_test_split(X, random_state=0)
     for rows in (train, X[y], pd.concat([test, train]), pd.read_parquet(tmp_path / "X.parquet")):
         found = Schema.fit(rows).sources
-        assert [(s.kind, s.number, s.datetime, s.missing) for s in found] == expected
+        assert [
+            (s.kind, s.to_dict().get("number"), s.to_dict().get("datetime"), s.missing)
+            for s in found
+        ] == expected
 
 
 @pytest.mark.parametrize(

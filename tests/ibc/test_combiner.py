@@ -124,7 +124,7 @@ def test_the_corners_export():
 
 
 def test_text_is_no_score():
-    with pytest.raises(RocfrontError, match="'town' of X must hold numbers, but row 0 has 'A'"):
+    with pytest.raises(RocfrontError, match="'town' of X has 'A' in row 0, but must hold numbers"):
         BooleanCombiner().fit(pd.DataFrame({"town": ["A", "B"]}), [0, 1])
 
 

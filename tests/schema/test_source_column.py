@@ -1,7 +1,6 @@
 """A source column parses each cell by itself, alike in an array and as one value."""
 
 import datetime as dt
-import json
 from decimal import Decimal
 
 import numpy as np
@@ -9,25 +8,28 @@ import pyarrow as pa
 import pytest
 
 from rocfront import RocfrontError
-from rocfront.schema.column import Column, InvalidCellError
-from rocfront.schema.parsing.categories import UNSEEN
-from rocfront.schema.parsing.datetime_format import DatetimeFormat
-from rocfront.schema.parsing.number_format import NumberFormat
-from rocfront.schema.saved_source import source_from_dict, source_to_dict
+from rocfront.schema.categories import UNSEEN, CategoryColumn
+from rocfront.schema.column import InvalidCellError
+from rocfront.schema.datetimes import DateColumn, DurationColumn, TimeColumn
+from rocfront.schema.number_format import NumberFormat
+from rocfront.schema.numbers import NumberColumn
+from rocfront.schema.schema import column_from_dict
 
 NAN, BAD = np.nan, None
 
 
 def number(*args, **fields):
-    return Column("x", "number", "text", ("-999",), number=NumberFormat(*args, **fields))
+    return NumberColumn("x", "text", ("-999",), number=NumberFormat(*args, **fields))
 
 
 def temporal(kind, *formats):
-    return Column("x", kind, "text", datetime=DatetimeFormat(formats))
+    return {"date": DateColumn, "time": TimeColumn, "duration": DurationColumn}[kind](
+        "x", "text", formats=formats
+    )
 
 
 def category(*categories):
-    return Column("x", "category", "text", ("NA",), categories=categories)
+    return CategoryColumn("x", "text", ("NA",), categories=categories)
 
 
 CASES = [
@@ -56,8 +58,6 @@ CASES = [
 
 @pytest.mark.parametrize(("column", "expected"), CASES)
 def test_a_cell_has_one_value_in_any_company(column, expected):
-    saved = json.loads(json.dumps(source_to_dict(column)))
-    column = source_from_dict(saved | {"name": "x", "categories": column.categories})
     cells = pa.array([*expected, None])
     for array in (cells, cells.dictionary_encode(), pa.chunked_array([cells[:1], cells[1:]])):
         values, invalid = column.convert(array)
@@ -130,4 +130,4 @@ def test_values_are_displayed_in_the_users_terms():
 )
 def test_a_damaged_description_is_refused(damage):
     with pytest.raises(RocfrontError, match="damaged"):
-        source_from_dict(source_to_dict(category("a")) | {"name": "x"} | damage)
+        column_from_dict("x", category("a").to_dict() | damage)

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from rocfront import RocfrontError
-from rocfront.schema.validation import as_2d
+from rocfront.schema.frames import as_2d
 
 
 @pytest.mark.parametrize(

@@ -20,9 +20,9 @@ from rocfront.core.inputs import binary_labels, label_vector
 from rocfront.errors import RocfrontError
 from rocfront.messages import counted, suggest, warn_caller
 from rocfront.roc.counts import Sample
-from rocfront.schema.parsing.categories import is_conventional_pair
+from rocfront.schema.categories import is_conventional_pair
+from rocfront.schema.frames import serialisable_name
 from rocfront.schema.schema import Schema
-from rocfront.schema.validation import serialisable_name
 
 # Products of two sums must stay within the range of a float.
 _TOTAL_RANGE = 1e-100, 1e100

@@ -9,7 +9,7 @@ import numpy as np
 from rocfront.arrays import Booleans, Floats
 from rocfront.core.model import CrispModel, Encoding, FittedModel
 from rocfront.core.reasons import Explainer
-from rocfront.messages import warn_caller
+from rocfront.messages import Message, warn_caller
 from rocfront.rules.export import Exportable
 from rocfront.schema.cells import Cells
 from rocfront.schema.column import Column, InvalidCellError
@@ -98,7 +98,9 @@ class Predictor:
         if not self.columns.scores and (infinite := np.isinf(values)).any():
             error = InvalidCellError(f"Column {source.name!r} has an infinite value.")
             error.row = int(np.argmax(infinite))
-            error.problem = "which is infinite. Replace it, or list it in the option `missing`."
+            error.problem = Message(
+                "which is infinite. Replace it, or list it in the option {missing:option}."
+            )
             raise error
         return values
 

@@ -14,8 +14,8 @@ import pandas as pd
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.core.training_set import TrainingSet
 from rocfront.roc.counts import Sample
+from rocfront.schema.categories import POOLED, UNSEEN, hashed_name, membership_keys
 from rocfront.schema.column import Column
-from rocfront.schema.parsing.categories import POOLED, UNSEEN, hashed_name, membership_keys
 from rocfront.schema.personal_data import (
     MIN_NAMED_ROWS,
     has_many,

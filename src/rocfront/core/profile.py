@@ -15,7 +15,7 @@ from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.errors import RocfrontError
 from rocfront.roc.counts import Sample
 from rocfront.roc.rounding import central_threshold, roundings
-from rocfront.schema.parsing.categories import POOLED, UNSEEN
+from rocfront.schema.categories import POOLED, UNSEEN
 from rocfront.schema.schema import Schema
 
 MIN_BIN_ROWS = 10

@@ -20,8 +20,7 @@ from rocfront.core.units import find_units, identifier_columns
 from rocfront.errors import RocfrontError
 from rocfront.messages import warn_caller
 from rocfront.roc.counts import Sample
-from rocfront.schema.dtype_inference import in_memory_categories
-from rocfront.schema.parsing.categories import UNSEEN
+from rocfront.schema.categories import UNSEEN, CategoryColumn
 from rocfront.schema.schema import Schema
 
 
@@ -159,6 +158,6 @@ def _without_date(data: TrainingData, j: int, cause: str) -> TrainingData:
 def _without_column(data: TrainingData, j: int) -> TrainingData:
     """Make a column one without categories, so that every value is encoded alike."""
     sources, matrix = list(data.schema.sources), data.matrix.copy()
-    sources[j] = in_memory_categories(sources[j].name, ())
+    sources[j] = CategoryColumn.of(sources[j].name, ())
     matrix[~np.isnan(matrix[:, j]), j] = UNSEEN
     return replace(data, schema=replace(data.schema, sources=tuple(sources)), matrix=matrix)

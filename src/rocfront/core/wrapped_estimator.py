@@ -22,10 +22,13 @@ from rocfront.core.model import Encoding, FittedModel
 from rocfront.errors import RocfrontError
 from rocfront.messages import warn_caller
 from rocfront.roc.candidates import Candidates
+from rocfront.schema.categories import CategoryColumn
 from rocfront.schema.column import Column
+from rocfront.schema.datetimes import DateColumn
+from rocfront.schema.numbers import NumberColumn
 from rocfront.schema.schema import Schema
 
-SCORE_COLUMN = Schema(("score",), (Column("score"),), named=False, scores=True)
+SCORE_COLUMN = Schema(("score",), (NumberColumn("score"),), named=False, scores=True)
 
 # The sum of two scores must be finite, for a threshold to lie midway between them.
 _LARGEST_SCORE = 1e300
@@ -120,19 +123,20 @@ def row_fingerprints(X: Any, estimator: Any) -> Floats:
 def described_table(X: Any, fingerprints: Floats) -> tuple[Floats, list[Column]]:
     """Return any table as floats, with dates as days and other cells as codes, and its columns."""
     if not isinstance(X, pd.DataFrame):
-        return fingerprints, [Column(f"x{j}") for j in range(fingerprints.shape[1])]
-    table, sources = np.empty(X.shape), []
+        return fingerprints, [NumberColumn(f"x{j}") for j in range(fingerprints.shape[1])]
+    table = np.empty(X.shape)
+    sources: list[Column] = []
     for j, (name, column) in enumerate(X.items()):
         if column.dtype.kind in "biuf":
             table[:, j] = column.to_numpy(dtype=np.float64, na_value=np.nan)
-            sources.append(Column(str(name)))
+            sources.append(NumberColumn(str(name)))
         elif column.dtype.kind == "M":
             table[:, j] = (column - column.min()) / pd.Timedelta(days=1)
-            sources.append(Column(str(name), "date"))
+            sources.append(DateColumn(str(name)))
         else:
             codes, texts = pd.factorize(column.astype(str).where(column.notna()))
             table[:, j] = np.where(codes < 0, np.nan, codes)
-            sources.append(Column(str(name), "category", categories=tuple(texts)))
+            sources.append(CategoryColumn(str(name), categories=tuple(texts)))
     return table, sources
 
 

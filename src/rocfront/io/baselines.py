@@ -13,9 +13,9 @@ import pandas as pd
 from rocfront.arrays import Booleans, Floats
 from rocfront.errors import RocfrontError
 from rocfront.messages import Message, suggest
+from rocfront.schema.categories import UNSEEN
 from rocfront.schema.cells import caseless_key
 from rocfront.schema.column import Column
-from rocfront.schema.parsing.categories import UNSEEN
 
 ColumnReader = Callable[[str], tuple[Column, Floats]]
 
@@ -127,7 +127,7 @@ def _compare(column: Column, values: Floats, sign: str, text: str) -> Booleans:
                 f"The baseline compares {name!r} with {text!r}, which is no {column.kind}. Write "
                 "it like 'amount > 220', with the column first and without parentheses."
             )
-        if column.number.exponent and "%" not in text and value > np.nanmax(values, initial=1):
+        if column.is_percentage and "%" not in text and value > np.nanmax(values, initial=1):
             raise RocfrontError(
                 f"The baseline compares {name!r} with {text}, but it holds percentages, which are "
                 f"all below {value * 100:g}%. Write {text}% if that is meant."

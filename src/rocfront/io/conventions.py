@@ -10,7 +10,6 @@ fitted in Python, raw text in place of converted numbers or the reverse. A colum
 the first batch in which it has values.
 """
 
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -21,11 +20,12 @@ import pyarrow.compute as pc
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.messages import Notice, note, warning
-from rocfront.schema.cells import TEXT, Cells, contains_byte, fullmatch
-from rocfront.schema.column import TEMPORAL_UNITS, Column
+from rocfront.schema.cells import TEXT, Cells, contains_byte, fullmatch, storage_of
+from rocfront.schema.column import Column
+from rocfront.schema.datetimes import DateColumn, TimeColumn
+from rocfront.schema.number_format import CURRENCY, OTHER_MARK, NumberFormat
+from rocfront.schema.numbers import NumberColumn
 from rocfront.schema.options import ReadOptions
-from rocfront.schema.parsing.native import storage_of
-from rocfront.schema.parsing.number_format import CURRENCY, OTHER_MARK, NumberFormat
 from rocfront.schema.raw_table import RawTable
 
 Converted = dict[str, tuple[Floats, Booleans]]
@@ -35,9 +35,6 @@ _Convention = tuple[str, Any]
 """A kind of column, with its decimal mark or its `dayfirst` in training."""
 
 _SAMPLE = 1000
-# The largest plausible value of a converted column. A spreadsheet's serial number of a recent date
-# is above the first, and most percentages that merely lack their sign are above the last.
-_CONVERTED_LIMITS = {"date": 36_500, "time": 24, "duration": sys.float_info.max, "number": 1}
 
 
 class FileColumns:
@@ -102,7 +99,7 @@ class FileColumns:
         unless training had such numbers or the rest of the file says so.
         """
         separator = self._head.separator
-        if column.kind == "number" and separator and self._has_other_separator:
+        if isinstance(column, NumberColumn) and separator and self._has_other_separator:
             number = column.number
             is_usual = separator == "," and number.decimal == "."
             if not is_usual and OTHER_MARK[number.decimal] not in number.grouping:
@@ -112,8 +109,8 @@ class FileColumns:
             options.decimal, options.dayfirst, options.century, options.missing
         )
         layout = self._head.declared_formats.get(column.name)
-        if layout and column.kind == "date":
-            return replace(column, datetime=replace(column.datetime, formats=(layout,)))
+        if layout and isinstance(column, DateColumn):
+            return replace(column, formats=(layout,))
         return column
 
     def _adopt_form(self, name: str, cells: Cells) -> None:
@@ -129,10 +126,10 @@ class FileColumns:
         """Return the convention of each column for which the options declare none."""
         found: dict[str, _Convention] = {}
         for name, column in self.columns.items():
-            if column.kind == "number" and self._options.decimal is None:
+            if isinstance(column, NumberColumn) and self._options.decimal is None:
                 found[name] = "number", column.number.decimal
-            elif column.kind == "date" and self._options.dayfirst is None:
-                found[name] = "date", column.datetime.dayfirst
+            elif isinstance(column, DateColumn) and self._options.dayfirst is None:
+                found[name] = "date", column.dayfirst
         return found
 
     def _is_in_doubt(self, cells: dict[str, Cells]) -> bool:
@@ -161,7 +158,7 @@ class FileColumns:
             if not found["rejected"]:
                 continue
             settled: str | bool | None
-            if kind == "number":
+            if isinstance(column, NumberColumn):
                 settled = self._decimal_mark(column.number, found)
                 self.columns[name] = column.with_convention(decimal=settled)
             else:
@@ -248,7 +245,11 @@ def _convention_note(settled: str | bool | None) -> Notice:
 
 def _with_currency(column: Column, cells: Cells) -> tuple[Column, Notice] | None:
     """Return a column of bare numbers with the one currency that `cells` have, if they do."""
-    if column.kind != "number" or column.number.symbol or storage_of(cells.type) != "text":
+    if (
+        not isinstance(column, NumberColumn)
+        or column.number.symbol
+        or storage_of(cells.type) != "text"
+    ):
         return None
     found = pc.extract_regex(cells.cast(TEXT), f"(?P<sign>{CURRENCY})").drop_null()
     signs = pc.unique(found.field("sign")).to_pylist()
@@ -262,10 +263,10 @@ def _with_currency(column: Column, cells: Cells) -> tuple[Column, Notice] | None
 def _other_form(column: Column, cells: Cells, options: ReadOptions) -> tuple[Column, Notice] | None:
     """Return a column of `either_form` in the form of `cells`, which it has rejected."""
     name = column.name
-    bare = Column(name, storage=column.storage, missing=column.missing)
+    bare = NumberColumn(name, storage=column.storage, missing=column.missing)
     values, not_numbers = bare.convert(cells)
-    if column.kind != "number" or column.number.exponent:
-        if not_numbers.any() or (np.abs(values) > _CONVERTED_LIMITS[column.kind]).any():
+    if not isinstance(column, NumberColumn) or column.is_percentage:
+        if not_numbers.any() or (np.abs(values) > column.converted_limit).any():
             return None
         template = (
             "Column {column:name} holds bare numbers, unlike the training file. They were taken "
@@ -284,11 +285,11 @@ def _other_form(column: Column, cells: Cells, options: ReadOptions) -> tuple[Col
         percent = NumberFormat(column.number.decimal, suffix="%", exponent=-2)
         template = "Column {column:name} holds percentages, read as fractions (5% is 0.05)."
         return replace(column, number=percent), warning("raw_values", template, column=name)
-    for raw in (replace(column, kind="date"), replace(column, kind="time")):
+    for kind in (DateColumn, TimeColumn):
+        raw = kind(name, column.storage, column.missing)
         readings = (raw.with_convention(dayfirst=order) for order in (True, False))
         if any(reading.convert(cells)[1].mean() < 0.5 for reading in readings):
             template = "Column {column:name} holds {kind:words}s, read as {unit:words}."
-            unit = TEMPORAL_UNITS[raw.kind]
-            notice = warning("raw_values", template, column=name, kind=raw.kind, unit=unit)
+            notice = warning("raw_values", template, column=name, kind=raw.kind, unit=raw.unit)
             return raw.with_convention(dayfirst=options.dayfirst, century=options.century), notice
     return None

@@ -15,7 +15,6 @@ from rocfront.escaping import escape_line
 from rocfront.io.roles import RoleColumns
 from rocfront.io.target import Target
 from rocfront.messages import Message, Notice, OptionSpelling, as_argument, counted
-from rocfront.schema import frame_attrs
 from rocfront.schema.cells import Cells, as_text, caseless_key
 from rocfront.schema.column import Column
 from rocfront.schema.schema import Schema
@@ -92,11 +91,9 @@ class Dataset:
 
         A user may save the converted values, so `for_user` lets a model take either form.
         """
-        assert self.schema.layout is not None
-        columns = dict(zip(self.schema.names, self.schema.sources, strict=True))
         series = map(_as_series, self.schema.sources, self.values)
-        X = pd.DataFrame(dict(zip(columns, series, strict=True)))
-        frame_attrs.attach(X, columns, self.schema.layout, for_user)
+        X = pd.DataFrame(dict(zip(self.schema.names, series, strict=True)))
+        self.schema.attach_to(X, for_user=for_user)
         return X
 
     def texts(self, name: str) -> pd.Series:

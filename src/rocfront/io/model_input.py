@@ -17,12 +17,11 @@ from rocfront.io.formats.opening import errors_with_path, open_table
 from rocfront.io.layout.hints import LayoutHints
 from rocfront.io.value_labels import labelled_cells, with_single_quotes
 from rocfront.messages import Message, note, quote_values
-from rocfront.schema.cells import Cells, as_text, caseless_key
+from rocfront.schema.categories import UNSEEN, canonical_label, hashed_name
+from rocfront.schema.cells import Cells, as_text, caseless_key, mask_missing_numeric
 from rocfront.schema.column import Column, InvalidCellError
-from rocfront.schema.file_layout import FileLayout, match_names
+from rocfront.schema.column_lookup import FileLayout, match_names
 from rocfront.schema.options import ReadOptions
-from rocfront.schema.parsing.categories import UNSEEN, canonical_label, hashed_name
-from rocfront.schema.parsing.missing import mask_missing_numeric
 from rocfront.schema.raw_table import RawTable, TableStream, raise_cell_error
 from rocfront.schema.schema import Schema
 

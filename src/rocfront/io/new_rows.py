@@ -12,12 +12,13 @@ from rocfront.errors import RocfrontError
 from rocfront.io.dataset import Dataset
 from rocfront.io.formats.opening import errors_with_path
 from rocfront.io.model_input import ModelInput, open_input
-from rocfront.io.roles import Parsed, Roles, read_roles
+from rocfront.io.roles import Roles, read_roles
 from rocfront.io.target import read_known_target
 from rocfront.io.value_labels import apply_value_labels
 from rocfront.messages import Message, note, warning
 from rocfront.schema.cells import caseless_key
-from rocfront.schema.file_layout import match_names
+from rocfront.schema.column_lookup import match_names
+from rocfront.schema.inference import Parsed
 from rocfront.schema.options import ReadOptions
 from rocfront.schema.raw_table import RawTable
 from rocfront.schema.schema import Schema

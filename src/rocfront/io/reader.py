@@ -13,12 +13,13 @@ from rocfront.errors import RocfrontError
 from rocfront.io.dataset import Dataset, Dropped
 from rocfront.io.formats.opening import errors_with_path, open_table
 from rocfront.io.layout.hints import LayoutHints
-from rocfront.io.roles import Parsed, Roles, infer_columns, read_roles
+from rocfront.io.roles import Roles, read_roles
 from rocfront.io.target import Target, default_target, read_target
 from rocfront.io.value_labels import apply_value_labels, with_codes, with_single_quotes
-from rocfront.messages import Message, note, warn_caller, warning
+from rocfront.messages import Message, Notice, note, warn_caller, warning
 from rocfront.schema.column import Column
-from rocfront.schema.file_layout import FileLayout
+from rocfront.schema.column_lookup import FileLayout
+from rocfront.schema.inference import Parsed, infer_columns
 from rocfront.schema.options import ReadOptions
 from rocfront.schema.personal_data import personal_categories
 from rocfront.schema.raw_table import RawTable
@@ -168,7 +169,7 @@ def read_table(
         century=century,
     )
     for name, why in dataset.dropped:
-        if "`drop`" not in str(why):
+        if not (isinstance(why, Notice) and why.code == "dropped_by_option"):
             template = "Dropped column {column:name}: {why}. The option {keep:option} keeps it."
             warn_caller(Message(template, column=name, why=why))
     for notice in dataset.notices:
@@ -249,7 +250,7 @@ def _target_index(
     return default_target(raw, positive, reserved | raw.option_indices(options, "drop"), options)
 
 
-def _check_features_are_left(features: Parsed, dropped: dict[str, Message]) -> None:
+def _check_features_are_left(features: Parsed, dropped: dict[str, Notice]) -> None:
     if features:
         return
     message = Message("No feature is left.")

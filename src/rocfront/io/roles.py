@@ -11,17 +11,20 @@ from numpy.typing import NDArray
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.errors import RocfrontError
 from rocfront.io.baselines import Baseline, read_baseline
-from rocfront.messages import Message
-from rocfront.schema.calendar_numbers import may_be_dates
-from rocfront.schema.cells import Cells, as_text, category_codes, factorize, fullmatch
+from rocfront.schema.cells import (
+    Cells,
+    as_text,
+    factorize,
+    fullmatch,
+    mask_missing,
+    text_markers,
+)
 from rocfront.schema.column import Column
-from rocfront.schema.inference import infer_features
+from rocfront.schema.inference import Parsed, infer_columns
+from rocfront.schema.layouts import may_be_dates
+from rocfront.schema.numbers import NumberColumn
 from rocfront.schema.options import ReadOptions
-from rocfront.schema.parsing.missing import mask_missing, text_markers
 from rocfront.schema.raw_table import RawTable, raise_cell_error
-
-Parsed = dict[str, tuple[Column, Floats]]
-"""Columns by name, each with its values."""
 
 OTHER_SUBGROUPS = "(others)"
 _MISSING_SUBGROUP = "(missing)"
@@ -107,18 +110,6 @@ class RoleColumns:
         )
 
 
-def infer_columns(
-    raw: RawTable, reserved: set[int], options: ReadOptions
-) -> tuple[Parsed, dict[str, Message]]:
-    """Return the features among all but the `reserved` columns, and why the others are none."""
-    found = infer_features(raw, reserved, options)
-    features = {}
-    for name, column in found.sources.items():
-        values = found.values[name]
-        features[name] = column, category_codes(values) if column.kind == "category" else values
-    return features, {name: Message("{why}", why=why) for name, why in found.dropped.items()}
-
-
 def read_roles(
     raw: RawTable,
     roles: Roles,
@@ -168,7 +159,8 @@ class _RoleReader:
         self._raw = raw
         self._target = target
         self._parsed = dict(features)
-        if any(column.number.decimal == "," for column, _ in features.values()):
+        numbers = [one for one, _ in features.values() if isinstance(one, NumberColumn)]
+        if any(column.number.decimal == "," for column in numbers):
             options = replace(options, decimal=options.decimal or ",")
         self._options = replace(options, drop=(), categorical=(), ordered=())
 

@@ -17,10 +17,7 @@ from rocfront.arrays import Booleans, Counts
 from rocfront.errors import RocfrontError
 from rocfront.io.value_labels import default_positive_label, label_of_code
 from rocfront.messages import Message, note, suggest, warning
-from rocfront.schema.cells import as_text, caseless_key, factorize
-from rocfront.schema.file_layout import FileLayout
-from rocfront.schema.options import ReadOptions
-from rocfront.schema.parsing.categories import (
+from rocfront.schema.categories import (
     NEGATIVE_LABELS,
     POSITIVE_LABELS,
     as_number,
@@ -28,7 +25,16 @@ from rocfront.schema.parsing.categories import (
     hashed_name,
     is_conventional_pair,
 )
-from rocfront.schema.parsing.missing import ARFF_MARKERS, mask_missing, text_markers
+from rocfront.schema.cells import (
+    ARFF_MARKERS,
+    as_text,
+    caseless_key,
+    factorize,
+    mask_missing,
+    text_markers,
+)
+from rocfront.schema.column_lookup import FileLayout
+from rocfront.schema.options import ReadOptions
 from rocfront.schema.personal_data import personal_categories, rare_categories
 from rocfront.schema.raw_table import RawTable, raise_cell_error
 

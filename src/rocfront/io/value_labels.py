@@ -14,11 +14,18 @@ import pyarrow.compute as pc
 
 from rocfront.errors import RocfrontError
 from rocfront.messages import Message, note
-from rocfront.schema.cells import TEXT, Cells, as_text, factorize, has_text_dtype
+from rocfront.schema.categories import UNSEEN, CategoryColumn, canonical_label
+from rocfront.schema.cells import (
+    TEXT,
+    TEXT_MARKERS,
+    Cells,
+    as_text,
+    factorize,
+    has_text_dtype,
+    mask_missing,
+)
 from rocfront.schema.column import Column
 from rocfront.schema.options import ReadOptions
-from rocfront.schema.parsing.categories import UNSEEN, canonical_label
-from rocfront.schema.parsing.missing import TEXT_MARKERS, mask_missing
 from rocfront.schema.raw_table import RawTable
 
 _NON_RESPONSE_CODE = re.compile(r"-\d+|9+[6-9]?|8{2,}|7{2,}")
@@ -104,7 +111,9 @@ def with_codes(source: Column, raw: RawTable) -> Column:
     labels = raw.value_labels.get(source.name, {}) if source.kind == "category" else {}
     if not markers and not labels:
         return source
-    known = source.codes.by_spelling
+    if not isinstance(source, CategoryColumn):
+        return source.with_convention(missing=markers)
+    known = source.by_spelling
     variants = [
         (text, known[label])
         for code, label in labels.items()
@@ -122,9 +131,9 @@ def with_codes(source: Column, raw: RawTable) -> Column:
 
 def with_single_quotes(column: Column) -> Column:
     """Return a column that knows its categories and markers with and without single quotes."""
-    if column.kind != "category":
+    if not isinstance(column, CategoryColumn):
         return column
-    known = column.codes.by_spelling
+    known = column.by_spelling
     others = {_toggle_quotes(text): code for text, code in known.items()}
     variants = [(text, code) for text, code in others.items() if text and text not in known]
     missing = [text for text in map(_toggle_quotes, ("", *column.missing)) if text not in known]

@@ -31,7 +31,8 @@ from rocfront.files import expanded, is_stream
 from rocfront.persistence.migration import migrate
 from rocfront.roc.candidates import choice_from_state
 from rocfront.roc.counts import Confusion
-from rocfront.schema.validation import is_json_scalar, serialisable_name
+from rocfront.schema.categories import is_json_scalar
+from rocfront.schema.frames import serialisable_name
 
 if TYPE_CHECKING:
     from rocfront.core.classifier import ROCClassifier

@@ -6,8 +6,9 @@ from typing import Any
 
 from rocfront.rules.conditions import Condition
 from rocfront.rules.literals import shortest_literal
+from rocfront.schema.categories import HASH_PREFIX, POOLED, UNSEEN
 from rocfront.schema.column import Column
-from rocfront.schema.parsing.categories import HASH_PREFIX, POOLED, UNSEEN
+from rocfront.schema.numbers import NumberColumn
 
 COMPARISON = "comparison"
 
@@ -91,8 +92,7 @@ def _tail(condition: Condition) -> tuple[Any, bool] | None:
 
 
 def _threshold_text(threshold: float, source: Column) -> str:
-    form = source.number
-    if source.kind == "number" and not (form.symbol or form.exponent):
+    if isinstance(source, NumberColumn) and not (source.number.symbol or source.is_percentage):
         return shortest_literal(threshold)
     return source.display(threshold)
 

@@ -10,9 +10,9 @@ from rocfront.rules import export
 from rocfront.rules.boolean_functions import FUNCTIONS
 from rocfront.rules.conditions import OPERATORS, Condition, Step
 from rocfront.rules.simplify import simplify
-from rocfront.schema.column import Column
+from rocfront.schema.categories import CategoryColumn, is_json_scalar
+from rocfront.schema.numbers import NumberColumn
 from rocfront.schema.schema import Schema
-from rocfront.schema.validation import is_json_scalar
 
 _TRUTH_TABLES = {function.name: function.truth for function in FUNCTIONS}
 
@@ -62,10 +62,10 @@ class Rule:
         named: dict[Any, dict[Any, None]] = {}
         for condition in self.conditions:
             named.setdefault(condition.column, {}).update(dict.fromkeys(condition.categories))
-        return lambda c: Column(
-            str(c.column),
-            "category" if c.threshold is None else "number",
-            categories=tuple(named[c.column]),
+        return lambda c: (
+            CategoryColumn(str(c.column), categories=tuple(named[c.column]))
+            if c.threshold is None
+            else NumberColumn(str(c.column))
         )
 
     def to_dict(self) -> dict[str, Any]:

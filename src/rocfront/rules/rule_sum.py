@@ -144,7 +144,7 @@ def is_exact_operand(source: Column) -> bool:
 
     It reads a percentage, a date or a time in other units, and a conversion would round.
     """
-    return source.kind == "number" and not source.number.exponent
+    return source.kind == "number" and not source.is_percentage
 
 
 def named(condition: Condition, name: Any, source: Column) -> Condition:

@@ -17,7 +17,7 @@ from rocfront.rules.rule_sum import (
     WeightedRule,
     named,
 )
-from rocfront.schema.column import Column
+from rocfront.schema.numbers import NumberColumn
 from rocfront.schema.schema import Schema
 
 _FORMULA = "formula"
@@ -90,7 +90,7 @@ class SumWording:
         if isinstance(j := condition.column, int):
             source = self._columns.sources[j]
             return rendering.text(named(condition, self._columns.names[j], source), source)
-        text, operator = rendering.text(replace(condition, column=_FORMULA), Column(_FORMULA))
+        text, operator = rendering.text(replace(condition, column=_FORMULA), NumberColumn(_FORMULA))
         # A formula also lacks a value where a divisor is 0.
         text = text.replace("missing", "undefined") if _divides(j) else text
         return text.replace(_FORMULA, self._member(j), 1), operator

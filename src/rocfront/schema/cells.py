@@ -1,19 +1,68 @@
-"""Arrow arrays of cells, and the string operations that all the subpackages use."""
+"""Arrow arrays of cells: their storage types, string operations and missing-value markers."""
 
+import re
 import unicodedata
-from typing import Any
+from collections.abc import Callable, Collection
+from functools import reduce
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from rocfront.arrays import Floats
+from rocfront.schema.scalars import DAY
+
 Cells = Any
 """An Arrow array: trimmed text, or numbers if the format stores them as such."""
 
 Mask = NDArray[np.bool_]
+Storage = Literal[
+    "text", "integer", "float", "float32", "boolean", "date", "timestamp", "time", "duration"
+]
+
 TEXT = pa.large_string()
-WHITESPACE = " \t\n\u00a0\u202f\u2009\u200b\u3000\ufeff"
+WHITESPACE = " \t\n\r\u00a0\u202f\u2009\u200b\u3000\ufeff"
+NUMERIC_STORAGE = ("integer", "float", "float32", "boolean")
+
+TEXT_MARKERS = (
+    *("?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT"),
+    *("NULL", "null", "<null>", "\\N"),
+)
+"""The default missing-value markers of any column. In text, "None" and "-" are often categories."""
+
+ARFF_MARKERS = ("?", "<null>")
+"""The markers that ARFF and KEEL define."""
+
+NUMERIC_MARKERS = frozenset(
+    {"", "none", "nil", "missing", "n.a.", "n.a", "-nan", ".", "..", "-", "--", "–", "—"}
+    | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+    | {value.lower() for value in TEXT_MARKERS}
+)
+"""The markers of a column of numbers, dates or times, compared in lower case."""
+
+_NUMERIC_MARKER_ARRAY = pa.array(sorted(NUMERIC_MARKERS), TEXT)
+_STORAGE: tuple[tuple[Callable[[pa.DataType], bool], Storage], ...] = (
+    (pa.types.is_string, "text"),
+    (pa.types.is_large_string, "text"),
+    (pa.types.is_integer, "integer"),
+    (pa.types.is_float32, "float32"),
+    (pa.types.is_floating, "float"),
+    (pa.types.is_decimal, "float"),
+    (pa.types.is_boolean, "boolean"),
+    (pa.types.is_date, "date"),
+    (pa.types.is_timestamp, "timestamp"),
+    (pa.types.is_time, "time"),
+    (pa.types.is_duration, "duration"),
+)
+_MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1.0}
+
+
+def storage_of(dtype: pa.DataType) -> Storage | None:
+    """Return the `Column.storage` of an Arrow type, or None if no column has that type."""
+    dtype = dtype.value_type if pa.types.is_dictionary(dtype) else dtype
+    return next((storage for has_type, storage in _STORAGE if has_type(dtype)), None)
 
 
 def has_text_dtype(cells: Cells) -> bool:
@@ -28,6 +77,34 @@ def as_text(cells: Cells) -> Cells:
     return cells.cast(TEXT).fill_null("")
 
 
+def to_floats(cells: Cells) -> Floats:
+    """Cast numbers, Booleans or the text of bare numbers to floats, with NaN for null."""
+    # Arrow's direct cast of a decimal is not correctly rounded.
+    exact = cells.cast(TEXT) if pa.types.is_decimal(cells.type) else cells
+    return np.asarray(exact.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+
+
+def to_microseconds(cells: Cells) -> Floats:
+    """Return the whole microseconds of native dates, timestamps, times or durations."""
+    if pa.types.is_date(cells.type):
+        return _ticks(cells) * (DAY if pa.types.is_date32(cells.type) else 1e3)
+    if cells.type.unit != "ns":
+        return _ticks(cells) * _MICROSECONDS[cells.type.unit]
+    whole = cells.view(pa.int64()).fill_null(0).to_numpy() // 1000
+    return np.where(to_mask(cells.is_valid()), whole, np.nan)
+
+
+def to_seconds(cells: Cells) -> Floats:
+    """Return the seconds of native times or durations."""
+    if cells.type.unit == "ns":
+        return _ticks(cells) / 1e9
+    return to_microseconds(cells) / 1e6
+
+
+def _ticks(cells: Cells) -> Floats:
+    return to_floats(cells.view(pa.int32() if cells.type.bit_width == 32 else pa.int64()))
+
+
 def to_mask(booleans: Any) -> Mask:
     """Convert a Boolean Arrow array to a NumPy mask that is false where the array is null."""
     return np.asarray(booleans.fill_null(False).to_numpy(zero_copy_only=False))
@@ -36,6 +113,11 @@ def to_mask(booleans: Any) -> Mask:
 def fullmatch(cells: Cells, pattern: str) -> Mask:
     """Return a mask of the cells that match the regular expression `pattern` in full."""
     return to_mask(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
+
+
+def occurs(cells: Cells, pattern: str) -> bool:
+    """Return whether the regular expression `pattern` matches a part of any cell."""
+    return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
 
 
 def contains_byte(cells: Cells, character: str) -> bool:
@@ -68,11 +150,42 @@ def clean_text(text: str) -> str:
 
 def trim_and_normalise(cells: Cells) -> Cells:
     """Trim cells from a binary format and normalise them to NFC, as is done for text files."""
-    if pc.any(pc.match_substring_regex(cells, r"[\pM\x{1100}-\x{11ff}]")).as_py():
+    if occurs(cells, r"[\pM\x{1100}-\x{11ff}]"):
         cells = pa.array([unicodedata.normalize("NFC", cell) for cell in cells.to_pylist()], TEXT)
     return trim(cells)
 
 
-def category_codes(values: Any) -> NDArray[np.float64]:
-    """Return the codes of a `pandas.Categorical` as floats, with NaN where one is missing."""
-    return np.where(values.codes < 0, np.nan, values.codes)
+def mask_missing(cells: Cells, markers: Collection[str]) -> Cells:
+    """Return the cells with null in place of blanks and of `markers`."""
+    return pc.if_else(pc.is_in(cells, pa.array(["", *markers], TEXT)), None, cells)
+
+
+def mask_few(cells: Cells, markers: Collection[str]) -> Cells:
+    """Return the text with null in place of a few `markers`, without copying it."""
+    valid = reduce(pc.and_, (pc.not_equal(cells, pa.scalar(m, cells.type)) for m in markers))
+    if valid.true_count + cells.null_count == len(cells):
+        return cells
+    if cells.offset:
+        return pc.if_else(valid, cells, None)
+    buffers = [valid.fill_null(False).buffers()[1], *cells.buffers()[1:]]
+    return pa.Array.from_buffers(cells.type, len(cells), buffers)
+
+
+def mask_missing_numeric(cells: Cells, markers: Collection[str] | None) -> Cells:
+    """Mask `markers` and `NUMERIC_MARKERS` in a column of numbers, dates or times."""
+    cells = mask_missing(cells, markers) if markers else cells
+    return pc.if_else(pc.is_in(pc.ascii_lower(cells), _NUMERIC_MARKER_ARRAY), None, cells)
+
+
+def text_markers(cells: Cells, given: tuple[str, ...] | None) -> tuple[str, ...]:
+    """Return the markers of a text column: those `given`, or else the defaults.
+
+    Among upper-case codes such as EU, "NA" is taken for a code.
+    """
+    if given is not None:
+        return given
+    others = pc.unique(mask_missing(cells, TEXT_MARKERS)).drop_null()[:300].to_pylist()
+    codes = [value for value in others if re.fullmatch("[A-Z]{2,5}", value) and value != "NO"]
+    if len(codes) == len(others) >= 2 and any(len(code) == 2 for code in codes):
+        return tuple(value for value in TEXT_MARKERS if value != "NA")
+    return TEXT_MARKERS

@@ -1,65 +1,69 @@
-"""What one column of the user's table means. Training, prediction and exports derive from it."""
+"""What one column of the user's table means. Training, prediction and exports derive from it.
 
-import datetime as dt
+A `Column` defines the value of one cell in `convert_value`. For an Arrow array, `convert` looks at
+each different cell once, and the subclasses add vectorised shortcuts that give the same values.
+"""
+
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from decimal import Decimal
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
-from numbers import Real
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, NoReturn, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError
-from rocfront.messages import quote_value
-from rocfront.schema.cells import Cells, Mask, clean_text, factorize, to_mask, trim
-from rocfront.schema.parsing import native
-from rocfront.schema.parsing.categories import CategoryCodes
-from rocfront.schema.parsing.datetime_format import DatetimeFormat
-from rocfront.schema.parsing.missing import NUMERIC_MARKERS, mask_few, mask_missing_numeric
-from rocfront.schema.parsing.number_format import OTHER_MARK, NumberFormat
-from rocfront.schema.parsing.problems import explain_invalid
+from rocfront.messages import Message, note, warning
+from rocfront.schema.cells import (
+    NUMERIC_MARKERS,
+    TEXT,
+    Cells,
+    Mask,
+    Storage,
+    as_text,
+    clean_text,
+    factorize,
+    has_text_dtype,
+    mask_missing_numeric,
+    storage_of,
+    to_mask,
+    trim,
+)
+from rocfront.schema.number_format import NumberFormat
+from rocfront.schema.options import ReadOptions
+from rocfront.schema.raw_table import RawTable, raise_cell_error
 
 ColumnKind = Literal["number", "date", "time", "duration", "category"]
-Storage = Literal[
-    "text", "integer", "float", "float32", "boolean", "date", "timestamp", "time", "duration"
-]
+_Kind = TypeVar("_Kind", bound="Column")
 
-TEMPORAL_UNITS = {
-    "date": "days since 1970-01-01",
-    "time": "hours since midnight",
-    "duration": "seconds",
-}
-
-_EPOCH = dt.datetime(1970, 1, 1)
-_BOOLEANS = {"true": 1.0, "false": 0.0}
+LIST_AS_MISSING = Message("list it in the option {missing:option}")
+_HEAD_CELLS = 200
 
 
 class InvalidCellError(RocfrontError):
     """A cell that contradicts its column's description.
 
-    `row` counts from 0 in the cells that were parsed. `problem` continues the sentence "Column
-    'a' has 'x' in line 7, ..." and ends with the remedy.
+    `row` counts from 0 in the cells that were parsed. `problem` is what `Column.explain` returns.
     """
 
     row: int = 0
-    problem: str = ""
+    problem: Message = Message("")
 
 
 @dataclass(frozen=True)
-class Column:
-    """The description of a source column, fixed at fit time. `saved_source` makes JSON of it.
+class Column(ABC):
+    """The description of a column, fixed at fit time. Its fields are keys of saved models.
 
     Attributes
     ----------
-    name : str
     kind : {"number", "date", "time", "duration", "category"}
-        The model's value is the number, the days since 1970-01-01 in UTC, the hours since midnight,
-        the seconds, or the position in `categories`. A time without a zone counts as UTC.
+    name : str
     storage : str
         How the training table stored the cells: "text", as in every text file, or "integer",
         "float", "float32", "boolean", "date", "timestamp", "time" or "duration".
@@ -68,81 +72,95 @@ class Column:
         `NUMERIC_MARKERS` in any case, and a marker such as -999 stands for that number.
     missing_seen : tuple of str
         The cells of the training table that were missing, with "" for a blank.
-    number : NumberFormat
-        The marks of a number.
-    datetime : DatetimeFormat
-        The layouts of a date, a time or a duration.
-    categories : tuple
-        Text, or also Booleans and numbers if the training table was in memory.
-    variants : tuple of (str, int)
-        The other spellings that training had, each with the position of its category.
-    withheld : tuple of int
-        The `membership_keys` of the training categories that are rare or personal.
-    ordered : bool
-        Whether the categories are in ascending order.
-    case_sensitive : bool
-        Whether text in another case is another category, as in the earliest models from Python.
-    either_form : bool
-        Whether a file may hold the column raw or as the numbers that `read_table` makes of it,
-        provided that it does so throughout. That is so if Python code gave `fit` floats. See
-        `column_forms`.
-    fractions : bool
-        Whether, with `either_form`, the numbers of training were small enough to be percentages
-        that `read_table` made fractions of. For percentages, whether none was above 100%.
     header : str
         The name as the file's header spelt it, if the reader trimmed that.
     padding : str
         The tabs and unusual spaces that may stand around the training file's cells.
+    either_form : bool
+        Whether a file may hold the column raw or as the numbers that `read_table` makes of it,
+        provided that it does so throughout. That is so if Python code gave `fit` floats.
     """
 
+    kind: ClassVar[ColumnKind]
+
     name: str
-    kind: ColumnKind = "number"
     storage: Storage = "float"
     missing: tuple[str, ...] = ()
     missing_seen: tuple[str, ...] = ()
-    number: NumberFormat = field(default_factory=NumberFormat)
-    datetime: DatetimeFormat = field(default_factory=DatetimeFormat)
-    categories: tuple[Any, ...] = ()
-    variants: tuple[tuple[str, int], ...] = ()
-    ordered: bool = False
-    case_sensitive: bool = False
-    either_form: bool = False
     header: str = ""
     padding: str = ""
-    fractions: bool = True
-    withheld: tuple[int, ...] = ()
+    either_form: bool = False
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    @abstractmethod
+    def infer(cls, columns: Sequence["TrainingColumn"]) -> Sequence[tuple["Column", Floats]]:
+        """Return the description and the values of each of a file's columns that is of this kind.
+
+        It gets all the undecided columns, because they share a decimal mark or an order of day and
+        month. Raise an error for a column of this kind that is ambiguous or has an invalid cell.
+        """
+
+    @property
+    def categories(self) -> tuple[Any, ...]:
+        """The categories, if it has any."""
+        return ()
+
+    @property
+    def ordered(self) -> bool:
+        """Whether it has categories in ascending order."""
+        return False
+
+    @property
+    def withheld(self) -> tuple[int, ...]:
+        """The hashes of its rare or personal categories."""
+        return ()
 
     @property
     def is_plain(self) -> bool:
         """Whether the cells are numbers that need no conversion beyond a cast."""
-        bare = replace(self.number, strict=False) == NumberFormat()
-        markers = self.missing or set(self.missing_seen) - {""}
-        return self.kind == "number" and bare and not markers
+        return False
+
+    @property
+    def is_percentage(self) -> bool:
+        """Whether its text has percent signs, and its values are fractions."""
+        return False
+
+    @property
+    def is_left_out(self) -> bool:
+        """Whether the fit left it out. It is then never read, and every row is `UNSEEN`."""
+        return False
+
+    @property
+    def converted_limit(self) -> float | None:
+        """The largest bare number that text may hold in place of a raw cell, by `either_form`."""
+        return None
 
     @cached_property
     def sentinels(self) -> tuple[float, ...]:
-        """The numbers among the missing-value markers of a numeric column."""
+        """The numbers among the missing-value markers."""
         formats = (NumberFormat(strict=True), NumberFormat(",", strict=True))
         values = (form.parse_text(marker) for marker in self.missing for form in formats)
         return tuple(sorted({value for value in values if not math.isnan(value)}))
 
-    @cached_property
-    def codes(self) -> CategoryCodes:
-        """Finds the position of a cell's category."""
-        return CategoryCodes(
-            self.categories,
-            self.variants,
-            self.missing,
-            self.sentinels,
-            self.case_sensitive,
-            self.withheld,
-        )
+    def parse(self, cells: Cells, *, stored: Floats | None = None) -> Floats:
+        """Return the values that `convert` gives, or raise `InvalidCellError`."""
+        values, invalid = self.convert(cells, stored=stored)
+        if invalid.any():
+            row = int(np.argmax(invalid))
+            raise self._error(_cell_at(cells, row), row)
+        return values
 
-    def parse(self, cells: Cells, *, stored: Floats | None = None, encoded: bool = False) -> Floats:
-        """Return the model's value of each cell, NaN if it is missing. Never write to the result.
+    def fits(self, cells: Cells) -> bool:
+        """Return whether `parse` accepts all the cells."""
+        return not self.convert(cells)[1].any()
+
+    def convert(self, cells: Cells, *, stored: Floats | None = None) -> tuple[Floats, Mask]:
+        """Return the model's value of each cell, and a mask of the invalid cells.
+
+        The value of a missing or invalid cell is NaN. Never write to the result.
 
         Parameters
         ----------
@@ -150,97 +168,57 @@ class Column:
             Text, or values of a native type.
         stored : ndarray, optional
             The numbers that a worksheet holds behind some of the text, with NaN elsewhere.
-        encoded : bool, default=False
-            Whether a number among dates, times or durations is the model's value already.
-
-        Raises
-        ------
-        InvalidCellError
-            For the first cell that contradicts this description.
         """
-        values, invalid = self.convert(cells, stored=stored, encoded=encoded)
-        if invalid.any():
-            row = int(np.argmax(invalid))
-            raise self._error(native.cell_at(cells, row), row)
-        return values
-
-    def fits(self, cells: Cells) -> bool:
-        """Return whether `parse` accepts all the cells."""
-        return not self.convert(cells)[1].any()
-
-    def convert(
-        self, cells: Cells, *, stored: Floats | None = None, encoded: bool = False
-    ) -> tuple[Floats, Mask]:
-        """Parse as `parse` does, but return a mask of the invalid cells, which are NaN."""
         if isinstance(cells, pa.ChunkedArray):
             cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+        if pa.types.is_nested(cells.type):
+            return np.full(len(cells), np.nan), to_mask(cells.is_valid())
         if pa.types.is_string_view(cells.type):
-            cells = cells.cast(pa.large_string())
+            cells = cells.cast(TEXT)
         elif pa.types.is_float16(cells.type):
             cells = cells.cast(pa.float32())
-        is_text = native.storage_of(cells.type) == "text"
-        if pa.types.is_dictionary(cells.type):
-            values, invalid = self._convert_each_once(cells, encoded)
-        elif self.kind != "category" and not is_text:
-            values, invalid = self.convert_distinct(cells, encoded)
-        elif (cast := self.cast(cells)) is not None:
-            values, invalid = cast, np.zeros(len(cells), dtype=bool)
-        elif pa.types.is_nested(cells.type):
-            values, invalid = np.full(len(cells), np.nan), to_mask(cells.is_valid())
-        else:
-            values, invalid = self._convert_each_once(cells, encoded)
-        if self.kind == "number" and stored is not None:
-            return self.with_stored(values, stored), invalid & np.isnan(stored)
-        return values, invalid
+        return self._convert(cells, stored)
 
-    def parse_value(self, value: Any, *, encoded: bool = False) -> float:
-        """Return what `parse` gives for one Python value."""
-        if self.kind == "number" and isinstance(value, float | int):
-            number = float(Decimal(value)) if isinstance(value, int) else float(value)
-            return math.nan if number in self.sentinels else number
-        if native.is_null(value):
-            return math.nan
-        if isinstance(value, np.generic) and value.dtype.kind in "biuf":
-            return self.parse_value(value.item(), encoded=encoded)
-        if isinstance(value, str):
-            result = (
-                self.codes.of_text(value) if self.kind == "category" else self._parse_text(value)
-            )
-        elif self.kind == "category" and isinstance(value, Real | Decimal):
-            result = self.codes.of_native(value, str(value))
-        elif (cells := native.as_cells(value)) is not None:
-            return float(self.parse(cells, encoded=encoded)[0])
-        else:
-            result = None
+    @abstractmethod
+    def convert_distinct(self, cells: Cells) -> tuple[Floats, Mask]:
+        """Do what `convert` does for cells that are all different, without looking for repeats."""
+
+    def parse_value(self, value: Any) -> float:
+        """Return the value that `convert_value` gives, or raise `InvalidCellError`."""
+        result = self.convert_value(value)
         if result is None:
             raise self._error(value, 0)
         return result
 
+    def convert_value(self, value: Any) -> float | None:
+        """Return the model's value of one Python value: NaN if it is missing, None if invalid."""
+        if isinstance(value, str):
+            return self._value_of_text(value)
+        if value is None or pd.isna(value) is True:
+            return math.nan
+        if isinstance(value, np.generic) and value.dtype.kind in "biuf":
+            value = value.item()
+        return self._value_of_native(value)
+
+    @abstractmethod
     def to_source(self, value: float) -> Any:
         """Return a model's value as a Decimal, datetime, time, timedelta or category."""
-        if self.kind == "category":
-            return self.categories[int(value)]
-        if self.kind == "number":
-            return self.number.to_source(value)
-        if self.kind == "duration":
-            return dt.timedelta(seconds=value)
-        if self.kind == "time":
-            return (_EPOCH + dt.timedelta(hours=min(max(value, 0), 24 - 3e-10))).time()
-        return _EPOCH + dt.timedelta(days=value)
 
     def display(self, value: float) -> str:
         """Return a model's value in the user's terms, such as 2024-05-17, 13.99% or 72 kg."""
         if not math.isfinite(value):
             return str(value)
-        if self.kind == "number":
-            return self.number.display(value)
         try:
-            if self.kind == "duration":
-                return "-" * (value < 0) + str(self.to_source(abs(value)))
-            text = str(self.to_source(value))
+            return self._display(value)
         except OverflowError:
             return str(value)
-        return text.removesuffix(" 00:00:00") if self.kind == "date" else text
+
+    @abstractmethod
+    def explain(self, cell: Any, if_missing: Message = LIST_AS_MISSING) -> Message:
+        """Return why a cell is invalid, and the remedy, to follow "Column 'a' has 'x' in line 7,".
+
+        `if_missing` is the remedy for a cell that stands for a missing value.
+        """
 
     def with_convention(
         self,
@@ -250,86 +228,242 @@ class Column:
         missing: Sequence[str] | None = (),
     ) -> Self:
         """Return the column as a file with these options writes it. `missing` adds markers."""
-        number, datetime = self.number, self.datetime
-        if self.kind == "number" and decimal:
-            grouping = tuple(OTHER_MARK[g] if g == decimal else g for g in number.grouping)
-            number = replace(number, decimal=decimal, grouping=grouping, strict=False)
-        if self.kind == "date" and dayfirst is not None:
-            datetime = datetime.with_order(dayfirst)
-        if self.kind == "date" and century is not None:
-            datetime = replace(datetime, century_start=century)
-        markers = tuple(dict.fromkeys((*self.missing, *(missing or ()))))
-        return replace(self, number=number, datetime=datetime, missing=markers)
+        return replace(self, missing=tuple(dict.fromkeys((*self.missing, *(missing or ())))))
 
-    def with_stored(self, values: Floats, stored: Floats | None) -> Floats:
-        """Return `values`, but a worksheet's `stored` numbers where it has them."""
-        if stored is None:
-            return values
-        return np.where(np.isnan(stored), values, self.without_sentinels(stored))
+    def to_dict(self) -> dict[str, Any]:
+        """Return strict JSON of the kind, and of the other fields that lack their default.
 
-    def without_sentinels(self, values: Floats) -> Floats:
-        """Return `values` with NaN in place of the `sentinels`."""
-        if self.kind != "number" or not self.sentinels:
-            return values
-        return np.where(np.isin(values, self.sentinels), np.nan, values)
+        The name, the categories and their order are left out, since the schema has them.
+        """
+        return {"kind": self.kind} | _changed_fields(self, ("name", "categories", "ordered"))
 
-    def cast(self, cells: Cells) -> Floats | None:
-        """Return the values if the text has only bare numbers and the markers of training."""
-        if self.kind != "number":
-            return None
-        values = self.number.cast(mask_few(cells, {"", *self.missing, *self.missing_seen}))
-        return None if values is None else self.without_sentinels(values)
+    def is_sound(self) -> bool:
+        """Return whether the fields of a loaded column, whose types are right, make sense."""
+        return True
 
-    def convert_distinct(self, cells: Cells, encoded: bool = False) -> tuple[Floats, Mask]:
-        """Do what `convert` does for cells that are all different, without looking for repeats."""
-        is_text = native.storage_of(cells.type) == "text"
-        if self.kind == "category":
-            if is_text:
-                codes = [
-                    math.nan if c is None else self.codes.of_text(c) for c in cells.to_pylist()
-                ]
-                return np.array(codes, dtype=np.float64), np.zeros(len(cells), dtype=bool)
-            found = [self.codes.of_native(*pair) for pair in native.with_text(cells)]
-            return np.array(found, dtype=np.float64), np.array([c is None for c in found], bool)
-        if not is_text:
-            values, invalid = native.convert(cells, self.kind, encoded)
-            return self.without_sentinels(values), invalid
-        cells = mask_missing_numeric(trim(cells.cast(pa.large_string())), self.missing)
-        present = to_mask(cells.is_valid())
-        values, cells = np.full(len(cells), np.nan), cells.drop_null()
-        if self.kind != "number":
-            values[present] = self.datetime.parse_texts(self.kind, cells)
-            return values, present & np.isnan(values)
-        if self.storage == "boolean":
-            for word, digit in (("true", "1"), ("false", "0")):
-                cells = pc.replace_substring_regex(cells, f"(?i)^{word}$", digit)
-        cast = self.number.cast(cells)
-        values[present] = self.number.parse_texts(cells) if cast is None else cast
-        return self.without_sentinels(values), present & np.isnan(values)
-
-    def _convert_each_once(self, cells: Cells, encoded: bool) -> tuple[Floats, Mask]:
+    def _convert(self, cells: Cells, stored: Floats | None) -> tuple[Floats, Mask]:
         codes, distinct = factorize(cells)
-        values, invalid = self.convert_distinct(distinct, encoded)
+        values, invalid = self.convert_distinct(distinct)
         rows = np.append(invalid, False)[codes] if invalid.any() else np.zeros(len(codes), bool)
         return np.append(values, np.nan)[codes], rows
 
-    def _parse_text(self, text: str) -> float | None:
-        """Return the value of a number, date, time or duration, or None if it is invalid."""
+    @abstractmethod
+    def _value_of_text(self, text: str) -> float | None:
+        """Return what `convert_value` does for text."""
+
+    def _value_of_native(self, value: Any) -> float | None:
+        if isinstance(value, np.datetime64):
+            value = pd.Timestamp(value)
+        elif isinstance(value, np.timedelta64):
+            value = pd.Timedelta(value)
+        try:
+            cells = pa.array([value])
+        except (pa.ArrowException, TypeError, OverflowError):
+            return None
+        if storage_of(cells.type) is None:
+            return None
+        values, invalid = self.convert_distinct(cells)
+        return None if invalid[0] else float(values[0])
+
+    def _display(self, value: float) -> str:
+        return str(self.to_source(value))
+
+    def _error(self, cell: Any, row: int) -> InvalidCellError:
+        problem = self.explain(cell)
+        error = InvalidCellError(
+            Message(
+                "Column {column:name} has {cell:cell} in row {row}, {problem}",
+                column=self.name,
+                cell=cell,
+                row=row,
+                problem=problem,
+            )
+        )
+        error.row = row
+        error.problem = problem
+        return error
+
+
+@dataclass(frozen=True)
+class QuantityColumn(Column):
+    """A column of numbers, dates, times or durations. These kinds share `NUMERIC_MARKERS`."""
+
+    def convert_distinct(self, cells: Cells) -> tuple[Floats, Mask]:
+        """Do what `convert` does for cells that are all different, without looking for repeats."""
+        if storage_of(cells.type) != "text":
+            return self._convert_native(cells)
+        cells = mask_missing_numeric(trim(cells.cast(TEXT)), self.missing)
+        present = to_mask(cells.is_valid())
+        values = np.full(len(cells), np.nan)
+        values[present] = self._parse_texts(cells.drop_null())
+        return values, present & np.isnan(values)
+
+    def _convert(self, cells: Cells, stored: Floats | None) -> tuple[Floats, Mask]:
+        if storage_of(cells.type) == "text" or pa.types.is_dictionary(cells.type):
+            return super()._convert(cells, stored)
+        return self.convert_distinct(cells)
+
+    def _value_of_text(self, text: str) -> float | None:
         text = clean_text(text)
         if text in self.missing or text.lower() in NUMERIC_MARKERS:
             return math.nan
-        if self.kind != "number":
-            value = self.datetime.parse_text(self.kind, text)
-        elif self.storage == "boolean" and text.lower() in _BOOLEANS:
-            value = _BOOLEANS[text.lower()]
-        elif (value := self.number.parse_text(text)) in self.sentinels:
-            return math.nan
+        value = self._parse_text(text)
         return None if math.isnan(value) else value
 
-    def _error(self, cell: Any, row: int) -> InvalidCellError:
-        problem = explain_invalid(cell, self.kind, self.number, self.datetime.formats)
-        error = InvalidCellError(
-            f"Column {self.name!r} has {quote_value(cell)} in row {row}, {problem}"
-        )
-        error.row, error.problem = row, problem
-        return error
+    @abstractmethod
+    def _parse_text(self, text: str) -> float:
+        """Return the value of a trimmed cell that is not missing, or NaN if it is invalid."""
+
+    def _parse_texts(self, cells: Cells) -> Floats:
+        """Return what `_parse_text` gives for each cell."""
+        return np.array([self._parse_text(text) for text in cells.to_pylist()], dtype=np.float64)
+
+    def _convert_native(self, cells: Cells) -> tuple[Floats, Mask]:
+        """Convert cells that are not text. A type that the subclass does not take is invalid."""
+        return np.full(len(cells), np.nan), ~to_mask(cells.is_null(nan_is_null=True))
+
+
+@dataclass
+class TrainingColumn:
+    """A column of a training file while its kind is inferred, with summaries computed once.
+
+    `kept` says that an option names the column as a feature. `option_levels` are the levels that
+    the option `ordered` gives it.
+    """
+
+    raw: RawTable
+    name: str
+    cells: Cells
+    options: ReadOptions
+    kept: bool
+    option_levels: Sequence[str] | None = None
+
+    @property
+    def is_text(self) -> bool:
+        """Whether the cells are text."""
+        return has_text_dtype(self.cells)
+
+    @property
+    def declared_type(self) -> str | None:
+        """The type that the file declares, if any."""
+        return self.raw.declared_types.get(self.name)
+
+    @property
+    def levels(self) -> Sequence[str] | None:
+        """The ordered categories that the option or the file declares, from the lowest up."""
+        return self.option_levels or self.raw.declared_levels.get(self.name)
+
+    @property
+    def stored(self) -> Floats | None:
+        """The numbers that a worksheet holds behind some of the text, with NaN elsewhere."""
+        return self.raw.stored_numbers.get(self.name)
+
+    @cached_property
+    def _encoded(self) -> pa.DictionaryArray:
+        cells = self.cells
+        if pa.types.is_boolean(cells.type):
+            cells = pc.utf8_capitalize(as_text(cells))
+        elif cells.null_count or not self.is_text:
+            cells = as_text(cells)
+        return cells.dictionary_encode()
+
+    @cached_property
+    def distinct(self) -> Cells:
+        """The different cells as text, in order of appearance."""
+        return self._encoded.dictionary
+
+    @cached_property
+    def codes(self) -> NDArray[np.int32]:
+        """Each row's position in `distinct`."""
+        return np.asarray(self._encoded.indices.to_numpy())
+
+    @cached_property
+    def counts(self) -> NDArray[np.intp]:
+        """The number of rows of each of `distinct`."""
+        return np.bincount(self.codes, minlength=len(self.distinct))
+
+    @cached_property
+    def is_present(self) -> Mask:
+        """Which of `distinct` would not be missing among numbers or dates."""
+        return to_mask(mask_missing_numeric(self.distinct, self.options.missing).is_valid())
+
+    @property
+    def present(self) -> Cells:
+        """Those of `distinct` that would not be missing among numbers or dates."""
+        return self.distinct.filter(self.is_present)
+
+    @cached_property
+    def _first(self) -> list[str]:
+        first = self.cells[:_HEAD_CELLS]
+        first = first.fill_null("") if first.null_count else first
+        return list(first.to_numpy(zero_copy_only=False))
+
+    @cached_property
+    def first_markers(self) -> set[str]:
+        """Those of the first cells of text that would be missing among numbers or dates."""
+        given = self.options.missing or ()
+        cells = set(self._first)
+        if NUMERIC_MARKERS.isdisjoint(map(str.lower, cells)):
+            return cells.intersection(given)
+        return {cell for cell in cells if cell.lower() in NUMERIC_MARKERS or cell in given}
+
+    @cached_property
+    def head(self) -> list[str]:
+        """The first cells of text that would not be missing among numbers or dates."""
+        markers = self.first_markers
+        head = [cell for cell in self._first if cell not in markers] if markers else self._first
+        return head or list(self.present[:_HEAD_CELLS].to_pylist())
+
+    def describe(self, kind: type[_Kind], **given: Any) -> _Kind:
+        """Return a column of this kind with the name, storage, markers and padding filled in."""
+        storage: Any = self.raw.declared_storage.get(self.name) or storage_of(self.cells.type)
+        defaults: dict[str, Any] = {
+            "missing": self.options.missing or (),
+            "padding": self.raw.padding,
+        }
+        return kind(self.name, storage or "text", **(defaults | given))
+
+    def missing_seen(self, values: Floats) -> tuple[str, ...]:
+        """Return the different cells of text in the rows where `values` is NaN."""
+        missing = np.isnan(values)
+        if not self.is_text or not missing.any():
+            return ()
+        return tuple(sorted(set(pc.unique(self.cells.filter(missing)).fill_null("").to_pylist())))
+
+    def note(self, code: str, template: str, **values: Any) -> None:
+        """Add a note, whose template has this column's name in the field `column`."""
+        self.raw.notices.append(note(code, template, column=self.name, **values))
+
+    def warn(self, code: str, template: str, **values: Any) -> None:
+        """Add a warning, as `note` adds a note."""
+        self.raw.notices.append(warning(code, template, column=self.name, **values))
+
+    def refuse(self, invalid: Mask, problem: str, **values: Any) -> NoReturn:
+        """Raise an error that names the first row with one of `distinct` that is `invalid`."""
+        self.refuse_rows(invalid[self.codes], problem, **values)
+
+    def refuse_rows(self, invalid: Mask, problem: str, **values: Any) -> NoReturn:
+        """Raise an error that names the first `invalid` row. `problem` is a `Message` template."""
+        raise_cell_error(self.raw, self.name, self.cells, invalid, Message(problem, **values))
+
+
+def _cell_at(cells: Cells, row: int) -> Any:
+    try:
+        return cells[row].as_py()
+    except (OverflowError, ValueError):
+        return cells[row].value
+
+
+def _changed_fields(instance: Any, skipped: Sequence[str] = ()) -> dict[str, Any]:
+    """Return the fields of a dataclass that differ from their defaults, as plain data."""
+    saved = {}
+    for field in fields(instance):
+        value = getattr(instance, field.name)
+        if field.name not in skipped and value != field.default:
+            saved[field.name] = _changed_fields(value) if is_dataclass(value) else as_lists(value)
+    return saved
+
+
+def as_lists(value: Any) -> Any:
+    """Return `value` with lists in place of its tuples, as JSON has them."""
+    return [as_lists(item) for item in value] if isinstance(value, tuple) else value

@@ -1,6 +1,8 @@
-"""Finding a model's columns in a data frame or an array, quickly however wide it is."""
+"""The layout of the training table, and finding a model's columns in another table by it."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,17 +10,96 @@ import pandas as pd
 
 from rocfront.errors import RocfrontError
 from rocfront.messages import suggest
-from rocfront.schema.file_layout import FileLayout, match_names
-from rocfront.schema.validation import check_unique_names, column_names
+from rocfront.schema.cells import caseless_key
+from rocfront.schema.column import as_lists
+from rocfront.schema.frames import check_unique_names, column_names
 
 _WIDE = 500
+
+
+@dataclass(frozen=True)
+class FileLayout:
+    """The layout of a training file. The field names are keys of the saved-model format.
+
+    Attributes
+    ----------
+    names : tuple of str
+        All the file's columns, features or not.
+    named : bool
+        Whether the names came from a header.
+    target : str
+        The column of labels.
+    labels : tuple of str
+        Up to 1,000 of its classes. A rare or personal one is there as its `hashed_name`.
+    group : str or None
+        The column of groups.
+    separator : str or None
+        The delimiter, if the file is delimited text.
+    encoding : str or None
+        The option of that name.
+    subheaders : tuple of tuple of str, or None
+        The non-blank cells of the header's further rows, such as units. None if unknown.
+    positive : str or None
+        The class that was read as positive. None if unknown.
+    positives : tuple of str
+        The classes that make up `positive`, if there are several.
+    """
+
+    names: tuple[str, ...]
+    named: bool
+    target: str
+    labels: tuple[str, ...]
+    group: str | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    subheaders: tuple[tuple[str, ...], ...] | None = None
+    positive: str | None = None
+    positives: tuple[str, ...] = ()
+
+    def order_of(self, width: int, features: Sequence[str]) -> Sequence[str] | None:
+        """Return the names of `width` unnamed columns: all, all but the target, or the features."""
+        unlabelled = [name for name in self.names if name != self.target]
+        orders = (self.names, unlabelled, features)
+        return next((order for order in orders if len(order) == width), None)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return plain data that is strict JSON."""
+        saved = {key: as_lists(value) for key, value in vars(self).items()}
+        if not self.positives:
+            del saved["positives"]
+        return saved
+
+
+def match_names(
+    wanted: Iterable[str], present: Sequence[str], known: Collection[str]
+) -> dict[str, int]:
+    """Return the index in `present` of each name of `wanted` that is there.
+
+    Case and spacing may differ if that leaves one match, which is not another of the `known` names.
+    """
+    exact = {name: j for j, name in enumerate(present)}
+    absent = Counter(caseless_key(name) for name in known if name not in exact)
+    unknown: dict[str, list[int]] = {}
+    for j, name in enumerate(present):
+        if name not in known:
+            unknown.setdefault(caseless_key(name), []).append(j)
+    found = {}
+    for name in wanted:
+        key = caseless_key(name)
+        if name in exact:
+            found[name] = exact[name]
+        elif absent[key] == 1 and len(unknown.get(key, ())) == 1:
+            found[name] = unknown[key][0]
+    return found
 
 
 class ColumnLookup:
     """Matches the columns of an in-memory table to those of the training table."""
 
     def __init__(self, names: Sequence[Any], named: bool, layout: FileLayout | None) -> None:
-        self._names, self._named, self._layout = names, named, layout
+        self._names = names
+        self._named = named
+        self._layout = layout
         self._numbered = named and tuple(names) == tuple(range(len(names)))
         self.position_of_name = {str(name): j for j, name in enumerate(names)}
 
@@ -74,7 +155,8 @@ class ColumnLookup:
         self, frame: pd.DataFrame, used: Sequence[int], wanted: Sequence[int]
     ) -> dict[int, int]:
         """Match names as those of a file are matched, or explain why that fails."""
-        layout, names = self._layout, {j: str(self._names[j]) for j in wanted}
+        layout = self._layout
+        names = {j: str(self._names[j]) for j in wanted}
         present = [str(name) for name in column_names(frame)]
         if layout is not None and not layout.named and present == [*map(str, range(len(present)))]:
             # pandas numbers the columns of a file without a header.
@@ -83,7 +165,8 @@ class ColumnLookup:
         check_unique_names([name for name in present if name in needed])
         known = {*self.position_of_name, *(() if layout is None else layout.names)}
         found = match_names(names.values(), present, known)
-        if lacking := [names[j] for j in used if names[j] not in found]:
+        lacking = [names[j] for j in used if names[j] not in found]
+        if lacking:
             others = [name for name in present if name not in known]
             more = f" and {len(lacking) - 1} more" if len(lacking) > 1 else ""
             raise RocfrontError(

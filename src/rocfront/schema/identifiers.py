@@ -1,18 +1,19 @@
-"""Detecting identifier and free-text columns, from which a model cannot generalise.
+"""Columns of a training file whose cells name things: identifiers, free text and codes.
 
-Each function returns the reason for dropping the column, worded for the user, or None to keep it.
+A model cannot generalise from identifiers, so each `detect_` function returns the reason for
+dropping such a column, or None to keep it. Codes that are written in digits, such as 02134 or
+038.10, are kept as categories.
 """
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
 from rocfront.arrays import Floats
-from rocfront.schema.cells import Cells
-from rocfront.schema.raw_table import RawTable
+from rocfront.schema.cells import fullmatch, occurs, storage_of
+from rocfront.schema.column import TrainingColumn
 
 _MIN_ROWS = 20
 _LONG_NUMBER = 10**7
@@ -51,6 +52,14 @@ _CONTACT = re.compile(r".@.|(?:\d\W{0,2}){7}")
 _INDEX_REASON = "it is an index without a name, as pandas and R write"
 _NAMED_REASON = "its name and its values are those of an identifier"
 
+_EXACT_INTEGERS = 2**53
+_MIN_CODE_WIDTH = 4
+_FEW_CODES = 30
+_SIGNIFICANCE = 1e-3
+_DIGITS = r"\d+(?:\.\d+)?"
+_LEADING_ZERO = r"0\d+(?:\.\d+)?"
+_TRAILING_ZERO = r"\d+\.\d+0"
+
 
 def is_named_like_identifier(name: str) -> bool:
     """Return whether a column's name alone suggests identifiers or personal data."""
@@ -66,28 +75,58 @@ def is_named_like_subject(name: str) -> bool:
     return bool(_SUBJECT_NAME.fullmatch(words.lower()))
 
 
-def detect_by_name(name: str, cells: Cells) -> str | None:
+def detect_by_name(column: TrainingColumn) -> str | None:
     """Detect a column that is named like an identifier and has mostly unique values."""
-    if not _ID_NAME.search(name) or 2 * pc.count_distinct(cells).as_py() <= max(len(cells), 4):
+    cells = column.cells
+    if not _ID_NAME.search(column.name):
         return None
-    if pc.any(pc.match_substring_regex(cells[:200].cast("string"), r"^-?\d*[.,]\d*[1-9]$")).as_py():
+    if not _are_mostly_unique(pc.count_distinct(cells).as_py(), len(cells)):
         return None
-    return _NAMED_REASON
+    has_fractions = occurs(cells[:200].cast("string"), r"^-?\d*[.,]\d*[1-9]$")
+    return None if has_fractions else _NAMED_REASON
 
 
-def detect_numeric(raw: RawTable, name: str, values: Floats) -> str | None:
+def detect_numeric(column: TrainingColumn, values: Floats) -> str | None:
     """Detect a column that holds row numbers, an index or numeric identifiers."""
-    return _detect_first_column(raw, name, values) or _detect_long_numbers(raw, name, values)
+    return _detect_first_column(column, values) or _detect_long_numbers(column, values)
 
 
-def _detect_first_column(raw: RawTable, name: str, values: Floats) -> str | None:
-    """Detect a first column that holds row numbers, an index or numeric identifiers."""
-    if name != raw.names[0] or name in raw.declared_types or not (values == np.round(values)).all():
+def detect_text(column: TrainingColumn, counts: pd.Series) -> str | None:
+    """Detect an index, free text, identifiers or personal names, from the rows of each spelling."""
+    raw = column.raw
+    name = column.name
+    rows = int(counts.sum())
+    texts = counts.index
+    is_contact = _CONTACT_NAME.search(name) and any(map(_CONTACT.search, texts[:_MIN_ROWS]))
+    is_personal = is_contact or _PERSONAL_NAME.search(name)
+    if is_personal and (len(texts) >= _MIN_ROWS or _are_mostly_unique(len(texts), rows)):
+        return "its name and its values are those of personal data"
+    if column.declared_type == "category":
+        return None
+    if name in raw.unnamed_columns and name == raw.names[0] and len(texts) == len(column.cells):
+        return _INDEX_REASON
+    if _NUMBERED_NAME.search(name) and 2 * len(texts) > max(rows, _MIN_ROWS):
+        return _NAMED_REASON
+    if rows < _MIN_ROWS or not _are_mostly_unique(len(texts), rows):
+        return None
+    if np.mean([len(text.split()) for text in texts[:: 1 + len(texts) // 500]]) >= 4:
+        return "it is free text"
+    if 2 * (counts == 1).sum() > rows:
+        return "it looks like an identifier or a name: most values occur only once"
+    return None
+
+
+def _are_mostly_unique(distinct: int, rows: int) -> bool:
+    return 2 * distinct > max(rows, 4)
+
+
+def _detect_first_column(column: TrainingColumn, values: Floats) -> str | None:
+    raw = column.raw
+    if column.name != raw.names[0] or column.declared_type or not (values == values.round()).all():
         return None
     unique_share = len(pd.unique(values)) / len(values)
-    if name in raw.unnamed_columns and (
-        unique_share == 1 or (unique_share > 0.1 and values.min() == 0)
-    ):
+    is_index = unique_share == 1 or (unique_share > 0.1 and values.min() == 0)
+    if is_index and column.name in raw.unnamed_columns:
         return _INDEX_REASON
     if len(values) < _MIN_ROWS or unique_share < 0.9:
         return None
@@ -98,70 +137,157 @@ def _detect_first_column(raw: RawTable, name: str, values: Floats) -> str | None
         text = values[:5000].astype(str)
         if max(np.mean(values[1:] >= values[:-1]), np.mean(text[1:] >= text[:-1])) > 0.7:
             return "it looks like an identifier: long whole numbers in order, nearly all different"
-        if values.min() < _LONG_NUMBER or not _is_fixed_width(values):
-            _warn_of_long_numbers(raw, name)
+        if not _are_long_and_of_one_width(values):
+            _warn_of_long_numbers(column)
     return None
 
 
-def _detect_long_numbers(raw: RawTable, name: str, values: Floats) -> str | None:
+def _detect_long_numbers(column: TrainingColumn, values: Floats) -> str | None:
     """Detect long whole numbers that are mostly different.
 
     Names such as platelet_number suit counts too, so the numbers must also be serial, or long and
     of one width. Either sign alone gives a warning.
     """
-    is_named = bool(_NUMBERED_NAME.search(name))
+    is_named = bool(_NUMBERED_NAME.search(column.name))
     least = 1000 if is_named else _LONG_NUMBER
     for part in (values[:100], values):
         if (part < least).any() or (part % 1 > 0).any():
             return None
     present = values[~np.isnan(values)]
     distinct = len(pd.unique(present))
-    if 2 * distinct <= max(len(present), 4):
+    if not _are_mostly_unique(distinct, len(present)):
         return None
-    is_long = present.min() >= _LONG_NUMBER and _is_fixed_width(present)
+    is_long = _are_long_and_of_one_width(present)
     is_serial = distinct >= 0.9 * len(present) and np.ptp(present) < 2 * distinct
     if is_named and (is_long or is_serial):
         return _NAMED_REASON
     if is_named or (is_long and len(present) >= _MIN_ROWS):
-        _warn_of_long_numbers(raw, name)
+        _warn_of_long_numbers(column)
     return None
 
 
-def _is_fixed_width(values: Floats) -> bool:
-    return len(f"{values.min():.0f}") == len(f"{values.max():.0f}")
+def _are_long_and_of_one_width(values: Floats) -> bool:
+    least = values.min()
+    return least >= _LONG_NUMBER and len(f"{least:.0f}") == len(f"{values.max():.0f}")
 
 
-def _warn_of_long_numbers(raw: RawTable, name: str) -> None:
-    raw.warnings.append(
-        f"Column {name!r} holds long whole numbers, most of them different. If they are "
-        "identifiers, name it in the option `drop`."
+def _warn_of_long_numbers(column: TrainingColumn) -> None:
+    column.warn(
+        "long_numbers",
+        "Column {column:name} holds long whole numbers, most of them different. If they are "
+        "identifiers, name it in the option {drop:option}.",
     )
 
 
-def detect_text(raw: RawTable, name: str, counts: pd.Series) -> str | None:
-    """Detect an index, free text, identifiers or personal names, from the rows of each spelling."""
-    rows, distinct = int(counts.sum()), len(counts)
-    if _is_personal(name, counts.index) and (distinct >= _MIN_ROWS or 2 * distinct > max(rows, 4)):
-        return "its name and its values are those of personal data"
-    if raw.declared_types.get(name) == "category":
-        return None
-    if name in raw.unnamed_columns and name == raw.names[0] and distinct == len(raw.line_numbers):
-        return _INDEX_REASON
-    if _NUMBERED_NAME.search(name) and 2 * distinct > max(rows, _MIN_ROWS):
-        return _NAMED_REASON
-    if rows < _MIN_ROWS or 2 * distinct <= rows:
-        return None
-    if _is_prose(counts.index):
-        return "it is free text"
-    if 2 * (counts == 1).sum() > rows:
-        return "it looks like an identifier or a name: most values occur only once"
-    return None
+def holds_codes(column: TrainingColumn, values: Floats) -> bool:
+    """Return whether a column that parses as the numbers `values` is to be read as categories."""
+    is_too_long = _has_more_digits_than_a_float(column, values)
+    if column.kept:
+        if is_too_long:
+            column.warn(
+                "rounded_codes",
+                "Column {column:name} has whole numbers with more digits than a float can hold, "
+                "so they were rounded. The option {categorical:option} reads them as codes.",
+            )
+        return False
+    if is_too_long:
+        reason = "has whole numbers with more digits than a float can hold"
+    elif not column.is_text or not all(re.fullmatch(_DIGITS, cell) for cell in column.head[:20]):
+        return False
+    elif _leading_zeros_matter(column):
+        reason = "has leading zeros"
+    elif _counts_after_the_point(column) or _trailing_zeros_matter(column):
+        reason = "has values such as 1.1 and 1.10 that differ in trailing zeros"
+    else:
+        return False
+    column.note(
+        "codes",
+        "Column {column:name} {reason:words}, so it was read as codes. The option {keep:option} "
+        "reads it as numbers.",
+        reason=reason,
+    )
+    return True
 
 
-def _is_personal(name: str, texts: Sequence[str] | pd.Index) -> bool:
-    is_contact = _CONTACT_NAME.search(name) and any(map(_CONTACT.search, texts[:_MIN_ROWS]))
-    return bool(is_contact or _PERSONAL_NAME.search(name))
+def _has_more_digits_than_a_float(column: TrainingColumn, values: Floats) -> bool:
+    largest = max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
+    return bool(
+        largest >= _EXACT_INTEGERS
+        and storage_of(column.cells.type) in ("text", "integer")
+        and column.stored is None
+        and fullmatch(column.present, r"-?\d+").all()
+    )
 
 
-def _is_prose(texts: Sequence[str] | pd.Index) -> bool:
-    return bool(np.mean([len(text.split()) for text in texts[:: 1 + len(texts) // 500]]) >= 4)
+def _leading_zeros_matter(column: TrainingColumn) -> bool:
+    """Return whether there are leading zeros, other than the padding of a month or an amount."""
+    if not fullmatch(column.cells, _LEADING_ZERO).any():
+        return False
+    cells = _spellings(column)
+    padded = cells[cells["text"].str.fullmatch(_LEADING_ZERO)]
+    widths = cells["text"].str.replace(r"\..*", "", regex=True).str.len()
+    if padded.empty:
+        return False
+    if not cells["decimals"].any() and widths.nunique() == 1:
+        return bool(widths.iloc[0] >= _MIN_CODE_WIDTH)
+    if widths[padded.index].max() < 3:
+        return False
+    if cells["decimals"].any() and len(cells) <= min(_FEW_CODES, cells["rows"].sum() / 5):
+        return True
+    # Padding gives all numbers the same decimals, and each of them one spelling.
+    return bool(cells["decimals"].nunique() > 1 or cells["value"].duplicated().any())
+
+
+def _counts_after_the_point(column: TrainingColumn) -> bool:
+    """Return whether the digits after the point count up, as in the versions 1.9, 1.10 and 1.11."""
+    counter = r"\d+\.(?:\d|[1-5]\d)"
+    if not all(re.fullmatch(counter, cell) for cell in column.head):
+        return False
+    if len({len(cell.partition(".")[2]) for cell in column.head}) == 1:
+        return False
+    cells = column.present
+    if not fullmatch(cells, counter).all():
+        return False
+    counters = {int(cell.partition(".")[2]) for cell in cells.to_pylist()}
+    return {9, 10} <= counters and set(range(10, max(counters))) <= counters
+
+
+def _trailing_zeros_matter(column: TrainingColumn) -> bool:
+    """Return whether some values have a trailing zero far more or less often than the others.
+
+    A zero that only formats a quantity is independent of its value, unlike that of the code 1.10.
+    """
+    decimals = {len(cell.partition(".")[2]) for cell in column.head}
+    if len(decimals) == 1 or not fullmatch(column.cells, _TRAILING_ZERO).any():
+        return False
+    cells = _spellings(column)
+    if len(cells) > cells["rows"].sum() / 5:
+        return False
+    has_zero = cells["text"].str.fullmatch(_TRAILING_ZERO)
+    could_have_zero = cells["decimals"].between(1, cells["decimals"][has_zero].max() - 1)
+    cells["with_zero"] = cells["rows"] * has_zero
+    by_value = cells[has_zero | could_have_zero].groupby("value")[["with_zero", "rows"]].sum()
+    with_zero = by_value["with_zero"].to_numpy()
+    rows = by_value["rows"].to_numpy()
+    if not ((with_zero > 0) & (with_zero < rows)).any():
+        return False
+
+    from scipy.stats import binom
+
+    counts = binom(rows, with_zero.sum() / rows.sum())
+    p_value = np.minimum(counts.cdf(with_zero), counts.sf(with_zero - 1)).min()
+    return len(rows) == 1 or bool(p_value * len(rows) < _SIGNIFICANCE)
+
+
+def _spellings(column: TrainingColumn) -> pd.DataFrame:
+    """Return the text, value, number of decimals and number of rows of each cell of digits."""
+    is_digits = fullmatch(column.distinct, _DIGITS) & column.is_present
+    text = pd.Series(column.distinct.filter(is_digits).to_pylist(), dtype="str")
+    return pd.DataFrame(
+        {
+            "text": text,
+            "value": text.astype(float),
+            "decimals": text.str.replace(r"^\d+\.?", "", regex=True).str.len(),
+            "rows": column.counts[is_digits],
+        }
+    )

@@ -21,7 +21,7 @@ from rocfront.core.duplicates import FEW_COPIES, copied_share
 from rocfront.documents import Document
 from rocfront.errors import RocfrontError
 from rocfront.roc.counts import Sample
-from rocfront.schema.encoding_warnings import UNSEEN_MESSAGE
+from rocfront.schema.frame_warnings import UNSEEN_MESSAGE
 from rocfront.seeds import grouped_splits
 from rocfront.study.data.folds import Fold
 from rocfront.study.encoding import encoder

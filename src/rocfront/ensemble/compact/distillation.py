@@ -26,7 +26,7 @@ from rocfront.rules.rule_sum import (
     is_exact_operand,
     term_columns,
 )
-from rocfront.schema.parsing.categories import UNSEEN
+from rocfront.schema.categories import UNSEEN
 from rocfront.threads import single_threaded_blas
 
 _LABEL_SHARE = 0.1

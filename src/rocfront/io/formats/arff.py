@@ -8,8 +8,7 @@ from rocfront.errors import RocfrontError
 from rocfront.io.formats.records import records_to_columns
 from rocfront.io.layout.column_names import deduplicate_names
 from rocfront.messages import counted, quote_value, quote_values
-from rocfront.schema.cells import trim
-from rocfront.schema.parsing.missing import ARFF_MARKERS
+from rocfront.schema.cells import ARFF_MARKERS, trim
 from rocfront.schema.raw_table import RawTable
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

@@ -22,12 +22,12 @@ from rocfront.io.formats.delimited_parsing import (
 from rocfront.io.formats.encoding import TextBlock
 from rocfront.io.formats.records import PaddedColumns, records_to_columns
 from rocfront.io.formats.separator import NO_SEPARATOR, detect_separator, parse_sample
+from rocfront.io.layout.cell_types import is_number
 from rocfront.io.layout.extraction import extract_table
 from rocfront.io.layout.hints import LayoutHints
 from rocfront.io.layout.rows import SAMPLE_ROWS, modal_count
 from rocfront.schema.cells import TEXT, WHITESPACE, Cells, clean_text, contains_byte, trim
 from rocfront.schema.options import ReadOptions
-from rocfront.schema.parsing.cell_types import is_number
 from rocfront.schema.raw_table import RawTable
 
 _FORMAT_NAMES = {

@@ -4,10 +4,10 @@ import csv
 import re
 
 from rocfront.io.formats.delimited_parsing import csv_reader
+from rocfront.io.layout.cell_types import is_number
 from rocfront.io.layout.hints import LayoutHints
 from rocfront.io.layout.rows import modal_count
 from rocfront.schema.cells import caseless_key
-from rocfront.schema.parsing.cell_types import is_number
 
 NO_SEPARATOR = "\x1f"
 """A control character that text does not contain, so that each line is one cell."""

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rocfront.errors import RocfrontError
+from rocfront.io.layout.cell_types import is_plain_text
 from rocfront.io.layout.column_names import name_columns
 from rocfront.io.layout.header import detect_header
 from rocfront.io.layout.header_rows import find_header
@@ -21,7 +22,6 @@ from rocfront.io.layout.rows import SAMPLE_ROWS, modal_count, row_cells, row_tex
 from rocfront.messages import counted, quote_value
 from rocfront.schema.cells import Mask, to_mask
 from rocfront.schema.options import ReadOptions
-from rocfront.schema.parsing.cell_types import is_plain_text
 from rocfront.schema.raw_table import EMPTY_MESSAGE, RawTable
 
 

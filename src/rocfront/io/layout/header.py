@@ -14,17 +14,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rocfront.errors import RocfrontError
-from rocfront.io.layout.hints import LayoutHints
-from rocfront.io.layout.rows import row_cells
-from rocfront.messages import quote_values
-from rocfront.schema.cells import Cells, caseless_key
-from rocfront.schema.parsing.cell_types import (
+from rocfront.io.layout.cell_types import (
     is_mostly_numbers_or_datetimes,
     is_number,
     is_number_or_datetime,
     is_plain_text,
 )
-from rocfront.schema.parsing.missing import NUMERIC_MARKERS
+from rocfront.io.layout.hints import LayoutHints
+from rocfront.io.layout.rows import row_cells
+from rocfront.messages import quote_values
+from rocfront.schema.cells import NUMERIC_MARKERS, Cells, caseless_key
 from rocfront.schema.raw_table import RawTable
 
 _EDGE_COLUMNS = 100

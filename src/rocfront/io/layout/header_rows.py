@@ -13,6 +13,12 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from rocfront.io.layout.cell_types import (
+    is_mostly_numbers_or_datetimes,
+    is_number,
+    is_number_or_datetime,
+    is_plain_text,
+)
 from rocfront.io.layout.header_names import (
     NO_UNIT,
     HeaderRow,
@@ -23,12 +29,6 @@ from rocfront.io.layout.header_names import (
 from rocfront.io.layout.hints import LayoutHints
 from rocfront.io.layout.rows import row_cells
 from rocfront.schema.cells import Cells, caseless_key
-from rocfront.schema.parsing.cell_types import (
-    is_mostly_numbers_or_datetimes,
-    is_number,
-    is_number_or_datetime,
-    is_plain_text,
-)
 from rocfront.schema.raw_table import RawTable
 
 _MAX_HEADER_ROWS = 5

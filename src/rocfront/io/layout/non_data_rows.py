@@ -11,16 +11,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rocfront.errors import RocfrontError
+from rocfront.io.layout.cell_types import is_mostly_numbers_or_datetimes, is_plain_text
 from rocfront.io.layout.hints import LayoutHints
 from rocfront.io.layout.rows import SAMPLE_ROWS, modal_count, row_cells, row_text
 from rocfront.messages import counted, quote_value
-from rocfront.schema.cells import caseless_key, to_mask
-from rocfront.schema.parsing.categories import canonical_label
-from rocfront.schema.parsing.cell_types import (
-    is_mostly_numbers_or_datetimes,
-    is_plain_text,
-)
-from rocfront.schema.parsing.missing import NUMERIC_MARKERS
+from rocfront.schema.categories import canonical_label
+from rocfront.schema.cells import NUMERIC_MARKERS, caseless_key, to_mask
 from rocfront.schema.raw_table import RawTable
 
 _MAX_SKIPPED_ROWS = 30

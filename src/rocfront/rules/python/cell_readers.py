@@ -8,9 +8,9 @@ import datetime
 import unicodedata
 from typing import Any
 
+from rocfront.schema import cells
 from rocfront.schema.cells import WHITESPACE
-from rocfront.schema.parsing import missing
-from rocfront.schema.parsing.scalars import (
+from rocfront.schema.scalars import (
     DAY,
     parse_date,
     parse_duration,
@@ -22,7 +22,7 @@ from rocfront.schema.parsing.scalars import (
 COLUMNS: dict[Any, dict[str, Any]] = {}
 """The descriptions of the columns, which an export replaces with its own."""
 
-MARKERS = sorted(missing.NUMERIC_MARKERS)
+MARKERS = sorted(cells.NUMERIC_MARKERS)
 NAN = float("nan")
 
 

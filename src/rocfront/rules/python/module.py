@@ -12,25 +12,24 @@ from typing import Any
 from rocfront.rules.conditions import Condition
 from rocfront.rules.literals import shortest_literal
 from rocfront.rules.python import arithmetic, cell_readers
+from rocfront.schema import scalars
 from rocfront.schema.cells import caseless_key, clean_text
 from rocfront.schema.column import Column
-from rocfront.schema.column_forms import converted_limit
-from rocfront.schema.parsing import scalars
 
 _STANDARD_MODULES = ("datetime", "math", "re", "unicodedata")
 
 
-def python_condition(condition: Condition, source: Column) -> str:
+def python_condition(condition: Condition, source: Any) -> str:
     """Return a condition as a comparison over `row`."""
     return python_comparison(python_value(condition.column, source), condition, source)
 
 
-def python_value(name: Any, source: Column) -> str:
+def python_value(name: Any, source: Any) -> str:
     """Return the call that reads a column from `row`."""
     return f"{_reader(source)}(row, {name!r})"
 
 
-def python_comparison(value: str, condition: Condition, source: Column) -> str:
+def python_comparison(value: str, condition: Condition, source: Any) -> str:
     """Return a condition as a comparison of the expression `value`."""
     if (threshold := condition.threshold) is not None:
         comparison = "<" if condition.negated != condition.missing else ">="
@@ -63,16 +62,16 @@ def python_module(predict: str, conditions: Iterable[tuple[Condition, Column]]) 
     return module.encode("ascii", "backslashreplace").decode()
 
 
-def _reader(source: Column) -> str:
+def _reader(source: Any) -> str:
     if source.kind == "category":
-        is_ascii = all(map(str.isascii, source.codes.by_spelling))
+        is_ascii = all(map(str.isascii, source.by_spelling))
         return "_category" if is_ascii else "_accented_category"
     if source.kind != "number":
         return f"_{source.kind}"
     return "_number" if source.storage != "text" and source.is_plain else "_written_number"
 
 
-def _limit(threshold: float, source: Column) -> str:
+def _limit(threshold: float, source: Any) -> str:
     if not math.isfinite(threshold):
         return f"float('{threshold}')"
     if source.kind == "date" and abs(threshold) < 700_000:
@@ -83,20 +82,22 @@ def _limit(threshold: float, source: Column) -> str:
     return shortest_literal(threshold)
 
 
-def _description(source: Column, named: set[Any]) -> dict[str, Any]:
+def _description(source: Any, named: set[Any]) -> dict[str, Any]:
     """Return what `cell_readers` needs of a column, of whose categories a rule has `named` some."""
     if source.kind == "category":
         return _category_description(source, named)
-    number, layouts = source.number, source.datetime
-    arguments = {
-        "_written_number": (number.pattern, number.symbols, number.decimal, number.exponent),
-        "_date": (layouts.patterns, layouts.century_start),
-        "_duration": (layouts.minutes_first,),
-    }
+    arguments: dict[str, Any] = {}
+    if source.kind == "number":
+        form = source.number
+        arguments["_written_number"] = (form.pattern, form.symbols, form.decimal, form.exponent)
+    elif source.kind == "date":
+        arguments["_date"] = (source.patterns, source.century_start)
+    elif source.kind == "duration":
+        arguments["_duration"] = (source.minutes_first,)
     description = {
         "format": arguments.get(_reader(source)),
-        "converted": converted_limit(source),
-        "whole_days": layouts.looks_decimal,
+        "converted": source.converted_limit,
+        "whole_days": source.kind == "date" and source.looks_decimal,
         "missing": source.missing,
         "sentinels": source.kind == "number" and tuple(filter(math.isfinite, source.sentinels)),
         "words": source.storage == "boolean" and {"true": 1, "false": 0},
@@ -104,16 +105,16 @@ def _description(source: Column, named: set[Any]) -> dict[str, Any]:
     return {key: value for key, value in description.items() if value}
 
 
-def _category_description(source: Column, named: set[Any]) -> dict[str, Any]:
+def _category_description(source: Any, named: set[Any]) -> dict[str, Any]:
     """Describe the categories that are `named`, and only such others as could be taken for them."""
 
     def category(code: int) -> Any:
         return source.categories[code] if source.categories[code] in named else ...
 
-    keys = {key: category(code) for key, code in source.codes.by_key.items()}
+    keys = {key: category(code) for key, code in source.by_key.items()}
     keys = {key: found for key, found in keys.items() if found is not ...}
-    numbers = {n: category(c) for n, c in source.codes.by_number.items() if category(c) is not ...}
-    spellings = {text: category(code) for text, code in source.codes.by_spelling.items()}
+    numbers = {n: category(c) for n, c in source.by_number.items() if category(c) is not ...}
+    spellings = {text: category(code) for text, code in source.by_spelling.items()}
     spellings |= dict.fromkeys(source.missing)
     similar = {caseless_key(clean_text(text)) for text, c in spellings.items() if c is not ...}
     similar |= {"", *keys}

@@ -7,6 +7,7 @@ that would misjudge, and those are listed as exceptions.
 import math
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
+from typing import Any
 
 from sqlglot import exp
 
@@ -24,7 +25,6 @@ from rocfront.rules.sql.expressions import (
     one_of,
 )
 from rocfront.schema.cells import WHITESPACE, caseless_key
-from rocfront.schema.column import Column
 
 _SQUEEZES = (("\u00a0", " "), ("  ", " "), ("  ", " "))
 _TRUTHS = {"true": 1, "t": 1, "yes": 1, "false": 0, "f": 0, "no": 0}
@@ -32,13 +32,13 @@ _TRUTHS = {"true": 1, "t": 1, "yes": 1, "false": 0, "f": 0, "no": 0}
 _IRREGULAR = frozenset("İẞΣ")
 
 
-def membership(source: Column, codes: Collection[int], missing: bool, dialect: Dialect) -> Sql:
+def membership(source: Any, codes: Collection[int], missing: bool, dialect: Dialect) -> Sql:
     """Return whether a cell's category is among `codes`, or with `missing` is missing. Not NULL."""
     cell = dialect.column(source)
-    numbers = [number for number, code in source.codes.by_number.items() if code in codes]
+    numbers = [number for number, code in source.by_number.items() if code in codes]
     # A pair such as yes and no has the keys true and false, which is how a Boolean reads as text.
-    is_truth = len(source.categories) == 2 and source.codes.by_key.keys() >= {"true", "false"}
-    is_truth = is_truth and not any(map(str.isdigit, source.codes.by_spelling))
+    is_truth = len(source.categories) == 2 and source.by_key.keys() >= {"true", "false"}
+    is_truth = is_truth and not any(map(str.isdigit, source.by_spelling))
     if source.storage == "boolean" and dialect.has_booleans and numbers:
         truth = dialect.to_boolean(cell)
         return dialect.otherwise(
@@ -47,10 +47,8 @@ def membership(source: Column, codes: Collection[int], missing: bool, dialect: D
     test = _spelt(source, codes, missing, dialect)
     numbers += source.sentinels * missing
     if dialect.sniffs_booleans:
-        words = (key for key, code in source.codes.by_key.items() if code in codes)
-        numbers += sorted(
-            {_TRUTHS[w] for w in words if w in _TRUTHS} - source.codes.by_number.keys()
-        )
+        words = (key for key, code in source.by_key.items() if code in codes)
+        numbers += sorted({_TRUTHS[w] for w in words if w in _TRUTHS} - source.by_number.keys())
     if numbers and not (is_truth and dialect.has_booleans):
         test = dialect.choose(dialect.is_text(cell), test, _among(cell, numbers, dialect))
     return dialect.otherwise(test, missing)
@@ -71,15 +69,15 @@ def _among(cell: Sql, numbers: list[float], dialect: Dialect) -> Sql:
     return one_of(case(*branches), [dialect.double(float(number)) for number in numbers])
 
 
-def _spelt(source: Column, codes: Collection[int], missing: bool, dialect: Dialect) -> Sql:
+def _spelt(source: Any, codes: Collection[int], missing: bool, dialect: Dialect) -> Sql:
     """Return the test for a cell of text."""
 
     def is_member(text: str) -> bool:
         code = source.parse_value(text)
         return missing if math.isnan(code) else code in codes
 
-    keys = {key for key, code in source.codes.by_key.items() if code in codes}
-    known = [*source.codes.by_spelling, *source.missing, ""]
+    keys = {key for key, code in source.by_key.items() if code in codes}
+    known = [*source.by_spelling, *source.missing, ""]
     if source.storage == "text":
         known += [unicodedata.normalize("NFD", text) for text in known if not text.isascii()]
     members = {text for text in known if is_member(text)}

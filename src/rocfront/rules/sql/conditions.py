@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from sqlglot import exp
 
@@ -13,23 +14,21 @@ from rocfront.rules.sql.dialect import Dialect
 from rocfront.rules.sql.expressions import Sql, binary, negation
 from rocfront.rules.sql.numbers import number, written_threshold
 from rocfront.schema.column import Column
-from rocfront.schema.parsing.number_format import NumberFormat
+from rocfront.schema.number_format import NumberFormat
 from rocfront.schema.schema import Schema
 
 FLAG_THRESHOLDS = (-math.inf, 0, 0.5, 1)
 """A column of 0 and 1, which a database may hold as Booleans, has no other thresholds."""
 
 
-def as_loaded(source: Column, dialect: Dialect, columns: Schema | None) -> Column:
+def as_loaded(source: Any, dialect: Dialect, columns: Schema | None) -> Column:
     """Return the column under the name that the database's own reader gives it."""
     if dialect.trims_headers and columns and columns.layout and columns.layout.separator:
         return replace(source, header=source.header.strip())
     return source
 
 
-def predicate(
-    condition: Condition, source: Column, dialect: Dialect, columns: Schema | None
-) -> Sql:
+def predicate(condition: Condition, source: Any, dialect: Dialect, columns: Schema | None) -> Sql:
     """Return `condition` on its source column, which is one of `columns` if those are known."""
     source = as_loaded(source, dialect, columns)
     threshold, negated, missing = condition.threshold, condition.negated, condition.missing

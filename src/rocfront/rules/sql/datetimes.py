@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from typing import Any
 
 from sqlglot import exp
 
@@ -23,9 +24,8 @@ from rocfront.rules.sql.expressions import (
     total,
 )
 from rocfront.rules.sql.layouts import DateLayout, parse_layout
-from rocfront.schema.column import Column
-from rocfront.schema.parsing import scalars
-from rocfront.schema.parsing.datetime_format import day_layout
+from rocfront.schema import scalars
+from rocfront.schema.layouts import day_layout
 
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1), timedelta(microseconds=1)
 _ISO = "%Y-%m-%d"
@@ -35,7 +35,7 @@ _UNITS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _TSQL_STYLES = {"%d/%m/%Y": 103, "%m/%d/%Y": 101, "%Y/%m/%d": 120}
 
 
-def datetime_value(source: Column, dialect: Dialect) -> Sql:
+def datetime_value(source: Any, dialect: Dialect) -> Sql:
     """Return a date as a timestamp in UTC, or a time or a duration as seconds. NULL is missing."""
     cell = dialect.column(source)
     text = dialect.with_plain_spaces(dialect.text(cell), source)
@@ -51,7 +51,7 @@ def datetime_value(source: Column, dialect: Dialect) -> Sql:
     return value
 
 
-def datetime_threshold(threshold: float, source: Column, dialect: Dialect) -> Sql:
+def datetime_threshold(threshold: float, source: Any, dialect: Dialect) -> Sql:
     """Return what `datetime_value` must reach for the model's value to reach `threshold`."""
     if source.kind == "date":
         limits = [(limit - _EPOCH) // _MICROSECOND for limit in (datetime.min, datetime.max)]
@@ -64,7 +64,7 @@ def datetime_threshold(threshold: float, source: Column, dialect: Dialect) -> Sq
         least = _least(lambda count: scalars.to_hours(count) >= threshold, 0, int(scalars.DAY))
     else:
         least = _least(lambda count: count / 1e6 >= threshold, -(2**61), 2**61)
-    if least % 10**6 or "units" in source.datetime.formats:
+    if least % 10**6 or "units" in source.formats:
         # The model rounds to microseconds, and a sum of fractions may fall just short of one.
         return dialect.double((least - 0.5) / 1e6)
     seconds = least // 10**6
@@ -78,8 +78,8 @@ def _least(passes: Callable[[int], bool], low: int, high: int) -> int:
     return low + bisect_left(range(low, high), True, key=passes)
 
 
-def _timestamp(source: Column, dialect: Dialect, text: Sql) -> Sql:
-    formats, native = source.datetime.formats, source.storage == "timestamp"
+def _timestamp(source: Any, dialect: Dialect, text: Sql) -> Sql:
+    formats, native = source.formats, source.storage == "timestamp"
     clock = native or any(day_layout(layout) != layout for layout in formats)
     timed = clock or any("%M" in layout for layout in formats)
     zoned = native or any("%z" in layout or layout.endswith("Z") for layout in formats)
@@ -100,7 +100,7 @@ def _timestamp(source: Column, dialect: Dialect, text: Sql) -> Sql:
         castable = _CASTABLE_ISO
     elif zoned or (fractions and not dialect.casts_fractions):
         branches = []
-    others = [f for f in formats if not (castable.fullmatch(f) and source.datetime.padded)]
+    others = [f for f in formats if not (castable.fullmatch(f) and source.padded)]
     if not branches or any(day_layout(layout) == _ISO for layout in others):
         branches, others = [], [_ISO, *others]
     if not others:
@@ -136,14 +136,14 @@ def _specificity(layout: DateLayout) -> tuple[int, bool, bool]:
     return -len(set(directives) - {"a"}), "b" not in directives, "y" in directives
 
 
-def _day(layout: DateLayout, source: Column, dialect: Dialect, text: Sql) -> Sql:
+def _day(layout: DateLayout, source: Any, dialect: Dialect, text: Sql) -> Sql:
     fields = {
         part.directive: dialect.field(text, layout, position)
         for position, part in enumerate(layout)
         if part.directive in ("Y", "y", "m", "b", "q", "d")
     }
     if "y" in fields:
-        start = source.datetime.century_start
+        start = source.century_start
         since_start = dialect.remainder(total(fields["y"], 100 - start % 100), 100)
         fields["Y"] = total(start, since_start)
     if "b" in fields:
@@ -154,13 +154,13 @@ def _day(layout: DateLayout, source: Column, dialect: Dialect, text: Sql) -> Sql
     return dialect.make_date(fields.get("Y", 1970), fields.get("m", 1), fields.get("d", 1))
 
 
-def _clock(source: Column, dialect: Dialect, text: Sql, zoned: bool = False) -> Sql:
+def _clock(source: Any, dialect: Dialect, text: Sql, zoned: bool = False) -> Sql:
     """Return the seconds of the time of day in `text`, or 0 if it has none.
 
     The result is NULL for an AM or PM that training lacked, and unless `zoned` for an offset.
     """
     hours, minutes, seconds = dialect.clock_fields(text)
-    lower, formats = call("LOWER", text), source.datetime.formats
+    lower, formats = call("LOWER", text), source.formats
     unexpected = [] if zoned else [like(text, "%:%+%"), like(text, "%:%-%")]
     if any("%p" in layout for layout in formats) or (source.storage == "text" and not formats):
         shift = case(
@@ -183,14 +183,14 @@ def _offset(dialect: Dialect, text: Sql) -> Sql:
     return total(times(hhmm, 36), times(dialect.remainder(hhmm, 100), 24))
 
 
-def _time_of_day(source: Column, dialect: Dialect, text: Sql) -> Sql:
+def _time_of_day(source: Any, dialect: Dialect, text: Sql) -> Sql:
     is_time = dialect.contains(text, "^ *[0-9]{1,2}:[0-9:.]+[ APMapm]*$", "[0-9]*:[0-9][0-9]*")
     is_time = all_of(is_time, negation(dialect.contains(text, "[-/T]", "*[-/T]*")))
     return case((is_time, _clock(source, dialect, text)))
 
 
-def _duration(source: Column, dialect: Dialect, text: Sql) -> Sql:
-    lower, form = call("LOWER", call("TRIM", text)), source.datetime
+def _duration(source: Any, dialect: Dialect, text: Sql) -> Sql:
+    lower, form = call("LOWER", call("TRIM", text)), source
     first, second, third = dialect.clock_fields(text)
     clock = total(times(first, 3600), times(second, 60), third)
     # Two fields are minutes and seconds if training said so, or if the second has a fraction.
@@ -218,9 +218,9 @@ def _duration(source: Column, dialect: Dialect, text: Sql) -> Sql:
     return case(*branches)
 
 
-def _in_tsql(source: Column, dialect: Dialect) -> Sql:
+def _in_tsql(source: Any, dialect: Dialect) -> Sql:
     """Return the conversion that SQL Server has for a column, which leaves native values alone."""
-    cell, formats = dialect.column(source), source.datetime.formats
+    cell, formats = dialect.column(source), source.formats
     if source.kind == "time":
         elapsed = call(
             "DATEDIFF_BIG", exp.var("MICROSECOND"), cast("00:00", "TIME"), cast(cell, "TIME")

@@ -4,7 +4,7 @@ import re
 import string
 from typing import NamedTuple
 
-from rocfront.schema.parsing.datetime_format import day_layout
+from rocfront.schema.layouts import day_layout
 
 DIGITS = string.digits
 LETTERS = string.ascii_lowercase

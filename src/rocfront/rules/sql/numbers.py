@@ -2,6 +2,7 @@
 
 import math
 from decimal import Decimal
+from typing import Any
 
 from sqlglot import exp
 
@@ -19,12 +20,11 @@ from rocfront.rules.sql.expressions import (
     times,
     total,
 )
-from rocfront.schema.column import Column
-from rocfront.schema.parsing.number_format import OTHER_MARK, SPACES, NumberFormat
+from rocfront.schema.number_format import OTHER_MARK, SPACES, NumberFormat
 
 
 def number(
-    source: Column, dialect: Dialect, *, booleans: bool = False, infinities: bool = False
+    source: Any, dialect: Dialect, *, booleans: bool = False, infinities: bool = False
 ) -> Sql:
     """Return the written number as a double, such as 13.99 for 13.99%, or NULL if it is missing.
 
@@ -149,7 +149,7 @@ def _beyond_limits(value: Sql, text: Sql) -> Sql:
     return total(value, times(side, half))
 
 
-def _needs_own_test(marker: str, source: Column) -> bool:
+def _needs_own_test(marker: str, source: Any) -> bool:
     """Return whether a marker would pass for a number, and is none of the column's sentinels."""
     value = source.number.parse_text(marker)
     return (any(map(str.isdigit, marker)) or value == 0) and value not in source.sentinels

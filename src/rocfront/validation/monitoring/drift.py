@@ -18,7 +18,7 @@ from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.core.operating_point import OperatingPoint
 from rocfront.core.profile import ColumnProfile, Histogram, Profile
 from rocfront.core.transitional import point_internals
-from rocfront.schema.parsing.categories import POOLED, UNSEEN
+from rocfront.schema.categories import POOLED, UNSEEN
 from rocfront.validation.monitoring.new_rows import NewRows
 
 MIN_PSI = 0.1

@@ -1,20 +1,21 @@
 """Checks of in-memory cells that can be encoded, but perhaps not as the user meant."""
 
-from collections.abc import Sequence
-from typing import Any, NoReturn
+from collections.abc import Collection, Sequence
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
-from rocfront.arrays import Booleans, Floats
+from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError
-from rocfront.messages import counted, quote_value, warn_caller
-from rocfront.schema import frame_attrs
+from rocfront.messages import counted, warn_caller
+from rocfront.schema.categories import UNSEEN, CategoryColumn, as_number
 from rocfront.schema.column import Column
-from rocfront.schema.parsing.categories import UNSEEN, as_number
-from rocfront.schema.validation import Array, as_floats
+from rocfront.schema.datetimes import DateColumn
+from rocfront.schema.frames import Array, as_floats, show_cell
+from rocfront.schema.numbers import NumberColumn
 
-Parsed = Sequence[tuple[Column, Array, Floats]]
+_Cells = Sequence[tuple[Column, Array, Floats]]
 """For each column its description, its cells, and their values."""
 
 UNSEEN_MESSAGE = "Categories that training never saw"
@@ -30,21 +31,21 @@ _PANDAS_MARKERS = (
 _READ_AS_TEXT = "Read the file with dtype=str and keep_default_na=False, or with read_table."
 
 
-def warn_of_unseen(parsed: Parsed) -> None:
+def warn_of_unseen(parsed: _Cells) -> None:
     """Warn once if any of these columns has a category that training did not have."""
     found = [
-        (source, cells, unseen)
+        (source, cells, values == UNSEEN)
         for source, cells, values in parsed
-        if source.kind == "category" and (unseen := values == UNSEEN).any()
+        if source.kind == "category" and (values == UNSEEN).any()
     ]
     if not found:
         return
     parts = [
-        f"{unseen.sum():,} in {source.name!r} (such as {_first(cells, unseen)})"
+        f"{unseen.sum():,} in {source.name!r} (such as {show_cell(cells[int(unseen.argmax())])})"
         for source, cells, unseen in found[:_MAX_COLUMNS_NAMED]
     ]
-    if others := len(found) - len(parts):
-        parts.append(f"more in {counted(others, 'other column')}")
+    if len(found) > len(parts):
+        parts.append(f"more in {counted(len(found) - len(parts), 'other column')}")
     rows = int(np.logical_or.reduce([unseen for *_, unseen in found]).sum())
     warn_caller(
         f"{UNSEEN_MESSAGE} are in {counted(rows, 'row')}: {', '.join(parts)}. They count as none "
@@ -52,46 +53,41 @@ def warn_of_unseen(parsed: Parsed) -> None:
     )
 
 
-def warn_of_ambiguity(parsed: Parsed, table: Any, from_file: bool) -> None:
+def warn_of_ambiguity(
+    parsed: _Cells, from_file: bool, read_as_percentages: Collection[str] | None
+) -> None:
     """Raise if another reader, such as pandas, changed what a cell meant. Warn once if it may have.
 
-    The cells come from `table`. `from_file` says that the training table was read from a file.
+    `from_file` says that the training table was read from a file. `read_as_percentages` is None
+    unless these cells come from `read_table`, and then names the columns that had percent signs.
     """
-    doubts = [
-        f"Column {source.name!r} of X {doubt}"
-        for source, cells, values in parsed
-        if (doubt := _doubt(source, cells, values, table, from_file))
-    ]
+    doubts = []
+    for source, cells, values in parsed:
+        if source.storage != "text":
+            continue
+        doubt = _code_doubt(source, cells, values) if isinstance(source, CategoryColumn) else None
+        if from_file:
+            _check_converted(source, cells, values, read_as_percentages or ())
+        if from_file and read_as_percentages is None and doubt is None:
+            doubt = _pandas_doubt(source, cells, values)
+        if doubt:
+            doubts.append(f"Column {source.name!r} of X {doubt}")
     if doubts:
         warn_caller(" ".join(doubts[:_MAX_COLUMNS_NAMED]))
 
 
-def _doubt(source: Column, cells: Array, values: Floats, table: Any, from_file: bool) -> str | None:
-    if source.storage != "text":
-        return None
-    if source.kind == "category" and (doubt := _code_doubt(source, cells, values)):
-        return doubt
-    if not from_file:
-        return None
-    if source.datetime.looks_decimal and (fractional := values % 1 > 0).any():
-        _refuse(source, f"the number {values[fractional][0]} where training had months")
-    if source.number.exponent and not frame_attrs.had_percent_signs(table, source.name):
-        _check_fractions(source, _numbers_among(cells, values))
-    if frame_attrs.is_from_reader(table):
-        return None
-    if source.kind == "category":
-        return _missing_doubt(source, cells, values)
-    return _grouping_doubt(source, cells, values) if "." in source.number.grouping else None
-
-
-def _refuse(source: Column, problem: str, remedy: str = _READ_AS_TEXT) -> NoReturn:
-    raise RocfrontError(f"Column {source.name!r} of X has {problem}. {remedy}")
-
-
-def _check_fractions(source: Column, numbers: Floats) -> None:
-    """Raise if the numbers in a column of percentages are mostly too large to be fractions."""
+def _check_converted(
+    source: Column, cells: Array, values: Floats, read_as_percentages: Collection[str]
+) -> None:
+    """Raise if numbers that count as converted values are months or percentages as written."""
+    if isinstance(source, DateColumn) and source.looks_decimal and (values % 1 > 0).any():
+        _refuse(source, f"the number {values[values % 1 > 0][0]} where training had months")
+    if not (isinstance(source, NumberColumn) and source.is_percentage):
+        return
+    numbers = _numbers_among(cells, values)
     large = np.abs(numbers) > (1 if source.fractions else _MAX_FRACTION)
-    if large.sum() > np.count_nonzero(np.abs(numbers) > 0) / 2:
+    are_mostly_large = large.sum() > np.count_nonzero(np.abs(numbers) > 0) / 2
+    if are_mostly_large and source.name not in read_as_percentages:
         number = numbers[large][0]
         _refuse(
             source,
@@ -100,12 +96,24 @@ def _check_fractions(source: Column, numbers: Floats) -> None:
         )
 
 
+def _pandas_doubt(source: Column, cells: Array, values: Floats) -> str | None:
+    if isinstance(source, CategoryColumn):
+        return _missing_doubt(source, cells, values)
+    if isinstance(source, NumberColumn) and "." in source.number.grouping:
+        return _grouping_doubt(source, cells, values)
+    return None
+
+
+def _refuse(source: Column, problem: str, remedy: str = _READ_AS_TEXT) -> NoReturn:
+    raise RocfrontError(f"Column {source.name!r} of X has {problem}. {remedy}")
+
+
 def _grouping_doubt(source: Column, cells: Array, values: Floats) -> str | None:
     """Where points separate thousands, pandas reads 2.500 as 2.5."""
     size = np.abs(_numbers_among(cells, values))
     fractions = size[size % 1 > 0]
     could_be_grouped = (fractions > 1) & (fractions < 1000) & (fractions.round(3) == fractions)
-    if not len(fractions) or not could_be_grouped.all() or source.number.exponent:
+    if not len(fractions) or not could_be_grouped.all() or source.is_percentage:
         return None
     has_three_decimals = fractions.round(2) != fractions
     number = fractions[np.argmax(has_three_decimals)]
@@ -117,11 +125,12 @@ def _grouping_doubt(source: Column, cells: Array, values: Floats) -> str | None:
     return f"has {problem}. It counts as it is. {_READ_AS_TEXT}"
 
 
-def _code_doubt(source: Column, cells: Array, values: Floats) -> str | None:
+def _code_doubt(source: CategoryColumn, cells: Array, values: Floats) -> str | None:
     """The codes 1.1 and 1.10 are one number, and so are 1 and 01."""
     if cells.dtype.kind not in "iuf":
         return None
-    doubt, by_number = None, source.codes.by_number
+    doubt = None
+    by_number = source.by_number
     shared = {as_number(str(category)) for category in source.categories} - by_number.keys()
     for number in pd.unique(cells[~np.isnan(values)]).tolist():
         problem = f"the number {number}, and a number cannot tell all codes apart"
@@ -133,10 +142,10 @@ def _code_doubt(source: Column, cells: Array, values: Floats) -> str | None:
     return doubt
 
 
-def _missing_doubt(source: Column, cells: Array, values: Floats) -> str | None:
+def _missing_doubt(source: CategoryColumn, cells: Array, values: Floats) -> str | None:
     if np.isnan(values).any() and not isinstance(cells.dtype, pd.CategoricalDtype):
         for word in _PANDAS_MARKERS:
-            code = source.codes.by_spelling.get(word)
+            code = source.by_spelling.get(word)
             if code is not None and code not in values and pd.isna(cells).any():
                 return (
                     f"has missing values, and pandas reads its category {word!r} as missing. "
@@ -152,8 +161,3 @@ def _numbers_among(cells: Array, values: Floats) -> Floats:
     if cells.dtype != object:
         return np.full(len(values), np.nan)
     return np.where([isinstance(cell, str) for cell in cells], np.nan, values)
-
-
-def _first(cells: Array, where: Booleans) -> str:
-    cell = cells[int(np.argmax(where))]
-    return quote_value(cell) if isinstance(cell, str) else str(cell)

@@ -2,10 +2,9 @@
 
 import re
 
-from rocfront.schema.cells import Cells
-from rocfront.schema.parsing.layouts import clock_layout, date_layout
-from rocfront.schema.parsing.missing import NUMERIC_MARKERS
-from rocfront.schema.parsing.number_format import CURRENCY, number_pattern
+from rocfront.schema.cells import NUMERIC_MARKERS, Cells
+from rocfront.schema.layouts import clock_layout, date_layout
+from rocfront.schema.number_format import CURRENCY, number_pattern
 
 _SAMPLE_CELLS = 60
 _NUMBER = re.compile("|".join(number_pattern(m, f"{CURRENCY}|%", censored=True) for m in ".,"))

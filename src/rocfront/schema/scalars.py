@@ -73,40 +73,52 @@ def parse_clock(text: str) -> float:
 def clock_microseconds(fields: dict[str, str]) -> float:
     """Return the microseconds of the fields that are named after the directives of `strptime`."""
     hour, minute, second = (int(fields.get(name) or 0) for name in "HMS")
-    if half := fields.get("p"):
-        afternoon = half.lower() == "pm"
-        hour = hour % 12 + 12 * afternoon if hour <= 12 else hour if afternoon else 24
+    half = fields.get("p")
+    if half:
+        is_afternoon = half.lower() == "pm"
+        if hour > 12 and not is_afternoon:
+            return math.nan
+        if hour <= 12:
+            hour = hour % 12 + (12 if is_afternoon else 0)
     zone = (fields.get("z") or "").replace(":", "").strip("ZUTCGM") or "+00"
     zone_hour, zone_minute = int(zone[1:3]), int(zone[3:] or 0)
     if max(hour, zone_hour) > 23 or max(minute, second, zone_minute) > 59:
         return math.nan
     minute -= (zone_hour * 60 + zone_minute) * (-1 if zone[0] == "-" else 1)
-    return ((hour * 60 + minute) * 60 + second) * 1e6 + int(f"{fields.get('f') or '':0<6.6}")
+    microsecond = int((fields.get("f") or "")[:6].ljust(6, "0"))
+    return ((hour * 60 + minute) * 60 + second) * 1e6 + microsecond
 
 
 def parse_day(text: str, patterns: Sequence[str], century_start: int) -> float:
     """Return the microseconds since 1970-01-01 of a date, by the first pattern that matches."""
     for pattern in patterns:
-        if match := re.fullmatch(pattern, text):
-            fields = match.groupdict()
-            year = int(fields.get("Y") or 0) or (
-                century_start + (int(fields.get("y") or 70) - century_start) % 100
-            )
-            if name := fields.get("b"):
-                month = MONTHS.index(name[:3].lower()) + 1
-            else:
-                month = int(fields.get("m") or 3 * int(fields.get("q") or 1) - 2)
-            try:
-                day = datetime.date(year, month, int(fields.get("d") or 1))
-            except ValueError:
-                return math.nan
-            return (day - datetime.date(1970, 1, 1)).days * DAY + clock_microseconds(fields)
-    return math.nan
+        match = re.fullmatch(pattern, text)
+        if match:
+            break
+    else:
+        return math.nan
+    fields = match.groupdict()
+    if fields.get("Y"):
+        year = int(fields["Y"])
+    else:
+        year = century_start + (int(fields.get("y") or 70) - century_start) % 100
+    if fields.get("b"):
+        month = MONTHS.index(fields["b"][:3].lower()) + 1
+    elif fields.get("q"):
+        month = 3 * int(fields["q"]) - 2
+    else:
+        month = int(fields.get("m") or 1)
+    try:
+        day = datetime.date(year, month, int(fields.get("d") or 1))
+    except ValueError:
+        return math.nan
+    return (day - datetime.date(1970, 1, 1)).days * DAY + clock_microseconds(fields)
 
 
 def parse_date(text: str, patterns: Sequence[str], century_start: int) -> float:
     """Return the days since 1970-01-01 in UTC of a date, which a time of day may follow."""
-    if match := re.fullmatch(DAY_AND_CLOCK, text):
+    match = re.fullmatch(DAY_AND_CLOCK, text)
+    if match:
         day = parse_day(match["day"], patterns, century_start)
         return (day + parse_clock(match["clock"])) / DAY
     return parse_day(text, patterns, century_start) / DAY
@@ -125,7 +137,8 @@ def parse_time(text: str) -> float:
 
 def parse_duration(text: str, minutes_first: bool) -> float:
     """Return the seconds of a duration. `minutes_first` reads 1:30 as 90 seconds."""
-    if match := re.fullmatch(ELAPSED, text):
+    match = re.fullmatch(ELAPSED, text)
+    if match:
         seconds = (int(match["first"]) * 60 + int(match["second"])) * 60 + int(match["third"] or 0)
         if not match["third"] and (minutes_first or match["fraction"]):
             seconds //= 60

@@ -1,0 +1,554 @@
+"""Columns of dates, times of day and durations, and how their layouts are inferred."""
+
+import datetime as dt
+import re
+import sys
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from rocfront.arrays import Floats
+from rocfront.messages import Message
+from rocfront.schema import scalars
+from rocfront.schema.cells import (
+    Cells,
+    Mask,
+    factorize,
+    fullmatch,
+    storage_of,
+    to_microseconds,
+    to_seconds,
+)
+from rocfront.schema.column import LIST_AS_MISSING, ColumnKind, QuantityColumn, TrainingColumn
+from rocfront.schema.layouts import (
+    DOTTED_MONTHS,
+    UNIVERSAL_PATTERNS,
+    clock_layout,
+    date_layout,
+    day_layout,
+    duration_layout,
+    find_layouts,
+    layout_pattern,
+    numeric_formats,
+)
+
+_EPOCH = dt.datetime(1970, 1, 1)
+_ISO_TIMESTAMP = r"[0-9-]{10}[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?"
+_ISO_DAYS = (-354_284, 376_199)  # within the years 1000 to 2999
+_DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.]")
+_THREE_SHORT_FIELDS = re.compile(r"(\d\d)[-/.]\d\d[-/.](\d\d)\b")
+_NOT_A_BARE_NUMBER = re.compile(r"[^\d.,-]|.-|\..*\.")
+_LONG_CLOCK = r"-.*|\d+ days?.*|(?:2[4-9]|[3-9]\d|\d{3,}):[0-5]\d(?::.*)?|\d+:\d\d\.\d+"
+_PROBED_CELLS = 10
+
+
+@dataclass(frozen=True)
+class TemporalColumn(QuantityColumn):
+    """A column of dates, times of day or durations.
+
+    Attributes
+    ----------
+    unit : str
+        The unit of the model's values.
+    bounds : tuple of float
+        The least and the greatest value that a cell can have.
+    largest_converted : float
+        The largest bare number in text that passes for a value in `unit`.
+    formats : tuple of str
+        Every layout that the training cells had, the most frequent first.
+    padded : bool
+        Whether every day, month and hour of the training cells had two digits.
+    """
+
+    unit: ClassVar[str]
+    bounds: ClassVar[tuple[float, float]]
+    largest_converted: ClassVar[float]
+    _native_storage: ClassVar[tuple[str, ...]]
+    _remedy: ClassVar[Message] = Message("Correct it")
+
+    formats: tuple[str, ...] = ()
+    padded: bool = True
+
+    @classmethod
+    def infer(cls, columns: Sequence[TrainingColumn]) -> list[tuple[Self, Floats]]:
+        """Return the description and the values of each of a file's columns of this kind."""
+        own = [
+            column
+            for column in columns
+            if storage_of(column.cells.type) in cls._native_storage
+            or (column.is_text and cls._recognises(column))
+        ]
+        inferred = []
+        for column in own:
+            source = cls._with_layouts(column, own) if column.is_text else column.describe(cls)
+            values = source._parse_training(column)  # noqa: SLF001
+            template = "Column {column:name} holds {kind:words}s, read as {unit:words}."
+            column.note("temporal", template, kind=cls.kind, unit=cls.unit)
+            source = replace(source, missing_seen=column.missing_seen(values))
+            inferred.append((source._completed(column, values), values))  # noqa: SLF001
+        return inferred
+
+    @property
+    def converted_limit(self) -> float | None:
+        """The largest bare number that text may hold in place of a raw cell, by `either_form`."""
+        return self.largest_converted if self.either_form else None
+
+    def explain(self, cell: Any, if_missing: Message = LIST_AS_MISSING) -> Message:
+        """Return why a cell is invalid, and the remedy."""
+        return Message(
+            "which is not a {kind:words}{like:words}. {remedy}, or {if_missing}.",
+            kind=self.kind,
+            like=f" as in training ({self.formats[0]})" if self.formats else "",
+            remedy=self._remedy,
+            if_missing=if_missing,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return strict JSON, in which the fields of these kinds are under the key "datetime"."""
+        saved = super().to_dict()
+        keys = [key for key in ("formats", "century_start", "padded") if key in saved]
+        if keys:
+            saved["datetime"] = {key: saved.pop(key) for key in keys}
+        return saved
+
+    @classmethod
+    @abstractmethod
+    def _recognises(cls, column: TrainingColumn) -> bool:
+        """Return whether most of the first cells of a column of text are of this kind."""
+
+    @classmethod
+    @abstractmethod
+    def _with_layouts(cls, column: TrainingColumn, others: Sequence[TrainingColumn]) -> Self:
+        """Describe a column of text. `others` are all the file's columns of this kind."""
+
+    def _completed(self, column: TrainingColumn, values: Floats) -> Self:
+        """Return the description with whatever depends on the training values."""
+        return self
+
+    def _parse_training(self, column: TrainingColumn) -> Floats:
+        if not column.is_text:
+            return self.parse(column.cells)
+        values, invalid = self.convert_distinct(column.distinct)
+        if invalid.any():
+            column.refuse(
+                invalid,
+                "which is not a {kind:words} like the others. {remedy}, list it in the option "
+                "{missing:option}, or name the column in the option {drop:option}.",
+                kind=self.kind,
+                remedy=self._remedy,
+            )
+        return values[column.codes]
+
+
+@dataclass(frozen=True)
+class DateColumn(TemporalColumn):
+    """A column of dates or timestamps. One without a zone counts as UTC.
+
+    Its `formats` have the directives ``%Y %y %m %d %b %B %a %H %I %M %S %f %p %z`` of `strptime`.
+    Names are English, in any case, and ``%q`` is a quarter. The time of day is optional, and the
+    universal `DATE_LAYOUTS` are read too.
+
+    Attributes
+    ----------
+    century_start : int
+        The first of the hundred years that ``%y`` stands for.
+    """
+
+    kind: ClassVar[ColumnKind] = "date"
+    unit: ClassVar[str] = "days since 1970-01-01"
+    bounds: ClassVar[tuple[float, float]] = (-719_162, 2_932_897)  # the years 1 to 9999
+    # A spreadsheet's serial number of a recent date is larger.
+    largest_converted: ClassVar[float] = 36_500
+    _native_storage: ClassVar[tuple[str, ...]] = ("date", "timestamp")
+    _remedy: ClassVar[Message] = Message("Correct it, check the option {dayfirst:option}")
+
+    century_start: int = 1969
+
+    @cached_property
+    def patterns(self) -> tuple[str, ...]:
+        """The regular expressions of a date without its time of day, in the order of trial."""
+        own = (layout_pattern(day_layout(layout)) for layout in self.formats)
+        return tuple(dict.fromkeys((*own, *UNIVERSAL_PATTERNS)))
+
+    @property
+    def dayfirst(self) -> bool | None:
+        """Whether 01/02/2024 is in February, or None if no layout says."""
+        layouts = set(map(day_layout, self.formats))
+        for order in (True, False):
+            if not layouts.isdisjoint(numeric_formats(order)):
+                return order
+        return None
+
+    @property
+    def looks_decimal(self) -> bool:
+        """Whether another program would read these dates as numbers, as it does 07.2022."""
+        return not DOTTED_MONTHS.keys().isdisjoint(self.formats)
+
+    def to_source(self, value: float) -> dt.datetime:
+        """Return days since 1970-01-01 as a datetime."""
+        return _EPOCH + dt.timedelta(days=value)
+
+    def with_convention(
+        self,
+        decimal: str | None = None,
+        dayfirst: bool | None = None,
+        century: int | None = None,
+        missing: Sequence[str] | None = (),
+    ) -> Self:
+        """Return the column as a file with these options writes it. `missing` adds markers."""
+        column = super().with_convention(missing=missing)
+        if dayfirst is not None:
+            opposite = numeric_formats(not dayfirst)
+            kept = [layout for layout in self.formats if day_layout(layout) not in opposite]
+            formats = dict.fromkeys((*kept, *numeric_formats(dayfirst)))
+            column = replace(column, formats=tuple(formats))
+        return column if century is None else replace(column, century_start=century)
+
+    def with_century_of(self, days: Floats) -> Self:
+        """Return the column whose two-digit years suit the training dates `days`."""
+        return replace(self, century_start=_century_start_for(_years_of(days)))
+
+    def is_sound(self) -> bool:
+        """Return whether the fields of a loaded column, whose types are right, make sense."""
+        try:
+            return all(map(re.compile, self.patterns))
+        except re.error:
+            return False
+
+    @classmethod
+    def _recognises(cls, column: TrainingColumn) -> bool:
+        if _fixed_layout(column):
+            return True
+        if not _starts_with(column, lambda cell: date_layout(cell, True)):
+            return False
+        sample = column.head[:: 1 + len(column.head) // 50]
+        return bool(np.mean([_is_date(cell) for cell in sample]) >= 0.7)
+
+    @classmethod
+    def _with_layouts(cls, column: TrainingColumn, others: Sequence[TrainingColumn]) -> Self:
+        # Unless the option says otherwise, two-digit years are read as the past hundred years.
+        century = column.options.century or dt.date.today().year - 99
+        layout = _fixed_layout(column)
+        if layout:
+            return column.describe(cls, formats=(layout,), century_start=century)
+        dayfirst = _day_comes_first(column, others)
+        formats, padded = find_layouts(column.present, lambda cell: date_layout(cell, dayfirst))
+        return column.describe(cls, formats=formats, padded=padded, century_start=century)
+
+    def _completed(self, column: TrainingColumn, values: Floats) -> Self:
+        if column.options.century is not None:
+            return replace(self, century_start=column.options.century)
+        completed = self.with_century_of(values)
+        if any("%y" in layout for layout in self.formats) and not np.isnan(values).all():
+            _check_century(column, self.century_start, values)
+            column.note(
+                "century",
+                "In column {column:name}, two-digit years stand for {first} to {last}. The option "
+                "{century:option} sets the first of them.",
+                first=completed.century_start,
+                last=completed.century_start + 99,
+            )
+        return completed
+
+    def _parse_text(self, text: str) -> float:
+        return scalars.parse_date(text, self.patterns, self.century_start)
+
+    def _parse_texts(self, cells: Cells) -> Floats:
+        if not any(layout.startswith("%Y-%d") for layout in self.formats):
+            values = _cast_iso(cells)
+            if values is not None:
+                return values
+        # Timestamps are mostly different, but their days and their times of day recur.
+        pattern = re.sub(r"\?P<.>", "?:", scalars.DAY_AND_CLOCK)
+        days, clocks = pc.extract_regex(cells, f"^{pattern}$").flatten()
+        midnight = _each_distinct(
+            pc.coalesce(days, cells),
+            lambda day: scalars.parse_day(day, self.patterns, self.century_start),
+        )
+        elapsed = _each_distinct(clocks.fill_null("00:00"), scalars.parse_clock)
+        return (midnight + elapsed) / scalars.DAY
+
+    def _convert_native(self, cells: Cells) -> tuple[Floats, Mask]:
+        if storage_of(cells.type) not in self._native_storage:
+            return super()._convert_native(cells)
+        return to_microseconds(cells) / scalars.DAY, np.zeros(len(cells), dtype=bool)
+
+    def _display(self, value: float) -> str:
+        return str(self.to_source(value)).removesuffix(" 00:00:00")
+
+
+@dataclass(frozen=True)
+class TimeColumn(TemporalColumn):
+    """A column of times of day."""
+
+    kind: ClassVar[ColumnKind] = "time"
+    unit: ClassVar[str] = "hours since midnight"
+    bounds: ClassVar[tuple[float, float]] = (0, 24)
+    largest_converted: ClassVar[float] = 24
+    _native_storage: ClassVar[tuple[str, ...]] = ("time",)
+
+    def to_source(self, value: float) -> dt.time:
+        """Return hours since midnight as a time, at most the last microsecond of the day."""
+        return (_EPOCH + dt.timedelta(hours=min(max(value, 0), 24 - 3e-10))).time()
+
+    @classmethod
+    def _recognises(cls, column: TrainingColumn) -> bool:
+        if not _starts_with(column, clock_layout):
+            return False
+        return bool(np.isfinite([scalars.parse_time(cell) for cell in column.head]).mean() >= 0.8)
+
+    @classmethod
+    def _with_layouts(cls, column: TrainingColumn, others: Sequence[TrainingColumn]) -> Self:
+        formats, padded = find_layouts(column.present, clock_layout)
+        return column.describe(cls, formats=formats, padded=padded)
+
+    def _parse_text(self, text: str) -> float:
+        return scalars.parse_time(text)
+
+    def _convert_native(self, cells: Cells) -> tuple[Floats, Mask]:
+        if storage_of(cells.type) not in ("time", "duration"):
+            return super()._convert_native(cells)
+        hours = np.round(to_microseconds(cells) / scalars.DAY * 24, 10)
+        invalid = (hours < 0) | (hours >= 24)
+        return np.where(invalid, np.nan, hours), invalid
+
+
+@dataclass(frozen=True)
+class DurationColumn(TemporalColumn):
+    """A column of durations.
+
+    Its `formats` are ``"%H:%M:%S"``, ``"%H:%M"`` or ``"%M:%S"`` with a first field of any size,
+    ``"days"`` for ``2 days 03:00:00``, or ``"units"`` for ``1h 30m`` and ``PT1H30M``.
+    """
+
+    kind: ClassVar[ColumnKind] = "duration"
+    unit: ClassVar[str] = "seconds"
+    bounds: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
+    largest_converted: ClassVar[float] = sys.float_info.max
+    _native_storage: ClassVar[tuple[str, ...]] = ("duration",)
+
+    @property
+    def minutes_first(self) -> bool:
+        """Whether 1:30 is 90 seconds rather than 90 minutes."""
+        return "%M:%S" in self.formats
+
+    def to_source(self, value: float) -> dt.timedelta:
+        """Return seconds as a timedelta."""
+        return dt.timedelta(seconds=value)
+
+    @classmethod
+    def _recognises(cls, column: TrainingColumn) -> bool:
+        """Return whether the cells are durations that are neither times of day nor in one unit."""
+        if not _starts_with(column, duration_layout):
+            return False
+        layouts = [duration_layout(cell) for cell in column.head]
+        needed_share = 0.8 if len(set(column.head)) > 10 else 1
+        if np.mean([layout is not None for layout in layouts]) < needed_share:
+            return False
+        cells = column.present
+        if "units" not in layouts:
+            return bool((fullmatch(cells, _LONG_CLOCK) & fullmatch(cells, scalars.ELAPSED)).any())
+        if fullmatch(cells, scalars.ISO_DURATION).any() or set(layouts) - {"units", None}:
+            return True
+        is_code = fullmatch(cells, r"\d+[A-Z]")
+        cells = cells.filter(fullmatch(cells, f"(?i:{scalars.IN_UNITS})") & ~is_code)
+        units = {
+            seconds
+            for names, seconds in scalars.UNITS
+            if fullmatch(cells, rf"(?i:.*\d ?(?:{names})(?:[^a-z].*)?)").any()
+        }
+        # Without hours or seconds, as in 1w and 3m, the letter m stands for months.
+        has_months = units.isdisjoint((3600, 1)) and fullmatch(cells, r".*\d ?m").any()
+        return len(units) > 1 and not has_months
+
+    @classmethod
+    def _with_layouts(cls, column: TrainingColumn, others: Sequence[TrainingColumn]) -> Self:
+        formats, padded = find_layouts(column.present, duration_layout)
+        # Players and stopwatches write 59:59, and then 1:00:00.
+        has_both = {"%H:%M", "%H:%M:%S"} <= set(formats)
+        if has_both and not fullmatch(column.present, r"-?(?:[6-9]\d|\d{3,}):\d\d").any():
+            formats = tuple("%M:%S" if layout == "%H:%M" else layout for layout in formats)
+        if "%H:%M" in formats:
+            column.note("hours_first", "In column {column:name}, '1:30' is an hour and a half.")
+        return column.describe(cls, formats=formats, padded=padded)
+
+    def _parse_text(self, text: str) -> float:
+        return scalars.parse_duration(text, self.minutes_first)
+
+    def _convert_native(self, cells: Cells) -> tuple[Floats, Mask]:
+        if storage_of(cells.type) not in ("time", "duration"):
+            return super()._convert_native(cells)
+        return to_seconds(cells), np.zeros(len(cells), dtype=bool)
+
+    def _display(self, value: float) -> str:
+        sign = "-" if value < 0 else ""
+        return f"{sign}{self.to_source(abs(value))}"
+
+
+def _each_distinct(cells: Cells, parse: Callable[[str], float]) -> Floats:
+    codes, distinct = factorize(cells)
+    return np.array([*map(parse, distinct.to_pylist()), np.nan])[codes]
+
+
+def _cast_iso(cells: Cells) -> Floats | None:
+    """Return the days if all cells are ISO timestamps, either all with a zone or all without."""
+    for zone, suffix in ((None, ""), ("UTC", "(?:Z|[+-][0-9]{2}:[0-9]{2})")):
+        if all(fullmatch(part, _ISO_TIMESTAMP + suffix).all() for part in (cells[:1], cells)):
+            try:
+                days = to_microseconds(cells.cast(pa.timestamp("us", zone))) / scalars.DAY
+            except pa.ArrowInvalid:
+                return None
+            return days if ((days > _ISO_DAYS[0]) & (days < _ISO_DAYS[1])).all() else None
+    return None
+
+
+def _starts_with(column: TrainingColumn, layout_of: Callable[[str], str | None]) -> bool:
+    """Return whether one of the very first cells has a layout, which rules most columns out."""
+    first = column.head[:_PROBED_CELLS]
+    return any(map(layout_of, filter(_NOT_A_BARE_NUMBER.search, first)))
+
+
+def _is_date(cell: str) -> bool:
+    layouts = filter(None, (date_layout(cell, dayfirst) for dayfirst in (True, False)))
+    readings = (DateColumn("", formats=(layout,)).convert_value(cell) for layout in layouts)
+    return any(reading is not None for reading in readings)
+
+
+def _fixed_layout(column: TrainingColumn) -> str | None:
+    """Return the layout that the file declares, or that of months such as 07.2022 in every cell."""
+    if column.name in column.raw.declared_formats:
+        return column.raw.declared_formats[column.name]
+    if column.declared_type == "number" or not column.head:
+        return None
+    for layout, pattern in DOTTED_MONTHS.items():
+        if not all(re.fullmatch(pattern, cell) for cell in column.head):
+            continue
+        if not fullmatch(column.present, pattern).all():
+            return None
+        months = pc.unique(pc.extract_regex(column.present, pattern).field("m")).to_pylist()
+        # An exchange rate from 1.1950 to 1.2050 has a single value in the place of the month.
+        return layout if len(months) > 1 or months[0].startswith("0") else None
+    return None
+
+
+@dataclass
+class _OrderEvidence:
+    """What the dates of a column say about the order of day and month.
+
+    `orders` counts the dates that only a day first (True) or a month first (False) can explain.
+    `ambiguous` has the number of the others, and `marks` what stands between day and month.
+    """
+
+    orders: Counter[bool] = field(default_factory=Counter)
+    ambiguous: int = 0
+    marks: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, column: TrainingColumn) -> Self:
+        evidence = cls()
+        codes, starts = factorize(pc.utf8_slice_codeunits(column.distinct, 0, 6))
+        counts = np.bincount(codes, column.counts * column.is_present).astype(int).tolist()
+        for match, count in zip(map(_DAY_AND_MONTH.match, starts.to_pylist()), counts, strict=True):
+            if not (match and count):
+                continue
+            first, second = int(match[1]), int(match[3])
+            evidence.marks.add(match[2])
+            if (first > 12) != (second > 12):
+                evidence.orders[first > 12] += count
+            elif first != second:
+                evidence.ambiguous += count
+        return evidence
+
+
+def _day_comes_first(column: TrainingColumn, others: Sequence[TrainingColumn]) -> bool:
+    """Return the order by the column's own dates, those written alike, or all of the file's."""
+    if column.options.dayfirst is not None:
+        return column.options.dayfirst
+    own = _OrderEvidence.of(column)
+    if not own.marks:
+        return False
+    _check_year_is_last(column)
+    if own.orders.total() > 1:
+        return own.orders[True] >= own.orders[False]
+    in_file = [_OrderEvidence.of(one) for one in others if one.is_text and not _fixed_layout(one)]
+    alike = [evidence for evidence in in_file if evidence.marks == own.marks]
+    has_one_witness = sum(evidence.orders.total() for evidence in in_file) == 1
+    is_stray = has_one_witness and own.ambiguous >= 10 and own.marks != {"."}
+    for group in () if is_stray else ([own] if own.orders else [], alike, in_file):
+        implied = {order for evidence in group for order in evidence.orders}
+        if not implied and any(evidence.marks == {"."} for evidence in group):
+            return True
+        if len(implied) == 1:
+            return implied.pop()
+    either = r"(?:0?\d|1[0-2])[-/.](?:0?\d|1[0-2])[-/.].*"
+    starts = map(_DAY_AND_MONTH.match, column.distinct.to_pylist())
+    differ = np.array([match is not None and int(match[1]) != int(match[3]) for match in starts])
+    ambiguous = fullmatch(column.distinct, either)
+    column.refuse(
+        ambiguous & differ if own.ambiguous else ambiguous,
+        "where the day or the month may come first. Set the option {dayfirst:option}.",
+    )
+
+
+def _check_year_is_last(column: TrainingColumn) -> None:
+    """Raise if dates such as 24-05-17 have a few first fields, and the days of a month last."""
+    matches = [*filter(None, map(_THREE_SHORT_FIELDS.match, column.head))]
+    firsts = {int(match[1]) for match in matches}
+    lasts = {int(match[2]) for match in matches}
+    if len(lasts) > max(12, 2 * len(firsts)) and min(lasts) >= 1 and 28 <= max(lasts) <= 31:
+        column.refuse(
+            fullmatch(column.distinct, f"{_THREE_SHORT_FIELDS.pattern}.*"),
+            "where the year seems to come first. Write it with four digits, or if it comes last, "
+            "set the option {dayfirst:option}.",
+        )
+
+
+def _years_of(days: Floats) -> NDArray[np.int64]:
+    """Return the years of the days since 1970-01-01 that are not missing."""
+    known = np.floor(days[np.abs(days) < 1e6]).astype(np.int64)
+    return known.astype("datetime64[D]").astype("datetime64[Y]").astype(np.int64) + 1970
+
+
+def _century_start_for(years: NDArray[np.int64]) -> int:
+    """Return the first of the hundred years that two digits stand for, given those of training.
+
+    The last is this year. Dates that run up to the present get up to ten more, for later files.
+    """
+    this_year = dt.date.today().year
+    years = years[np.abs(years - this_year) < 100]
+    if not len(years) or years.max() < this_year - 15:
+        return this_year - 99
+    earliest, latest = int(years.min()), int(years.max())
+    # The years in between go to the nearer end of the training dates.
+    midpoint = (latest + earliest + 99) // 2
+    last = min(midpoint, max(latest, this_year) + 10)
+    return max(last, latest, this_year) - 99
+
+
+def _check_century(column: TrainingColumn, start: int, days: Floats) -> None:
+    """Raise if two-digit years, read as past ones, look like dates that fall due in the future."""
+    years = np.unique(_years_of(days))
+    # A year such as 9999 stands for "never", and was written with four digits.
+    years = years[(start <= years) & (years < start + 100)]
+    if not len(years):
+        return
+    gap_to_next_century = years[0] + 100 - years[-1]
+    is_cut_in_two = np.diff(years).max(initial=0) > 30 and gap_to_next_century <= 15
+    if is_cut_in_two or years[-1] < start + 10:
+        column.refuse_rows(
+            days == np.nanmin(days),
+            "which may be in {early} or {late}. Set the option {century:option} to the first of "
+            "the hundred years that two digits stand for, such as {start} or {centred}.",
+            early=years[0],
+            late=years[0] + 100,
+            start=start,
+            centred=dt.date.today().year - 50,
+        )
