@@ -1,9 +1,9 @@
 # What editors and type checkers see in place of the lazy imports.
 from typing import Any
 
-from rocfront.core.displays.cost_curve import CostCurveDisplay as CostCurveDisplay
-from rocfront.core.displays.roc_curve import ROCDisplay as ROCDisplay
 from rocfront.core.operating_point import OperatingPoint as OperatingPoint
+from rocfront.core.plots import CostCurveDisplay as CostCurveDisplay
+from rocfront.core.plots import ROCDisplay as ROCDisplay
 from rocfront.core.threshold_classifier import ThresholdClassifier as ThresholdClassifier
 from rocfront.ensemble.classifier import ROCEnsembleClassifier as ROCEnsembleClassifier
 from rocfront.errors import RocfrontError as RocfrontError

@@ -37,6 +37,11 @@ class ScoredRows(NamedTuple):
         sample = checked_sample(labels, sample_weight, groups)
         named = {f"the score {name!r}": values for name, values in given}
         check_same_order({"y": y, **named, "groups": groups, "sample_weight": sample_weight})
+        return cls.counted(sample, columns)
+
+    @classmethod
+    def counted(cls, sample: Sample, columns: dict[Hashable, Floats]) -> Self:
+        """Return valid rows without those of weight 0, and a table of counts as its rows."""
         if sample.weights is None:
             return cls(sample, columns)
         rows, expanded = observations(np.column_stack(list(columns.values())), sample)
@@ -54,28 +59,11 @@ class ScoredRows(NamedTuple):
         return rows
 
 
-def scored_rows(
-    y: Any,
-    scores: Any,
-    *,
-    groups: Any,
-    sample_weight: Any,
-    pos_label: Any,
-    confidence: float | None,
-    random_state: RandomState,
-) -> tuple[Inference, dict[Hashable, Floats]]:
-    """Return the rows that have a weight and every score, and each named score on those rows."""
-    table = ScoredRows.of(y, scores, groups, sample_weight, pos_label)
-    rows = table.measured(*table.scores)
-    warn_of_missing(table)
-    inference = inference_on(table.sample[rows], confidence, random_state)
-    return inference, {name: values[rows] for name, values in table.scores.items()}
-
-
 def warn_of_missing(table: ScoredRows) -> None:
     """Say how many rows each score lacks, if any does."""
     missing = {name: np.isnan(values).sum() for name, values in table.scores.items()}
-    if gaps := [f"{name!r} lacks {count:,}" for name, count in missing.items() if count]:
+    gaps = [f"{name!r} lacks {count:,}" for name, count in missing.items() if count]
+    if gaps:
         warn_caller(
             f"Leaving out the rows with a missing score: {', '.join(gaps)} of "
             f"{len(table.sample):,}. If a missing score means no alert, fill it with -inf instead."
@@ -89,7 +77,8 @@ def inference_on(sample: Sample, confidence: float | None, random_state: RandomS
     groups = sample.groups
     rng = generator(random_state)
     inference = Inference(sample.y, sample.weights, groups, confidence or CONFIDENCE, rng)
-    if confidence is not None and (fewest := min(inference.units)) < _FEW_UNITS:
+    fewest = min(inference.units)
+    if confidence is not None and fewest < _FEW_UNITS:
         noun = "negatives" if fewest == inference.units[0] else "positives"
         effect = (
             "there are no intervals or tests" if fewest < 2 else "intervals and tests are rough"

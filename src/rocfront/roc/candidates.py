@@ -1,8 +1,8 @@
 """The operating points that a model can attain, and the choice of one.
 
 The points form a sequence from the strictest to the loosest, with counts on held-out rows. A limit
-takes the last point before its errors run out. That choice does not search for a point whose counts
-are lucky, so they remain estimates of its rates on new rows.
+takes the last point before its errors run out. That choice does not search for the point with the
+best counts, so they remain estimates of its rates on new rows.
 """
 
 import math
@@ -122,8 +122,8 @@ class Candidates:
 
     def confusion(self, index: int) -> Confusion:
         """Return the counts of the point at `index`."""
-        counts = map(as_count, (self.fp[index], self.tp[index], self.negatives, self.positives))
-        fp, tp, negatives, positives = counts
+        fp, tp = as_count(self.fp[index]), as_count(self.tp[index])
+        negatives, positives = as_count(self.negatives), as_count(self.positives)
         caught = total = None
         if self.amounts is not None:
             caught, total = float(self.amounts[index]), float(self.amounts.max())
@@ -231,7 +231,7 @@ class Candidates:
         is_shown = self.shown(name, prevalence) >= floor
         if not is_shown.any():
             return None
-        # The last point to reach the floor is a lucky one, so it must clear it by a standard error.
+        # The last point to reach the floor is selected for that, so it must clear a standard error.
         if RATES[name].of_decision:
             cautious = replace(self, fp=_raised_errors(self.fp, self.tp, self.units))
             merit = self.gains
@@ -259,7 +259,7 @@ class Candidates:
     ) -> Confusion:
         """Return the counts of a point that was chosen for its cost, less their selection bias.
 
-        The cheapest of many points is partly the luckiest. The bias is estimated by the bootstrap:
+        The lowest of many estimated costs is biased low. The bias is estimated by the bootstrap:
         the rows between neighbouring points are resampled, and the choice is repeated.
         """
         order = self.order[:: 1 + len(self.order) // _MAX_RESAMPLED_POINTS]
@@ -267,11 +267,12 @@ class Candidates:
         units = np.array(self.units)[:, None]
         between = np.diff(counts, prepend=0) / units
         draws = np.random.default_rng(0).poisson(between, (_RESAMPLES, *between.shape))
-        luck = ((draws - draws.mean(axis=0)) * units).cumsum(axis=2)
+        noise = ((draws - draws.mean(axis=0)) * units).cumsum(axis=2)
         per_positive = self.gains.max() / self.positives
-        fp, gains = counts[0] + luck[:, 0], self.gains[order] + per_positive * luck[:, 1]
+        fp = counts[0] + noise[:, 0]
+        gains = self.gains[order] + per_positive * noise[:, 1]
         chosen = self._cost(fp, gains, cost_fp, cost_fn, prevalence).argmin(axis=1)
-        bias = luck[np.arange(_RESAMPLES), :, chosen].mean(axis=0)
+        bias = noise[np.arange(_RESAMPLES), :, chosen].mean(axis=0)
         bias = np.rint(bias / units[:, 0]) * units[:, 0]
         if not (counts % 1).any():
             bias = np.rint(bias)

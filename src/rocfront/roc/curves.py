@@ -35,7 +35,8 @@ def count_at_or_above(
     scores: Floats, thresholds: ArrayLike, rows: Booleans, weights: Floats | None = None
 ) -> NDArray[Any]:
     """Return the number, or the total weight, of the `rows` whose score reaches each threshold."""
-    scores, thresholds = scores[rows], np.asarray(thresholds, dtype=np.float64)
+    scores = scores[rows]
+    thresholds = np.asarray(thresholds, dtype=np.float64)
     if weights is None:
         return len(scores) - np.searchsorted(np.sort(scores), thresholds)
     order = np.argsort(scores)

@@ -8,22 +8,145 @@ resamples, so the deviations of a difference are the differences of the deviatio
 import math
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.roc.bootstrap import Bootstrap
-from rocfront.roc.counts import Confusion, Sample
+from rocfront.roc.counts import Confusion
 from rocfront.roc.intervals import effective_size, kish_size, mixture_interval
-from rocfront.roc.ranking import RankedRows, expected_cost, mean_tpr, tpr_at
+
+_MAX_UNITS = 1000
+_MAX_POINTS = 512
 
 _Measure = Callable[[Floats, Floats, float], Floats]
 
 _REPLICATES = 2000
 # A standard error or a difference below this is rounding error.
 _ZERO = 1e-12
+
+
+class RankedRows(NamedTuple):
+    """The ROC curve of a score, and each row's place on it.
+
+    The curve joins its points by straight lines, so tied scores are ordered at random.
+
+    Attributes
+    ----------
+    fpr, tpr : ndarray of shape (n_segments + 1,)
+        The curve, from (0, 0) to (1, 1).
+    segment : ndarray of shape (n_rows,)
+        The segment that each row contributes to. Consecutive scores of one class share a segment.
+    """
+
+    fpr: Floats
+    tpr: Floats
+    segment: Counts
+
+    @classmethod
+    def of(cls, scores: Floats, y: Booleans, weights: Floats | None = None) -> Self:
+        """Rank rows of both classes by `scores`, which hold no NaN."""
+        distinct, level = np.unique(-scores, return_inverse=True)
+        negative, positive = (np.bincount(level[rows], None, len(distinct)) > 0 for rows in (~y, y))
+        starts = (negative & positive)[1:] | (np.diff(negative) | np.diff(positive))
+        segment = np.append(0, np.cumsum(starts))[level]
+        fp, tp = (
+            np.cumsum(np.bincount(segment + 1, rows if weights is None else rows * weights))
+            for rows in (~y, y)
+        )
+        return cls(fp / fp[-1], tp / tp[-1], segment)
+
+    def placements(self, y: Booleans) -> Floats:
+        """Return the share of the other class that each row is ranked correctly against."""
+        fpr, tpr = ((rate[1:] + rate[:-1])[self.segment] / 2 for rate in (self.fpr, self.tpr))
+        return np.where(y, 1 - fpr, tpr)
+
+
+def tpr_at(fpr: Floats, tpr: Floats, limit: float) -> Floats:
+    """Return the highest TPR of the curve at the false positive rate `limit`.
+
+    The rates lie along the last axis, so this and `mean_tpr` also serve a stack of replicates.
+    """
+    # Sums of weights may miss a limit that they equal by a rounding error.
+    inside = np.count_nonzero(fpr <= limit * (1 + 1e-12), axis=-1, keepdims=True)
+    ends = np.concatenate([inside - 1, np.minimum(inside, fpr.shape[-1] - 1)], axis=-1)
+    (x0, x1), (y0, y1) = (np.take_along_axis(rate, ends, axis=-1).T for rate in (fpr, tpr))
+    return y0 + (y1 - y0) * np.clip((limit - x0) / np.where(x1 > x0, x1 - x0, 1), 0, 1)
+
+
+def mean_tpr(fpr: Floats, tpr: Floats, limit: float = 1.0) -> Floats:
+    """Return the area below the curve up to the false positive rate `limit`, over `limit`."""
+    if limit < 1:
+        fpr, tpr = np.minimum(fpr, limit), np.minimum(tpr, tpr_at(fpr, tpr, limit)[..., None])
+    return np.clip(np.trapezoid(tpr, fpr, axis=-1) / limit, 0, 1)
+
+
+def expected_cost(probability_cost: Any, fpr: Any, tpr: Any) -> Floats:
+    """Return the expected cost of ROC points, over that of misclassifying every row."""
+    return probability_cost * (1 - tpr) + (1 - probability_cost) * fpr
+
+
+class Bootstrap:
+    """The cluster bootstrap of some rows. All scores share it, so their replicates are paired.
+
+    The *unit* that is resampled is a group or, without groups, a row. A row keeps its weight. Each
+    replicate draws one unit fewer than there are, which makes the variance of a mean unbiased (Rao
+    and Wu 1988). Classes are resampled apart unless some group holds both.
+
+    Two reductions keep the cost of a replicate independent of the number of rows: many units are
+    merged at random into `_MAX_UNITS` larger ones, which are still independent, and a long curve is
+    thinned.
+    """
+
+    def __init__(
+        self, y: Booleans, weights: Floats, units: Counts, replicates: int, rng: np.random.Generator
+    ) -> None:
+        """Draw the resamples. `units` numbers each row's unit from 0, without gaps."""
+        negative, positive = (np.bincount(units, rows) > 0 for rows in (~y, y))
+        strata = [negative | positive] if (negative & positive).any() else [negative, positive]
+        merged = np.empty(len(negative), dtype=np.int64)
+        draws: list[Any] = []
+        for stratum in strata:
+            count = int(stratum.sum())
+            size = min(count, _MAX_UNITS)
+            merged[stratum] = rng.permutation(count) % size + sum(map(len, draws))
+            drawn = rng.integers(size, size=(max(size - 1, 1), replicates))
+            cells = (drawn * replicates + np.arange(replicates)).ravel()
+            times = np.bincount(cells, minlength=size * replicates).reshape(size, replicates)
+            draws.append(times * (size / len(drawn)))
+        self._y = y
+        self._weights = weights
+        self._units = merged[units]
+        self._draws = np.concatenate(draws)
+
+    def curves(self, ranking: RankedRows) -> tuple[Floats, Floats]:
+        """Return the FPR and the TPR along the curve, for each replicate that has both classes."""
+        kept = _kept_points(ranking)
+        point = np.searchsorted(kept, np.arange(1, len(ranking.fpr)))[ranking.segment]
+        shape = len(kept), len(self._draws)
+        fp, tp = (
+            np.cumsum(
+                sparse.csr_array((self._weights[rows], (point[rows], self._units[rows])), shape)
+                @ self._draws,
+                axis=0,
+            ).T
+            for rows in (~self._y, self._y)
+        )
+        both = (fp[:, -1] > 0) & (tp[:, -1] > 0)
+        return fp[both] / fp[both, -1:], tp[both] / tp[both, -1:]
+
+
+def _kept_points(ranking: RankedRows) -> Counts:
+    """Return the positions of points that trace the curve closely, on a logarithmic axis too."""
+    fpr, tpr, _ = ranking
+    if len(fpr) <= _MAX_POINTS:
+        return np.arange(len(fpr))
+    even = np.linspace(0, 1, _MAX_POINTS // 8)
+    low = np.geomspace(fpr[fpr > 0][0], 1, _MAX_POINTS // 4)
+    after = np.append(np.searchsorted(fpr, np.append(even, low)), np.searchsorted(tpr, even))
+    # Both ends of a segment are kept, since it may be a long run of ties.
+    return np.unique(np.concatenate([after, np.maximum(after - 1, 0), [len(fpr) - 1]]))
 
 
 class CurveEstimate(NamedTuple):
@@ -63,7 +186,8 @@ class Inference:
         confidence: float,
         rng: np.random.Generator,
     ) -> None:
-        self.y, self._rng = y, rng
+        self.y = y
+        self._rng = rng
         equal = weights is None or weights.min() == weights.max()
         self.weights = np.ones(len(y)) if weights is None or equal else weights / weights.max()
         grouped = groups is not None and len(np.unique(groups)) < len(y)
@@ -127,7 +251,8 @@ class Inference:
             p_value = 1.0 if abs(value) < _ZERO else min(1.0, 2 ** (1 - self._size))
             saturated = p_value < 1 or _norm(first.deviations) < _ZERO
             return Difference(value, *(unpaired if saturated else (value, value)), p_value)
-        margin, statistic = self._quantile(delong=delong) * error, -abs(value) / error
+        margin = self._quantile(delong=delong) * error
+        statistic = -abs(value) / error
         tail = special.ndtr(statistic) if delong else special.stdtr(self._freedom, statistic)
         return Difference(value, max(value - margin, -1), min(value + margin, 1), 2 * float(tail))
 
@@ -137,10 +262,12 @@ class Inference:
 
     def _wilson(self, value: float, margin: float) -> tuple[float, float]:
         """Return the score interval of a proportion whose Wald interval has this half-width."""
-        spread, low, high = value * (1 - value), value - margin, value + margin
+        spread = value * (1 - value)
+        low, high = value - margin, value + margin
         if spread > _ZERO:
             ratio = margin**2 / spread
-            centre, half = value + ratio / 2, math.sqrt(ratio * spread + ratio**2 / 4)
+            centre = value + ratio / 2
+            half = math.sqrt(ratio * spread + ratio**2 / 4)
             low, high = (centre - half) / (1 + ratio), (centre + half) / (1 + ratio)
         # Even a sample without any error leaves room for an error rate of 1 - `perfect`.
         perfect = self._tail ** (1 / self._size)
@@ -170,7 +297,8 @@ class ScoreCurve:
 
     def auc(self) -> CurveEstimate:
         """Return the area below the curve."""
-        value, inference = float(mean_tpr(self.fpr, self.tpr)), self._inference
+        inference = self._inference
+        value = float(mean_tpr(self.fpr, self.tpr))
         if inference.delong:
             return inference.delong_estimate(value, self._ranking.placements(inference.y))
         return inference.bootstrap_estimate(value, mean_tpr(*self._replicates))
@@ -207,7 +335,8 @@ class ScoreCurve:
         raised by the bootstrap's estimate of that bias, and by half an error in each class for the
         tails that no resample reaches.
         """
-        band, (negatives, positives) = [], self._inference.units
+        negatives, positives = self._inference.units
+        band = []
         for x in probability_costs:
             value = float(expected_cost(x, self.fpr, self.tpr).min())
             replicates = expected_cost(x, *self._replicates).min(axis=1)
@@ -218,7 +347,8 @@ class ScoreCurve:
 
     def _within_budget(self, measure: _Measure, max_fpr: float, cautious: float) -> CurveEstimate:
         """Estimate a measure, with the lower limit of `cautious`, its value less the bias."""
-        inference, replicates = self._inference, measure(*self._replicates, max_fpr)
+        inference = self._inference
+        replicates = measure(*self._replicates, max_fpr)
         value = float(measure(self.fpr, self.tpr, max_fpr))
         estimate = inference.bootstrap_estimate(value, replicates)
         if estimate.deviations is None:
@@ -230,9 +360,8 @@ class ScoreCurve:
         return estimate._replace(low=min(low, estimate.low))
 
 
-def cost_band(fired: Booleans, sample: Sample, probability_costs: Floats, level: float) -> Floats:
+def cost_band(counts: Confusion, probability_costs: Floats, level: float) -> Floats:
     """Return the interval of a fixed decision's normalised cost at each probability cost."""
-    counts = Confusion.of(fired, sample)
     fpr = np.array([counts.fpr, *counts.interval("fpr", level)])
     fnr = 1 - np.array([counts.tpr, *counts.interval("tpr", level)[::-1]])
     return np.array([mixture_interval(x * fnr, (1 - x) * fpr) for x in probability_costs])

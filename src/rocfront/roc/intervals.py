@@ -42,7 +42,8 @@ def design_effects(columns: Floats, rows: Booleans, weights: Floats, groups: Cou
     from scipy.stats import rankdata
 
     columns = columns[rows, :: math.ceil(columns.shape[1] / _DESIGN_COLUMNS)]
-    weights, groups = weights[rows], np.unique(groups[rows], return_inverse=True)[1]
+    weights = weights[rows]
+    _, groups = np.unique(groups[rows], return_inverse=True)
     totals = np.bincount(groups, weights)
     # The effect if all rows of a group were alike.
     largest = max(1.0, float((totals**2).sum() / (weights**2).sum()))
@@ -67,7 +68,8 @@ def effective_size(event: Booleans, weights: Floats, groups: Counts | None) -> f
     counted = weights > 0
     if not counted.any():
         return 0.0
-    event, shares = event[counted], weights[counted] / weights.sum()
+    event = event[counted]
+    shares = weights[counted] / weights.sum()
     units = np.arange(len(event)) if groups is None else groups[counted]
     most = kish_size(shares)
     least = most if np.bincount(units).max() == 1 else kish_size(shares, units)
@@ -97,7 +99,8 @@ def share_interval(a: Floats, b: Floats) -> Interval:
 
 def _lowest_share(a: Floats, b: Floats) -> float:
     # The lower limit of a / b solves (a - r b)^2 = (a - a_low)^2 + r^2 (b_high - b)^2 for r.
-    if not (constant := a[1] * (2 * a[0] - a[1])):
+    constant = a[1] * (2 * a[0] - a[1])
+    if not constant:
         return 0.0
     product = a[0] * b[0]
     root = math.sqrt(max(0.0, product**2 - constant * b[2] * (2 * b[0] - b[2])))

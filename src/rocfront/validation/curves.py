@@ -10,9 +10,8 @@ import numpy as np
 
 from rocfront.arrays import Floats
 from rocfront.roc.counts import Confusion, Sample
-from rocfront.roc.inference import Inference, ScoreCurve
+from rocfront.roc.inference import Inference, ScoreCurve, tpr_at
 from rocfront.roc.intervals import CONFIDENCE
-from rocfront.roc.ranking import tpr_at
 
 _MAX_STEPS, _MIN_ROWS_PER_STEP = 50, 3
 _MIN_ROWS_PER_BIN = 20
