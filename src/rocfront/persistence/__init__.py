@@ -1,13 +1,14 @@
-"""Saving and loading models, operating points and pools.
+"""Saving and loading models, operating points and pools. Start with `saving`.
 
-Start with `saving`.
+A fitted model's *saved state* is the plain data from `FittedModel.to_dict`. A JSON file and a
+pickle hold the same state, with its format version.
 
-- `saving` implements `rocfront.save` and `rocfront.load`: versioned JSON with a checksum. The
-  content of a model is its saved state, from `rocfront.core.model.FittedModel.to_dict`. A pickle
-  holds the same state, which `saving.unpickle_model` reads.
-- `legacy_pickles` converts pickles of rocfront 0.1.0, which hold private objects, to that state.
-- `model_input` reads a file's rows in batches by a model's schema, and `prediction` writes the
-  decisions on them, for ``rocfront predict``.
+=============  ===============================================================================
+`saving`       `rocfront.save` and `rocfront.load`: versioned JSON with a checksum
+`pickles`      The functions that pickles call, and the module names of earlier releases
+`migration`    From the saved state of an earlier format to that of the current one
+`raw_pickles`  From the first release's pickles, which hold private objects, to saved state
+=============  ===============================================================================
 
-`rocfront.pickling` keeps private module names out of new pickles.
+No module outside this package knows of an earlier format.
 """

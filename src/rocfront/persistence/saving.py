@@ -3,8 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +31,7 @@ from rocfront.files import expanded, is_stream
 from rocfront.persistence.migration import migrate
 from rocfront.roc.candidates import choice_from_state
 from rocfront.roc.counts import Confusion
+from rocfront.saved_values import require
 from rocfront.schema.categories import is_json_scalar
 from rocfront.schema.frames import serialisable_name
 
@@ -53,9 +54,8 @@ _MODELS = {
     # Only in pickles.
     "threshold-classifier": ("rocfront.core.wrapped_estimator", "ThresholdModel"),
 }
-_POINT, _POOL = "operating-point", "pool"
-# Parameters that format 1 began without. At None they are left out, as in the first files.
-_OPTIONAL_PARAMETERS = ("monotonic_cst", "max_rules")
+_POINT = "operating-point"
+_POOL = "pool"
 
 
 def save(obj: Any, path: str | os.PathLike[str]) -> None:
@@ -95,12 +95,17 @@ def save(obj: Any, path: str | os.PathLike[str]) -> None:
     >>> rocfront.save(model.operating_point(), "point.json")
     """
     _check_path(path, "save(obj, path)")
-    if isinstance(obj, rocfront.Pool):
-        kind, content = _POOL, {"pool": obj.to_dict()}
-    elif isinstance(obj, OperatingPoint):
-        kind, content = _POINT, _point_to_dict(obj)
+    if isinstance(obj, OperatingPoint):
+        kind = _POINT
+        content = point_to_dict(obj)
+        content["model_kind"] = _kind(obj.model)
+        content["model"] = _estimator_to_dict(obj.model)
+    elif isinstance(obj, rocfront.Pool):
+        kind = _POOL
+        content = {"pool": obj.to_dict()}
     else:
-        kind, content = _kind(obj), _estimator_to_dict(obj)
+        kind = _kind(obj)
+        content = _estimator_to_dict(obj)
     _check_replaceable(path)
     write_document(path, kind, content | {"sha256": _checksum(content)})
 
@@ -136,10 +141,25 @@ def load(path: str | os.PathLike[str]) -> Any:
     array([0, 1])
     """
     _check_path(path, "load(path)")
-    with _opened(path) as (kind, content):
+    kind, saved = _read(path)
+    with reporting_damage(os.fspath(path)):
         if kind == _POOL:
-            return rocfront.Pool.from_dict(content["pool"])
-        return _point_from_dict(content) if kind == _POINT else _estimator_from_dict(kind, content)
+            return rocfront.Pool.from_dict(saved["pool"])
+        if kind != _POINT:
+            return _estimator_from_dict(kind, saved)
+        estimator = _estimator_from_dict(saved["model_kind"], saved["model"])
+        _check_choice(fitted_model(estimator), saved)
+        return point_from_dict(estimator, saved)
+
+
+def load_point(path: str) -> OperatingPoint:
+    """Load a saved operating point, or the default one of a saved estimator."""
+    loaded = load(path)
+    if isinstance(loaded, OperatingPoint):
+        return loaded
+    if isinstance(loaded, rocfront.Pool):
+        raise _pool_error(path)
+    return loaded.operating_point()
 
 
 def load_predictor(path: str) -> Predictor:
@@ -147,36 +167,27 @@ def load_predictor(path: str) -> Predictor:
 
     This builds no estimator, since importing scikit-learn takes longer than a million predictions.
     """
-    with _opened(path) as (kind, content):
-        if kind == _POINT:
-            prevalence = Confusion.from_dict(content).prevalence
-            return Predictor(*_point_internals_from_dict(content), prevalence)
-        if kind != _POOL:
-            model = _model_from_dict(kind, content)
+    kind, saved = _read(path)
+    if kind == _POOL:
+        raise _pool_error(path)
+    with reporting_damage(path):
+        if kind != _POINT:
+            model = _model_from_dict(kind, saved)
             return Predictor(model, model.default_choice())
-    raise _pool_error(path)
+        model = _model_from_dict(saved["model_kind"], saved["model"])
+        _check_choice(model, saved)
+        prevalence = Confusion.from_dict(saved).prevalence
+        return Predictor(model, choice_from_state(saved["choice"]), prevalence)
 
 
-def load_point(path: str) -> OperatingPoint:
-    """Load a saved operating point, or the default one of a saved estimator."""
-    with _opened(path) as (kind, content):
-        if kind == _POINT:
-            return _point_from_dict(content)
-        if kind != _POOL:
-            return _estimator_from_dict(kind, content).operating_point()
-    raise _pool_error(path)
+def model_type(kind: str) -> type[FittedModel]:
+    """Return the class of the fitted models of this kind."""
+    module, name = _MODELS[kind]
+    return getattr(import_module(module), name)
 
 
-def _pool_error(path: str) -> RocfrontError:
-    return RocfrontError(
-        f"{path} is a pool of scorers, which makes no predictions. "
-        "Give a model from 'rocfront fit', or a saved estimator or operating point."
-    )
-
-
-@contextmanager
-def _opened(path: str | os.PathLike[str]) -> Iterator[tuple[str, Document]]:
-    """Give a saved file's kind and content, and report a failure to rebuild it as damage."""
+def _read(path: str | os.PathLike[str]) -> tuple[str, Document]:
+    """Return a saved file's kind, and its verified content in the current format."""
     kind, content = read_document(path)
     if kind not in (*_ESTIMATORS, _POINT, _POOL):
         raise RocfrontError(
@@ -185,9 +196,17 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[tuple[str, Document]]:
         )
     with reporting_damage(os.fspath(path)):
         # The study's pools have no checksum.
-        if (kind != _POOL or "sha256" in content) and content.pop("sha256") != _checksum(content):
-            raise RocfrontError("Its content has changed since it was saved.")
-        yield kind, migrate(content)
+        if kind != _POOL or "sha256" in content:
+            recorded = content.pop("sha256")
+            require(recorded == _checksum(content), "Its content has changed since it was saved.")
+        return kind, migrate(content)
+
+
+def _pool_error(path: str) -> RocfrontError:
+    return RocfrontError(
+        f"{path} is a pool of scorers, which makes no predictions. "
+        "Give a model from 'rocfront fit', or a saved estimator or operating point."
+    )
 
 
 def _check_path(path: Any, call: str) -> None:
@@ -216,90 +235,63 @@ def _checksum(content: Document) -> str:
 
 
 def _kind(estimator: Any) -> str:
-    for kind, name in _ESTIMATORS.items():
-        if type(estimator).__name__ == name and type(estimator) is getattr(rocfront, name):
-            return fitted_model(estimator).kind if estimator.__sklearn_is_fitted__() else kind
+    """Return the kind of an estimator's fitted model, or raise if it cannot be saved."""
+    name = type(estimator).__name__
+    if name in _ESTIMATORS.values() and type(estimator) is getattr(rocfront, name):
+        if not estimator.__sklearn_is_fitted__():
+            raise RocfrontError(f"This {name} is not fitted. Call fit before save.")
+        return fitted_model(estimator).kind
     if isinstance(estimator, rocfront.ThresholdClassifier):
         raise RocfrontError(
             "Cannot save a ThresholdClassifier or its operating points as JSON, since the "
             "estimator inside is not rocfront's. Use pickle or joblib."
         )
     raise RocfrontError(
-        f"Cannot save a {type(estimator).__name__}. Give one of rocfront's own estimators, an "
+        f"Cannot save a {name}. Give one of rocfront's own estimators, an "
         "operating point or a pool; of a search, give its best_estimator_. Use pickle for a "
         "pipeline or an EvolvedPool."
     )
 
 
 def _estimator_to_dict(estimator: Any) -> Document:
-    if not estimator.__sklearn_is_fitted__():
-        raise RocfrontError(f"This {type(estimator).__name__} is not fitted. Call fit before save.")
     classes = estimator.classes_.tolist()
     if not all(is_json_scalar(label) for label in classes):
         raise RocfrontError(
             f"Cannot save the labels {classes[0]!r} and {classes[1]!r}. Fit on labels that are "
             "text, Booleans or finite numbers."
         )
-    parameters = {
-        name: _parameter_to_json(value)
-        for name, value in estimator.get_params(False).items()
-        if value is not None or name not in _OPTIONAL_PARAMETERS
-    }
+    parameters = _parameter_to_json(estimator.get_params(deep=False))
     return {"parameters": parameters, **fitted_model(estimator).to_dict()}
-
-
-def model_type(kind: str) -> type[FittedModel]:
-    """Return the class of the fitted models of this kind."""
-    module, name = _MODELS[kind]
-    return getattr(import_module(module), name)
-
-
-def _model_from_dict(kind: str, saved: Document) -> FittedModel:
-    classes = saved["classes"]
-    if len(classes) != 2 or len(set(classes)) != 2 or not all(map(is_json_scalar, classes)):
-        raise RocfrontError("It does not have two labels.")
-    return model_type(kind).from_dict(saved, _ESTIMATORS[kind])
-
-
-def _estimator_from_dict(
-    kind: str, saved: Document, model: FittedModel | None = None
-) -> "ROCClassifier":
-    from rocfront.core.classifier import set_fitted_model
-
-    estimator: ROCClassifier = getattr(rocfront, _ESTIMATORS[kind])(**saved["parameters"])
-    set_fitted_model(estimator, _model_from_dict(kind, saved) if model is None else model)
-    return estimator
-
-
-def _point_to_dict(point: OperatingPoint) -> Document:
-    return {
-        **point_to_dict(point),
-        "model_kind": _kind(point.model),
-        "model": _estimator_to_dict(point.model),
-    }
-
-
-def _point_internals_from_dict(saved: Document) -> tuple[FittedModel, Any]:
-    model = _model_from_dict(saved["model_kind"], saved["model"])
-    choice = choice_from_state(saved["choice"])
-    if not model.has_choice(choice):
-        raise RocfrontError("Its operating point is not one of its model's.")
-    return model, choice
-
-
-def _point_from_dict(saved: Document) -> OperatingPoint:
-    model, _ = _point_internals_from_dict(saved)
-    estimator = _estimator_from_dict(saved["model_kind"], saved["model"], model)
-    return point_from_dict(estimator, saved)
 
 
 def _parameter_to_json(value: Any) -> Any:
     """Return a parameter as JSON. A random generator has no such form, and becomes None."""
-    if isinstance(value, pd.Series):
-        value = value.tolist() if isinstance(value.index, pd.RangeIndex) else value.to_dict()
-    value = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+    if isinstance(value, pd.Series) and not isinstance(value.index, pd.RangeIndex):
+        value = value.to_dict()
+    elif isinstance(value, pd.Series | np.generic | np.ndarray):
+        value = value.tolist()
     if isinstance(value, Mapping):
         return {str(serialisable_name(k)): _parameter_to_json(v) for k, v in value.items()}
     if isinstance(value, list | tuple):
         return [_parameter_to_json(part) for part in value]
     return value if is_json_scalar(value) else None
+
+
+def _estimator_from_dict(kind: str, saved: Document) -> "ROCClassifier":
+    from rocfront.core.classifier import set_fitted_model
+
+    estimator: ROCClassifier = getattr(rocfront, _ESTIMATORS[kind])(**saved["parameters"])
+    set_fitted_model(estimator, _model_from_dict(kind, saved))
+    return estimator
+
+
+def _model_from_dict(kind: str, saved: Document) -> FittedModel:
+    classes = saved["classes"]
+    has_two_labels = len(classes) == len(set(classes)) == 2 and all(map(is_json_scalar, classes))
+    require(has_two_labels, "It does not have two labels.")
+    return model_type(kind).from_dict(saved, _ESTIMATORS[kind])
+
+
+def _check_choice(model: FittedModel, point: Document) -> None:
+    is_known = model.has_choice(choice_from_state(point["choice"]))
+    require(is_known, "Its operating point is not one of its model's.")
