@@ -14,14 +14,13 @@ from rocfront.core.predictor import Predictor
 from rocfront.errors import RocfrontError
 from rocfront.io.conventions import FileColumns
 from rocfront.io.formats.opening import errors_with_path, open_table
-from rocfront.io.layout.hints import LayoutHints
 from rocfront.io.value_labels import labelled_cells, with_single_quotes
 from rocfront.messages import Message, note, quote_values
 from rocfront.schema.categories import UNSEEN, canonical_label, hashed_name
 from rocfront.schema.cells import Cells, as_text, caseless_key, mask_missing_numeric
 from rocfront.schema.column import Column, InvalidCellError
 from rocfront.schema.column_lookup import FileLayout, match_names
-from rocfront.schema.options import ReadOptions
+from rocfront.schema.options import LayoutHints, ReadOptions
 from rocfront.schema.raw_table import RawTable, TableStream, raise_cell_error
 from rocfront.schema.schema import Schema
 

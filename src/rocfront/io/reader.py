@@ -12,7 +12,6 @@ from rocfront.arrays import Booleans, Floats
 from rocfront.errors import RocfrontError
 from rocfront.io.dataset import Dataset, Dropped
 from rocfront.io.formats.opening import errors_with_path, open_table
-from rocfront.io.layout.hints import LayoutHints
 from rocfront.io.roles import Roles, read_roles
 from rocfront.io.target import Target, default_target, read_target
 from rocfront.io.value_labels import apply_value_labels, with_codes, with_single_quotes
@@ -20,7 +19,7 @@ from rocfront.messages import Message, Notice, note, warn_caller, warning
 from rocfront.schema.column import Column
 from rocfront.schema.column_lookup import FileLayout
 from rocfront.schema.inference import Parsed, infer_columns
-from rocfront.schema.options import ReadOptions
+from rocfront.schema.options import LayoutHints, ReadOptions
 from rocfront.schema.personal_data import personal_categories
 from rocfront.schema.raw_table import RawTable
 from rocfront.schema.schema import Schema

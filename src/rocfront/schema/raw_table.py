@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -17,9 +17,9 @@ from rocfront.schema.cells import TEXT, Cells, Mask, as_text, caseless_key
 from rocfront.schema.options import ReadOptions
 
 BATCH_ROWS = 2**16
-WORKBOOK_FORMATS = ("xlsx", "xls")
 EMPTY_MESSAGE = "The file is empty. Give a table with one row per example."
-_BINARY_FORMATS = (*WORKBOOK_FORMATS, "Parquet", "SPSS", "Stata", "SAS")
+_NO_ROWS_MESSAGE = "The file has a header but no rows. Give one row per example."
+_BINARY_FORMATS = ("xlsx", "xls", "Parquet", "SPSS", "Stata", "SAS")
 
 
 @dataclass
@@ -160,7 +160,16 @@ class RawTable:
 
     def describe_row(self, row: int | np.integer) -> str:
         """Return a row's location in the file for a message, such as "line 7"."""
-        return f"{'row' if self.format in _BINARY_FORMATS else 'line'} {self.line_numbers[row]}"
+        return self.describe_line(int(self.line_numbers[row]))
+
+    def describe_line(self, line: int) -> str:
+        """Return "line 7" in a text file, and "row 7" in any other."""
+        return f"row {line}" if self.format in _BINARY_FORMATS else f"line {line}"
+
+    def add_once(self, notice: Notice) -> None:
+        """Add a notice, unless an earlier pass over the rows did."""
+        if not any(vars(other) == vars(notice) for other in self.notices):
+            self.notices.append(notice)
 
     def column_index(self, column: object, role: str | Message) -> int:
         """Return the index of a column that the user gave by name or by position.
@@ -255,45 +264,33 @@ class TableStream:
     ----------
     head : RawTable
         The names, the metadata and possibly some first rows. All batches share its notices.
-    read : callable
-        Takes positions among the columns of `head`, and yields those columns of every row.
+    read : callable, optional
+        Takes positions among the columns of `head`, and yields those columns of every row. Without
+        it, `head` is the whole table.
     """
 
-    def __init__(self, head: RawTable, read: Callable[[Sequence[int]], Iterator[RawTable]]) -> None:
+    def __init__(
+        self, head: RawTable, read: Callable[[Sequence[int]], Iterator[RawTable]] | None = None
+    ) -> None:
         self.head = head
         self._read = read
-
-    @classmethod
-    def of(cls, raw: RawTable) -> Self:
-        """Return a table that is in memory whole as a stream."""
-
-        def read(positions: Sequence[int]) -> Iterator[RawTable]:
-            for start in range(0, len(raw.line_numbers), BATCH_ROWS):
-                rows = slice(start, start + BATCH_ROWS)
-                yield replace(
-                    raw,
-                    names=[raw.names[j] for j in positions],
-                    columns=[raw.columns[j][rows] for j in positions],
-                    line_numbers=raw.line_numbers[rows],
-                    stored_numbers={n: values[rows] for n, values in raw.stored_numbers.items()},
-                )
-
-        return cls(raw, read)
+        if not head.columns or (read is None and not len(head.line_numbers)):
+            raise RocfrontError(_NO_ROWS_MESSAGE)
 
     def batches(self, positions: Sequence[int]) -> Generator[RawTable, None, None]:
         """Yield the columns at `positions` of every row. Each call starts at the first row."""
         is_empty = True
-        for batch in self._read(positions):
+        for batch in (self._read or self._slices)(positions):
             if len(batch.line_numbers):
                 is_empty = False
                 yield batch
         if is_empty:
-            raise RocfrontError("The file has a header but no rows. Give one row per example.")
-
-    read = batches
+            raise RocfrontError(_NO_ROWS_MESSAGE)
 
     def whole(self, positions: Sequence[int] | None = None) -> RawTable:
         """Return every row, within the size limits. Columns not among `positions` are null."""
+        if self._read is None and positions is None:
+            return self.head
         width = len(self.head.names)
         wanted = range(width) if positions is None else sorted(set(positions))
         chunks: dict[int, list[Cells]] = {j: [] for j in wanted}
@@ -319,6 +316,18 @@ class TableStream:
             line_numbers=np.concatenate(line_numbers),
             stored_numbers={name: np.concatenate(parts) for name, parts in stored.items()},
         )
+
+    def _slices(self, positions: Sequence[int]) -> Iterator[RawTable]:
+        raw = self.head
+        for start in range(0, len(raw.line_numbers), BATCH_ROWS):
+            rows = slice(start, start + BATCH_ROWS)
+            yield replace(
+                raw,
+                names=[raw.names[j] for j in positions],
+                columns=[raw.columns[j][rows] for j in positions],
+                line_numbers=raw.line_numbers[rows],
+                stored_numbers={name: values[rows] for name, values in raw.stored_numbers.items()},
+            )
 
 
 def _content_bytes(cells: Cells) -> int:

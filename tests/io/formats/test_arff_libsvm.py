@@ -28,7 +28,7 @@ DECLARED = "@relation r\n@attribute x real\n@attribute y {a,b}\n@data\n1,a\n"
         ("1 1:2\n0 99999999999:1\n", "limit"),
         ("1 1:2\n0 2:1 1:1\n", "Line 2"),
         ("1 1:2\n0 1:3\n0 1:", "Line 3"),
-        (DECLARED + "2\n", "Line 6 has 1 cell"),
+        (DECLARED + "2\n", "Line 6 is not a row of 2 cells"),
         (DECLARED + "two,b\n", "'two' in line 6"),
         (DECLARED + "{5 1}\n", "Line 6 is not a sparse row"),
         (DECLARED + "2,b,{3}\n", "weight"),

@@ -10,10 +10,10 @@ import pyreadstat
 import pytest
 from rereading import reread
 
+import rocfront
 from rocfront import RocfrontError
 from rocfront.cli.main import main
 from rocfront.io.formats import readstat_process, statistical
-from rocfront.io.formats.statistical_dates import convert_dates
 from rocfront.io.reader import read_dataset
 
 ADMITTED = [date(2024, 1, 15) + timedelta(days=i % 9) for i in range(60)]
@@ -142,14 +142,23 @@ def test_the_lettered_missing_values_of_stata(tmp_path, in_process):
         ("SAS", "MONYY7.", 31, date(1960, 2, 1)),
         ("SAS", "E8601DA10", 31, date(1960, 2, 1)),
         ("SAS", "DTDATE9", 86_400, datetime(1960, 1, 2)),
-        ("SAS", "TIME8", 30 * 3600 + 5, "30:00:05"),
+        ("SAS", "TIME8", 30 * 3600 + 5, timedelta(hours=30, seconds=5)),
         ("SPSS", "MOYR8", 18 * 86_400, date(1582, 11, 1)),
         ("SPSS", "DTIME11", 90_000, timedelta(hours=25)),
     ],
 )
-def test_display_formats_of_dates(package, display_format, stored, expected):
-    first, missing = convert_dates(np.array([stored, np.nan]), package, display_format).to_pylist()
-    assert (first, missing or None) == (expected, None)
+def test_display_formats_of_dates(tmp_path, in_process, package, display_format, stored, expected):
+    write = {"Stata": pyreadstat.write_dta, "SAS": pyreadstat.write_xport}
+    frame = pd.DataFrame({"x": [stored, np.nan], "y": [0, 1]})
+    write.get(package, pyreadstat.write_sav)(
+        frame, tmp_path / "a", variable_format={"x": display_format}
+    )
+    if isinstance(expected, timedelta):
+        number = expected.total_seconds()
+    else:
+        number = (pd.Timestamp(expected).to_pydatetime() - datetime(1970, 1, 1)) / timedelta(days=1)
+    X, _ = rocfront.read_table(tmp_path / "a")
+    np.testing.assert_allclose(X["x"], [number, np.nan], rtol=1e-12)
 
 
 @pytest.mark.parametrize("extension", ["sav", "por", "dta", "xport"])

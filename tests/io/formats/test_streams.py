@@ -12,10 +12,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from rocfront import RocfrontError
-from rocfront.io.formats import delimited_stream, files, parquet
+from rocfront.io.formats import files, parquet
 from rocfront.io.formats.opening import open_table
-from rocfront.io.layout.hints import LayoutHints
-from rocfront.schema.options import ReadOptions
+from rocfront.schema.options import LayoutHints, ReadOptions
 
 NAMES = ("kind", "size", "note")
 HEADER = "kind,size,note\n"
@@ -53,7 +52,9 @@ def test_what_the_csv_module_writes_comes_back_with_its_lines(save, seed):
         row = rng.choices(WORDS[: 9 + seed % 4], k=3)
         expected.append((text.getvalue().count("\n") + 1, *row))
         writer.writerow(row)
-    content = text.getvalue().replace("\n", rng.choice(["\n", "\r\n", "\r"]))
+    line_end = rng.choice(["\n", "\r\n", "\r"])
+    content = text.getvalue().replace("\n", line_end)
+    expected = [(line, *(c.replace("\n", line_end) for c in row)) for line, *row in expected]
     content = content.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
     assert read(save(gzip.compress(content) if seed % 3 == 0 else content))[1] == expected
 
@@ -85,7 +86,7 @@ def test_an_empty_line_is_a_row_only_in_a_table_of_one_column(save):
 def test_text_below_the_table_is_skipped_with_a_warning(save):
     head, rows = read(save(HEADER + MANY + "\nExported by Ann\n(600 rows)\n"))
     assert len(rows) == 600
-    assert "2 lines of text below the table, from line 603" in head.warnings[0]
+    assert "2 lines below the table, from line 603" in str(head.notices[0])
 
 
 @pytest.mark.parametrize(
@@ -109,11 +110,11 @@ def test_a_fault_far_down_names_its_line(save, tail, message):
 
 def test_a_block_of_many_lines_is_cut_into_batches(save, monkeypatch):
     monkeypatch.setattr(files, "BLOCK_BYTES", 2**20)
-    monkeypatch.setattr(delimited_stream, "BATCH_ROWS", 50)
+    monkeypatch.setattr(files, "BATCH_ROWS", 25)
     path = save(HEADER + 'web,1,"a\nb"\n' * 600)
     assert read(path)[1] == [(line, "web", "1", "a\nb") for line in range(2, 1202, 2)]
     with open_table(path, ReadOptions(), LayoutHints(keep_all_rows=True)) as stream:
-        assert max(len(batch.line_numbers) for batch in stream.read([0])) <= 50
+        assert max(len(batch.line_numbers) for batch in stream.batches([0])) <= 50
 
 
 def test_a_cut_off_gzip_file_is_refused(save):
@@ -138,7 +139,7 @@ def test_parquet_comes_in_batches_of_the_wanted_columns(tmp_path, monkeypatch):
     pq.write_table(pa.table({"a": [1, 2, 3], " b.c": ["x", "y", None]}), tmp_path / "table")
     with open_table(tmp_path / "table", ReadOptions(), LayoutHints(keep_all_rows=True)) as stream:
         found = [
-            (b.names, b.columns[0].to_pylist(), list(b.line_numbers)) for b in stream.read([1])
+            (b.names, b.columns[0].to_pylist(), list(b.line_numbers)) for b in stream.batches([1])
         ]
-        assert sum(len(batch.line_numbers) for batch in stream.read([])) == 3
+        assert sum(len(batch.line_numbers) for batch in stream.batches([])) == 3
     assert found == [(["b.c"], ["x", "y"], [1, 2]), (["b.c"], [""], [3])]

@@ -1,131 +1,260 @@
-"""Reading a file's bytes, whole or in blocks, with gzip decompression."""
+"""A file's content: as bytes, gzipped or not, and as blocks of lines in UTF-8."""
 
 import codecs
 import gzip
-import io
 import os
 import re
-import shutil
 import tempfile
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from itertools import chain, pairwise
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from rocfront import limits
 from rocfront.errors import RocfrontError
-from rocfront.messages import suggest
+from rocfront.messages import Message, Notice, note
+from rocfront.schema.raw_table import BATCH_ROWS, EMPTY_MESSAGE
 
 BLOCK_BYTES = 2**23
-_GZIP = b"\x1f\x8b"
-_UNSUPPORTED_SIGNATURES = {
-    rb"\0{12}\xc2\xea\x81\x63": "a SAS catalogue of formats, which holds no rows",
-    rb"\*\*COMPRESSED\*\*": "a SAS file from PROC CPORT, which only SAS can read",
-    rb"\x1c\0{7}ENCRYPTED": "an encrypted SPSS file",
-    rb"%PDF-": "a PDF",
-    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "an archive other than gzip",
-    rb"SQLite format 3": "an SQLite database",
-    rb"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML",
-    rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\[': "JSON",
-    rb"version https://git-lfs": "a Git LFS pointer to data that was not fetched",
-}
 SAVE_AS_ADVICE = "Save the table as CSV, xlsx, Parquet or another supported format."
+# Among all the encodings that chardet knows, it often mistakes short Western texts.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_UTF8_SEQUENCE = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\x82][\x80-\xbf]")
+_NOT_TEXT = Message(
+    "This is a binary or damaged file, not text. {advice:words} If it is text, set the option "
+    "{encoding:option}.",
+    advice=SAVE_AS_ADVICE,
+)
 
 
-def read_file(path: str | os.PathLike[str]) -> bytes:
-    """Return a file's bytes, decompressed if gzipped. Reject known unsupported formats."""
-    with _open(path) as stream:
-        limits.check_bytes(size := os.fstat(stream.fileno()).st_size, limits.BYTES)
-        content = stream.read(size) + _read_within_limit(stream)
-    if content.startswith(_GZIP):
-        content = _decompress(content)
-    _check_supported(content)
-    return content
+@dataclass(frozen=True)
+class TextBlock:
+    """Whole lines in UTF-8, with the line ends that the file has.
+
+    Attributes
+    ----------
+    data : bytes
+    offset : int
+        The number of the file's lines that come before these.
+    bounds : ndarray
+        The position at which each line starts, and then the length of `data`.
+    """
+
+    data: bytes
+    offset: int
+    bounds: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, data: bytes, offset: int) -> Self:
+        """Find the lines of a text that ends with a line end."""
+        codes = np.frombuffer(data, np.uint8)
+        is_end = codes == ord("\n")
+        if b"\r" in data:
+            is_end[:-1] |= (codes[:-1] == ord("\r")) & ~is_end[1:]
+            is_end[-1] = True
+        return cls(data, offset, np.append(0, np.flatnonzero(is_end) + 1))
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __add__(self, other: "TextBlock") -> "TextBlock":
+        bounds = np.append(self.bounds[:-1], other.bounds + len(self.data))
+        return TextBlock(self.data + other.data, self.offset, bounds)
+
+    def part(self, start: int, stop: int | None = None) -> "TextBlock":
+        """Return the lines from `start` up to `stop`, counted from this block's first."""
+        start = min(max(start, 0), len(self))
+        bounds = self.bounds[start : None if stop is None else stop + 1]
+        return TextBlock(self.data[bounds[0] : bounds[-1]], self.offset + start, bounds - bounds[0])
+
+    def lines(self) -> Iterator[str]:
+        """Yield each line with its line end."""
+        return (self.data[start:end].decode() for start, end in pairwise(self.bounds.tolist()))
 
 
-def read_blocks(path: str | os.PathLike[str]) -> Generator[bytes, None, None]:
-    """Yield the bytes of `read_file` in blocks, of a file of any size."""
-    with _open(path) as file, _gzip_errors():
-        stream: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
-        _check_supported(block := stream.read(max(BLOCK_BYTES, 2000)))
-        while block:
-            yield block
-            block = stream.read(BLOCK_BYTES)
+@dataclass
+class InputFile:
+    """A file that can be read any number of times.
+
+    Attributes
+    ----------
+    path : Path
+    encoding : str or None
+        The encoding that the user declared.
+    trained_encoding : str or None
+        The one declared in training, which stands in for Windows-1252.
+    notices : list of Notice
+        What was assumed about the file.
+    """
+
+    path: Path
+    encoding: str | None = None
+    trained_encoding: str | None = None
+    notices: list[Notice] = field(default_factory=list)
+
+    def start(self) -> bytes:
+        """Return the first bytes, from which the format is detected."""
+        with self._unpacked() as stream:
+            return stream.read(100_000)
+
+    def content(self) -> bytes:
+        """Return all bytes, within the size limit."""
+        self.check_size()
+        with self._unpacked() as stream:
+            return stream.read()
+
+    def is_gzipped(self) -> bool:
+        """Return whether the file is compressed."""
+        with _open(self.path) as stream:
+            return stream.read(2) == b"\x1f\x8b"
+
+    def check_size(self) -> None:
+        """Refuse a file that is too large, without holding it in memory."""
+        limits.check_bytes(self.path.stat().st_size, limits.BYTES)
+        if self.is_gzipped():
+            with self._unpacked() as stream:
+                while stream.read(BLOCK_BYTES):
+                    limits.check_bytes(stream.tell(), limits.BYTES)
+
+    def text_blocks(self) -> Iterator[TextBlock]:
+        """Yield the whole text, in at least one block."""
+        offset = 0
+        rest = b""
+        try:
+            for piece in self._utf8_pieces():
+                if b"\0" in piece:
+                    raise RocfrontError(_NOT_TEXT)
+                data = rest + piece
+                # A carriage return at the very end may be the first half of a line end.
+                end = data.rfind(b"\n") + 1 or data.rstrip(b"\r").rfind(b"\r") + 1
+                rest = data[end:]
+                block = _to_block(data[:end], offset)
+                offset += len(block)
+                limits.check_line(len(rest), offset + 1)
+                for start in range(0, len(block), 2 * BATCH_ROWS):
+                    yield block.part(start, start + 2 * BATCH_ROWS)
+        except UnicodeError as error:
+            raise _decoding_error(error, offset) from None
+        # DOS ends a file with Ctrl-Z.
+        rest = rest.rstrip(b"\x1a")
+        if rest:
+            yield _to_block(rest + b"\n", offset)
+        elif not offset:
+            raise RocfrontError(EMPTY_MESSAGE)
+
+    def numbered_lines(self) -> Iterator[tuple[int, str]]:
+        """Yield the trimmed lines that are not empty, with their numbers, within the size limit."""
+        self.check_size()
+        for block in self.text_blocks():
+            limits.check_shape(block.offset, 1)
+            for number, line in enumerate(map(str.strip, block.lines()), block.offset + 1):
+                if line:
+                    yield number, line
+
+    def _utf8_pieces(self) -> Iterator[bytes]:
+        """Yield the text in pieces. The first that is not plain ASCII settles the encoding."""
+        encoding = self.encoding
+        decoder = None
+        with self._unpacked() as stream:
+            pieces = iter(lambda: stream.read(BLOCK_BYTES) + stream.readline(2**16), b"")
+            for index, piece in enumerate(chain(pieces, [b""])):
+                if encoding is None and piece.isascii() and b"\0" not in piece:
+                    yield piece
+                    continue
+                encoding = encoding or self._detect_encoding(piece)
+                decoder = decoder or codecs.getincrementaldecoder(encoding)()
+                if encoding == "cp1252" and not self.encoding and _UTF8_SEQUENCE.search(piece):
+                    # Any bytes pass as Windows-1252, so UTF-8 with a stray byte would be garbled.
+                    text = piece.decode()
+                else:
+                    text = decoder.decode(piece, final=not piece)
+                yield (text if index else text.lstrip("\ufeff")).encode()
+
+    def _detect_encoding(self, piece: bytes) -> str:
+        import chardet
+
+        # chardet looks at the first bytes only, so these must include some that are not ASCII.
+        first = 0 if b"\0" in piece else int(np.argmax(np.frombuffer(piece, np.uint8) > 127))
+        sample = piece[max(0, first - 1000) :].rstrip(b"\x1a")
+        detected = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
+        if detected is None:
+            raise RocfrontError(_NOT_TEXT)
+        if detected.lower().startswith("utf"):
+            return detected
+        encoding = self.trained_encoding or "cp1252"
+        encoding = "cp1252" if encoding.startswith("utf") else encoding
+        if not any(notice.code == "encoding" for notice in self.notices):
+            template = (
+                "The text is not UTF-8 and was read as {name:words}. If letters look wrong, set "
+                "the option {encoding:option}."
+            )
+            name = encoding.replace("cp1252", "Windows-1252")
+            self.notices.append(note("encoding", template, name=name))
+        return encoding
+
+    @contextmanager
+    def _unpacked(self) -> Iterator[IO[bytes]]:
+        is_gzipped = self.is_gzipped()
+        with _open(self.path) as file:
+            stream: Any = gzip.GzipFile(fileobj=file) if is_gzipped else file
+            try:
+                yield stream
+            except (EOFError, gzip.BadGzipFile, zlib.error):
+                raise RocfrontError("The gzip file is cut off or damaged. Get it again.") from None
 
 
-def is_gzipped(path: str | os.PathLike[str]) -> bool:
-    """Return whether a file is compressed."""
-    with _open(path) as stream:
-        return bool(stream.read(2) == _GZIP)
+def _to_block(data: bytes, offset: int) -> TextBlock:
+    # A program that writes CRLF to a text stream on Windows doubles the carriage return.
+    return TextBlock.of(data.replace(b"\r\r\n", b"\r\n") if b"\r" in data else data, offset)
+
+
+def _decoding_error(error: UnicodeError, offset: int) -> RocfrontError:
+    line = offset + 1
+    name = "text"
+    if isinstance(error, UnicodeDecodeError):
+        line += error.object.count(b"\n", 0, error.start)
+        name = "text" if error.encoding == "charmap" else error.encoding.upper()
+    template = (
+        "Line {line} is not valid {name:words}. Set the option {encoding:option} to the file's "
+        "encoding, or save the file as UTF-8."
+    )
+    return RocfrontError(Message(template, line=line, name=name))
 
 
 @contextmanager
-def rereadable(path: str | os.PathLike[str]) -> Iterator[Path]:
+def rereadable(path: str | os.PathLike[str], is_limited: bool) -> Iterator[Path]:
     """Give a path at which the content can be read again: that of a temporary copy, for a pipe."""
-    if (file := _expand(path)).is_file():
+    file = Path(os.path.expanduser(path))  # noqa: PTH111 - leaves an unknown ~name as it is
+    if os.path.isfile(file):  # noqa: PTH113 - false for any path that cannot be examined
         yield file
         return
     with tempfile.TemporaryDirectory() as folder:
-        with _open(file) as stream, (copy := Path(folder, "table")).open("wb") as target:
-            shutil.copyfileobj(stream, target)
+        copy = Path(folder, "table")
+        with _open(file) as stream, copy.open("wb") as target:
+            for piece in iter(lambda: stream.read(BLOCK_BYTES), b""):
+                target.write(piece)
+                if is_limited:
+                    limits.check_bytes(target.tell(), limits.BYTES)
         yield copy
 
 
-def _expand(path: str | os.PathLike[str]) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 - leaves an unknown ~name as it is
-
-
 @contextmanager
-def _open(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
-    file = _expand(path)
+def _open(file: Path) -> Iterator[IO[bytes]]:
     try:
         if file.is_dir():
             raise RocfrontError("This is a folder. Give the path of one table in it.")
         with file.open("rb") as stream:
             yield stream
     except FileNotFoundError:
-        hint = suggest(file.name, _sibling_names(file))
-        remedy = hint if hint.startswith("Did") else "Give the path of a file on this computer."
+        close = get_close_matches(file.name, [other.name for other in file.parent.glob("*")], 1)
+        remedy = f"Did you mean {close[0]!r}?" if close else "Give a path on this computer."
         raise RocfrontError(f"There is no such file. {remedy}") from None
     except OSError as error:
         raise RocfrontError(f"{error.strerror}. Check the path and its permissions.") from None
-
-
-def _check_supported(content: bytes) -> None:
-    for pattern, kind in _UNSUPPORTED_SIGNATURES.items():
-        if re.match(pattern, content[:1000].removeprefix(codecs.BOM_UTF8)):
-            raise RocfrontError(f"This is {kind}. {SAVE_AS_ADVICE}")
-
-
-def _sibling_names(file: Path) -> list[str]:
-    try:
-        return [other.name for other in file.parent.iterdir()]
-    except OSError:
-        return []
-
-
-def _read_within_limit(stream: IO[bytes]) -> bytes:
-    buffer = io.BytesIO()
-    while block := stream.read(BLOCK_BYTES):
-        limits.check_bytes(buffer.tell() + len(block), limits.BYTES)
-        buffer.write(block)
-    return buffer.getvalue()
-
-
-def _decompress(content: bytes) -> bytes:
-    """Decompress gzip. A first pass only measures, so an oversized file takes no memory."""
-    with _gzip_errors():
-        stream: Any = gzip.GzipFile(fileobj=io.BytesIO(content))
-        while stream.read(BLOCK_BYTES):
-            limits.check_bytes(stream.tell(), limits.BYTES)
-        stream.rewind()
-        return _read_within_limit(stream)
-
-
-@contextmanager
-def _gzip_errors() -> Iterator[None]:
-    try:
-        yield
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise RocfrontError("The gzip file is cut off or damaged. Get it again.") from None

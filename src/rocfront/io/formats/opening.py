@@ -1,100 +1,62 @@
-"""Detecting a file's format from its content, and dispatching to that format's reader."""
+"""Opening a file of any format, which is detected from its content, as a stream of batches."""
 
+import codecs
 import os
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from rocfront.errors import RocfrontError
-from rocfront.io.formats.arff import is_arff, read_arff
-from rocfront.io.formats.delimited import read_delimited
-from rocfront.io.formats.delimited_stream import stream_delimited
-from rocfront.io.formats.encoding import TextBlock, decode, decode_blocks
-from rocfront.io.formats.files import is_gzipped, read_blocks, read_file, rereadable
-from rocfront.io.formats.libsvm import is_libsvm, read_libsvm
-from rocfront.io.formats.parquet import read_parquet, stream_parquet
+from rocfront.io.formats.arff_libsvm import is_arff, is_libsvm, read_arff, read_libsvm
+from rocfront.io.formats.delimited import open_delimited
+from rocfront.io.formats.files import SAVE_AS_ADVICE, InputFile, rereadable
+from rocfront.io.formats.parquet import is_parquet, open_parquet
 from rocfront.io.formats.statistical import detect_package, read_statistical
-from rocfront.io.formats.workbook import XLS_SIGNATURE, read_workbook
-from rocfront.io.layout.hints import LayoutHints
+from rocfront.io.formats.workbook import is_workbook, read_workbook
 from rocfront.messages import Message
-from rocfront.schema.options import ReadOptions
-from rocfront.schema.raw_table import RawTable, TableStream
+from rocfront.schema.options import LayoutHints, ReadOptions
+from rocfront.schema.raw_table import TableStream
 
-NO_ROWS_MESSAGE = "The file has a header but no rows. Give one row per example."
-
-
-def read_raw_table(
-    path: str | os.PathLike[str], options: ReadOptions, hints: LayoutHints
-) -> RawTable:
-    """Read a file in any supported format. The result has at least one row and one column."""
-    content = read_file(path)
-    if _is_workbook(content):
-        raw = read_workbook(content, options, hints)
-    elif _is_parquet(content):
-        raw = read_parquet(content)
-    elif extension := detect_package(content):
-        raw = read_statistical(content, extension, options.encoding)
-    else:
-        notes: list[str] = []
-        block = decode(content, options.encoding, notes)
-        del content
-        if read_declared := _declared_text_format(block, options):
-            raw = read_declared(block.data.decode())
-        else:
-            raw = read_delimited(block, options, hints)
-        raw.notes = notes
-    if not len(raw.line_numbers) or not raw.columns:
-        raise RocfrontError(NO_ROWS_MESSAGE)
-    return raw
+_UNSUPPORTED_SIGNATURES = {
+    rb"\0{12}\xc2\xea\x81\x63": "a SAS catalogue of formats, which holds no rows",
+    rb"\*\*COMPRESSED\*\*": "a SAS file from PROC CPORT, which only SAS can read",
+    rb"\x1c\0{7}ENCRYPTED": "an encrypted SPSS file",
+    rb"%PDF-": "a PDF",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "an archive other than gzip",
+    rb"SQLite format 3": "an SQLite database",
+    rb"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML",
+    rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\[': "JSON",
+    rb"version https://git-lfs": "a Git LFS pointer to data that was not fetched",
+}
 
 
 @contextmanager
 def open_table(
     path: str | os.PathLike[str], options: ReadOptions, hints: LayoutHints
 ) -> Iterator[TableStream]:
-    """Open a file for prediction. Delimited text and Parquet are never in memory whole."""
-    if not hints.keep_all_rows:
-        yield TableStream.of(read_raw_table(path, options, hints))
-        return
-    with rereadable(path) as file:
-        with closing(read_blocks(file)) as blocks:
-            start = next(blocks, b"")
-        notes: list[str] = []
-
-        def read_text() -> Iterator[TextBlock]:
-            return decode_blocks(read_blocks(file), options.encoding, notes, hints.encoding)
-
-        if _is_parquet(start) and not is_gzipped(file):
-            stream = stream_parquet(file)
-        elif _is_binary_format(start) or _declared_text_format(next(read_text()), options):
-            stream = TableStream.of(read_raw_table(file, options, hints))
-        else:
-            stream = stream_delimited(read_text, options, hints)
-            stream.head.notes = notes
-        del start
-        yield stream
+    """Open a file. For prediction, delimited text and plain Parquet are never in memory whole."""
+    with rereadable(path, is_limited=not hints.keep_all_rows) as location:
+        yield _open_format(InputFile(location, options.encoding, hints.encoding), options, hints)
 
 
-def _is_workbook(start: bytes) -> bool:
-    return start.startswith((b"PK\x03\x04", b"PK\x05\x06", XLS_SIGNATURE))
-
-
-def _is_parquet(start: bytes) -> bool:
-    return start.startswith(b"PAR1") and b"\0" in start[:100_000] + start[-8:]
-
-
-def _is_binary_format(start: bytes) -> bool:
-    """Return whether a file's first bytes are those of a format that is not text."""
-    return _is_workbook(start) or _is_parquet(start) or detect_package(start) is not None
-
-
-def _declared_text_format(
-    block: TextBlock, options: ReadOptions
-) -> Callable[[str], RawTable] | None:
-    """Return the reader of ARFF or LIBSVM if the text starts like one, and None if delimited."""
-    start = block.data[:2_000_000].decode(errors="ignore")
-    if is_arff(start):
-        return read_arff
-    return read_libsvm if options.separator is None and is_libsvm(start) else None
+def _open_format(file: InputFile, options: ReadOptions, hints: LayoutHints) -> TableStream:
+    start = file.start()
+    for pattern, kind in _UNSUPPORTED_SIGNATURES.items():
+        if re.match(pattern, start[:1000].removeprefix(codecs.BOM_UTF8)):
+            raise RocfrontError(f"This is {kind}. {SAVE_AS_ADVICE}")
+    if is_parquet(start):
+        return open_parquet(file, hints)
+    if is_workbook(start):
+        return TableStream(read_workbook(file.content(), options, hints))
+    extension = detect_package(start)
+    if extension is not None:
+        return TableStream(read_statistical(file.content(), extension, options.encoding))
+    first_lines = next(file.text_blocks())
+    if is_arff(first_lines):
+        return TableStream(read_arff(file))
+    if options.separator is None and is_libsvm(first_lines):
+        return TableStream(read_libsvm(file, hints))
+    return open_delimited(file, options, hints)
 
 
 @contextmanager

@@ -1,8 +1,8 @@
-"""Parquet files."""
+"""Parquet files, read with pyarrow."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,16 +12,18 @@ import pyarrow.parquet as pq
 
 from rocfront import limits
 from rocfront.errors import RocfrontError
-from rocfront.io.layout.column_names import deduplicate_names
+from rocfront.io.formats.files import InputFile
+from rocfront.messages import note, warning
 from rocfront.schema.cells import TEXT, Cells, as_text, trim_and_normalise
+from rocfront.schema.options import LayoutHints
 from rocfront.schema.raw_table import BATCH_ROWS, RawTable, TableStream
 
 _BATCH_CELLS = 2**21
 
 
 @contextmanager
-def open_parquet(source: Any) -> Iterator[pq.ParquetFile]:
-    """Open a path or a binary stream, and report any failure to read it as damage.
+def _opened(source: Any) -> Iterator[pq.ParquetFile]:
+    """Open a path or a buffer, and report any failure to read it as damage.
 
     Pages are verified against their checksums. INT96 timestamps are read as microseconds, because
     nanoseconds wrap around outside the years 1677 to 2262.
@@ -46,69 +48,76 @@ def open_parquet(source: Any) -> Iterator[pq.ParquetFile]:
         raise RocfrontError("The Parquet file is cut off or damaged. Get it again.") from None
 
 
-def read_parquet(content: bytes) -> RawTable:
-    """Read every column, after checking the size that the file declares."""
-    with open_parquet(pa.BufferReader(content)) as file:
-        metadata = file.metadata
-        limits.check_shape(metadata.num_rows, metadata.num_columns)
-        size = sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups))
-        limits.check_bytes(size, limits.BYTES)
-        # Dictionary encoding stores a repeated string once, so the declared size is no bound.
-        batches, size = [], 0
-        for batch in file.iter_batches(batch_size=8192, use_threads=False):
-            batches.append(batch)
-            limits.check_bytes(size := size + batch.nbytes, limits.BYTES)
-        table = pa.Table.from_batches(batches, file.schema_arrow)
-        pandas_metadata = table.schema.pandas_metadata or {}
-        index_columns = list(pandas_metadata.get("index_columns", []))
-        is_ordered = {
-            c["name"]: bool((c.get("metadata") or {}).get("ordered"))
-            for c in pandas_metadata.get("columns", [])
-            if c["pandas_type"] == "categorical"
-        }
-    raw = RawTable("Parquet", [], [], np.arange(1, len(table) + 1))
-    raw.names = deduplicate_names(raw, [name.strip() for name in table.column_names])
-    raw.padded_names = {name.strip(): name for name in table.column_names if name != name.strip()}
-    for name, column in zip(raw.names, table.columns, strict=True):
-        raw.columns.append(_convert_column(raw, name, column))
-        if name in is_ordered:
-            raw.declared_types[name] = "category"
-        if name not in raw.excluded and (
-            is_ordered.get(name) or getattr(column.type, "ordered", False)
-        ):
-            _declare_levels(raw, name, column)
-        if name in index_columns:
-            raw.excluded[name] = "it is the index that pandas wrote"
-    return raw
+def is_parquet(start: bytes) -> bool:
+    """Return whether a file starts like Parquet, and not like text that begins with PAR1."""
+    return start.startswith(b"PAR1") and b"\0" in start
 
 
-def stream_parquet(path: Path) -> TableStream:
+def open_parquet(file: InputFile, hints: LayoutHints) -> TableStream:
     """Open a file of any size. Only the columns that are asked for are read."""
+    source = pa.py_buffer(file.content()) if file.is_gzipped() else file.path
+    head = RawTable("Parquet", [], [], np.arange(0))
+    with _opened(source) as parquet:
+        schema = parquet.schema_arrow
+        head.set_names([name.strip() for name in schema.names])
+        head.padded_names = {name.strip(): name for name in schema.names if name != name.strip()}
+        pairs = zip(head.names, schema.empty_table().columns, strict=True)
+        head.columns = [_convert_column(head, name, column) for name, column in pairs]
+        if not hints.keep_all_rows:
+            _check_declared_size(parquet.metadata)
+            _apply_metadata(head, parquet)
 
-    def convert(table: Any, names: list[str], offset: int, rows: int) -> RawTable:
-        raw = RawTable("Parquet", names, [], offset + np.arange(1, rows + 1))
-        raw.columns = [
-            _convert_column(raw, n, c) for n, c in zip(names, table.columns, strict=True)
-        ]
-        raw.originals = dict(zip(names, table.columns, strict=True))
-        return raw
-
-    with open_parquet(path) as file:
-        schema = file.schema_arrow
-    head = convert(schema.empty_table(), schema.names, 0, 0)
-    head.names = deduplicate_names(head, [name.strip() for name in schema.names])
-
-    def read(positions: Sequence[int]) -> Generator[RawTable, None, None]:
-        offset, stored_names = 0, [schema.names[j] for j in positions]
-        by_name = len(set(schema.names)) == len(schema.names)
+    def read(positions: Sequence[int]) -> Iterator[RawTable]:
+        names = [head.names[j] for j in positions]
         rows = max(1, min(BATCH_ROWS, _BATCH_CELLS // max(len(positions), 1)))
-        with open_parquet(path) as file:
-            for batch in file.iter_batches(rows, columns=stored_names if by_name else None):
-                table = pa.table(batch.select(stored_names if by_name else list(positions)))
-                yield convert(table, [head.names[j] for j in positions], offset, len(batch))
-                offset += len(batch)
+        offset = 0
+        with _opened(source) as parquet:
+            for table in _read_columns(parquet, positions, rows):
+                originals = dict(zip(names, table.columns, strict=True))
+                yield replace(
+                    head,
+                    names=names,
+                    columns=[_convert_column(head, name, originals[name]) for name in names],
+                    line_numbers=offset + np.arange(1, len(table) + 1),
+                    originals=originals,
+                )
+                offset += len(table)
 
     return TableStream(head, read)
+
+
+def _read_columns(parquet: pq.ParquetFile, positions: Sequence[int], rows: int) -> Iterator[Any]:
+    """Yield tables of these columns. Arrow selects by name, which needs the names to differ."""
+    all_names = parquet.schema_arrow.names
+    names = [all_names[j] for j in positions]
+    by_name = len(set(all_names)) == len(all_names)
+    for batch in parquet.iter_batches(rows, columns=names if by_name else None):
+        yield pa.Table.from_batches([batch.select(names if by_name else list(positions))])
+
+
+def _check_declared_size(metadata: Any) -> None:
+    limits.check_shape(metadata.num_rows, metadata.num_columns)
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    limits.check_bytes(sum(group.total_byte_size for group in groups), limits.BYTES)
+
+
+def _apply_metadata(head: RawTable, parquet: pq.ParquetFile) -> None:
+    """Record the index that pandas wrote, the categorical columns, and their orders."""
+    schema = parquet.schema_arrow
+    pandas_metadata = schema.pandas_metadata or {}
+    is_ordered = {
+        column["name"]: bool((column.get("metadata") or {}).get("ordered"))
+        for column in pandas_metadata.get("columns", [])
+        if column["pandas_type"] == "categorical"
+    }
+    for j, (name, dtype) in enumerate(zip(head.names, schema.types, strict=True)):
+        if name in is_ordered:
+            head.declared_types[name] = "category"
+        if name in pandas_metadata.get("index_columns", []):
+            head.excluded[name] = "it is the index that pandas wrote"
+        if name not in head.excluded and (is_ordered.get(name) or getattr(dtype, "ordered", False)):
+            chunks = [c for t in _read_columns(parquet, [j], BATCH_ROWS) for c in t[0].chunks]
+            _declare_levels(head, name, pa.chunked_array(chunks, dtype))
 
 
 def _declare_levels(raw: RawTable, name: str, column: Any) -> None:
@@ -123,12 +132,14 @@ def _declare_levels(raw: RawTable, name: str, column: Any) -> None:
     elif not pa.types.is_string(column.type) and not pa.types.is_large_string(column.type):
         # Parquet gives back only the dictionaries of text.
         raw.declared_levels[name] = _level_names(pc.unique(column).sort())
-        raw.notes.append(f"The levels of the ordered column {name!r} were put in ascending order.")
+        template = "The levels of the ordered column {column:name} were put in ascending order."
+        raw.notices.append(note("ascending-levels", template, column=name))
         return
-    raw.warnings.append(
-        f"Column {name!r} is marked as ordered, but the file holds no one order of its levels. "
-        "The option `ordered` gives one."
+    template = (
+        "Column {column:name} is marked as ordered, but the file holds no one order of its levels. "
+        "The option {ordered:option} gives one."
     )
+    raw.notices.append(warning("no-order", template, column=name))
 
 
 def _level_names(values: Any) -> list[str]:
@@ -140,7 +151,8 @@ def _level_names(values: Any) -> list[str]:
 
 def _convert_column(raw: RawTable, name: str, column: Any) -> Cells:
     """Return a column as numbers, dates, times or text. A nested column is blanked and excluded."""
-    if is_category := pa.types.is_dictionary(column.type):
+    is_category = pa.types.is_dictionary(column.type)
+    if is_category:
         raw.declared_types[name] = "category"
         column = column.cast(column.type.value_type)
     dtype = column.type

@@ -12,11 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rocfront import limits
+from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError
 from rocfront.io.formats.readstat_process import ReadstatError, read_in_child
-from rocfront.io.formats.statistical_dates import convert_dates
-from rocfront.io.layout.column_names import deduplicate_names
-from rocfront.messages import counted, quote_values
+from rocfront.messages import Message, note, warning
 from rocfront.schema.cells import TEXT, Cells, as_text, trim_and_normalise
 from rocfront.schema.raw_table import RawTable
 
@@ -31,6 +30,39 @@ _PACKAGES = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "x
 _STORAGE = {"int8": pa.int64(), "int16": pa.int64(), "int32": pa.int64(), "float": pa.float32()}
 _MAX_LISTED_RANGE = 100
 _XPORT_RECORD = 80
+_DAY = 86_400
+_EPOCHS = {"SPSS": "1582-10-14", "Stata": "1960-01-01", "SAS": "1960-01-01"}
+_FIRST, _LAST = (np.datetime64(day, "s").astype(float) for day in ("0001-01-01", "10000-01-01"))
+_SAS_DATES = (
+    r"DATE|DAY|(DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQR?)[BCDNPS]?|MONYY|YYMON|JULIAN|JULDAY|YEAR|MONTH"
+    r"|(WEEK|WORD)DAT[EX]|WEEKDAY|(MON|DOW)NAME|QTRR?|(E|B|IS)8601DA|NLDATE[A-Z]*"
+    r"|EURDF(DD|DE|MY|WDX|WKX)"
+)
+_SAS_TIMESTAMPS = (
+    r"DATETIME|DATEAMPM|MDYAMPM|DT(DATE|MONYY|WKDATX|YEAR|YYQC)|(E|B|IS)8601D[TNXZ]|NLDATM[A-Z]*"
+    r"|EURDFDT"
+)
+# For each package: a pattern of formats, what they display, and the seconds in one stored unit.
+_FORMATS: dict[str, list[tuple[str, str, float]]] = {
+    "SPSS": [
+        (r"[AEJS]?DATE|QYR|MOYR|WKYR", "date", 1),
+        (r"DATETIME|YMDHMS", "timestamp", 1),
+        (r"TIME", "time", 1),
+        (r"[DM]TIME", "duration", 1),
+    ],
+    "Stata": [
+        (r"%-?t[cC][Hh][HhMmSsAaPp:._]*", "time of day", 0.001),
+        (r"%-?t[cC].*", "timestamp", 0.001),
+        (r"%-?(td|d).*", "date", _DAY),
+    ],
+    "SAS": [
+        (_SAS_DATES, "date", _DAY),
+        (_SAS_TIMESTAMPS, "timestamp", 1),
+        (r"TOD|TIMEAMPM|NLTIM[A-Z]*", "time of day", 1),
+        (r"TIME|HHMM|HOUR|MMSS|(E|B|IS)8601(T[MXZ]|LZ)", "time", 1),
+    ],
+}
+_STATA_PERIODS_PER_YEAR = {"w": 52, "m": 12, "q": 4, "h": 2}
 
 
 def detect_package(head: bytes) -> str | None:
@@ -42,8 +74,7 @@ def read_statistical(content: bytes, extension: str, encoding: str | None) -> Ra
     """Read every variable, with its value labels, its missing codes and its dates."""
     columns, metadata = _read_checked(content, extension, encoding)
     raw = RawTable(_PACKAGES[extension], [], [], np.arange(1, metadata["number_rows"] + 1))
-    raw.names = deduplicate_names(raw, [(name or "").strip() for name in columns])
-    blanked = {}
+    raw.set_names([(name or "").strip() for name in columns])
     for name, (variable, values) in zip(raw.names, columns.items(), strict=True):
         labels = metadata["variable_value_labels"].get(variable, {})
         ranges = metadata["missing_ranges"].get(variable, [])
@@ -60,7 +91,6 @@ def read_statistical(content: bytes, extension: str, encoding: str | None) -> Ra
         raw.columns.append(cells)
         texts = {code: _text(code) for code in codes} | {tag: f".{tag}" for tag in tags}
         if texts:
-            blanked[name] = texts
             missing_labels = (_text(labels[code]) for code in texts if code in labels)
             raw.declared_missing[name] = tuple(filter(None, [*texts.values(), *missing_labels]))
         valid = {_text(c): _text(labels[c]) for c in sorted(labels.keys() - texts, key=_order)}
@@ -69,11 +99,10 @@ def read_statistical(content: bytes, extension: str, encoding: str | None) -> Ra
             raw.value_labels[name] = valid
             if metadata["variable_measure"].get(variable) == "ordinal":
                 raw.ordinal_columns.add(name)
-    if blanked:
-        raw.notes.append(
-            f"The file declares missing-value codes for {counted(len(blanked), 'column')}: "
-            f"{quote_values(list(blanked))}."
-        )
+    if raw.declared_missing:
+        template = "The file declares missing-value codes for {count:# column}: {names:names}."
+        names = list(raw.declared_missing)
+        raw.notices.append(note("missing-codes", template, count=len(names), names=names))
     return raw
 
 
@@ -97,10 +126,11 @@ def _read_checked(
         if extension == "xport" and encoding is None:
             # A transport file does not declare its encoding.
             return _read_checked(content, extension, "cp1252")
-        raise RocfrontError(
-            f"The {package} file has text that cannot be decoded. Set the option `encoding`, or "
-            "get the file again if it is damaged."
-        ) from None
+        template = (
+            "The {package:words} file has text that cannot be decoded. Set the option "
+            "{encoding:option}, or get the file again if it is damaged."
+        )
+        raise RocfrontError(Message(template, package=package)) from None
     if (metadata["number_rows"] or 0) > plausible_rows:
         raise damaged
     limits.check_shape(metadata["number_rows"] or 0, metadata["number_columns"])
@@ -150,13 +180,15 @@ def _convert_numbers(
     raw: RawTable, name: str, values: Any, storage: str, display_format: str
 ) -> Cells:
     try:
-        if (dates := convert_dates(values, raw.format, display_format)) is not None:
+        dates = _convert_dates(values, raw.format, display_format)
+        if dates is not None:
             return dates
     except OverflowError:
-        raw.warnings.append(
-            f"Column {name!r} has the date format {display_format!r} but values beyond the years "
-            "1 to 9999, so it was read as numbers."
+        template = (
+            "Column {column:name} has the date format {layout:name} but values beyond the years 1 "
+            "to 9999, so it was read as numbers."
         )
+        raw.notices.append(warning("date-format", template, column=name, layout=display_format))
     return pa.array(values, from_pandas=True).cast(_STORAGE.get(storage, pa.float64()))
 
 
@@ -168,3 +200,57 @@ def _text(value: str | float) -> str:
 
 def _order(code: str | float) -> tuple[bool, str | float]:
     return isinstance(code, str), code
+
+
+def _convert_dates(values: Floats, package: str, display_format: str) -> Cells | None:
+    """Return a column as the dates or times that its format declares, or None if it is no such.
+
+    pyreadstat converts only the most common formats, and wraps a time at 24 hours. Raise
+    OverflowError if a value lies outside the years 1 to 9999.
+    """
+    period = re.match(r"%-?t([wmqh])", display_format)
+    if package == "Stata" and period:
+        values = _first_days(values, _STATA_PERIODS_PER_YEAR[period[1]])
+        display_format = "%td"
+    name = display_format if package == "Stata" else display_format.upper().rstrip("0123456789.")
+    declared = next((row[1:] for row in _FORMATS[package] if re.fullmatch(row[0], name)), None)
+    if declared is None:
+        return None
+    kind, unit = declared
+    missing = np.isnan(values)
+    with np.errstate(over="ignore"):
+        seconds = np.where(missing, 0, values) * unit
+    if kind in ("date", "timestamp"):
+        seconds += np.datetime64(_EPOCHS[package], "s").astype(float)
+    if not ((seconds >= _FIRST) & (seconds < _LAST)).all():
+        raise OverflowError
+    if kind == "date":
+        return pa.array((seconds // _DAY).astype(np.int32), pa.date32(), mask=missing)
+    # A float of seconds since 1582 is exact to the millisecond, not to the microsecond.
+    milliseconds = np.round(seconds * 1000).astype(np.int64)
+    if kind == "time":
+        # It may be a time of day or a duration, and as text it can be parsed as either.
+        cells = pa.array(map(_clock_text, milliseconds.tolist()), TEXT)
+        return pc.if_else(missing, "", cells)
+    if kind == "time of day":
+        return pa.array(milliseconds % (_DAY * 1000) * 1000, pa.time64("us"), mask=missing)
+    dtype = pa.timestamp("ms") if kind == "timestamp" else pa.duration("ms")
+    return pa.array(milliseconds, dtype, mask=missing)
+
+
+def _first_days(periods: Floats, per_year: int) -> Floats:
+    """Return the first day of each of Stata's weeks, months, quarters or halves, all from 1960."""
+    if (np.abs(periods) > 10_000 * per_year).any():
+        raise OverflowError
+    years, within = np.divmod(np.floor(np.nan_to_num(periods)).astype(np.int64), per_year)
+    months = within * (12 // per_year)
+    days = 7 * within if per_year == 52 else 0
+    first = (np.datetime64("1960-01") + 12 * years + months).astype("datetime64[D]") + days
+    return np.where(np.isnan(periods), np.nan, (first - np.datetime64("1960-01-01")).astype(float))
+
+
+def _clock_text(milliseconds: int) -> str:
+    minutes, rest = divmod(abs(milliseconds), 60_000)
+    sign = "-" if milliseconds < 0 else ""
+    text = f"{sign}{minutes // 60:02}:{minutes % 60:02}:{rest / 1000:06.3f}"
+    return text.removesuffix(".000")
