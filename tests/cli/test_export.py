@@ -6,8 +6,10 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 import warnings
 from datetime import date, timedelta
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -123,3 +125,15 @@ def test_the_guide_ends_with_a_rule_running_in_postgres(tmp_path, monkeypatch):
     script = f"SET search_path = pg_temp;\n{blocks['psql']}"
     count = subprocess.run(psql, input=script, text=True, stdout=subprocess.PIPE, check=True).stdout
     assert 0 < int(count) == (pd.read_csv("predictions.csv")["prediction"] == "yes").sum()
+
+
+@pytest.mark.parametrize("redirection", [">/dev/full", ">&-"])
+def test_an_unwritable_stdout_gets_one_message(redirection, tmp_path, monkeypatch):
+    if redirection == ">/dev/full" and not Path("/dev/full").exists():
+        pytest.skip("This system has no /dev/full")
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    model = saved_point(tmp_path, "n", range(40))[2]
+    line = shlex.join([sys.executable, "-m", "rocfront", "export", model])
+    done = subprocess.run(f"{line} {redirection}", shell=True, stderr=subprocess.PIPE, check=False)
+    assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
+    assert done.stderr.startswith(b"rocfront: error: ")

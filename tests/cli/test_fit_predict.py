@@ -194,7 +194,9 @@ def test_predict_refuses_a_pool_and_does_not_overwrite_its_inputs(call):
 def test_real_files_need_no_reader_options(shared_data, call):
     for entry in pd.read_csv(shared_data / "more/manifest.tsv", sep="\t").itertuples():
         path = shared_data / "more" / entry.file
-        call("fit", path, *QUICK, "-o", "model.json")
+        call(
+            "fit", path, "--model", "rule", "--max-conditions", 1, "--folds", 2, "-o", "model.json"
+        )
         rows = records(call("predict", "model.json", path, "--carry", entry.target).out)
         assert len(rows) == entry.rows
         assert {row["prediction"] for row in rows} == {row[entry.target].strip() for row in rows}

@@ -1,8 +1,10 @@
 """An output replaces an earlier output of its kind, and nothing else."""
 
 import os
+import shutil
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
@@ -29,14 +31,23 @@ def table(seed):
     return pd.DataFrame({"x": x, 'this is "z",\nnot x': z, "y": (x > 0.8) | (z > 1)})
 
 
+@pytest.fixture(scope="module")
+def fitted(tmp_path_factory):
+    """A folder with a training file, a later file and a model."""
+    folder = tmp_path_factory.mktemp("fitted")
+    with chdir(folder):
+        table(0).to_csv("in.csv", index=False)
+        table(1).to_csv("next.csv", index=False)
+        assert run(f"{FIT} -o m.json") == 0
+    return folder
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(fitted, tmp_path, monkeypatch):
+    shutil.copytree(fitted, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", os.getenv("XDG_CACHE_HOME", str(Path.home() / ".cache")))
     monkeypatch.setenv("HOME", str(tmp_path))
-    table(0).to_csv("in.csv", index=False)
-    table(1).to_csv("next.csv", index=False)
-    assert run(f"{FIT} -o m.json") == 0
 
 
 def run(line):

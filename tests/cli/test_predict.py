@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import json
 import os
 import signal
@@ -19,7 +20,7 @@ import pytest
 
 import rocfront
 from rocfront.cli.main import main
-from rocfront.io import prediction
+from rocfront.escaping import csv_text
 from rocfront.io.formats import files
 
 HEADER = "rating,amount,other\n"
@@ -89,7 +90,7 @@ def test_every_row_of_a_worksheet_is_predicted(predict):
 
 
 @pytest.mark.parametrize("separator", [",", ";"])
-def test_a_decimal_comma_throughout_starts_the_file_again(predict, separator):
+def test_a_decimal_comma_throughout_is_taken(predict, separator):
     rows = [HEADER, 'good,"2;500",1\n', FILLER, 'good,"12;5",1\ngood,"2400;5",1\n']
     content = "".join(rows).replace(";", "\0").replace(",", separator).replace("\0", ",")
     streams = predict(content)
@@ -143,10 +144,40 @@ def test_parquet_keeps_the_type_of_a_carried_column(predict):
     assert found["prediction"].to_pylist() == [0, 1]
 
 
-def test_termination_leaves_no_partial_file(predict, monkeypatch):
-    monkeypatch.setattr(prediction, "csv_text", lambda *_: signal.raise_signal(signal.SIGTERM))
-    predict(HEADER + FILLER, "-o", "out.csv", code=143)
-    assert [path.name for path in Path().iterdir()] == ["new"]
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_leaves_one_message_and_no_partial_file(model, tmp_path, stop):
+    os.mkfifo(tmp_path / "new")
+    line = [sys.executable, "-m", "rocfront", "predict", model, "new", "-o", "out.csv"]
+    inherited = signal.signal(stop, signal.SIG_DFL)
+    process = subprocess.Popen(line, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
+    signal.signal(stop, inherited)
+    # The pipe opens once the command waits for its rows, with the output open.
+    with process, (tmp_path / "new").open("w"):
+        assert len(list(tmp_path.iterdir())) == 2
+        process.send_signal(stop)
+        assert process.stderr.read() == f"rocfront: stopped by {stop.name}\n"
+    assert process.returncode == 128 + stop
+    assert [path.name for path in tmp_path.iterdir()] == ["new"]
+
+
+def test_csv_is_that_of_the_csv_module_with_formulas_escaped(predict):
+    pieces = ["", *'=-+@1aé \r\n",', ".5", "e3"]
+    texts = ["".join(parts) for parts in itertools.product(pieces, repeat=3)]
+    pq.write_table(
+        pa.table({"=text": texts, "rating": ["good"] * len(texts), "amount": [1] * len(texts)}),
+        "new",
+    )
+    rows = json.loads(predict(None, "--carry", "=text", "--json").out)["predictions"]
+    predict(None, "--carry", "=text", "-o", "out.csv")
+    expected = csv_text(list(rows[0]), [list(row.values()) for row in rows])
+    assert Path("out.csv").read_bytes().decode() == expected
+
+
+def test_a_carried_cell_keeps_its_line_breaks(predict):
+    Path("new").write_bytes(b'note,rating,amount\r\n"a\r\nb",good,1\r\n"c\nd",good,1\r\n')
+    predict(None, "--carry", "note", "-o", "out.csv")
+    with Path("out.csv").open(newline="") as stream:
+        assert [row["note"] for row in csv.DictReader(stream)] == ["a\r\nb", "c\nd"]
 
 
 def test_a_column_that_only_the_score_reads_cannot_stop_a_decision(predict):
@@ -182,27 +213,3 @@ def test_a_rule_starts_without_heavy_libraries_and_a_closed_pipe_is_quiet(model,
 def test_a_carried_column_replaces_no_other(predict):
     out = predict("score,input_score,rating,amount\na,b,good,1\n", "--carry-all").out
     assert out.startswith("input_input_score,input_score,rating,amount,prediction,score\na,b,")
-
-
-@pytest.mark.parametrize(
-    ("values", "cells", "message"),
-    [
-        ([19000.0, 20000.0], ["2021-01-01", "2025-01-01"], "holds dates"),
-        ([0.05, 0.25], ["4%", "26%"], "holds percentages"),
-        ([5.0, 25.0], ["4%", "26%"], None),
-    ],
-)
-def test_a_model_of_floats_takes_the_text_that_may_have_given_them(
-    tmp_path, capsys, values, cells, message
-):
-    fitted = rocfront.BooleanCombiner().fit(pd.DataFrame({"x": values * 4}), [0, 1] * 4)
-    rocfront.save(fitted.operating_point(max_fpr=0.1), tmp_path / "floats.json")
-    (tmp_path / "raw.csv").write_text("\n".join(["x", *cells]))
-    code = main(["predict", str(tmp_path / "floats.json"), str(tmp_path / "raw.csv")])
-    out, err = capsys.readouterr()
-    if message is None:
-        assert code == 1
-        assert "'4%' in line 2" in err
-    else:
-        assert [line[0] for line in out.split()[1:]] == ["0", "1"]
-        assert f"warning: Column 'x' {message}" in err

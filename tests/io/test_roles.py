@@ -1,8 +1,13 @@
 """Columns with a role: times, weights, amounts, subgroups and baselines."""
 
+import json
+
 import numpy as np
+import pandas as pd
 import pytest
 
+import rocfront
+from rocfront.cli.main import main
 from rocfront.errors import RocfrontError
 from rocfront.io.reader import read_dataset
 from rocfront.io.roles import Roles
@@ -94,3 +99,20 @@ def test_a_threshold_on_percentages_needs_its_sign(read):
         np.testing.assert_array_equal(baseline.scores, [0, 0, 1, np.nan])
     with pytest.raises(RocfrontError, match="Write 15%"):
         read(text, baselines=("rate > 15",))
+
+
+@pytest.mark.parametrize("last", ["NA", "unheard of"])
+def test_roles_in_evaluation_know_the_order_of_training(last, tmp_path, capsys):
+    levels = ["low", "mid", "high"]
+    X = pd.DataFrame({"grade": pd.Categorical(levels * 20, levels, ordered=True)})
+    model = str(tmp_path / "m.json")
+    rocfront.save(rocfront.BooleanRuleClassifier(1).fit(X, X["grade"] == "high"), model)
+    rows = f"low,0\nmid,0\nhigh,1\n{last},0\n" * 10
+    (tmp_path / "new.csv").write_text(f"grade,y\n{rows}")
+    role = ["--baseline", "grade >= mid"] if last == "NA" else ["--by", "grade"]
+    main(["evaluate", model, str(tmp_path / "new.csv"), "--target", "y", "--json", *role])
+    found = json.loads(capsys.readouterr().out)
+    if last == "NA":
+        assert (found["baselines"][0]["fp"], found["baselines"][0]["tp"]) == (10, 10)
+    else:
+        assert last in [subgroup["name"] for subgroup in found["subgroups"]["grade"]]
