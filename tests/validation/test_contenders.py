@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 import rocfront
 from rocfront.core.request import Request
-from rocfront.io.baselines import Baseline
+from rocfront.io.roles import Baseline
 from rocfront.roc.counts import Sample
 from rocfront.validation import baselines
 from rocfront.validation.contenders import Decisions, assess_decisions

@@ -69,7 +69,7 @@ class FileColumns:
         self.columns = {column.name: self._as_declared(column) for column in columns}
         self._with_values: set[str] = set()
         self._confirmed: set[_Convention] = set()
-        self._is_surveyed = False
+        self._is_settled = False
 
     def convert(self, cells: dict[str, Cells], stored: dict[str, Floats]) -> Converted:
         """Parse the next batch. `stored` has the numbers behind a worksheet's cells."""
@@ -83,8 +83,10 @@ class FileColumns:
         for name in rejected:
             if name not in self._with_values:
                 self._adopt_form(name, cells[name])
-        if not self._is_surveyed and (rejected or self._is_in_doubt(cells)):
-            self._survey()
+        if not self._is_settled and (rejected or self._is_in_doubt(cells)):
+            self._is_settled = True
+            if rejected or self._has_rejected_cell():
+                self._survey()
         for name, column in self.columns.items():
             if column is not before[name]:
                 converted[name] = convert(name)
@@ -144,9 +146,16 @@ class FileColumns:
                     ambiguous.add(convention)
         return bool(ambiguous - self._confirmed)
 
+    def _has_rejected_cell(self) -> bool:
+        """Look through the whole file, which is several times faster than a survey."""
+        return not all(
+            self.columns[name].fits(cells)
+            for batch in self._read(list(self._conventions()))
+            for name, cells in zip(batch.names, batch.columns, strict=True)
+        )
+
     def _survey(self) -> None:
         """Settle all conventions by the whole file. Columns that shared one share the evidence."""
-        self._is_surveyed = True
         conventions = self._conventions()
         evidence: dict[_Convention, Counter[Any]] = defaultdict(Counter)
         for batch in self._read(list(conventions)) if conventions else ():
@@ -245,11 +254,8 @@ def _convention_note(settled: str | bool | None) -> Notice:
 
 def _with_currency(column: Column, cells: Cells) -> tuple[Column, Notice] | None:
     """Return a column of bare numbers with the one currency that `cells` have, if they do."""
-    if (
-        not isinstance(column, NumberColumn)
-        or column.number.symbol
-        or storage_of(cells.type) != "text"
-    ):
+    is_text = storage_of(cells.type) == "text"
+    if not is_text or not isinstance(column, NumberColumn) or column.number.symbol:
         return None
     found = pc.extract_regex(cells.cast(TEXT), f"(?P<sign>{CURRENCY})").drop_null()
     signs = pc.unique(found.field("sign")).to_pylist()

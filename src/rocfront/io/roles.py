@@ -1,5 +1,13 @@
-"""The columns that have a role: group, time, weight, amount, subgroup or baseline."""
+"""The columns that have a role: group, time, weight, amount, subgroup or baseline.
 
+A baseline is what a user decides with today: a column of scores or flags, or a condition.
+"""
+
+import math
+import operator
+import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, NamedTuple, NoReturn, Self
@@ -10,10 +18,12 @@ from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.errors import RocfrontError
-from rocfront.io.baselines import Baseline, read_baseline
+from rocfront.messages import Message, suggest
+from rocfront.schema.categories import UNSEEN
 from rocfront.schema.cells import (
     Cells,
     as_text,
+    caseless_key,
     factorize,
     fullmatch,
     mask_missing,
@@ -32,6 +42,19 @@ _MAX_SUBGROUPS = 20
 _MAX_DISTINCT_NUMBERS = 10
 _YEAR_LAST = r"(?:[0-3]?\d[0-3]\d|0?[1-9]|1[0-2])(?:19|20)\d\d"
 _YEAR_FIRST = r"(?:19|20)\d{4}(?:\d\d)?"
+
+_COMPARISONS = {
+    ">=": operator.ge,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">": operator.gt,
+    "<": operator.lt,
+    "=": operator.eq,
+}
+_CONDITION = re.compile(rf"""\s*("[^"]+"|.+?)\s*({"|".join(_COMPARISONS)})\s*(.+?)\s*""", re.S)
+_TRUE = {"1", "true", "t", "yes", "y"}
+_FALSE = {"0", "false", "f", "no", "n"}
 
 
 class Roles(NamedTuple):
@@ -64,6 +87,27 @@ class Roles(NamedTuple):
         """Return the indices of the columns whose role keeps them from being features."""
         named = {"the group": self.group, "the time": self.time, "the weight": self.weight}
         return {raw.column_index(name, role) for role, name in named.items() if name is not None}
+
+
+class Baseline(NamedTuple):
+    """A score or a flag for each row.
+
+    Attributes
+    ----------
+    name : str
+        The column's name, or the condition.
+    scores : ndarray
+        NaN where it was not measured. A flag is 0 or 1.
+    is_flag : bool
+        Whether it is a decision already, and so needs no threshold.
+    columns : tuple of str
+        The columns that it reads.
+    """
+
+    name: str
+    scores: Floats
+    is_flag: bool
+    columns: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -142,10 +186,7 @@ def read_roles(
     for name in roles.by:
         column, values = reader.parse(name, "subgroups")
         subgroups[column.name] = _subgroups(column, values)
-    baselines = [
-        read_baseline(text, raw.names, lambda name: reader.parse(name, "baseline"))
-        for text in dict.fromkeys(roles.baselines)
-    ]
+    baselines = [_read_baseline(text, raw.names, reader) for text in dict.fromkeys(roles.baselines)]
     spelt = Roles(**names, by=tuple(subgroups), baselines=tuple(one.name for one in baselines))
     return RoleColumns(spelt, **found, subgroups=subgroups, baselines=baselines)
 
@@ -282,3 +323,110 @@ def _intervals(column: Column, values: Floats) -> tuple[list[str], Counts]:
     ends = [show(edge) for edge in edges]
     inner = [f"over {low} to {high}" for low, high in pairwise(ends)]
     return [f"up to {ends[0]}", *inner, f"over {ends[-1]}"], np.searchsorted(edges, values)
+
+
+def _read_baseline(text: str, names: Sequence[str], reader: _RoleReader) -> Baseline:
+    """Evaluate `text`: one of the columns `names`, or comparisons joined by `and` and `or`."""
+    if caseless_key(text) in map(caseless_key, names) or not _CONDITION.fullmatch(text):
+        return _column_baseline(*reader.parse(text, "baseline"))
+    used = {}
+    alternatives = []
+    for alternative in _split(text, "or"):
+        terms = []
+        for term in _split(alternative, "and"):
+            match = _CONDITION.fullmatch(term)
+            if match is None:
+                raise RocfrontError(
+                    f"The baseline has {term.strip()!r}, which is no comparison. Write it like "
+                    "'amount > 220 and country = FR', and quote a value that holds 'and' or 'or'."
+                )
+            column, values = reader.parse(_unquoted(match[1]), "baseline")
+            used[column.name] = column, values
+            terms.append(_compare(column, values, match[2], _unquoted(match[3])))
+        alternatives.append(np.all(terms, axis=0))
+    flags = np.any(alternatives, axis=0).astype(float)
+    for column, values in used.values():
+        if column.kind == "number":
+            flags[np.isnan(values)] = np.nan
+    return Baseline(text.strip(), flags, True, tuple(used))
+
+
+def _column_baseline(column: Column, values: Floats) -> Baseline:
+    name = column.name
+    if column.kind == "category":
+        words = [str(category).lower() for category in column.categories]
+        if set(words) <= _TRUE | _FALSE:
+            true_codes = [code for code, word in enumerate(words) if word in _TRUE]
+            values = np.where(np.isnan(values), np.nan, np.isin(values, true_codes))
+        elif column.ordered:
+            return Baseline(name, values, False, (name,))
+        else:
+            template = (
+                "The baseline {column:name} holds categories, not scores or flags. Give a "
+                "condition such as {example:cell}, or their order in the option {ordered:option}."
+            )
+            example = f"{name} = {column.categories[0]}"
+            raise RocfrontError(Message(template, column=name, example=example))
+    measured = values[~np.isnan(values)]
+    if not len(measured):
+        raise RocfrontError(f"The baseline {name!r} has no values. Name another column.")
+    is_flag = bool(np.isin(measured, (0, 1)).all())
+    if is_flag and measured.all():
+        # The column marks only the alerts, so a blank is no alert.
+        values = np.nan_to_num(values)
+    return Baseline(name, values, is_flag, (name,))
+
+
+def _compare(column: Column, values: Floats, sign: str, text: str) -> Booleans:
+    """Return where a comparison holds, which it does not for a missing value."""
+    name = column.name
+    if column.kind == "category":
+        if _COMPARISONS[sign] not in (operator.eq, operator.ne) and not column.ordered:
+            template = (
+                "The baseline compares {column:name} with {sign}, but it holds categories. Use = "
+                "or !=, or give their order in the option {ordered:option}."
+            )
+            raise RocfrontError(Message(template, column=name, sign=sign))
+        value = column.parse_value(text)
+        if value == UNSEEN or math.isnan(value):
+            hint = suggest(text, column.categories)
+            raise RocfrontError(f"Column {name!r} has no {text!r} for the baseline. {hint}")
+    else:
+        value = _quantity(column, text)
+        if math.isnan(value):
+            raise RocfrontError(
+                f"The baseline compares {name!r} with {text!r}, which is no {column.kind}. Write "
+                "it like 'amount > 220', with the column first and without parentheses."
+            )
+        if column.is_percentage and "%" not in text and value > np.nanmax(values, initial=1):
+            raise RocfrontError(
+                f"The baseline compares {name!r} with {text}, but it holds percentages, which are "
+                f"all below {value * 100:g}%. Write {text}% if that is meant."
+            )
+    return _COMPARISONS[sign](values, value) & ~np.isnan(values)
+
+
+def _quantity(column: Column, text: str) -> float:
+    """Parse a value as Python writes it, or else as the file does. NaN if it is neither."""
+    with suppress(ValueError):
+        if column.kind == "number":
+            return float(text)
+    with suppress(RocfrontError):
+        return column.parse_value(text)
+    with suppress(ValueError):
+        if column.kind == "date":
+            return pd.to_datetime(text, format="ISO8601").timestamp() / 86_400
+    return math.nan
+
+
+def _split(text: str, word: str) -> list[str]:
+    """Split `text` at each `word` that stands outside quotes."""
+    pattern = rf"""(?<!\w)(?:"[^"]*"|'[^']*')|\s({word})\s"""
+    cuts = [match.span() for match in re.finditer(pattern, text, re.I) if match[1]]
+    starts = [0, *(end for _, end in cuts)]
+    ends = [*(start for start, _ in cuts), len(text)]
+    return [text[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text

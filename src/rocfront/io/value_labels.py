@@ -105,15 +105,13 @@ def default_positive_label(raw: RawTable, j: int) -> str | None:
     return by_code["1"] if present == {zero, by_code["1"]} else None
 
 
-def with_codes(source: Column, raw: RawTable) -> Column:
-    """Return a training column's description with the codes that its file declares."""
-    markers = raw.declared_missing.get(source.name, ())
-    labels = raw.value_labels.get(source.name, {}) if source.kind == "category" else {}
-    if not markers and not labels:
-        return source
-    if not isinstance(source, CategoryColumn):
-        return source.with_convention(missing=markers)
-    known = source.by_spelling
+def with_codes(column: Column, raw: RawTable) -> Column:
+    """Return a training column with the codes that its file declares."""
+    markers = raw.declared_missing.get(column.name, ())
+    if not isinstance(column, CategoryColumn):
+        return column.with_convention(missing=markers)
+    labels = raw.value_labels.get(column.name, {})
+    known = column.by_spelling
     variants = [
         (text, known[label])
         for code, label in labels.items()
@@ -123,10 +121,8 @@ def with_codes(source: Column, raw: RawTable) -> Column:
     if labels:
         # An export to text writes a missing value as NA, a point or the like.
         markers = (*(text for code in markers for text in _spellings(code)), *TEXT_MARKERS, ".")
-    missing = (*source.missing, *(m for m in markers if m not in known and m not in labels))
-    return replace(
-        source, variants=(*source.variants, *variants), missing=tuple(dict.fromkeys(missing))
-    )
+    missing = [marker for marker in markers if marker not in known and marker not in labels]
+    return replace(column.with_convention(missing=missing), variants=(*column.variants, *variants))
 
 
 def with_single_quotes(column: Column) -> Column:
@@ -149,19 +145,19 @@ def _toggle_quotes(text: str) -> str:
     return text[1:-1] if is_quoted else f"'{text}'"
 
 
-def labelled_cells(source: Column, cells: Cells, labels: dict[str, str]) -> Cells:
-    """Return a labelled column of a file for prediction in the terms that `source` was fitted on.
+def labelled_cells(column: Column, cells: Cells, labels: dict[str, str]) -> Cells:
+    """Return a labelled column of a file for prediction in the terms that `column` was fitted on.
 
     Labels come first, since another file may give the same answer another code.
     """
-    if source.kind != "category" or _is_ambiguous(labels):
+    if column.kind != "category" or _is_ambiguous(labels):
         return cells
-    categories = set(map(canonical_label, map(str, source.categories)))
+    categories = set(map(canonical_label, map(str, column.categories)))
     usable = {
         code: label
         for code, label in labels.items()
-        if code not in source.missing
-        and (source.parse_value(label) != UNSEEN or canonical_label(code) not in categories)
+        if code not in column.missing
+        and (column.parse_value(label) != UNSEEN or canonical_label(code) not in categories)
     }
     return _substitute(as_text(cells), usable) if usable else cells
 

@@ -18,7 +18,7 @@ from rocfront.arrays import Floats
 from rocfront.core.request import Request
 from rocfront.core.selection import guaranteed_threshold
 from rocfront.errors import RocfrontError
-from rocfront.io.baselines import Baseline
+from rocfront.io.roles import Baseline
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import Sample
 from rocfront.threads import ignoring_warnings
