@@ -30,8 +30,6 @@ class FirstColumnModel(FittedModel):
 class FirstColumn(ROCClassifier):
     """A scoring model whose true rates are known."""
 
-    _model_type = FirstColumnModel
-
     def __init__(self, pos_label=None):
         self.pos_label = pos_label
 

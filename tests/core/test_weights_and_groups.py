@@ -12,8 +12,8 @@ from sklearn.model_selection import GroupKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 
 from rocfront import BooleanCombiner, EvolvedPool, RocfrontError
+from rocfront.core.duplicates import TrainingSet
 from rocfront.core.model import fitted_model
-from rocfront.core.training_set import TrainingSet
 from rocfront.core.transitional import fit_sample
 from rocfront.ensemble import members
 from rocfront.roc.counts import Sample

@@ -10,8 +10,8 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import rocfront
 from rocfront import ROCEnsembleClassifier, roc
+from rocfront.core.duplicates import TrainingSet
 from rocfront.core.model import fitted_model
-from rocfront.core.training_set import TrainingSet
 from rocfront.ensemble import members
 from rocfront.ensemble.bagging import BoostingParameters, draw_bags, fit_bagged_booster
 from rocfront.ensemble.binning import BaggedBins, bin_members

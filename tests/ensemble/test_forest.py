@@ -8,7 +8,7 @@ from scipy.special import expit
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.metrics import roc_auc_score
 
-from rocfront.core.training_set import TrainingSet
+from rocfront.core.duplicates import TrainingSet
 from rocfront.ensemble.bagging import draw_bags
 from rocfront.ensemble.binning import BaggedBins, bin_members
 from rocfront.ensemble.boosting import RISING_STEP

@@ -7,8 +7,8 @@ from sklearn.metrics import roc_auc_score
 
 import rocfront
 from rocfront import ROCEnsembleClassifier
+from rocfront.core.duplicates import TrainingSet
 from rocfront.core.model import fitted_model
-from rocfront.core.training_set import TrainingSet
 from rocfront.ensemble import interactions
 from rocfront.ensemble.formula_evolution import evolve_formulas
 from rocfront.ensemble.formulas import evaluate, formula_from_json

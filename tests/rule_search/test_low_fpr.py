@@ -9,8 +9,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import rocfront
 from rocfront import BooleanRuleClassifier
+from rocfront.core.duplicates import TrainingSet
 from rocfront.core.model import fitted_model
-from rocfront.core.training_set import TrainingSet
 from rocfront.roc.counts import Sample
 from rocfront.rule_search.beam_search import beam_search
 from rocfront.rule_search.binning import BINS, Domain, bin_columns

@@ -124,7 +124,8 @@ def class_array(classes: list[Any]) -> NDArray[Any]:
 
 def known_labels(y: Any, classes: NDArray[Any], positive: Any) -> Booleans:
     """Return a Boolean mask of the positives in `y`, whose labels must all be in `classes`."""
-    values, known = label_vector(y), classes.tolist()
+    values = label_vector(y)
+    known = classes.tolist()
     if pd.isna(values).any():
         row = np.argmax(pd.isna(values))
         raise RocfrontError(f"y lacks a label in row {row}. Drop the rows without one.")
@@ -194,11 +195,13 @@ def _one_per_row(name: str, values: Any, rows: int) -> NDArray[Any]:
 
 def _non_negative(name: str, values: Any, read: Booleans) -> Floats:
     """Return `values` as floats in the rows `read`, and 0 in the others."""
-    array, numbers = _one_per_row(name, values, len(read)), np.zeros(len(read))
+    array = _one_per_row(name, values, len(read))
+    numbers = np.zeros(len(read))
     if array.dtype.kind in "mMc":
         raise RocfrontError(f"{name} has the type {array.dtype}. Give real numbers.")
     numbers[read] = pd.to_numeric(array[read], errors="coerce")
-    if (invalid := ~np.isfinite(numbers) | (numbers < 0)).any():
+    invalid = ~np.isfinite(numbers) | (numbers < 0)
+    if invalid.any():
         row = int(invalid.argmax())
         raise RocfrontError(
             f"{name} is {array[row : row + 1].tolist()[0]!r} in row {row:,}, counting from 0. "
@@ -272,7 +275,8 @@ def _by_position(constraints: Any, columns: Schema, argument: str) -> dict[int, 
     if isinstance(constraints, Mapping):
         positions = {str(name): j for j, name in enumerate(columns.names)}
         named = {str(serialisable_name(name)): value for name, value in constraints.items()}
-        if unknown := [name for name in named if name not in positions]:
+        unknown = [name for name in named if name not in positions]
+        if unknown:
             raise RocfrontError(
                 f"{argument} names {unknown[0]!r}, which is not among the features. "
                 + suggest(unknown[0], positions)

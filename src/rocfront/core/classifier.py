@@ -1,7 +1,6 @@
 """The scikit-learn interface that the estimators share.
 
-A subclass stores its parameters in `__init__`, `pos_label` among them, names its `FittedModel`
-class in `_model_type`, and implements `_fit`.
+A subclass stores its parameters in `__init__`, `pos_label` among them, and implements `_fit`.
 """
 
 from typing import Any, ClassVar, Self, Unpack
@@ -57,9 +56,6 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
 
     _takes_scores: ClassVar[bool] = False
     """Whether the columns are detectors' scores: see `Schema.scores`."""
-
-    _model_type: ClassVar[type[FittedModel]]
-    """The class of what `_fit` returns."""
 
     def _fit(self, matrix: Floats, sample: Sample, encoding: Encoding) -> FittedModel:
         """Validate the parameters, and fit a model to encoded rows whose weights are not zero."""
@@ -284,11 +280,12 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
 
     def _set_model(self, model: FittedModel) -> None:
         """Hold `model`, and derive scikit-learn's fitted attributes from it."""
-        columns, candidates = model.encoding.columns, model.candidates.as_fitted()
+        columns = model.encoding.columns
         self.classes_, self.pos_label_ = model.encoding.classes, model.encoding.pos_label
         self.n_features_in_ = len(columns)
         if columns.named and all(isinstance(name, str) for name in columns.names):
             self.feature_names_in_ = np.array(columns.names, dtype=object)
+        candidates = model.candidates.as_fitted()
         vertices = candidates.vertices()
         self.roc_ = pd.DataFrame({"fpr": candidates.fpr[vertices], "tpr": candidates.tpr[vertices]})
         # Pickles hold the instance's dictionary, so this attribute must keep its name.

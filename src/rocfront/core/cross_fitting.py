@@ -1,7 +1,7 @@
 """Cross-fitting: the counts that a model fitted to all rows will have on new ones.
 
-The learner runs again without each fold, and the fold's rows show what its results are worth. What
-they show is then carried over to the final model:
+The learner runs again without each fold, and its results are counted on the fold's rows. Those
+counts are then carried over to the final model:
 
 - A *score* carries over by rank (`carried_over`, `snapped_to_ties`).
 - A *crisp rule* has no counterpart in a fold, so its optimism carries over instead: the difference
@@ -16,8 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.core.duplicates import row_hashes
-from rocfront.core.training_set import TrainingSet
+from rocfront.core.duplicates import TrainingSet, row_hashes
 from rocfront.roc.candidates import Candidates, front_order
 from rocfront.roc.counts import Sample
 from rocfront.roc.curves import ks_distance, non_dominated
@@ -94,7 +93,8 @@ def training_folds(
 
 def fronts_by_length(fp: Floats, merit: Floats, lengths: Counts) -> dict[int, Counts]:
     """Return, for each length, the non-dominated rules among those that are no longer."""
-    fronts, front = {}, np.zeros(0, dtype=np.int64)
+    fronts = {}
+    front = np.zeros(0, dtype=np.int64)
     for length in np.unique(lengths[lengths > 0]).tolist():
         among = np.append(front, np.flatnonzero(lengths == length))
         fronts[length] = front = among[non_dominated(fp[among], merit[among])]
@@ -103,7 +103,8 @@ def fronts_by_length(fp: Floats, merit: Floats, lengths: Counts) -> dict[int, Co
 
 def optimism(rules: Rules, folds: Sequence[Fold]) -> Floats:
     """Return what to add to the counts of `rules` to get those on as many new rows."""
-    total, held_out = np.zeros(rules.counts.shape), np.zeros(2)
+    total = np.zeros(rules.counts.shape)
+    held_out = np.zeros(2)
     at = places(rules.counts, rules.totals)
     kernel = np.exp(-0.5 * ((_GRID[:, None] - _GRID) / _BANDWIDTH) ** 2)
     kernel /= kernel.sum(axis=0)
@@ -204,7 +205,8 @@ def rule_candidates(
     hidden = (expected[0] - rules.counts[0]) * (sample.negatives / rules.totals[0])
     kept = np.maximum(expected[1], 0) / np.where(rules.counts[1] > 0, rules.counts[1], np.inf)
     kept = np.minimum(kept, 1)
-    estimates, quanta = np.array([counts[0] + hidden, counts[1] * kept]), sample.quanta[:, None]
+    estimates = np.array([counts[0] + hidden, counts[1] * kept])
+    quanta = sample.quanta[:, None]
     whole_rows = np.rint((estimates / quanta).round(6)) * quanta
     estimates = np.clip(np.where(np.isnan(quanta), estimates, whole_rows), 0, totals)
     estimates = estimates.astype(counts.dtype)
@@ -296,7 +298,7 @@ def tied_rows(matrix: Floats) -> Booleans:
 
 
 def snapped_to_ties(held_out: Floats, final: Floats) -> Floats:
-    """Return the final model's scores of some rows, dealt out in the order of their held-out ones.
+    """Return the final model's scores of some rows, assigned in the order of their held-out ones.
 
     Equal rows get different scores from different folds, and one score from the final model. After
     this, no threshold can seem to flag only a part of them.

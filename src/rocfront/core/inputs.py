@@ -69,7 +69,8 @@ def feature_matrix(X: Any, names: Sequence[str] | None = None) -> Floats:
         raise RocfrontError("X is a sparse matrix. Pass X.toarray().")
     present = column_names(X)
     if names is not None and present is not None and tuple(names) != present:
-        if absent := [name for name in names if name not in present]:
+        absent = [name for name in names if name not in present]
+        if absent:
             raise RocfrontError(
                 f"X lacks the training column {absent[0]!r}. {suggest(absent[0], present)}"
             )

@@ -29,7 +29,7 @@ from rocfront.core.profile import Profile, profile_from_state
 from rocfront.core.reasons import Explainer, rescore_replacing, rule_explainer, score_explainer
 from rocfront.documents import MODEL_FORMAT_VERSION, Document
 from rocfront.errors import RocfrontError
-from rocfront.messages import warn_caller
+from rocfront.messages import Message, warn_caller
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import Sample
 from rocfront.roc.curves import count_at_or_above
@@ -317,18 +317,23 @@ class FittedModel(ABC):
     def rule(self, choice: Any) -> Exportable:
         """Return the operating point `choice` as a rule on the user's columns and categories."""
         raise RocfrontError(
-            f"An operating point of {self.encoding.estimator_name} is a threshold on the votes of "
-            "many rules, and has no short form to export. Deploy it with rocfront.save and "
-            "rocfront.load, or fit it with max_rules=200 (--max-rules 200). Its points then "
-            "export as text, SQL and Python, as do those of a BooleanRuleClassifier or a "
-            "BooleanCombiner."
+            Message(
+                "An operating point of {estimator:words} is a threshold on the votes of many "
+                "rules, and has no short form to export. Deploy it with rocfront.save and "
+                "rocfront.load, or fit it with {max_rules:option} at 200 or so. Its points then "
+                "export as text, SQL and Python, as do those of a BooleanRuleClassifier or a "
+                "BooleanCombiner.",
+                estimator=self.encoding.estimator_name,
+            )
         )
 
     def score_export(self, prevalence: float | None) -> Exportable:
         """Return the log-odds of `probabilities` in a form that exports."""
         raise RocfrontError(
-            "Only a ROCEnsembleClassifier with max_rules (--max-rules) exports its score. Fit one, "
-            "or export a rule's decision instead."
+            Message(
+                "Only a ROCEnsembleClassifier with {max_rules:option} exports its score. Fit one, "
+                "or export a rule's decision instead."
+            )
         )
 
 
@@ -404,11 +409,13 @@ class CrispModel(FittedModel):
         return fp, tp
 
     def candidates_on(self, matrix: Floats, sample: Sample, estimated_on: str) -> Candidates:
-        choices, y, amounts = self.candidates.choices, sample.y, None
+        choices, y = self.candidates.choices, sample.y
+        amounts = None
         fp, tp = self.counts(matrix, y, choices, sample.weights)
         if sample.gains is not None:
             amounts = self.counts(matrix[y], y[y], choices, sample.gains[y])[1]
-        order, columns = self.candidates.order, matrix[:, self.scored_columns or [0]]
+        order = self.candidates.order
+        columns = matrix[:, self.scored_columns or [0]]
         return Candidates.of(fp, tp, sample, estimated_on, choices, order, amounts, columns)
 
     def threshold(self, choice: int) -> None:

@@ -1,8 +1,8 @@
 """Recognition of training rows and training groups among other rows, from sketches of hashes.
 
-Rows may also repeat by nature, so a match alone proves nothing. But new rows are exchangeable with
-the training rows, and so repeat a training row no more readily than those repeat each other.
-Training rows that come back break this symmetry, which exact binomial tests detect.
+Duplicates are expected by chance in discrete data, so a match alone proves nothing. But new rows
+are exchangeable with the training rows, and so match a training row no more often than those match
+each other. Reused training rows break this symmetry, which exact binomial tests detect.
 
 The sketch does not say which class a hash belongs to, since that would give away the row's label.
 New rows may have another share of positives, so the tests assume the least favourable class.
@@ -11,7 +11,7 @@ New rows may have another share of positives, so the tests assume the least favo
 import base64
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -19,8 +19,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.errors import RocfrontError, check_count
 from rocfront.roc.counts import Sample
+from rocfront.saved_values import read_floats, read_integer, read_integers, require
 
 Hashes = NDArray[np.uint64]
 
@@ -93,7 +93,9 @@ class _Sketch:
         deduplicated = False
         if len(np.unique(hashes ^ y, return_counts=True)[1]) == len(hashes):
             samples = [rows[np.argsort(hashes[rows])[:_SAMPLE_ROWS]] for rows in classes]
-            missing = sum(_expected_duplicates(matrix, sample) for sample in samples)
+            missing = sum(
+                _expected_duplicates(matrix, sample, hashes[sample]) for sample in samples
+            )
             deduplicated = missing >= _MIN_MISSING_DUPLICATES
         singletons = [float(np.mean(counts[index[rows]] == 1)) for rows in classes]
         sizes = [len(rows) for rows in classes]
@@ -109,7 +111,8 @@ class _Sketch:
         if self.deduplicated:
             # New rows would hit some training rows twice: least often if all are equally likely.
             hits = new[old > 0]
-            matched, repeats = int(hits.sum()), int((hits * (hits - 1)).sum()) // 2
+            matched = int(hits.sum())
+            repeats = int((hits * (hits - 1)).sum()) // 2
             return float(pdtr(repeats, matched * (matched - 1) / (2 * len(hits))))
         if not (old == 1).any():
             return 1.0
@@ -120,8 +123,9 @@ class _Sketch:
         twice = old + new == 2
         split = np.count_nonzero(twice & (new == 1))
         too_many_split = bdtrc(split - 1, np.count_nonzero(twice), 2 * evenest * (1 - evenest))
-        # Where most rows repeat anyway, it is the lack of unmatched rows that tells.
-        unmatched, lone = _unmatched(old, new), np.count_nonzero((old == 1) & (new == 0))
+        # Where most rows repeat anyway, the evidence is a lack of unmatched rows.
+        unmatched = _unmatched(old, new)
+        lone = np.count_nonzero((old == 1) & (new == 0))
         too_few_unmatched = bdtr(unmatched, unmatched + lone, chances.min())
         return min(1.0, 2 * float(min(too_many_split, too_few_unmatched)))
 
@@ -162,14 +166,13 @@ class _Sketch:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
-        buckets = check_count("buckets", saved["buckets"], 1)
-        limit = check_count("limit", saved["limit"], 0)
+        rows = read_integers(saved["rows"], "rows", low=1).tolist()
+        singletons = read_floats(saved["singletons"], "singletons", [len(rows)], 0).tolist()
+        buckets = read_integer(saved["buckets"], "buckets", 1)
+        limit = read_integer(saved["limit"], "limit")
         gaps = np.frombuffer(base64.b64decode(saved["gaps"], validate=True), dtype="<u2")
+        require(len(gaps) <= sum(rows), "The sketch of its training rows does not add up.")
         keys = np.cumsum(gaps, dtype=np.int64)
-        rows = [check_count("rows", count, 1) for count in saved["rows"]]
-        singletons = list(map(float, saved["singletons"]))
-        if len(keys) > sum(rows) or len(rows) != len(singletons):
-            raise RocfrontError("The sketch of its training rows does not add up.")
         return cls(rows, singletons, buckets, limit, bool(saved["deduplicated"]), keys)
 
 
@@ -191,12 +194,12 @@ class TrainingSketch:
     @classmethod
     def of(cls, matrix: Floats, y: Booleans) -> Self:
         """Sketch the encoded training rows, which must hold both classes."""
-        hashes = _row_hashes(matrix)
+        hashes = summed_hashes(matrix, _cell_hashes)
         return cls(_total(hashes, y), (_Sketch.of(matrix, hashes, y),))
 
     def overlap(self, matrix: Floats, y: Booleans) -> Overlap | None:
         """Return how far these rows are training rows, or None if chance explains the matches."""
-        hashes = _row_hashes(matrix)
+        hashes = summed_hashes(matrix, _cell_hashes)
         if _total(hashes, y) == self.total and len(np.unique(hashes ^ y)) >= _MIN_DISTINCT_ROWS:
             return Overlap(whole=True)
         from scipy.special import chdtrc
@@ -222,8 +225,8 @@ class TrainingSketch:
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         """Rebuild what `to_dict` returned."""
         sketches = tuple(map(_Sketch.from_dict, saved["classes"]))
-        if sum(len(sketch.rows) for sketch in sketches) != 2:
-            raise RocfrontError("The sketch of its training rows does not have two classes.")
+        classes = sum(len(sketch.rows) for sketch in sketches)
+        require(classes == 2, "The sketch of its training rows does not have two classes.")
         return cls(str(saved["total"]), sketches)
 
 
@@ -267,23 +270,24 @@ def _group_keys(sample: Sample) -> NDArray[np.uint64]:
 
 
 def _unmatched(old: Counts, new: Counts) -> int:
-    """Count the unmatched rows. A training row comes back once, so its further copies are too."""
+    """Count the unmatched rows. Only one copy of a single training row counts as matched."""
     return int(np.maximum(new - old, 0)[old <= 1].sum())
 
 
-def _expected_duplicates(matrix: Floats, rows: NDArray[np.intp]) -> float:
+def _expected_duplicates(matrix: Floats, rows: Counts, hashes: Hashes) -> float:
     """Estimate how many pairs of these distinct rows would be equal in a random sample.
 
     Pairs that differ in just one column would agree in that too, as often as any two rows do.
     """
-    sums, expected = _row_hashes(matrix, rows), 0.0
+    expected = 0.0
     all_pairs = len(rows) * (len(rows) - 1) // 2
     for j in range(matrix.shape[1]):
         cells = _cell_hashes(matrix[rows, j, None], j)[:, 0]
+        agreeing = _equal_pairs(cells)
         # A column that is nearly constant would turn one stray pair into many.
-        if 0 < (agreeing := _equal_pairs(cells)) <= all_pairs / 2 + len(rows):
+        if 0 < agreeing <= all_pairs / 2 + len(rows):
             odds = agreeing / max(1, all_pairs - agreeing)
-            expected = max(expected, _equal_pairs(sums - cells) * odds)
+            expected = max(expected, _equal_pairs(hashes - cells) * odds)
     return expected
 
 
@@ -292,13 +296,12 @@ def _equal_pairs(hashes: Hashes) -> int:
     return int(counts @ (counts - 1)) // 2
 
 
-def _row_hashes(matrix: Floats, rows: NDArray[np.intp] | None = None) -> Hashes:
-    """Return the sum of the cells' hashes for each of `rows`, or for all."""
-    rows = np.arange(len(matrix)) if rows is None else rows
-    hashes, step = np.empty(len(rows), dtype=np.uint64), max(1, _BLOCK_CELLS // matrix.shape[1])
-    for start in range(0, len(rows), step):
-        block = slice(start, start + step)
-        hashes[block] = _cell_hashes(matrix[rows[block]]).sum(axis=1)
+def summed_hashes(matrix: Floats, cell_hashes: Callable[[Floats], Hashes]) -> Hashes:
+    """Return the sum of each row's `cell_hashes`, which are computed for a block at a time."""
+    hashes = np.empty(len(matrix), dtype=np.uint64)
+    step = max(1, _BLOCK_CELLS // matrix.shape[1])
+    for start in range(0, len(matrix), step):
+        hashes[start : start + step] = cell_hashes(matrix[start : start + step]).sum(axis=1)
     return hashes
 
 

@@ -49,7 +49,8 @@ def date_effects(matrix: Floats, sources: Collection[Column], sample: Sample) ->
         for j, source in enumerate(sources)
         if j not in dates and _may_count_periods(source, matrix[:, j])
     }
-    if not (dates := dates | counters):
+    dates |= counters
+    if not dates:
         return []
     numbers = [j for j, source in enumerate(sources) if source.kind == "number" and j not in dates]
     # The test takes rows to be independent, so it gets one row of each group or set of copies.
@@ -58,7 +59,8 @@ def date_effects(matrix: Floats, sources: Collection[Column], sample: Sample) ->
     if sample.groups is not None:
         drawn = drawn[~pd.Index(sample.groups[drawn]).duplicated()]
     rows, labels = source[drawn[:_MAX_ROWS]], sample.y[drawn[:_MAX_ROWS]]
-    kinds, effects = [source.kind for source in sources], []
+    kinds = [source.kind for source in sources]
+    effects = []
     for j, times in dates.items():
         is_known = ~np.isnan(times[rows])
         known, y = rows[is_known], labels[is_known]
@@ -67,20 +69,20 @@ def date_effects(matrix: Floats, sources: Collection[Column], sample: Sample) ->
         if len(sizes) < 2 or minority < 2 * _MIN_MINORITY_PER_PERIOD:
             continue
         signals = list(_signals(y - y.mean(), matrix[:, numbers[:_MAX_INTERACTIONS]][known]))
+        # The tests of the columns' effects share one error level.
         levels = [_SIGNIFICANCE] + [_SIGNIFICANCE / len(signals)] * (len(signals) - 1)
         varying = [
-            (signal, level)
+            signal
             for signal, level in zip(signals, levels, strict=True)
             if _p_value(signal, steps, minority) < level
         ]
-        if varying:
-            is_trend = all(
-                _p_value(_detrended(signal, steps), steps, minority) >= _SIGNIFICANCE
-                for signal, _ in varying
-            )
-            if j not in counters or not is_trend:
-                # A later date in text is an unseen category, to which no trend extends.
-                effects.append(DateEffect(j, is_trend and kinds[j] != "category"))
+        if not varying:
+            continue
+        residuals = (_detrended(signal, steps) for signal in varying)
+        is_trend = all(_p_value(rest, steps, minority) >= _SIGNIFICANCE for rest in residuals)
+        if j not in counters or not is_trend:
+            # A later date in text is an unseen category, to which no trend extends.
+            effects.append(DateEffect(j, is_trend and kinds[j] != "category"))
     return effects
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.core.training_set import TrainingSet
+from rocfront.core.duplicates import TrainingSet
 from rocfront.roc.counts import Sample
 from rocfront.schema.categories import POOLED, UNSEEN, hashed_name, membership_keys
 from rocfront.schema.column import Column

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.errors import RocfrontError
 from rocfront.roc.counts import Sample
 from rocfront.roc.rounding import central_threshold, roundings
+from rocfront.saved_values import read_float, read_floats
 from rocfront.schema.categories import POOLED, UNSEEN
 from rocfront.schema.schema import Schema
 
@@ -36,10 +36,12 @@ class Histogram(NamedTuple):
     def of(cls, bins: Counts, size: int, weights: Floats | None, groups: Counts | None) -> Self:
         """Count the rows, whose bins are numbered below `size`."""
         totals = np.bincount(bins, weights, minlength=size)
-        shares, rows = totals / totals.sum(), float(len(bins))
+        shares = totals / totals.sum()
+        rows = float(len(bins))
         if weights is not None:
             rows = weights.sum() ** 2 / (weights @ weights)
-        if groups is not None and (filled := shares > 0).sum() > 1:
+        filled = shares > 0
+        if groups is not None and filled.sum() > 1:
             # Rao and Scott's first-order correction: the mean design effect of the bins.
             clusters = int(groups.max()) + 1
             table = np.bincount(groups * size + bins, weights, clusters * size).reshape(-1, size)
@@ -102,18 +104,18 @@ class ColumnProfile:
     @classmethod
     def from_dict(cls, saved: dict[str, Any], categories: tuple[Any, ...] | None) -> Self:
         """Rebuild what `to_dict` returned, for a column with these categories."""
-        cuts, shares = list(map(float, saved["cuts"])), np.array(saved["shares"], dtype=float)
-        typical = math.nan if saved["typical"] is None else float(saved["typical"])
-        is_known = categories is None or math.isnan(typical) or 0 <= typical < len(categories)
-        gaps = [[float(a), float(b)] for a, b in saved["gaps"]] if categories is None else []
-        is_whole = shares.shape == (len(cuts) + 2,) and (
-            categories is not None or len(gaps) == len(cuts)
-        )
-        if not is_whole or not saved["rows"] > 0 or not is_known:
-            raise RocfrontError("Its summary of a column does not add up.")
-        histogram = Histogram(shares, float(saved["rows"]))
-        unseen = 0.0 if categories is None else float(saved["unseen"])
-        return cls(cuts, categories is not None, histogram, typical, gaps, unseen)
+        cuts = read_floats(saved["cuts"], "cuts").tolist()
+        shares = read_floats(saved["shares"], "shares", [len(cuts) + 2], 0, 1)
+        histogram = Histogram(shares, read_float(saved["rows"], "rows", math.ulp(0)))
+        typical = math.nan
+        if categories is None:
+            if saved["typical"] is not None:
+                typical = read_float(saved["typical"], "typical")
+            gaps = read_floats(saved["gaps"], "gaps", [len(cuts), 2]).tolist()
+            return cls(cuts, False, histogram, typical, gaps, 0.0)
+        if saved["typical"] is not None:
+            typical = read_float(saved["typical"], "typical", 0, len(categories) - 1)
+        return cls(cuts, True, histogram, typical, [], read_float(saved["unseen"], "unseen", 0, 1))
 
 
 Profile = tuple[ColumnProfile, ...]
@@ -131,7 +133,8 @@ def profile_of(
     rows: Any = slice(None)
     if len(matrix) > _MAX_ROWS:
         rows = np.sort(np.random.default_rng(0).choice(len(matrix), _MAX_ROWS, replace=False))
-    profiles, part = [], sample[rows]
+    profiles = []
+    part = sample[rows]
     groups = None if part.groups is None else np.unique(part.groups, return_inverse=True)[1]
     for j, categories in enumerate(columns.categories):
         is_categorical = categories is not None
@@ -212,7 +215,8 @@ def _quantile_cuts(values: Floats) -> tuple[list[float], list[list[float]]]:
     if not len(gaps):
         return [], []
     nearest = np.searchsorted((gaps[1:] + gaps[:-1]) / 2, _QUANTILES * len(ordered))
-    cuts, ends, previous = [], [], 0
+    cuts, ends = [], []
+    previous = 0
     for gap in gaps[nearest].tolist():
         if gap - previous >= MIN_BIN_ROWS:
             below, above = float(ordered[gap - 1]), float(ordered[gap])

@@ -28,7 +28,8 @@ _DECIMALS = 9
 
 def rule_explainer(rule: Rule, columns: Schema, limit: int | None) -> Explainer:
     """Explain by a minimal set of the rule's conditions that is sufficient for it to fire."""
-    finder, position = RuleReasons(rule), {name: j for j, name in enumerate(columns.names)}
+    finder = RuleReasons(rule)
+    position = {name: j for j, name in enumerate(columns.names)}
 
     @cache
     def wording(conditions: tuple[Condition, ...]) -> list[str]:
@@ -76,7 +77,8 @@ def column_effects(scores: Scorer, replacing: Replacer, matrix: Floats, typical:
     typical row gains when it takes the cell. It equals the baseline Shapley value if columns
     interact at most in pairs, and it credits two columns of which either would be enough.
     """
-    gaps, baseline = scores(matrix) - scores(typical[None]), np.broadcast_to(typical, matrix.shape)
+    gaps = scores(matrix) - scores(typical[None])
+    baseline = np.broadcast_to(typical, matrix.shape)
     effects = (gaps[:, None] - replacing(matrix, baseline) + replacing(baseline, matrix)) / 2
     return np.where(_differs(matrix, baseline), effects, 0.0)
 

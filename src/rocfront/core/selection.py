@@ -92,7 +92,7 @@ def best_position(candidates: Candidates, goal: Goal, *, check_size: bool = Fals
 
     # More rows would not change the choice of a point that separates the classes.
     if too_few is not None:
-        # The folds lose the positive at the boundary. If they lose more, the separation is luck.
+        # The folds lose the positive at the boundary. Losing more shows a chance separation.
         least_tp = candidates.positives - candidates.units[1]
         if candidates.fp[position] or candidates.tp[position] < least_tp:
             raise UnattainableError(too_few)

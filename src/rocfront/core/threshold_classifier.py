@@ -118,8 +118,6 @@ class ThresholdClassifier(MetaEstimatorMixin, ROCClassifier):
     (True, 'out-of-fold rows')
     """
 
-    _model_type = ThresholdModel
-
     def __init__(
         self, estimator: Any, cv: Any = 5, *, pos_label: Any = None, random_state: RandomState = 0
     ) -> None:
@@ -252,7 +250,8 @@ class ThresholdClassifier(MetaEstimatorMixin, ROCClassifier):
         return named or isinstance(self.estimator, FrozenEstimator)
 
     def _check_estimator(self) -> None:
-        estimator, tagged = self.estimator, hasattr(self.estimator, "__sklearn_tags__")
+        estimator = self.estimator
+        tagged = hasattr(estimator, "__sklearn_tags__")
         if (
             isinstance(estimator, type)
             or not hasattr(estimator, "predict")

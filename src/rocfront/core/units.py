@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtri
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.core.duplicates import copied_share, observations, row_hashes
-from rocfront.core.near_copies import near_copies
+from rocfront.core.duplicates import copied_share, is_whole, observations, row_hashes
 from rocfront.messages import quote_values
 from rocfront.roc.counts import Sample
 from rocfront.schema.column import Column
@@ -34,6 +35,19 @@ _MAX_LEVELS = 10
 _SOME, _MOST, _NEARLY_ALL, _SIGNIFICANT = 0.3, 0.5, 0.8, 5
 _MIN_COPIED_SHARE, _COUNTED_ROWS = 0.2, 10
 _MAX_ROWS, _MAX_MEASUREMENTS, _MAX_KNOTS = 50_000, 32, 1_000
+
+# Near-copies are small clusters of rows that are far closer to each other than to any other row.
+_NEIGHBOURS, _PROBED_ROWS = 50, 200
+_MIN_COLUMNS, _MIN_CLASS_ROWS, _MIN_CLUSTERS = 2, 20, 10
+# A gap is a ratio of at least this between the distances to two successive neighbours, whose
+# probability in a smooth density is below exp(-_SURPRISE).
+_GAP, _SURPRISE = 1.25, 6.0
+# This share of a class must have a clear gap. Ordinary tables reach about 0.45.
+_MIN_NEAR_SHARE, _CLEAR_GAP = 0.6, 1.5
+# Near-copies differ in their label at most this often, relative to two random rows.
+_MAX_DISAGREEMENT = 0.85
+# The distance within which rows are tied, and the quantile that is the usual distance of copies.
+_TIED, _USUAL = 1e-6, 0.9
 
 
 class Units(NamedTuple):
@@ -67,7 +81,7 @@ class _Column(NamedTuple):
 
     @property
     def is_discrete(self) -> bool:
-        return self.is_category or _is_whole(self.values)
+        return self.is_category or is_whole(self.values)
 
 
 class _Likeness(NamedTuple):
@@ -103,8 +117,9 @@ def find_units(
     ]
     others = [_Column(name, codes, True, _is_named(name)) for name, codes in (unused or {}).items()]
     columns = [column for column in features + others if column.name not in keep]
-    if by_name and (units := _named_subjects(columns)) is not None:
-        return units
+    subjects = _named_subjects(columns) if by_name else None
+    if subjects is not None:
+        return subjects
 
     # Exact copies agree in every column, which would make any column look like an identifier.
     _, distinct, pattern = np.unique(row_hashes(matrix), return_index=True, return_inverse=True)
@@ -119,9 +134,11 @@ def find_units(
     best = _best_identifier(likenesses)
     if best is not None and best.identifier is not None:
         return best
-    if (groups := _numbered_copies(matrix, sources, y)) is not None:
+    groups = _numbered_copies(matrix, sources, y)
+    if groups is not None:
         return Units(groups, None, "rows are copies under another number")
-    if (clusters := near_copies(measurements.to_numpy(), y[distinct])) is not None:
+    clusters = _near_copies(measurements.to_numpy(), y[distinct])
+    if clusters is not None:
         return Units(clusters[pattern], None, "rows have near-copies")
     return best or _shared_attributes(likenesses, rows, y)
 
@@ -156,7 +173,7 @@ def _likeness(
 ) -> _Likeness:
     """Compare pairs of rows that share a value of the column `name` with other pairs."""
     order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
-    # A few rows of each value count, so that one common category cannot pass for many units.
+    # A few rows of each value count, so that one common category is not taken for many units.
     place = np.arange(len(order)) - np.searchsorted(values[order], values[order])
     order = order[place < _COUNTED_ROWS]
     is_same = np.diff(values[order]) == 0
@@ -179,11 +196,11 @@ def _likeness(
 
 
 def _best_identifier(likenesses: list[tuple[_Column, _Likeness]]) -> Units | None:
-    found = [
-        (units.certain, likeness.label + likeness.measurements, units)
-        for column, likeness in likenesses
-        if likeness.label and column.is_discrete and (units := _as_identifier(column, likeness))
-    ]
+    found = []
+    for column, likeness in likenesses:
+        units = _as_identifier(column, likeness) if likeness.label and column.is_discrete else None
+        if units is not None:
+            found.append((units.certain, likeness.label + likeness.measurements, units))
     return max(found, key=lambda entry: entry[:2])[2] if found else None
 
 
@@ -191,13 +208,14 @@ def _as_identifier(column: _Column, likeness: _Likeness) -> Units | None:
     """Return the units that a column names, if its rows are too alike for those of a category."""
     name, values, is_category, is_named = column
     label, label_beyond_order, measurements = likeness
-    groups, known = _group_numbers(values), values[~np.isnan(values)]
+    groups = _group_numbers(values)
+    known = values[~np.isnan(values)]
     sizes = np.unique(known, return_counts=True)[1]
-    count, repeated = len(sizes), sizes[sizes > 1]
+    repeated = sizes[sizes > 1]
     if not is_named and sizes.max() > _MAX_UNIT_SHARE * len(known):
         return None
     # Another whole number, such as an income, may tell people apart and still be a feature.
-    is_code = is_named or is_category or np.ptp(known) < 1.25 * count
+    is_code = is_named or is_category or np.ptp(known) < 1.25 * len(sizes)
     is_arbitrary = is_named or is_category or label_beyond_order >= _MOST
     are_alike = f"rows with the same {name!r} are much alike"
     same_label = f"rows with the same {name!r} mostly have the same label"
@@ -222,7 +240,7 @@ def _numbered_copies(matrix: Floats, sources: Collection[Column], y: Booleans) -
     keys = [
         j
         for j, source in enumerate(sources)
-        if (source.kind != "number" or _is_whole(matrix[:, j]))
+        if (source.kind != "number" or is_whole(matrix[:, j]))
         and len(pd.unique(matrix[:, j])) == len(matrix)
     ]
     if not 0 < len(keys) < matrix.shape[1]:
@@ -259,6 +277,76 @@ def _shared_attributes(
     return Units(groups, None, f"rows have the same label and the same {names}")
 
 
+def _near_copies(values: Floats, y: Booleans) -> Counts | None:
+    """Return each row's cluster, if most rows of a class have near-copies that share their label.
+
+    The rows of `values` are distinct, and its columns are standardised.
+    """
+    if values.shape[1] < _MIN_COLUMNS or len(y) <= 2 * _NEIGHBOURS:
+        return None
+    # Importing this takes longer than fitting a small table, which does not need it.
+    from sklearn.neighbors import NearestNeighbors
+
+    # A sample of each class shows whether the search of all rows is worth its time.
+    index = NearestNeighbors(n_neighbors=_NEIGHBOURS + 1, algorithm="brute").fit(values)
+    rng = np.random.default_rng(0)
+    for members in (np.flatnonzero(y), np.flatnonzero(~y)):
+        if len(members) < _MIN_CLASS_ROWS:
+            continue
+        probed = rng.permutation(members)[:_PROBED_ROWS]
+        distances = index.kneighbors(values[probed])[0]
+        is_copy = _before_gap(distances, values.shape[1], _CLEAR_GAP)
+        # Rows that are tied in a few discrete measurements are no near-copies.
+        is_near = is_copy & (distances[:, :-1] > _TIED)
+        if is_near.any(axis=1).mean() < _MIN_NEAR_SHARE:
+            continue
+        clusters = _clusters(values, y)
+        # A class that is a few tight clusters has subtypes, not copies.
+        if clusters is not None and len(np.unique(clusters[members])) >= _MIN_CLUSTERS:
+            return clusters
+        break
+    return None
+
+
+def _clusters(values: Floats, y: Booleans) -> Counts | None:
+    """Link the rows that lie before each other's gap, unless their labels are unrelated."""
+    from sklearn.neighbors import NearestNeighbors
+
+    index = NearestNeighbors(n_neighbors=_NEIGHBOURS + 1).fit(values)
+    distances, neighbours = index.kneighbors(values)
+    is_copy = _before_gap(distances, values.shape[1], _GAP)
+    links = np.nonzero(is_copy)[0], neighbours[:, :-1][is_copy]
+    graph = sparse.csr_array((np.ones(is_copy.sum()), links), shape=(len(y), len(y)))
+    mutual = sparse.triu(graph * graph.T, k=1, format="coo")
+    by_chance = 2 * y.mean() * (1 - y.mean())
+    if not mutual.nnz or np.mean(y[mutual.row] != y[mutual.col]) > _MAX_DISAGREEMENT * by_chance:
+        return None
+    # Where two clusters are close, there is no gap. Rows at the usual distance of copies join too.
+    radius = np.quantile(np.linalg.norm(values[mutual.row] - values[mutual.col], axis=1), _USUAL)
+    is_close = distances <= radius
+    links = np.nonzero(is_close)[0], neighbours[is_close]
+    close = sparse.csr_array((np.ones(is_close.sum()), links), shape=graph.shape)
+    clusters = connected_components(mutual + close, directed=False)[1]
+    if np.bincount(clusters).max() > _NEIGHBOURS:
+        # The clusters ran together in a dense region.
+        clusters = connected_components(mutual, directed=False)[1]
+    return clusters.astype(np.int64)
+
+
+def _before_gap(distances: Floats, columns: int, gap: float) -> Booleans:
+    """Mark each row itself, and those of its neighbours that come before its clearest gap.
+
+    In a smooth density of d dimensions, d k log(r[k + 1] / r[k]) is standard exponential, where
+    r[k] is the distance to the k-th neighbour. The median of all of them estimates d.
+    """
+    ratios = distances[:, 2:] / np.maximum(distances[:, 1:-1], _TIED)
+    steps = np.arange(1, ratios.shape[1] + 1) * np.log(np.maximum(ratios, 1))
+    dimension = np.log(2) / max(np.median(steps), np.log(2) / columns)
+    is_gap = (ratios >= gap) & (dimension * steps >= _SURPRISE)
+    copies = np.where(is_gap.any(axis=1), 1 + (ratios * is_gap).argmax(axis=1), 0)
+    return np.arange(distances.shape[1] - 1) <= copies[:, None]
+
+
 def _measurements(features: list[_Column], rows: Counts) -> pd.DataFrame:
     """Return normal scores of the numbers that have many values, with 0 where one is missing."""
     numbers = [
@@ -293,10 +381,6 @@ def _suggests_identifier(source: Column) -> bool:
 
 def _is_named(name: str) -> bool:
     return is_named_like_identifier(name) or is_named_like_subject(name)
-
-
-def _is_whole(values: Floats) -> bool:
-    return not any((np.modf(part)[0] ** 2 > 0).any() for part in (values[:100], values))
 
 
 def _repeats(values: Floats, least: int) -> bool:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.core.duplicates import TrainingSet
 from rocfront.core.model import Encoding
-from rocfront.core.training_set import TrainingSet
 from rocfront.ensemble.additive_model import AdditiveRuleModel
 from rocfront.ensemble.bagging import (
     FOLDS,

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.core.training_set import TrainingSet
+from rocfront.core.duplicates import TrainingSet
 from rocfront.ensemble.additive_model import AdditiveRuleModel
 from rocfront.ensemble.binning import BaggedBins
 from rocfront.ensemble.boosting import (

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
 from rocfront.arrays import Floats
-from rocfront.core.training_set import TrainingSet
+from rocfront.core.duplicates import TrainingSet
 from rocfront.ensemble.boosting import log_loss
 
 _GRID_STEPS, _LEAST_WEIGHT = 8, 0.03

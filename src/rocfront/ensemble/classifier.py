@@ -10,9 +10,9 @@ from scipy.special import expit
 from rocfront.arrays import Floats
 from rocfront.core.arguments import check_monotonic
 from rocfront.core.classifier import ROCClassifier
+from rocfront.core.duplicates import TrainingSet
 from rocfront.core.model import Encoding, FittedModel, fitted_model
 from rocfront.core.predictor import score_table
-from rocfront.core.training_set import TrainingSet
 from rocfront.ensemble.algorithm import Settings, fit_ensemble
 from rocfront.ensemble.compact.distillation import distil
 from rocfront.ensemble.compact.model import CompactModel

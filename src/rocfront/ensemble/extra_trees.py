@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.compiled import inner_kernel, kernel
+from rocfront.core.duplicates import TrainingSet
 from rocfront.core.privacy import MIN_CELL_ROWS
-from rocfront.core.training_set import TrainingSet
 from rocfront.ensemble.bagging import FOLDS, Map
 from rocfront.ensemble.binning import BaggedBins
 from rocfront.ensemble.boosting import RISING_STEP, uniform

@@ -17,7 +17,7 @@ from rocfront.core.cross_fitting import (
     snapped_to_ties,
     tied_rows,
 )
-from rocfront.core.training_set import TrainingSet
+from rocfront.core.duplicates import TrainingSet
 from rocfront.ensemble.algorithm import OUT_OF_BAG, EnsembleFit, is_small
 from rocfront.ensemble.bagging import FOLDS
 from rocfront.ensemble.model import EnsembleModel

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.core.training_set import TrainingSet
+from rocfront.core.duplicates import TrainingSet
 from rocfront.ensemble.bagging import Map
 from rocfront.ensemble.formula_evolution import evolve_formulas
 from rocfront.ensemble.formulas import Formula

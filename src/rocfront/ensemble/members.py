@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.core.training_set import TrainingSet
+from rocfront.core.duplicates import TrainingSet
 from rocfront.distances import squared_distances
 from rocfront.ensemble.discriminants import Discriminant, DiscriminantScorer
 from rocfront.ensemble.formulas import Formula, evaluate_all, formula_from_json

@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.core.duplicates import TrainingSet
 from rocfront.core.privacy import MIN_CELL_ROWS, shared_rows
-from rocfront.core.training_set import TrainingSet
 from rocfront.ensemble.searching import positions
 from rocfront.seeds import stratified_sample
 

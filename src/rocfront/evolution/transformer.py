@@ -9,8 +9,8 @@ from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rocfront.arrays import Booleans, Floats
+from rocfront.core.duplicates import resample
 from rocfront.core.training import encode_training, fitted_part, without_leaks, without_trends
-from rocfront.core.training_set import resample
 from rocfront.errors import RocfrontError, check_count
 from rocfront.evolution.algorithm import MAX_BINS, MAX_ROWS, evolve_pool
 from rocfront.evolution.pool import Pool, subspace_pool

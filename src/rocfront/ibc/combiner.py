@@ -10,8 +10,8 @@ from rocfront.arrays import Floats
 from rocfront.core import cross_fitting
 from rocfront.core.classifier import ROCClassifier
 from rocfront.core.cross_fitting import Rules
+from rocfront.core.duplicates import TrainingSet, learning_weights, resample
 from rocfront.core.model import Encoding
-from rocfront.core.training_set import TrainingSet, learning_weights, resample
 from rocfront.errors import RocfrontError, check_count, check_number
 from rocfront.ibc.algorithm import PUBLISHED_THRESHOLDS, ibc
 from rocfront.ibc.chains import ChainForest

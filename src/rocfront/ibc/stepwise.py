@@ -22,7 +22,7 @@ from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.core import cross_fitting
 from rocfront.core.cross_fitting import Fold, Rules
-from rocfront.core.training_set import TrainingSet, resample
+from rocfront.core.duplicates import TrainingSet, resample
 from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, roots
 from rocfront.ibc.quantisation import QuantisedScores
 from rocfront.ibc.smoothing import smoothed_copies

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.errors import check_number
 from rocfront.roc.intervals import (
     CONFIDENCE,
     Interval,
@@ -20,6 +19,7 @@ from rocfront.roc.intervals import (
     mixture_interval,
     share_interval,
 )
+from rocfront.saved_values import read_float
 
 
 @dataclass(frozen=True)
@@ -366,14 +366,15 @@ class Confusion:
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         """Invert `to_dict`, ignoring other keys."""
         counts = cls(**{key: saved[key] for key in cls.__dataclass_fields__ if key in saved})
-        check_number("fp", counts.fp, 0, counts.negatives)
-        check_number("tp", counts.tp, 0, counts.positives)
+        read_float(counts.fp, "fp", 0, read_float(counts.negatives, "negatives"))
+        read_float(counts.tp, "tp", 0, read_float(counts.positives, "positives"))
         if counts.prevalence is not None:
-            check_number("prevalence", counts.prevalence, 0, 1)
+            read_float(counts.prevalence, "prevalence", math.ulp(0), math.nextafter(1, 0))
         if counts.amount_total is not None:
-            check_number("amount_caught", counts.amount_caught, 0, counts.amount_total)
+            total = read_float(counts.amount_total, "amount_total")
+            read_float(counts.amount_caught, "amount_caught", 0, total)
         for name, size in (counts.sizes or {}).items():
-            check_number(name, size, 0, math.inf)
+            read_float(size, name, 0)
         return counts
 
 

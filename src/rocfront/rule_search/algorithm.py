@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.core import cross_fitting
 from rocfront.core.cross_fitting import Fold, Rules
-from rocfront.core.training_set import TrainingSet
+from rocfront.core.duplicates import TrainingSet
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import Sample
 from rocfront.roc.curves import non_dominated

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.core.training_set import TrainingSet
+from rocfront.core.duplicates import TrainingSet
 from rocfront.roc.rounding import roundest_threshold
 from rocfront.rule_search.category_rates import category_rates
 from rocfront.rules.conditions import Condition

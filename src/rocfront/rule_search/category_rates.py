@@ -3,7 +3,7 @@
 import numpy as np
 
 from rocfront.arrays import Floats
-from rocfront.core.training_set import TrainingSet
+from rocfront.core.duplicates import TrainingSet
 
 _FOLDS = 10
 _PRIOR_ROWS = 3

@@ -7,9 +7,9 @@ import numpy as np
 from rocfront.arrays import Floats
 from rocfront.core.arguments import check_monotonic
 from rocfront.core.classifier import ROCClassifier
+from rocfront.core.duplicates import TrainingSet
 from rocfront.core.model import Encoding
 from rocfront.core.privacy import marginal_rows
-from rocfront.core.training_set import TrainingSet
 from rocfront.errors import check_count
 from rocfront.roc.counts import Sample
 from rocfront.rule_search.algorithm import search_rules

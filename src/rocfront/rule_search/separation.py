@@ -6,7 +6,7 @@ from math import inf, isfinite, lgamma, log
 import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.core.training_set import TrainingSet
+from rocfront.core.duplicates import TrainingSet
 from rocfront.roc.rounding import roundest_threshold
 from rocfront.rule_search.binning import BinnedColumns
 from rocfront.rule_search.decoding import decode

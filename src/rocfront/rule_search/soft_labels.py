@@ -13,7 +13,7 @@ import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.compiled import kernel
-from rocfront.core.training_set import TrainingSet
+from rocfront.core.duplicates import TrainingSet
 from rocfront.rule_search.binning import MISSING_BIN, BinIndices, BinnedColumns
 
 _MAX_MINORITY_ROWS = 2000

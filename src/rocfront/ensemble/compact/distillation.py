@@ -8,8 +8,8 @@ from scipy.special import expit
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.core.cross_fitting import match_quantiles, score_candidates
+from rocfront.core.duplicates import TrainingSet
 from rocfront.core.privacy import marginal_rows
-from rocfront.core.training_set import TrainingSet
 from rocfront.ensemble.algorithm import OUT_OF_BAG, EnsembleFit, Settings
 from rocfront.ensemble.bagging import FOLDS
 from rocfront.ensemble.blending import platt_scaling

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.core.training_set import TrainingSet
+from rocfront.core.duplicates import TrainingSet
 from rocfront.ensemble.algorithm import Settings, Stack
 from rocfront.ensemble.bagging import FOLDS, BoostingParameters, Map, fit_bagged_booster
 from rocfront.ensemble.members import Members
