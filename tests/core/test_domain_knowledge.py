@@ -15,7 +15,7 @@ from rocfront import RocfrontError
 from rocfront.cli.main import main
 from rocfront.core.arguments import check_monotonic
 from rocfront.core.model import fitted_model
-from rocfront.rules.conditions import Condition, Step
+from rocfront.rules.expressions import Condition, Step
 from rocfront.rules.rule import Rule
 from rocfront.schema.schema import Schema
 

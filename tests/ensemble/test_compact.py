@@ -21,9 +21,8 @@ import rocfront
 from rocfront.cli.main import main
 from rocfront.core.model import fitted_model
 from rocfront.ensemble.compact.features import bin_features
-from rocfront.rules.conditions import Condition
-from rocfront.rules.rule_sum import CategoryTerm, LinearTerm, RuleSum, WeightedRule
-from rocfront.rules.sum_export import SumExport
+from rocfront.rules.export import SumExport
+from rocfront.rules.expressions import CategoryTerm, Condition, LinearTerm, RuleSum, WeightedRule
 from rocfront.schema.schema import Schema
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -143,7 +142,7 @@ def test_arithmetic_is_on_doubles_and_is_missing_where_undefined(engines):
         if engine.dialect in ("sqlite", "duckdb"):
             engine.load({"a": "integer", "b": "double precision"}, [(1, 1e200)])
             assert scores_in(engine, export.to_sql(dialect=engine.dialect)) == [-2]
-    for dialect in ("bigquery", "snowflake", "spark", "tsql"):
+    for dialect in ("snowflake", "spark", "tsql"):
         sqlglot.parse_one(f"SELECT 1 FROM t WHERE {decision.to_sql(dialect=dialect)}", dialect)
     many = SumExport(RuleSum(0, terms[:1] * 1200), columns, 1.2).to_sql(dialect="sqlite")
     query = f"SELECT {many} FROM (SELECT 1 AS a, 2 AS b)"

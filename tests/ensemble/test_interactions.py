@@ -14,7 +14,7 @@ from rocfront.ensemble.formula_evolution import evolve_formulas
 from rocfront.ensemble.formulas import evaluate, formula_from_json
 from rocfront.ensemble.target_encoding import Cross, score_crosses, target_encode
 from rocfront.roc.counts import Sample
-from rocfront.rules.rule_sum import columns_of
+from rocfront.rules.expressions import columns_of
 
 
 def out_of_bag_auc(model):

@@ -16,9 +16,9 @@ from engines import DIALECTS, connect
 from saved_columns import CATEGORIES, KINDS, LEVELS, write_table
 
 import rocfront
-from rocfront.rules.conditions import OPERATORS, Condition, Step
-from rocfront.rules.dialect_names import DIALECT_NAMES
+from rocfront.rules.expressions import OPERATORS, Condition, Step
 from rocfront.rules.rule import Rule
+from rocfront.schema.datetimes import DateColumn
 from rocfront.schema.schema import Schema
 
 FLAGS = list(itertools.product([False, True], repeat=2))
@@ -163,6 +163,13 @@ def test_chains_with_xor_and_tests_for_missing_values(engine):
     [
         (["1.5", "2.25", "7"], 2.0, "12,5"),
         (["1.5", "2.25", "7"], 2.0, "3 kg"),
+        (["1.5", "2.25", "7"], 2.0, "abc"),
+        (["1.5", "2.25", "7"], 2.0, "inf"),
+        (["2024-05-17", "2024-06-01"], 19860.0, "soon"),
+        (["2024-05-17 10:30", "2024-06-01 11:00"], 19860.0, "2024-05-17 10:30 EST"),
+        (["05/17/2024", "06/01/2024"], 19860.0, "17/05/2024"),
+        (["10:30", "17:45"], 12.0, "noon"),
+        (["1h 30m", "26h 5m"], 12.0, "long"),
         (["2024-05-17", "2024-06-01"], 19860.0, "01/02/2024"),
         (["2024-05-17", "2024-06-01"], 19860.0, "2024-13-01"),
         (["17.05.2024", "01.06.2024"], 19860.0, "05.17.2024"),
@@ -183,7 +190,9 @@ def test_a_cell_unlike_those_of_training_stops_the_query(
     engine.load({"x": "text"}, [[training[0]]])
     assert len(engine.decide(sql)[0]) == 1
     engine.load({"x": "text"}, [[cell]])
-    with pytest.raises(Exception, match=r"(?i)cannot read|invalid input|out of range|conver"):
+    with pytest.raises(
+        Exception, match=r"(?i)cannot read|invalid input|out of range|conver|not valid|invalid"
+    ):
         engine.run(f"SELECT {sql} FROM t")
 
 
@@ -194,6 +203,8 @@ def test_a_cell_unlike_those_of_training_stops_the_query(
         ([" $-   ", " $ -  ", "$1,200.50", "($3.00)", "-"], 0.0, [1, 1, 1, 0, 0]),
         (["5/17/2024, 1:00\u202fPM", "5/17/2024, 11:00\u202fAM"], 19860.5, [1, 0]),
         (["1:00\u202fPM", "11:00\u202fAM"], 12.0, [1, 0]),
+        (["17OCT24:23:30:00", "18OCT24:00:30:00"], 20014.0, [0, 1]),
+        (["Fri May 17 11:59:59 2024", "Fri May 17 12:00:00 2024"], 19860.5, [0, 1]),
         (["5%", "0", "13.99%"], 0.1, [0, 0, 1]),
         (["1.5\t", "\u00a02.5", "\t"], 2.0, [0, 1, 0]),
         (["17.05.2024\t", "\u00a016.05.2024"], 19860.0, [1, 0]),
@@ -277,7 +288,7 @@ def test_native_columns_of_a_data_frame(engine):
     )
 
 
-def test_mysql_in_other_modes():
+def test_mysql_in_other_modes_and_collations():
     cells = ["back\\", "é", "e", "É "]
     columns = Schema.fit(pd.DataFrame({"x": cells[:3]}))
     with connect("mysql") as mysql:
@@ -296,19 +307,72 @@ def test_sqlite_reports_an_absent_column():
         sqlite.decide(single("x", 1.0).to_sql(None, "sqlite"))
 
 
-@pytest.mark.parametrize("dialect", DIALECT_NAMES)
-def test_users_text_stays_text(dialect):
-    name, category = "a\"b`c]d' --", "x'); drop table t; --\\"
+def test_users_text_stays_text(engine):
+    # BigQuery has no name with these characters.
+    name = "a b" if engine.dialect == "bigquery" else "a\"b`c]d' --"
+    category = "x'); drop table t; --\\"
     steps = Step("or", (Condition(name, None, (category,)),)), Step("xor", (Condition("n", 1.0),))
-    sql = f"SELECT 1 FROM t WHERE {Rule(False, steps).to_sql(None, dialect)}"
+    engine.load({name: "text", "n": "integer"}, [[category, 0], [category, 1], ["x", 1]])
+    assert engine.decide(Rule(False, steps).to_sql(None, engine.dialect)) == [[True, False, True]]
+
+
+@pytest.mark.parametrize("dialect", ["snowflake", "tsql"])
+def test_users_text_stays_text_where_no_engine_runs(dialect):
+    name, category = "a\"b`c]d' --", "x'); drop table t; --\\"
+    sql = f"SELECT 1 FROM t WHERE {single(name, None, (category,)).to_sql(None, dialect)}"
     (parsed,) = sqlglot.parse(sql, dialect=dialect)
-    assert {column.name for column in parsed.find_all(sqlglot.exp.Column)} == {name, "n"}
+    assert name in {column.name for column in parsed.find_all(sqlglot.exp.Column)}
+    strings = parsed.find_all(sqlglot.exp.Literal, sqlglot.exp.National)
+    assert category in {string.name for string in strings}
 
 
-def test_refusals_give_the_reason(tmp_path):
-    columns = described(tmp_path, ["17 May 2024", "1 June 2024"])
-    with pytest.raises(rocfront.RocfrontError, match=r"'x' holds dates written as %d %.*Python"):
-        single("x", 19860.0).to_sql(columns, "SQL Server")
+def test_variables_shadow_no_column(engine):
+    names = ["x", "x_value", "X_text", "stage_1", "x!"][: 4 if engine.dialect == "bigquery" else 5]
+    conditions = tuple(Condition(name, float(k)) for k, name in enumerate(names))
+    sql = Rule(False, (Step("or", conditions),)).to_sql(None, engine.dialect)
+    rows = (np.arange(len(names)) - np.eye(len(names) + 1, len(names), dtype=int)).tolist()
+    engine.load(dict.fromkeys(names, "integer"), rows)
+    assert engine.decide(sql) == [[False] * len(names) + [True]]
+    assert [k for (k,) in engine.run(f"SELECT row_id FROM t WHERE {sql}")] == [len(names)]
+
+
+@pytest.mark.parametrize("line_end", ["\r\n", "\n", "\r"])
+def test_a_category_with_a_line_break(engine, tmp_path, line_end):
+    cells = [f"first{line_end}second", "first", "second"]
+    columns = described(tmp_path, cells)
+    (category,) = (one for one in columns.source("x").categories if one not in cells[1:])
+    rule = single("x", None, (category,))
+    assert "\r" not in rule.to_sql(columns, engine.dialect)
+    assert_decides(engine, rule, columns, "text", [*cells, "first\r\nsecond"], [1, 0, 0, 1])
+
+
+def test_a_date_column_takes_iso_times_without_seconds(engine, tmp_path):
+    cells = ["2024-05-17 11:59", "2024-05-17T12:00", "2024-5-18", "2024-05-17 12:00:00.5"]
+    columns = described(tmp_path, ["2024-05-17", "2024-06-01"])
+    assert_decides(engine, single("x", 19860.5), columns, "text", cells, [0, 1, 1, 1])
+
+
+def test_snowflake_by_its_manual(tmp_path):
+    sql = single("x", 19860.0).to_sql(described(tmp_path, ["05/17/2024"]), "snowflake")
+    # An unquoted name is stored in upper case, and FROM_PARTS takes month 17 for May.
+    assert '"X"' in sql and '"x"' not in sql and "FROM_PARTS" not in sql
+    assert '"unit price"' in single("unit price", 1.0).to_sql(None, "snowflake")
+
+
+def test_sql_server_by_its_manual(every_kind):
+    _, _, _, columns, checks = every_kind
+    for rule, _ in checks:
+        sql = f"SELECT 1 FROM t WHERE {rule.to_sql(columns, 'SQL Server')}"
+        # A style is valid from every type to text, but from a native date to a date only 0 and 1.
+        for conversion in sqlglot.parse_one(sql, "tsql").find_all(sqlglot.exp.Convert):
+            assert conversion.this.is_type("nvarchar")
+        assert "SQL_VARIANT" not in sql
+
+
+def test_refusals_give_the_reason():
+    columns = Schema(("x",), (DateColumn("x", "text", formats=("%Y-%d-%m",)),))
+    with pytest.raises(rocfront.RocfrontError, match=r"'x' holds dates written as %Y-%d.*Python"):
+        single("x", 19860.0).to_sql(columns, "postgres")
     with pytest.raises(rocfront.RocfrontError, match="Did you mean 'postgres'"):
         single("x", 1.0).to_sql(None, "postgress")
 

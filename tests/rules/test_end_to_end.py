@@ -18,7 +18,7 @@ from rocfront.cli.main import main
 from rocfront.core.transitional import point_internals
 
 SEED = 14
-PARSED_ONLY = ("bigquery", "snowflake", "spark", "tsql")
+PARSED_ONLY = ("snowflake", "tsql")
 
 
 def tables():
@@ -151,10 +151,7 @@ def test_every_route_gives_the_same_decisions(kinds, engines, tmp_path):
         engine.load(types, rows)
         assert engine.decide(sql) == [expected], (engine.dialect, "declared")
     for dialect in PARSED_ONLY:
-        try:
-            sqlglot.parse_one(f"SELECT 1 FROM t WHERE {point.to_sql(dialect)}", dialect=dialect)
-        except rocfront.RocfrontError as error:
-            assert dialect == "tsql" and "cannot read" in str(error)
+        sqlglot.parse_one(f"SELECT 1 FROM t WHERE {point.to_sql(dialect)}", dialect=dialect)
 
     # A row's decision depends on that row alone. The exports see no other, by construction.
     for size in (len(cells), 7, 1):

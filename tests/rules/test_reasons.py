@@ -5,9 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
-from rocfront.rules.conditions import Condition, Step
-from rocfront.rules.reasons import RuleReasons
-from rocfront.rules.rule import Rule
+from rocfront.rules.expressions import Condition, Step
+from rocfront.rules.rule import Rule, RuleReasons
 
 ROWS = np.array(list(itertools.product([0, 1, 2, 3, np.nan], repeat=3)))
 

@@ -14,8 +14,7 @@ import pytest
 from deployed import in_python, in_sqlite
 
 from rocfront import RocfrontError
-from rocfront.rules.boolean_functions import FUNCTIONS
-from rocfront.rules.conditions import OPERATORS, Condition, Step
+from rocfront.rules.expressions import FUNCTIONS, OPERATORS, Condition, Step
 from rocfront.rules.rule import Rule, chain_rule
 
 AWKWARD = ['a "b"', "it's", "two\nlines", "{x}", "<b>", "$(date)", "select", "back\\", "é?", "%s"]

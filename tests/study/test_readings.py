@@ -12,7 +12,7 @@ from sklearn.metrics import auc, roc_auc_score, roc_curve
 from rocfront.evolution.members import LinearScorers
 from rocfront.evolution.nsga2 import Population
 from rocfront.ibc.algorithm import ibc
-from rocfront.rules.boolean_functions import FUNCTIONS
+from rocfront.rules.expressions import FUNCTIONS
 from rocfront.study.measures import MEASURES
 from rocfront.study.plan import Plan
 from rocfront.study.readings import curves

@@ -1,7 +1,8 @@
 """The databases in which tests run exported SQL, and the ways in which each loads a table.
 
 PostgreSQL and MySQL (or MariaDB) take part if ROCFRONT_TEST_POSTGRES and ROCFRONT_TEST_MYSQL hold
-their URLs, as they do under .ci/databases. Every table is temporary.
+their URLs, as they do under .ci/databases. Every table is temporary. Under .ci/warehouses, Spark
+and BigQuery take their place.
 """
 
 import csv
@@ -16,7 +17,8 @@ import pandas as pd
 import pytest
 
 SERVERS = {"postgres": "ROCFRONT_TEST_POSTGRES", "mysql": "ROCFRONT_TEST_MYSQL"}
-DIALECTS = ("sqlite", "duckdb", *SERVERS)
+WAREHOUSES = tuple(os.environ.get("ROCFRONT_TEST_WAREHOUSES", "").split())
+DIALECTS = WAREHOUSES or ("sqlite", "duckdb", *SERVERS)
 PRESENT = tuple(name for name in DIALECTS if name not in SERVERS or os.environ.get(SERVERS[name]))
 
 _MYSQL_TYPES = {
@@ -32,7 +34,12 @@ _MYSQL_TYPES = {
 def connect(dialect):
     """Open an engine, or skip the test if it has no server."""
     if dialect not in PRESENT:
-        pytest.skip(f"{SERVERS[dialect]} names no server")
+        pytest.skip(f"{dialect} does not take part")
+    if dialect in WAREHOUSES:
+        import warehouses
+
+        yield warehouses.ENGINES[dialect]()
+        return
     with closing(_connection(dialect)) as connection:
         yield Engine(dialect, connection)
 

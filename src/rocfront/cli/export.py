@@ -9,7 +9,7 @@ from rocfront.cli.options import add_dialect_option, add_model_argument
 from rocfront.cli.output_path import check_output_path
 from rocfront.cli.terminal import print_file
 from rocfront.files import write_file
-from rocfront.rules.dialect_names import DIALECT_NAMES
+from rocfront.sql.names import DIALECT_NAMES
 
 _LANGUAGES = {".sql": "sql", ".py": "python"}
 

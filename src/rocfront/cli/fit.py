@@ -21,7 +21,7 @@ from rocfront.cli.report_option import add_report_option, check_report_path, wri
 from rocfront.cli.terminal import Progress, print_json, print_message, print_result
 from rocfront.errors import RocfrontError
 from rocfront.messages import Message
-from rocfront.rules.dialect_names import DIALECT_NAMES
+from rocfront.sql.names import DIALECT_NAMES
 from rocfront.validation.goal import Goal
 
 if TYPE_CHECKING:

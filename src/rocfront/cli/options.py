@@ -10,7 +10,7 @@ from typing import Any
 
 from rocfront.errors import RocfrontError
 from rocfront.messages import as_flag
-from rocfront.rules.dialect_names import DIALECT_NAMES, dialect_name
+from rocfront.sql.names import DIALECT_NAMES, dialect_name
 
 _READER_OPTIONS = (
     *("target", "positive", "group", "drop", "keep", "categorical", "ordered", "missing"),

@@ -8,10 +8,9 @@ import numpy as np
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.core.profile import Profile
-from rocfront.rules import rendering
-from rocfront.rules.conditions import Condition
-from rocfront.rules.reasons import RuleReasons
-from rocfront.rules.rule import Rule
+from rocfront.rules.expressions import Condition
+from rocfront.rules.rule import Rule, RuleReasons
+from rocfront.rules.text import cell_text, condition_text
 from rocfront.schema.schema import Schema
 
 Explainer = Callable[[Floats], list[list[str]]]
@@ -33,7 +32,7 @@ def rule_explainer(rule: Rule, columns: Schema, limit: int | None) -> Explainer:
 
     @cache
     def wording(conditions: tuple[Condition, ...]) -> list[str]:
-        texts = [rendering.text(c, columns.source(c.column))[0] for c in conditions] or ["always"]
+        texts = [condition_text(c, columns.source(c.column)) for c in conditions] or ["always"]
         if limit is not None and len(texts) > limit:
             # Those that are shown are not sufficient by themselves.
             texts[limit - 1 :] = [f"{texts[limit - 1]} (and {len(texts) - limit} more)"]
@@ -62,7 +61,7 @@ def score_explainer(
         effects = column_effects(scores, replacing, matrix, typical).round(_DECIMALS)
         ranked = np.argsort(-effects, axis=1, kind="stable")[:, : limit or _DEFAULT_COLUMNS]
         return [
-            [rendering.cell_text(row[j], typical[j], sources[j]) for j in top if effect[j] > 0]
+            [cell_text(row[j], typical[j], sources[j]) for j in top if effect[j] > 0]
             or ["no column raises the score above that of a typical row"]
             for row, effect, top in zip(matrix, effects, ranked, strict=True)
         ]

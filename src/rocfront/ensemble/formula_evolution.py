@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.compiled import inner_kernel, kernel
 from rocfront.ensemble.formulas import OPERATORS, Formula, evaluate_all
-from rocfront.rules.rule_sum import columns_of
+from rocfront.rules.expressions import columns_of
 
 Values = NDArray[np.float32]
 

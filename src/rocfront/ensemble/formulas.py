@@ -7,7 +7,7 @@ import numpy as np
 
 from rocfront.arrays import Counts, Floats
 from rocfront.compiled import kernel
-from rocfront.rules.rule_sum import columns_of
+from rocfront.rules.expressions import columns_of
 
 Formula: TypeAlias = "int | tuple[str, Formula, Formula]"
 """A column's position, or an operator with its two operands."""

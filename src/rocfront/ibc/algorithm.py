@@ -46,7 +46,7 @@ from rocfront.ibc.threshold_search import (
     find_points_above_hull,
 )
 from rocfront.ibc.validation import check_training
-from rocfront.rules.boolean_functions import AND
+from rocfront.rules.expressions import AND
 
 PUBLISHED_THRESHOLDS = 100
 

@@ -12,7 +12,7 @@ from rocfront.arrays import Counts, Floats
 from rocfront.errors import RocfrontError, check_count, check_number, saved_list
 from rocfront.ibc.validation import check_labels, check_scores
 from rocfront.messages import suggest
-from rocfront.rules.boolean_functions import AND, AND_NOT, FUNCTIONS
+from rocfront.rules.expressions import AND, AND_NOT, FUNCTIONS
 
 NEVER, ALWAYS = 0, 1
 

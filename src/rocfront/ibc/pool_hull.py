@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from rocfront import roc
 from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, roots
 from rocfront.ibc.validation import check_training
-from rocfront.rules.boolean_functions import AND
+from rocfront.rules.expressions import AND
 
 
 def pool_hull(scores: ArrayLike, y: ArrayLike) -> ChainForest:

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from rocfront.arrays import Counts
 from rocfront.compiled import kernel, trailing_zeros
 from rocfront.ibc.quantisation import LabelledBins
-from rocfront.rules.boolean_functions import FUNCTIONS
+from rocfront.rules.expressions import FUNCTIONS
 
 Bitsets = NDArray[np.uint64]
 

@@ -11,7 +11,7 @@ from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.core.duplicates import TrainingSet
 from rocfront.roc.rounding import roundest_threshold
 from rocfront.rule_search.category_rates import category_rates
-from rocfront.rules.conditions import Condition
+from rocfront.rules.expressions import Condition
 
 BinIndices = NDArray[np.uint8]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rocfront.arrays import Counts
 from rocfront.rule_search.binning import BinnedColumns
 from rocfront.rule_search.formulas import AND, KIND, Formula, bins_of
-from rocfront.rules.conditions import Condition, Step
+from rocfront.rules.expressions import Condition, Step
 from rocfront.rules.rule import Rule
 
 

@@ -9,9 +9,8 @@ from rocfront.core.model import CrispModel, Encoding
 from rocfront.errors import RocfrontError, check_count
 from rocfront.roc.candidates import Candidates
 from rocfront.rule_search.evaluation import evaluate_rules
-from rocfront.rules.conditions import Condition
+from rocfront.rules.expressions import Condition, named
 from rocfront.rules.rule import Rule
-from rocfront.rules.rule_sum import named
 
 if TYPE_CHECKING:
     # It imports numba, which a saved rule does not need.

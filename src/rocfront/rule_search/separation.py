@@ -12,7 +12,7 @@ from rocfront.rule_search.binning import BinnedColumns
 from rocfront.rule_search.decoding import decode
 from rocfront.rule_search.evaluation import evaluate_rules
 from rocfront.rule_search.formulas import ITEMS, KIND
-from rocfront.rules.conditions import Condition
+from rocfront.rules.expressions import Condition
 from rocfront.rules.rule import Rule
 
 _CANDIDATES = 4

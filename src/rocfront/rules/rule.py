@@ -1,24 +1,42 @@
-"""Boolean rules on named columns: what an operating point exports."""
+"""Boolean rules on named columns: their saved form, and the reasons why one fires on a row."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Self
 
-from rocfront.errors import RocfrontError, check_number, saved_list
-from rocfront.rules import export
-from rocfront.rules.boolean_functions import FUNCTIONS
-from rocfront.rules.conditions import OPERATORS, Condition, Step
-from rocfront.rules.simplify import simplify
+import numpy as np
+
+from rocfront.arrays import Booleans
+from rocfront.errors import RocfrontError, check_flag, check_number, saved_list
+from rocfront.rules.export import Exportable
+from rocfront.rules.expressions import (
+    FUNCTIONS,
+    OPERATORS,
+    Chain,
+    Condition,
+    Input,
+    Step,
+    Test,
+    Tree,
+    joined,
+)
+from rocfront.rules.simplify import simplify, sufficiency_test
 from rocfront.schema.categories import CategoryColumn, is_json_scalar
+from rocfront.schema.column import Column
 from rocfront.schema.numbers import NumberColumn
 from rocfront.schema.schema import Schema
 
 _TRUTH_TABLES = {function.name: function.truth for function in FUNCTIONS}
+# Python's parser takes 200 nested brackets. SQLite's takes under 100 pending symbols, and trees
+# 1,000 deep, in which `a OR b OR c` is two levels. People read far less nesting than either.
+_MAX_NESTING = 8
+_MAX_OPERANDS = 50
 
 
 @dataclass(frozen=True)
-class Rule:
+class Rule(Exportable):
     """A left-deep Boolean formula: the constant `start`, to which `steps` apply in order."""
 
     start: bool
@@ -43,30 +61,37 @@ class Rule:
         """Return an equivalent rule without redundant conditions."""
         return type(self)(*simplify(self.start, self.steps))
 
-    def to_text(self, columns: Schema | None = None) -> str:
-        """Return the rule for a person to read, in the units of `columns`."""
-        return export.to_text(self.start, self.steps, self._sources(columns))
+    def tree(self, columns: Schema | None) -> Tree:
+        """Return one nested formula, or a chain if that would be too deep.
 
-    def to_sql(self, columns: Schema | None, dialect: str | None) -> str:
-        """Return one Boolean SQL expression on the source `columns`, which is never NULL."""
-        return export.to_sql(self.start, self.steps, self._sources(columns), dialect, columns)
+        Without `columns`, a column holds plain numbers or the rule's own categories.
+        """
+        source = self._own_column if columns is None else columns.source
+        names = dict.fromkeys(condition.column for condition in self.conditions)
+        inputs = {name: Input(name, source(name)) for name in names}
+        steps = self.with_conditions(lambda c: replace(c, column=inputs[c.column])).steps
+        links = [
+            (operator, joined("or" if operator == "and" else "and", conditions))
+            for operator, conditions in steps
+        ]
+        formula: Test = self.start
+        if links and self.start == (steps[0].operator == "and"):
+            _, formula = links.pop(0)
 
-    def to_python(self, columns: Schema | None = None) -> str:
-        """Return source that defines ``predict(row)``, for cells as `columns` describes them."""
-        return export.to_python(self.start, self.steps, self._sources(columns))
+        operators = [step.operator for step in steps]
+        nesting = sum(after != before or after == "xor" for before, after in pairwise(operators))
+        if nesting > _MAX_NESTING or len(steps) > _MAX_OPERANDS:
+            return Chain(formula, tuple(links))
+        for operator, group in links:
+            formula = joined(operator, [formula, group])
+        return formula
 
-    def _sources(self, columns: Schema | None) -> export.Sources:
-        """Without `columns`, a column holds plain numbers or the rule's own categories."""
-        if columns is not None:
-            return lambda condition: columns.source(condition.column)
-        named: dict[Any, dict[Any, None]] = {}
-        for condition in self.conditions:
-            named.setdefault(condition.column, {}).update(dict.fromkeys(condition.categories))
-        return lambda c: (
-            CategoryColumn(str(c.column), categories=tuple(named[c.column]))
-            if c.threshold is None
-            else NumberColumn(str(c.column))
-        )
+    def _own_column(self, name: Any) -> Column:
+        conditions = [condition for condition in self.conditions if condition.column == name]
+        if conditions[0].threshold is not None:
+            return NumberColumn(str(name))
+        categories = dict.fromkeys(value for one in conditions for value in one.categories)
+        return CategoryColumn(str(name), categories=tuple(categories))
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain data that is strict JSON."""
@@ -80,9 +105,8 @@ class Rule:
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
         """Rebuild a rule from the output of `to_dict`, or raise `RocfrontError`."""
         try:
-            return cls(
-                _read_boolean(saved, "start"), tuple(map(_read_step, saved_list(saved, "steps")))
-            )
+            start = check_flag("start", saved["start"])
+            return cls(start, tuple(map(_read_step, saved_list(saved, "steps"))))
         except KeyError as error:
             raise RocfrontError(f"The saved rule is damaged: it lacks {error}.") from error
         except (TypeError, ValueError, OverflowError) as error:
@@ -106,11 +130,74 @@ def chain_rule(steps: Iterable[tuple[str, int, float]], names: Sequence[Any]) ->
             negated = neither
             continue
         # One outcome of the test fixes the result. The other keeps or negates the earlier steps.
-        decisive, decision, negated = (
-            (test, both, neither) if only_b == both else (~test, neither, only_b)
-        )
+        if only_b == both:
+            decisive, decision, negated = test, both, neither
+        else:
+            decisive, decision, negated = ~test, neither, only_b
         chain.append(Step("or", (decisive,)) if decision else Step("and", (~decisive,)))
     return Rule(not negated, tuple(reversed(chain))).simplified()
+
+
+class RuleReasons:
+    """Finds why a rule fires on a row: a minimal set of conditions that is sufficient for it.
+
+    Such a set is a prime implicant of the rule. Reading the chain backwards gives a sufficient set
+    for all rows at once. Each distinct set then loses the conditions that it does not need, and the
+    result is remembered from batch to batch.
+    """
+
+    def __init__(self, rule: Rule) -> None:
+        self._rule = rule
+        # Under an xor, it may be the failure of a condition that makes the rule fire.
+        self._facts = list(dict.fromkeys(f for c in rule.conditions for f in (c, ~c)))
+        self._is_sufficient = sufficiency_test(rule.start, rule.steps)
+        self._minimal: dict[bytes, tuple[Condition, ...]] = {}
+
+    def find(
+        self, passes: Callable[[Condition], Booleans], rows: int
+    ) -> list[tuple[Condition, ...]]:
+        """Return the reasons, in the rule's order, for rows on all of which the rule fires.
+
+        `passes` says on which of those rows a condition holds.
+        """
+        return [self._minimise(row) for row in self._sufficient(passes, rows)]
+
+    def _sufficient(self, passes: Callable[[Condition], Booleans], rows: int) -> Booleans:
+        """Return which facts settle each row, with shape (rows, facts)."""
+        position = {fact: k for k, fact in enumerate(self._facts)}
+        cited = np.zeros((rows, len(self._facts)), dtype=bool)
+        # What the earlier steps must give, on the rows that the later ones leave undecided.
+        undecided, wanted = np.ones(rows, dtype=bool), np.ones(rows, dtype=bool)
+        for operator, conditions in reversed(self._rule.steps):
+            conjunction = [~c for c in conditions] if operator == "and" else conditions
+            truth = np.array([passes(condition) for condition in conjunction])
+            holds, first_failure = truth.all(axis=0), truth.argmin(axis=0)
+            # A step that could only have given the wanted result need not be ruled out.
+            matters = {"or": ~wanted, "and": wanted, "xor": undecided}[operator]
+            for k, condition in enumerate(conjunction):
+                cited[:, position[condition]] |= undecided & holds
+                cited[:, position[~condition]] |= (
+                    undecided & ~holds & matters & (first_failure == k)
+                )
+            if operator == "xor":
+                wanted ^= holds
+            else:
+                undecided &= ~holds
+        return cited
+
+    def _minimise(self, cited: Booleans) -> tuple[Condition, ...]:
+        key = cited.tobytes()
+        if key not in self._minimal:
+            kept = [self._facts[k] for k in np.flatnonzero(cited)]
+            for fact in kept[::-1]:
+                others = [other for other in kept if other is not fact]
+                if self._is_sufficient(others):
+                    kept = others
+            self._minimal[key] = tuple(kept)
+        return self._minimal[key]
+
+
+# The saved form
 
 
 def _write_condition(condition: Condition) -> dict[str, Any]:
@@ -132,36 +219,28 @@ def _read_step(saved: Mapping[str, Any]) -> Step:
 
 
 def _read_condition(saved: Mapping[str, Any]) -> Condition:
-    column, flags = (
+    condition = Condition(
         _read_column_name(saved["column"]),
-        (_read_boolean(saved, "negated"), _read_boolean(saved, "missing")),
+        negated=check_flag("negated", saved["negated"]),
+        missing=check_flag("missing", saved["missing"]),
     )
     if "threshold" not in saved:
         categories = tuple(map(_read_scalar, saved_list(saved, "categories")))
         levels = tuple(map(_read_scalar, saved_list(saved, "levels"))) if "levels" in saved else ()
-        return Condition(column, None, categories, *flags, levels)
+        return replace(condition, categories=categories, levels=levels)
     threshold = saved["threshold"]
-    threshold = float(threshold) if threshold in ("inf", "-inf") else threshold
-    return Condition(
-        column, check_number("A threshold", threshold, -math.inf, math.inf), (), *flags
-    )
+    if threshold in ("inf", "-inf"):
+        threshold = float(threshold)
+    return replace(condition, threshold=check_number("A threshold", threshold, -math.inf, math.inf))
 
 
 def _read_column_name(name: Any) -> Any:
-    return (
-        tuple(map(_read_column_name, name))
-        if isinstance(name, list | tuple)
-        else _read_scalar(name)
-    )
+    if isinstance(name, list | tuple):
+        return tuple(map(_read_column_name, name))
+    return _read_scalar(name)
 
 
 def _read_scalar(value: Any) -> Any:
     if is_json_scalar(value):
         return value
     raise RocfrontError(f"{value!r} is not text, a Boolean or a finite number.")
-
-
-def _read_boolean(saved: Mapping[str, Any], key: str) -> bool:
-    if not isinstance(value := saved[key], bool):
-        raise RocfrontError(f"{key!r} is not true or false.")
-    return value

@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from rocfront.rules.conditions import Condition, Step
+from rocfront.rules.expressions import Condition, Step
 
 _SEARCH_NODES_PER_ENTRY = 8
 _BASE_SEARCH_NODES = 500

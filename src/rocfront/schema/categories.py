@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
-from typing import Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -36,6 +36,9 @@ from rocfront.schema.cells import (
     to_mask,
 )
 from rocfront.schema.column import LIST_AS_MISSING, Column, ColumnKind, TrainingColumn
+
+if TYPE_CHECKING:
+    from rocfront.sql.cells import SqlCell, SqlValue
 
 _NUMBER = re.compile(r"[+-]?\d{1,30}(?:[.,]0{1,2}|\.\d{1,30})?(?:e[+-]?\d\d?)?", re.ASCII)
 _WHOLE = re.compile(r"([+-]?\d{1,30})([.,]0)?", re.ASCII)
@@ -152,6 +155,12 @@ class CategoryColumn(Column):
             and all(0 <= code < len(self.categories) for _, code in self.variants)
             and list(self.withheld) == sorted(self.withheld)
         )
+
+    def sql(self, cell: "SqlCell") -> "SqlValue":
+        """Define the variable that holds a cell's text in lower case in exported SQL."""
+        from rocfront.sql.cells import read_category
+
+        return read_category(cell, self)
 
     def _is_text(self, code: int) -> bool:
         return isinstance(self.categories[code], str)

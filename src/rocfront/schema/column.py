@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Literal, NoReturn, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NoReturn, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -38,6 +38,9 @@ from rocfront.schema.cells import (
 from rocfront.schema.number_format import NumberFormat
 from rocfront.schema.options import ReadOptions
 from rocfront.schema.raw_table import RawTable, raise_cell_error
+
+if TYPE_CHECKING:
+    from rocfront.sql.cells import SqlCell, SqlValue
 
 ColumnKind = Literal["number", "date", "time", "duration", "category"]
 _Kind = TypeVar("_Kind", bound="Column")
@@ -240,6 +243,13 @@ class Column(ABC):
     def is_sound(self) -> bool:
         """Return whether the fields of a loaded column, whose types are right, make sense."""
         return True
+
+    @abstractmethod
+    def sql(self, cell: "SqlCell") -> "SqlValue":
+        """Define the variable that holds a converted cell in exported SQL.
+
+        The subclasses import `rocfront.sql` only here, because sqlglot is slow to import.
+        """
 
     def _convert(self, cells: Cells, stored: Floats | None) -> tuple[Floats, Mask]:
         codes, distinct = factorize(cells)

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,7 @@ from rocfront.arrays import Floats
 from rocfront.messages import Message
 from rocfront.schema import scalars
 from rocfront.schema.cells import (
+    NUMERIC_MARKERS,
     Cells,
     Mask,
     factorize,
@@ -39,6 +40,9 @@ from rocfront.schema.layouts import (
     layout_pattern,
     numeric_formats,
 )
+
+if TYPE_CHECKING:
+    from rocfront.sql.cells import SqlCell, SqlValue
 
 _EPOCH = dt.datetime(1970, 1, 1)
 _ISO_TIMESTAMP = r"[0-9-]{10}[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?"
@@ -223,6 +227,20 @@ class DateColumn(TemporalColumn):
         except re.error:
             return False
 
+    def sql(self, cell: "SqlCell") -> "SqlValue":
+        """Define the variable that holds a timestamp in exported SQL."""
+        from rocfront.sql.datetimes import read_date
+
+        return read_date(
+            cell,
+            NUMERIC_MARKERS.union(self.missing),
+            lambda microseconds: microseconds / scalars.DAY,
+            layouts=self.formats,
+            day_layouts=list(map(day_layout, self.formats)),
+            century_start=self.century_start,
+            is_timestamp=self.storage == "timestamp",
+        )
+
     @classmethod
     def _recognises(cls, column: TrainingColumn) -> bool:
         if _fixed_layout(column):
@@ -299,6 +317,12 @@ class TimeColumn(TemporalColumn):
         """Return hours since midnight as a time, at most the last microsecond of the day."""
         return (_EPOCH + dt.timedelta(hours=min(max(value, 0), 24 - 3e-10))).time()
 
+    def sql(self, cell: "SqlCell") -> "SqlValue":
+        """Define the variable that holds the seconds since midnight in exported SQL."""
+        from rocfront.sql.datetimes import read_time
+
+        return read_time(cell, NUMERIC_MARKERS.union(self.missing), scalars.to_hours)
+
     @classmethod
     def _recognises(cls, column: TrainingColumn) -> bool:
         if not _starts_with(column, clock_layout):
@@ -343,6 +367,13 @@ class DurationColumn(TemporalColumn):
     def to_source(self, value: float) -> dt.timedelta:
         """Return seconds as a timedelta."""
         return dt.timedelta(seconds=value)
+
+    def sql(self, cell: "SqlCell") -> "SqlValue":
+        """Define the variable that holds the seconds in exported SQL."""
+        from rocfront.sql.datetimes import read_duration
+
+        markers = NUMERIC_MARKERS.union(self.missing)
+        return read_duration(cell, markers, layouts=self.formats, minutes_first=self.minutes_first)
 
     @classmethod
     def _recognises(cls, column: TrainingColumn) -> bool:

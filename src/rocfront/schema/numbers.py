@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from itertools import filterfalse, islice
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +21,7 @@ from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError
 from rocfront.messages import Message, note
 from rocfront.schema.cells import (
+    NUMERIC_MARKERS,
     NUMERIC_STORAGE,
     TEXT,
     Cells,
@@ -44,6 +45,9 @@ from rocfront.schema.column import (
 from rocfront.schema.identifiers import holds_codes
 from rocfront.schema.layouts import has_year_as_fraction
 from rocfront.schema.number_format import OTHER_MARK, Marks, NumberFormat, find_marks
+
+if TYPE_CHECKING:
+    from rocfront.sql.cells import SqlCell, SqlValue
 
 _BOOLEANS = {"true": 1.0, "false": 0.0}
 _EXAMPLES = 300
@@ -173,6 +177,19 @@ class NumberColumn(QuantityColumn):
     def is_sound(self) -> bool:
         """Return whether the fields of a loaded column, whose types are right, make sense."""
         return self.number.decimal in OTHER_MARK and abs(self.number.exponent) < 100
+
+    def sql(self, cell: "SqlCell") -> "SqlValue":
+        """Define the variable that holds the model's value in exported SQL."""
+        from rocfront.sql.cells import read_number
+
+        return read_number(
+            cell,
+            self.number,
+            storage=self.storage,
+            missing=self.missing,
+            markers=NUMERIC_MARKERS,
+            sentinels=self.sentinels,
+        )
 
     def _convert(self, cells: Cells, stored: Floats | None) -> tuple[Floats, Mask]:
         values = self.cast(cells) if cells.type in (pa.string(), TEXT) else None

@@ -19,7 +19,7 @@ from rocfront.ensemble.compact.selection import Problem, select_terms
 from rocfront.ensemble.compact.teachers import fold_teachers
 from rocfront.ensemble.formulas import evaluate
 from rocfront.ensemble.held_out import bags_disagree, synthetic_rows
-from rocfront.rules.rule_sum import (
+from rocfront.rules.expressions import (
     POINTS_PER_UNIT,
     RuleSum,
     columns_of,

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.ensemble.formulas import Formula, evaluate
 from rocfront.roc.rounding import central_threshold
-from rocfront.rules.conditions import Condition
-from rocfront.rules.rule_sum import LinearTerm, columns_of, is_exact_operand
+from rocfront.rules.expressions import Condition, LinearTerm, columns_of, is_exact_operand
 from rocfront.schema.schema import Schema
 
 BINS = 64

@@ -15,11 +15,11 @@ from rocfront.core.reasons import Explainer
 from rocfront.ensemble.formulas import evaluate, formula_from_json
 from rocfront.errors import RocfrontError
 from rocfront.roc.candidates import Candidates
-from rocfront.rules.conditions import Condition
-from rocfront.rules.export import Exportable
-from rocfront.rules.rule_sum import (
+from rocfront.rules.export import Exportable, SumExport
+from rocfront.rules.expressions import (
     POINTS_PER_UNIT,
     CategoryTerm,
+    Condition,
     LinearTerm,
     RuleSum,
     Term,
@@ -27,8 +27,7 @@ from rocfront.rules.rule_sum import (
     columns_of,
     is_exact_operand,
 )
-from rocfront.rules.sum_export import SumExport
-from rocfront.rules.sum_text import SumWording, by_reason
+from rocfront.rules.text import SumWording, by_reason
 
 _BLOCK_ROWS = 1 << 15
 

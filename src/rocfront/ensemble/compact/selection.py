@@ -17,8 +17,14 @@ from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.ensemble.compact.features import BINS, MIN_ROWS, Feature
 from rocfront.ensemble.compact.growing import MAX_CONDITIONS, grow_rules
 from rocfront.ensemble.formulas import evaluate
-from rocfront.rules.conditions import Condition
-from rocfront.rules.rule_sum import POINTS_PER_UNIT, CategoryTerm, RuleSum, Term, WeightedRule
+from rocfront.rules.expressions import (
+    POINTS_PER_UNIT,
+    CategoryTerm,
+    Condition,
+    RuleSum,
+    Term,
+    WeightedRule,
+)
 
 _GROWING_ROUNDS, _REFITTING_ROUNDS = 6, 2
 _TERMS_PER_CHAIN, _MIN_CHAINS = 12, 8

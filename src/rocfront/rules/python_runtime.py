@@ -1,10 +1,11 @@
-"""The functions with which exported Python reads a row. They mirror `Column.parse_value`.
+"""The functions that exported Python calls. Those that read a row mirror `Column.parse_value`.
 
 An export holds copies of those that it needs. Their imports are its only ones, so the functions
 for plain numbers and for categories in ASCII use none.
 """
 
 import datetime
+import math
 import unicodedata
 from typing import Any
 
@@ -168,3 +169,25 @@ def _category(row: Any, name: Any, normalise: Any = str) -> Any:
 def _accented_category(row: Any, name: Any) -> Any:
     """Return the category of a cell whose accents may be separate characters."""
     return _category(row, name, lambda text: unicodedata.normalize("NFC", text))
+
+
+def _apply(operator: str, left: float, right: float) -> float:
+    """Return one operation. It is missing (NaN) after a division by zero or an overflow."""
+    if operator == "+":
+        result = left + right
+    elif operator == "-":
+        result = left - right
+    elif operator == "*":
+        result = left * right
+    else:
+        result = left / right if right else math.nan
+    return result if math.isfinite(result) else math.nan
+
+
+def _linear(value: float, low: float, high: float, fill: float, points: int) -> int:
+    """Return the share of `points` that a value earns between `low` and `high`."""
+    value = fill if math.isnan(value) else value
+    if value >= high:
+        return points
+    size = math.floor((max(value, low) - low) * (abs(points) / (high - low)))
+    return size if points > 0 else -size
