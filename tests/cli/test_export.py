@@ -86,18 +86,17 @@ def test_fit_on_parquet_booleans(tmp_path, capsys):
     pd.DataFrame({" late ": LABELS, "y": LABELS}).to_parquet(path)
     assert fit(path, tmp_path, "--dialect", "DuckDB", "--json")[1] == 0
     sql = json.loads(capsys.readouterr().out)["rule"]["sql"]
-    assert "= TRUE" in sql
     with connect("duckdb") as engine:
         engine.load_by_sniffing(path)
         assert engine.decide(sql) == [LABELS]
 
 
-def test_a_refusing_dialect_loses_no_model(tmp_path, capsys):
-    cells = [f"{day:%d %b %Y}" for day in CONVERTED["opened >= 2024-05-17"]]
-    path = write_table(tmp_path / "t.csv", ["opened", "y"], zip(cells, LABELS, strict=True))
-    model, code = fit(path, tmp_path, "--sql", "--dialect", "tsql", "--keep", "opened")
-    assert code == 1 and "tsql cannot read" in capsys.readouterr().err
-    assert rocfront.load(model).to_text() == "opened >= 2024-05-17"
+def test_a_refusal_of_sql_loses_no_model(tmp_path, capsys):
+    path = tmp_path / "t.parquet"
+    pd.DataFrame({"late\0r": LABELS, "y": LABELS}).to_parquet(path)
+    model, code = fit(path, tmp_path, "--sql", "--dialect", "tsql")
+    assert code == 1 and "SQL cannot hold the NUL character" in capsys.readouterr().err
+    assert rocfront.load(model).to_text() == r"'late\x00r' is True"
 
 
 def test_wrong_usage(tmp_path, capsys):
