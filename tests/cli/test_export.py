@@ -96,7 +96,7 @@ def test_a_refusal_of_sql_loses_no_model(tmp_path, capsys):
     pd.DataFrame({"late\0r": LABELS, "y": LABELS}).to_parquet(path)
     model, code = fit(path, tmp_path, "--sql", "--dialect", "tsql")
     assert code == 1 and "SQL cannot hold the NUL character" in capsys.readouterr().err
-    assert rocfront.load(model).to_text() == r"'late\x00r' is True"
+    assert rocfront.load(model).to_text() == r"'late\x00r' >= 1"
 
 
 def test_wrong_usage(tmp_path, capsys):
