@@ -207,7 +207,8 @@ class FittedModel(ABC):
 
     def used_columns(self, choices: Sequence[Any]) -> tuple[int, ...]:
         """Return the positions of the columns that these operating points depend on, sorted."""
-        return tuple(range(len(self.encoding.columns)))
+        columns = self.encoding.columns
+        return tuple(j for j in range(len(columns)) if j not in columns.left_out)
 
     @cached_property
     def scored_columns(self) -> tuple[int, ...]:

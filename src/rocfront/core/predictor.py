@@ -11,6 +11,7 @@ from rocfront.core.model import CrispModel, Encoding, FittedModel
 from rocfront.core.reasons import Explainer
 from rocfront.messages import Message, warn_caller
 from rocfront.rules.export import Exportable
+from rocfront.schema.categories import UNSEEN
 from rocfront.schema.cells import Cells
 from rocfront.schema.column import Column, InvalidCellError
 
@@ -75,7 +76,7 @@ class Predictor:
         self.model, self.columns, self._choice = model, model.encoding.columns, choice
         self.required = model.used_columns([choice])
         wanted = range(len(self.columns)) if every_column else model.scored_columns
-        self.optional = tuple(sorted(set(wanted) - set(self.required)))
+        self.optional = tuple(sorted(set(wanted) - set(self.required) - self.columns.left_out))
         self._explainers: dict[int | None, Explainer] = {}
 
     def rule(self) -> Exportable:
@@ -232,6 +233,8 @@ def _matrices(
         block = slice(start, min(start + step, rows))
         shape = block.stop - start, width
         matrix = np.zeros(shape, order="F") if isinstance(model, CrispModel) else np.zeros(shape)
+        for j in model.encoding.columns.left_out:
+            matrix[:, j] = UNSEEN
         for j, column in values.items():
             matrix[:, j] = column[block]
         yield block, matrix

@@ -100,6 +100,9 @@ def recoded(matrix: Floats, columns: Schema, narrower: Schema) -> Floats:
         matrix = matrix.copy()
     for j in changed:
         source = narrower.sources[j]
+        if source.is_left_out:
+            matrix[:, j] = UNSEEN
+            continue
         known = {category: code for code, category in enumerate(source.categories)}
         new_codes = [
             known[category] if category in known else source.parse_value(category)

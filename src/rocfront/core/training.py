@@ -20,7 +20,6 @@ from rocfront.core.units import find_units, identifier_columns
 from rocfront.errors import RocfrontError
 from rocfront.messages import warn_caller
 from rocfront.roc.counts import Sample
-from rocfront.schema.categories import UNSEEN, CategoryColumn
 from rocfront.schema.schema import Schema
 
 
@@ -156,8 +155,5 @@ def _without_date(data: TrainingData, j: int, cause: str) -> TrainingData:
 
 
 def _without_column(data: TrainingData, j: int) -> TrainingData:
-    """Make a column one without categories, so that every value is encoded alike."""
-    sources, matrix = list(data.schema.sources), data.matrix.copy()
-    sources[j] = CategoryColumn.of(sources[j].name, ())
-    matrix[~np.isnan(matrix[:, j]), j] = UNSEEN
-    return replace(data, schema=replace(data.schema, sources=tuple(sources)), matrix=matrix)
+    """Leave a column out: the model sees one value in it, and never reads it in new rows."""
+    return data.with_schema(data.schema.without(j))

@@ -16,6 +16,7 @@ from rocfront.io.roles import Roles, read_roles
 from rocfront.io.target import read_known_target
 from rocfront.io.value_labels import apply_value_labels
 from rocfront.messages import Message, note, warning
+from rocfront.schema.categories import UNSEEN
 from rocfront.schema.cells import caseless_key
 from rocfront.schema.column_lookup import match_names
 from rocfront.schema.inference import Parsed
@@ -110,6 +111,7 @@ def read_new_rows(
         raw.notices.append(
             note("unlabelled_rows", template, column=target, count=(~labelled).sum())
         )
+    values |= {j: np.full(len(y), float(UNSEEN)) for j in schema.left_out}
     blank = np.full(len(y), np.nan)
     return Dataset(
         format=raw.format,
