@@ -2,8 +2,9 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
-from rocfront.io.reader import read_dataset
+import rocfront
 
 
 def test_identifiers_that_repeat_or_are_numbers(save):
@@ -21,10 +22,10 @@ def test_identifiers_that_repeat_or_are_numbers(save):
         }
     )
     path = save(frame.to_csv(index=False))
-    data = read_dataset(path)
-    assert list(data.X) == ["age", "card", "page_number", "product_name"]
-    assert "'card' holds long whole numbers" in " ".join(data.describe()["warnings"])
-    assert "surname" in read_dataset(path, keep="surname").X
+    with pytest.warns(UserWarning) as caught:
+        assert list(rocfront.read_table(path)[0]) == ["age", "card", "page_number", "product_name"]
+        assert "surname" in rocfront.read_table(path, keep="surname")[0]
+    assert "'card' holds long whole numbers" in " ".join(str(one.message) for one in caught)
 
 
 def test_counts_and_categories_with_the_names_of_identifiers_stay(save):
@@ -41,4 +42,5 @@ def test_counts_and_categories_with_the_names_of_identifiers_stay(save):
         "work_email": [f"p{i % 25}@example.org" for i in rows],
     }
     frame = pd.DataFrame(features | identifiers | {"y": rows % 2})
-    assert list(read_dataset(save(frame.to_csv(index=False))).X) == list(features)
+    with pytest.warns(UserWarning):
+        assert list(rocfront.read_table(save(frame.to_csv(index=False)))[0]) == list(features)

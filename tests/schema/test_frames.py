@@ -1,6 +1,7 @@
 """The library decides on raw cells as on converted ones, and reads only the columns in use."""
 
 import datetime
+import json
 import pickle
 import warnings
 
@@ -14,15 +15,16 @@ from sklearn.model_selection import train_test_split
 import rocfront
 from rocfront import RocfrontError
 from rocfront.cli.main import main
-from rocfront.core.model import fitted_model
-from rocfront.schema.schema import Schema
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 ROWS = 240
 
 
-def columns_of(estimator):
-    return fitted_model(estimator).encoding.columns
+def saved_columns(X, y, tmp_path):
+    """Return the descriptions of the columns in the file of a model that was fitted to `X`."""
+    model = rocfront.BooleanRuleClassifier(1).fit(X, y, groups=range(len(y)))
+    rocfront.save(model, tmp_path / "saved.json")
+    return json.loads((tmp_path / "saved.json").read_text())["columns"]["sources"]
 
 
 def again(thing, tmp_path):
@@ -67,9 +69,7 @@ def test_raw_cells_get_the_decisions_of_the_converted_ones(loans, options, tmp_p
     path, X, y, point = loans
     raw = pd.read_csv(path, **options)
     for copy in (again(point.evaluate(raw, y), tmp_path), pickle.loads(pickle.dumps(point))):
-        assert_array_equal(
-            columns_of(copy.model).transform(raw), columns_of(point.model).transform(X)
-        )
+        assert_array_equal(copy.model.decision_function(raw), point.model.decision_function(X))
         for table in (raw, X, X.to_numpy(), raw.iloc[:, :4].to_numpy()):
             assert_array_equal(copy.predict(table), y)
     assert [point.predict(raw[row : row + 1])[0] for row in range(20)] == y[:20].tolist()
@@ -126,14 +126,16 @@ def test_a_percentage_without_its_sign_is_refused(loans, tmp_path):
 )
 def test_a_cell_that_pandas_changes_is_doubted(training, new, message, tmp_path):
     path = tmp_path / "table.csv"
-    path.write_text("x;y\n" + "".join(f"{cell};{i % 2}\n" for i, cell in enumerate(training)))
+    path.write_text(
+        "x;y\n" + "".join(f"{cell};{int(cell == training[1])}\n" for cell in training * 10)
+    )
     with warnings.catch_warnings(action="ignore"):
-        X, _ = rocfront.read_table(path, categorical=["x"] * ("codes" in message))
-    columns = Schema.fit(X)
-    columns.transform(X)
+        X, y = rocfront.read_table(path, categorical=["x"] * ("codes" in message))
+    model = rocfront.BooleanRuleClassifier(1).fit(X, y)
+    assert_array_equal(model.predict(X), y)
     path.write_text(f"x;y\n{new};0\n")
     with pytest.warns(UserWarning, match=message):
-        columns.transform(pd.read_csv(path, sep=";"))
+        model.predict(pd.read_csv(path, sep=";"))
 
 
 def test_columns_that_a_point_does_not_use_are_not_read(loans):
@@ -196,28 +198,25 @@ def test_a_column_of_mostly_numeric_codes_is_predicted_from_a_file(tmp_path):
 
 def test_selected_rows_keep_the_formats_of_their_file(loans, tmp_path):
     _, X, y, _ = loans
-    expected = [
-        (s.kind, s.to_dict().get("number"), s.to_dict().get("datetime"), s.missing)
-        for s in Schema.fit(X).sources
-    ]
-    assert [kind for kind, *_ in expected] == ["date", "number", "category", "number"]
+    expected = saved_columns(X, y, tmp_path)
+    assert [column["kind"] for column in expected] == ["date", "number", "category", "number"]
     X.to_parquet(tmp_path / "X.parquet")
     train, test = train_test_split(X, random_state=0)
-    for rows in (train, X[y], pd.concat([test, train]), pd.read_parquet(tmp_path / "X.parquet")):
-        found = Schema.fit(rows).sources
-        assert [
-            (s.kind, s.to_dict().get("number"), s.to_dict().get("datetime"), s.missing)
-            for s in found
-        ] == expected
+    stored = pd.read_parquet(tmp_path / "X.parquet")
+    for rows in (train, X[X["rate"] > 0.08], pd.concat([test, train]), stored):
+        assert saved_columns(rows, y[rows.index], tmp_path) == expected
 
 
 @pytest.mark.parametrize(
     "change", [lambda x: x * 100, lambda x: x - x.min(), lambda x: (x + x.mean()) / 2, np.log]
 )
-def test_a_changed_column_loses_the_formats_of_its_file(loans, change):
-    X = loans[1]
-    columns = Schema.fit(X.assign(opened=change(X["opened"]), rate=change(X["rate"])))
-    assert [source.is_plain for source in columns.sources] == [True, True, False, False]
+def test_a_changed_column_loses_the_formats_of_its_file(loans, change, tmp_path):
+    _, X, y, _ = loans
+    X = X.assign(opened=change(X["opened"]), rate=change(X["rate"]))
+    opened, rate, shop, age = saved_columns(X, y, tmp_path)
+    assert opened == rate == {"kind": "number"}
+    assert shop["variants"]
+    assert age["missing"] == ["-999"]
 
 
 @pytest.mark.parametrize("repeated", [0, 60])
@@ -233,3 +232,46 @@ def test_free_text_does_not_reach_a_saved_rule(repeated, tmp_path):
         assert_array_equal(loaded.predict(X), y)
         with pytest.raises(RocfrontError, match="training rows"):
             loaded.operating_point(calibration=(X[::-1], y[::-1]))
+
+
+@pytest.mark.parametrize(
+    ("X", "remedy"),
+    [
+        ({"a": 1}, r"DataFrame\(\[X\]\)"),
+        ([{"a": 1}], r"DataFrame\(X\)"),
+        (pd.Series([1]), "to_frame"),
+        ([1, 2], "reshape"),
+    ],
+)
+def test_one_dimension_is_refused_with_the_remedy_for_its_type(loans, X, remedy):
+    with pytest.raises(RocfrontError, match=remedy):
+        loans[3].predict(X)
+
+
+def test_numbers_held_as_text_are_refused_unless_they_are_codes():
+    x = np.linspace(-1, 1, 60).round(2)
+    with pytest.raises(RocfrontError, match=r"to_numeric.*astype\('category'\)"):
+        rocfront.BooleanRuleClassifier(1).fit(pd.DataFrame({"x": x.astype(str)}), x > 0)
+    shops = np.resize(np.arange(12), len(x)).astype(str)
+    with pytest.warns(UserWarning, match="each is a category"):
+        rocfront.BooleanRuleClassifier(1).fit(pd.DataFrame({"x": x, "shop": shops}), x > 0)
+
+
+def test_a_column_that_the_fit_left_out_is_never_read(tmp_path, capsys):
+    rng = np.random.default_rng(0)
+    patient = np.repeat(np.arange(30), 4)
+    x = rng.normal(size=len(patient))
+    X = pd.DataFrame({"x": x, "patient_id": [f"P{number}" for number in patient]})
+    y = x + rng.normal(size=len(x)) > 0
+    model = rocfront.ROCEnsembleClassifier(random_state=0).fit(X, y, groups=patient)
+    expected = model.predict_proba(X)
+    loaded = again(model, tmp_path)
+    for table in (X.assign(patient_id="new"), X.assign(patient_id=None), X[["x"]]):
+        assert_array_equal(loaded.predict_proba(table), expected)
+        assert_array_equal(command_line(model, table, tmp_path), model.predict(X))
+        assert "patient_id" not in capsys.readouterr().err
+    rocfront.save(model.operating_point(), tmp_path / "point.json")
+    pd.DataFrame({"x": x + 0.01, "y": y}).to_csv(tmp_path / "later.csv", index=False)
+    paths = [str(tmp_path / name) for name in ("point.json", "later.csv")]
+    assert main(["evaluate", *paths, "--target", "y"]) == 0
+    assert "patient_id" not in "".join(capsys.readouterr())
