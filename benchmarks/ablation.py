@@ -8,7 +8,9 @@ The last column of a table is its Boolean label. Each figure is in points, over 
 
 import argparse
 import warnings
+from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -17,19 +19,44 @@ from sklearn.model_selection import StratifiedKFold
 
 from rocfront import ROCEnsembleClassifier
 from rocfront.core.model import fitted_model
-from rocfront.ensemble.sampling import FAMILIES
+from rocfront.ensemble import algorithm, bags, interactions
 
-ABLATED = {part: {part} for part in [*FAMILIES, "forest"] if part != "columns"}
+PARTS = ("encodings", "linear", "kernels", "crosses", "formulas", "forest")
+ABLATED = {part: {part} for part in PARTS}
 # Either kind of discriminant can stand in for the other, so they are also left out together.
 ABLATED["discriminants"] = {"linear", "kernels"}
 
 
 def fit_without(parts, X, y):
-    class Ablated(ROCEnsembleClassifier):
-        _families = tuple(name for name in FAMILIES if name not in parts)
-        _has_forest = "forest" not in parts
+    """Fit the ensemble with some of its steps replaced, so that it lacks `parts`."""
+    fit_blend = algorithm.fit_blend
 
-    return Ablated(random_state=0).fit(X, y)
+    def sampling(members, *arguments):
+        found = bags.member_sampling(members, *arguments)
+        found.probabilities[:, np.isin(members.families, list(parts))] = 0
+        return found
+
+    def without_forest(stack, settings, has_forest):
+        return fit_blend(stack, settings, has_forest=False)
+
+    patches = [
+        patch.object(module, "member_sampling", sampling) for module in (algorithm, interactions)
+    ]
+    if "crosses" in parts:
+        patches.append(patch.object(interactions, "score_crosses", return_value={}))
+    if "formulas" in parts:
+        patches.append(patch.object(interactions, "evolve_formulas", return_value=[]))
+    if "forest" in parts:
+        patches.append(patch.object(algorithm, "fit_blend", without_forest))
+    if {"linear", "kernels"} <= parts:
+        # The booster that draws only discriminants would have nothing to draw.
+        for boosters in (algorithm.SMALL_TABLE_BOOSTERS, algorithm.LARGE_TABLE_BOOSTERS):
+            kept = {mix: own for mix, own in boosters.items() if mix.linear + mix.kernels < 1}
+            patches.append(patch.dict(boosters, kept, clear=True))
+    with ExitStack() as stack:
+        for one in patches:
+            stack.enter_context(one)
+        return ROCEnsembleClassifier(random_state=0).fit(X, y)
 
 
 def losses(X, y):
@@ -37,7 +64,7 @@ def losses(X, y):
     folds = []
     for train, test in StratifiedKFold(3, shuffle=True, random_state=0).split(X, y):
         models = {"AUC": fit_without(set(), X.iloc[train], y[train])}
-        present = {*fitted_model(models["AUC"]).members.families(), "forest"}
+        present = {*fitted_model(models["AUC"]).predictor.members.families, "forest"}
         for name, parts in ABLATED.items():
             if parts & present:
                 models[name] = fit_without(parts, X.iloc[train], y[train])

@@ -44,7 +44,7 @@ def evolution(kind, rows, columns, population):
 
 
 def hull(rows, _, population):
-    from rocfront.ibc.pool_hull import pool_hull
+    from rocfront.ibc.chains import pool_hull
 
     return partial(pool_hull, *detectors(rows, population))
 

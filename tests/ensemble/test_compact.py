@@ -20,7 +20,7 @@ from sklearn.metrics import roc_auc_score
 import rocfront
 from rocfront.cli.main import main
 from rocfront.core.model import fitted_model
-from rocfront.ensemble.compact.features import bin_features
+from rocfront.ensemble.term_candidates import bin_features
 from rocfront.rules.export import SumExport
 from rocfront.rules.expressions import CategoryTerm, Condition, LinearTerm, RuleSum, WeightedRule
 from rocfront.schema.schema import Schema
@@ -244,7 +244,7 @@ def test_the_command_line_fits_and_exports(saved, point, tmp_path, capsys):
 def test_no_cut_of_a_formula_parts_results_that_differ_only_by_rounding():
     matrix = np.random.default_rng(0).integers(10, size=(500, 3)) / 10
     features, _ = bin_features(matrix, [("-", ("+", 0, 1), 2)], Schema.fit(matrix))
-    gaps = np.diff(features[3].edges)
+    gaps = features[3].bins.lowest[1:] - features[3].bins.highest[:-1]
     assert len(np.unique(matrix[:, 0] + matrix[:, 1] - matrix[:, 2])) > 50
     assert len(gaps) > 20
     assert gaps.min() > 0.099

@@ -12,21 +12,28 @@ import rocfront
 from rocfront import ROCEnsembleClassifier, roc
 from rocfront.core.duplicates import TrainingSet
 from rocfront.core.model import fitted_model
-from rocfront.ensemble import members
-from rocfront.ensemble.bagging import BoostingParameters, draw_bags, fit_bagged_booster
-from rocfront.ensemble.binning import BaggedBins, bin_members
+from rocfront.ensemble import ridge as ridge_module
+from rocfront.ensemble.bags import (
+    RISING_STEP,
+    BaggedBins,
+    Bags,
+    MemberSampling,
+    Settings,
+    draw_bags,
+)
 from rocfront.ensemble.boosting import (
     AT_LEAST,
     GAIN,
     MEMBER,
-    RISING_STEP,
     THRESHOLD,
     WEIGHT,
+    BoostingParameters,
+    ChainSettings,
     boost_chains,
+    fit_booster,
 )
 from rocfront.ensemble.classifier import PortableEnsembleClassifier
 from rocfront.ensemble.ridge import ridge
-from rocfront.ensemble.sampling import MemberSampling
 from rocfront.roc.counts import Sample
 
 
@@ -82,9 +89,9 @@ def test_a_chain_takes_the_best_split_at_each_depth_and_newton_leaf_values(monot
     log_odds, splits, p = start.copy(), np.zeros((1, 3, 5)), expit(start)
     constraints = np.full(2, RISING_STEP * monotonic)
     intercept = boost_chains(
-        bins[[0, 1, 0]], np.array([2, 1]), np.array([8, 8]), constraints, y, w,
-        np.arange(200, dtype=np.uint32), np.array([1.0, 2.0]), 50, 8, 1.0, 0.1, 2.0, 1,
-        np.array([7], np.uint64), log_odds, splits, 0.0,
+        bins[[0, 1, 0]], np.full(3, 9), np.array([2, 1]), constraints, np.array([1.0, 2.0]), y, w,
+        np.arange(200, dtype=np.uint32), ChainSettings(50, 8, 1.0, 0.1, 2.0, 1, 0.0),
+        np.array([7], np.uint64), log_odds, splits,
     )  # fmt: skip
 
     def value(rows):
@@ -108,19 +115,9 @@ def test_a_chain_takes_the_best_split_at_each_depth_and_newton_leaf_values(monot
     np.testing.assert_allclose(from_rules, 0.1 * newton, atol=1e-12)
 
 
-def test_thresholds_split_the_rows_as_their_bins_do_and_lie_in_the_gaps():
-    scores = np.array([[np.nan, 1.0, 1.0, 3.0, 10.0, np.nextafter(10, 11)]]).T
-    binned = bin_members(scores.T, np.arange(6) > 2, 64)
-    assert binned.thresholds[0, 1:3].tolist() == [2.0, 6.5]
-    for threshold in range(binned.n_thresholds[0]):
-        assert (
-            (scores[:, 0] >= binned.thresholds[0, threshold]) == (binned.bins[0] > threshold)
-        ).all()
-
-
 def test_a_bag_sees_its_own_scores_of_a_refitted_member_and_the_shared_ones_of_the_rest():
     scores = np.array([[1.0, 2, 3, 4], [8, 7, 6, 5]])
-    shared = BaggedBins.shared(bin_members(scores, np.arange(4) > 1, 64), 3)
+    shared = BaggedBins.fit(scores, 64, 3)
     own = {0: [(1, scores[1, ::-1])], 1: [], 2: [(1, np.full(4, 6.0)), (0, scores[0] + 1)]}
     binned = shared.refitted(own.get)
     assert binned.bins[binned.places].tolist() == [
@@ -133,15 +130,14 @@ def test_a_bag_sees_its_own_scores_of_a_refitted_member_and_the_shared_ones_of_t
 def test_the_monotonic_constraint_blocks_leave_one_out_leakage():
     y = np.random.default_rng(0).random(300) < 0.5
     left_out_mean = (y.sum() - y) / 299
-    binned, rng = (
-        BaggedBins.shared(bin_members([left_out_mean], y, 64), 5),
-        np.random.default_rng(0),
-    )
+    rng = np.random.default_rng(0)
     training = TrainingSet(left_out_mean[:, None], Sample(y))
     sampling = MemberSampling(np.ones((5, 1)), np.array([False]), np.array([RISING_STEP]))
-    bags, parameters = draw_bags(training, 1, rng), BoostingParameters(3, 16, 0.1, 1)
-    booster = fit_bagged_booster(binned, training, bags, sampling, parameters, 50, rng)
-    assert [len(rules.weight) for rules in booster.bags] == [0] * 5
+    bags = Bags(training, draw_bags(training, 1, rng), BaggedBins.fit([left_out_mean], 64, 5))
+    booster = fit_booster(
+        bags, sampling, BoostingParameters(3, 16, 0.1, 1), Settings(50, None, rng)
+    )
+    assert [len(rules.weight) for rules in booster.models] == [0] * 5
 
 
 def test_it_comes_near_the_best_possible_auc_and_says_so_out_of_bag(model):
@@ -177,21 +173,12 @@ def test_random_labels_give_chance_out_of_bag_too(columns):
     assert np.mean(found, axis=0) == pytest.approx([0.5, 0.5], abs=0.07)
 
 
-def test_an_ablation_of_all_discriminants_tests_none_and_still_learns():
-    class Ablated(ROCEnsembleClassifier):
-        _families = ("columns", "formulas")
-
-    fitted = Ablated(random_state=0).fit(*known(300, 0)[:2])
-    parts = fitted_model(fitted)
-    assert set(parts.members.families()[parts.rules.member]) <= set(Ablated._families)
-    X, y, p = known(5000, 1)
-    assert roc_auc_score(y, fitted.decision_function(X)) > roc_auc_score(y, p) - 0.05
-
-
-def test_threads_change_nothing(model):
-    X, y, _ = known(1500, 0)
-    threaded = ROCEnsembleClassifier(random_state=0, n_jobs=2).fit(X, y)
-    np.testing.assert_array_equal(threaded.decision_function(X), model.decision_function(X))
+@pytest.mark.parametrize("max_rules", [None, 5])
+def test_threads_change_nothing(max_rules):
+    X, y, _ = known(200, 0)
+    model = ROCEnsembleClassifier(max_chains=20, max_rules=max_rules, random_state=0)
+    one, two = (model.set_params(n_jobs=n).fit(X, y).decision_function(X) for n in (1, 2))
+    np.testing.assert_array_equal(one, two)
 
 
 def test_many_categories_and_missing_values_carry_signal_and_survive_saving(tmp_path):
@@ -226,5 +213,5 @@ def test_last_digits_from_blas_do_not_move_the_portable_ensemble(monkeypatch):
         runs = [kind(max_chains=20, random_state=0).fit(X, y).decision_function(X) for _ in "ab"]
         return np.ptp(runs, axis=0).max()
 
-    monkeypatch.setattr(members, "ridge", noisy_ridge)
+    monkeypatch.setattr(ridge_module, "ridge", noisy_ridge)
     assert spread(PortableEnsembleClassifier) < 1e-9 < 1e-4 < spread(ROCEnsembleClassifier)

@@ -9,21 +9,24 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.metrics import roc_auc_score
 
 from rocfront.core.duplicates import TrainingSet
-from rocfront.ensemble.bagging import draw_bags
-from rocfront.ensemble.binning import BaggedBins, bin_members
-from rocfront.ensemble.boosting import RISING_STEP
-from rocfront.ensemble.extra_trees import fit_forest, grow_tree
-from rocfront.ensemble.forest import LEAF, Forest, ForestVoter
-from rocfront.ensemble.sampling import MemberSampling
+from rocfront.ensemble.bags import (
+    RISING_STEP,
+    BaggedBins,
+    Bags,
+    MemberSampling,
+    Settings,
+    draw_bags,
+)
+from rocfront.ensemble.forest import LEAF, Forest, ForestVoter, fit_forest, grow_tree
 from rocfront.roc.counts import Sample
 
 
 def fitted(X, y, constraint=0, partitions=1):
     rng, training = np.random.default_rng(0), TrainingSet(X, Sample(y))
     bags, width = draw_bags(training, partitions, rng), X.shape[1]
-    binned = BaggedBins.shared(bin_members(X.T, y, 255), len(bags))
+    binned = BaggedBins.fit(X.T, 255, len(bags))
     sampling = MemberSampling(np.ones((len(bags), width)), None, np.full(width, constraint))
-    forests, log_odds = fit_forest(binned, training, bags, sampling, rng)
+    forests, log_odds = fit_forest(Bags(training, bags, binned), sampling, Settings(1, None, rng))
     return Forest.joined(forests), log_odds, bags
 
 
@@ -113,5 +116,5 @@ def test_lone_leaves_vote_without_any_bins():
 def test_a_damaged_forest_is_refused(damage):
     saved = {"sizes": [3, 1], "member": [1, -1, -1, -1], "threshold": [0.5], "vote": [0, 1000, 5]}
     assert Forest.from_dict(saved | {"weight": 1.0}, 2).to_dict() == saved | {"weight": 1.0}
-    with pytest.raises(ValueError, match=r"forest|tree"):
+    with pytest.raises(ValueError, match=f"trees|{next(iter(damage))}|threshold"):
         Forest.from_dict(saved | damage | {"weight": 1.0}, 2)

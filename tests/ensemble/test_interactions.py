@@ -7,24 +7,15 @@ from sklearn.metrics import roc_auc_score
 
 import rocfront
 from rocfront import ROCEnsembleClassifier
-from rocfront.core.duplicates import TrainingSet
 from rocfront.core.model import fitted_model
 from rocfront.ensemble import interactions
-from rocfront.ensemble.formula_evolution import evolve_formulas
-from rocfront.ensemble.formulas import evaluate, formula_from_json
-from rocfront.ensemble.target_encoding import Cross, score_crosses, target_encode
-from rocfront.roc.counts import Sample
+from rocfront.ensemble.formulas import evaluate, evolve_formulas, formula_from_json
+from rocfront.ensemble.interactions import score_crosses
 from rocfront.rules.expressions import columns_of
 
 
 def out_of_bag_auc(model):
     return np.trapezoid(model.roc_.tpr, model.roc_.fpr)
-
-
-def test_a_formula_is_missing_where_arithmetic_fails():
-    matrix = np.array([[6, 3, 1], [1, 0, 1], [np.nan, 1, 1], [1e308, 1e-9, 1], [0, 0, 1]])
-    values = evaluate(("/", 2, ("/", 0, 1)), matrix)
-    np.testing.assert_array_equal(values, [0.5, np.nan, np.nan, np.nan, np.nan])
 
 
 @pytest.mark.parametrize("saved", [["^", 0, 1], ["+", -1, 0], ["+", 0], 0.5, ["+", True, 0]])
@@ -76,42 +67,18 @@ def test_a_cross_of_two_categories_is_learnt_and_survives_saving(tmp_path):
     y = (rng.random((15, 15)) < 0.5)[codes[:, 1], codes[:, 3]]
     X = pd.DataFrame(codes).where(codes > 0).astype("category")
     model = ROCEnsembleClassifier(max_chains=40, random_state=0).fit(X[:2000], y[:2000])
-    assert fitted_model(model).members.crosses[0].columns == [1, 3]
+    assert fitted_model(model).predictor.members.crosses[0].columns == [1, 3]
     assert roc_auc_score(y[2000:], model.decision_function(X[2000:])) > 0.98
     rocfront.save(model, tmp_path / "model.json")
     loaded = rocfront.load(tmp_path / "model.json")
     np.testing.assert_array_equal(loaded.decision_function(X), model.decision_function(X))
 
 
-@pytest.mark.parametrize("grouped", [False, True])
-def test_a_held_out_encoding_is_the_mean_of_the_other_rows(grouped):
-    rng = np.random.default_rng(3)
-    matrix, y = rng.integers(3, size=(60, 2)).astype(float), rng.random(60) < 0.4
-    groups = rng.integers(20, size=60) if grouped else np.arange(60)
-    cross, held_out = Cross.fit([0, 1], TrainingSet(matrix, Sample(y, groups=groups)))
-
-    def mean(rows):
-        return (y[rows].sum() + 3 * y.mean()) / (rows.sum() + 3)
-
-    cells = (matrix[:, None] == matrix).all(axis=2)
-    others = cells & (groups[:, None] != groups)
-    np.testing.assert_allclose(held_out, list(map(mean, others)), atol=1e-9)
-    np.testing.assert_allclose(cross.scores(matrix), list(map(mean, cells)), atol=1e-9)
-    assert cross.scores(np.array([[7.0, 0], [np.nan, 1]])) == pytest.approx(y.mean())
-
-
-def test_the_last_digits_of_an_encoding_do_not_tell_the_rows_own_label():
-    rng = np.random.default_rng(4)
-    codes, y = np.repeat(np.arange(500.0), 4), rng.random(2000) < 0.3
-    _, held_out = target_encode(codes, TrainingSet(codes[:, None], Sample(y)), 500)
-    assert len(np.unique(held_out)) == 4
-
-
 def test_on_noise_the_searches_do_not_flatter_the_out_of_bag_curve():
     rng = np.random.default_rng(5)
     X = np.column_stack([rng.normal(size=(1000, 15)), rng.integers(6, size=(1000, 12))])
     model = ROCEnsembleClassifier(random_state=0).fit(X, rng.random(1000) < 0.5)
-    assert not fitted_model(model).members.crosses
+    assert not fitted_model(model).predictor.members.crosses
     # The hull of a random score's curve has an area of about 0.52 on so many rows.
     assert out_of_bag_auc(model) < 0.56
 
@@ -125,7 +92,7 @@ def test_crosses_that_pass_by_chance_do_not_flatter_it_either(monkeypatch):
     rng = np.random.default_rng(1)
     X, y = rng.integers(3, size=(300, 20)), rng.random(300) < 0.5
     model = ROCEnsembleClassifier(random_state=0).fit(X, y)
-    assert len(fitted_model(model).members.crosses) > 20
+    assert len(fitted_model(model).predictor.members.crosses) > 20
     assert out_of_bag_auc(model) < 0.61
 
 

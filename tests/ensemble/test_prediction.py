@@ -1,7 +1,10 @@
 """The compiled model against plain NumPy."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import reduce
+from operator import getitem
 
 import numpy as np
 import pandas as pd
@@ -16,13 +19,27 @@ import rocfront
 from rocfront import ROCEnsembleClassifier
 from rocfront.core.model import fitted_model
 from rocfront.core.reasons import rescore_replacing
-from rocfront.ensemble.additive_model import AdditiveRuleModel
 from rocfront.ensemble.discriminants import Discriminant, DiscriminantScorer
 from rocfront.ensemble.forest import LEAF, Forest
 from rocfront.ensemble.formulas import evaluate_all
-from rocfront.ensemble.rule_tables import RuleTables
-from rocfront.ensemble.target_encoding import Cross
-from rocfront.ensemble.thresholds import Thresholds
+from rocfront.ensemble.model import EnsembleModel, EnsemblePredictor
+from rocfront.ensemble.weighted_rules import AdditiveRuleModel, RuleTables, Thresholds
+from rocfront.trees.target_encoding import Cross
+
+
+def plain_scores(members, matrix):
+    """Return every member's score, in shape (rows, members)."""
+    standardised = members.preprocessor.scaled(matrix)[0]
+    return np.column_stack(
+        [
+            *members.preprocessor.unscaled(matrix),
+            *(encoding.scores(matrix) for encoding in members.encodings),
+            *members.discriminant_scores(matrix),
+            *(pool.scores(standardised, chosen) for pool, chosen in members.trees),
+            *(cross.scores(matrix) for cross in members.crosses),
+            *evaluate_all(members.formulas, matrix),
+        ]
+    )
 
 
 @pytest.fixture(scope="module")
@@ -38,13 +55,14 @@ def fitted():
     y = (X["a"] * X["c"] > 0).to_numpy()
     model = fitted_model(ROCEnsembleClassifier(max_chains=1, random_state=0).fit(X, y))
     matrix = model.encoding.columns.transform(X)
+    members = model.predictor.members
     pool = rocfront.evolve_pool(
-        model.members.preprocessor.scaled(matrix)[0], y, kind="tree", generations=1, random_state=0
+        members.preprocessor.scaled(matrix)[0], y, kind="tree", generations=1, random_state=0
     )
     levels = [np.arange(11.0), np.array([-np.inf, 0, 1])]
     cross = Cross([4, 5], levels, np.arange(0, 33, 2), rng.random(18))
-    members = replace(model.members, trees=[(pool, np.arange(9))], crosses=[cross])
-    scores = members.scores(matrix)
+    members = replace(members, trees=[(pool, np.arange(9))], crosses=[cross])
+    scores = plain_scores(members, matrix)
     member = rng.choice(np.delete(np.arange(scores.shape[1]), np.s_[2::5]), 900)
     threshold = np.nan_to_num(scores[rng.integers(300, size=900), member]) + 1e-7
     splits = member, threshold, rng.random(900) < 0.5, rng.normal(size=900) / 9
@@ -52,7 +70,7 @@ def fitted():
     nodes = np.where(np.tile([1, 0, 1, 0, 0], 40), rng.choice(member, 200), LEAF)
     cuts = np.nan_to_num(scores[rng.integers(300, size=80), nodes[nodes != LEAF]]) + 1e-7
     forest = Forest(np.full(40, 5), nodes, cuts, rng.integers(1001, size=120), 0.7)
-    return replace(model, members=members, rules=rules, forest=forest), matrix
+    return replace(model, predictor=EnsemblePredictor(members, rules, forest)), matrix
 
 
 def compiled_log_odds(rules, scores):
@@ -73,7 +91,7 @@ def plain_log_odds(rules, scores):
 
 
 @pytest.mark.parametrize("rows", [1, 7, 300])
-def test_tables_give_the_sum_over_prefixes_and_format_1_keeps_its_bits(rows):
+def test_tables_give_the_sum_over_prefixes_and_untabulated_rules_its_very_bits(rows):
     rng = np.random.default_rng(rows)
     lengths = np.append(rng.integers(0, 12, 300), 255)
     count, scores = lengths.sum(), rng.integers(700, size=(rows, 3)).astype(float)
@@ -104,8 +122,8 @@ def test_discriminants_equal_their_definition():
 
 def test_scalings_equal_their_definition(fitted):
     model, matrix = fitted
-    standardised, ranked = model.members.preprocessor.scaled(2 * matrix)
-    for feature, stats in enumerate(model.members.preprocessor.numeric):
+    standardised, ranked = model.predictor.members.preprocessor.scaled(2 * matrix)
+    for feature, stats in enumerate(model.predictor.members.preprocessor.numeric):
         values = np.nan_to_num(2 * matrix[:, stats.column], nan=stats.median)
         assert_allclose(
             standardised[:, feature], ((values - stats.mean) / stats.deviation).clip(-4, 4)
@@ -123,9 +141,9 @@ def test_a_formula_is_missing_where_it_is_not_finite():
 
 def test_a_score_is_the_rules_and_trees_on_the_members_whatever_the_other_rows(fitted):
     model, matrix = fitted
-    scores, members = model.scores(matrix), model.members.scores(matrix)
-    voted = 0.7 * logit(0.01 + 0.98 * plain_votes(model.forest, members)).round(6)
-    assert_allclose(scores, plain_log_odds(model.rules, members) + voted, atol=1e-12)
+    scores, members = model.scores(matrix), plain_scores(model.predictor.members, matrix)
+    voted = 0.7 * logit(0.01 + 0.98 * plain_votes(model.predictor.forest, members)).round(6)
+    assert_allclose(scores, plain_log_odds(model.predictor.rules, members) + voted, atol=1e-12)
     assert_array_equal(model.scores(np.tile(matrix, (4, 1))), np.tile(scores, 4))
     assert_array_equal([model.scores(row[None])[0] for row in matrix[:20]], scores[:20])
 
@@ -141,7 +159,7 @@ def test_replacing_a_cell_equals_scoring_the_changed_row(fitted, rows):
 
 def test_threads_all_read_the_permutation_importances(fitted):
     model, rng, expected = replace(fitted[0]), np.random.default_rng(0), []
-    rows = model.members.probes
+    rows = model.predictor.members.probes
     for j in range(rows.shape[1]):
         permuted = rows.copy()
         permuted[:, j] = rng.permutation(rows[:, j])
@@ -149,8 +167,43 @@ def test_threads_all_read_the_permutation_importances(fitted):
             np.abs(expit(fitted[0].scores(permuted)) - expit(fitted[0].scores(rows))).mean()
         )
     with ThreadPoolExecutor(4) as pool:
-        found = list(pool.map(lambda _: model.permutation_importances, range(4)))
+        found = list(pool.map(lambda _: model.importances, range(4)))
     assert_allclose(found, [expected] * 4)
+
+
+def numbers_in(state, path=()):
+    """Yield the path to the first float of each list or key of a saved state."""
+    if isinstance(state, float):
+        yield path
+    elif isinstance(state, dict):
+        for key, value in state.items():
+            yield from numbers_in(value, (*path, key))
+    elif isinstance(state, list):
+        for index, value in list(enumerate(state))[:3]:
+            yield from numbers_in(value, (*path, index))
+
+
+@pytest.mark.parametrize("damage", [None, "nan", np.inf])
+def test_no_saved_number_may_be_missing_or_infinite(fitted, damage):
+    model = fitted[0]
+    state = model.to_state()
+    EnsembleModel.from_state(model.encoding, model.candidates, state)
+    paths = [path for path in numbers_in(state) if (path[-1], damage) != ("gamma", None)]
+    assert {"mean", "means", "rates", "landmarks", "weight"} <= {key for p in paths for key in p}
+    for *parents, key in paths:
+        # The first level of a cross is None if it stands for the missing values.
+        if "levels" in parents and (key, damage) == (0, None):
+            continue
+        holder = reduce(getitem, parents, state)
+        with patch_item(holder, key, damage), pytest.raises(ValueError):
+            EnsembleModel.from_state(model.encoding, model.candidates, state)
+
+
+@contextmanager
+def patch_item(holder, key, value):
+    original, holder[key] = holder[key], value
+    yield
+    holder[key] = original
 
 
 def test_importances_need_a_fit():

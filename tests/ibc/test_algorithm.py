@@ -11,9 +11,8 @@ from reference_ibc import FUNCTIONS, plain_hull, plain_thresholds, reference_ibc
 from rocfront import roc
 from rocfront.errors import RocfrontError
 from rocfront.ibc.algorithm import ibc
-from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, roots
-from rocfront.ibc.pool_hull import pool_hull
-from rocfront.ibc.quantisation import quantise
+from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, pool_hull, roots
+from rocfront.ibc.threshold_search import quantise
 
 
 def awkward_case(seed):
@@ -246,7 +245,6 @@ def test_a_damaged_forest_is_refused(damage):
     ("call", "message"),
     [
         (lambda s, y: ibc(s[:, 0], y), "one column per member"),
-        (lambda s, y: ibc([["high"]], y), "numbers"),
         (lambda s, y: ibc(s, y.astype(int)), "Booleans"),
         (lambda s, y: ibc(s, y[1:]), "each of the 150 rows"),
         (lambda s, y: pool_hull(s, y | True), "both classes"),
@@ -254,8 +252,6 @@ def test_a_damaged_forest_is_refused(damage):
         (lambda s, y: ibc(s, y, tolerance=-1), "tolerance"),
         (lambda s, y: ibc(s, y, max_passes=0), "max_passes"),
         (lambda s, y: ibc(s, y, max_steps=0), "max_steps"),
-        (lambda s, y: chain((0, 6, 1.0)).responses(s, [2]), "6 columns"),
-        (lambda s, y: chain().steps(-1), "no node -1"),
     ],
 )
 def test_bad_input_is_explained(call, message):
@@ -265,7 +261,7 @@ def test_bad_input_is_explained(call, message):
 
 def test_forests_and_the_pool_hull_need_no_compiler():
     code = (
-        "import sys, rocfront.ibc.pool_hull;"
+        "import sys, rocfront.ibc.chains;"
         "assert not {'numba', 'pandas', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -12,7 +12,7 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from rocfront import BooleanCombiner, RocfrontError, roc
 from rocfront.core.model import fitted_model
 from rocfront.ibc.algorithm import ibc
-from rocfront.ibc.ordering import hull_auc
+from rocfront.ibc.combiner import hull_auc
 
 
 def draw(seed, rows, **options):

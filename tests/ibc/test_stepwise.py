@@ -10,8 +10,7 @@ from numpy.testing import assert_array_equal
 import rocfront
 from rocfront import BooleanCombiner
 from rocfront.core.model import fitted_model
-from rocfront.ibc.smoothing import smoothed_copies
-from rocfront.ibc.tails import quantise_tails
+from rocfront.ibc.stepwise import quantise_tails, smoothed_copies
 from rocfront.ibc.threshold_search import TRUTH_TABLES, constant_responses, find_best_extensions
 from rocfront.roc.rounding import central_threshold
 

@@ -13,10 +13,10 @@ from rocfront.core.duplicates import TrainingSet
 from rocfront.core.model import fitted_model
 from rocfront.roc.counts import Sample
 from rocfront.rule_search.beam_search import beam_search
-from rocfront.rule_search.binning import BINS, Domain, bin_columns
-from rocfront.rule_search.decoding import decode
-from rocfront.rule_search.evaluation import evaluate_rules
-from rocfront.rule_search.split_search import DOWN, SUBSETS, UP, SplitProblem, histogram
+from rocfront.rule_search.best_tests import SplitProblem
+from rocfront.rule_search.columns import SUBSETS, BinnedTable, Domain
+from rocfront.rule_search.formulas import decode
+from rocfront.rule_search.model import evaluate_rules
 
 SHAPES = [
     "a",
@@ -171,16 +171,13 @@ def test_more_categories_than_bins_are_used_and_honestly_counted(shops, least_tp
 def test_one_condition_is_the_best_of_all_at_every_slope(seed):
     rng = np.random.default_rng(seed)
     matrix = np.where(rng.random((90, 3)) < 0.1, np.nan, rng.integers([20, 4, 4], size=(90, 3)))
-    domain = Domain(np.array([-1, -1, 4]), np.array([True, True, False]), np.zeros(3, dtype=int))
-    binned = bin_columns(TrainingSet(matrix, Sample(np.arange(90) < 30)), domain, rng)
+    domains = [Domain(), Domain(), Domain(4, SUBSETS)]
+    binned = BinnedTable.fit(TrainingSet(matrix, Sample(np.arange(90) < 30)), domains)
     (negative, positive), slopes = rng.integers(1000, size=(2, 90)) ** 2, np.array([0.7, 1, 1.5])
-    by_column, weights = np.ascontiguousarray(binned.indices.T), positive << 32 | negative
-    totals, scratch = np.empty((3, BINS), np.int64), np.empty((2, 90), np.int64)
-    for column, bins in zip(by_column, totals, strict=True):
-        histogram(np.arange(90), column, weights, bins)
-    problem = SplitProblem(by_column, binned.n_bins, weights, slopes, np.zeros(3), totals, scratch)
-    formulas, _ = beam_search(problem, np.array([UP | DOWN, UP | DOWN, SUBSETS]), 1, 1)
-    found = evaluate_rules([decode(one, 1, binned) for one in formulas], matrix).T
+    weights = positive << 32 | negative
+    problem = SplitProblem.of(binned.indices, binned.n_bins, weights, slopes, np.zeros(3))
+    formulas, _ = beam_search(problem, binned.allowed, 1, 1)
+    found = evaluate_rules([decode(one, 1, binned.columns) for one in formulas], matrix).T
 
     tests = [(j, matrix[:, j] >= t) for j in (0, 1) for t in range(21)]
     tests += [(j, matrix[:, j] < t) for j in (0, 1) for t in range(21)]

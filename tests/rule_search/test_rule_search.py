@@ -64,18 +64,11 @@ def test_every_export_decides_new_rows_as_the_model_does(fitted):
 @pytest.mark.parametrize("limit", [1, 2, 5, 9])
 def test_all_rules_are_short_and_have_their_recorded_counts(limit):
     X, y = table(400, limit)
-    model = BooleanRuleClassifier(limit, pos_label="bad").fit(X, y)
-    fp, tp = fitted_model(model).counts(
-        *fitted_model(model).encoding.encode_labelled(X, y), fitted_model(model).candidates.choices
-    )
-    assert [fp.tolist(), tp.tolist()] == fitted_model(model).candidates.in_sample.tolist()
-    assert (
-        max(
-            len(fitted_model(model).rule(choice).conditions)
-            for choice in fitted_model(model).candidates.choices
-        )
-        <= limit
-    )
+    model = fitted_model(BooleanRuleClassifier(limit, pos_label="bad").fit(X, y))
+    choices = model.candidates.choices
+    fp, tp = model.counts(model.encoding.columns.transform(X), y == "bad", choices)
+    assert [fp.tolist(), tp.tolist()] == model.candidates.in_sample.tolist()
+    assert max(len(model.rule(choice).conditions) for choice in choices) <= limit
 
 
 def test_the_front_uses_each_budget_on_new_rows(fitted):

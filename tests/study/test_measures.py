@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from rocfront.evolution.saved_scores import FALSE_POSITIVE_RATES, mean_disagreement
 from rocfront.ibc.algorithm import ibc
-from rocfront.ibc.pool_hull import pool_hull
+from rocfront.ibc.chains import pool_hull
 from rocfront.study.measures import LABEL_FREE, MEASURES, areas, point_sets
 
 

@@ -1,260 +1,236 @@
-"""The ensemble from end to end: stacking, interactions, boosters and forest, blend, calibration."""
+"""The ensemble from end to end.
 
-from collections.abc import Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from functools import partial
+1. **Stacking** (`members`). Fit the base models: target encodings, and ridge and Gaussian-kernel
+   discriminants. They score a training row without it and its group.
+2. **Bags** (`bags`). Each is a training set of a (repeated) stratified 5-fold partition.
+3. **Interactions** (`interactions`). Each bag adds the feature crosses and the evolved `formulas`
+   that predict the residuals of a pilot model.
+4. **Newton boosting** (`boosting`) of chains of nested rules, with three or four mixes of members.
+   The bags' models are averaged, and the out-of-bag log loss stops the boosting early.
+5. **A forest** (`forest`) is grown on the same bags.
+6. **Blending.** Those models are weighted by their out-of-bag likelihood, and Platt scaling
+   calibrates the result.
+7. **Operating points** come from the same out-of-bag scores. A row is out of one bag in five, and a
+   new row gets the mean of all the bags. Where the bags disagree, that mean has thinner tails than
+   the out-of-bag scores, which are then carried over to its scale by rank. The forest overfits the
+   training rows, so the ranks are taken among synthetic rows.
+"""
+
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, softmax
 
-from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.arrays import Floats
+from rocfront.core.cross_fitting import (
+    match_quantiles,
+    score_candidates,
+    snapped_to_ties,
+    tied_rows,
+)
 from rocfront.core.duplicates import TrainingSet
 from rocfront.core.model import Encoding
-from rocfront.ensemble.additive_model import AdditiveRuleModel
-from rocfront.ensemble.bagging import (
+from rocfront.ensemble.bags import (
     FOLDS,
-    Booster,
-    BoostingParameters,
-    Map,
-    draw_bags,
-    fit_bagged_booster,
-)
-from rocfront.ensemble.binning import BaggedBins, bin_members
-from rocfront.ensemble.blending import blend_weights, platt_scaling
-from rocfront.ensemble.extra_trees import BaggedForest, fit_forest
-from rocfront.ensemble.forest import Forest
-from rocfront.ensemble.formulas import evaluate_all
-from rocfront.ensemble.interactions import MAX_CROSS_COLUMNS, find_interactions
-from rocfront.ensemble.members import Members, fit_members
-from rocfront.ensemble.model import EnsembleModel
-from rocfront.ensemble.sampling import (
-    CROSSED,
-    FAMILIES,
-    MIXED,
-    SMOOTH,
-    TABULAR,
+    MemberSampling,
     Mix,
-    Owners,
-    forest_sampling,
+    Settings,
+    Stack,
+    is_small,
     member_sampling,
 )
-from rocfront.ensemble.target_encoding import Cross, encode_in_bag
-from rocfront.roc.candidates import Candidates
-from rocfront.schema.schema import Schema
-from rocfront.threads import single_threaded_blas
+from rocfront.ensemble.boosting import Booster, BoostingParameters, fit_booster, log_loss
+from rocfront.ensemble.forest import Forest, fit_forest
+from rocfront.ensemble.interactions import fit_stack
+from rocfront.ensemble.model import EnsembleModel, EnsemblePredictor
+from rocfront.ensemble.weighted_rules import AdditiveRuleModel
 
 OUT_OF_BAG = "out-of-bag training rows"
 
-# A small table gets twice the bags, shorter chains and coarser thresholds. The parameters are
-# the depth, the thresholds per split, the learning rate and the L2 penalty.
-_LARGE_TABLE_ROWS = 3000
-_PILOT = BoostingParameters(8, 16, 0.2, 2.0)
-_SMALL_TABLE = {
-    MIXED: BoostingParameters(6, 8, 0.1, 2.0),
-    TABULAR: BoostingParameters(8, 16, 0.1, 1.0),
-    CROSSED: BoostingParameters(6, 16, 0.05, 2.0),
-    SMOOTH: BoostingParameters(3, 8, 0.05, 2.0),
+_MIXED = Mix(linear=0.1, kernels=0.27, encodings=2.0, crosses=2.0, formulas=0.5)
+_TABULAR = Mix()
+_CROSSED = Mix(encodings=4.0, crosses=8.0)
+_SMOOTH = Mix(linear=0.6, kernels=0.4)
+_FOREST = Mix(linear=0.03, kernels=0.05, encodings=2.0, crosses=2.0, formulas=0.4)
+
+# A small table gets shorter chains and coarser thresholds. The parameters are the depth, the
+# thresholds per split, the learning rate and the L2 penalty.
+SMALL_TABLE_BOOSTERS = {
+    _MIXED: BoostingParameters(6, 8, 0.1, 2.0),
+    _TABULAR: BoostingParameters(8, 16, 0.1, 1.0),
+    _CROSSED: BoostingParameters(6, 16, 0.05, 2.0),
+    _SMOOTH: BoostingParameters(3, 8, 0.05, 2.0),
 }
-_LARGE_TABLE = {
-    MIXED: BoostingParameters(8, 32, 0.14, 2.0),
-    TABULAR: BoostingParameters(10, 255, 0.1, 1.0),
-    CROSSED: BoostingParameters(8, 32, 0.1, 2.0),
-    SMOOTH: BoostingParameters(4, 16, 0.1, 2.0),
+LARGE_TABLE_BOOSTERS = {
+    _MIXED: BoostingParameters(8, 32, 0.14, 2.0),
+    _TABULAR: BoostingParameters(10, 255, 0.1, 1.0),
+    _CROSSED: BoostingParameters(8, 32, 0.1, 2.0),
+    _SMOOTH: BoostingParameters(4, 16, 0.1, 2.0),
 }
-# Only so many formulas' values are held at once.
-_FORMULA_BATCH = 16
+# The share of a column's probability in the forest that is proportional to its gain in the pilot.
+_GAIN_SHARE = 0.5
+_GRID_STEPS, _LEAST_WEIGHT = 8, 0.03
+# On a large table, the bags disagree if the variance between them is this share of the scores'.
+_NOISY_SHARE = 0.15
+_SYNTHETIC_ROWS, _MIN_SYNTHETIC_ROWS, _SYNTHETIC_CELLS = 6000, 1000, 1_000_000
+_SYNTHETIC_PREVALENCE = 0.3
 
 
-class Settings(NamedTuple):
-    """What a fit takes beside its data.
+class Blend(NamedTuple):
+    """The boosters and the forest, with their calibrated weights.
 
     Attributes
     ----------
-    max_chains, threads : int
-    monotonic : ndarray of shape (columns,)
-        1 where the score may only rise with the column, -1 where it may only fall, and else 0.
-    resolution : float
-        Unless it is 0, the results of BLAS and of ``exp`` are rounded to multiples of it.
-    families : collection of str
-        The families of members that rules may test. An ablation leaves some out.
-    has_forest : bool
-        Whether a forest joins the boosters.
-    """
-
-    max_chains: int
-    threads: int
-    monotonic: Counts
-    resolution: float = 0.0
-    families: Collection[str] = FAMILIES
-    has_forest: bool = True
-
-
-class Stack(NamedTuple):
-    """The members, their binned training scores, the bags, and which interactions each found."""
-
-    members: Members
-    binned: BaggedBins
-    out_of_bag: Booleans
-    owners: Owners
-
-
-class EnsembleFit(NamedTuple):
-    """A fitted ensemble, and what its operating points and its compact form are made from.
-
-    Attributes
-    ----------
-    model : EnsembleModel
-        Its thresholds are counted on `out_of_bag` as they are.
     stack : Stack
+    boosters : list of Booster
+    forests : list of Forest
+        The trees of each bag, or none.
+    weights : ndarray
+        The weight of each booster, and then that of the forest if there is one.
+    intercept : float
     out_of_bag : ndarray of shape (rows,)
         Each row's log-odds by the bags that it is out of.
-    by_bag : ndarray of shape (bags, rows)
-        Each bag's log-odds by its rules.
-    by_fold : list
-        For each fold, the rules and the forest of as many bags as a row is out of.
     """
 
-    model: EnsembleModel
     stack: Stack
+    boosters: list[Booster]
+    forests: list[Forest]
+    weights: Floats
+    intercept: float
     out_of_bag: Floats
-    by_bag: Floats
-    by_fold: list[tuple[AdditiveRuleModel, Forest]]
+
+    def predictor(self, bags: range) -> EnsemblePredictor:
+        """Return the mean of the models of some bags."""
+        models = [booster.models[bag] for booster in self.boosters for bag in bags]
+        coefficients = np.repeat(self.weights[: len(self.boosters)] / len(bags), len(bags))
+        rules = AdditiveRuleModel.weighted_sum(models, coefficients, self.intercept)
+        forest = None
+        if self.forests and self.weights[-1]:
+            forest = Forest.joined([self.forests[bag] for bag in bags], float(self.weights[-1]))
+        return EnsemblePredictor(self.stack.members, rules, forest)
+
+    def by_bag(self) -> Floats:
+        """Return each bag's log-odds of all rows by its rules, in shape (bags, rows)."""
+        by_booster = [booster.by_bag for booster in self.boosters]
+        return self.intercept + np.einsum("m,mbr->br", self.weights[: len(by_booster)], by_booster)
+
+    def bags_disagree(self) -> bool:
+        """Say whether the table is small, or has so little to learn that the bags fit noise."""
+        training, out_of_bag, _ = self.stack.bags
+        if is_small(training):
+            return True
+        y, scores = training.y, self.out_of_bag
+        between = self.by_bag().var(axis=0, where=~out_of_bag, ddof=1).mean()
+        within_class = np.average([scores[~y].var(), scores[y].var()], weights=np.bincount(y))
+        return bool(between > _NOISY_SHARE * within_class)
 
 
-def fit_ensemble(
-    training: TrainingSet, encoding: Encoding, settings: Settings, rng: np.random.Generator
-) -> EnsembleFit:
-    """Fit the ensemble."""
-    with single_threaded_blas(), ThreadPoolExecutor(settings.threads) as executor:
-        map_ = executor.map if settings.threads > 1 else map
-        stack, gains = _fit_stack(training, encoding.columns, settings, rng, map_)
-        boosters = [
-            _boost(stack, mix, parameters, training, settings, rng, map_)
-            for mix, parameters in (_SMALL_TABLE if is_small(training) else _LARGE_TABLE).items()
-            if _has_members(mix, stack.members, settings.families)
+def fit_ensemble(training: TrainingSet, encoding: Encoding, settings: Settings) -> EnsembleModel:
+    """Return the full ensemble, with its thresholds counted on its own scale."""
+    stack = fit_stack(training, encoding.columns, settings)
+    blend = fit_blend(stack, settings, has_forest=not settings.monotonic.all())
+    every_bag = range(len(stack.bags.out_of_bag))
+    predictor = blend.predictor(every_bag)
+    scores = blend.out_of_bag.copy()
+    if blend.bags_disagree():
+        rows = synthetic_rows(training, settings.rng)
+        by_fold = [
+            blend.predictor(every_bag[fold::FOLDS]).log_odds(part)
+            for fold, part in enumerate(np.array_split(rows, FOLDS))
         ]
-        out_of_bag = [booster.out_of_bag for booster in boosters]
-        forests: list[Forest] = []
-        if settings.has_forest and not settings.monotonic.all():
-            forests, votes = _grow_forest(stack, gains, training, settings, rng, map_)
-            out_of_bag.append(votes)
-        weights = blend_weights(np.array(out_of_bag), training)
-        blended = weights @ np.array(out_of_bag)
-        slope, intercept = platt_scaling(blended, training)
-    of_boosters, of_forest = np.split(slope * weights, [len(boosters)])
-
-    def mean_of(bags: range) -> tuple[AdditiveRuleModel, Forest]:
-        models = [booster.bags[bag] for booster in boosters for bag in bags]
-        coefficients = np.repeat(of_boosters / len(bags), len(bags))
-        rules = AdditiveRuleModel.weighted_sum(models, coefficients, intercept)
-        if not of_forest.any():
-            return rules, Forest()
-        forest = Forest.joined([forests[bag] for bag in bags])
-        return rules, replace(forest, weight=float(of_forest[0]))
-
-    every_bag = range(len(stack.out_of_bag))
-    scores = slope * blended + intercept
-    candidates = Candidates.from_scores(scores, training.sample, OUT_OF_BAG)
-    model = EnsembleModel(encoding, candidates, stack.members, *mean_of(every_bag))
-    by_bag = intercept + np.einsum("m,mbr->br", of_boosters, [b.by_bag for b in boosters])
-    by_fold = [mean_of(every_bag[fold::FOLDS]) for fold in range(FOLDS)]
-    return EnsembleFit(model, stack, scores, by_bag, by_fold)
+        final = predictor.log_odds(rows)
+        scores = match_quantiles(scores, np.concatenate(by_fold), final, settings.rng)
+    tied = tied_rows(training.matrix)
+    if tied.any():
+        scores[tied] = snapped_to_ties(scores[tied], predictor.log_odds(training.matrix[tied]))
+    candidates = score_candidates(scores, training.sample, OUT_OF_BAG)
+    return EnsembleModel(encoding, candidates, predictor)
 
 
-def _fit_stack(
-    training: TrainingSet, columns: Schema, settings: Settings, rng: np.random.Generator, map_: Map
-) -> tuple[Stack, Floats]:
-    """Fit the base models, then add the interactions that a pilot on single columns lacks.
+def fit_blend(stack: Stack, settings: Settings, *, has_forest: bool) -> Blend:
+    """Fit the boosters and the forest, and weight them by their out-of-bag log-odds."""
+    members, bags = stack.members, stack.bags
+    planned = SMALL_TABLE_BOOSTERS if is_small(bags.training) else LARGE_TABLE_BOOSTERS
+    boosters = []
+    for mix, parameters in planned.items():
+        if mix != _CROSSED or members.crosses:
+            sampling = member_sampling(members, mix, stack.is_usable, settings.monotonic)
+            boosters.append(fit_booster(bags, sampling, parameters, settings))
+    log_odds = np.array([booster.out_of_bag for booster in boosters])
+    forests: list[Forest] = []
+    if has_forest:
+        forests, votes = fit_forest(bags, _forest_sampling(stack, settings), settings)
+        log_odds = np.vstack([log_odds, votes])
+    weights = _blend_weights(log_odds, bags.training)
+    blended = weights @ log_odds
+    slope, intercept = platt_scaling(blended, bags.training)
+    return Blend(stack, boosters, forests, slope * weights, intercept, slope * blended + intercept)
 
-    Also return the pilot's split gains, in shape (bags, members).
+
+def _forest_sampling(stack: Stack, settings: Settings) -> MemberSampling:
+    """Return the forest's sampling, which favours columns by each bag's gains in the pilot.
+
+    Trees cannot keep a monotonic constraint, so they never draw a column that has one.
     """
-    has_few_rows, is_free = is_small(training), settings.monotonic == 0
-    members, scores = fit_members(training, columns, is_free, rng, settings.resolution)
-    max_thresholds = 64 if has_few_rows else 255
-    binned = bin_members(scores, training.y, max_thresholds, None, map_)
-    out_of_bag = draw_bags(training, 2 if has_few_rows else 1, rng)
-
-    # On a wide table the pilot's gains choose columns, so each bag needs gains from its own rows.
-    piloted = out_of_bag if len(columns) > MAX_CROSS_COLUMNS else out_of_bag[:FOLDS]
-    none = np.zeros((len(piloted), 0), dtype=bool)
-    first = Stack(members, BaggedBins.shared(binned, len(piloted)), piloted, Owners(none, none))
-    pilot = _boost(first, TABULAR, _PILOT, training, settings, rng, map_)
-    gains = pilot.gains[np.arange(len(out_of_bag)) % len(piloted)]
-    by_column = _column_gains(gains, members, len(columns))
-    searched = pilot.out_of_bag, by_column, is_free, settings.families
-    found = find_interactions(training, columns, out_of_bag, *searched, rng, map_)
-
-    crosses = [Cross.fit(list(crossed), training) for crossed in found.crosses]
-    members = replace(members, crosses=[cross for cross, _ in crosses], formulas=found.formulas)
-    binned = bin_members((s for _, s in crosses), training.y, max_thresholds, binned, map_)
-    starts = range(0, len(found.formulas), _FORMULA_BATCH)
-    batches = (found.formulas[start : start + _FORMULA_BATCH] for start in starts)
-    values = (one for batch in batches for one in evaluate_all(batch, training.matrix))
-    binned = bin_members(values, training.y, max_thresholds, binned, map_)
-    stack = Stack(members, BaggedBins.shared(binned, len(out_of_bag)), out_of_bag, found.owners)
-    in_bags = stack.binned.refitted(partial(_encodings_in_bag, stack, training), map_)
-    return stack._replace(binned=in_bags), gains
+    sampling = member_sampling(stack.members, _FOREST, stack.is_usable, settings.monotonic)
+    is_free = settings.monotonic[stack.members.preprocessor.unscaled_sources] == 0
+    gains = stack.pilot_gains[:, : len(is_free)]
+    means = gains.mean(axis=1, keepdims=True)
+    factors = 1 - _GAIN_SHARE + _GAIN_SHARE * gains / np.where(means > 0, means, 1)
+    sampling.probabilities[:, : len(is_free)] *= factors * is_free
+    return sampling
 
 
-def _encodings_in_bag(
-    stack: Stack, training: TrainingSet, bag: int
-) -> Iterator[tuple[int, Floats]]:
-    """Yield each target encoding that a bag uses, by the labels of that bag alone.
+def _blend_weights(log_odds: Floats, training: TrainingSet) -> Floats:
+    """Return convex weights for a few models, given their `log_odds` of shape (models, rows).
 
-    A leave-one-out mean of all rows would carry the out-of-bag labels into the bag. In small cells,
-    boosting finds them. New rows get the means of all rows.
+    They are the mean of a grid on the simplex, weighted by the likelihood at temperature 2. That
+    varies less on few rows than the maximum-likelihood weights. A model whose weight is too small
+    to repay its time in prediction gets none.
     """
-    members, family = stack.members, stack.members.families()
-    singles = ([j] for j, _ in members.target_encodings)
-    encoded = dict(zip(np.flatnonzero(family == "encodings"), singles, strict=True))
-    for k in np.flatnonzero(stack.owners.crosses[bag]):
-        encoded[np.flatnonzero(family == "crosses")[k]] = members.crosses[k].columns
-    for member, columns in encoded.items():
-        yield int(member), encode_in_bag(columns, training, ~stack.out_of_bag[bag])
+    counts = product(range(_GRID_STEPS + 1), repeat=len(log_odds) - 1)
+    grid = np.array([(*w, _GRID_STEPS - sum(w)) for w in counts if sum(w) <= _GRID_STEPS])
+    y, row_weights = training.y, training.effective_weights
+    losses = np.array([log_loss(w / _GRID_STEPS @ log_odds, y, row_weights) for w in grid])
+    weights = softmax(-losses / 2) @ grid / _GRID_STEPS
+    weights[weights < _LEAST_WEIGHT] = 0
+    return weights / weights.sum()
 
 
-def _has_members(mix: Mix, members: Members, families: Collection[str]) -> bool:
-    """Say whether there are any of the members that the booster of a `mix` is for."""
-    if mix == SMOOTH:
-        return "linear" in families or "kernels" in families
-    return mix != CROSSED or bool(members.crosses)
+def platt_scaling(log_odds: Floats, training: TrainingSet) -> tuple[float, float]:
+    """Return the slope and intercept of a logistic regression of the labels on `log_odds`.
+
+    A weak Gaussian prior keeps the slope near 1 on few rows, and a bound keeps it positive.
+    The classes count as they do in the rates, whatever weights the boosters gave them.
+    """
+    y, row_weights = training.y, training.sample.row_weights
+    totals, boosted = np.bincount(y, row_weights), np.bincount(y, training.weights)
+    # The rarer class holds most of the evidence, so its effective size sets the scale.
+    row_weights = row_weights * (training.sizes / totals)[totals.argmin()]
+    total = row_weights.sum()
+    centre = np.average(log_odds, weights=row_weights)
+    start = centre + np.diff(np.log(totals / boosted))[0]
+
+    def objective(parameters: Floats) -> tuple[float, Floats]:
+        slope, at_centre = parameters
+        calibrated = slope * (log_odds - centre) + at_centre
+        residual = row_weights * (expit(calibrated) - y)
+        loss = log_loss(calibrated, y, row_weights) + 2 * (slope - 1) ** 2
+        gradient = [residual @ (log_odds - centre) + 4 * (slope - 1), residual.sum()]
+        return loss / total, np.array(gradient) / total
+
+    bounds = [(0.1, None), (None, None)]
+    slope, at_centre = minimize(objective, [1.0, start], jac=True, bounds=bounds).x
+    return float(slope), float(at_centre - slope * centre)
 
 
-def _boost(
-    stack: Stack,
-    mix: Mix,
-    parameters: BoostingParameters,
-    training: TrainingSet,
-    settings: Settings,
-    rng: np.random.Generator,
-    map_: Map,
-) -> Booster:
-    members, binned, out_of_bag, owners = stack
-    sampling = member_sampling(members, mix, owners, settings.monotonic, settings.families)
-    limits = settings.max_chains, rng, map_, settings.resolution
-    return fit_bagged_booster(binned, training, out_of_bag, sampling, parameters, *limits)
-
-
-def _grow_forest(
-    stack: Stack,
-    gains: Floats,
-    training: TrainingSet,
-    settings: Settings,
-    rng: np.random.Generator,
-    map_: Map,
-) -> BaggedForest:
-    members, binned, out_of_bag, owners = stack
-    sampling = forest_sampling(members, owners, settings.monotonic, settings.families, gains)
-    return fit_forest(binned, training, out_of_bag, sampling, rng, map_)
-
-
-def _column_gains(gains: Floats, members: Members, n_columns: int) -> Floats:
-    """Sum each bag's split gains over the features and the target encoding of each column."""
-    sources = [*members.preprocessor.columns(), *(j for j, _ in members.target_encodings)]
-    return np.array([np.bincount(sources, own[: len(sources)], n_columns) for own in gains])
-
-
-def is_small(training: TrainingSet) -> bool:
-    """Say whether the table gets the settings for few rows."""
-    return bool(training.weights.sum() < _LARGE_TABLE_ROWS)
+def synthetic_rows(training: TrainingSet, rng: np.random.Generator) -> Floats:
+    """Return rows that no model has seen. Each takes every cell from some row of one class."""
+    matrix, y = training.matrix, training.y
+    count = np.clip(_SYNTHETIC_CELLS // matrix.shape[1], _MIN_SYNTHETIC_ROWS, _SYNTHETIC_ROWS)
+    shape = count, matrix.shape[1]
+    negatives, positives = (rng.choice(np.flatnonzero(rows), shape) for rows in (~y, y))
+    is_positive = rng.random((count, 1)) < _SYNTHETIC_PREVALENCE
+    return np.take_along_axis(matrix, np.where(is_positive, positives, negatives), axis=0)

@@ -1,26 +1,89 @@
-"""Newton boosting of chains under the log loss, with a histogram split search.
+"""Bagged Newton boosting of chains under the log loss, with out-of-bag early stopping.
 
 A chain is a regression tree with one path: each split makes one child a leaf, and splits the other
-again. A leaf's value is the regularised Newton step ``G / (H + l2_penalty)`` times the learning
-rate. Here and in the names below, the gradient is that of the log-likelihood, ``y - p``, and the
-Hessian is that of the loss, ``p * (1 - p)``; G and H are their weighted sums over a leaf.
+again. A leaf's value is its Newton step times the learning rate. Here the gradient is that of the
+log-likelihood, ``y - p``, and the Hessian is that of the loss, ``p * (1 - p)``.
 
 A chain is stored as nested conjunctive rules. The first leaf's value goes to the intercept, and
-each prefix of the path has the difference between two successive leaves as its weight.
+each prefix of the path has the difference between two successive leaves as its weight. All bags are
+boosted in lockstep, and stop together.
 """
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.compiled import kernel
-from rocfront.ensemble.histograms import HISTOGRAM_SHAPE, fill_histograms
+from rocfront.compiled import inner_kernel, kernel
+from rocfront.ensemble.bags import Bags, MemberSampling, Settings, draw_member, uniform
+from rocfront.ensemble.weighted_rules import AdditiveRuleModel
+from rocfront.trees.binning import Bytes, Positions
+from rocfront.trees.split_search import (
+    HISTOGRAM_SHAPE,
+    best_threshold,
+    fill_histograms,
+    histogram_sums,
+)
 
-MEMBER, THRESHOLD, AT_LEAST, WEIGHT, GAIN = range(5)
+MEMBER, THRESHOLD, AT_LEAST, WEIGHT, GAIN, N_FIELDS = range(6)
 """The fields of a split. The path goes on where ``(bins[MEMBER] > THRESHOLD) == AT_LEAST``."""
-N_FIELDS = 5
-RISING_STEP = 2
-"""The constraint that a split's upper child has the larger Newton step, whatever follows."""
+
+_CHAINS_PER_ROUND = 10
+_MAX_ROWS_PER_CHAIN = 50_000
+# The share of the adaptive members' probability that is proportional to their gain so far.
+_GAIN_WEIGHT = 0.7
+
+
+class BoostingParameters(NamedTuple):
+    """The hyperparameters of one booster.
+
+    Attributes
+    ----------
+    max_depth : int
+        The maximum number of splits in a chain.
+    thresholds_per_split : int
+        About how many of a member's thresholds a split search tries.
+    learning_rate : float
+        The shrinkage of each Newton step.
+    l2_penalty : float
+        The L2 regularisation of the leaf values, which is added to their Hessians.
+    """
+
+    max_depth: int
+    thresholds_per_split: int
+    learning_rate: float
+    l2_penalty: float
+
+
+class ChainSettings(NamedTuple):
+    """How `boost_chains` fits each chain, on a random `subsample` of its bag.
+
+    Each split is the best on `members_per_split` random members, at about `thresholds_per_split`
+    evenly spaced thresholds with a random offset. Probabilities are rounded to `resolution`, unless
+    that is 0.
+    """
+
+    members_per_split: int
+    thresholds_per_split: int
+    subsample: float
+    learning_rate: float
+    l2_penalty: float
+    min_leaf_rows: int
+    resolution: float
+
+
+class Booster(NamedTuple):
+    """Each bag's model, each row's out-of-bag log-odds, and the gains by bag and member.
+
+    `by_bag` has each bag's own log-odds of all rows.
+    """
+
+    models: list[AdditiveRuleModel]
+    out_of_bag: Floats
+    gains: Floats
+    by_bag: Floats
 
 
 def log_loss(log_odds: Floats, y: Booleans, row_weights: Floats) -> float:
@@ -31,91 +94,148 @@ def log_loss(log_odds: Floats, y: Booleans, row_weights: Floats) -> float:
     return float((row_weights * losses).sum())
 
 
+def fit_booster(
+    bags: Bags, sampling: MemberSampling, parameters: BoostingParameters, settings: Settings
+) -> Booster:
+    """Boost each bag, until the out-of-bag log loss stops falling."""
+    training, out_of_bag, binned = bags
+    y, row_weights = training.y, training.weights
+    prior = float(np.log(row_weights[y].sum() / row_weights[~y].sum()))
+    if settings.resolution:
+        prior = round(prior / settings.resolution) * settings.resolution
+    log_odds = np.full(out_of_bag.shape, prior)
+    rows = [np.flatnonzero(~out).astype(np.uint32) for out in out_of_bag]
+    states = bags.random_states(settings.rng)
+    gains = np.zeros(sampling.probabilities.shape)
+    adaptive = sampling.is_adaptive
+    n_adaptive = np.count_nonzero(sampling.probabilities[0, adaptive])
+    chain_settings = ChainSettings(
+        members_per_split=int(np.clip(round(2 * np.sqrt(n_adaptive)), 1, 60)),
+        thresholds_per_split=parameters.thresholds_per_split,
+        subsample=min(0.5, _MAX_ROWS_PER_CHAIN / len(y)),
+        learning_rate=parameters.learning_rate,
+        l2_penalty=parameters.l2_penalty,
+        min_leaf_rows=3 if row_weights.sum() >= 50 else 1,
+        resolution=settings.resolution,
+    )
+
+    def boost_bag(bag: int, n_chains: int) -> tuple[float, Floats]:
+        weights = sampling.probabilities[bag].copy()
+        gained = gains[bag, adaptive]
+        if gained.any():
+            mean = np.average(gained, weights=weights[adaptive])
+            weights[adaptive] *= 1 - _GAIN_WEIGHT + _GAIN_WEIGHT * gained / mean
+        chains = np.zeros((n_chains, parameters.max_depth, N_FIELDS))
+        intercept = boost_chains(
+            binned.bins, binned.n_bins, binned.places[bag], sampling.constraints, weights.cumsum(),
+            y, row_weights, rows[bag], chain_settings, states[bag], log_odds[bag], chains,
+        )  # fmt: skip
+        splits = chains[chains[..., MEMBER] >= 0]
+        np.add.at(gains[bag], splits[:, MEMBER].astype(int), splits[:, GAIN])
+        return intercept, chains
+
+    rounds: list[list[tuple[float, Floats]]] = []
+    best_loss, best_rounds = np.inf, 0
+    best_held_out, best_by_bag = log_odds[0], log_odds
+    for done in range(0, settings.max_chains, _CHAINS_PER_ROUND):
+        n_chains = min(_CHAINS_PER_ROUND, settings.max_chains - done)
+        rounds.append(list(settings.map(boost_bag, range(len(rows)), [n_chains] * len(rows))))
+        held_out = log_odds.sum(axis=0, where=out_of_bag) / bags.partitions
+        loss = log_loss(held_out, y, row_weights)
+        if loss < best_loss:
+            best_loss, best_rounds = loss, len(rounds)
+            best_held_out, best_by_bag = held_out, log_odds.copy()
+        # Early stopping, with a patience that grows with the best number of rounds.
+        if len(rounds) >= 1.3 * best_rounds + 3:
+            break
+    by_bag = zip(*rounds[:best_rounds], strict=True)
+    models = [_as_rules(own, prior, binned.thresholds) for own in by_bag]
+    return Booster(models, best_held_out, gains, best_by_bag)
+
+
+def _as_rules(
+    rounds: Sequence[tuple[float, Floats]], prior: float, thresholds: Floats
+) -> AdditiveRuleModel:
+    """Return the model of one bag, given the intercept and the chains of each round."""
+    intercepts, batches = zip(*rounds, strict=True)
+    chains = np.concatenate(batches)
+    is_used = chains[..., MEMBER] >= 0
+    splits = chains[is_used]
+    member = splits[:, MEMBER].astype(np.int64)
+    return AdditiveRuleModel(
+        prior + sum(intercepts),
+        is_used.sum(axis=1, dtype=np.int64),
+        member,
+        thresholds[member, splits[:, THRESHOLD].astype(np.int64)],
+        splits[:, AT_LEAST] > 0,
+        splits[:, WEIGHT].copy(),
+    )
+
+
 @kernel
 def boost_chains(
-    bins: NDArray[np.uint8],
+    bins: Bytes,
+    n_bins: Counts,
     places: Counts,
-    n_thresholds: Counts,
     constraints: Counts,
+    cumulative_weights: Floats,
     y: Booleans,
     row_weights: Floats,
-    bag: NDArray[np.uint32],
-    cumulative_weights: Floats,
-    members_per_split: int,
-    thresholds_per_split: int,
-    subsample: float,
-    learning_rate: float,
-    l2_penalty: float,
-    min_leaf_rows: int,
-    rng_state: NDArray[np.uint64],
+    bag: Positions,
+    settings: ChainSettings,
+    state: NDArray[np.uint64],
     log_odds: Floats,
     chains: Floats,
-    resolution: float,
 ) -> float:
     """Run one boosting iteration per chain, and return the sum of the chains' intercepts.
 
     The splits go to `chains`, of shape (chains, max_depth, N_FIELDS), where a `MEMBER` of -1 marks
     an unused one. `log_odds` is updated in place, for the rows outside `bag` too. Member `m` has
-    the bins ``bins[places[m]]``.
+    the bins ``bins[places[m]]``, and is drawn by `cumulative_weights`.
 
-    Each chain is fitted on a random `subsample` of `bag`. Each split is the best on
-    `members_per_split` members, drawn by `cumulative_weights`, at about `thresholds_per_split`
-    evenly spaced thresholds with a random offset. The child to split next is drawn in proportion to
-    its sum of squared gradients. Probabilities are rounded to `resolution`, unless that is 0.
-
-    A member's constraint is 0 for none, `RISING_STEP`, or the monotonic constraint 1 or -1. Under
-    those, the leaf of a split bounds all later leaves, so the whole chain is monotonic.
+    The child to split next is drawn in proportion to its sum of squared gradients. Under a
+    monotonic constraint, the leaf of a split bounds all later leaves, so the whole chain is
+    monotonic.
     """
     # The current node holds `sample[:n_sample]` of the subsample, and `node[:n_node]` of all rows.
     sample, node = np.empty(len(bag), np.uint32), np.empty(len(y), np.uint32)
     gradient, hessian = np.empty(len(bag)), np.empty(len(bag))
-    histograms, children = np.empty((members_per_split, *HISTOGRAM_SHAPE)), np.empty((2, 3))
-    candidates, phases = np.empty(members_per_split, np.int64), np.empty(members_per_split)
+    histograms = np.empty((settings.members_per_split, *HISTOGRAM_SHAPE))
+    children = np.empty((2, 3))
     intercept = 0.0
     for chain in chains:
         n_sample = 0
         for row in bag:
             sample[n_sample] = row
-            n_sample += uniform(rng_state) < subsample
+            n_sample += uniform(state) < settings.subsample
         node_gradient = node_hessian = 0.0
         for i in range(n_sample):
             p = 1 / (1 + np.exp(-log_odds[sample[i]]))
-            if resolution:
-                p = np.rint(p / resolution) * resolution
+            if settings.resolution:
+                p = np.rint(p / settings.resolution) * settings.resolution
             weight = row_weights[sample[i]]
-            gradient[i], hessian[i] = weight * (y[sample[i]] - p), weight * p * (1 - p)
+            gradient[i] = weight * (y[sample[i]] - p)
+            hessian[i] = weight * p * (1 - p)
             node_gradient += gradient[i]
             node_hessian += hessian[i]
         n_node = len(y)
         for i in range(n_node):
             node[i] = i
         depth = 0
-        previous_leaf, lowest, highest = 0.0, -np.inf, np.inf
+        previous_leaf = 0.0
+        lowest, highest = -np.inf, np.inf
         while True:
-            # The histogram split search. It finds nothing at the maximum depth.
-            gain, member, threshold = 1e-12, -1, -1
-            n_drawn = members_per_split if depth < len(chain) else 0
-            for k in range(n_drawn):
-                draw = uniform(rng_state) * cumulative_weights[-1]
-                candidates[k] = np.searchsorted(cumulative_weights, draw, side="right")
-                phases[k] = uniform(rng_state)
-            fill_histograms(
-                bins, places, n_thresholds, candidates[:n_drawn], sample[:n_sample], gradient,
-                hessian, histograms,
-            )  # fmt: skip
-            for k in range(n_drawn):
-                drawn, histogram = candidates[k], histograms[k]
-                stride = max(1, n_thresholds[drawn] // thresholds_per_split)
-                offset = int(phases[k] * stride)
-                found = _best_split(
-                    histogram, n_thresholds[drawn], offset, stride, constraints[drawn], l2_penalty,
-                    min_leaf_rows,
+            gain, member, threshold = 0.0, -1, -1
+            if depth < len(chain):
+                gain, member, threshold = _best_split(
+                    bins, n_bins, places, constraints, cumulative_weights, sample[:n_sample],
+                    gradient, hessian, settings, state, histograms,
                 )  # fmt: skip
-                if found[0] > gain:
-                    gain, member, threshold = found[0], drawn, found[1]
 
             # The next leaf is one child of the split or, without a split, the node itself.
-            column, at_least = bins[places[max(member, 0)]], False
+            column = bins[places[max(member, 0)]]
+            at_least = False
+            leaf_gradient, leaf_hessian = node_gradient, node_hessian
             if member >= 0:
                 children[:] = 0.0
                 for i in range(n_sample):
@@ -123,12 +243,11 @@ def boost_chains(
                     children[side, 0] += gradient[i]
                     children[side, 1] += hessian[i]
                     children[side, 2] += gradient[i] * gradient[i]
-                at_least = uniform(rng_state) * (children[0, 2] + children[1, 2]) < children[1, 2]
-                other = 1 - at_least
-                leaf = learning_rate * children[other, 0] / (children[other, 1] + l2_penalty)
-                node_gradient, node_hessian = children[int(at_least), 0], children[int(at_least), 1]
-            else:
-                leaf = learning_rate * node_gradient / (node_hessian + l2_penalty)
+                at_least = uniform(state) * (children[0, 2] + children[1, 2]) < children[1, 2]
+                side = int(at_least)
+                leaf_gradient, leaf_hessian = children[1 - side, 0], children[1 - side, 1]
+                node_gradient, node_hessian = children[side, 0], children[side, 1]
+            leaf = settings.learning_rate * leaf_gradient / (leaf_hessian + settings.l2_penalty)
             leaf = min(max(leaf, lowest), highest)
             if member >= 0 and abs(constraints[member]) == 1:
                 if at_least == (constraints[member] > 0):
@@ -147,9 +266,10 @@ def boost_chains(
                 log_odds[row] += leaf - previous_leaf
                 node[kept] = row
                 kept += (column[row] > threshold) == at_least
+            n_node = kept
             if member < 0:
                 break
-            n_node, kept, previous_leaf = kept, 0, leaf
+            kept = 0
             for i in range(n_sample):
                 row = sample[i]
                 sample[kept], gradient[kept], hessian[kept] = row, gradient[i], hessian[i]
@@ -158,58 +278,43 @@ def boost_chains(
             split = chain[depth]
             split[MEMBER], split[THRESHOLD] = member, threshold
             split[AT_LEAST], split[GAIN] = at_least, gain
+            previous_leaf = leaf
             depth += 1
         chain[depth:, MEMBER] = -1
     return intercept
 
 
-@kernel
+@inner_kernel
 def _best_split(
-    histogram: Floats,
-    n_thresholds: int,
-    offset: int,
-    stride: int,
-    constraint: int,
-    l2_penalty: float,
-    min_leaf_rows: int,
-) -> tuple[float, int]:
-    """Return the largest second-order gain among every `stride`-th threshold, and that threshold.
-
-    `histogram` has the gradient, Hessian and row count of each bin. The Newton steps must differ
-    between the lower and the upper child with the sign of `constraint`, unless that is 0.
-    """
-    gradient = hessian = count = 0.0
-    for bin_ in range(n_thresholds + 1):
-        gradient += histogram[bin_, 0]
-        hessian += histogram[bin_, 1]
-        count += histogram[bin_, 2]
-    parent_score = gradient * gradient / (hessian + l2_penalty)
-    best_gain, best_threshold = 0.0, -1
-    lower_gradient = lower_hessian = lower_count = 0.0
-    for threshold in range(n_thresholds):
-        lower_gradient += histogram[threshold, 0]
-        lower_hessian += histogram[threshold, 1]
-        lower_count += histogram[threshold, 2]
-        if threshold != offset:
-            continue
-        offset += stride
-        lower_step = lower_gradient / (lower_hessian + l2_penalty)
-        upper_step = (gradient - lower_gradient) / (hessian - lower_hessian + l2_penalty)
-        gain = lower_step * lower_gradient + upper_step * (gradient - lower_gradient) - parent_score
-        if (
-            gain > best_gain
-            and min_leaf_rows <= lower_count <= count - min_leaf_rows
-            and (constraint == 0 or constraint * (upper_step - lower_step) > 0)
-        ):
-            best_gain, best_threshold = gain, threshold
-    return best_gain, best_threshold
-
-
-@kernel
-def uniform(state: NDArray[np.uint64]) -> float:
-    """Draw from [0, 1) by SplitMix64. Each bag has its own state, so threads change no draw."""
-    state[0] += np.uint64(0x9E3779B97F4A7C15)
-    z = state[0]
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return ((z ^ (z >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+    bins: Bytes,
+    n_bins: Counts,
+    places: Counts,
+    constraints: Counts,
+    cumulative_weights: Floats,
+    rows: Positions,
+    gradient: Floats,
+    hessian: Floats,
+    settings: ChainSettings,
+    state: NDArray[np.uint64],
+    histograms: Floats,
+) -> tuple[float, int, int]:
+    """Return the gain, member and threshold of the best split on some members. -1 is none."""
+    count = settings.members_per_split
+    members, columns = np.empty(count, np.int64), np.empty(count, np.int64)
+    phases = np.empty(count)
+    for k in range(count):
+        members[k] = draw_member(cumulative_weights, state)
+        columns[k] = places[members[k]]
+        phases[k] = uniform(state)
+    fill_histograms(bins, columns, n_bins, rows, gradient, hessian, histograms)
+    best = 1e-12, -1, -1
+    for k in range(count):
+        histogram = histograms[k, : n_bins[columns[k]]]
+        stride = max(1, (len(histogram) - 1) // settings.thresholds_per_split)
+        gain, threshold = best_threshold(
+            histogram, histogram_sums(histogram), int(phases[k] * stride), stride,
+            constraints[members[k]], settings.l2_penalty, settings.min_leaf_rows,
+        )  # fmt: skip
+        if gain > best[0]:
+            best = gain, members[k], threshold
+    return best

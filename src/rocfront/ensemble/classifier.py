@@ -1,5 +1,6 @@
 """The ensemble as a scikit-learn estimator."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -13,15 +14,14 @@ from rocfront.core.classifier import ROCClassifier
 from rocfront.core.duplicates import TrainingSet
 from rocfront.core.model import Encoding, FittedModel, fitted_model
 from rocfront.core.predictor import score_table
-from rocfront.ensemble.algorithm import Settings, fit_ensemble
-from rocfront.ensemble.compact.distillation import distil
-from rocfront.ensemble.compact.model import CompactModel
-from rocfront.ensemble.held_out import with_operating_points
+from rocfront.ensemble.algorithm import fit_ensemble
+from rocfront.ensemble.bags import Settings
+from rocfront.ensemble.distillation import fit_compact
 from rocfront.ensemble.model import EnsembleModel
-from rocfront.ensemble.sampling import FAMILIES
 from rocfront.errors import RocfrontError, check_count
 from rocfront.roc.counts import Sample
 from rocfront.seeds import RandomState, generator
+from rocfront.threads import single_threaded_blas
 
 
 class ROCEnsembleClassifier(ROCClassifier):
@@ -104,9 +104,6 @@ class ROCEnsembleClassifier(ROCClassifier):
     # The values in pickles from before these parameters.
     monotonic_cst: Any = None
     max_rules: int | None = None
-    # An ablation overrides these.
-    _families: tuple[str, ...] = FAMILIES
-    _has_forest = True
 
     def __init__(
         self,
@@ -162,48 +159,46 @@ class ROCEnsembleClassifier(ROCClassifier):
             All zeros if no column changes the predictions.
         """
         model: Any = fitted_model(self)
-        is_compact = isinstance(model, CompactModel)
-        importances = model.importances if is_compact else model.permutation_importances
-        return np.array(importances) / (sum(importances) or 1.0)
+        return np.array(model.importances) / (sum(model.importances) or 1.0)
 
     def _fit(self, matrix: Floats, sample: Sample, encoding: Encoding) -> FittedModel:
         max_chains = check_count("max_chains", self.max_chains, 1)
         max_rules = None if self.max_rules is None else check_count("max_rules", self.max_rules, 1)
-        rng = generator(self.random_state)
-        if self.n_jobs is not None and (
-            not isinstance(self.n_jobs, int | np.integer) or self.n_jobs == 0
-        ):
+        is_integer = isinstance(self.n_jobs, int | np.integer)
+        if self.n_jobs is not None and (not is_integer or self.n_jobs == 0):
             raise RocfrontError(f"n_jobs is {self.n_jobs!r}. Give a number of threads, or -1.")
         threads = effective_n_jobs(self.n_jobs)
-        training = TrainingSet.of(matrix, sample)
-        if training.groups is not None:
-            for name, rows in (("negatives", ~training.y), ("positives", training.y)):
-                if not np.ptp(training.groups[rows]):
-                    raise RocfrontError(
-                        f"All {name} are in one group, so the ensemble cannot learn from some and "
-                        "test on others. Give each class at least two groups."
-                    )
         monotonic = check_monotonic(self.monotonic_cst, encoding.columns).astype(np.int64)
-        # A forest knows its training rows by heart, so it has nothing to teach on them.
-        has_forest = self._has_forest and max_rules is None
-        settings = Settings(
-            max_chains, threads, monotonic, self._resolution, self._families, has_forest
-        )
+        rng = generator(self.random_state)
 
-        def fit(rows: TrainingSet) -> FittedModel:
-            ensemble = fit_ensemble(rows, encoding, settings, rng)
-            if max_rules is None:
-                return with_operating_points(ensemble, rows, rng)
-            return distil(ensemble, rows, max_rules, settings, rng)
+        def fit(sample: Sample) -> FittedModel:
+            training = TrainingSet.of(matrix, sample)
+            _check_groups(training)
+            with single_threaded_blas(), ThreadPoolExecutor(threads) as executor:
+                map_ = executor.map if threads > 1 else map
+                settings = Settings(max_chains, monotonic, rng, map_, self._resolution)
+                if max_rules is None:
+                    return fit_ensemble(training, encoding, settings)
+                return fit_compact(training, encoding, settings, max_rules)
 
-        model = fit(training)
+        model = fit(sample)
         if sample.amounts is None:
             return model
-        without_amounts = TrainingSet.of(matrix, replace(sample, amounts=None))
-        return replace(model, probability_model=fit(without_amounts))
+        return replace(model, probability_model=fit(replace(sample, amounts=None)))
 
     def _hashes_categories(self) -> bool:
         return self.max_rules is None
+
+
+def _check_groups(training: TrainingSet) -> None:
+    if training.groups is None:
+        return
+    for name, rows in (("negatives", ~training.y), ("positives", training.y)):
+        if not np.ptp(training.groups[rows]):
+            raise RocfrontError(
+                f"All {name} are in one group, so the ensemble cannot learn from some and test on "
+                "others. Give each class at least two groups."
+            )
 
 
 class PortableEnsembleClassifier(ROCEnsembleClassifier):

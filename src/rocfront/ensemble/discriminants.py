@@ -6,12 +6,13 @@ row's scores have the same bits in any batch, on any processor.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from rocfront.arrays import Counts, Floats
 from rocfront.compiled import inner_kernel, kernel
+from rocfront.saved_values import read_float, read_floats, read_integer
 
 # So many rows of so many features fit in the first-level cache.
 BLOCK_ROWS, _BLOCK_FEATURES = 128, 24
@@ -34,6 +35,28 @@ class Discriminant(NamedTuple):
     weights: Floats
     intercept: float
 
+    def to_dict(self) -> dict[str, Any]:
+        """Return plain data, under the keys of the saved-model format."""
+        return {
+            "view": self.scaling,
+            "gamma": self.gamma,
+            "weights": self.weights.tolist(),
+            "intercept": self.intercept,
+        }
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any], landmarks: Floats) -> Self:
+        """Rebuild a discriminant of a model with these landmarks."""
+        n_scalings, n_features, n_landmarks = landmarks.shape
+        gamma = None if saved["gamma"] is None else read_float(saved["gamma"], "gamma", low=0)
+        n_inputs = n_features if gamma is None else n_landmarks
+        return cls(
+            read_integer(saved["view"], "view", below=n_scalings),
+            gamma,
+            read_floats(saved["weights"], "weights", (n_inputs,)),
+            read_float(saved["intercept"], "intercept"),
+        )
+
 
 class DiscriminantScorer:
     """Scores all discriminants at once, given landmarks of shape (scalings, features, count).
@@ -50,8 +73,6 @@ class DiscriminantScorer:
         self._norms = np.ascontiguousarray((landmarks**2).sum(axis=1))
         self._weights = np.zeros((len(discriminants), count))
         for index, (scaling, gamma, weights, _) in enumerate(discriminants):
-            if scaling not in (0, 1) or weights.shape != (width if gamma is None else count,):
-                raise ValueError("The weights of a discriminant do not match its inputs.")
             if gamma is None:
                 self._factors[scaling, count + index] = weights
             else:
@@ -83,8 +104,11 @@ class DiscriminantScorer:
 
 @kernel
 def _sums(factors: Floats, scaled: Floats) -> Floats:
-    (scalings, outputs, width), rows = factors.shape, scaled.shape[2]
-    sums, used = np.zeros((scalings, outputs + 1, rows)), np.empty(_BLOCK_FEATURES, np.uint64)
+    """Return the sums. Saved models' scores depend on the order of these additions."""
+    scalings, outputs, width = factors.shape
+    rows = scaled.shape[2]
+    sums = np.zeros((scalings, outputs + 1, rows))
+    used = np.empty(_BLOCK_FEATURES, np.uint64)
     factor = np.empty(_BLOCK_FEATURES)
     # Unlike NumPy's arrays, this one is aligned for vector instructions.
     x = np.empty((_BLOCK_FEATURES, rows))
@@ -162,8 +186,10 @@ def _from_sums(
     weights: Floats,
     intercepts: Floats,
 ) -> Floats:
-    count, last, rows = norms.shape[1], sums.shape[1] - 1, sums.shape[2]
-    scores, kernels = np.empty((len(gammas), rows)), np.empty(rows)
+    count = norms.shape[1]
+    last, rows = sums.shape[1] - 1, sums.shape[2]
+    scores = np.empty((len(gammas), rows))
+    kernels = np.empty(rows)
     for d in range(len(gammas)):
         for row in range(rows):
             scores[d, row] = intercepts[d] + sums[scalings[d], count + d, row]
@@ -172,6 +198,7 @@ def _from_sums(
             s, gamma, weight = scalings[d], gammas[d], weights[d, p]
             if np.isnan(gamma):
                 continue
+            # At four times the previous gamma, a kernel is the fourth power of the previous one.
             if d and s == scalings[d - 1] and gamma == 4 * gammas[d - 1]:
                 for row in range(rows):
                     square = kernels[row] * kernels[row]
@@ -194,7 +221,8 @@ def _exp(x: float) -> float:
     """Return ``exp(x)`` for x from -700 to 0, in steps that the compiler can vectorise."""
     shifted = x * _LOG2_E + _ROUNDER
     power = shifted - _ROUNDER
-    r, c = x - power * _LN2_HIGH - power * _LN2_LOW, _TAYLOR
+    c = _TAYLOR
+    r = x - power * _LN2_HIGH - power * _LN2_LOW
     r2 = r * r
     r4 = r2 * r2
     low = (c[0] + c[1] * r) + r2 * (c[2] + c[3] * r)

@@ -1,30 +1,46 @@
-"""A fitted forest: its trees, their saved form, and their vote on binned rows."""
+"""Extremely randomised trees (Geurts, Ernst and Wehenkel 2006) on the members, bag by bag.
+
+Boosted chains are shallow and smooth. These trees are grown until their leaves are pure or tiny, so
+they fit small neighbourhoods, and they make other errors. For privacy, a leaf has at least
+`MIN_CELL_ROWS` rows.
+
+A split is the best of a few members, each at one random threshold. The impurity of a node is
+``sqrt(positives * negatives)`` (Kearns and Mansour 1996), by which the order of splits depends only
+on their points in ROC space, and not on the balance of the classes.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import logit
 
-from rocfront.arrays import Counts, Floats
-from rocfront.compiled import kernel
-from rocfront.ensemble.thresholds import Bytes, Positions
+from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.compiled import inner_kernel, kernel
+from rocfront.core.privacy import MIN_CELL_ROWS
+from rocfront.ensemble.bags import RISING_STEP, Bags, MemberSampling, Settings, draw_member, uniform
+from rocfront.saved_values import read_float, read_floats, read_integers, require
+from rocfront.trees.binning import Bytes, Positions
 
 LEAF = -1
 FULL_VOTE = 1000
 """A leaf's vote is its share of positives in thousandths, so that sums of votes are exact."""
 
+_TREES = 100
+_MAX_MEMBERS_PER_SPLIT, _DRAWS_PER_MEMBER = 40, 4
+# A node is split if it has this many rows, and this share of its tree's, which bounds the size.
+_MIN_SPLIT_ROWS, _MIN_SPLIT_SHARE = 2 * MIN_CELL_ROWS, 1 / 1500
+_MAX_ROWS_PER_TREE = 30_000
+# Weights become whole numbers up to this, whose sums are exact and can be vectorised.
+_LARGEST_WEIGHT = 2**15
 # No probability is nearer to 0 or 1 than this, so a unanimous vote has finite log-odds.
 _LEAST_PROBABILITY = 0.01
 # Rounding hides the last digit of the logarithm, which depends on the processor.
 _DECIMALS = 6
 # A row that has reached a leaf stays there, and is taken out only after so many steps.
 _STEPS = 3
-
-
-def _no_nodes() -> Counts:
-    return np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,18 +53,18 @@ class Forest:
     each split, and `vote` for each leaf.
     """
 
-    sizes: Counts = field(default_factory=_no_nodes)
-    member: Counts = field(default_factory=_no_nodes)
-    threshold: Floats = field(default_factory=lambda: np.zeros(0))
-    vote: Counts = field(default_factory=_no_nodes)
+    sizes: Counts
+    member: Counts
+    threshold: Floats
+    vote: Counts
     weight: float = 1.0
 
     @classmethod
-    def joined(cls, forests: Sequence[Self]) -> Self:
+    def joined(cls, forests: Sequence[Self], weight: float = 1.0) -> Self:
         """Return the trees of all `forests` as one."""
         parts = ((one.sizes, one.member, one.threshold, one.vote) for one in forests)
         sizes, member, threshold, vote = map(np.concatenate, zip(*parts, strict=True))
-        return cls(sizes, member, threshold, vote)
+        return cls(sizes, member, threshold, vote, weight)
 
     @property
     def tested(self) -> Counts:
@@ -71,23 +87,156 @@ class Forest:
     @classmethod
     def from_dict(cls, saved: dict[str, Any], n_members: int) -> Self:
         """Rebuild a forest on `n_members` members, or raise a ValueError."""
-        sizes, member, vote = (np.array(saved[k], np.int64) for k in ("sizes", "member", "vote"))
-        threshold, weight = np.array(saved["threshold"], dtype=float), float(saved["weight"])
-        forest, is_split = cls(sizes, member, threshold, vote, weight), member != LEAF
-        if (
-            sizes.ndim != 1
-            or (sizes < 1).any()
-            or member.shape != (sum(sizes.tolist()),)
-            or (threshold.shape, vote.shape) != ((is_split.sum(),), ((~is_split).sum(),))
-            or (2 * np.cumsum(is_split)[np.cumsum(sizes) - 1] != np.cumsum(sizes - 1)).any()
-            or (forest.children() <= np.arange(len(member)))[is_split].any()
-        ):
-            raise ValueError("The nodes of its forest do not form trees.")
-        if ((member < LEAF) | (member >= n_members)).any():
-            raise ValueError("A tree tests a member that the model does not have.")
-        if not np.isfinite([weight, *threshold]).all() or (vote != vote.clip(0, FULL_VOTE)).any():
-            raise ValueError("A threshold or a vote of its forest is out of range.")
+        member = read_integers(saved["member"], "member", low=LEAF, below=n_members)
+        is_split = member != LEAF
+        sizes = read_integers(saved["sizes"], "sizes", low=1, below=len(member) + 1)
+        forest = cls(
+            sizes,
+            member,
+            read_floats(saved["threshold"], "threshold", (int(is_split.sum()),)),
+            read_integers(saved["vote"], "vote", (int((~is_split).sum()),), below=FULL_VOTE + 1),
+            read_float(saved["weight"], "weight"),
+        )
+        require(
+            0 < sizes.sum() == len(member)
+            and (2 * np.cumsum(is_split)[np.cumsum(sizes) - 1] == np.cumsum(sizes - 1)).all()
+            and (forest.children() > np.arange(len(member)))[is_split].all(),
+            "The nodes of its forest do not form trees.",
+        )
         return forest
+
+
+def fit_forest(
+    bags: Bags, sampling: MemberSampling, settings: Settings
+) -> tuple[list[Forest], Floats]:
+    """Return equally many trees for each bag, and each row's out-of-bag log-odds."""
+    training, out_of_bag, binned = bags
+    weights = np.ceil(training.weights / training.weights.max() * _LARGEST_WEIGHT).astype(np.int32)
+    states = bags.random_states(settings.rng)
+
+    def grow(bag: int) -> tuple[Forest, Floats]:
+        probabilities, places = sampling.probabilities[bag], binned.places[bag]
+        per_split = min(round(2 * np.sqrt(np.count_nonzero(probabilities))), _MAX_MEMBERS_PER_SPLIT)
+        rows = np.flatnonzero(~out_of_bag[bag])
+        rng = np.random.default_rng(states[bag])
+        trees = []
+        for _ in range(_TREES // len(out_of_bag)):
+            drawn = rows
+            if len(rows) > _MAX_ROWS_PER_TREE:
+                drawn = np.sort(rng.choice(rows, _MAX_ROWS_PER_TREE, replace=False))
+            min_rows = max(_MIN_SPLIT_ROWS, int(_MIN_SPLIT_SHARE * len(drawn)))
+            tree = grow_tree(
+                binned.bins, places, sampling.constraints, training.y, weights,
+                drawn.astype(np.uint32), np.cumsum(probabilities), per_split, min_rows, states[bag],
+            )  # fmt: skip
+            trees.append(tree)
+        member, value = np.hstack(trees)
+        tested, edge = member[member != LEAF], value[member != LEAF]
+        sizes = np.array([tree.shape[1] for tree in trees])
+        forest = Forest(sizes, member, binned.thresholds[tested, edge], value[member == LEAF])
+        voter = ForestVoter(forest, places[tested].astype(np.uint32), (edge + 1).astype(np.uint8))
+        return forest, voter.probabilities(binned.bins.compress(out_of_bag[bag], axis=1))
+
+    forests, by_bag = zip(*settings.map(grow, range(len(out_of_bag))), strict=True)
+    votes = np.bincount(np.nonzero(out_of_bag)[1], np.concatenate(by_bag))
+    return list(forests), vote_log_odds(votes / bags.partitions)
+
+
+@kernel
+def grow_tree(
+    bins: Bytes,
+    places: Counts,
+    constraints: Counts,
+    y: Booleans,
+    weights: NDArray[np.int32],
+    rows: Positions,
+    cumulative_weights: Floats,
+    members_per_split: int,
+    min_split_rows: int,
+    rng_state: NDArray[np.uint64],
+) -> Counts:
+    """Return a tree on `rows`, which it reorders, in shape (2, nodes) and the order of a `Forest`.
+
+    A split has its member and the highest bin of its first child. A leaf has `LEAF` and its vote.
+    Member `m` has the bins ``bins[places[m]]``. Under `RISING_STEP`, the second child must have the
+    larger share of positives.
+    """
+    tree = np.empty((2, 2 * len(rows) + 1), np.int64)
+    bounds = np.empty((tree.shape[1], 2), np.int64)
+    bounds[0, 0], bounds[0, 1] = 0, len(rows)
+    values, spare = np.empty(len(rows), np.uint8), np.empty(len(rows), np.uint32)
+    all_weights, positive_weights = np.empty(len(rows), np.int32), np.empty(len(rows), np.int32)
+    node, n_nodes = 0, 1
+    while node < n_nodes:
+        start, end = bounds[node, 0], bounds[node, 1]
+        own = rows[start:end]
+        size = end - start
+        total = positives = 0
+        for i in range(size):
+            all_weights[i] = weights[own[i]]
+            positive_weights[i] = weights[own[i]] * y[own[i]]
+            total += all_weights[i]
+            positives += positive_weights[i]
+        member, edge, least = LEAF, 0, np.inf
+        tried = 0
+        is_splittable = size >= min_split_rows and 0 < positives < total
+        for _ in range(_DRAWS_PER_MEMBER * members_per_split if is_splittable else 0):
+            drawn = draw_member(cumulative_weights, rng_state)
+            place = places[drawn]
+            for i in range(size):
+                values[i] = bins[place, own[i]]
+            cut, upper_rows, upper, upper_positives = _random_split(
+                values, all_weights, positive_weights, size, uniform(rng_state)
+            )
+            lower, lower_positives = float(total - upper), float(positives - upper_positives)
+            is_rising = upper_positives * lower > lower_positives * upper
+            is_small = min(upper_rows, size - upper_rows) < MIN_CELL_ROWS
+            if is_small or (constraints[drawn] == RISING_STEP and not is_rising):
+                continue
+            impurity = np.sqrt(lower_positives * (lower - lower_positives))
+            impurity += np.sqrt(float(upper_positives) * (upper - upper_positives))
+            if impurity < least:
+                member, edge, least = drawn, cut, impurity
+            tried += 1
+            if tried == members_per_split:
+                break
+        tree[0, node] = member
+        tree[1, node] = edge if member != LEAF else round(FULL_VOTE * positives / max(total, 1))
+        if member != LEAF:
+            n_lower = n_upper = 0
+            for i in range(size):
+                own[n_lower] = spare[n_upper] = row = own[i]
+                is_upper = bins[places[member], row] > edge
+                n_lower += 1 - is_upper
+                n_upper += is_upper
+            for i in range(n_upper):
+                own[n_lower + i] = spare[i]
+            bounds[n_nodes, 0], bounds[n_nodes + 1, 1] = start, end
+            bounds[n_nodes, 1] = bounds[n_nodes + 1, 0] = start + n_lower
+            n_nodes += 2
+        node += 1
+    return tree[:, :n_nodes].copy()
+
+
+@inner_kernel
+def _random_split(
+    values: Bytes,
+    weights: NDArray[np.int32],
+    positive_weights: NDArray[np.int32],
+    size: int,
+    draw: float,
+) -> tuple[int, int, int, int]:
+    """Cut the range of ``values[:size]`` at the share `draw`, and sum rows and weights above it."""
+    low = high = values[0]
+    for i in range(size):
+        low, high = min(low, values[i]), max(high, values[i])
+    cut = np.uint8(low + draw * (high - low))
+    upper_rows = upper = upper_positives = 0
+    for i in range(size if low < high else 0):
+        upper_rows += values[i] > cut
+        upper += weights[i] if values[i] > cut else 0
+        upper_positives += positive_weights[i] if values[i] > cut else 0
+    return int(cut), upper_rows, upper, upper_positives
 
 
 class ForestVoter:

@@ -6,7 +6,7 @@ Algorithm 2 is `_Combination._bc_all`, and its lines are here:
 ========  ============================================  =========================================
 Lines     Step                                          Code
 ========  ============================================  =========================================
-Input     The thresholds of each member                 `quantisation.quantise`
+Input     The thresholds of each member                 `threshold_search.quantise`
 3         The ten Boolean functions                     `rules.boolean_functions.FUNCTIONS`
 5, 6      R_a: each test of the first member            `_Combination.combine_first_pair`
 5, 6      R_a from then on: each vertex's response      `_Combination.combine_with_members`
@@ -29,8 +29,7 @@ from numpy.typing import ArrayLike
 from rocfront import roc
 from rocfront.arrays import Counts
 from rocfront.errors import check_count, check_number
-from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, roots
-from rocfront.ibc.quantisation import QuantisedScores, quantise
+from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, check_training, roots
 from rocfront.ibc.threshold_search import (
     FP,
     FUNCTION,
@@ -41,11 +40,12 @@ from rocfront.ibc.threshold_search import (
     THRESHOLD,
     TP,
     TRUTH_TABLES,
+    QuantisedScores,
     compute_responses,
     constant_responses,
     find_points_above_hull,
+    quantise,
 )
-from rocfront.ibc.validation import check_training
 from rocfront.rules.expressions import AND
 
 PUBLISHED_THRESHOLDS = 100
@@ -162,11 +162,13 @@ class _Combination:
         """Run Algorithm 2 as printed: every test of member 0 with every test of member 1."""
         self.combine_with_members(0, 1)
         # Lines 5 and 6: R_a ranges over all tests of member 0, on the hull or not.
-        labelled_bins, n_tests = self.scores.labelled_bins[0], int(self.scores.n_thresholds[0])
+        labelled_bins = self.scores.labelled_bins[0]
+        n_tests = int(self.scores.n_thresholds[0])
         histogram = np.bincount(labelled_bins, minlength=2 * n_tests + 2).reshape(-1, 2)
         tests = np.zeros((n_tests, N_FIELDS), dtype=np.int64)
         tests[:, [FP, TP]] = histogram[:0:-1].cumsum(axis=0)
-        tests[:, RESPONSE], tests[:, FUNCTION] = len(self.hull) - 1, AND
+        tests[:, RESPONSE] = len(self.hull) - 1
+        tests[:, FUNCTION] = AND
         tests[:, THRESHOLD] = np.arange(n_tests)[::-1]
 
         known = {node: index for index, node in enumerate(self.nodes)}
@@ -228,7 +230,8 @@ class _Combination:
 
     def _update_responses(self, member: int) -> None:
         """Compute the vertices' responses after a combination with `member` (line 16)."""
-        labelled_bins, n_tests = self.scores.labelled_bins[member], self.scores.n_thresholds[member]
+        labelled_bins = self.scores.labelled_bins[member]
+        n_tests = self.scores.n_thresholds[member]
         if len(self.spare) < len(self.hull):
             self.spare = np.empty((len(self.hull) * 5 // 4, self.spare.shape[1]), dtype=np.uint64)
         updated = self.spare[: len(self.hull)]

@@ -1,17 +1,18 @@
-"""`ChainForest`, the set of crisp classifiers that IBC and the pool hull return."""
+"""`ChainForest`, a set of crisp classifiers, and `pool_hull`, the simplest way to find one.
+
+This module needs only NumPy, so stored chains are evaluated without the compiler.
+"""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rocfront import roc
-from rocfront.arrays import Counts, Floats
-from rocfront.errors import RocfrontError, check_count, check_number, saved_list
-from rocfront.ibc.validation import check_labels, check_scores
-from rocfront.messages import suggest
+from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.errors import RocfrontError, check_count, check_number
 from rocfront.rules.expressions import AND, AND_NOT, FUNCTIONS
 
 NEVER, ALWAYS = 0, 1
@@ -21,6 +22,7 @@ _PackedBits = NDArray[np.uint8]
 
 _BLOCK_ROWS = 1 << 15
 _MAX_COUNT = 2**31 - 1
+_FUNCTION_NAMES = [function.name for function in FUNCTIONS]
 
 
 class Node(NamedTuple):
@@ -63,23 +65,34 @@ class ChainForest:
     """
 
     def __init__(
-        self, nodes: Iterable[Node], vertices: NodeIds, stored: NodeIds, history: Iterable[float]
+        self,
+        nodes: Iterable[Node],
+        vertices: NodeIds = (NEVER, ALWAYS),
+        stored: NodeIds = (NEVER, ALWAYS),
+        history: Iterable[float] = (),
     ) -> None:
         self.nodes = tuple(nodes)
         self.fp = np.array([node.fp for node in self.nodes], dtype=np.int64)
         self.tp = np.array([node.tp for node in self.nodes], dtype=np.int64)
-        self.negatives, self.positives = int(self.fp[ALWAYS]), int(self.tp[ALWAYS])
-        self.vertices = np.array(self._check_ids(vertices), dtype=np.int64)
-        self.stored = np.array(sorted(set(self._check_ids(stored))), dtype=np.int64)
+        self.negatives = self.nodes[ALWAYS].fp
+        self.positives = self.nodes[ALWAYS].tp
+        self.vertices = np.fromiter(vertices, np.int64)
+        self.stored = np.unique(np.fromiter(stored, np.int64))
         self.history = list(history)
 
-    def __repr__(self) -> str:
-        return f"<ChainForest of {len(self.vertices)} vertices, {len(self.stored)} stored nodes>"
+    def ancestry(self, ids: NodeIds) -> list[int]:
+        """Return `ids` and their ancestors, parents first, without the roots."""
+        found: set[int] = set()
+        for index in map(int, ids):
+            while index > ALWAYS and index not in found:
+                found.add(index)
+                index = self.nodes[index].parent
+        return sorted(found)
 
-    def members(self, nodes: NodeIds | None = None) -> list[int]:
-        """Return the sorted members that the chains of `nodes` test; by default, of all nodes."""
-        ids = range(len(self.nodes)) if nodes is None else self._check_ids(nodes)
-        return sorted({self.nodes[index].member for index in self.ancestry(ids)})
+    def members(self, ids: NodeIds | None = None) -> list[int]:
+        """Return the sorted members that the chains of `ids` test; by default, of all nodes."""
+        chains = self.ancestry(range(len(self.nodes)) if ids is None else ids)
+        return sorted({self.nodes[index].member for index in chains})
 
     def depths(self) -> Counts:
         """Return the number of tests in each node's chain."""
@@ -94,45 +107,65 @@ class ChainForest:
         A chain starts from `ALWAYS`, so its first step is "a and b", the test itself, or
         "a and not b", its negation. The roots have no steps.
         """
-        return [(FUNCTIONS[n.function].name, n.member, n.threshold) for n in self._chain(node)]
+        chain = [self.nodes[index] for index in self.ancestry([node])]
+        return [(_FUNCTION_NAMES[step.function], step.member, step.threshold) for step in chain]
 
-    def responses(self, scores: ArrayLike, nodes: NodeIds) -> NDArray[np.bool_]:
-        """Return whether each of `nodes` fires on each row, with shape (rows, len(nodes))."""
-        matrix, ids = check_scores(scores), self._check_ids(nodes)
+    def pruned(self) -> "ChainForest":
+        """Return the forest without the nodes that no stored chain passes through."""
+        kept = [NEVER, ALWAYS, *self.ancestry(self.stored)]
+        if len(kept) == len(self.nodes):
+            return self
+        new_ids = {-1: -1} | {old: new for new, old in enumerate(kept)}
+        nodes = (self.nodes[old] for old in kept)
+        return ChainForest(
+            (Node(new_ids[node.parent], *node[1:]) for node in nodes),
+            (new_ids[old] for old in self.vertices.tolist()),
+            (new_ids[old] for old in self.stored.tolist()),
+            self.history,
+        )
+
+    def responses(self, scores: ArrayLike, ids: NodeIds) -> Booleans:
+        """Return whether each of `ids` fires on each row, with shape (rows, ids)."""
+        matrix = np.asarray(scores, dtype=np.float64)
+        ids = list(ids)
         fired = np.empty((len(ids), len(matrix)), dtype=np.bool_)
         for rows, bits in self._packed_responses(matrix, ids):
             fired[:, rows] = np.unpackbits(bits, axis=1, count=rows.stop - rows.start)
         return fired.T
 
     def counts(
-        self, scores: ArrayLike, y: ArrayLike, nodes: NodeIds, weights: Floats | None = None
+        self, scores: Floats, y: Booleans, ids: NodeIds, weights: Floats | None = None
     ) -> tuple[NDArray[Any], NDArray[Any]]:
-        """Return the false and true positives of each of `nodes` on these rows."""
-        matrix, ids = check_scores(scores), self._check_ids(nodes)
-        labels = check_labels(y, len(matrix))
+        """Return the false and true positives of each of `ids` on these rows."""
+        ids = list(ids)
         fp, tp = np.zeros((2, len(ids)), dtype=np.int64 if weights is None else np.float64)
-        for rows, bits in self._packed_responses(matrix, ids):
-            for total, members in ((fp, ~labels[rows]), (tp, labels[rows])):
+        for rows, bits in self._packed_responses(scores, ids):
+            for total, in_class in ((fp, ~y[rows]), (tp, y[rows])):
                 if weights is None:
-                    fired = bits & np.packbits(members)
+                    fired = bits & np.packbits(in_class)
                     total += np.bitwise_count(fired).sum(axis=1, dtype=np.int64)
                 else:
-                    fired = np.unpackbits(bits, axis=1, count=len(members))
-                    total += np.einsum("cr,r->c", fired, weights[rows] * members)
+                    fired = np.unpackbits(bits, axis=1, count=len(in_class))
+                    total += np.einsum("cr,r->c", fired, weights[rows] * in_class)
         return fp, tp
 
-    def pruned(self) -> "ChainForest":
-        """Return the forest without the nodes that no stored chain passes through."""
-        kept = [NEVER, ALWAYS, *self.ancestry(self.stored.tolist())]
-        if len(kept) == len(self.nodes):
-            return self
-        new = {-1: -1} | {old: index for index, old in enumerate(kept)}
-        return ChainForest(
-            (Node(new[node.parent], *node[1:]) for node in (self.nodes[old] for old in kept)),
-            (new[old] for old in self.vertices.tolist()),
-            (new[old] for old in self.stored.tolist()),
-            self.history,
-        )
+    def _packed_responses(
+        self, scores: Floats, ids: list[Any]
+    ) -> Iterator[tuple[slice, _PackedBits]]:
+        """Yield blocks of rows, each with the packed responses of `ids`."""
+        needed = self.ancestry(ids)
+        members = {self.nodes[index].member for index in needed}
+        for start in range(0, len(scores), _BLOCK_ROWS):
+            block = scores[start : start + _BLOCK_ROWS]
+            columns = {member: np.ascontiguousarray(block[:, member]) for member in members}
+            never = np.zeros((len(block) + 7) // 8, dtype=np.uint8)
+            bits: dict[int, _PackedBits] = {NEVER: never, ALWAYS: ~never}
+            for index in needed:
+                node = self.nodes[index]
+                test = np.packbits(columns[node.member] >= node.threshold)
+                bits[index] = _apply_function(node.function, bits[node.parent], test)
+            packed = np.array([bits[index] for index in ids], dtype=np.uint8)
+            yield slice(start, start + len(block)), packed.reshape(len(ids), len(never))
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain data that is strict JSON.
@@ -150,73 +183,26 @@ class ChainForest:
         }
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> "ChainForest":
+    def from_dict(cls, saved: Mapping[str, Any]) -> Self:
         """Rebuild a forest from the output of `to_dict`, or raise `RocfrontError`."""
         try:
-            nodes = roots(
-                *(_check_bounded_count(key, data[key], 1) for key in ("negatives", "positives"))
-            )
-            for entry in saved_list(data, "nodes"):
+            nodes = roots(_read_count(saved["negatives"], 1), _read_count(saved["positives"], 1))
+            for entry in saved["nodes"]:
                 nodes.append(_read_node(entry, nodes))
-            history = [check_number("An AUC", auc, 0, 1) for auc in saved_list(data, "history")]
-            forest = cls(nodes, saved_list(data, "vertices"), saved_list(data, "stored"), history)
-            forest._check_hull()
+            vertices = [_read_count(one, 0, len(nodes) - 1) for one in saved["vertices"]]
+            stored = [_read_count(one, 0, len(nodes) - 1) for one in saved["stored"]]
+            history = [check_number("An AUC", auc, 0, 1) for auc in saved["history"]]
+            forest = cls(nodes, vertices, stored, history)
+            if vertices[:1] + vertices[-1:] != [NEVER, ALWAYS] or not set(vertices) <= set(stored):
+                raise ValueError("The vertices must be stored nodes that run from 0 to 1.")
+            on_hull = roc.hull(forest.fp[vertices], forest.tp[vertices])
+            if on_hull.tolist() != list(range(len(vertices))):
+                raise ValueError("The vertices do not form a convex hull.")
         except KeyError as error:
             raise RocfrontError(f"The saved combination is damaged: it lacks {error}.") from error
         except (TypeError, ValueError, OverflowError) as error:
             raise RocfrontError(f"The saved combination is damaged. {error}") from error
         return forest
-
-    def _check_hull(self) -> None:
-        ids = self.vertices.tolist()
-        if ids[:1] + ids[-1:] != [NEVER, ALWAYS] or not set(ids) <= set(self.stored.tolist()):
-            raise RocfrontError("The vertices must be stored nodes that run from 0 to 1.")
-        if roc.hull(self.fp[ids], self.tp[ids]).tolist() != list(range(len(ids))):
-            raise RocfrontError("The vertices do not form a convex hull.")
-
-    def _check_ids(self, nodes: NodeIds) -> list[int]:
-        ids = nodes.tolist() if isinstance(nodes, np.ndarray) else list(nodes)
-        for index in ids:
-            is_integer = type(index) is int or isinstance(index, np.integer)
-            if not is_integer or not 0 <= index < len(self.nodes):
-                raise RocfrontError(
-                    f"There is no node {index!r}. Ids run from 0 to {len(self.nodes) - 1}."
-                )
-        return [int(index) for index in ids]
-
-    def _chain(self, node: int) -> list[Node]:
-        return [self.nodes[index] for index in self.ancestry(self._check_ids([node]))]
-
-    def ancestry(self, ids: Iterable[int]) -> list[int]:
-        """Return `ids` and their ancestors, parents first, without the roots."""
-        found: set[int] = set()
-        for index in ids:
-            while index > ALWAYS and index not in found:
-                found.add(index)
-                index = self.nodes[index].parent
-        return sorted(found)
-
-    def _packed_responses(
-        self, scores: Floats, ids: list[int]
-    ) -> Iterator[tuple[slice, _PackedBits]]:
-        """Yield blocks of rows, each with the packed responses of `ids`."""
-        needed, members = self.ancestry(ids), self.members(ids)
-        if members and members[-1] >= scores.shape[1]:
-            raise RocfrontError(
-                f"The scores have {scores.shape[1]} columns, but a chain tests column "
-                f"{members[-1]} (counting from 0). Give the columns that it was fitted on."
-            )
-        for start in range(0, len(scores), _BLOCK_ROWS):
-            block = scores[start : start + _BLOCK_ROWS]
-            columns = {member: np.ascontiguousarray(block[:, member]) for member in members}
-            never = np.zeros((len(block) + 7) // 8, dtype=np.uint8)
-            bits: dict[int, _PackedBits] = {NEVER: never, ALWAYS: ~never}
-            for index in needed:
-                node = self.nodes[index]
-                test = np.packbits(columns[node.member] >= node.threshold)
-                bits[index] = _apply_function(node.function, bits[node.parent], test)
-            packed = np.array([bits[index] for index in ids], dtype=np.uint8)
-            yield slice(start, start + len(block)), packed.reshape(len(ids), len(never))
 
 
 def _apply_function(function: int, a: _PackedBits, b: _PackedBits) -> _PackedBits:
@@ -232,31 +218,83 @@ def _apply_function(function: int, a: _PackedBits, b: _PackedBits) -> _PackedBit
 
 def _write_node(node: Node) -> dict[str, Any]:
     threshold = node.threshold if math.isfinite(node.threshold) else str(node.threshold)
-    return node._asdict() | {"function": FUNCTIONS[node.function].name, "threshold": threshold}
+    return node._asdict() | {"function": _FUNCTION_NAMES[node.function], "threshold": threshold}
 
 
 def _read_node(entry: Mapping[str, Any], earlier: list[Node]) -> Node:
-    names = [function.name for function in FUNCTIONS]
-    name, threshold = entry["function"], entry["threshold"]
-    if name not in names:
-        raise RocfrontError(f"There is no function {name!r}. {suggest(name, names)}")
+    threshold = entry["threshold"]
     if threshold in ("inf", "-inf"):
         threshold = float(threshold)
     node = Node(
-        _check_bounded_count("A parent", entry["parent"], ALWAYS, len(earlier) - 1),
-        names.index(name),
-        _check_bounded_count("A member", entry["member"], 0),
+        _read_count(entry["parent"], ALWAYS, len(earlier) - 1),
+        _FUNCTION_NAMES.index(entry["function"]),
+        _read_count(entry["member"], 0),
         check_number("A threshold", threshold, -math.inf, math.inf),
-        _check_bounded_count("A count of false positives", entry["fp"], 0, earlier[ALWAYS].fp),
-        _check_bounded_count("A count of true positives", entry["tp"], 0, earlier[ALWAYS].tp),
+        _read_count(entry["fp"], 0, earlier[ALWAYS].fp),
+        _read_count(entry["tp"], 0, earlier[ALWAYS].tp),
     )
     if node.parent == ALWAYS and node.function not in (AND, AND_NOT):
-        raise RocfrontError(f"A chain starts with {name!r}, not with a test or its negation.")
+        raise ValueError("A chain does not start with a test or its negation.")
     return node
 
 
-def _check_bounded_count(name: str, value: object, low: int, high: int = _MAX_COUNT) -> int:
-    count = check_count(name, value, low)
+def _read_count(saved: object, low: int, high: int = _MAX_COUNT) -> int:
+    count = check_count("A count or a position", saved, low)
     if count > high:
-        raise RocfrontError(f"{name} is {count}, but can be at most {high}.")
+        raise ValueError(f"A count or a position is {count}, but can be at most {high}.")
     return count
+
+
+def check_training(scores: ArrayLike, y: ArrayLike) -> tuple[Floats, Booleans]:
+    """Return the scores as a matrix of shape (rows, members), and labels that hold both classes."""
+    matrix = np.asarray(scores, dtype=np.float64)
+    labels = np.asarray(y)
+    if matrix.ndim != 2 or matrix.shape[1] == 0:
+        raise RocfrontError(
+            f"The scores have shape {matrix.shape}. Give a matrix with one column per member."
+        )
+    if labels.dtype != np.bool_ or labels.shape != (len(matrix),):
+        raise RocfrontError(
+            f"The labels have type {labels.dtype} and shape {labels.shape}. Give Booleans that are "
+            f"true for the positives, one for each of the {len(matrix)} rows."
+        )
+    if labels.all() or not labels.any():
+        raise RocfrontError("The labels have one class only. Give rows of both classes.")
+    return matrix, labels
+
+
+def pool_hull(scores: ArrayLike, y: ArrayLike) -> ChainForest:
+    """Return the (member, threshold) pairs on the hull of all members' full ROC curves.
+
+    Parameters
+    ----------
+    scores : array of shape (rows, members)
+        Higher means more positive: no test is negated. A test on NaN is false.
+    y : Boolean array of shape (rows,)
+        True for the positives.
+
+    Returns
+    -------
+    ChainForest
+        Chains of one step. Where members tie for a vertex, the first of them is used.
+    """
+    matrix, labels = check_training(scores, y)
+    negatives, positives = int((~labels).sum()), int(labels.sum())
+    # The most true positives at up to 0, 1, 2, ... false positives, and the first member with them.
+    best, winners = np.zeros((2, negatives), dtype=np.int64)
+    for member, column in enumerate(matrix.T):
+        # Negated scores sort from the highest down, and NaN comes last.
+        reached = np.sort(-column[labels]).searchsorted(np.sort(-column[~labels]))
+        winners[reached > best] = member
+        np.maximum(best, reached, out=best)
+    fp, tp = np.append([0, negatives], np.arange(negatives)), np.append([0, positives], best)
+    on_hull = roc.hull(fp, tp)
+    nodes = roots(negatives, positives)
+    for false, true in zip(fp[on_hull[1:-1]].tolist(), tp[on_hull[1:-1]].tolist(), strict=True):
+        member = int(winners[false])
+        # A vertex's lowest firing row is a positive. Subtracting from zero avoids -0.0.
+        threshold = 0.0 - float(np.sort(-matrix[labels, member])[true - 1])
+        nodes.append(Node(ALWAYS, AND, member, threshold, false, true))
+    vertices = [NEVER, *range(2, len(nodes)), ALWAYS]
+    auc = roc.area(fp[on_hull], tp[on_hull], negatives, positives)
+    return ChainForest(nodes, vertices, vertices, [auc])

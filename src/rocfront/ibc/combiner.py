@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rocfront.arrays import Floats
+from rocfront import roc
+from rocfront.arrays import Booleans, Floats
 from rocfront.core import cross_fitting
 from rocfront.core.classifier import ROCClassifier
 from rocfront.core.cross_fitting import Rules
@@ -16,7 +17,6 @@ from rocfront.errors import RocfrontError, check_count, check_number
 from rocfront.ibc.algorithm import PUBLISHED_THRESHOLDS, ibc
 from rocfront.ibc.chains import ChainForest
 from rocfront.ibc.model import CombinerModel
-from rocfront.ibc.ordering import best_first
 from rocfront.ibc.stepwise import FOLDS, Combination, combine_stepwise, count_chains
 from rocfront.messages import suggest
 from rocfront.roc.candidates import Candidates
@@ -154,9 +154,10 @@ class BooleanCombiner(ROCClassifier):
         folds = []
         for rows in cross_fitting.training_folds(training, FOLDS, np.random.default_rng(0)):
             inner = self._combine_in_order(training.matrix[rows], training.sample[rows])
-            folds.append(count_chains(inner, 0, training, rows))
-        chains = count_chains(forest, 0, training, np.ones(len(training.y), dtype=bool)).trained
-        return Combination(forest, chains.counts + cross_fitting.optimism(chains, folds), folds)
+            folds.append(count_chains(inner, training, rows))
+        trained = count_chains(forest, training, np.ones(len(training.y), dtype=bool)).trained
+        expected = trained.counts + cross_fitting.optimism(trained, folds)
+        return Combination(forest, trained, expected, folds)
 
     def _combine_in_order(self, matrix: Floats, sample: Sample) -> ChainForest:
         # IBC itself has no use for groups, and counts duplicates as published.
@@ -178,21 +179,45 @@ class BooleanCombiner(ROCClassifier):
         )
 
 
+def best_first(scores: Floats, y: Booleans) -> list[int]:
+    """Return the columns of `scores` by decreasing `hull_auc`; ties keep their order."""
+    return sorted(range(scores.shape[1]), key=lambda member: -hull_auc(scores[:, member], y))
+
+
+def hull_auc(scores: Floats, y: Booleans) -> float:
+    """Return the area under the ROC convex hull of one member's tests and their negations."""
+    negatives, positives = int((~y).sum()), int(y.sum())
+    known = ~np.isnan(scores)
+    negative, positive = np.sort(scores[known & ~y]), np.sort(scores[known & y])
+    # Only a threshold at a positive's score can give a vertex. Negated tests also fire on NaN.
+    ranks = np.arange(len(positive) + 1)
+    at_least = np.append(0, len(negative) - negative.searchsorted(positive)[::-1]), ranks
+    below = (
+        negatives - len(negative) + np.append(0, negative.searchsorted(positive, side="right")),
+        positives - len(positive) + ranks,
+    )
+    fp, tp = np.concatenate([at_least, below], axis=1)
+    # Points under the diagonal, or under the next point, need not go through the hull.
+    kept = (tp * negatives > fp * positives) & np.append(fp[1:] != fp[:-1], True)
+    kept[len(positive)] = True
+    return roc.hull_area(fp[kept], tp[kept], negatives, positives)
+
+
 def _candidates(combination: Combination, training: TrainingSet) -> Candidates:
     """Return every chain as an operating point. A goal takes only those of a justified length."""
-    forest, expected, folds = combination
+    forest, trained, expected, folds = combination
     matrix, sample = training.matrix, training.sample
     # Shorter chains come first, so that they win ties between equal operating points.
-    ids = forest.depths().argsort(kind="stable")
-    searched = count_chains(forest, 0, training, np.ones(len(sample), dtype=bool)).trained
-    chains = Rules(searched.counts[:, ids], searched.lengths[ids], searched.totals)
+    ids = trained.lengths.argsort(kind="stable")
+    chains = Rules(trained.counts[:, ids], trained.lengths[ids], trained.totals)
+    expected = expected[:, ids]
     counts = chains.counts.astype(np.int64)
     if not training.is_plain:
         counts = np.array(forest.counts(matrix, sample.y, ids, sample.weights))
     amounts = None
     if sample.gains is not None:
         amounts = forest.counts(matrix, sample.y, ids, sample.gains)[1]
-    fp, tp = expected = expected[:, ids]
+    fp, tp = expected
     longest = cross_fitting.justified_length(fp, tp, chains.lengths, chains.totals)
     merit = np.where(chains.lengths <= longest, tp, 0)
     found = cross_fitting.rule_candidates(training, counts, amounts, chains, expected, merit, folds)

@@ -2,11 +2,11 @@
 
 It builds the same chains as IBC, with the same kernels, and differs in four ways.
 
-1. The thresholds are dense in the tails (`tails`).
+1. The thresholds are dense in the tails of each class (`quantise_tails`).
 2. Each step adds the best test of *any* member, so no step is spent on a member for coming first.
    It keeps the points that no other dominates, between the hull's vertices too.
 3. The search runs on the rows, where it finds sharp boundaries, and on a smoothed bootstrap of them
-   (`smoothing`), where it cannot fit single rows.
+   (`smoothed_copies`), where it cannot fit single rows.
 4. Each search runs in lockstep with one per fold, and chains are compared by their cross-fitted
    counts. It stops when further tests gain nothing on the held-out rows.
 
@@ -14,9 +14,11 @@ The kernels count rows, so rows of unequal weights are repeated in proportion to
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
@@ -24,108 +26,46 @@ from rocfront.core import cross_fitting
 from rocfront.core.cross_fitting import Fold, Rules
 from rocfront.core.duplicates import TrainingSet, resample
 from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, roots
-from rocfront.ibc.quantisation import QuantisedScores
-from rocfront.ibc.smoothing import smoothed_copies
-from rocfront.ibc.tails import quantise_tails, tail_ranks
 from rocfront.ibc.threshold_search import (
     FP,
     TP,
     TRUTH_TABLES,
+    Bitsets,
+    QuantisedScores,
     compute_responses,
     constant_responses,
     find_best_extensions,
 )
 from rocfront.roc.curves import non_dominated
 from rocfront.roc.rounding import central_threshold
+from rocfront.trees.binning import NumberBins, padded
 
 FOLDS = 3
-_COPIES, _FOLD_COPIES = 8, 4
 # A search ends after this many steps without a gain. Two members may be of use only together.
 _PATIENCE = 2
 _MAX_RESAMPLED_SCORES = 2_000_000
+_QUANTILES = 100
+# The spacing, as in `tail_ranks`, of the thresholds, and of the false positives at which chains are
+# kept and extended.
+_THRESHOLD_SPACING, _KEPT_SPACING, _EXTENDED_SPACING = 5, 30, 2
+_COPIES, _FOLD_COPIES = 8, 4
 # Larger tables are not smoothed, for the time that it takes.
 _MAX_SMOOTHED_SCORES = 500_000
-# The spacing, as in `tail_ranks`, of the false positives at which chains are kept, and extended.
-_KEPT_SPACING, _EXTENDED_SPACING = 30, 2
+# The standard deviation of the smoothing noise, as a share of the class's.
+_BANDWIDTH = 0.25
 
 
 class Combination(NamedTuple):
-    """Chains, each node's counts on new rows in effective rows, and the folds that gave those."""
+    """Chains, with each node's counts in effective rows.
 
-    forest: ChainForest
-    expected: Floats
-    folds: list[Fold]
-
-
-class _Search:
-    """One search on some of the training rows, which takes a step at a time.
-
-    With `copies` above 1, it searches that many smoothed copies of the rows.
+    `trained` are the counts on the training rows, and `expected` those that `folds` predict for new
+    rows.
     """
 
-    def __init__(
-        self, training: TrainingSet, rows: Booleans, members: list[int], copies: int
-    ) -> None:
-        self._training, self._rows, self._members = training, rows, members
-        scores, y = training.matrix, training.y[rows]
-        if not rows.all() or len(members) < scores.shape[1]:
-            scores = scores[np.flatnonzero(rows)[:, None], members]
-        if (training.weights != 1).any():
-            most = max(_MAX_RESAMPLED_SCORES // len(members), 2 * len(y))
-            drawn = resample(y, training.weights[rows], most)
-            copies = 1 if copies == 1 else max(2, copies * len(y) // len(drawn))
-            scores, y = scores[drawn], y[drawn]
-        if copies > 1:
-            scores, y = smoothed_copies(scores, y, copies)
-        self._cuts: dict[tuple[int, float], float] = {}
-        self._sorted: dict[int, Floats] = {}
-        self.nodes = roots(*np.bincount(y).tolist())
-        # A fold's chains are only measured, so it needs fewer of them.
-        spacing = _KEPT_SPACING if rows.all() else 0
-        self._steps = _steps(quantise_tails(scores, y), self.nodes[ALWAYS], spacing)
-        self.counted = count_chains(_forest(self.nodes), 0, training, rows)
-
-    def advance(self) -> bool:
-        """Add and count the chains with one more test, and return whether there were any."""
-        step, first = next(self._steps, []), len(self.nodes)
-        for node in step:
-            member = self._members[node.member]
-            cut = self._cut(member, node.threshold)
-            self.nodes.append(node._replace(member=member, threshold=cut))
-        added = count_chains(_forest(self.nodes), first, self._training, self._rows)
-        self.counted = Fold(*map(Rules.joined, self.counted, added))
-        return bool(step)
-
-    def _cut(self, member: int, score: float) -> float:
-        """Return a short number between `score` and the next lower score of the member."""
-        if member not in self._sorted:
-            self._sorted[member] = np.sort(self._training.matrix[self._rows, member])
-        if (member, score) not in self._cuts:
-            ordered = self._sorted[member]
-            rank = int(ordered.searchsorted(score))
-            # A test that all known scores pass asks only whether the score is missing.
-            cut = central_threshold(*ordered[rank - 1 : rank + 1].tolist()) if rank else -np.inf
-            self._cuts[member, score] = cut
-        return self._cuts[member, score]
-
-    def smoothed(self, copies: int) -> "_Search":
-        """Return a new search of smoothed rows, among the members that this one has used."""
-        used = _forest(self.nodes).members() or self._members
-        return _Search(self._training, self._rows, used, copies)
-
-
-def count_chains(forest: ChainForest, first: int, training: TrainingSet, rows: Booleans) -> Fold:
-    """Count the nodes from `first` on: on `rows`, which they were found on, and on the others."""
-    ids, y = range(first, len(forest.nodes)), training.y
-    weights = None if (training.effective_weights == 1).all() else training.effective_weights
-    parts = []
-    matrix, lengths = training.matrix, forest.depths()[first:]
-    for part in (rows, ~rows):
-        totals = np.bincount(y[part], training.effective_weights[part], 2).astype(np.float64)
-        own = slice(None) if part.all() else part
-        counts = forest.counts(matrix[own], y[own], ids, None if weights is None else weights[own])
-        parts.append(Rules(np.array(counts, dtype=np.float64), lengths, totals))
-    return Fold(*parts)
+    forest: ChainForest
+    trained: Rules
+    expected: Floats
+    folds: list[Fold]
 
 
 def combine_stepwise(training: TrainingSet, max_steps: int, tolerance: float) -> Combination:
@@ -135,41 +75,157 @@ def combine_stepwise(training: TrainingSet, max_steps: int, tolerance: float) ->
     cross-fitted area under the ROC curve, with the FPR on a logarithmic scale.
     """
     members = list(range(training.matrix.shape[1]))
-    everything = np.ones(len(training.y), dtype=bool)
     partitions = cross_fitting.training_folds(training, FOLDS, np.random.default_rng(0))
-    final = _Search(training, everything, members, 1)
-    inner = [_Search(training, rows, members, 1) for rows in partitions]
-    nodes, expected = _run(final, inner, max_steps, tolerance)
-    if 0 < len(training.y) * len(_forest(final.nodes).members()) <= _MAX_SMOOTHED_SCORES:
-        smoothed = [one.smoothed(_FOLD_COPIES) for one in inner]
-        more, more_expected = _run(final.smoothed(_COPIES), smoothed, max_steps, tolerance)
-        shift = len(nodes) - 2
-        for node in more[2:]:
-            nodes.append(node._replace(parent=node.parent + shift * (node.parent > ALWAYS)))
-        expected = np.hstack([expected, more_expected[:, 2:]])
-    forest, expected = _best_chains(nodes, expected.round(3), training)
-    return Combination(forest, expected, [one.counted for one in inner])
+    final = _Search(training, np.ones(len(training.y), dtype=bool), members)
+    inner = [_Search(training, rows, members) for rows in partitions]
+    found = _run(final, inner, max_steps, tolerance)
+    if 0 < len(training.y) * len(final.used_members()) <= _MAX_SMOOTHED_SCORES:
+        smoothed = [search.smoothed(_FOLD_COPIES) for search in inner]
+        found = _joined(found, _run(final.smoothed(_COPIES), smoothed, max_steps, tolerance))
+    return _best_chains(found, training)
 
 
-def _run(
-    final: _Search, inner: list[_Search], max_steps: int, tolerance: float
-) -> tuple[list[Node], Floats]:
-    """Return the nodes of `final` up to its best step, and their counts on new rows."""
-    best, best_area, idle = final.counted.trained.counts, -np.inf, 0
+def count_chains(
+    forest: ChainForest, training: TrainingSet, rows: Booleans, first: int = 0
+) -> Fold:
+    """Count the nodes from `first` on: on `rows`, which they were found on, and on the others."""
+    ids = range(first, len(forest.nodes))
+    lengths = forest.depths()[first:]
+    weights = training.effective_weights
+    is_weighted = (weights != 1).any()
+
+    def count(part: Booleans) -> Rules:
+        # A slice spares a copy of the table.
+        own = slice(None) if part.all() else part
+        y = training.y[own]
+        counts = forest.counts(training.matrix[own], y, ids, weights[own] if is_weighted else None)
+        totals = np.bincount(y, weights[own], 2).astype(np.float64)
+        return Rules(np.array(counts, dtype=np.float64), lengths, totals)
+
+    return Fold(count(rows), count(~rows))
+
+
+class _Search:
+    """One search on some of the training rows, which takes a step at a time.
+
+    With `copies` above 1, it searches that many smoothed copies of the rows.
+    """
+
+    def __init__(
+        self, training: TrainingSet, rows: Booleans, members: list[int], copies: int = 1
+    ) -> None:
+        self._training = training
+        self._rows = rows
+        self._members = members
+        self._sorted: dict[int, Floats] = {}
+        self._thresholds: dict[tuple[int, float], float] = {}
+        scores, y = self._searched_rows(copies)
+        self.nodes = roots(*np.bincount(y).tolist())
+        # A fold's chains are only measured, so it needs fewer of them.
+        spacing = _KEPT_SPACING if rows.all() else 0
+        self._steps = _steps(quantise_tails(scores, y), self.nodes[ALWAYS], spacing)
+        self.counted = count_chains(ChainForest(self.nodes), training, rows)
+
+    def _searched_rows(self, copies: int) -> tuple[Floats, Booleans]:
+        training, rows, members = self._training, self._rows, self._members
+        scores, y = training.matrix, training.y[rows]
+        if not rows.all() or len(members) < scores.shape[1]:
+            scores = scores[np.flatnonzero(rows)[:, None], members]
+        if (training.weights != 1).any():
+            max_rows = max(_MAX_RESAMPLED_SCORES // len(members), 2 * len(y))
+            drawn = resample(y, training.weights[rows], max_rows)
+            if copies > 1:
+                copies = max(2, copies * len(y) // len(drawn))
+            scores, y = scores[drawn], y[drawn]
+        return smoothed_copies(scores, y, copies) if copies > 1 else (scores, y)
+
+    def advance(self) -> bool:
+        """Add and count the chains with one more test, and return whether there were any."""
+        first = len(self.nodes)
+        for node in next(self._steps, []):
+            member = self._members[node.member]
+            threshold = self._threshold(member, node.threshold)
+            self.nodes.append(node._replace(member=member, threshold=threshold))
+        added = count_chains(ChainForest(self.nodes), self._training, self._rows, first)
+        self.counted = Fold(*map(Rules.joined, self.counted, added))
+        return len(self.nodes) > first
+
+    def _threshold(self, member: int, score: float) -> float:
+        """Return a short number between `score` and the next lower score of the member."""
+        if member not in self._sorted:
+            self._sorted[member] = np.sort(self._training.matrix[self._rows, member])
+        if (member, score) not in self._thresholds:
+            ordered = self._sorted[member]
+            rank = int(ordered.searchsorted(score))
+            # A test that all known scores pass asks only whether the score is missing.
+            found = central_threshold(*ordered[rank - 1 : rank + 1].tolist()) if rank else -np.inf
+            self._thresholds[member, score] = found
+        return self._thresholds[member, score]
+
+    def used_members(self) -> list[int]:
+        """Return the members that its chains test."""
+        return sorted({node.member for node in self.nodes[2:]})
+
+    def smoothed(self, copies: int) -> "_Search":
+        """Return a new search of smoothed rows, among the members that this one has used."""
+        return _Search(self._training, self._rows, self.used_members() or self._members, copies)
+
+
+def _run(final: _Search, inner: list[_Search], max_steps: int, tolerance: float) -> Combination:
+    """Return the chains of `final` up to the step that is best on new rows."""
+    best = final.counted.trained
+    best_expected = best.counts
+    best_area = -np.inf
+    idle_steps = 0
     for _ in range(max_steps):
-        if idle == _PATIENCE or not final.advance():
+        if idle_steps == _PATIENCE or not final.advance():
             break
-        for one in inner:
-            one.advance()
+        for search in inner:
+            search.advance()
         chains = final.counted.trained
         expected = chains.counts + cross_fitting.optimism(chains, [one.counted for one in inner])
         front = non_dominated(chains.counts[0], chains.counts[1], chains.lengths)
         area = cross_fitting.mean_tpr(expected[0, front], expected[1, front], chains.totals)
-        idle += 1
-        separates = ((chains.counts[0] == 0) & (chains.counts[1] == chains.totals[1])).any()
-        if area > best_area + tolerance or separates:
-            best, best_area, idle = expected, area, 0
-    return final.nodes[: best.shape[1]], best
+        idle_steps += 1
+        if area > best_area + tolerance:
+            best, best_expected, best_area = chains, expected, area
+            idle_steps = 0
+    forest = ChainForest(final.nodes[: len(best.lengths)])
+    return Combination(forest, best, best_expected, [search.counted for search in inner])
+
+
+def _joined(first: Combination, second: Combination) -> Combination:
+    """Return the chains of both under the same roots, with the folds of the first."""
+    nodes = list(first.forest.nodes)
+    shift = len(nodes) - 2
+    for node in second.forest.nodes[2:]:
+        nodes.append(node._replace(parent=node.parent + shift) if node.parent > ALWAYS else node)
+    counts, lengths, totals = second.trained
+    trained = first.trained.joined(Rules(counts[:, 2:], lengths[2:], totals))
+    expected = np.hstack([first.expected, second.expected[:, 2:]])
+    return Combination(ChainForest(nodes), trained, expected, first.folds)
+
+
+def _best_chains(found: Combination, training: TrainingSet) -> Combination:
+    """Keep the chains that no other dominates on new rows, and those that they extend."""
+    counts, lengths, totals = found.trained
+    expected = found.expected.round(3)
+    front = non_dominated(expected[0], expected[1], lengths).tolist()
+    # The folds of a very small table may justify no chain, and `predict` still needs one.
+    youden = counts[1] / counts[1, ALWAYS] - counts[0] / counts[0, ALWAYS]
+    fallback = int(np.where((lengths <= 1) | (youden == 1), youden, -1).argmax())
+    kept = [NEVER, ALWAYS, *found.forest.ancestry([*front, fallback])]
+    forest = ChainForest(found.forest.nodes, stored=kept).pruned()
+    trained = Rules(counts[:, kept], lengths[kept], totals)
+
+    # The nodes have the counts of whichever rows were searched, and get those of the real ones.
+    if training.is_plain:
+        fp, tp = trained.counts.astype(np.int64)
+    else:
+        fp, tp = forest.counts(training.matrix, training.y, forest.stored)
+    nodes = [node._replace(fp=fp.item(k), tp=tp.item(k)) for k, node in enumerate(forest.nodes)]
+    forest = ChainForest(nodes, roc.hull(fp, tp), forest.stored)
+    return Combination(forest, trained, expected[:, kept], found.folds)
 
 
 def _steps(scores: QuantisedScores, always: Node, spacing: int) -> Iterator[list[Node]]:
@@ -180,7 +236,8 @@ def _steps(scores: QuantisedScores, always: Node, spacing: int) -> Iterator[list
     """
     thresholds, n_thresholds, labelled_bins = scores
     responses = constant_responses(labelled_bins.shape[1])
-    parents, first_id = [NEVER, ALWAYS], 2
+    parents = [NEVER, ALWAYS]
+    first_id = 2
     envelope = np.append(np.zeros(always.fp, dtype=np.int64), always.tp)
     while True:
         points, members = find_best_extensions(
@@ -192,24 +249,29 @@ def _steps(scores: QuantisedScores, always: Node, spacing: int) -> Iterator[list
         envelope = np.maximum.accumulate(envelope)
         extended = _spread(points, always, _EXTENDED_SPACING)
         kept = np.union1d(extended, _spread(points, always, spacing)) if spacing else extended
-        yield [
-            Node(parents[response], function, member, thresholds.item(member, index), fp, tp)
-            for (fp, tp, response, function, index, _), member in zip(
-                points[kept].tolist(), members[kept].tolist(), strict=True
-            )
-        ]
-        updated = responses[[0] * (len(extended) + 1) + [-1]]
-        for member in np.unique(members[extended]).tolist():
-            own = np.flatnonzero(members[extended] == member)
-            part = updated[own]
-            compute_responses(
-                labelled_bins[member], n_thresholds[member], responses, points[extended[own]],
-                TRUTH_TABLES, part,
-            )  # fmt: skip
-            updated[own + 1] = part
-        responses = updated
+        nodes = []
+        for point, member in zip(points[kept].tolist(), members[kept].tolist(), strict=True):
+            fp, tp, response, function, index, _ = point
+            threshold = thresholds.item(member, index)
+            nodes.append(Node(parents[response], function, member, threshold, fp, tp))
+        yield nodes
+        responses = _responses_of(points[extended], members[extended], scores, responses)
         parents = [NEVER, *(first_id + kept.searchsorted(extended)).tolist(), ALWAYS]
         first_id += len(kept)
+
+
+def _responses_of(
+    points: Counts, members: Counts, scores: QuantisedScores, earlier: Bitsets
+) -> Bitsets:
+    """Return the responses of `points`, between those that never and always fire."""
+    responses = earlier[[0] * (len(points) + 1) + [-1]]
+    for member in np.unique(members).tolist():
+        own = np.flatnonzero(members == member)
+        part = responses[own]
+        bins, n_thresholds = scores.labelled_bins[member], scores.n_thresholds[member]
+        compute_responses(bins, n_thresholds, earlier, points[own], TRUTH_TABLES, part)
+        responses[own + 1] = part
+    return responses
 
 
 def _spread(points: Counts, always: Node, spacing: int) -> Counts:
@@ -219,26 +281,74 @@ def _spread(points: Counts, always: Node, spacing: int) -> Counts:
     return np.union1d(roc.hull(fp, tp)[1:-1] - 2, np.maximum(within, 0))
 
 
-def _best_chains(
-    nodes: list[Node], expected: Floats, training: TrainingSet
-) -> tuple[ChainForest, Floats]:
-    """Keep the chains that no other dominates on new rows, and those that they extend."""
-    # The nodes have the counts of whichever rows were searched, and get those of the real ones.
-    fp, tp = _forest(nodes).counts(training.matrix, training.y, range(len(nodes)))
-    nodes = [node._replace(fp=int(fp[k]), tp=int(tp[k])) for k, node in enumerate(nodes)]
-    forest = _forest(nodes)
-    depths = forest.depths()
-    front = non_dominated(expected[0], expected[1], depths).tolist()
-    # The folds of a very small table may justify no chain, and `predict` still needs one.
-    youden = tp / tp[ALWAYS] - fp / fp[ALWAYS]
-    fallback = int(np.where((depths <= 1) | (youden == 1), youden, -1).argmax())
-    ids = [NEVER, ALWAYS, *forest.ancestry([*front, fallback])]
-    new = {-1: -1} | {old: index for index, old in enumerate(ids)}
-    kept = [nodes[old]._replace(parent=new[nodes[old].parent]) for old in ids]
-    vertices = roc.hull(fp[ids], tp[ids])
-    return ChainForest(kept, vertices, range(len(kept)), []), expected[:, ids]
+def tail_ranks(size: int, spacing: int) -> Counts:
+    """Return ranks in ``range(size)``: all near both ends, and ever fewer towards the middle.
+
+    The step grows by one for every `spacing` ranks from the nearer end.
+    """
+    ranks, rank = [], 0
+    while 2 * rank < size:
+        ranks += [rank, size - 1 - rank]
+        rank += 1 + rank // spacing
+    return np.unique(np.array(ranks, dtype=np.int64))
 
 
-def _forest(nodes: list[Node]) -> ChainForest:
-    """Return the chains as a forest to evaluate, which knows nothing of their hull."""
-    return ChainForest(nodes, [NEVER, ALWAYS], [NEVER, ALWAYS], [])
+def quantise_tails(scores: Floats, y: Booleans) -> QuantisedScores:
+    """Choose each member's thresholds among its scores, and find the bin of every row.
+
+    They are its quantiles, and those that cut off the rows at each class's `tail_ranks`. So a
+    member that separates the classes has the threshold that does it, however rare one of them is.
+    """
+    thresholds = []
+    labelled_bins = np.empty(scores.shape[::-1], dtype=np.uint16)
+    for member in range(scores.shape[1]):
+        column = np.ascontiguousarray(scores[:, member])
+        bins = NumberBins.fit(column, partial(_tail_starts, column, y))
+        thresholds.append(bins.lowest)
+        labelled_bins[member] = 2 * bins.indices(column, np.uint16) + y
+    return QuantisedScores(*padded(thresholds), labelled_bins)
+
+
+def _tail_starts(column: Floats, y: Booleans, ordered: Floats) -> Floats:
+    distinct = np.unique(ordered)
+    if len(distinct) <= _QUANTILES:
+        return distinct
+    starts = [ordered[np.arange(_QUANTILES) * len(ordered) // _QUANTILES]]
+    for in_class in (~y, y):
+        values = np.sort(column[in_class & ~np.isnan(column)])
+        lower, upper = np.array_split(values[tail_ranks(len(values), _THRESHOLD_SPACING)], 2)
+        above = ordered.searchsorted(upper, side="right")
+        starts += [lower, ordered[np.minimum(above, len(ordered) - 1)]]
+    return np.concatenate(starts)
+
+
+def smoothed_copies(scores: Floats, y: Booleans, copies: int) -> tuple[Floats, Booleans]:
+    """Return `copies` of each row with noise added, and their labels. The noise has a fixed seed.
+
+    It is added to the normal scores of the ranks, so the members' scales do not matter. It is a
+    multiple of the difference between two rows of the same class, so it has that class's
+    correlations. Every result is one of the member's scores, and missing scores stay missing.
+    """
+    rng = np.random.default_rng(0)
+    labels = np.tile(y, copies)
+    first, second = donors = np.empty((2, len(labels)), dtype=np.int64)
+    for label in (False, True):
+        rows = np.flatnonzero(y == label)
+        donors[:, labels == label] = rng.choice(rows, (2, copies * len(rows)))
+    result = np.full((scores.shape[1], len(labels)), np.nan)
+    for column, smoothed in zip(scores.T, result, strict=True):
+        known = ~np.isnan(column)
+        ordered = np.sort(column[known])
+        if len(ordered) == 0:
+            continue
+        ranks = (ordered.searchsorted(column) + ordered.searchsorted(column, side="right")) / 2
+        normal = np.where(known, ndtri(ranks / len(ordered)), np.nan)
+        noise = np.nan_to_num(normal[first] - normal[second]) * (_BANDWIDTH / np.sqrt(2))
+        kept = np.tile(known, copies)
+        # Shrinking towards the class's mean takes back the variance that the noise adds.
+        sizes = np.maximum(np.bincount(y[known], minlength=2), 1)
+        mean = (np.bincount(y[known], normal[known], minlength=2) / sizes)[labels.astype(np.intp)]
+        noisy = mean + (np.tile(normal, copies) + noise - mean) / np.sqrt(1 + _BANDWIDTH**2)
+        moved = ndtr(noisy[kept]) * len(ordered)
+        smoothed[kept] = ordered[np.minimum(moved.astype(np.int64), len(ordered) - 1)]
+    return result.T, labels

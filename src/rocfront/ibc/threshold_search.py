@@ -13,15 +13,19 @@ the last always does. A point is a row of integers with these fields:
 - `NODE`: its id in the forest of chains, or -1 until it has one.
 """
 
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from rocfront.arrays import Counts
+from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.compiled import kernel, trailing_zeros
-from rocfront.ibc.quantisation import LabelledBins
 from rocfront.rules.expressions import FUNCTIONS
+from rocfront.trees.binning import count_reached, even_quantiles
 
 Bitsets = NDArray[np.uint64]
+LabelledBins = NDArray[np.unsignedinteger[Any]]
 
 FP, TP, RESPONSE, FUNCTION, THRESHOLD, NODE = range(6)
 N_FIELDS = 6
@@ -31,6 +35,66 @@ IDENTITY = -1
 TRUTH_TABLES = np.array([function.truth for function in FUNCTIONS], dtype=np.int64)
 
 _THRESHOLDS_PER_BOUND = 16
+# Members are sorted in blocks of about this many scores.
+_BLOCK_SCORES = 1 << 16
+
+
+class QuantisedScores(NamedTuple):
+    """The scores and the labels, in the form that IBC searches.
+
+    Member `m` has the increasing thresholds ``thresholds[m, :n_thresholds[m]]``. A row's bin is the
+    number of them that its score reaches, and 0 for NaN. ``labelled_bins[m, row]`` is
+    ``2 * bin + label``, so that one histogram counts both classes.
+    """
+
+    thresholds: Floats
+    n_thresholds: Counts
+    labelled_bins: LabelledBins
+
+
+def quantise(
+    scores: Floats, y: Booleans, max_thresholds: int, order: Sequence[int] | None = None
+) -> QuantisedScores:
+    """Choose up to `max_thresholds` thresholds per member, and find the bin of every row.
+
+    A member with no more distinct scores than that has them all as thresholds. Otherwise they are
+    its scores at evenly spaced ranks, from the lowest to the highest, without duplicates.
+    The members are the columns in `order`, by default all.
+    """
+    rows = len(scores)
+    members = scores.shape[1] if order is None else len(order)
+    max_thresholds = min(max_thresholds, rows)
+    thresholds = np.zeros((members, max_thresholds))
+    n_thresholds = np.zeros(members, dtype=np.int64)
+    labelled_bins = np.empty((members, rows), np.uint16 if max_thresholds < 2**15 else np.uint32)
+    labels = y.astype(np.uint8)
+    step = max(1, _BLOCK_SCORES // rows)
+    for start in range(0, members, step):
+        block = slice(start, start + step)
+        columns = np.array(scores.T[block if order is None else list(order[block])], order="C")
+        results = thresholds[block], n_thresholds[block], labelled_bins[block]
+        _quantise_block(columns, np.sort(columns, axis=1), labels, *results)
+    return QuantisedScores(thresholds, n_thresholds, labelled_bins)
+
+
+@kernel
+def _quantise_block(
+    columns: Floats,
+    ordered: Floats,
+    labels: NDArray[np.uint8],
+    thresholds: Floats,
+    n_thresholds: Counts,
+    labelled_bins: LabelledBins,
+) -> None:
+    bins = np.empty(len(labels), np.int64)
+    for member in range(len(columns)):
+        chosen = even_quantiles(ordered[member], thresholds.shape[1])
+        n_thresholds[member] = len(chosen)
+        for index in range(len(chosen)):
+            thresholds[member, index] = chosen[index]
+        count_reached(chosen, columns[member], bins)
+        for row in range(len(labels)):
+            labelled_bins[member, row] = 2 * bins[row] + labels[row]
 
 
 def constant_responses(rows: int) -> Bitsets:
@@ -209,7 +273,9 @@ def _scan_thresholds(
 
     Each one raises the envelope, which excludes later points that are no better.
     """
-    count, n_bins, total = 0, cumulative.shape[1], cumulative[-1]
+    count = 0
+    n_bins = cumulative.shape[1]
+    total = cumulative[-1]
     for function in range(len(truth_tables)):
         neither, only_b = truth_tables[function, 0], truth_tables[function, 1]
         only_a, both = truth_tables[function, 2], truth_tables[function, 3]

@@ -50,7 +50,7 @@ _MODELS = {
     "boolean-combiner": ("rocfront.ibc.model", "CombinerModel"),
     "boolean-rule-classifier": ("rocfront.rule_search.model", "RuleModel"),
     "roc-ensemble-classifier": ("rocfront.ensemble.model", "EnsembleModel"),
-    "compact-ensemble": ("rocfront.ensemble.compact.model", "CompactModel"),
+    "compact-ensemble": ("rocfront.ensemble.compact_model", "CompactModel"),
     # Only in pickles.
     "threshold-classifier": ("rocfront.core.wrapped_estimator", "ThresholdModel"),
 }

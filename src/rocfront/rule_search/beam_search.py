@@ -5,12 +5,26 @@ anything, so a search for that slope alone would stall. Here a condition that pa
 starts its conjunctions.
 """
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
-from rocfront.arrays import Counts
+from rocfront.arrays import Counts, Floats
 from rocfront.compiled import inner_kernel, kernel
-from rocfront.rule_search.beam import Beam, count_items, enter, fill, find_splits
-from rocfront.rule_search.binning import BINS
+from rocfront.rule_search.best_tests import (
+    COLUMN,
+    PASSED,
+    SPLIT_FIELDS,
+    TOTAL_WEIGHT,
+    SplitProblem,
+    best_splits,
+    halves,
+    objective,
+    total_weight,
+    unpack,
+    write_test,
+)
+from rocfront.rule_search.columns import BINS, DOWN, SUBSETS, UP
 from rocfront.rule_search.formulas import (
     AND,
     FIELDS,
@@ -20,25 +34,18 @@ from rocfront.rule_search.formulas import (
     OR,
     Expansion,
     Formula,
+    RowSet,
     beside,
+    copy,
+    count_items,
     expand,
+    hash_of,
+    is_chain,
+    is_new,
     mask_of,
+    mix,
     rows_of,
-)
-from rocfront.rule_search.row_sets import RowSet, copy, is_new, mix
-from rocfront.rule_search.split_search import (
-    COLUMN,
-    DOWN,
-    PASSED,
-    SUBSETS,
-    TOTAL_WEIGHT,
-    UP,
-    SplitProblem,
-    halves,
-    objective,
-    total_weight,
-    unpack,
-    write_test,
+    slot_of,
 )
 
 _INSERT, _INSERT_PAIR, _REPLACE = range(3)
@@ -47,6 +54,57 @@ _LOOKAHEAD_COLUMNS = 2
 _MEDIAN_COLUMNS = 24
 # Rules stop growing after this many lengths in a row that gain less than this TPR at every slope.
 _PATIENCE, _LEAST_GAIN = 3, 0.001
+_CACHED_SPLITS, _REMEMBERED_MOVES = 2**11, 2**14
+
+
+class Beam(NamedTuple):
+    """The best formulas of each length at each slope, and what the search remembers.
+
+    Attributes
+    ----------
+    formulas, objectives, weights, columns : ndarray
+        By length, slope and place in the beam: a formula, its objective, the packed weight of the
+        rows that it fires on, and a hash of the columns that it tests.
+    allowed : ndarray
+        The flags of the tests that each column allows.
+    everything : ndarray
+        The set of all rows.
+    done : ndarray
+        The hashes of the moves that were tried.
+    split_keys, splits, gains, totals : ndarray
+        A cache of `best_splits`, by the hash of its rows.
+    """
+
+    formulas: Counts
+    objectives: Floats
+    weights: Counts
+    columns: Counts
+    allowed: Counts
+    everything: RowSet
+    done: Counts
+    split_keys: Counts
+    splits: Counts
+    gains: Floats
+    totals: Counts
+
+    @classmethod
+    def empty(
+        cls, max_length: int, slopes: int, width: int, allowed: Counts, everything: RowSet
+    ) -> Self:
+        shape = max_length + 1, slopes, width
+        return cls(
+            np.zeros((*shape, 2 * max_length - 1, FIELDS), np.int64),
+            np.full(shape, -np.inf),
+            np.zeros(shape, np.int64),
+            np.zeros(shape, np.int64),
+            allowed.copy(),
+            everything,
+            np.zeros(_REMEMBERED_MOVES, np.int64),
+            np.zeros(_CACHED_SPLITS, np.int64),
+            np.empty((_CACHED_SPLITS, slopes, SPLIT_FIELDS), np.int64),
+            np.empty((_CACHED_SPLITS, slopes)),
+            np.empty(_CACHED_SPLITS, np.int64),
+        )
 
 
 def beam_search(
@@ -59,29 +117,32 @@ def beam_search(
     found = Expansion.empty(max_length, len(problem.weights))
     beam = Beam.empty(max_length, len(problem.slopes), width, allowed, found.everything)
     nothing = np.zeros_like(found.everything)
+    # Each round of single tests leaves out the columns that the beam has already.
     for _ in range(width):
-        fill(problem, beam, np.zeros((1, FIELDS), np.int64), 0, nothing, found.everything)
+        _fill(problem, beam, np.zeros((1, FIELDS), np.int64), 0, nothing, found.everything)
         beam.allowed[beam.formulas[1, :, :, 0, KIND][beam.objectives[1] > -np.inf]] = 0
     beam.allowed[:] = allowed
     # In an interaction such as parity, no column gains anything alone.
     if max_length > 1 and width > 1 and len(allowed) <= _MEDIAN_COLUMNS:
         for test in _median_tests(problem, allowed):
             pair = np.array([test, test, [AND, *[0] * (FIELDS - 1)]])
-            fill(problem, beam, pair, 1, nothing, rows_of(test, problem.by_column, found))
+            _fill(problem, beam, pair, 1, nothing, rows_of(test, problem.by_column, found))
 
     # Deleting a condition can improve a shorter rule, which the next pass then grows.
     for _ in range(_PASSES):
-        best, useful = beam.objectives[1, :, 0].copy(), 1
+        best = beam.objectives[1, :, 0].copy()
+        useful_length = 1
         for length in range(2, max_length + 1):
-            if length <= useful + _PATIENCE:
-                _grow(problem, beam, found, length)
-                reached = beam.objectives[length, :, 0]
-                useful = length if (reached > best + _LEAST_GAIN * TOTAL_WEIGHT).any() else useful
-                best = np.maximum(best, reached)
+            if length > useful_length + _PATIENCE:
+                break
+            _grow(problem, beam, found, length)
+            reached = beam.objectives[length, :, 0]
+            if (reached > best + _LEAST_GAIN * TOTAL_WEIGHT).any():
+                useful_length = length
+            best = np.maximum(best, reached)
     entries = np.nonzero(beam.objectives > -np.inf)
-    distinct = np.sort(
-        np.unique(beam.weights[entries] ^ beam.columns[entries], return_index=True)[1]
-    )
+    keys = beam.weights[entries] ^ beam.columns[entries]
+    distinct = np.sort(np.unique(keys, return_index=True)[1])
     return beam.formulas[entries][distinct], entries[0][distinct]
 
 
@@ -89,12 +150,16 @@ def _median_tests(problem: SplitProblem, allowed: Counts) -> Counts:
     """Return the tests that pass either half of each ordered column's weight, or a binary one."""
     mass = np.add(*unpack(problem.totals[:, 1:])).cumsum(axis=1)
     cuts = abs(mass - mass[:, -1:] / 2).argmin(axis=1) + 2
-    bins, is_binary = np.arange(BINS), (allowed == SUBSETS) & (problem.n_bins == 4)
-    used, upper = (bins > 0) & (bins < problem.n_bins[:, None]), bins >= cuts[:, None]
+    bins = np.arange(BINS)
+    is_known = (bins > 0) & (bins < problem.n_bins[:, None])
+    is_upper = bins >= cuts[:, None]
+    is_binary = (allowed == SUBSETS) & (problem.n_bins == 4)
     tests = np.zeros((2, len(allowed), FIELDS), np.int64)
-    tests[..., KIND], tests[..., ITEMS] = np.arange(len(allowed)), is_binary
-    tests[..., MASK:] = mask_of(used & np.array([upper, ~upper]))
-    return tests[((allowed & np.array([[UP], [DOWN]]) > 0) | is_binary) & (cuts < problem.n_bins)]
+    tests[..., KIND] = np.arange(len(allowed))
+    tests[..., ITEMS] = is_binary
+    tests[..., MASK:] = mask_of(is_known & np.array([is_upper, ~is_upper]))
+    is_allowed = (allowed & np.array([[UP], [DOWN]]) > 0) | is_binary
+    return tests[is_allowed & (cuts < problem.n_bins)]
 
 
 @kernel
@@ -126,7 +191,9 @@ def _insert(
 
     A pair, ``or (a and b)`` or ``and (a or b)``, may gain where `a` alone loses.
     """
-    size, sets = len(formula), np.empty((4, len(found.everything)), np.int64)
+    size = len(formula)
+    sets = np.empty((4, len(found.everything)), np.int64)
+    covered, decided, pair_covered, pair_decided = sets[0], sets[1], sets[2], sets[3]
     grown = np.empty((size + 2 * count, FIELDS), np.int64)
     for node in range(0 if count == 1 else size - 1, size):
         for operator in range(OR, AND + 1):
@@ -136,35 +203,25 @@ def _insert(
             for old in range(size):
                 copy(formula[old], grown[old + 2 * count * (old > node)])
             grown[node + 2 * count, KIND] = operator
-            beside(
-                operator,
-                found.rows[node],
-                found.covered[node],
-                found.decided[node],
-                sets[0],
-                sets[1],
-            )
+            sibling = found.rows[node]
+            beside(operator, sibling, found.covered[node], found.decided[node], covered, decided)
             if count == 1:
-                fill(problem, beam, grown, node + 1, sets[0], sets[1])
+                _fill(problem, beam, grown, node + 1, covered, decided)
                 continue
-            grown[node + 3, KIND] = dual = AND + OR - operator
-            for first in _most_informative(problem, beam, sets[1]):
+            dual = AND + OR - operator
+            grown[node + 3, KIND] = dual
+            for first in _most_informative(problem, beam, decided):
                 copy(first, grown[node + 1])
-                beside(
-                    dual,
-                    rows_of(first, problem.by_column, found),
-                    sets[0],
-                    sets[1],
-                    sets[2],
-                    sets[3],
-                )
-                fill(problem, beam, grown, node + 2, sets[2], sets[3])
+                sibling = rows_of(first, problem.by_column, found)
+                beside(dual, sibling, covered, decided, pair_covered, pair_decided)
+                _fill(problem, beam, grown, node + 2, pair_covered, pair_decided)
 
 
 @inner_kernel
 def _most_informative(problem: SplitProblem, beam: Beam, rows: RowSet) -> Counts:
     """Return tests on different columns that a tree would split by, at equal class weights."""
-    slot, tests = find_splits(problem, beam, rows), np.empty((_LOOKAHEAD_COLUMNS, FIELDS), np.int64)
+    slot = _find_splits(problem, beam, rows)
+    tests = np.empty((_LOOKAHEAD_COLUMNS, FIELDS), np.int64)
     negatives, positives = halves(beam.totals[slot])
     for count in range(_LOOKAHEAD_COLUMNS):
         best, chosen = 0.0, -1
@@ -186,29 +243,97 @@ def _most_informative(problem: SplitProblem, beam: Beam, rows: RowSet) -> Counts
 @inner_kernel
 def _replace(problem: SplitProblem, beam: Beam, found: Expansion, formula: Formula) -> None:
     """Replace each test by the best one given the others, and try deleting it."""
-    size, original = len(formula), np.empty(FIELDS, np.int64)
-    shorter, rest = (
-        np.empty((size - 2, FIELDS), np.int64),
-        np.empty(len(found.everything), np.int64),
-    )
+    size = len(formula)
+    original = np.empty(FIELDS, np.int64)
+    shorter = np.empty((size - 2, FIELDS), np.int64)
+    fired = np.empty(len(found.everything), np.int64)
     for node in range(size):
         if formula[node, KIND] < 0:
             continue
-        parent, covered, decided = found.parent[node], found.covered[node], found.decided[node]
+        covered, decided = found.covered[node], found.decided[node]
         copy(formula[node], original)
-        fill(problem, beam, formula, node, covered, decided)
+        _fill(problem, beam, formula, node, covered, decided)
         copy(original, formula[node])
 
+        parent = found.parent[node]
         for old in range(size):
             if old != node and old != parent:
                 copy(formula[old], shorter[old - (old > node) - (old > parent)])
-        for i in range(len(rest)):
-            rest[i] = covered[i] | decided[i] if formula[parent, KIND] == AND else covered[i]
-        weight, items = (
-            total_weight(rest, problem.weights, problem.scratch[0]),
-            count_items(shorter),
-        )
+        for i in range(len(fired)):
+            fired[i] = covered[i] | decided[i] if formula[parent, KIND] == AND else covered[i]
+        weight = total_weight(fired, problem.weights, problem.scratch[0])
+        items = count_items(shorter)
         for slope in range(len(problem.slopes)):
             value = objective(weight, problem.slopes[slope]) - items * problem.item_penalties[slope]
             if value > beam.objectives[size // 2, slope, -1]:
-                enter(beam, shorter, slope, value, weight)
+                _enter(beam, shorter, slope, value, weight)
+
+
+@kernel
+def _fill(
+    problem: SplitProblem, beam: Beam, formula: Formula, hole: int, covered: RowSet, decided: RowSet
+) -> None:
+    """Put each slope's best test at the node `hole`, and offer the result to that slope."""
+    length = (len(formula) + 1) // 2
+    formula[hole, ITEMS] = 0
+    if length > 1 and not is_new(beam.done, mix(mix(length, hash_of(covered)), hash_of(decided))):
+        return
+    formula[hole, KIND] = 0
+    if length > 5 and not is_chain(formula):
+        return
+    slot = _find_splits(problem, beam, decided)
+    items = count_items(formula)
+    fixed = total_weight(covered, problem.weights, problem.scratch[0])
+    for s in range(len(problem.slopes)):
+        split = beam.splits[slot, s]
+        value = objective(fixed, problem.slopes[s]) - items * problem.item_penalties[s]
+        value += beam.gains[slot, s]
+        # A test that passes all the decided rows, or none, only pads a shorter rule.
+        is_useful = split[COLUMN] >= 0 and split[PASSED] != 0 and split[PASSED] != beam.totals[slot]
+        if is_useful and value > beam.objectives[length, s, -1]:
+            write_test(problem, decided, split, s, formula[hole])
+            _enter(beam, formula, s, value, fixed + split[PASSED])
+
+
+@inner_kernel
+def _find_splits(problem: SplitProblem, beam: Beam, decided: RowSet) -> int:
+    """Return the place in the beam's cache of the best splits of some rows."""
+    key = mix(hash_of(decided), hash_of(beam.allowed))
+    slot = slot_of(beam.split_keys, key)
+    if is_new(beam.split_keys, key):
+        others = np.empty(len(decided), np.int64)
+        for i in range(len(decided)):
+            others[i] = decided[i] ^ beam.everything[i]
+        beam.totals[slot] = best_splits(
+            problem, beam.allowed, decided, others, beam.splits[slot], beam.gains[slot]
+        )
+    return slot
+
+
+@inner_kernel
+def _enter(beam: Beam, formula: Formula, slope: int, value: float, weight: int) -> None:
+    """Keep a formula in the place of a worse one that is like it, or else of the worst.
+
+    Formulas are alike if they test the same columns, or fire on the same weight of rows.
+    """
+    length = (len(formula) + 1) // 2
+    columns = 0
+    for node in range(len(formula)):
+        if formula[node, KIND] >= 0:
+            columns += mix(1, formula[node, KIND]) >> 8
+    values, kept = beam.objectives[length, slope], beam.formulas[length, slope]
+    weights, hashes = beam.weights[length, slope], beam.columns[length, slope]
+    place = 0
+    while place < len(values) - 1 and hashes[place] != columns and weights[place] != weight:
+        place += 1
+    if value <= values[place]:
+        return
+    while place and value > values[place - 1]:
+        above = place - 1
+        values[place], weights[place], hashes[place] = values[above], weights[above], hashes[above]
+        for node in range(len(formula)):
+            copy(kept[above, node], kept[place, node])
+        place = above
+    values[place], weights[place], hashes[place] = value, weight, columns
+    for node in range(len(formula)):
+        copy(formula[node], kept[place, node])

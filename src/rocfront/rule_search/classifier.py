@@ -9,11 +9,10 @@ from rocfront.core.arguments import check_monotonic
 from rocfront.core.classifier import ROCClassifier
 from rocfront.core.duplicates import TrainingSet
 from rocfront.core.model import Encoding
-from rocfront.core.privacy import marginal_rows
 from rocfront.errors import check_count
 from rocfront.roc.counts import Sample
 from rocfront.rule_search.algorithm import search_rules
-from rocfront.rule_search.binning import UNIT_SECONDS, Domain
+from rocfront.rule_search.columns import Domain
 from rocfront.rule_search.model import RuleModel
 from rocfront.seeds import RandomState, generator
 
@@ -110,12 +109,8 @@ class BooleanRuleClassifier(ROCClassifier):
 
     def _fit(self, matrix: Floats, sample: Sample, encoding: Encoding) -> RuleModel:
         max_conditions = check_count("max_conditions", self.max_conditions, 1)
-        columns = encoding.columns
-        monotonic = check_monotonic(self.monotonic_cst, columns).astype(np.int64)
-        levels = np.array([-1 if known is None else len(known) for known in columns.categories])
-        units = tuple(UNIT_SECONDS.get(source.kind, 0) for source in columns.sources)
-        training, rng = TrainingSet.of(matrix, sample), generator(self.random_state)
-        is_ordered = (levels < 0) | columns.ordered | (monotonic != 0)
-        domain = Domain(levels, is_ordered, monotonic, units, marginal_rows(columns, training))
-        front = search_rules(training, domain, max_conditions, rng)
+        monotonic = check_monotonic(self.monotonic_cst, encoding.columns).astype(np.int64)
+        training = TrainingSet.of(matrix, sample)
+        domains = Domain.of_schema(encoding.columns, monotonic, training)
+        front = search_rules(training, domains, max_conditions, generator(self.random_state))
         return RuleModel(encoding, front.candidates, front.rules, front.balanced)

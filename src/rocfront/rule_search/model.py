@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Protocol, Self
+
+import numpy as np
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.core.model import CrispModel, Encoding
 from rocfront.errors import RocfrontError, check_count
 from rocfront.roc.candidates import Candidates
-from rocfront.rule_search.evaluation import evaluate_rules
 from rocfront.rules.expressions import Condition, named
 from rocfront.rules.rule import Rule
 
-if TYPE_CHECKING:
-    # It imports numba, which a saved rule does not need.
-    from rocfront.rule_search.decoding import LazyRules
+
+class IndexedRules(Protocol):
+    """A list of rules, or the search's, which decodes each on demand."""
+
+    def __getitem__(self, position: int, /) -> Rule: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,7 +29,7 @@ class RuleModel(CrispModel):
 
     kind = "boolean-rule-classifier"
 
-    rules: "LazyRules | list[Rule]"
+    rules: IndexedRules
     balanced: int
 
     def default_choice(self) -> int:
@@ -63,3 +66,21 @@ class RuleModel(CrispModel):
             ):
                 raise RocfrontError("A rule does not fit the column that it tests.")
         return cls(encoding, candidates, rules, balanced)
+
+
+def evaluate_rules(rules: Sequence[Rule], matrix: Floats) -> Booleans:
+    """Return whether each rule fires on each row, with shape (rows, rules)."""
+    used = {c.column for rule in rules for c in rule.conditions}
+    columns = {j: np.ascontiguousarray(matrix[:, j]) for j in used}
+    fired = np.empty((len(rules), len(matrix)), dtype=np.bool_)
+    for fires, rule in zip(fired, rules, strict=True):
+        fires[:] = rule.start
+        for operator, conditions in rule.steps:
+            passed = [c.passes(columns[c.column]) for c in conditions]
+            if operator == "and":
+                fires &= np.logical_or.reduce(passed)
+            elif operator == "or":
+                fires |= np.logical_and.reduce(passed)
+            else:
+                fires ^= np.logical_and.reduce(passed)
+    return fired.T

@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.compiled import kernel
+from rocfront.compiled import inner_kernel, kernel
 from rocfront.core.duplicates import TrainingSet
-from rocfront.rule_search.binning import MISSING_BIN, BinIndices, BinnedColumns
+from rocfront.rule_search.columns import SUBSETS, BinnedTable
+from rocfront.trees.binning import MISSING_BIN, Bytes
 
 _MAX_MINORITY_ROWS = 2000
 """With more rows than this in each class, the hard labels are used as they are."""
@@ -28,35 +29,38 @@ _HARD_LABEL_WEIGHT = 0.5
 
 
 class SoftLabelledRows(NamedTuple):
-    """Binned rows, with each one's weight as a negative and as a positive. Both sum to 1."""
+    """Bins in shape (columns, rows), and each row's weight as a negative and as a positive."""
 
-    indices: BinIndices
+    indices: Bytes
     negative: Floats
     positive: Floats
 
 
 def soft_label(
-    binned: BinnedColumns, training: TrainingSet, rng: np.random.Generator
+    binned: BinnedTable, training: TrainingSet, rng: np.random.Generator
 ) -> SoftLabelledRows | None:
     """Return the real rows with soft labels, then the synthetic rows; or None if that is no use."""
-    (rows, columns), y, groups = binned.indices.shape, training.y, training.groups
-    classes = [np.flatnonzero(~y), np.flatnonzero(y)]
+    columns, rows = binned.indices.shape
+    y, groups = training.y, training.groups
     totals = np.bincount(y, training.weights)
-    weights = training.weights / totals[y.astype(np.intp)]
     minority = min(round(totals.min()), _MAX_MINORITY_ROWS)
     if training.sizes.min() > _MAX_MINORITY_ROWS or minority <= _LEAF_ROWS:
         return None
+    classes = [np.flatnonzero(~y), np.flatnonzero(y)]
+    weights = training.weights / totals[y.astype(np.intp)]
 
     def balanced_bootstrap(*shape: int, mass: Floats = weights) -> Counts:
         """Draw equally many rows of each class, with replacement."""
-        return np.concatenate([c[_draw(mass[c], shape, rng)] for c in classes], axis=-1)
+        return np.concatenate([own[_draw(mass[own], shape, rng)] for own in classes], axis=-1)
 
-    half = min(min(_SYNTHETIC_PER_ROW, columns) * rows, _MAX_SYNTHETIC) // 2
-    bases = binned.indices[balanced_bootstrap(half)]
-    donors = binned.indices[rng.permutation(balanced_bootstrap(half))]
-    synthetic = np.where(rng.random(bases.shape, dtype=np.float32) < _SWAP_RATE, donors, bases)
-    indices = np.concatenate([binned.indices, synthetic])
-    units, trees = np.arange(len(indices)), min(_TREES, rows)
+    per_class = min(min(_SYNTHETIC_PER_ROW, columns) * rows, _MAX_SYNTHETIC) // 2
+    bases = binned.indices[:, balanced_bootstrap(per_class)]
+    donors = binned.indices[:, rng.permutation(balanced_bootstrap(per_class))]
+    is_swapped = rng.random((2 * per_class, columns), dtype=np.float32).T < _SWAP_RATE
+    indices = np.ascontiguousarray(np.hstack([binned.indices, np.where(is_swapped, donors, bases)]))
+
+    units = np.arange(indices.shape[1])
+    trees = min(_TREES, rows)
     if groups is None:
         bags = balanced_bootstrap(trees, minority)
     else:
@@ -64,15 +68,15 @@ def soft_label(
         # A Poisson bootstrap of the groups.
         masses = (weights * rng.poisson(size=groups.max() + 1)[groups] for _ in range(trees))
         bags = np.array([balanced_bootstrap(minority, mass=mass) for mass in masses])
-    n_splits, seed = int(_SPLITS_PER_SQRT_COLUMN * columns**0.5), int(rng.integers(2**62))
-    sums, n_trees = _out_of_bag_predictions(
-        np.ascontiguousarray(indices.T), binned.is_ordered, y, units, bags, n_splits, seed
-    )
+    n_splits = int(_SPLITS_PER_SQRT_COLUMN * columns**0.5)
+    seed = int(rng.integers(2**62))
+    is_ordered = binned.allowed != SUBSETS
+    sums, n_trees = _out_of_bag_predictions(indices, is_ordered, y, units, bags, n_splits, seed)
+
     soft = sums / np.maximum(n_trees, 1)
     soft[:rows] += np.where(n_trees[:rows] > 0, _HARD_LABEL_WEIGHT, 1) * (y - soft[:rows])
-    weights = np.append(
-        weights * (1 - _SYNTHETIC_WEIGHT), np.full(2 * half, _SYNTHETIC_WEIGHT / half)
-    )
+    synthetic_weights = np.full(2 * per_class, _SYNTHETIC_WEIGHT / per_class)
+    weights = np.append(weights * (1 - _SYNTHETIC_WEIGHT), synthetic_weights)
     negative, positive = weights * (1 - soft), weights * soft
     return SoftLabelledRows(indices, negative / negative.sum(), positive / positive.sum())
 
@@ -86,8 +90,8 @@ def _draw(mass: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Cou
 
 @kernel
 def _out_of_bag_predictions(
-    by_column: BinIndices,
-    is_numeric: Booleans,
+    by_column: Bytes,
+    is_ordered: Booleans,
     y: Booleans,
     units: Counts,
     bags: Counts,
@@ -102,11 +106,13 @@ def _out_of_bag_predictions(
     """
     total = by_column.shape[1]
     sums, n_trees = np.zeros(total), np.zeros(total)
-    out_of_bag, last_bag = np.zeros(total, np.int64), np.zeros(total, np.int64)
+    out_of_bag = np.zeros(total, np.int64)
+    last_bag = np.zeros(total, np.int64)
     for tree in range(len(bags)):
-        bag, count = bags[tree], 0
+        bag = bags[tree]
         for row in bag:
             last_bag[units[row]] = tree + 1
+        count = 0
         for row in range(total):
             out_of_bag[count] = row
             count += last_bag[units[row]] <= tree
@@ -114,22 +120,24 @@ def _out_of_bag_predictions(
         while nodes:
             low, high, first, last = nodes.pop()
             in_node, to_predict = bag[low:high], out_of_bag[first:last]
-            size, positives = high - low, 0
+            size = high - low
+            positives = 0
             for row in in_node:
                 positives += y[row]
-            best, best_column, best_start, best_stop = -1.0, 0, 0, 0
-            splittable = 0 < positives < size and size > _LEAF_ROWS and first < last
-            for _ in range(n_splits if splittable else 0):
+            best_gain = -1.0
+            best_column = best_start = best_stop = 0
+            is_splittable = 0 < positives < size and size > _LEAF_ROWS and first < last
+            for _ in range(n_splits if is_splittable else 0):
                 # One step of Knuth's linear congruential generator picks a column, and two rows
                 # to split between. A category or a missing value is split from all the rest.
                 seed = (seed * 6364136223846793005 + 1442695040888963407) & (2**63 - 1)
                 j = (seed >> 43) * len(by_column) >> 20
                 column = by_column[j]
                 start = stop = np.int64(column[in_node[((seed >> 29) & 16383) * size >> 14]])
-                if is_numeric[j] and start != MISSING_BIN:
+                if is_ordered[j] and start != MISSING_BIN:
                     other = np.int64(column[in_node[((seed >> 15) & 16383) * size >> 14]])
                     start, stop = (start + other + 1) // 2, np.int64(255)
-                left_rows, left_positives = 0, 0
+                left_rows = left_positives = 0
                 for row in in_node:
                     passes = (column[row] >= start) & (column[row] <= stop)
                     left_rows += passes
@@ -137,13 +145,13 @@ def _out_of_bag_predictions(
                 if 0 < left_rows < size:
                     excess = left_positives - left_rows * positives / size
                     gain = excess**2 / (left_rows * (size - left_rows))
-                    if gain > best:
-                        best, best_column, best_start, best_stop = gain, j, int(start), int(stop)
-            if best >= 0:
-                middle = low + _partition(in_node, by_column[best_column], best_start, best_stop)
-                split = first + _partition(
-                    to_predict, by_column[best_column], best_start, best_stop
-                )
+                    if gain > best_gain:
+                        best_gain = gain
+                        best_column, best_start, best_stop = j, int(start), int(stop)
+            if best_gain >= 0:
+                column = by_column[best_column]
+                middle = low + _partition(in_node, column, best_start, best_stop)
+                split = first + _partition(to_predict, column, best_start, best_stop)
                 nodes.append((low, middle, first, split))
                 nodes.append((middle, high, split, last))
             else:
@@ -153,8 +161,8 @@ def _out_of_bag_predictions(
     return sums, n_trees
 
 
-@kernel
-def _partition(rows: Counts, column: BinIndices, start: int, stop: int) -> int:
+@inner_kernel
+def _partition(rows: Counts, column: Bytes, start: int, stop: int) -> int:
     """Move the rows in the bins from `start` to `stop` to the front, and count them."""
     count = 0
     for i in range(len(rows)):

@@ -97,7 +97,7 @@ def _tree(model: Any, X: Floats, y: Counts, X_test: Floats, seed: int) -> Any:
 
 def _short_rule(model: Any, X: Floats, y: Counts, X_test: Floats, seed: int) -> Any:
     from rocfront.rule_search.algorithm import search_balanced_rule
-    from rocfront.rule_search.evaluation import evaluate_rules
+    from rocfront.rule_search.model import evaluate_rules
 
     if y.max() > 1:
         return None

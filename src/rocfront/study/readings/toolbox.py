@@ -10,8 +10,15 @@ from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.ibc.algorithm import ibc
 from rocfront.ibc.chains import ChainForest, Node
-from rocfront.ibc.quantisation import QuantisedScores, quantise
-from rocfront.ibc.threshold_search import FP, N_FIELDS, TP, TRUTH_TABLES, find_points_above_hull
+from rocfront.ibc.threshold_search import (
+    FP,
+    N_FIELDS,
+    TP,
+    TRUTH_TABLES,
+    QuantisedScores,
+    find_points_above_hull,
+    quantise,
+)
 
 
 def toolbox_ibc(

@@ -8,8 +8,7 @@ import numpy as np
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.documents import Document
 from rocfront.ibc.algorithm import ibc
-from rocfront.ibc.chains import ChainForest
-from rocfront.ibc.pool_hull import pool_hull
+from rocfront.ibc.chains import ChainForest, pool_hull
 from rocfront.study.measures import point_sets, points, true_positives
 from rocfront.study.readings.toolbox import toolbox_ibc
 

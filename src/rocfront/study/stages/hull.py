@@ -1,6 +1,6 @@
 """Keep the (member, threshold) pairs on the hull of each pool's training curves."""
 
-from rocfront.ibc.pool_hull import pool_hull
+from rocfront.ibc.chains import pool_hull
 from rocfront.study.runner.job import Job
 from rocfront.study.stages.stored import combine_pools
 

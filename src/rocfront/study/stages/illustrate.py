@@ -11,7 +11,7 @@ from rocfront.evolution import pareto
 from rocfront.evolution.members import LinearScorers
 from rocfront.evolution.roc_bins import RocBins
 from rocfront.ibc.algorithm import ibc
-from rocfront.ibc.pool_hull import pool_hull
+from rocfront.ibc.chains import pool_hull
 from rocfront.study.runner.job import Job
 
 

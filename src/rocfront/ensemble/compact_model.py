@@ -1,6 +1,5 @@
 """The fitted model of a compact ensemble: prediction, reasons and the saved form."""
 
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,8 +11,7 @@ import numpy as np
 from rocfront.arrays import Floats
 from rocfront.core.model import Encoding, FittedModel
 from rocfront.core.reasons import Explainer
-from rocfront.ensemble.formulas import evaluate, formula_from_json
-from rocfront.errors import RocfrontError
+from rocfront.ensemble.formulas import evaluate, formula_from_json, formula_to_json
 from rocfront.roc.candidates import Candidates
 from rocfront.rules.export import Exportable, SumExport
 from rocfront.rules.expressions import (
@@ -28,8 +26,11 @@ from rocfront.rules.expressions import (
     is_exact_operand,
 )
 from rocfront.rules.text import SumWording, by_reason
+from rocfront.saved_values import read_float, read_floats, read_integer, read_integers, require
 
 _BLOCK_ROWS = 1 << 15
+# Sums of points are exact in floating point below this.
+_MAX_POINTS = 2**53
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,24 +80,27 @@ class CompactModel(FittedModel):
         return explain
 
     def to_state(self) -> dict[str, Any]:
-        terms = json.loads(json.dumps([_write_term(term) for term in self.rules.terms]))
+        terms = [_write_term(term) for term in self.rules.terms]
         return {"intercept": self.rules.intercept, "terms": terms, "importances": self.importances}
 
     @classmethod
     def from_state(cls, encoding: Encoding, candidates: Candidates, state: dict[str, Any]) -> Self:
-        rules = RuleSum(_whole(state["intercept"]), tuple(map(_read_term, state["terms"])))
-        sources, importances = encoding.columns.sources, list(map(float, state["importances"]))
+        rules = RuleSum(_read_points(state["intercept"]), tuple(map(_read_term, state["terms"])))
+        sources = encoding.columns.sources
         operands = [term.member for term in rules.terms if isinstance(term, LinearTerm)]
         for condition in rules.conditions():
-            known = range(len(sources[columns_of(condition.column)[0]].categories))
-            operands += [] if isinstance(condition.column, int) else [condition.column]
-            if (condition.threshold is not None and known) or set(condition.categories) - {*known}:
-                raise RocfrontError("A rule does not fit the column that it tests.")
-        if not all(is_exact_operand(sources[j]) for one in operands for j in columns_of(one)):
-            raise RocfrontError("A formula or a linear term reads a column that is not a number.")
-        if len(importances) != len(sources):
-            raise RocfrontError("It does not have one importance for each column.")
-        return cls(encoding, candidates, rules, importances)
+            if isinstance(condition.column, tuple):
+                operands.append(condition.column)
+            n_categories = len(sources[columns_of(condition.column)[0]].categories)
+            fits = condition.threshold is None or not n_categories
+            fits &= all(code < n_categories for code in condition.categories)
+            require(fits, "A rule does not fit the column that it tests.")
+        require(
+            all(is_exact_operand(sources[j]) for one in operands for j in columns_of(one)),
+            "A formula or a linear term reads a column that is not a number.",
+        )
+        importances = read_floats(state["importances"], "importances", (len(sources),))
+        return cls(encoding, candidates, rules, importances.tolist())
 
 
 def log_odds(rules: RuleSum, matrix: Floats) -> Floats:
@@ -113,44 +117,46 @@ def _write_term(term: Term) -> dict[str, Any]:
     if isinstance(term, CategoryTerm):
         return {"categories": [_write_term(rule) for rule in term.rules]}
     if isinstance(term, LinearTerm):
-        return {"linear": [term.member, term.low, term.high, term.fill], "points": term.points}
-    tests = [
-        [c.column, c.categories if c.threshold is None else _finite(c), c.negated, c.missing]
-        for c in term.conditions
-    ]
-    return {"if": tests, "points": term.points}
+        linear = [formula_to_json(term.member), term.low, term.high, term.fill]
+        return {"linear": linear, "points": term.points}
+    return {"if": [_write_condition(one) for one in term.conditions], "points": term.points}
 
 
-def _finite(condition: Condition) -> float | None:
-    return None if condition.threshold == -math.inf else condition.threshold
+def _write_condition(condition: Condition) -> list[Any]:
+    test: Any = condition.threshold
+    if test is None:
+        test = list(condition.categories)
+    elif test == -math.inf:
+        test = None
+    return [formula_to_json(condition.column), test, condition.negated, condition.missing]
 
 
 def _read_term(saved: dict[str, Any]) -> Term:
     if "categories" in saved:
+        require(saved["categories"], "A term on categories has no rule.")
         return CategoryTerm(tuple(map(_read_rule, saved["categories"])))
     if "linear" not in saved:
         return _read_rule(saved)
     member, *numbers = saved["linear"]
-    low, high, fill = map(float, numbers)
-    if not (low < high and math.isfinite(high - low + fill)):
-        raise RocfrontError("A linear term has no range.")
-    return LinearTerm(formula_from_json(member), low, high, fill, _whole(saved["points"]))
+    low, high, fill = read_floats(numbers, "linear", (3,)).tolist()
+    require(0 < high - low < math.inf, "A linear term has no range.")
+    return LinearTerm(formula_from_json(member), low, high, fill, _read_points(saved["points"]))
 
 
 def _read_rule(saved: dict[str, Any]) -> WeightedRule:
-    conditions = []
-    for member, test, negated, missing in saved["if"]:
-        is_set = isinstance(test, list)
-        threshold = None if is_set else -math.inf if test is None else float(test)
-        codes = tuple(map(_whole, test)) if is_set else ()
-        flags = bool(negated), bool(missing)
-        conditions.append(Condition(formula_from_json(member), threshold, codes, *flags))
-    if not conditions:
-        raise RocfrontError("A rule has no condition.")
-    return WeightedRule(tuple(conditions), _whole(saved["points"]))
+    require(saved["if"], "A rule has no condition.")
+    return WeightedRule(tuple(map(_read_condition, saved["if"])), _read_points(saved["points"]))
 
 
-def _whole(saved: Any) -> int:
-    if type(saved) is not int:
-        raise RocfrontError(f"{saved!r} is not a whole number.")
-    return saved
+def _read_condition(saved: list[Any]) -> Condition:
+    member, test, negated, missing = saved
+    threshold, codes = None, []
+    if isinstance(test, list):
+        codes = read_integers(test, "categories").tolist()
+    else:
+        threshold = -math.inf if test is None else read_float(test, "threshold")
+    return Condition(formula_from_json(member), threshold, (*codes,), bool(negated), bool(missing))
+
+
+def _read_points(saved: Any) -> int:
+    return read_integer(saved, "points", -_MAX_POINTS, _MAX_POINTS)
