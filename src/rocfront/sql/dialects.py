@@ -454,8 +454,8 @@ class TSQL(WithoutRegexes):
         return call("NCHAR", ord(value))
 
     def text(self, cell: Sql) -> Sql:
-        # Style 126 writes every type of date in ISO 8601, and a float with 16 digits.
-        text = call("CONVERT", exp.Var(this=self.text_type), cell, 126)
+        # Style 121 writes every type of date as 2024-05-17 10:30:00, and other types as usual.
+        text = call("CONVERT", exp.Var(this=self.text_type), cell, 121)
         return binary(exp.Collate, text, exp.var("Latin1_General_100_BIN2"))
 
     def is_text(self, cell: Sql) -> Sql:
