@@ -183,7 +183,8 @@ class _Part(NamedTuple):
     @property
     def _class(self) -> str:
         ranges = self.characters.replace(DIGITS, "0-9").replace(string.ascii_lowercase, "a-z")
-        return f"[{ranges}]"
+        # MySQL takes [:] for the start of a named class.
+        return ranges if ranges == ":" else f"[{ranges}]"
 
 
 def _parts(cell: SqlCell, layout: str) -> tuple[_Part, ...]:
