@@ -137,6 +137,12 @@ def test_a_new_point_has_its_own_goal_promise_and_reference(model, check, tmp_pa
     assert code == 1 and "training rows" in text and not (tmp_path / "refused.json").exists()
 
 
+def test_a_new_point_that_never_fires_is_not_saved(check, tmp_path):
+    noise = payments(7).assign(fraud=payments(8)["fraud"])
+    code, text = check(noise, "--cost-fp", 1000, "-o", tmp_path / "new.json")
+    assert code == 1 and "flags nothing" in text and not (tmp_path / "new.json").exists()
+
+
 def test_models_from_python(model, check, tmp_path):
     june, july, path = payments(6), payments(7), tmp_path / "python.json"
     X, y = rocfront.read_table(model.parent / "june.csv", "fraud", "no", drop=["day"])

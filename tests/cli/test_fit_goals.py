@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import rocfront
-from rocfront.cli.fit_messages import cautions
 from rocfront.cli.main import main
 
 FIT = ["fit", "data.csv", "--target", "y", "-o", "model.json", "--folds", "2"]
@@ -107,11 +106,15 @@ def test_a_goal_that_every_row_meets_gets_a_caution(table, fit):
     assert "flag nearly every row" in fit(table, "--min-precision", 0.1)
 
 
-def test_a_saved_point_that_is_unlike_the_folds_gets_a_caution(table, fit):
-    found = fit(table, "--max-fpr", 0.1, "--json")
-    assert not any("unlike" in text for text in found["cautions"])
-    found["operating_point"] |= {"fpr": 0.31, "fpr_interval": [0.27, 0.35]}
-    assert "its FPR is 0.310 by its own estimate" in cautions(found)[-1]
+def test_a_daily_budget_is_refused_in_its_own_terms(table, fit):
+    shown = fit(table, "--time", "date", "--max-alerts-per-day", 0.01, code=1)
+    assert "too few to choose a point for --max-alerts-per-day 0.01" in shown
+    # The volume grows twentyfold, and the alerts with it.
+    days = np.append(np.arange(200) // 2, 100 + np.arange(400) // 40)
+    table["date"] = np.datetime64("2024-01-01") + days
+    shown += fit(table, "--time", "date", "--max-alerts-per-day", 1, code=1)
+    assert "number of alerts a day is" in shown and "at most 1," in shown
+    assert "alert rate" not in shown and "alert-rate" not in shown
 
 
 def test_rows_of_different_times_are_no_duplicates(table, fit):
@@ -122,7 +125,7 @@ def test_rows_of_different_times_are_no_duplicates(table, fit):
 
 def test_the_combiner_does_not_blame_a_flag_that_was_not_given(table, fit):
     out = fit(table, "--model", "combiner", "--drop", "w")
-    assert "'sex': it holds categories" in out and "'w': --drop names it" in out
+    assert "'sex': it holds categories" in out and "--drop names it" in out
 
 
 def test_an_amount_without_a_goal_makes_the_ensemble_minimise_cost(table, fit):

@@ -43,7 +43,7 @@ def test_version_and_help_import_no_numerical_library():
         ([*FIT, "--max-fpr", "5"], "from 0 to 1"),
         ([*FIT, "--max-fpr", "nan"], "from 0 to 1"),
         ([*FIT, "--max-fpr", "0.1", "--min-tpr", "0.9"], "not allowed with"),
-        ([*FIT, "--confidence", "0.9"], "give --max-fpr or --min-tpr"),
+        ([*FIT, "--confidence", "0.9"], "Give --max-fpr or another"),
         ([*FIT, "--max-fpr", "0", "--confidence", "0.9"], "strictly between"),
         ([*FIT, "--folds", "1"], "from 2 up"),
         ([*FIT, "--sql"], "--model rule"),

@@ -9,7 +9,6 @@ from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import RATES, Sample
 from rocfront.roc.rounding import roundest_threshold
 from rocfront.study.budgets import by_best_point
-from rocfront.validation.summary import limit_violation
 
 
 def test_a_computed_limit_gives_the_point_of_its_decimal():
@@ -19,9 +18,6 @@ def test_a_computed_limit_gives_the_point_of_its_decimal():
             assert by_best_point(steps, steps, 10, np.tri(11, dtype=bool).T, [limit]).sum() == (
                 k and k + 1
             )
-            rates = {"fpr": k / 10, "tpr": k / 10}
-            goal = {"max_fpr": limit, "min_tpr": limit}
-            assert limit_violation({"goal": goal, "cross_validation": rates}) is None
 
 
 @pytest.mark.parametrize(("limit", "fp"), [(1 - 0.4 - 1e-16, 6), (np.float32(0.7), 7)])

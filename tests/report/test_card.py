@@ -4,6 +4,7 @@ import base64
 import csv
 import io
 import json
+import re
 from contextlib import redirect_stdout
 from html.parser import HTMLParser
 from xml.etree import ElementTree
@@ -14,10 +15,8 @@ import pytest
 
 import rocfront
 from rocfront.cli.main import main
-from rocfront.report.card import of_fit
-from rocfront.report.card.disclosure import without_cells
-from rocfront.report.card.page import Card, Decision
-from rocfront.report.card.wording import percent
+from rocfront.report.card import page as card_page
+from rocfront.report.card.formats import percent
 
 SCORE, POSITIVE, REGION = "_$\\x{$<b>&", "<script>x", "=cmd|'/c'!A1"
 
@@ -143,26 +142,52 @@ def test_the_totals_do_not_give_away_a_withheld_subgroup(fitted):
     assert shown == summary["cross_validation"]["positives"] + summary["cross_validation"]["rows"]
 
 
-@pytest.mark.parametrize(("terms", "is_folded"), [(3, False), (400, True)])
-def test_a_long_rule_is_folded_away_whole(terms, is_folded, tmp_path):
-    rule = "\n".join(f"+0.1 if amount < {k}" for k in range(terms))
-    card = Card("", "", decisions=[Decision("It fires when", rule)], answers={"calibration": ""})
-    (tmp_path / "card.html").write_text(card.render(), encoding="utf-8")
-    page = Page(tmp_path / "card.html")
-    assert rule in page.text and ("details" in page.tags) == is_folded
+def test_a_rule_has_no_columns_for_a_test_of_its_auc(fitted):
+    page = fitted[2]
+    assert page.table("paired-tests")[1]["AUC"] and "p of AUC" not in page.text
 
 
-def test_a_message_that_quotes_a_cell_is_withheld_whole():
-    messages = [
-        "The columns' names in /home/me/t.csv hold \"it's\" and 'dose'.",
-        "Read '1,234' in column 'dose' as 1234.",
-        "Skipped \"O'Hara, column 'x'\".",
-    ]
-    assert without_cells(messages, ["dose", "it's"], ["/home/me/t.csv"]) == [
-        "The columns' names in t.csv hold \"it's\" and 'dose'.",
-        "Left out for quoting the file's content: 2 messages about 'dose'. "
-        "The command prints them all.",
-    ]
+def test_a_long_rule_is_folded_away_whole(fitted, tmp_path, monkeypatch):
+    rule = "\n".join(f"+0.1 if amount < {k}" for k in range(400))
+    monkeypatch.setattr(rocfront.OperatingPoint, "to_text", lambda _: rule)
+    write_table(tmp_path / "new.csv", 1)
+    files = fitted[0] / "model.json", tmp_path / "new.csv"
+    run("evaluate", *files, "--no-labels", "--report", tmp_path / "card.html")
+    text = Page(tmp_path / "card.html").text
+    assert rule in text and "this long rule" in text and "this long rule" not in fitted[2].text
+
+
+def test_no_cell_of_a_messy_file_reaches_a_card(tmp_path, capsys):
+    """Every cell that a notice could quote holds the word or the digits of a secret."""
+    rng = np.random.default_rng(0)
+    y = rng.random(200) < 0.4
+    columns = {
+        "x": (2 * y + rng.normal(size=200)).round(3),
+        "dose": [f"7,3{k:02}" for k in rng.integers(100, size=200)],
+        "lab": ["<0.7319", *rng.random(199).round(2)],
+        "stray": ["secret1", *rng.integers(99, size=199)],
+        "shop": ["Secret2", "secret2 ", *rng.choice(["web", "till"], 198)],
+        "constant": "secret3",
+        "email": [f"secret{k}@example.org" for k in range(200)],
+        "day": ["1973-01-09", *(np.datetime64("2024-01-01") + np.arange(199) // 5).astype(str)],
+        "y": y * 1,
+    }
+    frame = pd.DataFrame(columns)
+    table, model = tmp_path / "t.csv", tmp_path / "m.json"
+    table.write_text(f"Export of secret4\n\n{frame.to_csv(index=False)}\nSource: secret5\n")
+    flags = "--target y --model rule --max-conditions 1 --folds 2 --time day --drop stray"
+    assert run("fit", table, *flags.split(), "-o", model, "--report", tmp_path / "fit.html")[0] == 0
+    later = frame.assign(x=frame["x"] + 0.01, shop="secret6", lab="secret7")
+    table.write_text(f"{later.to_csv(index=False)}\nSource: secret8\n")
+    run("evaluate", model, table, "--report", tmp_path / "check.html")
+    printed = capsys.readouterr().err
+    assert [
+        text for text in ("secret5", "secret8", "7,3", "1973-01-09") if text not in printed
+    ] == []
+    for name in ("fit.html", "check.html"):
+        shown = Page(tmp_path / name).everything()
+        assert not re.findall(r"(?i)secret|7,3\d\d|<0.7319|1973-01-09", shown)
+        assert re.search(r"Left out for quoting the file's content: \d+ messages about “", shown)
 
 
 @pytest.mark.parametrize(
@@ -183,7 +208,7 @@ def test_a_bad_path_is_refused_before_the_table_is_read(tmp_path, capsys, report
 
 
 def test_a_failure_to_draw_keeps_the_model_and_the_results(fitted, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(of_fit, "fit_card", lambda *_: 1 / 0)
+    monkeypatch.setattr(card_page, "render_card", lambda *_: 1 / 0)
     model, card = tmp_path / "model.json", tmp_path / "card.html"
     code, summary = run(*fit_arguments(fitted[0]), "-o", model, "--report", card)
     assert code == 1 and "model.json is saved" in capsys.readouterr().err

@@ -1,22 +1,22 @@
 """``rocfront evaluate``: check a saved model on new rows, and choose a new point on them."""
 
 import argparse
-from functools import partial
 from typing import Any
 
 from rocfront import __version__
-from rocfront.cli.goal_options import add_goal_options, add_role_options, goal_from, roles_from
 from rocfront.cli.options import (
     add_format_options,
+    add_goal_options,
     add_model_argument,
+    add_result_options,
+    add_role_options,
     check_model_comes_first,
-    flags_in_errors,
-    options_to_flags,
+    check_result_paths,
+    goal_from,
+    roles_from,
     table_options,
 )
-from rocfront.cli.output_path import check_output_path
-from rocfront.cli.report_option import add_report_option, check_report_path, write_report
-from rocfront.cli.terminal import Progress, print_json, print_message, print_result
+from rocfront.cli.terminal import Progress, print_json, print_notices, print_result
 
 EXIT_CODES = {
     "holds": 0,
@@ -59,8 +59,7 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument(
         "-o", "--output", metavar="NEW_MODEL", help="choose a new point on FILE, and save it here"
     )
-    parser.add_argument("--json", action="store_true", help="print the results as JSON")
-    add_report_option(parser)
+    add_result_options(parser)
     add_goal_options(parser, "the goal to check or, with -o, to meet (default: the saved one)")
     add = add_role_options(parser).add_argument
     add("--target", metavar="COLUMN", help="the labels, if their column has another name")
@@ -82,56 +81,39 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    goal, output = goal_from(arguments), arguments.output
+    goal = goal_from(arguments)
     _check_usage(arguments)
-    if output is not None:
-        check_output_path(output, arguments.model, arguments.file)
-    check_report_path(arguments, arguments.model, arguments.file)
+    check_result_paths(arguments, arguments.model, arguments.file)
 
-    from rocfront.cli.evaluate_messages import format_evaluation
+    from rocfront.cli.results import format_evaluation, write_card
     from rocfront.persistence.saving import load_point, save
-    from rocfront.validation.monitoring.evaluation import evaluate
-    from rocfront.validation.monitoring.summary import summarise
+    from rocfront.validation.evaluation import evaluate, read_rows
+    from rocfront.validation.summary import summarise
 
-    point, roles = load_point(arguments.model), roles_from(arguments)
-    with flags_in_errors(), Progress("Reading and scoring the table"):
-        evaluation = evaluate(
-            point,
-            arguments.file,
-            goal,
-            roles,
-            table_options(arguments),
-            choose_new=output is not None,
-            labels=not arguments.no_labels,
-        )
-    for prefix, messages in (("Note", evaluation.notes), ("warning", evaluation.warnings)):
-        messages[:] = map(options_to_flags, messages)
-        for message in messages:
-            print_message(f"{prefix}: {message}")
-    summary = summarise(evaluation)
-    if evaluation.new_point is not None:
-        save(evaluation.new_point, output)
-    code = EXIT_CODES[evaluation.verdict] if output is None else 0
+    output = arguments.output
+    point = load_point(arguments.model)
+    with Progress("Reading and scoring the table"):
+        roles = roles_from(arguments)
+        options = table_options(arguments)
+        rows = read_rows(point, arguments.file, roles, options, labels=not arguments.no_labels)
+        result = evaluate(rows, goal, choose_new=output is not None)
+    print_notices(result.dataset.notices)
+    code = EXIT_CODES[result.verdict]
+    if result.new_point is not None:
+        save(result.new_point, output)
+        code = 0
     if arguments.json:
-        print_json({"version": __version__, "exit_code": code, "output": output} | summary)
+        header = {"version": __version__, "exit_code": code, "output": output}
+        print_json(header | summarise(result))
     else:
-        print_result(format_evaluation(evaluation, summary, output))
-    if arguments.report is not None:
-        write_report(arguments.report, partial(_card, arguments, evaluation), output)
+        print_result(format_evaluation(result, arguments.file, output))
+    write_card(arguments.report, result, arguments.file, arguments.model, new_model=output)
     return code
-
-
-def _card(arguments: argparse.Namespace, evaluation: Any) -> str:
-    from rocfront.report.card.of_evaluation import evaluation_card
-
-    return evaluation_card(evaluation, arguments.model, arguments.output, options_to_flags)
 
 
 def _check_usage(arguments: argparse.Namespace) -> None:
     error = arguments.parser.error
     check_model_comes_first(arguments)
-    if arguments.output == "-":
-        error("the results go to stdout, so -o needs a file's name")
     if arguments.no_labels and (arguments.target or arguments.output):
         error("--target and -o need labels: leave out --no-labels")
     if arguments.confidence is not None and arguments.output is None:

@@ -1,33 +1,35 @@
 """``rocfront fit``: fit a model to a table, cross-validate it and save it."""
 
 import argparse
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from rocfront import __version__
-from rocfront.cli.goal_options import add_goal_options, add_role_options, goal_from, roles_from
 from rocfront.cli.options import (
     ByColumn,
     add_dialect_option,
+    add_goal_options,
+    add_result_options,
+    add_role_options,
     add_table_options,
+    check_result_paths,
     directions,
-    flags_in_errors,
+    goal_from,
     integer_from,
-    options_to_flags,
+    roles_from,
     table_options,
 )
-from rocfront.cli.output_path import check_output_path
-from rocfront.cli.report_option import add_report_option, check_report_path, write_report
-from rocfront.cli.terminal import Progress, print_json, print_message, print_result
+from rocfront.cli.terminal import Progress, has_terminal, print_json, print_message, print_result
+from rocfront.core.goal import Goal
 from rocfront.errors import RocfrontError
-from rocfront.messages import Message
+from rocfront.messages import Message, as_flag
 from rocfront.sql.names import DIALECT_NAMES
-from rocfront.validation.goal import Goal
 
 if TYPE_CHECKING:
-    from rocfront.validation.procedure import Procedure
-    from rocfront.validation.result import Assessment
-    from rocfront.validation.training_data import TrainingData
+    from rocfront.io.dataset import Dataset
+    from rocfront.validation.fitting import Procedure
+    from rocfront.validation.result import Result
 
 _DESCRIPTION = """\
 Fit a classifier to a table, choose its operating point, and save both.
@@ -59,8 +61,7 @@ def add_parser(subparsers: Any) -> None:
     formats = "CSV, TSV, Excel, Parquet, SPSS, Stata, SAS, ARFF, KEEL or LIBSVM"
     parser.add_argument("file", metavar="FILE", help=formats)
     parser.add_argument("-o", "--output", metavar="MODEL", required=True, help="the file to write")
-    parser.add_argument("--json", action="store_true", help="print the results as JSON")
-    add_report_option(parser)
+    add_result_options(parser)
     parser.add_argument(
         "--sql", action="store_true", help="also print the rule as SQL of --dialect"
     )
@@ -118,115 +119,110 @@ def add_parser(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     goal = goal_from(arguments)
-    _check_usage(arguments)
-    check_output_path(arguments.output, arguments.file)
-    check_report_path(arguments, arguments.file)
-    if arguments.amount and arguments.model == "ensemble" and not goal.is_set:
-        # The default threshold of 0.5 would minimise errors, and ignore the amounts.
-        goal = goal._replace(cost_fp=1.0)
+    _check_usage(arguments, goal)
+    check_result_paths(arguments, arguments.file)
 
-    from rocfront.cli import fit_messages as messages
-    from rocfront.core.arguments import check_monotonic
+    from rocfront.cli.results import write_card
     from rocfront.persistence.saving import save
-    from rocfront.schema.schema import Schema
-    from rocfront.validation.design import spurious_dates, with_inferred_design
-    from rocfront.validation.procedure import Procedure
-    from rocfront.validation.summary import summarise
-    from rocfront.validation.training_data import read_training_data
+    from rocfront.validation.fitting import fit
 
-    procedure = Procedure(
-        model=arguments.model,
-        max_conditions=arguments.max_conditions,
-        goal=goal,
-        seed=arguments.seed,
-        monotonic_cst=arguments.monotonic,
-        max_rules=arguments.max_rules,
-        independent=arguments.independent,
-    )
-    with flags_in_errors(), Progress("Reading the table"):
-        needs_class = (
-            goal != Goal() or arguments.amount or arguments.monotonic or arguments.baseline
-        )
-        options = {"roles": roles_from(arguments), "either_class": not needs_class}
-        options |= table_options(arguments)
-        data = read_training_data(arguments.file, numeric_only=procedure.numeric_only, **options)
-        # A constraint on a column says that it is a feature.
-        keep = [*(arguments.keep or ()), *(arguments.monotonic or ())]
-        dataset = with_inferred_design(data.dataset, procedure, keep)
-        data = data._replace(dataset=dataset)
-    print_message(options_to_flags(data.dataset.summary()))
-    if arguments.monotonic:
-        columns = Schema.fit(data.dataset.X)
-        check_monotonic(arguments.monotonic, columns, "--monotonic", "--ordered")
-
-    result = _fit(procedure, data, arguments)
-    if dates := spurious_dates(dataset, result.point, keep):
-        why = "the model leaned on it by chance, which would change the alerts on later rows"
-        for name in dates:
-            with flags_in_errors():
-                dataset = dataset.without_feature(name, Message(why))
-            print_message(f"Dropped {name!r}: {why}.")
-        result = _fit(procedure, data._replace(dataset=dataset), arguments)
-
-    if not data.dataset.describe()["positive_known"]:
-        # Without the parameter, the saved model refuses a later goal.
-        cast(Any, result.point.model).set_params(pos_label=None)
-    with Progress("Saving the model") as steps:
+    procedure = _procedure(arguments, goal)
+    dataset = _read(arguments, procedure)
+    with Progress("Drawing the folds") as progress:
+        result = fit(dataset, procedure, partial(_print_progress, progress, procedure.model))
+        progress.start("Saving the model")
         save(result.point, arguments.output)
-        steps.start("Measuring the columns' importances")
-        summary = summarise(result)
-    if arguments.dialect:
-        try:
-            summary["rule"]["sql"] = result.point.to_sql(arguments.dialect)
-        except RocfrontError as error:
-            raise RocfrontError(f"{error} The model is saved in {arguments.output}.") from None
-    if arguments.json:
-        header = {"version": __version__, "model": procedure.model, "output": arguments.output}
-        print_json(header | summary | {"cautions": messages.cautions(summary)})
-    else:
-        print_result(
-            messages.format_summary(
-                summary,
-                arguments.output,
-                sql=bool(arguments.dialect),
-                python=arguments.python,
-            )
-        )
-    if arguments.report is not None:
-        card = partial(_card, arguments, result, messages.cautions(summary))
-        write_report(arguments.report, card, arguments.output)
+    _print(arguments, result)
+    write_card(arguments.report, result, arguments.file, model=arguments.output)
     return 0
 
 
-def _fit(
-    procedure: "Procedure", data: "TrainingData", arguments: argparse.Namespace
-) -> "Assessment":
-    from rocfront.cli import fit_messages as messages
-    from rocfront.validation.assess import fit_and_assess
-    from rocfront.validation.partitions import ClassTooSmallError
+def _procedure(arguments: argparse.Namespace, goal: Goal) -> "Procedure":
+    from rocfront.validation.fitting import Procedure
 
-    with flags_in_errors(), Progress("Drawing the folds") as steps:
-        progress = partial(messages.print_progress, steps, procedure.model)
+    if arguments.amount and arguments.model == "ensemble" and not goal.is_set:
+        # The default threshold of 0.5 would minimise errors, and ignore the amounts.
+        goal = replace(goal, cost_fp=1.0)
+    return Procedure(
+        model=arguments.model,
+        goal=goal,
+        max_conditions=arguments.max_conditions,
+        max_rules=arguments.max_rules,
+        monotonic_cst=arguments.monotonic,
+        folds=arguments.folds,
+        seed=arguments.seed,
+        independent=arguments.independent,
+        # A constraint on a column says that it is a feature.
+        keep=[*(arguments.keep or ()), *(arguments.monotonic or ())],
+    )
+
+
+def _read(arguments: argparse.Namespace, procedure: "Procedure") -> "Dataset":
+    """Read the table, infer its groups and its time, and say what was found."""
+    from rocfront.core.arguments import check_monotonic
+    from rocfront.io.reader import read_dataset
+    from rocfront.validation.design import with_inferred_design
+
+    needs_positive = (
+        procedure.goal != Goal() or arguments.amount or arguments.monotonic or arguments.baseline
+    )
+    with Progress("Reading the table"):
+        dataset = read_dataset(
+            arguments.file,
+            roles=roles_from(arguments),
+            either_class=not needs_positive,
+            **table_options(arguments),
+        )
+        dataset = with_inferred_design(
+            dataset, procedure.model, procedure.keep, independent=procedure.independent
+        )
+    print_message(dataset.summary(as_flag))
+    if arguments.monotonic:
+        check_monotonic(arguments.monotonic, dataset.schema, "--monotonic", "--ordered")
+    return dataset
+
+
+def _print_progress(progress: Progress, model: str, done: int, total: int) -> None:
+    """Report finished fits, and in a log with a line each. The baselines follow the last."""
+    if done == 0:
+        print_message(f"\nFitting the {model} once to keep, and {total - 1} times to validate.")
+    if done == total:
+        print_message(f"  {done} of {total} fits done\n")
+        progress.start("Fitting the baselines")
+        return
+    if done and not has_terminal():
+        print_message(f"  {done} of {total} fits done")
+    progress.start(f"  Waiting for fit {done + 1} of {total}")
+
+
+def _print(arguments: argparse.Namespace, result: "Result") -> None:
+    from rocfront.cli.results import format_fit
+    from rocfront.validation.summary import summarise
+
+    sql = None
+    if arguments.dialect:
         try:
-            return fit_and_assess(procedure, data, arguments.folds, progress)
-        except ClassTooSmallError as error:
-            message = messages.class_too_small(error, arguments.file, data.dataset)
-            raise RocfrontError(message) from None
+            sql = result.point.to_sql(arguments.dialect)
+        except RocfrontError as error:
+            template = "{cause} The model is saved in {path}."
+            raise RocfrontError(
+                Message(template, cause=error.message, path=arguments.output)
+            ) from None
+    if not arguments.json:
+        python = result.point.to_python() if arguments.python else None
+        print_result(format_fit(result, arguments.output, sql, python))
+        return
+    summary = summarise(result)
+    if sql is not None:
+        summary["rule"]["sql"] = sql
+    print_json({"version": __version__, "output": arguments.output} | summary)
 
 
-def _card(arguments: argparse.Namespace, result: Any, cautions: list[str]) -> str:
-    from rocfront.report.card.of_fit import fit_card
-
-    return fit_card(result, arguments.file, arguments.output, cautions, options_to_flags)
-
-
-def _check_usage(arguments: argparse.Namespace) -> None:
+def _check_usage(arguments: argparse.Namespace, goal: Goal) -> None:
     """Refuse the combinations of flags that argparse cannot rule out."""
     error = arguments.parser.error
-    if arguments.output == "-":
-        error("the results go to stdout, so -o needs a file's name")
-    if arguments.max_alerts_per_day is not None and arguments.time is None:
-        error("--max-alerts-per-day needs --time, the column with each row's date")
+    if goal.limit is not None and goal.limit.per_day and arguments.time is None:
+        error(f"{as_flag(goal.limit.name)} needs --time, the column with each row's date")
     if arguments.independent and arguments.group is not None:
         error("--independent says that there are no groups: give it or --group")
     if arguments.monotonic and arguments.model == "combiner":

@@ -16,7 +16,7 @@ from typing import Any, NoReturn, TextIO
 
 from rocfront import __version__
 from rocfront.cli import evaluate, export, fit, predict, run, verify
-from rocfront.cli.options import StoreOnce, options_to_flags
+from rocfront.cli.options import StoreOnce
 from rocfront.cli.terminal import print_message
 from rocfront.errors import RocfrontError
 from rocfront.escaping import escape_line
@@ -133,7 +133,7 @@ class _WarningPrinter:
         text = " ".join(warning_text(message, as_flag).split())
         if text not in self._shown:
             self._shown.add(text)
-            print_message(f"warning: {options_to_flags(text)}")
+            print_message(f"warning: {text}")
 
 
 def _flush_or_discard(stream: TextIO) -> None:

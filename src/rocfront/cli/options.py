@@ -1,25 +1,27 @@
-"""What the commands share: the table reader's options as flags, and argument types."""
+"""What the commands share: the flags of a table, a goal and a result, and argument types."""
 
 import argparse
 import csv
 import math
+import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
 
+from rocfront.cli.output_path import check_output_path
+from rocfront.core.goal import LIMITS, Goal
 from rocfront.errors import RocfrontError
+from rocfront.files import expanded
 from rocfront.messages import as_flag
 from rocfront.sql.names import DIALECT_NAMES, dialect_name
+
+if TYPE_CHECKING:
+    from rocfront.io.roles import Roles
 
 _READER_OPTIONS = (
     *("target", "positive", "group", "drop", "keep", "categorical", "ordered", "missing"),
     *("separator", "decimal", "encoding", "header", "skip", "sheet", "dayfirst", "century"),
-)
-_NAMED_IN_MESSAGES = (*_READER_OPTIONS, "time", "weight", "confidence")
-_OPTION_IN_MESSAGE = re.compile(rf"(?:[Tt]he option )?`({'|'.join(_NAMED_IN_MESSAGES)})`")
-_LIMIT_IN_MESSAGE = re.compile(
-    r"(?<=[a-z] )(?:max_fpr|min_tpr|min_precision|max_alert_rate)(?=[ .,]|=\d)"
 )
 _SINGLE_VALUED = ("group", "time", "weight", "amount", "sheet", "methods")
 _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
@@ -141,19 +143,112 @@ def table_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def options_to_flags(text: str) -> str:
-    """Rewrite the options that a message of the reader mentions as command-line flags."""
-    text = _LIMIT_IN_MESSAGE.sub(lambda match: f"--{match[0].replace('_', '-')}", text)
-    return _OPTION_IN_MESSAGE.sub(r"--\1", text)
+def add_goal_options(parser: argparse.ArgumentParser, title: str = "the goal (give one)") -> None:
+    """Add the flags that choose an operating point. `goal_from` reads them."""
+    group = parser.add_argument_group(title)
+    limits = group.add_mutually_exclusive_group()
+    for limit in LIMITS.values():
+        parse, metavar = (_number, "N") if limit.per_day else (rate, "RATE")
+        limits.add_argument(as_flag(limit.name), type=parse, metavar=metavar, help=limit.help)
+    add = group.add_argument
+    add("--cost-fp", type=_number, metavar="COST", help="of a false alarm, for the lowest cost")
+    add("--cost-fn", type=_number, metavar="COST", help="of a missed positive (both default to 1)")
+    add(
+        "--confidence",
+        type=rate,
+        metavar="LEVEL",
+        help="guarantee the limit with this probability, on rows held out from the fit",
+    )
+    add(
+        "--prevalence",
+        type=rate,
+        metavar="RATE",
+        help="the share of positives in use, for precision, NPV, alerts and costs",
+    )
 
 
-@contextmanager
-def flags_in_errors() -> Iterator[None]:
-    """Apply `options_to_flags` to the message of a `RocfrontError` that the block raises."""
+def goal_from(arguments: argparse.Namespace) -> Goal:
+    """Return the goal that the flags state, or report a usage error."""
     try:
-        yield
+        return Goal(**{field.name: getattr(arguments, field.name) for field in fields(Goal)})
     except RocfrontError as error:
-        raise RocfrontError(options_to_flags(error.message.text(as_flag))) from None
+        return arguments.parser.error(error.message.text(as_flag))
+
+
+def add_role_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    """Add the flags that give columns a role, and return their group. `roles_from` reads them."""
+    group = parser.add_argument_group("columns with a role")
+    add = group.add_argument
+    add("--time", metavar="COLUMN", help="when each row arose; gives the rates by period")
+    add("--weight", metavar="COLUMN", help="how many rows each row stands for")
+    add("--amount", metavar="COLUMN", help="the money that catching a positive saves")
+    add("--by", action="append", metavar="COLUMN", help="rates by subgroup; may be repeated")
+    add(
+        "--baseline",
+        action="append",
+        metavar="COLUMN",
+        help="compare with your own score or flag, or with a condition such as 'amount > 220'; "
+        "may be repeated",
+    )
+    return group
+
+
+def roles_from(arguments: argparse.Namespace) -> "Roles":
+    """Return the roles that the flags give."""
+    from rocfront.io.roles import Roles
+
+    return Roles(
+        time=arguments.time,
+        weight=arguments.weight,
+        amount=arguments.amount,
+        by=tuple(arguments.by or ()),
+        baselines=tuple(arguments.baseline or ()),
+    )
+
+
+def add_result_options(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that say how a fit or an evaluation is shown."""
+    parser.add_argument("--json", action="store_true", help="print the results as JSON")
+    parser.add_argument(
+        "--report",
+        metavar="FILE.html",
+        help="also write a model card: one page for a reviewer, with no row of the data",
+    )
+
+
+def check_result_paths(arguments: argparse.Namespace, *inputs: str) -> None:
+    """Refuse a model or a card that cannot be written, or that would replace another file."""
+    model, card = arguments.output, arguments.report
+    error = arguments.parser.error
+    if model == "-":
+        error("the results go to stdout, so -o needs a file's name")
+    if model is not None:
+        check_output_path(model, *inputs)
+    if card is None:
+        return
+    if not card.lower().endswith((".html", ".htm")):
+        error(
+            f"--report writes a web page, and {card!r} does not end in .html: "
+            "give a name such as card.html"
+        )
+    check_output_path(card, *inputs, kind="model card", flag="--report")
+    # Neither file need exist yet, and many file systems ignore case.
+    if model and _identity(card) == _identity(model):
+        error("--report and -o name the same file: give each its own")
+
+
+def _identity(path: str) -> str:
+    return os.path.realpath(expanded(path)).casefold()
+
+
+def _number(text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not 0 <= value < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 up")
+    return value
 
 
 def _boolean(text: str) -> bool:

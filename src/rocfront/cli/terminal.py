@@ -21,7 +21,7 @@ class Progress:
     def __init__(self, step: str) -> None:
         self._bar: Any = None
         # The import takes a tenth of a small prediction's time, which a script is spared.
-        if _has_terminal():
+        if has_terminal():
             from tqdm import tqdm
 
             self._bar = tqdm(desc=step, leave=False, bar_format="{desc} ...")
@@ -88,7 +88,8 @@ def _stdout() -> TextIO:
     return sys.stdout
 
 
-def _has_terminal() -> bool:
+def has_terminal() -> bool:
+    """Return whether stderr is a terminal, and not a log."""
     return sys.stderr is not None and sys.stderr.isatty()
 
 
@@ -101,7 +102,7 @@ def _print(text: str, stream: TextIO, end: str = "\n") -> None:
 
 def _above_progress(stream: TextIO) -> AbstractContextManager[None]:
     """Erase the line of `Progress` while the block prints."""
-    if not _has_terminal():
+    if not has_terminal():
         return nullcontext()
     from tqdm import tqdm
 

@@ -4,103 +4,82 @@ Whatever a baseline needs to learn, be it only a direction and a threshold, it l
 training rows of each fold, for the same goal as the model.
 """
 
-import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import cache
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from rocfront import roc
-from rocfront.arrays import Floats
-from rocfront.core.request import Request
-from rocfront.core.selection import guaranteed_threshold
+from rocfront.arrays import Counts, Floats
+from rocfront.core.goal import Goal
+from rocfront.core.selection import best_position, guaranteed_threshold
+from rocfront.core.training import TrainingData
 from rocfront.errors import RocfrontError
 from rocfront.io.roles import Baseline
+from rocfront.messages import Message, warn_caller
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import Sample
 from rocfront.threads import ignoring_warnings
-from rocfront.validation.contenders import Decisions, Kind, alert_benefits
-from rocfront.validation.cross_validation import PlannedFit
 from rocfront.validation.logistic import (
-    Settings,
-    learning_weights,
+    category_codes,
     logistic_scores,
+    shared_weights,
     thinned,
     tuned_settings,
 )
-from rocfront.validation.partitions import Indices
+from rocfront.validation.measuring import Decisions, alert_benefits, auc_of
+from rocfront.validation.result import Kind
+from rocfront.validation.splits import Split
 
-# Bounds on the work, so that the baselines cost little beside the model.
-_MAX_RANKED_ROWS, _SHORTLIST, _MAX_CATEGORIES = 10_000, 10, 20
+# Bounds on the work, so that the best column costs little beside the model.
+_MAX_RANKED_ROWS = 10_000
+_SHORTLIST = 10
+_MAX_CATEGORIES = 20
+
 _MIN_CATEGORY_ROWS = 5
 _LOWEST = -1e300
 
 
-# Given a fold, it returns a score for every row of the table, and a word on what it learnt.
-_Scorer = Callable[[PlannedFit], tuple[Floats, str]]
-
-
 def user_baseline(
-    baseline: Baseline, sample: Sample, folds: Sequence[PlannedFit], is_feature: bool = False
+    baseline: Baseline, sample: Sample, goal: Goal, folds: Sequence[Split], *remarks: Message
 ) -> Decisions:
     """Return the decisions of the user's flag as it is, or of their score at the goal."""
-    notes = []
+    found = []
     if baseline.is_flag:
-        flags = np.concatenate([baseline.scores[fold.partition.test] for fold in folds])
+        flags = np.concatenate([baseline.scores[fold.test] for fold in folds])
         decisions = Decisions(baseline.name, "user", flags, flags > 0, is_flag=True)
     else:
-        decisions, directions = _cross_validate(
-            baseline.name, "user", lambda f: _oriented(baseline.scores, sample, f), sample, folds
+        signs = {fold: _direction(baseline.scores, sample, fold.train) for fold in folds}
+        decisions = _decide(
+            baseline.name, "user", lambda fold: signs[fold] * baseline.scores, sample, goal, folds
         )
-        if lower := directions["lower"]:
-            which = "" if lower == len(folds) else f" in {lower} of {len(folds)} folds"
-            notes.append(f"lower values count as positive{which}")
-    if missing := np.isnan(decisions.scores).sum():
-        total = len(decisions.scores)
-        notes.append(f"compared on the {total - missing:,} of {total:,} rows where it was measured")
-    if is_feature:
-        notes.append("the model uses this column too, unless `drop` names it")
-    return decisions._replace(note="; ".join(notes) or None)
+        lower = list(signs.values()).count(-1)
+        if lower == len(folds):
+            found.append(Message("lower values count as positive"))
+        elif lower:
+            template = "lower values count as positive in {lower} of {folds} folds"
+            found.append(Message(template, lower=lower, folds=len(folds)))
+    measured = np.count_nonzero(~np.isnan(decisions.scores))
+    if measured < len(decisions.scores):
+        template = "compared on the {measured:,} of {total:,} rows where it was measured"
+        found.append(Message(template, measured=measured, total=len(decisions.scores)))
+    return decisions._replace(remarks=(*found, *remarks))
 
 
-def standard_baselines(
-    X: pd.DataFrame, sample: Sample, folds: Sequence[PlannedFit]
-) -> list[Decisions]:
+def standard_baselines(data: TrainingData, goal: Goal, folds: Sequence[Split]) -> list[Decisions]:
     """Return the decisions of the best column and of a logistic regression, if they can be had."""
-
-    # To save time, one fold's training rows choose the regression's settings for all folds.
-    @cache
-    def settings() -> Settings:
-        return tuned_settings(X, sample, folds[-1].partition.train)
-
-    def logistic(fold: PlannedFit) -> tuple[Floats, str]:
-        return logistic_scores(X, sample, fold.partition.train, settings()), ""
-
-    scorers: list[tuple[str, Kind, _Scorer]] = [
-        ("best column", "column", lambda fold: _best_column(X, sample, fold)),
-        ("logistic regression", "logistic", logistic),
-    ]
     found = []
-    for name, kind, scorer in scorers:
+    for name, fit in (("best column", _best_column), ("logistic regression", _logistic)):
         try:
             with ignoring_warnings():
-                decisions, learnt = _cross_validate(name, kind, scorer, sample, folds)
-        except (ValueError, ArithmeticError, MemoryError, RocfrontError) as error:
-            warnings.warn(f"The {name} is left out of the baselines: {error}", stacklevel=2)
-            continue
-        if kind == "column":
-            column, times = learnt.most_common(1)[0]
-            share = "every fold" if times == len(folds) else f"{times} of {len(folds)} folds"
-            decisions = decisions._replace(note=f"{column!r} in {share}")
-        found.append(decisions)
+                found.append(fit(data, goal, folds))
+        except (ValueError, ArithmeticError, MemoryError) as error:
+            warn_caller(f"The {name} is left out of the baselines: {error}")
     return found
 
 
-def threshold_for(scores: Floats, sample: Sample, request: Request) -> float:
-    """Return the threshold that meets `request` on these rows, or infinity if none does.
+def threshold_for(scores: Floats, sample: Sample, goal: Goal) -> float:
+    """Return the threshold that meets `goal` on these rows, or infinity if none does.
 
     Without a goal it has the best balanced accuracy. No score may be NaN.
     """
@@ -108,86 +87,127 @@ def threshold_for(scores: Floats, sample: Sample, request: Request) -> float:
         return np.inf
     try:
         candidates = Candidates.from_scores(scores, sample, "")
-        best = request.best(candidates)
+        best = best_position(candidates, goal)
     except RocfrontError:
         return np.inf
     return candidates.choices[candidates.max_balanced_accuracy() if best is None else best]
 
 
-def _cross_validate(
-    name: str, kind: Kind, scorer: _Scorer, sample: Sample, folds: Sequence[PlannedFit]
-) -> tuple[Decisions, Counter[str]]:
-    scores, alerts, learnt = [], [], Counter[str]()
+def _decide(
+    name: str,
+    kind: Kind,
+    scorer: Callable[[Split], Floats],
+    sample: Sample,
+    goal: Goal,
+    folds: Sequence[Split],
+) -> Decisions:
+    """Decide each fold's test rows. `scorer` scores every row by what the fold has learnt."""
+    scores = []
+    alerts = []
     for fold in folds:
-        (train, calibration, test), (values, word) = fold.partition, scorer(fold)
-        rows, threshold = train if calibration is None else calibration, np.inf
-        rows, train = (part[~np.isnan(values[part])] for part in (rows, train))
-        if fold.request.confidence is None or calibration is None:
-            threshold = threshold_for(values[rows], sample[rows], fold.request)
-        else:
-            with suppress(RocfrontError):
-                training = Candidates.from_scores(values[train], sample[train], "")
-                threshold = guaranteed_threshold(training, fold.request, values[rows], sample[rows])
-        scores.append(values[test])
-        alerts.append(values[test] >= threshold)
-        learnt[word] += 1
-    return Decisions(name, kind, np.concatenate(scores), np.concatenate(alerts)), learnt
+        values = scorer(fold)
+        threshold = _fold_threshold(values, sample, goal.at_volume(fold.rows_per_day), fold)
+        scores.append(values[fold.test])
+        alerts.append(values[fold.test] >= threshold)
+    return Decisions(name, kind, np.concatenate(scores), np.concatenate(alerts))
 
 
-def _oriented(values: Floats, sample: Sample, fold: PlannedFit) -> tuple[Floats, str]:
-    """Return `values` or their negatives, whichever rises towards the training positives."""
-    train = fold.partition.train
-    known = train[~np.isnan(values[train])]
-    is_lower = _auc(values[known], sample[known]) < 0.5
-    return -values if is_lower else values, "lower" if is_lower else "higher"
+def _fold_threshold(scores: Floats, sample: Sample, goal: Goal, fold: Split) -> float:
+    train = _measured(scores, fold.train)
+    if fold.calibration is None:
+        return threshold_for(scores[train], sample[train], goal)
+    rows = _measured(scores, fold.calibration)
+    if goal.confidence is None:
+        return threshold_for(scores[rows], sample[rows], goal)
+    try:
+        training = Candidates.from_scores(scores[train], sample[train], "")
+        return guaranteed_threshold(training, goal, scores[rows], sample[rows])
+    except RocfrontError:
+        return np.inf
 
 
-def _best_column(X: pd.DataFrame, sample: Sample, fold: PlannedFit) -> tuple[Floats, str]:
-    """Return the column that serves the goal best, of those with the highest AUCs."""
-    train, request = fold.partition.train, fold.request._replace(confidence=None)
+def _measured(scores: Floats, rows: Counts) -> Counts:
+    return rows[~np.isnan(scores[rows])]
+
+
+def _direction(scores: Floats, sample: Sample, train: Counts) -> int:
+    """Return 1 if `scores` rise towards the training positives, and else -1."""
+    rows = _measured(scores, train)
+    auc = auc_of(scores[rows], sample[rows])
+    return -1 if auc is not None and auc < 0.5 else 1
+
+
+def _logistic(data: TrainingData, goal: Goal, folds: Sequence[Split]) -> Decisions:
+    # To save time, one fold's training rows choose the settings for all folds.
+    settings = tuned_settings(data, folds[-1].train)
+
+    def scorer(fold: Split) -> Floats:
+        return logistic_scores(data, fold.train, settings)
+
+    return _decide("logistic regression", "logistic", scorer, data.sample, goal, folds)
+
+
+def _best_column(data: TrainingData, goal: Goal, folds: Sequence[Split]) -> Decisions:
+    """In each fold, take the column that serves the goal best, of those with the highest AUCs."""
+    chosen = Counter[int]()
+
+    def scorer(fold: Split) -> Floats:
+        target = replace(goal, confidence=None).at_volume(fold.rows_per_day)
+        training = data.sample[fold.train]
+        _, benefits, _ = alert_benefits(training, target)
+
+        def merit(column: tuple[int, Floats]) -> float:
+            scores = column[1][fold.train]
+            return benefits[scores >= threshold_for(scores, training, target)].sum()
+
+        shortlist = _shortlist(data, fold.train, _SHORTLIST if goal.is_set else 1)
+        j, scores = max(shortlist, key=merit)
+        chosen[j] += 1
+        return scores
+
+    decisions = _decide("best column", "column", scorer, data.sample, goal, folds)
+    j, times = chosen.most_common(1)[0]
+    template = "{column:name} in {times} of {folds} folds"
+    if times == len(folds):
+        template = "{column:name} in every fold"
+    remark = Message(template, column=data.schema.names[j], times=times, folds=len(folds))
+    return decisions._replace(remarks=(remark,))
+
+
+def _shortlist(data: TrainingData, train: Counts, size: int) -> list[tuple[int, Floats]]:
+    """Return the columns with the highest AUCs on `train`, each as a score of every row."""
+    sample = data.sample
     few = thinned(train, sample, _MAX_RANKED_ROWS)
-    ranked_on = Sample(sample.y[few], learning_weights(sample[few]))
+    ranked_on = Sample(sample.y[few], shared_weights(sample[few]))
     ranking = []
-    for name in X:
-        values = _as_numbers(X[name], sample, train)[few]
+    for j in range(len(data.schema)):
+        values = _as_numbers(data, j, train)[few]
         for sign in (1, -1):
             # A missing value ranks last, or with the median.
             fills = [_LOWEST, np.nanmedian(sign * values)] if np.isnan(values).any() else [_LOWEST]
             for fill in np.nan_to_num(fills):
-                filled = np.where(np.isnan(values), fill, sign * values)
-                ranking.append((_auc(filled, ranked_on), name, sign, fill))
+                auc = auc_of(np.where(np.isnan(values), fill, sign * values), ranked_on)
+                ranking.append((0.5 if auc is None else auc, j, sign, fill))
     ranking.sort(key=lambda entry: -entry[0])
-    has_goal = request.limit is not None or request.costs is not None
-    training, best = sample[train], None
-    benefits = alert_benefits(training, request)[1]
-    for _, name, sign, fill in ranking[: _SHORTLIST if has_goal else 1]:
-        values = _as_numbers(X[name], sample, train)
-        scores = np.where(np.isnan(values), fill, sign * values)
-        merit = benefits[scores[train] >= threshold_for(scores[train], training, request)].sum()
-        if best is None or merit > best[0]:
-            best = merit, scores, name
-    assert best is not None
-    return best[1:]
+    shortlist = []
+    for _, j, sign, fill in ranking[:size]:
+        values = _as_numbers(data, j, train)
+        shortlist.append((j, np.where(np.isnan(values), fill, sign * values)))
+    return shortlist
 
 
-def _as_numbers(column: pd.Series, sample: Sample, train: Indices) -> Floats:
+def _as_numbers(data: TrainingData, j: int, train: Counts) -> Floats:
     """Return numbers as they are, and for a category its smoothed share of training positives."""
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        return column.to_numpy(dtype=float)
-    codes = column.cat.codes.to_numpy().astype(np.intp) + 1
+    codes = category_codes(data, j)
+    if codes is None:
+        return data.matrix[:, j]
+    distinct, sizes = np.unique(codes[train], return_counts=True)
+    largest = np.argsort(-sizes, kind="stable")[:_MAX_CATEGORIES]
+    common = distinct[largest[sizes[largest] >= _MIN_CATEGORY_ROWS]]
     rare = codes.max() + 1
-    codes = np.where(np.isin(codes, _common(codes[train])), codes, rare)
-    y, weights = sample.y[train], sample.row_weights[train] / sample.row_weights[train].mean()
-    positives, rows = (np.bincount(codes[train], w, rare + 1) for w in (weights * y, weights))
+    codes = np.where(np.isin(codes, common), codes, rare)
+    y = data.sample.y[train]
+    weights = data.sample.row_weights[train] / data.sample.row_weights[train].mean()
+    positives = np.bincount(codes[train], weights * y, rare + 1)
+    rows = np.bincount(codes[train], weights, rare + 1)
     return ((positives + np.average(y, weights=weights)) / (rows + 1))[codes]
-
-
-def _common(codes: np.ndarray) -> np.ndarray:
-    distinct, sizes = np.unique(codes, return_counts=True)
-    order = np.argsort(-sizes, kind="stable")[:_MAX_CATEGORIES]
-    return distinct[order[sizes[order] >= _MIN_CATEGORY_ROWS]]
-
-
-def _auc(scores: Floats, sample: Sample) -> float:
-    has_both = sample.negatives and sample.positives
-    return roc.auc(scores, sample.y, sample.weights) if has_both else 0.5

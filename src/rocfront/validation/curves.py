@@ -46,6 +46,11 @@ class Calibration(NamedTuple):
     brier: float
     brier_of_prevalence: float
 
+    @property
+    def bins_on_diagonal(self) -> int:
+        """The number of bins whose mean probability lies within the interval of their share."""
+        return int(((self.band.low <= self.band.x) & (self.band.x <= self.band.high)).sum())
+
 
 def roc_bands(sample: Sample, scores: Sequence[Floats]) -> list[Band]:
     """Return the TPR of each score by FPR, on a grid that also suits a logarithmic axis."""

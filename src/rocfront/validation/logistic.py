@@ -10,18 +10,25 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.core.duplicates import learning_weights
+from rocfront.core.training import TrainingData
 from rocfront.roc.counts import Sample
 from rocfront.seeds import assign_stratified_group_folds
 
 # Bounds on the work, so that the baseline costs little beside the model.
-_MAX_CELLS, _MAX_TUNING_CELLS, _MAX_TUNING_ROWS = 5_000_000, 200_000, 5_000
-_INVERSE_PENALTIES, _FOLDS = (0.01, 0.1, 1.0), 3
-_MIN_CATEGORY_ROWS, _MAX_DEVIATIONS, _MAX_SKEWNESS = 3, 5, 1.0
+_MAX_CELLS = 5_000_000
+_MAX_TUNING_CELLS = 200_000
+_MAX_TUNING_ROWS = 5_000
+
+_INVERSE_PENALTIES = (0.01, 0.1, 1.0)
+_FOLDS = 3
+_MIN_CATEGORY_ROWS = 3
+_MAX_DEVIATIONS = 5
+_MAX_SKEWNESS = 1.0
 _KNOT_QUANTILES = (0.05, 0.35, 0.65, 0.95)
 
 # Given some rows, it returns their values of some terms of the regression.
@@ -36,13 +43,15 @@ class Settings(NamedTuple):
     has_logarithms: bool = True
 
 
-def tuned_settings(X: pd.DataFrame, sample: Sample, train: Counts) -> Settings:
+def tuned_settings(data: TrainingData, train: Counts) -> Settings:
     """Return the settings with the lowest log loss on inner folds of the rows `train`."""
-    terms = {choice: _terms(X, train, choice) for choice in (True, False)}
+    sample = data.sample
+    terms = {choice: _terms(data, train, choice) for choice in (True, False)}
     linear, splines = terms[True]
     rows = thinned(train, sample, _tuning_size(linear, splines))
     part = sample[rows]
-    if not linear or not (tests := _inner_tests(part)):
+    tests = _inner_tests(part)
+    if not linear or not tests:
         return Settings()
 
     @cache
@@ -50,7 +59,7 @@ def tuned_settings(X: pd.DataFrame, sample: Sample, train: Counts) -> Settings:
         straight, curved = terms[settings.has_logarithms]
         design = _design(straight + curved if settings.has_splines else straight, rows)
         scores = _out_of_fold(design, part, tests, settings.C)
-        return float(learning_weights(part) @ np.logaddexp(0, np.where(part.y, -scores, scores)))
+        return float(shared_weights(part) @ np.logaddexp(0, np.where(part.y, -scores, scores)))
 
     best = min(map(Settings, _INVERSE_PENALTIES), key=loss)
     if splines:
@@ -58,32 +67,42 @@ def tuned_settings(X: pd.DataFrame, sample: Sample, train: Counts) -> Settings:
     return min(best, best._replace(has_logarithms=False), key=loss)
 
 
-def logistic_scores(X: pd.DataFrame, sample: Sample, train: Counts, settings: Settings) -> Floats:
+def logistic_scores(data: TrainingData, train: Counts, settings: Settings) -> Floats:
     """Return the log-odds of every row, from a regression on the rows `train`.
 
     If those are few enough to be overfitted, they get out-of-fold scores, to hold a threshold.
     """
-    linear, splines = _terms(X, train, settings.has_logarithms)
+    sample = data.sample
+    linear, splines = _terms(data, train, settings.has_logarithms)
     if not linear:
-        return np.zeros(len(X))
+        return np.zeros(len(sample))
     terms = linear + splines if settings.has_splines else linear
     batch = max(_MAX_CELLS // (len(linear) + 2 * len(splines)), 500)
     rows = thinned(train, sample, batch)
     design = _design(terms, rows)
     model = _fitted(design, sample[rows], settings.C)
-    batches = np.array_split(np.arange(len(X)), 1 + len(X) // batch)
+    batches = np.array_split(np.arange(len(sample)), 1 + len(sample) // batch)
     scores = np.concatenate([model.decision_function(_design(terms, part)) for part in batches])
-    if len(train) <= _tuning_size(linear, splines) and (tests := _inner_tests(sample[rows])):
+    tests = _inner_tests(sample[rows]) if len(train) <= _tuning_size(linear, splines) else []
+    if tests:
         scores[rows] = _out_of_fold(design, sample[rows], tests, settings.C)
     return scores
 
 
-def learning_weights(sample: Sample) -> Floats:
+def category_codes(data: TrainingData, j: int) -> Counts | None:
+    """Return a categorical column's codes from 1, with 0 for a missing one; else None."""
+    if data.schema.sources[j].kind != "category":
+        return None
+    return np.nan_to_num(data.matrix[:, j] + 1).astype(np.intp)
+
+
+def shared_weights(sample: Sample) -> Floats:
     """Return the rows' weights, with that of the positives shared out by their amounts."""
     if sample.gains is None or not sample.gains.any():
         return sample.row_weights
-    gains = sample.gains * sample.positives / sample.gains.sum()
-    return np.where(sample.y, gains, sample.row_weights)
+    weights = learning_weights(sample)
+    weights[sample.y] = weights[sample.y] * sample.positives / sample.gains.sum()
+    return weights
 
 
 def thinned(rows: Counts, sample: Sample, most: int) -> Counts:
@@ -94,16 +113,17 @@ def thinned(rows: Counts, sample: Sample, most: int) -> Counts:
 
 
 def _terms(
-    X: pd.DataFrame, train: Counts, has_logarithms: bool
+    data: TrainingData, train: Counts, has_logarithms: bool
 ) -> tuple[list[_Terms], list[_Terms]]:
     """Return the linear terms of all columns, and the spline terms of the numbers."""
     linear: list[_Terms] = []
     splines: list[_Terms] = []
-    for _, column in X.items():
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            linear.append(_indicators(column.cat.codes.to_numpy().astype(np.intp) + 1, train))
+    for j, values in enumerate(data.matrix.T):
+        codes = category_codes(data, j)
+        if codes is not None:
+            linear.append(_indicators(codes, train))
         else:
-            straight, curved = _numeric_terms(column.to_numpy(dtype=float), train, has_logarithms)
+            straight, curved = _numeric_terms(values, train, has_logarithms)
             linear += straight
             splines += curved
     return linear, splines
@@ -133,7 +153,7 @@ def _out_of_fold(
 
 
 def _fitted(design: sparse.csr_array | Floats, sample: Sample, C: float) -> LogisticRegression:
-    weights = learning_weights(sample)
+    weights = shared_weights(sample)
     model = LogisticRegression(C=C, max_iter=200)
     return model.fit(design, sample.y, sample_weight=weights / weights.mean())
 

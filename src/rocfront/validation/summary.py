@@ -1,100 +1,193 @@
-"""Summarise a cross-validated procedure as JSON data.
+"""A result as strict JSON. The keys are public: docs/command-line.md lists them."""
 
-The keys are public: ``rocfront fit --json`` prints them, and docs/command-line.md lists them.
-"""
+import math
+from dataclasses import asdict
+from typing import Any
 
-from typing import Any, NamedTuple
-
-from rocfront.core.model import fitted_model
 from rocfront.core.operating_point import OperatingPoint
-from rocfront.core.transitional import point_counts
-from rocfront.roc.rounding import at_most
-from rocfront.validation.breakdown import rates
-from rocfront.validation.result import Assessment
+from rocfront.messages import as_flag, worded
+from rocfront.roc.counts import RATES
+from rocfront.validation.promise import Check, Promise, Record
+from rocfront.validation.result import (
+    Evaluation,
+    Fit,
+    Method,
+    Rates,
+    Result,
+    Slice,
+    has_rule,
+    is_crisp,
+)
+from rocfront.validation.wording import evaluation_verdict, remarks
 
 Summary = dict[str, Any]
 
-
-class LimitViolation(NamedTuple):
-    """A cross-validated rate that is on the wrong side of the requested limit.
-
-    Attributes
-    ----------
-    rate : str
-        Its key, such as "fpr" or "alerts_per_day".
-    observed, limit : float
-    significant : bool
-        Whether the limit lies outside the observed rate's 95% interval.
-    """
-
-    rate: str
-    observed: float
-    limit: float
-    significant: bool
+_COUNTS = ("fp", "tp", "negatives", "positives", "amount_caught", "amount_total", "prevalence")
+# The beginnings of the keys that mean something for rows without labels.
+_WITHOUT_LABELS = ("name", "rows", "groups", "alert")
 
 
-def summarise(assessment: Assessment) -> Summary:
-    """Return the settings, the held-out results and the final model's properties as strict JSON."""
-    procedure, point, days = assessment.procedure, assessment.point, assessment.days
-    held_out, counts, daily = (
-        assessment.model.to_dict(days),
-        point_counts(point),
-        assessment.rows_per_day,
-    )
-    roles = {key: getattr(assessment.roles, key) for key in ("time", "weight", "amount")}
-    return {
-        "model": procedure.model,
-        "seed": procedure.seed,
-        "goal": procedure.goal._asdict(),
-        "roles": roles | {"group": assessment.group},
-        "data": assessment.description,
-        "cross_validation": {
-            **{key: value for key, value in held_out.items() if key not in ("is_flag", "note")},
-            "scheme": assessment.scheme,
-            "rows": len(assessment.sample),
-            "days": days,
-            "group": assessment.group,
-            "folds": [fold.to_dict() for fold in assessment.folds],
-        },
-        "baselines": [baseline.to_dict(days) for baseline in assessment.baselines],
+def summarise(result: Result) -> Summary:
+    """Return what ``--json`` prints of a fit or an evaluation."""
+    performance = result.performance
+    if isinstance(result.origin, Fit):
+        summary = _of_fit(result, result.origin)
+    else:
+        summary = _of_evaluation(result, result.origin)
+    return summary | {
+        "goal": asdict(result.goal),
+        "baselines": [_baseline(baseline, result) for baseline in performance.baselines],
         "subgroups": {
-            name: [subgroup.to_dict() for subgroup in subgroups]
-            for name, subgroups in assessment.subgroups.items()
+            column: _slices(slices, result) for column, slices in performance.subgroups.items()
         },
-        "budgets": [budget.to_dict(days) for budget in assessment.budgets],
-        "operating_point": {
-            **rates(counts, counts.rows / daily if daily else None),
-            "rows_per_day": daily,
-            "estimated_on": point.estimated_on,
-            "fitted_rows": assessment.training_rows,
-            "calibration_rows": assessment.calibration_rows,
-            "guarantee": point.guarantee,
-        },
-        "rule": _exported_rule(point) if procedure.has_rule or procedure.max_rules else None,
-        "importances": None if procedure.has_rule else feature_importances(point.model),
+        "budgets": [
+            {"limit_name": budget.limit.name, "limit": budget.value} | _rates(budget)
+            for budget in performance.budgets
+        ],
     }
 
 
-def limit_violation(summary: Summary) -> LimitViolation | None:
-    """Return how the cross-validated rates miss the goal's limit, or None if they do not."""
-    held_out = summary["cross_validation"]
-    for name, limit in summary["goal"].items():
-        side, _, rate = name.partition("_")
-        if side not in ("max", "min") or limit is None or (observed := held_out[rate]) is None:
-            continue
-        if not (at_most(observed, limit) if side == "max" else at_most(limit, observed)):
-            low, high = held_out[f"{rate}_interval"]
-            return LimitViolation(rate, observed, limit, significant=not low <= limit <= high)
-    return None
+def _of_fit(result: Result, fit: Fit) -> Summary:
+    point = result.point
+    model = result.performance.model
+    names = result.dataset.roles.names
+    rule = None
+    if has_rule(point):
+        # The command adds the SQL if it has a dialect.
+        rule = {"text": point.to_text(), "sql": None, "python": point.to_python()}
+    return {
+        "model": fit.model,
+        "seed": fit.seed,
+        "roles": {role: getattr(names, role) for role in ("time", "weight", "amount", "group")},
+        "data": result.dataset.describe(as_flag),
+        "cross_validation": {
+            **_method(model),
+            "scheme": fit.scheme,
+            "rows": len(model.sample),
+            "days": model.days,
+            "group": names.group,
+            "folds": _slices(result.performance.periods, result),
+        },
+        "operating_point": {
+            **_rates(Rates.at_volume(point.counts, fit.rows_per_day)),
+            "rows_per_day": fit.rows_per_day,
+            "estimated_on": point.estimated_on,
+            "fitted_rows": fit.fitted_rows,
+            "calibration_rows": fit.calibration_rows,
+            "guarantee": point.guarantee,
+        },
+        "rule": rule,
+        "importances": result.importances,
+        "cautions": worded(result.notices, as_flag),
+    }
 
 
-def _exported_rule(point: OperatingPoint) -> dict[str, str | None]:
-    """Return the rule as text and Python. The caller adds the SQL if it has a dialect."""
-    return {"text": point.to_text(), "sql": None, "python": point.to_python()}
+def _of_evaluation(result: Result, evaluation: Evaluation) -> Summary:
+    dataset = result.dataset
+    model = result.performance.model
+    overall = evaluation.overall
+    observed = {"auc": model.auc, "auc_interval": model.auc_interval} | _rates(model)
+    new_point = evaluation.new_point
+    return {
+        "verdict": result.verdict,
+        "message": str(evaluation_verdict(result)),
+        "data": {
+            "rows": len(dataset),
+            "labelled_rows": int(dataset.labelled.sum()),
+            "days": overall.days,
+            "training_rows": evaluation.has_training_rows,
+            "target": None if dataset.target is None else dataset.target.name,
+            "positive": result.point.model.pos_label_,
+            **dataset.roles.names._asdict(),
+        },
+        "promise": _promise(evaluation.promise),
+        "alerts": {
+            "count": overall.counts.alerts,
+            "alert_rate": overall.rate("alert_rate"),
+            "alert_rate_interval": overall.interval("alert_rate"),
+            "alerts_per_day": overall.rate("alerts_per_day"),
+        },
+        "observed": observed if result.has_labels else None,
+        "checks": [_check(check) for check in evaluation.checks],
+        "unchecked": worded(result.notices, as_flag),
+        "periods": _slices(result.periods, result),
+        "drift": [column._asdict() for column in evaluation.drift],
+        "new_point": None if new_point is None else _new_point(new_point, model.days),
+        "notes": worded((one for one in dataset.notices if not one.is_warning), as_flag),
+        "warnings": worded((one for one in dataset.notices if one.is_warning), as_flag),
+    }
 
 
-def feature_importances(estimator: Any) -> dict[str, float]:
-    """Return the importance of each feature by name, in descending order."""
-    names = fitted_model(estimator).encoding.columns.names
-    importances = zip(map(str, names), estimator.feature_importances_.tolist(), strict=True)
-    return dict(sorted(importances, key=lambda pair: -pair[1]))
+def _rates(rates: Rates) -> Summary:
+    found: Summary = {}
+    for name in (*RATES, "amount_share", "alerts_per_day"):
+        found[name] = rates.rate(name)
+        found[f"{name}_interval"] = rates.interval(name)
+    return found | {name: getattr(rates.counts, name) for name in _COUNTS}
+
+
+def _slices(slices: list[Slice], result: Result) -> list[Summary]:
+    found = []
+    for one in slices:
+        entry = {"name": one.name, "rows": one.rows, "groups": one.groups, "auc": one.auc}
+        entry |= _rates(one)
+        if not result.has_labels:
+            entry |= {key: None for key in entry if not key.startswith(_WITHOUT_LABELS)}
+        found.append(entry)
+    return found
+
+
+def _method(method: Method) -> Summary:
+    keys = ("name", "kind", "figure", "value", "auc", "auc_interval")
+    return {key: getattr(method, key) for key in keys} | _rates(method)
+
+
+def _baseline(baseline: Method, result: Result) -> Summary:
+    lead = baseline.lead
+    assert lead is not None
+    difference = interval = None
+    if lead.auc is not None:
+        difference = lead.auc.value
+        if not math.isnan(lead.auc.low + lead.auc.high):
+            interval = lead.auc.low, lead.auc.high
+    return _method(baseline) | {
+        "is_flag": baseline.is_flag,
+        "note": remarks(baseline) or None,
+        "rows": len(baseline.sample),
+        "missing": len(result.performance.model.sample) - len(baseline.sample),
+        "model": None if baseline.rival is None else _method(baseline.rival),
+        "auc_difference": difference,
+        "auc_difference_interval": interval,
+        "p_value": lead.auc_p_value,
+        "test": lead.auc_test,
+        "advantage": lead.advantage,
+        "advantage_p_value": lead.p_value,
+        "overspent": lead.overspent,
+        "missed_limit": lead.missed_limit,
+        "verdict": lead.verdict,
+    }
+
+
+def _check(check: Check) -> Summary:
+    entry = check._asdict() | {"broken": check.outcome == "broken"}
+    del entry["worse"]
+    return entry
+
+
+def _promise(promise: Promise) -> Summary:
+    basis = {"estimated_on": promise.estimated_on, "optimistic": promise.optimistic}
+    return _rates(Rates(promise.counts)) | basis
+
+
+def _new_point(point: OperatingPoint, days: float | None) -> Summary:
+    record = Record.of(point)
+    is_finite = point.threshold is not None and math.isfinite(point.threshold)
+    return {
+        "goal": asdict(record.goal),
+        **_rates(Rates(point.counts, days)),
+        "optimistic": point.optimistic,
+        "guarantee": point.guarantee,
+        "threshold": point.threshold if is_finite else None,
+        "rule": point.to_text() if is_crisp(point) else None,
+        "promise": _promise(record.promise),
+    }

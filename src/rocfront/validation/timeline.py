@@ -5,9 +5,11 @@ import math
 import numpy as np
 
 from rocfront.arrays import Counts, Floats
+from rocfront.messages import Notice, warning
 
 # The share of the rows, the latest ones, whose volume is taken for that of the coming days.
-_RECENT_SHARE, _MIN_RECENT_DAYS, _WEEK = 1 / 3, 28, 7
+_RECENT_SHARE = 1 / 3
+_MIN_RECENT_DAYS = 28
 # A gap takes this many days, this share of the span, and this many of the usual steps between days.
 _MIN_GAP_DAYS, _MIN_GAP_SHARE, _MIN_GAP_STEPS = 14, 0.15, 10
 # Without this many rows, and days that have some, an empty stretch could be chance.
@@ -18,9 +20,11 @@ _ROUNDING = 1e-8
 _MIN_STEP, _MIN_STAMP_ROWS = 5, 5
 # A date with fewer rows than this share of the busiest one's is taken for a placeholder.
 _STRAY_SHARE = 0.01
-
-MONTH = 365.25 / 12
-"""The mean length of a month, in days."""
+_WEEK = 7
+_MONTH = 365.25 / 12
+_MAX_PERIODS = 8
+# Days, weeks, months, quarters and years, as multiples of a unit of NumPy's.
+_CALENDAR = (("D", 1), ("D", 7), ("M", 1), ("M", 3), ("Y", 1))
 
 
 def stamp_days(times: Floats, known: float = 1) -> float:
@@ -47,7 +51,9 @@ def gaps(times: Floats) -> list[tuple[float, float]]:
     if len(times) < _MIN_ROWS or len(days) < _MIN_DAYS or stamp_days(times) > 1:
         return []
     steps = np.diff(days)
-    shortest, span, found = max(_MIN_GAP_DAYS, _MIN_GAP_STEPS * np.median(steps)), steps.sum(), []
+    shortest = max(_MIN_GAP_DAYS, _MIN_GAP_STEPS * np.median(steps))
+    span = steps.sum()
+    found = []
     for i in np.argsort(-steps, kind="stable"):
         if steps[i] < max(shortest, _MIN_GAP_SHARE * span):
             break
@@ -56,19 +62,30 @@ def gaps(times: Floats) -> list[tuple[float, float]]:
     return sorted(found)
 
 
-def day_warnings(times: Floats, column: str | None, hourly: Floats | None = None) -> list[str]:
+def day_warnings(times: Floats, column: str | None, hourly: Floats | None = None) -> list[Notice]:
     """Return a warning of each way in which `days_covered` may miscount a column of dates."""
-    messages = [
-        f"{column!r} has no row between {format_span(np.array(gap), True).replace('to', 'and')}, "
-        "so figures per day leave those days out. Check that the dates on both sides are real."
-        for gap in gaps(times)
+    notices = [
+        warning(
+            "gap_in_dates",
+            "{column:name} has no row between {first} and {last}, so figures per day leave those "
+            "days out. Check that the dates on both sides are real.",
+            column=column,
+            first=np.datetime64(int(first), "D"),
+            last=np.datetime64(int(last), "D"),
+        )
+        for first, last in gaps(times)
     ]
     if is_unknown_part_of_day(times, hourly):
-        messages.append(
-            f"{column!r} spans {24 * np.ptp(times):.2g} hours, which count as a whole day. If a "
-            "day has more rows than these, figures per day are too low: give whole days."
+        notices.append(
+            warning(
+                "part_of_day",
+                "{column:name} spans {hours:.2g} hours, which count as a whole day. If a day has "
+                "more rows than these, figures per day are too low: give whole days.",
+                column=column,
+                hours=24 * np.ptp(times),
+            )
         )
-    return messages
+    return notices
 
 
 def is_unknown_part_of_day(times: Floats, hourly: Floats | None) -> bool:
@@ -136,6 +153,19 @@ def rows_per_day(
     return float(weights[recent].sum() / days)
 
 
+def periods_of(times: Floats, dated: bool) -> Counts:
+    """Return each row's period, of at most eight: days, weeks, months or years if it has dates."""
+    for unit, length in _CALENDAR if dated else ():
+        steps = (times // 1).astype("datetime64[D]").astype(f"datetime64[{unit}]").astype(np.int64)
+        periods = (steps - (steps.min() if unit == "D" else 0)) // length
+        if np.ptp(periods) < _MAX_PERIODS:
+            return periods
+    edges = np.unique(times)
+    if len(edges) > _MAX_PERIODS:
+        edges = np.quantile(times, np.arange(1, _MAX_PERIODS) / _MAX_PERIODS)
+    return np.searchsorted(edges, times)
+
+
 def format_span(times: Floats, dated: bool) -> str:
     """Return the first and the last of `times` as text."""
     ends = [times.min(), times.max()]
@@ -156,10 +186,10 @@ def _stamps(times: Floats) -> Floats:
 
 def _period_lengths(stamps: Floats, step: float) -> Floats:
     """Return the days in each stamp's period. Steps of about whole months follow the calendar."""
-    months = round(step / MONTH)
+    months = round(step / _MONTH)
     # One step of 28 or 30 days can be a month, but no two months in a row have that length.
     is_fixed = len(stamps) > 2 and step in (28, 30) and (np.diff(stamps) == step).all()
-    if not months or abs(step - months * MONTH) > 4 or is_fixed:
+    if not months or abs(step - months * _MONTH) > 4 or is_fixed:
         return np.full(len(stamps), step)
     start = stamps.astype("datetime64[D]").astype("datetime64[M]")
     return ((start + months).astype("datetime64[D]") - start.astype("datetime64[D]")).astype(float)
@@ -171,7 +201,8 @@ def _hours(times: Floats) -> Counts:
 
 def _whole_days(times: Floats) -> Floats:
     """Cut a few days' `times` to whole days, so that no hour counts more often than another."""
-    if not 1 <= (span := np.ptp(times)) < _WEEK:
+    span = np.ptp(times)
+    if not 1 <= span < _WEEK:
         return times
     return times[times < times.min() + span // 1 - _ROUNDING]
 

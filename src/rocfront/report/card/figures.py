@@ -1,6 +1,7 @@
 """The card's figures. Draw them within `style.styled`, which keeps a ``$`` in a name as text."""
 
 import io
+import math
 import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -11,11 +12,15 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
+from rocfront.escaping import escape_line
 from rocfront.report import style
-from rocfront.report.card.wording import heading, percent, shortened
+from rocfront.report.card.formats import heading, label, percent, quoted, shortened
 from rocfront.report.style import Look
+from rocfront.report.wording import abridged, listed
 from rocfront.roc.counts import Confusion
-from rocfront.validation.curves import Band
+from rocfront.validation.curves import Band, Calibration, precision_band, roc_bands
+from rocfront.validation.drift import MIN_PSI, ColumnDrift
+from rocfront.validation.result import Evaluation, Method, Performance, Result, Slice
 from rocfront.validation.wording import format_count
 
 _LOOKS = {
@@ -25,6 +30,9 @@ _LOOKS = {
     "logistic": [Look("#666666", "^", ":")],
 }
 _PERCENT = FuncFormatter(lambda value, _: f"{100 * value:g}%")
+# Below this FPR, a linear axis crowds the operating point against its left edge.
+_LOW_FPR = 0.02
+_MAX_BARS = 10
 
 Panel = dict[str, Any]
 
@@ -40,7 +48,83 @@ class Series(NamedTuple):
     area: str = ""
 
 
-def roc_figure(series: Sequence[Series], alt: str, *, logarithmic: bool = False) -> Panel:
+def series_of(performance: Performance) -> list[Series]:
+    """Return the model and the baselines with their curves."""
+    model = performance.model
+    own = [one.scores for one in performance.baselines if one.kind == "user"]
+    # The best column may be the user's own baseline, whose curve it would hide.
+    drawn = [
+        one
+        for one in (model, *performance.baselines)
+        if one.kind != "column" or not any(np.array_equal(one.scores, scores) for scores in own)
+    ]
+    complete = [one for one in drawn if not one.is_flag and one.rival is None]
+    bands = dict(zip(complete, roc_bands(model.sample, [m.scores for m in complete]), strict=True))
+    series = []
+    for one in drawn:
+        if one.is_flag:
+            name = label(one) if one.rival is None else f"{label(one)}, where measured"
+            series.append(Series(name, one.kind, one.counts, None, None))
+            continue
+        roc = bands.get(one) or roc_bands(one.sample, [one.scores])[0]
+        precision = precision_band(one.sample, one.scores, model.counts.prevalence)
+        series.append(Series(label(one), one.kind, one.counts, roc, precision, _area(one)))
+    return series
+
+
+def _area(method: Method) -> str:
+    text = f"AUC {method.auc:.2f}"
+    if method.auc_interval is not None:
+        text += " ({:.2f}–{:.2f})".format(*method.auc_interval)
+    return text if method.rival is None else f"{text} where measured"
+
+
+def card_figures(
+    result: Result,
+    series: Sequence[Series],
+    periods: Sequence[Slice],
+    calibration: Calibration | None,
+) -> dict[str, list[Panel]]:
+    """Return the panels of each figure. The "headline" is the one that the goal is about."""
+    found = {}
+    if series:
+        headline, *others = _curve_panels(result.performance, series)
+        found = {"headline": [headline], "curves": others}
+    elif isinstance(result.origin, Evaluation):
+        measured = [column for column in result.origin.drift if not column.absent]
+        if measured:
+            found["headline"] = [_drift_figure(measured)]
+    if series and len(periods) > 1:
+        overall = result.performance.model.counts
+        rates = ("tpr", "precision", "fpr")
+        found["periods"] = [_period_figure(periods, rate, overall.rate(rate)) for rate in rates]
+    if calibration is not None:
+        found["calibration"] = [_calibration_figure(calibration.band)]
+    if result.importances is not None:
+        found["importances"] = [_importance_figure(result.importances)]
+    return found
+
+
+def _curve_panels(performance: Performance, series: Sequence[Series]) -> list[Panel]:
+    counts = performance.model.counts
+    panels = [_amount_figure(series)] if counts.amount_total else []
+    areas = [f"{label(one)} {one.auc:.3f}" for one in performance.methods if not one.is_flag]
+    alt = (
+        f"The model's operating point has a TPR of {percent(counts.tpr)} at an FPR of "
+        f"{percent(counts.fpr)}."
+    )
+    if areas:
+        alt += f" Areas under the curves: {', '.join(areas)}."
+    band = next((one.roc for one in series if one.roc), None)
+    if counts.fpr < _LOW_FPR and band and band.x[1] < _LOW_FPR / 4:
+        on_logarithms = f"ROC curves on a logarithmic axis. {alt}"
+        panels.append(_roc_figure(series, on_logarithms, logarithmic=True))
+    panels.append(_roc_figure(series, f"ROC curves. {alt}"))
+    panels.append(_precision_figure(series, counts.prevalence or counts.positives / counts.rows))
+    return panels
+
+
+def _roc_figure(series: Sequence[Series], alt: str, *, logarithmic: bool = False) -> Panel:
     """Draw the ROC curves, with a logarithmic FPR if the low ones matter."""
     axes = _square_axes("ROC curve at low FPR" if logarithmic else "ROC curve", len(series))
     axes.set(xlabel="False positive rate (1 − specificity)")
@@ -64,7 +148,7 @@ def roc_figure(series: Sequence[Series], alt: str, *, logarithmic: bool = False)
     return _panel(axes, "roc-low-fpr" if logarithmic else "roc", alt, for_paper=True)
 
 
-def precision_figure(series: Sequence[Series], prevalence: float, alt: str) -> Panel:
+def _precision_figure(series: Sequence[Series], prevalence: float) -> Panel:
     axes = _square_axes("Precision–recall curve", len(series))
     axes.set(xlabel="True positive rate (recall)", ylabel="Precision (PPV)")
     axes.axhline(prevalence, color=style.GREY, linewidth=0.6)
@@ -73,10 +157,12 @@ def precision_figure(series: Sequence[Series], prevalence: float, alt: str) -> P
             _curve(axes, one.precision, one.kind, look, steps=True)
         _point(axes, one, look, "tpr", "precision")
     _legend(axes, series)
+    points = ", ".join(f"{one.label} {percent(one.counts.precision) or 'none'}" for one in series)
+    alt = f"Precision by TPR. At the operating points: {points}."
     return _panel(axes, "precision", alt, for_paper=True)
 
 
-def amount_figure(series: Sequence[Series], alt: str) -> Panel:
+def _amount_figure(series: Sequence[Series]) -> Panel:
     """Draw the share of the amount that each method catches, beside the alerts that it takes."""
     drawn = _looks(series)
     axes = style.new_axes("Amount caught", height=1.1 + 0.62 * len(drawn))
@@ -92,33 +178,41 @@ def amount_figure(series: Sequence[Series], alt: str) -> Panel:
     axes.set(xlim=(0, 1), ylim=(len(drawn) - 0.6, -0.6), yticks=[])
     axes.set(xlabel="Share of the positives' total amount")
     axes.xaxis.set_major_formatter(_PERCENT)
-    return _panel(axes, "amount", alt, for_paper=True)
+    bars = "; ".join(
+        f"{one.label} catches {percent(one.counts.rate('amount_share'))} with "
+        f"{format_count(one.counts.alerts)} alerts"
+        for one in series
+    )
+    return _panel(axes, "amount", f"Bars of the amount: {bars}.", for_paper=True)
 
 
-def calibration_figure(band: Band, alt: str) -> Panel:
+def _calibration_figure(band: Band) -> Panel:
     axes = _square_axes("Calibration", 0)
     axes.set(xlabel="Mean predicted probability", ylabel="Observed share of positives")
     axes.plot([0, 1], [0, 1], color=style.GREY, linewidth=0.6)
     colour = _LOOKS["model"][0].colour
     axes.vlines(band.x, band.low, band.high, color=colour, linewidth=0.9)
     axes.plot(band.x, band.y, "o-", color=colour, linewidth=0.7)
+    pairs = (f"{percent(x)} against {percent(y)}" for x, y in zip(band.x, band.y, strict=True))
+    alt = f"Predicted against observed shares of positives: {', '.join(pairs)}."
     return _panel(axes, "calibration", alt, for_paper=True)
 
 
-def period_figure(
-    names: Sequence[str], counts: Sequence[Confusion], rate: str, overall: float
-) -> Panel:
+def _period_figure(periods: Sequence[Slice], rate: str, overall: float) -> Panel:
     """Draw one rate by period, against its `overall` value."""
     title = f"{heading(rate)} by period"
     axes = style.new_axes(title, height=2.6)
-    colour, places = _LOOKS["model"][0].colour, np.arange(len(names))
+    colour = _LOOKS["model"][0].colour
+    names = [one.name for one in periods]
+    counts = [one.counts for one in periods]
+    places = np.arange(len(periods))
     values = np.array([one.rate(rate) for one in counts])
     low, high = np.array([one.interval(rate) for one in counts]).T
     known = ~np.isnan(values)
     axes.axhline(overall, color=style.GREY, linewidth=0.8, linestyle="--")
     axes.vlines(places[known], low[known], high[known], color=colour, linewidth=0.9)
     axes.plot(places, values, "o-", color=colour, linewidth=0.7)
-    ticks = places[:: -(-len(names) // 5)]
+    ticks = places[:: math.ceil(len(names) / 5)]
     axes.set_xticks(ticks, [names[tick].partition(" to ")[0] for tick in ticks], fontsize=7.5)
     axes.set(xlim=(-0.5, len(names) - 0.5), ylim=(0, None))
     axes.yaxis.set(major_formatter=_PERCENT, major_locator=MaxNLocator(5))
@@ -128,7 +222,24 @@ def period_figure(
     return _panel(axes, f"periods-{rate}", alt)
 
 
-def bar_figure(
+def _importance_figure(shares: dict[str, float]) -> Panel:
+    largest = list(shares.items())[:_MAX_BARS]
+    main = [f"{quoted(name)} ({share:.0%})" for name, share in largest[:3]]
+    bars = [(name, 100 * share) for name, share in largest]
+    alt = f"The score depends most on {listed(main)}."
+    return _bar_figure(bars, "importances", "Main columns", "Share (%)", alt)
+
+
+def _drift_figure(columns: Sequence[ColumnDrift]) -> Panel:
+    bars = sorted(((one.name, one.psi or 0) for one in columns), key=lambda bar: -bar[1])
+    drifted = [one.name for one in columns if one.drifted]
+    alt = f"Bars of the largest shifts. Drifted: {abridged([*map(quoted, drifted)] or ['none'])}."
+    unit = "Population stability index"
+    # An axis that fitted the bars would make noise look like drift.
+    return _bar_figure(bars[:_MAX_BARS], "drift", "Drift", unit, alt, drifted, 2 * MIN_PSI)
+
+
+def _bar_figure(
     values: Sequence[tuple[str, float]],
     name: str,
     title: str,
@@ -142,7 +253,8 @@ def bar_figure(
     for row, (column, value) in enumerate(values):
         look = _LOOKS["user" if column in marked else "model"][0]
         axes.barh(row, value, 0.65, color=look.colour, hatch="//" if column in marked else None)
-    axes.set_yticks(range(len(values)), [shortened(c, 24) for c, _ in values], fontsize=8.5)
+    names = [shortened(escape_line(column), 24) for column, _ in values]
+    axes.set_yticks(range(len(values)), names, fontsize=8.5)
     axes.set(xlabel=unit, xlim=(0, max(axes.get_xlim()[1], least_width)))
     axes.set(ylim=(len(values) - 0.4, -0.6))
     axes.xaxis.set_major_locator(MaxNLocator(4))
@@ -153,7 +265,8 @@ def bar_figure(
 def _looks(series: Sequence[Series]) -> list[tuple[Series, Look]]:
     """Pair each series with its look. Those beyond the looks of their kind are only tabulated."""
     unused = {kind: iter(looks) for kind, looks in _LOOKS.items()}
-    return [(one, look) for one in series if (look := next(unused[one.kind], None))]
+    pairs = [(one, next(unused[one.kind], None)) for one in series]
+    return [(one, look) for one, look in pairs if look is not None]
 
 
 def _square_axes(title: str, legend_rows: int) -> Axes:

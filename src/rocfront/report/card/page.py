@@ -1,180 +1,227 @@
-"""The content of a card, the sections that every card shares, and the rendering."""
+"""The card of a `Result`, less all that would show a cell, a row or one person."""
 
-import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from markupsafe import Markup, escape
+import numpy as np
+from markupsafe import Markup
 
 from rocfront import __version__
-from rocfront.core.model import CrispModel
 from rocfront.core.operating_point import OperatingPoint
-from rocfront.core.transitional import point_internals
 from rocfront.escaping import escape_controls, escape_line
-from rocfront.io.roles import Roles
-from rocfront.report.card import disclosure, figures, findings, tables
-from rocfront.report.card.disclosure import Shown
-from rocfront.report.card.figures import Panel
-from rocfront.report.card.findings import Finding
-from rocfront.report.card.performance import Performance, label
-from rocfront.report.card.wording import percent, quoted
+from rocfront.io.dataset import Dataset
+from rocfront.io.roles import OTHER_SUBGROUPS
+from rocfront.messages import Notice, as_flag, counted, note, worded
+from rocfront.report.card import figures, formats, tables
 from rocfront.report.rendering import environment
-from rocfront.report.table import Table
-from rocfront.report.wording import listed
+from rocfront.report.style import styled
+from rocfront.report.wording import abridged, listed
+from rocfront.roc.counts import Sample
 from rocfront.roc.intervals import CONFIDENCE
-from rocfront.validation.summary import feature_importances
-from rocfront.validation.wording import NAMES
+from rocfront.schema.identifiers import is_named_like_identifier
+from rocfront.schema.personal_data import personal_categories
+from rocfront.validation import curves, drift, promise, wording
+from rocfront.validation.result import Fit, Result, Slice, has_rule, is_crisp
 
-Reword = Callable[[str], str]
-"""Rewrites a message of the library for the reader, with flags for the options that it names."""
-
-_MAX_BARS, _MAX_RULE_LENGTH = 10, 60_000
+# A period or a subgroup with fewer rows, or fewer groups, is neither named nor shown.
+_MIN_ROWS = 20
+_MIN_GROUPS = 5
+_MAX_RULE_LENGTH = 60_000
+# The most baselines of the user's that the findings give a verdict on.
+_MAX_COMPARED = 3
 _MEDIA_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
 
 
-class Decision(NamedTuple):
-    """A sentence on how a point decides, and its rule if it has one."""
+class Breakdown(NamedTuple):
+    """The periods or subgroups that the card may show.
 
-    text: str
-    rule: str = ""
+    Attributes
+    ----------
+    slices : list of Slice
+    hidden : list of Slice
+        Those that are too small.
+    joined : str or None
+        The slice that also counts the hidden rows.
+    is_personal : bool
+        Whether all are withheld, because the column may identify people or accounts.
+    """
 
-    @property
-    def is_long(self) -> bool:
-        """Whether the rule would push the results off the screen, and so is folded away."""
-        return len(self.rule) > 800 or self.rule.count("\n") > 15
+    slices: list[Slice]
+    hidden: Sequence[Slice] = ()
+    joined: str | None = None
+    is_personal: bool = False
 
+    def ranked(self, rate: str) -> list[Slice]:
+        """Return the slices that define `rate`, in its order."""
+        known = [one for one in self.slices if one.rate(rate) is not None]
+        return sorted(known, key=lambda one: one.counts.rate(rate))
 
-@dataclass
-class Card:
-    """All that the template shows. A section without content is left out."""
-
-    title: str
-    lede: str
-    notices: list[str] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    data: dict[str, str] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    validation: dict[str, str] = field(default_factory=dict)
-    decisions: list[Decision] = field(default_factory=list)
-    answers: dict[str, str] = field(default_factory=dict)
-    """By section, the sentences above its table or figure."""
-    tables: dict[str, Table] = field(default_factory=dict)
-    figures: dict[str, list[Panel]] = field(default_factory=dict)
-    curves_csv: str = ""
-    baseline_notes: list[str] = field(default_factory=list)
-    periods: dict[str, Any] | None = None
-    subgroups: dict[str, dict[str, Any]] = field(default_factory=dict)
-    limits: list[Finding] = field(default_factory=list)
-
-    def add_roles(self, roles: Roles, group: str | None) -> None:
-        named = {"Time": roles.time, "Group": group, "Weight": roles.weight, "Amount": roles.amount}
-        self.data |= {role: quoted(name) for role, name in named.items() if name is not None}
-
-    def add_point(self, point: OperatingPoint, subject: str) -> None:
-        """Show the rule of `point`, or the main columns of a model that has none."""
-        is_crisp = isinstance(point_internals(point).model, CrispModel)
-        is_compact = getattr(point.model, "max_rules", None) is not None
-        if is_crisp or is_compact:
-            rule = escape_controls(point.to_text())
-            if len(rule) > _MAX_RULE_LENGTH:
-                rule = f"{rule[:_MAX_RULE_LENGTH]} … (cut short: rocfront export prints it all)"
-            text = f"{subject} predicts {quoted(point.model.pos_label_)} when"
-            self.decisions.append(Decision(text, rule))
-        if is_crisp:
-            return
-        text = f"{subject} is a threshold on a score, and has no short form as a rule."
-        if is_compact:
-            text = "Its terms are listed from the most influential down."
-        if hasattr(point.model, "feature_importances_") and "importances" not in self.tables:
-            shares = feature_importances(point.model)
-            main = [f"{quoted(name)} ({share:.0%})" for name, share in list(shares.items())[:3]]
-            alt = f"The score depends most on {listed(main)}."
-            bars = [(escape_line(name), 100 * share) for name, share in shares.items()][:_MAX_BARS]
-            panel = figures.bar_figure(bars, "importances", "Main columns", "Share (%)", alt)
-            self.tables["importances"] = tables.importances(shares)
-            self.figures["importances"] = [panel]
-            text += f" {alt}"
-        self.decisions.append(Decision(text))
-
-    def add_performance(self, shown: Performance, reword: Reword) -> None:
-        """Fill the sections from the rates to the baselines."""
-        self.figures |= shown.figures()
-        self.tables["operating-points"] = tables.operating_points(shown)
-        self.curves_csv = tables.curves_csv(shown)
-        self.answers["rates"] = self.answers["curves"] = ""
-        if shown.counts.prevalence is not None:
-            stated = f"at a prevalence of {100 * shown.prevalence:g}%"
-            self.answers["rates"] = f"Precision, NPV and alerts are {stated}; counts are as seen."
-            self.answers["curves"] = f"Precision is {stated}."
-        if shown.budgets:
-            self.tables["budgets"] = tables.budgets(shown)
-        self._add_calibration(shown)
-        if shown.baselines:
-            self._add_baselines(shown, reword)
-
-    def add_breakdowns(self, results: Any, *, labelled: bool = True) -> None:
-        """Fill the periods and the subgroups from an `Assessment` or an `Evaluation`."""
-        if results.periods:
-            shown = disclosure.large_enough(results.periods, "period")
-            self.periods = _breakdown("Period", shown, labelled)
-        for column, slices in results.subgroups.items():
-            shown = disclosure.subgroups(column, slices)
-            self.subgroups[quoted(column)] = _breakdown(escape_line(column), shown, labelled)
-
-    def render(self) -> str:
-        templates = environment(Path(__file__).parent / "templates")
-        templates.filters["flags"] = _flags
-        templates.globals |= vars(self) | {
-            "tables": {name: table.summary() for name, table in self.tables.items()},
-            "confidence": CONFIDENCE,
-            "measures": {},
-            "media_types": _MEDIA_TYPES,
-            "version": __version__,
-        }
-        return templates.get_template("card.html").render()
-
-    def _add_calibration(self, shown: Performance) -> None:
-        if shown.calibration:
-            self.tables["calibration"] = tables.calibration(shown.calibration)
-            answer = findings.on_calibration(shown.calibration)
-            if shown.counts.prevalence is not None:
-                answer += (
-                    f" This is at the rows’ prevalence, {percent(shown.observed_prevalence)}. "
-                    "If the point was saved with another, its predictions are restated at that one."
-                )
-        else:
-            answer = (
-                "This model gives a decision, and a score that only ranks the rows. It gives no "
-                "probabilities to calibrate: the chance that an alert is right is its precision."
-            )
-        self.answers["calibration"] = answer
-
-    def _add_baselines(self, shown: Performance, reword: Reword) -> None:
-        self.tables["paired-tests"] = tables.paired_tests(shown)
-        by_group = ", summed by group" if shown.sample.clustered else ""
-        self.answers["baselines"] = (
-            f"Paired, two-sided tests on the same rows: of the {NAMES[shown.model.figure]} "
-            f"at the operating points (McNemar{by_group}), and of the area under the ROC curve "
-            f"({shown.model.test}). They are not adjusted for the number of baselines."
-        )
-        for one in shown.baselines:
-            flag = "a fixed decision, which no goal moves and whose AUC is that of one point"
-            if notes := [note for note in (one.is_flag and flag, one.note) if note]:
-                self.baseline_notes.append(
-                    f"{label(one)}: {escape_line(reword('; '.join(notes)))}."
-                )
+    def differs_in(self, rate: str) -> bool:
+        """Return whether the intervals of `rate` in some two slices have no value in common."""
+        intervals = [one.counts.interval(rate) for one in self.slices]
+        return any(low > high for low, _ in intervals for _, high in intervals)
 
 
-def _flags(text: str) -> Markup:
-    """Escape a sentence, and set its command-line flags as code, which does not break at a dash."""
-    flag = r"(?<![\w-])--[a-z][a-z-]{1,24}\b"
-    return Markup(re.sub(flag, r'<code class="flag">\g<0></code>', str(escape(text))))
+class Notices(NamedTuple):
+    """The text of the public notices; and the number of the others, with their columns."""
+
+    texts: list[str]
+    withheld: int
+    columns: list[str]
 
 
-def _breakdown(title: str, shown: Shown, labelled: bool) -> dict[str, Any]:
-    spread = findings.on_spread(shown.slices, ("tpr", "fpr") if labelled else ("alert_rate",))
-    table = tables.breakdown(title, shown.slices, labelled).summary() if shown.slices else None
-    return {"text": f"{spread} {shown.withheld}".strip(), "table": table}
+def render_card(result: Result, file: str, model: str, new_model: str | None = None) -> str:
+    """Return the page on the saved `model` and the table `file`, and on any `new_model`."""
+    performance = result.performance
+    sample = performance.model.sample
+    is_fit = isinstance(result.origin, Fit)
+    periods = _large_enough(result.periods)
+    calibration = None
+    if performance.has_both_classes and performance.probabilities is not None:
+        calibration = curves.calibration(sample, performance.probabilities)
+    series = figures.series_of(performance) if performance.has_both_classes else []
+    with styled():
+        panels = figures.card_figures(result, series, periods.slices, calibration)
+    notices = _dropped_columns(result.dataset) + list(result.dataset.notices)
+    columns = result.dataset.describe(as_flag)["columns"] if is_fit else []
+
+    templates = environment(Path(__file__).parent / "templates")
+    templates.finalize = _without_controls
+    templates.filters |= {
+        "abridged": abridged,
+        "amount": wording.format_count,
+        "counted": counted,
+        "listed": listed,
+        "percent": formats.percent,
+        "percent_range": lambda interval: formats.percent_range(*interval),
+        "quoted": formats.quoted,
+        "with_interval": formats.rate_with_interval,
+        "label": formats.label,
+        "remarks": wording.remarks,
+        "rule": _rule_text,
+    }
+    templates.tests["crisp"] = is_crisp
+    templates.globals |= {
+        "result": result,
+        "fit": result.origin if is_fit else None,
+        "evaluation": None if is_fit else result.origin,
+        # The folders may name the user or the machine.
+        "files": [path and escape_line(Path(path).name) for path in (file, model, new_model)],
+        "cautions": _public(result.notices).texts if is_fit else [],
+        "warnings": _public([one for one in notices if one.is_warning]),
+        "notes": _public([one for one in notices if not one.is_warning]),
+        "kinds": Counter(column["type"] for column in columns),
+        "positives": _positives(result),
+        "groups": len(sample if sample.groups is None else np.unique(sample.groups)),
+        "false_alarms": np.count_nonzero(performance.model.alerts & ~sample.y),
+        "verdict": None if is_fit else wording.evaluation_verdict(result, formats.value_of),
+        "comparisons": _comparisons(result),
+        "periods": periods,
+        "subgroups": {name: _subgroups(name, part) for name, part in performance.subgroups.items()},
+        "calibration": calibration,
+        "tables": tables.card_tables(result, columns, calibration),
+        "breakdown_table": tables.breakdown,
+        "figures": panels,
+        "curves_csv": tables.curves_csv(series),
+        "names": wording.NAMES,
+        "marks": formats.MARKS,
+        "least": {"rows": _MIN_ROWS, "groups": _MIN_GROUPS},
+        "check_rules": promise,
+        "drift_rules": drift,
+        "confidence": CONFIDENCE,
+        "measures": {},
+        "media_types": _MEDIA_TYPES,
+        "version": __version__,
+    }
+    return templates.get_template("card.html").render()
+
+
+def _without_controls(value: Any) -> Any:
+    """Escape the control characters of every text that the template inserts."""
+    is_plain = isinstance(value, str) and not isinstance(value, Markup)
+    return escape_controls(value) if is_plain else value
+
+
+def _positives(result: Result) -> tuple[float, float]:
+    """Return the weight of the table's positives, and that of its labelled rows."""
+    sample = result.performance.model.sample
+    if isinstance(result.origin, Fit):
+        # The folds need not test every row.
+        sample = Sample(result.dataset.y, result.dataset.roles.weights)
+    return sample.positives, sample.negatives + sample.positives
+
+
+def _comparisons(result: Result) -> list[wording.Statement]:
+    baselines = result.performance.baselines
+    own = [one for one in baselines if one.kind == "user"][:_MAX_COMPARED]
+    compared = own + [one for one in baselines if one.kind != "user"]
+    amount = result.dataset.roles.names.amount
+    model = result.performance.model
+    return wording.baseline_verdicts(model, compared, amount, formats.quoted, formats.value_of)
+
+
+def _rule_text(point: OperatingPoint) -> str:
+    text = point.to_text() if has_rule(point) else ""
+    if len(text) <= _MAX_RULE_LENGTH:
+        return text
+    return f"{text[:_MAX_RULE_LENGTH]} … (cut short: rocfront export prints it all)"
+
+
+def _dropped_columns(dataset: Dataset) -> list[Notice]:
+    return [
+        note("dropped", "Dropped {column:name}: {why}.", column=column.name, why=column.why)
+        for column in dataset.dropped
+    ]
+
+
+def _public(notices: Sequence[Notice]) -> Notices:
+    """Withhold whole any notice that shows content, since it may say what the content means."""
+    withheld = [notice for notice in notices if not notice.is_public]
+    columns = [str(notice.values["column"]) for notice in withheld if notice.values.get("column")]
+    texts = worded((notice for notice in notices if notice.is_public), as_flag)
+    return Notices(texts, len(worded(withheld, as_flag)), list(dict.fromkeys(columns)))
+
+
+def _subgroups(column: str, slices: Sequence[Slice]) -> Breakdown:
+    """Keep the large subgroups, and none at all of a column that identifies people or accounts."""
+    names = [one.name for one in slices]
+    # The values beyond the most frequent few are pooled, which for identifiers is most rows.
+    pooled = sum(one.rows for one in slices if one.name == OTHER_SUBGROUPS)
+    is_scattered = 2 * pooled > sum(one.rows for one in slices)
+    is_personal = personal_categories(column, names, is_part=OTHER_SUBGROUPS in names).any()
+    if is_scattered or is_personal or is_named_like_identifier(column):
+        return Breakdown([], is_personal=True)
+    return _large_enough(slices)
+
+
+def _large_enough(slices: Sequence[Slice]) -> Breakdown:
+    """Keep the slices that have enough rows and groups.
+
+    The card's totals give the sum of the others. If that is too small as well, it is added to the
+    largest slice.
+    """
+    kept = [one for one in slices if _is_large(one)]
+    hidden = [one for one in slices if not _is_large(one)]
+    if not kept or not hidden or _is_large(reduce(_joined, hidden)):
+        return Breakdown(kept, hidden)
+    largest = max(kept, key=lambda one: one.rows)
+    kept[kept.index(largest)] = reduce(_joined, hidden, largest)
+    return Breakdown(kept, hidden, joined=largest.name)
+
+
+def _is_large(one: Slice) -> bool:
+    return one.rows >= _MIN_ROWS and (one.groups is None or one.groups >= _MIN_GROUPS)
+
+
+def _joined(first: Slice, second: Slice) -> Slice:
+    """Add the counts of `second`. The AUC and the effective sizes stay those of `first`."""
+    counts = {
+        name: getattr(first.counts, name) + getattr(second.counts, name)
+        for name in ("fp", "tp", "negatives", "positives", "amount_caught", "amount_total")
+        if getattr(first.counts, name) is not None
+    }
+    return replace(first, counts=replace(first.counts, **counts), rows=first.rows + second.rows)

@@ -1,128 +1,150 @@
 """The card's tables. A cell shows a rate over its interval, and the CSV has them apart."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rocfront.escaping import csv_text, escape_line
 from rocfront.messages import counted
-from rocfront.report.card.findings import VERDICT_MARKS
-from rocfront.report.card.performance import Performance, label
-from rocfront.report.card.wording import (
-    heading,
-    percent,
-    percent_range,
-    value_of,
-)
+from rocfront.report.card.figures import Series
+from rocfront.report.card.formats import MARKS, heading, label, percent, percent_range, value_of
 from rocfront.report.table import Cell, Table
 from rocfront.report.wording import number, p_value
-from rocfront.roc.counts import Confusion
-from rocfront.validation.breakdown import Slice, rates
 from rocfront.validation.curves import Calibration
-from rocfront.validation.monitoring.checks import Check
-from rocfront.validation.monitoring.drift import ColumnDrift
-from rocfront.validation.monitoring.wording import check_status
-from rocfront.validation.wording import format_count
+from rocfront.validation.drift import ColumnDrift
+from rocfront.validation.promise import Check
+from rocfront.validation.result import Evaluation, Performance, Rates, Result, Slice, limited_rate
+from rocfront.validation.wording import check_status, format_count
 
-MAX_COLUMNS = 200
-"""The most columns of the data that a table lists."""
-
-
-def operating_points(shown: Performance) -> Table:
-    names = _rate_names(shown, npv=True)
-    table = Table(["Method", *map(heading, names), "TP", "FP", "FN", "TN"])
-    for one in shown.contenders:
-        c = one.confusion
-        counts = (c.tp, c.fp, c.positives - c.tp, c.negatives - c.fp)
-        # The days are those of all rows.
-        days = shown.days if len(one.sample) == len(shown.sample) else None
-        table.add(label(one), *_rates(c, names, days), *map(_count, counts))
-    return table
+# The most columns of the data that a table lists.
+_MAX_COLUMNS = 200
 
 
-def paired_tests(shown: Performance) -> Table:
-    figure = shown.model.figure
-    name = heading(figure)
-    table = Table(
-        ["Method", name, "p", "The model is", "AUC", "Model’s AUC minus this", "p of AUC"]
-    )
-    for one in shown.contenders:
-        difference = one.auc_difference
-        table.add(
-            label(one),
-            Cell(value_of(figure, one.value), values={"": one.value}),
-            _p(one.advantage_p_value),
-            _verdict(one.verdict),
-            _decimal(one.auc, *one.auc_interval),
-            _decimal(*difference[:3], signed=True) if difference else Cell(),
-            _p(one.p_value),
-        )
-    return table
+def card_tables(
+    result: Result, columns: Sequence[dict[str, Any]], calibration: Calibration | None
+) -> dict[str, dict[str, Any]]:
+    """Return the tables that apply to `result`, except those of periods and subgroups."""
+    performance = result.performance
+    found = {}
+    if columns:
+        found["columns"] = _columns(columns, len(result.dataset))
+    if result.importances is not None:
+        found["importances"] = _importances(result.importances)
+    if performance.has_both_classes:
+        found["operating-points"] = _operating_points(performance)
+    if performance.budgets:
+        found["budgets"] = _budgets(performance)
+    if calibration is not None:
+        found["calibration"] = _calibration(calibration)
+    if performance.baselines:
+        found["paired-tests"] = _paired_tests(performance)
+    if isinstance(result.origin, Evaluation):
+        if result.origin.checks and not result.origin.has_training_rows:
+            found["checks"] = _checks(result.origin.checks)
+        if any(not column.absent for column in result.origin.drift):
+            found["drift"] = _drift(result.origin.drift)
+    return {name: table.summary() for name, table in found.items()}
 
 
-def budgets(shown: Performance) -> Table:
-    names, limit_name = _rate_names(shown), shown.budgets[0].limit_name
-    side, _, rate = limit_name.partition("_")
-    table = Table(
-        [f"{heading(rate)} at {'most' if side == 'max' else 'least'}", *map(heading, names)]
-    )
-    for _, limit, counts in shown.budgets:
-        text = f"{limit:g}" if limit_name == "max_alerts_per_day" else f"{100 * limit:g}%"
-        table.add(Cell(text, values={"": limit}), *_rates(counts, names, shown.days))
-    return table
-
-
-def breakdown(title: str, slices: Sequence[Slice], labelled: bool) -> Table:
+def breakdown(title: str, slices: Sequence[Slice], labelled: bool) -> dict[str, Any]:
     """Tabulate periods or subgroups. Amounts are left out: a slice may have one positive."""
     names = ["tpr", "fpr", "precision"] if labelled else []
     names.append("alerts_per_day" if all(one.days for one in slices) else "alert_rate")
-    has_auc = labelled and any(one.auc is not None for one in slices)
-    more = (["AUC"] if has_auc else []) + (["Positives"] if labelled else [])
-    table = Table([title, *map(heading, names), *more, "Rows"])
+    more: dict[str, Callable[[Slice], Cell]] = {}
+    if any(one.auc is not None for one in slices):
+        more["AUC"] = lambda one: _decimal(one.auc)
+    if labelled:
+        more["Positives"] = lambda one: _count(one.counts.positives)
+    more["Rows"] = _size
+    table = Table([escape_line(title), *map(heading, names), *more])
     for one in slices:
-        rows = _count(one.rows)
-        if one.groups is not None:
-            rows.detail, rows.values["groups"] = counted(one.groups, "group"), one.groups
         table.add(
-            escape_line(one.name),
-            *_rates(one.confusion, names, one.days),
-            *([_decimal(one.auc)] if has_auc else []),
-            *([_count(one.confusion.positives)] if labelled else []),
-            rows,
+            escape_line(one.name), *_rates(one, names), *(cell(one) for cell in more.values())
         )
+    return table.summary()
+
+
+def _size(one: Slice) -> Cell:
+    if one.groups is None:
+        return _count(one.rows)
+    values: dict[str, float | str] = {"": one.rows, "groups": one.groups}
+    return Cell(format_count(one.rows), counted(one.groups, "group"), values)
+
+
+def _operating_points(performance: Performance) -> Table:
+    names = _rate_names(performance.model, "npv")
+    table = Table(["Method", *map(heading, names), "TP", "FP", "FN", "TN"])
+    for one in performance.methods:
+        counts = one.counts
+        outcomes = counts.tp, counts.fp, counts.positives - counts.tp, counts.negatives - counts.fp
+        table.add(label(one), *_rates(one, names), *map(_count, outcomes))
     return table
 
 
-def calibration(found: Calibration) -> Table:
+def _paired_tests(performance: Performance) -> Table:
+    model = performance.model
+    # A flag's AUC only restates its one point, and a rule has none to test.
+    has_auc = not all(one.is_flag for one in performance.methods)
+    columns = ["Method", heading(model.figure), "p", "The model is"]
+    if has_auc:
+        columns.append("AUC")
+    if model.auc is not None:
+        columns += ["Model’s AUC minus this", "p of AUC"]
+    table = Table(columns)
+    for one in performance.methods:
+        lead = one.lead
+        cells = [Cell(value_of(model.figure, one.value), values={"": one.value})]
+        cells += [_p(lead.p_value), _outcome(lead.verdict)] if lead else [Cell(), Cell()]
+        if has_auc:
+            cells.append(_decimal(one.auc, *one.auc_interval or ()))
+        if lead and lead.auc:
+            difference = _decimal(lead.auc.value, lead.auc.low, lead.auc.high, signed=True)
+            cells += [difference, _p(lead.auc_p_value)]
+        elif model.auc is not None:
+            cells += [Cell(), Cell()]
+        table.add(label(one), *cells)
+    return table
+
+
+def _budgets(performance: Performance) -> Table:
+    names = _rate_names(performance.model)
+    limit = performance.budgets[0].limit
+    side = "at least" if limit.is_floor else "at most"
+    table = Table([f"{heading(limited_rate(limit))} {side}", *map(heading, names)])
+    for budget in performance.budgets:
+        text = f"{budget.value:g}" if limit.per_day else f"{100 * budget.value:g}%"
+        table.add(Cell(text, values={"": budget.value}), *_rates(budget, names))
+    return table
+
+
+def _calibration(found: Calibration) -> Table:
     table = Table(["Predicted", "Observed", "Rows"])
     for predicted, observed, low, high, rows in zip(*found.band, found.rows, strict=True):
         table.add(_share(predicted), _share(observed, low, high), _count(rows))
     return table
 
 
-def columns(description: dict[str, Any]) -> Table:
+def _columns(columns: Sequence[dict[str, Any]], rows: int) -> Table:
     table = Table(["Column", "Type", "Missing"])
-    for column in description["columns"][:MAX_COLUMNS]:
-        missing = _share(column["missing"] / description["rows"])
+    for column in columns[:_MAX_COLUMNS]:
+        missing = _share(column["missing"] / rows)
         table.add(escape_line(column["name"]), column["type"], missing)
     return table
 
 
-def importances(shares: dict[str, float]) -> Table:
+def _importances(shares: dict[str, float]) -> Table:
     table = Table(["Column", "Share of the effect"])
-    for name, share in list(shares.items())[:MAX_COLUMNS]:
+    for name, share in list(shares.items())[:_MAX_COLUMNS]:
         table.add(escape_line(name), Cell(f"{share:.1%}", values={"": share}))
     return table
 
 
-def checks(found: Sequence[Check]) -> Table:
+def _checks(found: Sequence[Check]) -> Table:
     table = Table(["Rate", "Result", "Observed", "Expected", "When chosen", "p"])
     for one in found:
-        result = check_status(one)
-        mark = "no" if one.broken else "open" if one.is_worse else "yes"
         table.add(
             f"{heading(one.rate)}, against the {one.against}",
-            Cell(result, values={"": result}, mark=mark),
+            _outcome(one.outcome, check_status(one)),
             _rate(one.rate, one.observed, one.interval),
             Cell(value_of(one.rate, one.expected), values={"": one.expected}),
             _share(one.when_chosen),
@@ -131,14 +153,14 @@ def checks(found: Sequence[Check]) -> Table:
     return table
 
 
-def drift(found: Sequence[ColumnDrift]) -> Table:
+def _drift(found: Sequence[ColumnDrift]) -> Table:
     headings = ["PSI", "Noise floor", "Missing before", "Missing now", "New categories"]
     table = Table(["Column", "Result", "Used", *headings, "Alerts changed"])
-    for one in found[:MAX_COLUMNS]:
-        result = "absent" if one.absent else "drifted" if one.drifted else "no drift"
+    for one in found[:_MAX_COLUMNS]:
+        result = "absent" if one.absent else "no drift"
         table.add(
             escape_line(one.name),
-            Cell(result, values={"": result}, mark="no" if one.drifted else ""),
+            _outcome("drifted") if one.drifted else result,
             "yes" if one.used else "no",
             *map(_decimal, (one.psi, one.noise_floor)),
             *map(_share, (one.missing_before, one.missing, one.unseen, one.changed)),
@@ -146,11 +168,11 @@ def drift(found: Sequence[ColumnDrift]) -> Table:
     return table
 
 
-def curves_csv(shown: Performance) -> str:
+def curves_csv(series: Sequence[Series]) -> str:
     """Return the points of the ROC and precision curves, for a figure of the reader's own."""
     rows = (
         [one.label, curve, *("" if math.isnan(v) else round(float(v), 6) for v in point)]
-        for one in shown.series
+        for one in series
         for curve, band in (("TPR by FPR", one.roc), ("precision by TPR", one.precision))
         if band
         for point in zip(*band, strict=True)
@@ -158,22 +180,18 @@ def curves_csv(shown: Performance) -> str:
     return csv_text(["method", "curve", "x", "y", "low", "high"], rows)
 
 
-def _rate_names(shown: Performance, npv: bool = False) -> list[str]:
-    return [
-        *(["amount_share"] if shown.counts.amount_total else []),
-        *("tpr", "fpr", "precision"),
-        *(["npv"] if npv else []),
-        "alerts_per_day" if shown.days else "alert_rate",
-    ]
+def _rate_names(model: Rates, *more: str) -> list[str]:
+    names = ["amount_share"] if model.counts.amount_total else []
+    names += ["tpr", "fpr", "precision", *more]
+    return [*names, "alerts_per_day" if model.days else "alert_rate"]
 
 
-def _rates(counts: Confusion, names: Sequence[str], days: float | None) -> list[Cell]:
-    found = rates(counts, days)
-    return [_rate(name, found[name], found[f"{name}_interval"]) for name in names]
+def _rates(rates: Rates, names: Sequence[str]) -> list[Cell]:
+    return [_rate(name, rates.rate(name), rates.interval(name)) for name in names]
 
 
-def _rate(name: str, value: float | None, interval: Sequence[float]) -> Cell:
-    if value is None:
+def _rate(name: str, value: float | None, interval: Sequence[float] | None) -> Cell:
+    if value is None or interval is None:
         return _share(None)
     if name != "alerts_per_day":
         return _share(value, *interval)
@@ -205,8 +223,9 @@ def _count(value: float) -> Cell:
     return Cell(format_count(value), values={"": value})
 
 
-def _verdict(verdict: str | None) -> Cell:
-    return Cell(verdict, values={"": verdict}, mark=VERDICT_MARKS[verdict]) if verdict else Cell()
+def _outcome(outcome: str, text: str = "") -> Cell:
+    text = text or outcome
+    return Cell(text, values={"": text}, mark=MARKS.get(outcome, "open"))
 
 
 def _p(value: float | None) -> Cell:

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
+from rocfront.core.goal import Goal
 from rocfront.roc.counts import Confusion, Sample
-from rocfront.validation.goal import Goal
-from rocfront.validation.monitoring.checks import rates_differ, run_checks
-from rocfront.validation.monitoring.promise import Promise
+from rocfront.validation.promise import Promise, rates_differ, run_checks
 
 
 def month(rng, groups, size, shift=0.0):
@@ -27,7 +26,7 @@ def share_broken(groups, size, later_groups, shift, repeats):
         scores, sample = month(rng, later_groups, size, shift)
         new = Confusion.of(scores > threshold, sample)
         checks = run_checks(Promise(counts, "", False, counts), Goal(max_fpr=0.1), new, new, None)
-        broken += any(check.broken for check in checks)
+        broken += any(check.outcome == "broken" for check in checks)
     return broken / repeats
 
 
@@ -48,7 +47,7 @@ def test_folds_that_disagree_loosen_the_promise():
         folds = tuple(Confusion(fp, 500, 10_000, 1000) for fp in fps)
         total, new = Confusion(sum(fps), 2500, 50_000, 5000), Confusion(800, 500, 10_000, 1000)
         promise = Promise(total, "", False, total, folds=folds)
-        return run_checks(promise, Goal(), new, new, None)[0].broken
+        return run_checks(promise, Goal(), new, new, None)[0].outcome == "broken"
 
     assert is_broken([500] * 5) and not is_broken([200, 350, 500, 650, 800])
 

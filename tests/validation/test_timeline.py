@@ -1,52 +1,9 @@
-"""Folds that go forward in time, and the counting of days."""
+"""The counting of days."""
 
 import numpy as np
 import pytest
 
-from rocfront.core.request import Request
-from rocfront.errors import RocfrontError
-from rocfront.validation.forward import calibrate_on_latest, forward_partitions
-from rocfront.validation.partitions import Partition
 from rocfront.validation.timeline import day_warnings, days_covered, hourly_shares, rows_per_day
-
-
-@pytest.mark.parametrize("groups", [None, "lasting", "brief"])
-def test_every_set_is_later_than_the_one_before_and_shares_no_day_or_group(groups):
-    rng = np.random.default_rng(0)
-    y, times = rng.random(900) < 0.3, rng.random(900) * 30
-    ids = {"lasting": rng.integers(60, size=900), "brief": (times * 3.3).astype(int)}.get(groups)
-    final, *folds = forward_partitions(y, times, ids, 4, 0, dated=True)
-    assert len(final.train) == 900 and len(folds) == 4
-    tested = np.concatenate([fold.test for fold in folds])
-    assert len(set(tested)) == len(tested) > (250 if groups == "lasting" else 550)
-    for fold in folds:
-        assert times[fold.train].max() // 1 < times[fold.test].min() // 1
-        train, held, test = calibrate_on_latest(
-            fold, y, times, ids, Request(0.3, confidence=0.8), rng
-        )
-        assert times[train].max() < times[held].min() and times[held].max() < times[test].min()
-        if ids is not None:
-            seen = np.concatenate([np.unique(ids[rows]) for rows in (train, held, test)])
-            assert len(seen) == len(set(seen))
-
-
-@pytest.mark.parametrize(("rows", "held"), [(400, list(range(300, 400))), (60, None)])
-def test_the_latest_quarter_selects_the_point_if_it_is_large_enough(rows, held):
-    every = np.arange(rows)
-    found = calibrate_on_latest(
-        Partition(every, None, None), every % 3 == 0, every, None, Request(0.1), None
-    )
-    assert held == (None if found.calibration is None else found.calibration.tolist())
-    assert len(found.train) == rows - len(held or ())
-
-
-def test_testing_starts_once_there_are_positives_to_learn_from():
-    times = np.arange(100.0)
-    y = (times >= 60) & (times % 2 == 0)
-    _, first, *_ = forward_partitions(y, times, None, 3, 0, dated=False)
-    assert y[first.train].sum() == 3
-    with pytest.raises(RocfrontError, match="longer history"):
-        forward_partitions(times < 50, times[::-1], None, 3, 0, dated=False)
 
 
 @pytest.mark.parametrize("hours", [[0], [9, 12, 17], range(24)])

@@ -5,7 +5,22 @@ import math
 from rocfront.escaping import escape_line
 from rocfront.report.wording import number
 from rocfront.roc.counts import Confusion
+from rocfront.validation.result import Method
 from rocfront.validation.wording import COUNTS, NAMES, format_count
+
+MARKS = {
+    **dict.fromkeys(("better", "holds"), "yes"),
+    **dict.fromkeys(("not better", "broken", "drifted"), "no"),
+}
+"""The class of the style sheet for a verdict or an outcome. That of any other is "open"."""
+
+_LABELS = {"column": "Best single column", "logistic": "Logistic regression"}
+
+
+def label(method: Method) -> str:
+    """Return what tables and legends call the model or a baseline."""
+    name = escape_line(method.name)
+    return f"This {name}" if method.kind == "model" else _LABELS.get(method.kind, name)
 
 
 def percent(value: float) -> str:

@@ -9,17 +9,18 @@ is drift only if undoing it changes decisions. It is undone by the least move th
 saved histogram.
 """
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtri
 
 from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.core.model import fitted_model
 from rocfront.core.operating_point import OperatingPoint
 from rocfront.core.profile import ColumnProfile, Histogram, Profile
-from rocfront.core.transitional import point_internals
+from rocfront.roc.counts import Sample
 from rocfront.schema.categories import POOLED, UNSEEN
-from rocfront.validation.monitoring.new_rows import NewRows
 
 MIN_PSI = 0.1
 """The conventional size of a shift that is worth a look."""
@@ -82,34 +83,41 @@ class _Stability(NamedTuple):
 
 
 def measure_drift(
-    point: OperatingPoint, profile: Profile, rows: NewRows, alerts: Booleans
+    point: OperatingPoint,
+    profile: Profile,
+    matrix: Floats,
+    sample: Sample,
+    alerts: Booleans,
+    absent: Collection[int],
 ) -> list[ColumnDrift]:
     """Compare every column. The used ones come first, then the drifted ones, then the largest."""
-    model, choice = point_internals(point)
-    columns, used = model.encoding.columns, model.used_columns([choice])
+    model = fitted_model(point.model)
+    columns = model.encoding.columns
+    used = model.used_columns([point.choice])
     rng = np.random.default_rng(0)
     # The random order also breaks the ties between ranks.
     chosen = rng.permutation(len(alerts))[:_MAX_ROWS]
-    weights = rows.sample.row_weights[chosen]
+    weights = sample.row_weights[chosen]
 
     def changed_by(replaced: dict[int, Floats]) -> float:
-        matrix = rows.matrix[chosen]
+        rows = matrix[chosen]
         for j, values in replaced.items():
-            matrix[:, j] = values
-        return _share_changed(alerts[chosen], model.fires(matrix, choice), weights)
+            rows[:, j] = values
+        return _share_changed(alerts[chosen], model.fires(rows, point.choice), weights)
 
-    found, restored = [], {}
+    found = []
+    restored = {}
     for j, (name, reference) in enumerate(zip(columns.names, profile, strict=True)):
         column = ColumnDrift(str(name), j in used, reference.missing)
-        if j not in rows.absent:
-            column, variance = _compare(column, reference, rows.matrix[:, j], rows, len(profile))
-            # A rule of format 2 has no category of a column of free text that it does not test.
+        if j not in absent:
+            column, variance = _compare(column, reference, matrix[:, j], sample, len(profile))
+            # Without any known category, no value can be told to be a new one.
             if not columns.categories[j] and not columns.sources[j].withheld:
                 column = column._replace(unseen=None)
         # A change in a tail has a small PSI, and can still decide most alerts.
         is_beyond_noise = (column.psi or 0) > (column.noise_floor or 0)
         if column.used and is_beyond_noise and not column.drifted:
-            values = rows.matrix[chosen, j]
+            values = matrix[chosen, j]
             if reference.is_categorical:
                 known = len(columns.categories[j] or ())
                 restored[j] = _restore_categories(reference, values, weights, variance, known, rng)
@@ -128,15 +136,14 @@ def measure_drift(
 
 
 def _compare(
-    column: ColumnDrift, reference: ColumnProfile, values: Floats, rows: NewRows, tests: int
+    column: ColumnDrift, reference: ColumnProfile, values: Floats, sample: Sample, tests: int
 ) -> tuple[ColumnDrift, float]:
     """Return the column with its shift, and the variance factor 1/n + 1/m of the two samples."""
-    weights, groups = rows.sample.weights, rows.sample.groups
     *common, other, missing = reference.histogram.shares
     bins = reference.bins(np.ascontiguousarray(values))
     if reference.is_categorical:
         bins[values == UNSEEN] = len(common) + 2
-    now = Histogram.of(bins, len(common) + 3, weights, groups)
+    now = Histogram.of(bins, len(common) + 3, sample.weights, sample.groups)
     # Fewer unknown categories than expected are no shift.
     unseen = min(reference.unseen, now.shares[-1], other)
     shares = np.array([*common, other - unseen, missing, unseen])

@@ -1,0 +1,215 @@
+"""Judge a fitted point by its folds: refuse a broken limit, and warn of lesser faults."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rocfront.arrays import Booleans, Floats
+from rocfront.core.goal import Goal
+from rocfront.core.model import fitted_model
+from rocfront.core.operating_point import OperatingPoint
+from rocfront.core.training import TrainingData
+from rocfront.errors import RocfrontError
+from rocfront.io.roles import Roles
+from rocfront.messages import Message, Notice, warning
+from rocfront.roc.counts import Confusion, Sample
+from rocfront.roc.curves import ks_distance
+from rocfront.roc.rounding import at_most
+from rocfront.validation.logistic import category_codes
+from rocfront.validation.result import Rates, Scheme, limited_rate
+from rocfront.validation.splits import Plan
+from rocfront.validation.wording import NAMES, format_rate, format_value
+
+# A breach has this many times the odds of error that the limit allows, and the limit lies outside
+# the interval of this level. At the larger ratio, the uncertainty of few groups is no excuse.
+_ODDS_RATIO = 2
+_GROSS_ODDS_RATIO = 4
+_BREACH_LEVEL = 0.9999
+# A column is suspected from this distance between its training and test rows.
+_MIN_SHIFT = 0.1
+_MAX_PROBED_ROWS = 2_000
+# The FPR from which a point is no filter, and the ratio from which two rates are unlike.
+_NEARLY_ALL = 0.95
+_UNLIKE = 1.5
+
+
+def is_breached(goal: Goal, alerts: Booleans, sample: Sample, scheme: Scheme) -> bool:
+    """Return whether the folds' `alerts` break the limit beyond doubt. It must not be per day."""
+    limit = goal.limit
+    if limit is None:
+        return False
+    allowed = limit.as_error(goal.value)
+
+    def exceeds(rows: Sample, odds_ratio: float) -> bool:
+        counts = Confusion.of(alerts, rows, goal.prevalence)
+        errors = limit.as_error(counts.rate(limit.rate))
+        least = min(map(limit.as_error, counts.interval(limit.rate, _BREACH_LEVEL)))
+        # No sample shows a rate of 0, so such a limit asks for the fewest errors that can be had.
+        return 0 < allowed < least and errors * (1 - allowed) >= odds_ratio * allowed * (1 - errors)
+
+    # In stratified folds, no column differs between training and test rows but by chance.
+    if scheme != "stratified" and exceeds(sample, _ODDS_RATIO):
+        return True
+    return exceeds(replace(sample, groups=None), _GROSS_ODDS_RATIO)
+
+
+def breach_error(
+    goal: Goal, held_out: Rates, data: TrainingData, plan: Plan, point: OperatingPoint
+) -> RocfrontError:
+    """Return the error for a limit that `is_breached`, with its likely cause."""
+    assert goal.limit is not None
+    columns = [] if plan.scheme == "stratified" else _most_shifted(data, plan, point)
+    if columns:
+        cause = Message(
+            "The likely cause is {columns:words}, whose values on the {rows:words} are unlike "
+            "those that the model was fitted on. Name it in {drop:option}, or fit to rows that "
+            "are like the new ones.",
+            columns=" or ".join(map(repr, columns)),
+            rows="later rows" if plan.scheme == "forward" else "held-out groups",
+        )
+    elif plan.scheme == "forward":
+        cause = Message(
+            "No column has shifted, so the risk or the volume has. Fit to recent rows alone."
+        )
+    else:
+        cause = Message(
+            "Too few rows or groups may have chosen the point. Give more, or loosen the limit."
+        )
+    rate = limited_rate(goal.limit)
+    message = Message(
+        "The held-out {rate:words} is {observed:words}, and the goal is at {side:words} "
+        "{limit:.3g}, so no model is saved. {cause}",
+        rate=NAMES[rate],
+        observed=format_value(rate, held_out.rate(rate)),
+        side="least" if goal.limit.is_floor else "most",
+        limit=goal.value,
+        cause=cause,
+    )
+    return RocfrontError(message)
+
+
+def _most_shifted(data: TrainingData, plan: Plan, point: OperatingPoint) -> list[str]:
+    """Return up to two columns, by the product of their shift and permutation importance."""
+    model = fitted_model(point.model)
+    rng = np.random.default_rng(0)
+    probed = data.matrix[rng.permutation(len(data.matrix))[:_MAX_PROBED_ROWS]]
+    probed = model.encoding.recode(probed, data.schema)
+    alerts = model.fires(probed, point.choice)
+    blame = {}
+    for j, name in enumerate(data.schema.names):
+        shift = _shift(data, j, plan)
+        if shift > _MIN_SHIFT:
+            shuffled = probed.copy()
+            shuffled[:, j] = probed[rng.permutation(len(probed)), j]
+            changed = np.mean(model.fires(shuffled, point.choice) != alerts)
+            # A fold's model may use a column that the final one does not.
+            blame[str(name)] = shift * (changed + 1 / len(probed))
+    ranked = sorted(blame, key=blame.__getitem__, reverse=True)
+    return [name for name in ranked[:2] if blame[name] >= blame[ranked[0]] / 10]
+
+
+def _shift(data: TrainingData, j: int, plan: Plan) -> float:
+    """Return how well a column tells the folds' training rows from their test rows, from 0 to 1."""
+    codes = category_codes(data, j)
+    if codes is None:
+        values = np.nan_to_num(data.matrix[:, j], nan=-np.inf)
+        distances = [ks_distance(values[fold.train], values[fold.test]) for fold in plan.folds]
+        return float(np.mean(distances))
+
+    def shares(rows: np.ndarray) -> Floats:
+        return np.bincount(codes[rows], minlength=codes.max() + 1) / len(rows)
+
+    distances = [np.abs(shares(fold.train) - shares(fold.test)).sum() / 2 for fold in plan.folds]
+    return float(np.mean(distances))
+
+
+def cautions(goal: Goal, held_out: Rates, own: Confusion, roles: Roles) -> list[Notice]:
+    """Return a warning of each way in which a point with the counts `own` may disappoint."""
+    found = [
+        _nothing_found(held_out.counts, own),
+        _limit_missed(goal, held_out, roles),
+        _degenerate(goal, held_out.counts, own),
+        _unlike_the_folds(held_out.counts, own),
+    ]
+    return [notice for notice in found if notice is not None]
+
+
+def _nothing_found(held_out: Confusion, own: Confusion) -> Notice | None:
+    if held_out.tp or not own.tp:
+        return None
+    return warning(
+        "no_held_out_positive",
+        "No fold found a held-out positive at this goal: do not rely on the point.",
+    )
+
+
+def _limit_missed(goal: Goal, held_out: Rates, roles: Roles) -> Notice | None:
+    if goal.limit is None:
+        return None
+    rate = limited_rate(goal.limit)
+    observed = held_out.rate(rate)
+    interval = held_out.interval(rate)
+    if observed is None or interval is None:
+        return None
+    lesser, greater = (goal.value, observed) if goal.limit.is_floor else (observed, goal.value)
+    if at_most(lesser, greater):
+        return None
+    is_chance = interval[0] <= goal.value <= interval[1]
+    remedy = "Add {confidence:option} 0.95 for a point that keeps to it on new rows."
+    if roles.time is not None and not is_chance:
+        remedy = "Later rows may differ from earlier ones: leave a margin, and check each period."
+    elif goal.confidence is not None:
+        remedy = "A higher {confidence:option} makes that rarer."
+    elif roles.weight is not None:
+        remedy = "Leave a margin if the limit is strict."
+    # Enough significant digits that the rate does not print as the limit itself.
+    digits = next(n for n in range(3, 18) if float(f"{observed:.{n}g}") != goal.value)
+    return warning(
+        "limit_missed",
+        "The held-out {rate:words} of {observed:words} is {side:words} of {limit:g}{chance:words}. "
+        "{remedy}",
+        rate=NAMES[rate],
+        observed=f"{observed:,.1f}" if observed >= 100 else f"{observed:#.{digits}g}",
+        side="below the goal" if goal.limit.is_floor else "above the budget",
+        limit=goal.value,
+        chance=", though by no more than chance explains" if is_chance else "",
+        remedy=Message(remedy),
+    )
+
+
+def _degenerate(goal: Goal, held_out: Confusion, own: Confusion) -> Notice | None:
+    """Warn of a point that flags too little or too much to be of use."""
+    if own.tp == 0 and goal.confidence is None:
+        remedy = "Raise {max_fpr:option}, or give {min_tpr:option}"
+        if goal.is_set and goal.max_fpr is None:
+            remedy = "Loosen the limit" if goal.limit else "Raise {cost_fn:option}"
+        template = "The saved point finds none of the positives. {remedy}."
+        return warning("finds_nothing", template, remedy=Message(remedy))
+    if own.fpr >= _NEARLY_ALL and goal.is_set:
+        remedy = "Tighten the limit" if goal.limit else "Raise {cost_fp:option}"
+        template = "The goal lets the saved point flag nearly every row. {remedy}."
+        return warning("flags_nearly_all", template, remedy=Message(remedy))
+    if not goal.is_set and held_out.tpr < 0.5:
+        return warning(
+            "misses_most",
+            "This point misses most positives. Set the trade-off with {max_fpr:option} or "
+            "{min_tpr:option}.",
+        )
+    return None
+
+
+def _unlike_the_folds(held_out: Confusion, own: Confusion) -> Notice | None:
+    """Warn if the saved point is expected to err clearly more than those of the folds did."""
+    for rate, high, low in (("fpr", own, held_out), ("tpr", held_out, own)):
+        is_apart = high.interval(rate)[0] > low.interval(rate)[1]
+        if own.tp and is_apart and high.rate(rate) > _UNLIKE * low.rate(rate):
+            return warning(
+                "unlike_the_folds",
+                "The saved point is unlike those of the folds: its {rate:words} is {own:words} by "
+                "its own estimate, against {held_out:words} held out. The held-out rates may not "
+                "describe it, so check it on new rows with 'rocfront evaluate'.",
+                rate=NAMES[rate],
+                own=format_rate(own.rate(rate)),
+                held_out=format_rate(held_out.rate(rate)),
+            )
+    return None
