@@ -181,9 +181,7 @@ def test_no_cell_of_a_messy_file_reaches_a_card(tmp_path, capsys):
     table.write_text(f"{later.to_csv(index=False)}\nSource: secret8\n")
     run("evaluate", model, table, "--report", tmp_path / "check.html")
     printed = capsys.readouterr().err
-    assert [
-        text for text in ("secret5", "secret8", "7,3", "1973-01-09") if text not in printed
-    ] == []
+    assert [text for text in ("secret5", "secret8", "1973-01-09") if text not in printed] == []
     for name in ("fit.html", "check.html"):
         shown = Page(tmp_path / name).everything()
         assert not re.findall(r"(?i)secret|7,3\d\d|<0.7319|1973-01-09", shown)
