@@ -18,7 +18,6 @@ from rocfront.sql.query import (
     call,
     case,
     cast,
-    moment_text,
     node,
     one_of,
     times,
@@ -56,9 +55,6 @@ class Postgres(Query):
         # Unlike the type's name, this also knows enumerations and domains.
         return binary(exp.EQ, call("JSONB_TYPEOF", call("TO_JSONB", cell)), "string")
 
-    def clean(self, text: Sql, inner: str) -> Sql:
-        return call("TRIM", call("REGEXP_REPLACE", text, self.spaces_regex, " ", "g"))
-
     def first_match(self, text: Sql, regex: str) -> Sql:
         return call("SUBSTRING", text, regex)
 
@@ -86,12 +82,6 @@ class DuckDB(Query):
 
     def is_text(self, cell: Sql) -> Sql:
         return self.has_match(call("TYPEOF", cell), "^(VARCHAR|ENUM)")
-
-    def clean(self, text: Sql, inner: str) -> Sql:
-        return call("TRIM", call("REGEXP_REPLACE", text, self.spaces_regex, " ", "g"))
-
-    def first_match(self, text: Sql, regex: str) -> Sql:
-        return call("NULLIF", call("REGEXP_EXTRACT", text, regex), "")
 
     def add_seconds(self, moment: Sql, seconds: Sql) -> Sql:
         return total(moment, call("TO_MICROSECONDS", cast(times(seconds, 10**6), "BIGINT")))
@@ -150,14 +140,14 @@ class MySQL(Query):
     def is_text(self, cell: Sql) -> Sql:
         return binary(exp.NEQ, call("CHARSET", cell), "binary")
 
-    def concatenate(self, *texts: Sql) -> Sql:
-        return call("CONCAT", *texts) if len(texts) > 1 else texts[0]
-
     def skip(self, text: Sql, characters: str) -> Sql:
         return call("REGEXP_REPLACE", text, self.string(f"^[{_for_class(characters)}]+"), "")
 
     def has_match(self, text: Sql, regex: str) -> Sql:
         return binary(exp.GT, call("REGEXP_INSTR", text, self.string(regex)), 0)
+
+    def first_match(self, text: Sql, regex: str) -> Sql:
+        return call("NULLIF", call("REGEXP_SUBSTR", text, regex), "")
 
     def make_date(self, year: Sql, month: Sql, day: Sql) -> Sql:
         return self.to_timestamp(call("CONCAT", call("LPAD", year, 4, "0"), "-", month, "-", day))
@@ -192,15 +182,9 @@ class BigQuery(Query):
     def interval_text(self, cell: Sql) -> Sql:
         return call("REGEXP_REPLACE", self.text(cell), "^0-0 (-?[0-9]+) ", r"\1 days ")
 
-    def first_match(self, text: Sql, regex: str) -> Sql:
-        return call("REGEXP_EXTRACT", text, regex)
-
     def to_timestamp(self, text: Sql) -> Sql:
         with_seconds = call("REGEXP_REPLACE", text, " [0-9]+:[0-9]+$", r"\0:00")
         return cast(with_seconds, self.timestamp_type)
-
-    def make_date(self, year: Sql, month: Sql, day: Sql) -> Sql:
-        return call("DATETIME", year, month, day, 0, 0, 0)
 
     def add_seconds(self, moment: Sql, seconds: Sql) -> Sql:
         microseconds = cast(times(seconds, 10**6), self.integer_type)
@@ -237,12 +221,6 @@ class Spark(Query):
 
     def is_text(self, cell: Sql) -> Sql:
         return self.has_match(call("TYPEOF", cell), "^(string|varchar|char)")
-
-    def skip(self, text: Sql, characters: str) -> Sql:
-        return exp.Trim(this=text, expression=node(characters), position="LEADING")
-
-    def make_date(self, year: Sql, month: Sql, day: Sql) -> Sql:
-        return call("MAKE_TIMESTAMP", year, month, day, 0, 0, 0)
 
 
 class Snowflake(Query):
@@ -282,9 +260,6 @@ class Snowflake(Query):
     def is_text(self, cell: Sql) -> Sql:
         return super().is_text(call("TO_VARIANT", cell))
 
-    def has_match(self, text: Sql, regex: str) -> Sql:
-        return binary(exp.GT, call("REGEXP_INSTR", text, regex), 0)
-
     def native_double(self, cell: Sql) -> Sql:
         # A Boolean column has no direct cast.
         return cast(call("TO_VARIANT", cell), self.double_type)
@@ -305,18 +280,13 @@ class WithoutRegexes(Query):
     has_regexes = False
     has_booleans = False
     prints_all_digits = False
-    length_function = "LENGTH"
-
-    def trim(self, text: Sql) -> Sql:
-        """Return `text` without `SPACES` at its ends."""
-        return call("TRIM", text, call("CHAR", *map(ord, SPACES)))
 
     def skip_from_end(self, text: Sql, characters: str) -> Sql:
         """Return `text` up to its last character that is none of these."""
         return call("RTRIM", text, characters)
 
     def clean(self, text: Sql, inner: str) -> Sql:
-        text = self.trim(text)
+        text = exp.Trim(this=text, expression=self.string(SPACES))
         for space in inner.replace(" ", ""):
             text = self.replace(text, space, " ")
         if " " in inner:
@@ -328,7 +298,7 @@ class WithoutRegexes(Query):
     def number_before(self, text: Sql, mark: str) -> Sql:
         length = binary(exp.Sub, call("NULLIF", self.position(text, mark), 0), 1)
         head = call("RTRIM", self.substring(text, 1, length))
-        start = total(call(self.length_function, self.skip_from_end(head, f"{DIGITS}.")), 1)
+        start = total(exp.Length(this=self.skip_from_end(head, f"{DIGITS}.")), 1)
         return self.leading_number(call("LTRIM", self.substring(head, start)))
 
 
@@ -368,8 +338,9 @@ class SQLite(WithoutRegexes):
         # In double quotes, the name of an absent column would silently be read as text.
         return exp.Var(this=super().column(name).sql(dialect="mysql"))
 
-    def character(self, value: str) -> Sql:
-        return call("CHAR", ord(value))
+    def string(self, value: str) -> Sql:
+        # The shorter form of the text that every column is trimmed by.
+        return call("CHAR", *map(ord, value)) if value == SPACES else super().string(value)
 
     def double(self, value: float) -> Sql:
         if math.isinf(value):
@@ -387,7 +358,7 @@ class SQLite(WithoutRegexes):
         return exp.Var(this=digits)
 
     def moment(self, value: datetime) -> Sql:
-        return node(moment_text(value))
+        return super().moment(value).this
 
     def is_text(self, cell: Sql) -> Sql:
         return binary(exp.EQ, call("TYPEOF", cell), "text")
@@ -431,7 +402,6 @@ class TSQL(WithoutRegexes):
     text_type = "NVARCHAR(4000)"
     double_type = "FLOAT"
     timestamp_type = "DATETIMEOFFSET"
-    length_function = "LEN"
     has_infinity = False
 
     def finish(self, result: str, *, is_test: bool) -> str:
@@ -464,12 +434,6 @@ class TSQL(WithoutRegexes):
         stored, *written = (cast(value, "VARBINARY(8000)") for value in (cell, *texts))
         return one_of(stored, written)
 
-    def trim(self, text: Sql) -> Sql:
-        return exp.Trim(this=text, expression=self.string(SPACES))
-
-    def concatenate(self, *texts: Sql) -> Sql:
-        return total(*texts)
-
     def substring(self, text: Sql, start: Sql, *length: Sql) -> Sql:
         return call("SUBSTRING", text, start, *(length or [4000]))
 
@@ -495,9 +459,6 @@ class TSQL(WithoutRegexes):
 
     def leading_number(self, text: Sql) -> Sql:
         return cast(self._leading(text, "0-9."), self.double_type)
-
-    def make_date(self, year: Sql, month: Sql, day: Sql) -> Sql:
-        return cast(call("DATEFROMPARTS", year, month, day), self.timestamp_type)
 
     def add_seconds(self, moment: Sql, seconds: Sql) -> Sql:
         # The microseconds of a day would overflow DATEADD's integer.

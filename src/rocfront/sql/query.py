@@ -5,7 +5,7 @@ import re
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from datetime import datetime, time
+from datetime import datetime
 from functools import reduce
 from itertools import groupby
 from typing import Any, ClassVar, NamedTuple
@@ -34,7 +34,7 @@ def node(value: Any) -> Sql:
 
 
 def call(function: str, *arguments: Any) -> Sql:
-    """Return a call that sqlglot writes as it stands, without translating it."""
+    """Return a call that sqlglot writes as it stands, where its translation would not do."""
     return exp.Anonymous(this=function, expressions=list(map(node, arguments)))
 
 
@@ -195,7 +195,7 @@ class Query(ABC):
         return node(value)
 
     def character(self, value: str) -> Sql:
-        return call("CHR", ord(value))
+        return exp.Chr(expressions=[node(ord(value))])
 
     def double(self, value: float) -> Sql:
         """Return a literal that equals `value` when it is compared with a double."""
@@ -211,7 +211,7 @@ class Query(ABC):
 
     def moment(self, value: datetime) -> Sql:
         """Return a literal that compares with the results of `to_timestamp` and `make_date`."""
-        return cast(moment_text(value), self.timestamp_type)
+        return cast(value.isoformat(" ").removesuffix(" 00:00:00"), self.timestamp_type)
 
     # Text
 
@@ -231,7 +231,8 @@ class Query(ABC):
 
         A dialect may do so for the rest of `SPACES` too.
         """
-        return call("TRIM", call("REGEXP_REPLACE", text, self.string(self.spaces_regex), " "))
+        spaces = self.string(self.spaces_regex)
+        return call("TRIM", exp.RegexpReplace(this=text, expression=spaces, replacement=node(" ")))
 
     def replace(self, text: Sql, old: str, new: str) -> Sql:
         return call("REPLACE", text, self.string(old), self.string(new))
@@ -248,7 +249,7 @@ class Query(ABC):
 
     def skip(self, text: Sql, characters: str) -> Sql:
         """Return `text` from its first character that is none of these."""
-        return call("LTRIM", text, self.string(characters))
+        return exp.Trim(this=text, expression=self.string(characters), position="LEADING")
 
     def matches(self, text: Sql, globs: Sequence[str], regex: str = "") -> Sql:
         """Return whether all of `text` matches any of `globs`, made of ``*`` and classes.
@@ -263,7 +264,8 @@ class Query(ABC):
 
     def first_match(self, text: Sql, regex: str) -> Sql:
         """Return the first match of a regular expression without groups, or NULL."""
-        return call("NULLIF", call("REGEXP_SUBSTR", text, regex), "")
+        found = exp.RegexpExtract(this=text, expression=node(regex), group=node(0))
+        return call("NULLIF", found, "")
 
     # Numbers
 
@@ -302,16 +304,12 @@ class Query(ABC):
         return cast(text, self.timestamp_type)
 
     def make_date(self, year: Sql, month: Sql, day: Sql) -> Sql:
-        return call("MAKE_DATE", year, month, day)
+        date = exp.DateFromParts(year=node(year), month=node(month), day=node(day))
+        return cast(date, self.timestamp_type)
 
     def add_seconds(self, moment: Sql, seconds: Sql) -> Sql:
         second = exp.Interval(this=node("1"), unit=exp.var("SECOND"))
         return total(moment, times(seconds, second))
-
-
-def moment_text(value: datetime) -> str:
-    """Return a timestamp in ISO 8601, without a time of day at midnight."""
-    return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
 
 
 def _without_nul(text: str) -> str:
