@@ -179,7 +179,7 @@ def test_text_and_infinities_among_numbers_are_named():
     columns = Schema.fit(pd.DataFrame({"age": [1.0, 2.0]}))
     with pytest.raises(RocfrontError, match=r"'age' of X has 'old' in row 1, but must hold"):
         columns.transform(pd.DataFrame({"age": [1, "old"]}))
-    with pytest.raises(RocfrontError, match="'age' of X is infinite in row 1"):
+    with pytest.raises(RocfrontError, match="'age' of X has inf in row 1, which is infinite"):
         columns.transform(pd.DataFrame({"age": [1, np.inf]}))
     with pytest.raises(RocfrontError, match=r"'age' of X looks like numbers but also holds '\?'"):
         Schema.fit(pd.DataFrame({"age": [*range(20), "?"]}))

@@ -1,6 +1,7 @@
-"""A source column parses each cell by itself, alike in an array and as one value."""
+"""A column parses each cell by itself, alike in an array and as one value."""
 
 import datetime as dt
+import json
 from decimal import Decimal
 
 import numpy as np
@@ -9,11 +10,10 @@ import pytest
 
 from rocfront import RocfrontError
 from rocfront.schema.categories import UNSEEN, CategoryColumn
-from rocfront.schema.column import InvalidCellError
 from rocfront.schema.datetimes import DateColumn, DurationColumn, TimeColumn
 from rocfront.schema.number_format import NumberFormat
 from rocfront.schema.numbers import NumberColumn
-from rocfront.schema.schema import column_from_dict
+from rocfront.schema.schema import Schema
 
 NAN, BAD = np.nan, None
 
@@ -58,6 +58,8 @@ CASES = [
 
 @pytest.mark.parametrize(("column", "expected"), CASES)
 def test_a_cell_has_one_value_in_any_company(column, expected):
+    saved = json.dumps(Schema(("x",), (column,)).to_dict())
+    assert Schema.from_dict(json.loads(saved)).sources == (column,)
     cells = pa.array([*expected, None])
     for array in (cells, cells.dictionary_encode(), pa.chunked_array([cells[:1], cells[1:]])):
         values, invalid = column.convert(array)
@@ -66,10 +68,10 @@ def test_a_cell_has_one_value_in_any_company(column, expected):
     for row, (text, value) in enumerate(expected.items()):
         if value is BAD:
             assert not column.fits(cells[row : row + 1])
-            with pytest.raises(InvalidCellError):
+            with pytest.raises(RocfrontError):
                 column.parse_value(text)
         else:
-            alone = [column.parse(cells[row : row + 1])[0], column.parse_value(text)]
+            alone = [column.convert(cells[row : row + 1])[0][0], column.parse_value(text)]
             np.testing.assert_array_equal(alone, value)
 
 
@@ -95,13 +97,10 @@ def test_a_cell_has_one_value_in_any_company(column, expected):
     ],
 )
 def test_native_values_where_training_had_text(column, value, expected):
-    if expected is BAD:
-        with pytest.raises(InvalidCellError) as caught:
-            column.parse(pa.array([None, value]))
-        assert caught.value.row == 1
-    else:
-        np.testing.assert_array_equal(column.parse(pa.array([value, None])), [expected, NAN])
-        np.testing.assert_array_equal(column.parse_value(value), expected)
+    values, invalid = column.convert(pa.array([value, None]))
+    np.testing.assert_array_equal(values, np.array([expected, NAN], dtype=float))
+    assert invalid.tolist() == [expected is BAD, False]
+    np.testing.assert_equal(column.convert_value(value), expected)
 
 
 @pytest.mark.parametrize(
@@ -112,7 +111,7 @@ def test_dates_agree_with_strptime(layout):
     cells = [(epoch + dt.timedelta(day)).strftime(layout) for day in days]
     expected = [(dt.datetime.strptime(cell, layout) - epoch) / dt.timedelta(1) for cell in cells]
     column = temporal("date", layout)
-    assert column.parse(pa.array(cells)).tolist() == expected
+    assert column.convert(pa.array(cells))[0].tolist() == expected
     assert list(map(column.parse_value, cells)) == expected
 
 
@@ -126,8 +125,22 @@ def test_values_are_displayed_in_the_users_terms():
 
 
 @pytest.mark.parametrize(
-    "damage", [{"kind": "x"}, {"number": {"decimal": 3}}, {"variants": [["a", 5]]}, {"other": 1}]
+    ("column", "damage"),
+    [
+        (number(), {"kind": "x"}),
+        (number(), {"other": 1}),
+        (number(), {"storage": "x"}),
+        (number(), {"missing": "NA"}),
+        (number(), {"number": {"decimal": 3}}),
+        (number(), {"number": {"decimal": ";"}}),
+        (number(), {"number": {"exponent": 1.5}}),
+        (temporal("date"), {"datetime": {"formats": ["%d%d"]}}),
+        (category("a"), {"variants": [["a", 5]]}),
+        (category("a"), {"withheld": [2, 1]}),
+    ],
 )
-def test_a_damaged_description_is_refused(damage):
+def test_a_damaged_description_is_refused(column, damage):
+    saved = Schema(("x",), (column,)).to_dict()
+    saved["sources"][0] |= damage
     with pytest.raises(RocfrontError, match="damaged"):
-        column_from_dict("x", category("a").to_dict() | damage)
+        Schema.from_dict(saved)

@@ -9,11 +9,9 @@ import numpy as np
 from rocfront.arrays import Booleans, Floats
 from rocfront.core.model import CrispModel, Encoding, FittedModel
 from rocfront.core.reasons import Explainer
-from rocfront.messages import Message, warn_caller
+from rocfront.messages import warn_caller
 from rocfront.rules.export import Exportable
 from rocfront.schema.categories import UNSEEN
-from rocfront.schema.cells import Cells
-from rocfront.schema.column import Column, InvalidCellError
 
 # The most cells of a matrix that is given to a rule. Only the columns in use are ever written to.
 _BLOCK_CELLS = 1 << 24
@@ -83,30 +81,8 @@ class Predictor:
         """Return the operating point as a rule, or raise if the model has no short form."""
         return self.model.rule(self._choice)
 
-    def parse(
-        self, j: int, cells: Cells, source: Column | None = None, stored: Floats | None = None
-    ) -> Floats:
-        """Return the values of column `j`, parsed by `source` or else as in training.
-
-        An invalid cell raises `InvalidCellError`. In an optional column it is masked instead.
-        """
-        source = source or self.columns.sources[j]
-        if j in self.optional:
-            values, invalid = source.convert(cells, stored=stored)
-            invalid = invalid if self.columns.scores else invalid | np.isinf(values)
-            return np.ma.masked_array(values, invalid) if invalid.any() else values
-        values = source.parse(cells, stored=stored)
-        if not self.columns.scores and (infinite := np.isinf(values)).any():
-            error = InvalidCellError(f"Column {source.name!r} has an infinite value.")
-            error.row = int(np.argmax(infinite))
-            error.problem = Message(
-                "which is infinite. Replace it, or list it in the option {missing:option}."
-            )
-            raise error
-        return values
-
     def decide(self, values: Mapping[int, Floats], rows: int) -> tuple[Booleans, Floats]:
-        """Return the decisions and the scores, from what `parse` returned for each column.
+        """Return the decisions and the scores, from the model's values of each column.
 
         Unless the model is crisp, the score is a probability. It is NaN where an optional column
         is absent or invalid.

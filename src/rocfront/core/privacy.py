@@ -16,7 +16,7 @@ from rocfront.core.duplicates import TrainingSet
 from rocfront.roc.counts import Sample
 from rocfront.schema.categories import POOLED, UNSEEN, hashed_name, membership_keys
 from rocfront.schema.column import Column
-from rocfront.schema.personal_data import (
+from rocfront.schema.identifiers import (
     MIN_NAMED_ROWS,
     has_many,
     personal_categories,

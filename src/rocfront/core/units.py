@@ -18,8 +18,11 @@ from rocfront.core.duplicates import copied_share, is_whole, observations, row_h
 from rocfront.messages import quote_values
 from rocfront.roc.counts import Sample
 from rocfront.schema.column import Column
-from rocfront.schema.identifiers import is_named_like_identifier, is_named_like_subject
-from rocfront.schema.personal_data import personal_categories
+from rocfront.schema.identifiers import (
+    is_named_like_identifier,
+    is_named_like_subject,
+    personal_categories,
+)
 
 # An identifier needs this many values if its name marks it, and this many if only the data do.
 _MIN_NAMED_UNITS, _MIN_UNITS = 5, 10

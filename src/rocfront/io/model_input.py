@@ -15,10 +15,10 @@ from rocfront.errors import RocfrontError
 from rocfront.io.conventions import FileColumns
 from rocfront.io.formats.opening import errors_with_path, open_table
 from rocfront.io.value_labels import labelled_cells, with_single_quotes
-from rocfront.messages import Message, note, quote_values
+from rocfront.messages import note, quote_values
 from rocfront.schema.categories import UNSEEN, canonical_label, hashed_name
 from rocfront.schema.cells import Cells, as_text, caseless_key, mask_missing_numeric
-from rocfront.schema.column import Column, InvalidCellError
+from rocfront.schema.column import Column
 from rocfront.schema.column_lookup import FileLayout, match_names
 from rocfront.schema.options import LayoutHints, ReadOptions
 from rocfront.schema.raw_table import RawTable, TableStream, raise_cell_error
@@ -131,13 +131,7 @@ class ModelInput:
         if j not in self._predictor.required:
             self.invalid.setdefault(j, (_first_text(cells, invalid), raw.describe_row(row)))
             return
-        problem: str | Message = Message(
-            "which is infinite. Replace it, or list it in the option {missing:option}."
-        )
-        try:
-            self.column(j).parse(cells[row : row + 1])
-        except InvalidCellError as error:
-            problem = error.problem
+        problem = self.column(j).explain(_first_text(cells, invalid))
         raise_cell_error(raw, self.names[j], cells, invalid, problem)
 
 

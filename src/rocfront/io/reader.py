@@ -18,9 +18,9 @@ from rocfront.io.value_labels import apply_value_labels, with_codes, with_single
 from rocfront.messages import Message, Notice, note, warn_caller, warning
 from rocfront.schema.column import Column
 from rocfront.schema.column_lookup import FileLayout
+from rocfront.schema.identifiers import personal_categories
 from rocfront.schema.inference import Parsed, infer_columns
 from rocfront.schema.options import LayoutHints, ReadOptions
-from rocfront.schema.personal_data import personal_categories
 from rocfront.schema.raw_table import RawTable
 from rocfront.schema.schema import Schema
 

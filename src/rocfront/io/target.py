@@ -34,8 +34,8 @@ from rocfront.schema.cells import (
     text_markers,
 )
 from rocfront.schema.column_lookup import FileLayout
+from rocfront.schema.identifiers import personal_categories, rare_categories
 from rocfront.schema.options import ReadOptions
-from rocfront.schema.personal_data import personal_categories, rare_categories
 from rocfront.schema.raw_table import RawTable, raise_cell_error
 
 _TARGET_NAMES = {"y", "class", "label", "target", "outcome"}

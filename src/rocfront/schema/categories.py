@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -31,11 +31,12 @@ from rocfront.schema.cells import (
     caseless_key,
     clean_text,
     mask_missing,
+    occurs,
     storage_of,
     text_markers,
     to_mask,
 )
-from rocfront.schema.column import LIST_AS_MISSING, Column, ColumnKind, TrainingColumn
+from rocfront.schema.column import LIST_AS_MISSING, Column, TrainingColumn
 
 if TYPE_CHECKING:
     from rocfront.sql.cells import SqlCell, SqlValue
@@ -78,7 +79,7 @@ class CategoryColumn(Column):
         The `membership_keys` of the training categories that are rare or personal.
     """
 
-    kind: ClassVar[ColumnKind] = "category"
+    kind = "category"
 
     categories: tuple[Any, ...] = ()
     variants: tuple[tuple[str, int], ...] = ()
@@ -100,8 +101,7 @@ class CategoryColumn(Column):
         inferred = []
         for column in columns:
             source = _infer_unordered(column) if column.levels is None else _infer_ordered(column)
-            codes, _ = source.convert_distinct(column.distinct)
-            inferred.append((source, codes[column.codes]))
+            inferred.append((source, column.values(source)))
         return inferred
 
     @property
@@ -246,7 +246,7 @@ def _infer_unordered(column: TrainingColumn) -> CategoryColumn:
         template = "In column {column:name}, words that differ only in case count as one."
         column.note("spellings", template)
     source = _describe(column, list(codes), variants=tuple(sorted(variants)))
-    has_na = "NA" in codes or "NA" in source.missing_seen
+    has_na = "NA" in codes or ("NA" in source.missing and occurs(column.distinct, "^NA$"))
     if has_na and column.options.missing is None and not is_declared:
         column.note(
             "na_meaning",
@@ -293,14 +293,11 @@ def _describe(column: TrainingColumn, categories: list[str], **fields: Any) -> C
             )
         )
     markers = _markers(column)
-    seen = column.distinct.filter(mask_missing(column.distinct, markers).is_null()).to_pylist()
     # A later file may be ARFF or KEEL, which have markers of their own.
     missing = (*markers, *(marker for marker in ARFF_MARKERS if marker not in categories))
     return column.describe(
         CategoryColumn,
         missing=tuple(dict.fromkeys(missing)),
-        missing_seen=tuple(sorted(seen)) if column.is_text else (),
-        padding="",
         categories=tuple(categories),
         **fields,
     )

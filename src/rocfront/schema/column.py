@@ -49,16 +49,6 @@ LIST_AS_MISSING = Message("list it in the option {missing:option}")
 _HEAD_CELLS = 200
 
 
-class InvalidCellError(RocfrontError):
-    """A cell that contradicts its column's description.
-
-    `row` counts from 0 in the cells that were parsed. `problem` is what `Column.explain` returns.
-    """
-
-    row: int = 0
-    problem: Message = Message("")
-
-
 @dataclass(frozen=True)
 class Column(ABC):
     """The description of a column, fixed at fit time. Its fields are keys of saved models.
@@ -73,12 +63,8 @@ class Column(ABC):
     missing : tuple of str
         The cells that mean a missing value, besides a blank. Outside categories, so do
         `NUMERIC_MARKERS` in any case, and a marker such as -999 stands for that number.
-    missing_seen : tuple of str
-        The cells of the training table that were missing, with "" for a blank.
     header : str
         The name as the file's header spelt it, if the reader trimmed that.
-    padding : str
-        The tabs and unusual spaces that may stand around the training file's cells.
     either_form : bool
         Whether a file may hold the column raw or as the numbers that `read_table` makes of it,
         provided that it does so throughout. That is so if Python code gave `fit` floats.
@@ -89,9 +75,7 @@ class Column(ABC):
     name: str
     storage: Storage = "float"
     missing: tuple[str, ...] = ()
-    missing_seen: tuple[str, ...] = ()
     header: str = ""
-    padding: str = ""
     either_form: bool = False
 
     def __getstate__(self) -> dict[str, Any]:
@@ -148,16 +132,8 @@ class Column(ABC):
         values = (form.parse_text(marker) for marker in self.missing for form in formats)
         return tuple(sorted({value for value in values if not math.isnan(value)}))
 
-    def parse(self, cells: Cells, *, stored: Floats | None = None) -> Floats:
-        """Return the values that `convert` gives, or raise `InvalidCellError`."""
-        values, invalid = self.convert(cells, stored=stored)
-        if invalid.any():
-            row = int(np.argmax(invalid))
-            raise self._error(_cell_at(cells, row), row)
-        return values
-
     def fits(self, cells: Cells) -> bool:
-        """Return whether `parse` accepts all the cells."""
+        """Return whether none of the cells is invalid."""
         return not self.convert(cells)[1].any()
 
     def convert(self, cells: Cells, *, stored: Floats | None = None) -> tuple[Floats, Mask]:
@@ -187,10 +163,12 @@ class Column(ABC):
         """Do what `convert` does for cells that are all different, without looking for repeats."""
 
     def parse_value(self, value: Any) -> float:
-        """Return the value that `convert_value` gives, or raise `InvalidCellError`."""
+        """Return the value that `convert_value` gives, or raise an error if it is invalid."""
         result = self.convert_value(value)
         if result is None:
-            raise self._error(value, 0)
+            template = "Column {column:name} has {cell:cell}, {why}"
+            why = self.explain(value)
+            raise RocfrontError(Message(template, column=self.name, cell=value, why=why))
         return result
 
     def convert_value(self, value: Any) -> float | None:
@@ -277,21 +255,6 @@ class Column(ABC):
 
     def _display(self, value: float) -> str:
         return str(self.to_source(value))
-
-    def _error(self, cell: Any, row: int) -> InvalidCellError:
-        problem = self.explain(cell)
-        error = InvalidCellError(
-            Message(
-                "Column {column:name} has {cell:cell} in row {row}, {problem}",
-                column=self.name,
-                cell=cell,
-                row=row,
-                problem=problem,
-            )
-        )
-        error.row = row
-        error.problem = problem
-        return error
 
 
 @dataclass(frozen=True)
@@ -425,20 +388,21 @@ class TrainingColumn:
         return head or list(self.present[:_HEAD_CELLS].to_pylist())
 
     def describe(self, kind: type[_Kind], **given: Any) -> _Kind:
-        """Return a column of this kind with the name, storage, markers and padding filled in."""
+        """Return a column of this kind with the name, the storage and the markers filled in."""
         storage: Any = self.raw.declared_storage.get(self.name) or storage_of(self.cells.type)
-        defaults: dict[str, Any] = {
-            "missing": self.options.missing or (),
-            "padding": self.raw.padding,
-        }
-        return kind(self.name, storage or "text", **(defaults | given))
+        given.setdefault("missing", self.options.missing or ())
+        return kind(self.name, storage or "text", **given)
 
-    def missing_seen(self, values: Floats) -> tuple[str, ...]:
-        """Return the different cells of text in the rows where `values` is NaN."""
-        missing = np.isnan(values)
-        if not self.is_text or not missing.any():
-            return ()
-        return tuple(sorted(set(pc.unique(self.cells.filter(missing)).fill_null("").to_pylist())))
+    def values(self, source: Column) -> Floats:
+        """Return each row's value by `source`, or raise an error for the first invalid cell."""
+        if self.is_text or source.kind == "category":
+            values, invalid = source.convert_distinct(self.distinct)
+            values, invalid = values[self.codes], invalid[self.codes]
+        else:
+            values, invalid = source.convert(self.cells)
+        if invalid.any():
+            self.refuse_rows(invalid, "{why}", why=source.explain(self.cells[invalid.argmax()]))
+        return values
 
     def note(self, code: str, template: str, **values: Any) -> None:
         """Add a note, whose template has this column's name in the field `column`."""
@@ -455,13 +419,6 @@ class TrainingColumn:
     def refuse_rows(self, invalid: Mask, problem: str, **values: Any) -> NoReturn:
         """Raise an error that names the first `invalid` row. `problem` is a `Message` template."""
         raise_cell_error(self.raw, self.name, self.cells, invalid, Message(problem, **values))
-
-
-def _cell_at(cells: Cells, row: int) -> Any:
-    try:
-        return cells[row].as_py()
-    except (OverflowError, ValueError):
-        return cells[row].value
 
 
 def _changed_fields(instance: Any, skipped: Sequence[str] = ()) -> dict[str, Any]:

@@ -4,16 +4,14 @@ import datetime as dt
 import re
 import sys
 from abc import abstractmethod
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from rocfront.arrays import Floats
 from rocfront.messages import Message
@@ -28,15 +26,19 @@ from rocfront.schema.cells import (
     to_microseconds,
     to_seconds,
 )
-from rocfront.schema.column import LIST_AS_MISSING, ColumnKind, QuantityColumn, TrainingColumn
+from rocfront.schema.column import LIST_AS_MISSING, QuantityColumn, TrainingColumn
 from rocfront.schema.layouts import (
     DOTTED_MONTHS,
     UNIVERSAL_PATTERNS,
+    century_start_for,
+    check_century,
     clock_layout,
     date_layout,
     day_layout,
     duration_layout,
+    find_date_layouts,
     find_layouts,
+    fixed_layout,
     layout_pattern,
     numeric_formats,
 )
@@ -47,8 +49,6 @@ if TYPE_CHECKING:
 _EPOCH = dt.datetime(1970, 1, 1)
 _ISO_TIMESTAMP = r"[0-9-]{10}[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?"
 _ISO_DAYS = (-354_284, 376_199)  # within the years 1000 to 2999
-_DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.]")
-_THREE_SHORT_FIELDS = re.compile(r"(\d\d)[-/.]\d\d[-/.](\d\d)\b")
 _NOT_A_BARE_NUMBER = re.compile(r"[^\d.,-]|.-|\..*\.")
 _LONG_CLOCK = r"-.*|\d+ days?.*|(?:2[4-9]|[3-9]\d|\d{3,}):[0-5]\d(?::.*)?|\d+:\d\d\.\d+"
 _PROBED_CELLS = 10
@@ -68,8 +68,6 @@ class TemporalColumn(QuantityColumn):
         The largest bare number in text that passes for a value in `unit`.
     formats : tuple of str
         Every layout that the training cells had, the most frequent first.
-    padded : bool
-        Whether every day, month and hour of the training cells had two digits.
     """
 
     unit: ClassVar[str]
@@ -79,25 +77,18 @@ class TemporalColumn(QuantityColumn):
     _remedy: ClassVar[Message] = Message("Correct it")
 
     formats: tuple[str, ...] = ()
-    padded: bool = True
 
     @classmethod
     def infer(cls, columns: Sequence[TrainingColumn]) -> list[tuple[Self, Floats]]:
         """Return the description and the values of each of a file's columns of this kind."""
-        own = [
-            column
-            for column in columns
-            if storage_of(column.cells.type) in cls._native_storage
-            or (column.is_text and cls._recognises(column))
-        ]
+        native = [one for one in columns if storage_of(one.cells.type) in cls._native_storage]
+        texts = [one for one in columns if one.is_text and cls._recognises(one)]
+        sources = [*(column.describe(cls) for column in native), *cls._describe_texts(texts)]
         inferred = []
-        for column in own:
-            source = cls._with_layouts(column, own) if column.is_text else column.describe(cls)
-            values = source._parse_training(column)  # noqa: SLF001
+        for column, source in zip([*native, *texts], sources, strict=True):
             template = "Column {column:name} holds {kind:words}s, read as {unit:words}."
             column.note("temporal", template, kind=cls.kind, unit=cls.unit)
-            source = replace(source, missing_seen=column.missing_seen(values))
-            inferred.append((source._completed(column, values), values))  # noqa: SLF001
+            inferred.append((source, column.values(source)))
         return inferred
 
     @property
@@ -110,7 +101,7 @@ class TemporalColumn(QuantityColumn):
         return Message(
             "which is not a {kind:words}{like:words}. {remedy}, or {if_missing}.",
             kind=self.kind,
-            like=f" as in training ({self.formats[0]})" if self.formats else "",
+            like=f" in the layout {self.formats[0]}" if self.formats else "",
             remedy=self._remedy,
             if_missing=if_missing,
         )
@@ -118,7 +109,7 @@ class TemporalColumn(QuantityColumn):
     def to_dict(self) -> dict[str, Any]:
         """Return strict JSON, in which the fields of these kinds are under the key "datetime"."""
         saved = super().to_dict()
-        keys = [key for key in ("formats", "century_start", "padded") if key in saved]
+        keys = [key for key in ("formats", "century_start") if key in saved]
         if keys:
             saved["datetime"] = {key: saved.pop(key) for key in keys}
         return saved
@@ -130,26 +121,8 @@ class TemporalColumn(QuantityColumn):
 
     @classmethod
     @abstractmethod
-    def _with_layouts(cls, column: TrainingColumn, others: Sequence[TrainingColumn]) -> Self:
-        """Describe a column of text. `others` are all the file's columns of this kind."""
-
-    def _completed(self, column: TrainingColumn, values: Floats) -> Self:
-        """Return the description with whatever depends on the training values."""
-        return self
-
-    def _parse_training(self, column: TrainingColumn) -> Floats:
-        if not column.is_text:
-            return self.parse(column.cells)
-        values, invalid = self.convert_distinct(column.distinct)
-        if invalid.any():
-            column.refuse(
-                invalid,
-                "which is not a {kind:words} like the others. {remedy}, list it in the option "
-                "{missing:option}, or name the column in the option {drop:option}.",
-                kind=self.kind,
-                remedy=self._remedy,
-            )
-        return values[column.codes]
+    def _describe_texts(cls, columns: Sequence[TrainingColumn]) -> Iterator[Self]:
+        """Describe each of a file's columns of text that is of this kind."""
 
 
 @dataclass(frozen=True)
@@ -166,15 +139,24 @@ class DateColumn(TemporalColumn):
         The first of the hundred years that ``%y`` stands for.
     """
 
-    kind: ClassVar[ColumnKind] = "date"
-    unit: ClassVar[str] = "days since 1970-01-01"
-    bounds: ClassVar[tuple[float, float]] = (-719_162, 2_932_897)  # the years 1 to 9999
+    kind = "date"
+    unit = "days since 1970-01-01"
+    bounds = (-719_162, 2_932_897)  # the years 1 to 9999
     # A spreadsheet's serial number of a recent date is larger.
-    largest_converted: ClassVar[float] = 36_500
-    _native_storage: ClassVar[tuple[str, ...]] = ("date", "timestamp")
-    _remedy: ClassVar[Message] = Message("Correct it, check the option {dayfirst:option}")
+    largest_converted = 36_500
+    _native_storage = ("date", "timestamp")
+    _remedy = Message("Correct it, check the option {dayfirst:option}")
 
     century_start: int = 1969
+
+    @classmethod
+    def infer(cls, columns: Sequence[TrainingColumn]) -> list[tuple[Self, Floats]]:
+        """Return the description and the values of each of a file's columns of dates."""
+        by_name = {column.name: column for column in columns}
+        return [
+            (cls._with_final_century(source, by_name[source.name], days), days)
+            for source, days in super().infer(columns)
+        ]
 
     @cached_property
     def patterns(self) -> tuple[str, ...]:
@@ -218,7 +200,7 @@ class DateColumn(TemporalColumn):
 
     def with_century_of(self, days: Floats) -> Self:
         """Return the column whose two-digit years suit the training dates `days`."""
-        return replace(self, century_start=_century_start_for(_years_of(days)))
+        return replace(self, century_start=century_start_for(days))
 
     def is_sound(self) -> bool:
         """Return whether the fields of a loaded column, whose types are right, make sense."""
@@ -243,7 +225,7 @@ class DateColumn(TemporalColumn):
 
     @classmethod
     def _recognises(cls, column: TrainingColumn) -> bool:
-        if _fixed_layout(column):
+        if fixed_layout(column):
             return True
         if not _starts_with(column, lambda cell: date_layout(cell, True)):
             return False
@@ -251,30 +233,27 @@ class DateColumn(TemporalColumn):
         return bool(np.mean([_is_date(cell) for cell in sample]) >= 0.7)
 
     @classmethod
-    def _with_layouts(cls, column: TrainingColumn, others: Sequence[TrainingColumn]) -> Self:
-        # Unless the option says otherwise, two-digit years are read as the past hundred years.
-        century = column.options.century or dt.date.today().year - 99
-        layout = _fixed_layout(column)
-        if layout:
-            return column.describe(cls, formats=(layout,), century_start=century)
-        dayfirst = _day_comes_first(column, others)
-        formats, padded = find_layouts(column.present, lambda cell: date_layout(cell, dayfirst))
-        return column.describe(cls, formats=formats, padded=padded, century_start=century)
+    def _describe_texts(cls, columns: Sequence[TrainingColumn]) -> Iterator[Self]:
+        for column, formats in zip(columns, find_date_layouts(columns), strict=True):
+            # Unless the option says otherwise, two-digit years are read as the past hundred years.
+            century = column.options.century or dt.date.today().year - 99
+            yield column.describe(cls, formats=formats, century_start=century)
 
-    def _completed(self, column: TrainingColumn, values: Floats) -> Self:
+    def _with_final_century(self, column: TrainingColumn, days: Floats) -> Self:
+        """Return the column with the century for later files, given the training dates."""
         if column.options.century is not None:
             return replace(self, century_start=column.options.century)
-        completed = self.with_century_of(values)
-        if any("%y" in layout for layout in self.formats) and not np.isnan(values).all():
-            _check_century(column, self.century_start, values)
+        final = self.with_century_of(days)
+        if any("%y" in layout for layout in self.formats) and not np.isnan(days).all():
+            check_century(column, self.century_start, days)
             column.note(
                 "century",
                 "In column {column:name}, two-digit years stand for {first} to {last}. The option "
                 "{century:option} sets the first of them.",
-                first=completed.century_start,
-                last=completed.century_start + 99,
+                first=final.century_start,
+                last=final.century_start + 99,
             )
-        return completed
+        return final
 
     def _parse_text(self, text: str) -> float:
         return scalars.parse_date(text, self.patterns, self.century_start)
@@ -307,11 +286,11 @@ class DateColumn(TemporalColumn):
 class TimeColumn(TemporalColumn):
     """A column of times of day."""
 
-    kind: ClassVar[ColumnKind] = "time"
-    unit: ClassVar[str] = "hours since midnight"
-    bounds: ClassVar[tuple[float, float]] = (0, 24)
-    largest_converted: ClassVar[float] = 24
-    _native_storage: ClassVar[tuple[str, ...]] = ("time",)
+    kind = "time"
+    unit = "hours since midnight"
+    bounds = (0, 24)
+    largest_converted = 24
+    _native_storage = ("time",)
 
     def to_source(self, value: float) -> dt.time:
         """Return hours since midnight as a time, at most the last microsecond of the day."""
@@ -330,9 +309,9 @@ class TimeColumn(TemporalColumn):
         return bool(np.isfinite([scalars.parse_time(cell) for cell in column.head]).mean() >= 0.8)
 
     @classmethod
-    def _with_layouts(cls, column: TrainingColumn, others: Sequence[TrainingColumn]) -> Self:
-        formats, padded = find_layouts(column.present, clock_layout)
-        return column.describe(cls, formats=formats, padded=padded)
+    def _describe_texts(cls, columns: Sequence[TrainingColumn]) -> Iterator[Self]:
+        for column in columns:
+            yield column.describe(cls, formats=find_layouts(column.present, clock_layout))
 
     def _parse_text(self, text: str) -> float:
         return scalars.parse_time(text)
@@ -353,11 +332,11 @@ class DurationColumn(TemporalColumn):
     ``"days"`` for ``2 days 03:00:00``, or ``"units"`` for ``1h 30m`` and ``PT1H30M``.
     """
 
-    kind: ClassVar[ColumnKind] = "duration"
-    unit: ClassVar[str] = "seconds"
-    bounds: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
-    largest_converted: ClassVar[float] = sys.float_info.max
-    _native_storage: ClassVar[tuple[str, ...]] = ("duration",)
+    kind = "duration"
+    unit = "seconds"
+    bounds = (-np.inf, np.inf)
+    largest_converted = sys.float_info.max
+    _native_storage = ("duration",)
 
     @property
     def minutes_first(self) -> bool:
@@ -401,15 +380,16 @@ class DurationColumn(TemporalColumn):
         return len(units) > 1 and not has_months
 
     @classmethod
-    def _with_layouts(cls, column: TrainingColumn, others: Sequence[TrainingColumn]) -> Self:
-        formats, padded = find_layouts(column.present, duration_layout)
-        # Players and stopwatches write 59:59, and then 1:00:00.
-        has_both = {"%H:%M", "%H:%M:%S"} <= set(formats)
-        if has_both and not fullmatch(column.present, r"-?(?:[6-9]\d|\d{3,}):\d\d").any():
-            formats = tuple("%M:%S" if layout == "%H:%M" else layout for layout in formats)
-        if "%H:%M" in formats:
-            column.note("hours_first", "In column {column:name}, '1:30' is an hour and a half.")
-        return column.describe(cls, formats=formats, padded=padded)
+    def _describe_texts(cls, columns: Sequence[TrainingColumn]) -> Iterator[Self]:
+        for column in columns:
+            formats = find_layouts(column.present, duration_layout)
+            # Players and stopwatches write 59:59, and then 1:00:00.
+            has_both = {"%H:%M", "%H:%M:%S"} <= set(formats)
+            if has_both and not fullmatch(column.present, r"-?(?:[6-9]\d|\d{3,}):\d\d").any():
+                formats = tuple("%M:%S" if layout == "%H:%M" else layout for layout in formats)
+            if "%H:%M" in formats:
+                column.note("hours_first", "In column {column:name}, '1:30' is an hour and a half.")
+            yield column.describe(cls, formats=formats)
 
     def _parse_text(self, text: str) -> float:
         return scalars.parse_duration(text, self.minutes_first)
@@ -451,135 +431,3 @@ def _is_date(cell: str) -> bool:
     layouts = filter(None, (date_layout(cell, dayfirst) for dayfirst in (True, False)))
     readings = (DateColumn("", formats=(layout,)).convert_value(cell) for layout in layouts)
     return any(reading is not None for reading in readings)
-
-
-def _fixed_layout(column: TrainingColumn) -> str | None:
-    """Return the layout that the file declares, or that of months such as 07.2022 in every cell."""
-    if column.name in column.raw.declared_formats:
-        return column.raw.declared_formats[column.name]
-    if column.declared_type == "number" or not column.head:
-        return None
-    for layout, pattern in DOTTED_MONTHS.items():
-        if not all(re.fullmatch(pattern, cell) for cell in column.head):
-            continue
-        if not fullmatch(column.present, pattern).all():
-            return None
-        months = pc.unique(pc.extract_regex(column.present, pattern).field("m")).to_pylist()
-        # An exchange rate from 1.1950 to 1.2050 has a single value in the place of the month.
-        return layout if len(months) > 1 or months[0].startswith("0") else None
-    return None
-
-
-@dataclass
-class _OrderEvidence:
-    """What the dates of a column say about the order of day and month.
-
-    `orders` counts the dates that only a day first (True) or a month first (False) can explain.
-    `ambiguous` has the number of the others, and `marks` what stands between day and month.
-    """
-
-    orders: Counter[bool] = field(default_factory=Counter)
-    ambiguous: int = 0
-    marks: set[str] = field(default_factory=set)
-
-    @classmethod
-    def of(cls, column: TrainingColumn) -> Self:
-        evidence = cls()
-        codes, starts = factorize(pc.utf8_slice_codeunits(column.distinct, 0, 6))
-        counts = np.bincount(codes, column.counts * column.is_present).astype(int).tolist()
-        for match, count in zip(map(_DAY_AND_MONTH.match, starts.to_pylist()), counts, strict=True):
-            if not (match and count):
-                continue
-            first, second = int(match[1]), int(match[3])
-            evidence.marks.add(match[2])
-            if (first > 12) != (second > 12):
-                evidence.orders[first > 12] += count
-            elif first != second:
-                evidence.ambiguous += count
-        return evidence
-
-
-def _day_comes_first(column: TrainingColumn, others: Sequence[TrainingColumn]) -> bool:
-    """Return the order by the column's own dates, those written alike, or all of the file's."""
-    if column.options.dayfirst is not None:
-        return column.options.dayfirst
-    own = _OrderEvidence.of(column)
-    if not own.marks:
-        return False
-    _check_year_is_last(column)
-    if own.orders.total() > 1:
-        return own.orders[True] >= own.orders[False]
-    in_file = [_OrderEvidence.of(one) for one in others if one.is_text and not _fixed_layout(one)]
-    alike = [evidence for evidence in in_file if evidence.marks == own.marks]
-    has_one_witness = sum(evidence.orders.total() for evidence in in_file) == 1
-    is_stray = has_one_witness and own.ambiguous >= 10 and own.marks != {"."}
-    for group in () if is_stray else ([own] if own.orders else [], alike, in_file):
-        implied = {order for evidence in group for order in evidence.orders}
-        if not implied and any(evidence.marks == {"."} for evidence in group):
-            return True
-        if len(implied) == 1:
-            return implied.pop()
-    either = r"(?:0?\d|1[0-2])[-/.](?:0?\d|1[0-2])[-/.].*"
-    starts = map(_DAY_AND_MONTH.match, column.distinct.to_pylist())
-    differ = np.array([match is not None and int(match[1]) != int(match[3]) for match in starts])
-    ambiguous = fullmatch(column.distinct, either)
-    column.refuse(
-        ambiguous & differ if own.ambiguous else ambiguous,
-        "where the day or the month may come first. Set the option {dayfirst:option}.",
-    )
-
-
-def _check_year_is_last(column: TrainingColumn) -> None:
-    """Raise if dates such as 24-05-17 have a few first fields, and the days of a month last."""
-    matches = [*filter(None, map(_THREE_SHORT_FIELDS.match, column.head))]
-    firsts = {int(match[1]) for match in matches}
-    lasts = {int(match[2]) for match in matches}
-    if len(lasts) > max(12, 2 * len(firsts)) and min(lasts) >= 1 and 28 <= max(lasts) <= 31:
-        column.refuse(
-            fullmatch(column.distinct, f"{_THREE_SHORT_FIELDS.pattern}.*"),
-            "where the year seems to come first. Write it with four digits, or if it comes last, "
-            "set the option {dayfirst:option}.",
-        )
-
-
-def _years_of(days: Floats) -> NDArray[np.int64]:
-    """Return the years of the days since 1970-01-01 that are not missing."""
-    known = np.floor(days[np.abs(days) < 1e6]).astype(np.int64)
-    return known.astype("datetime64[D]").astype("datetime64[Y]").astype(np.int64) + 1970
-
-
-def _century_start_for(years: NDArray[np.int64]) -> int:
-    """Return the first of the hundred years that two digits stand for, given those of training.
-
-    The last is this year. Dates that run up to the present get up to ten more, for later files.
-    """
-    this_year = dt.date.today().year
-    years = years[np.abs(years - this_year) < 100]
-    if not len(years) or years.max() < this_year - 15:
-        return this_year - 99
-    earliest, latest = int(years.min()), int(years.max())
-    # The years in between go to the nearer end of the training dates.
-    midpoint = (latest + earliest + 99) // 2
-    last = min(midpoint, max(latest, this_year) + 10)
-    return max(last, latest, this_year) - 99
-
-
-def _check_century(column: TrainingColumn, start: int, days: Floats) -> None:
-    """Raise if two-digit years, read as past ones, look like dates that fall due in the future."""
-    years = np.unique(_years_of(days))
-    # A year such as 9999 stands for "never", and was written with four digits.
-    years = years[(start <= years) & (years < start + 100)]
-    if not len(years):
-        return
-    gap_to_next_century = years[0] + 100 - years[-1]
-    is_cut_in_two = np.diff(years).max(initial=0) > 30 and gap_to_next_century <= 15
-    if is_cut_in_two or years[-1] < start + 10:
-        column.refuse_rows(
-            days == np.nanmin(days),
-            "which may be in {early} or {late}. Set the option {century:option} to the first of "
-            "the hundred years that two digits stand for, such as {start} or {centred}.",
-            early=years[0],
-            late=years[0] + 100,
-            start=start,
-            centred=dt.date.today().year - 50,
-        )

@@ -166,7 +166,7 @@ def describe_column(column: Array, name: Any, *, scores: bool = False) -> Column
     if dtype.kind == "M":
         is_date = isinstance(dtype, pd.ArrowDtype) and pa.types.is_date(dtype.pyarrow_dtype)
         dates = DateColumn(str(name), "date" if is_date else "timestamp")
-        return dates.with_century_of(dates.parse(pa.array(column)))
+        return dates.with_century_of(dates.convert(pa.array(column))[0])
 
     is_declared = isinstance(dtype, pd.CategoricalDtype)
     ordered = is_declared and bool(dtype.ordered)
@@ -274,24 +274,21 @@ def encode_column(
         numbers, not_numbers = _convert(bare, column, False)
         if not_numbers is None and not (np.abs(numbers) > source.converted_limit).any():
             return numbers
-    if invalid is not None and not coerce:
-        row = int(np.argmax(invalid))
-        raise RocfrontError(
-            Message(
-                "Column {column:name} of X has {cell} in row {row}, {problem}",
-                column=source.name,
-                cell=show_cell(column[row]),
-                row=row,
-                problem=source.explain(column[row], _MAKE_NAN),
-            )
-        )
-    if allow_infinite or not np.isinf(values).any():
+    if not allow_infinite and np.isinf(values).any():
+        invalid = np.isinf(values) if invalid is None else invalid | np.isinf(values)
+    if invalid is None:
         return values
     if coerce:
-        return np.where(np.isinf(values), np.nan, values)
+        return np.where(invalid, np.nan, values)
+    row = int(np.argmax(invalid))
     raise RocfrontError(
-        f"Column {source.name!r} of X is infinite in row {np.argmax(np.isinf(values))}. "
-        "Replace infinite values with finite ones, or with NaN if they are missing."
+        Message(
+            "Column {column:name} of X has {cell} in row {row}, {why}",
+            column=source.name,
+            cell=show_cell(column[row]),
+            row=row,
+            why=source.explain(column[row], _MAKE_NAN),
+        )
     )
 
 

@@ -1,17 +1,20 @@
-"""Columns of a training file whose cells name things: identifiers, free text and codes.
+"""Columns whose cells name people or things: identifiers, personal data and codes.
 
-A model cannot generalise from identifiers, so each `detect_` function returns the reason for
-dropping such a column, or None to keep it. Codes that are written in digits, such as 02134 or
-038.10, are kept as categories.
+A model cannot generalise from identifiers or free text, so each `detect_` function returns the
+reason for dropping such a column of a training file, or None to keep it. Personal and rare
+categories may stay, but no saved model, card or report spells them out. Codes that are written in
+digits, such as 02134 or 038.10, are read as categories.
 """
 
 import re
+from collections.abc import Sequence, Sized
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from rocfront.arrays import Floats
+from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.schema.cells import fullmatch, occurs, storage_of
 from rocfront.schema.column import TrainingColumn
 
@@ -48,9 +51,39 @@ _PERSONAL_NAME = re.compile(
 _CONTACT_NAME = re.compile(
     r"(?:^|[\W_])(?:e-?mail(?:[\W_]?address)?|(?:tele)?phone|ssn|iban)$", re.IGNORECASE
 )
-_CONTACT = re.compile(r".@.|(?:\d\W{0,2}){7}")
+_ADDRESS_OR_NUMBER = re.compile(r".@.|(?:\d\W{0,2}){7}")
 _INDEX_REASON = "it is an index without a name, as pandas and R write"
 _NAMED_REASON = "its name and its values are those of an identifier"
+
+MIN_NAMED_ROWS = 10
+"""The rows that a category needs, in a column of more than `_FEW_CATEGORIES`."""
+
+_FEW_CATEGORIES = 20
+_SAMPLED_CATEGORIES = 200
+
+_PEOPLE = (
+    "user|customer|client|patient|employee|member|applicant|borrower|contact|person|student"
+    "|passenger|owner|holder|cardholder|payer|payee|sender|recipient|beneficiary|buyer|guest"
+    "|doctor|physician|surgeon|nurse|agent|officer|manager|teacher|driver|author"
+)
+_NAME_PARTS = "full|first|last|given|family|middle|maiden|nick|sur|fore|user"
+# These three match a column's name in lower case, with a space between its words.
+_COLUMN_OF_NAMES = re.compile(rf"(({_PEOPLE}) )?({_NAME_PARTS}|{_PEOPLE}) ?name")
+_COLUMN_OF_PEOPLE = re.compile(rf"\b({_PEOPLE}|by)$")
+# With few categories, such a column says whether there is an address, or of which kind it is.
+_PERSONAL_IF_MANY = re.compile(
+    rf"\b(({_NAME_PARTS}) ?name|login|e ?mail|address|street|(tele)?phone( number)?|ssn|iban|ip)$"
+    r"|^(name|[fl] ?name|(name )?(first|last|given|family)|vorname|nachname|prenom|nom|apellido)$"
+)
+_FULL_NAME = re.compile(r"^[^\W\d_][^\d_]*[ ,.][^\d_]*[^\W\d_]\.?$")
+_E_MAIL = re.compile(r"[^\s@]@[\w-]+\.\w")
+# A telephone or social security number, an IBAN, or a street with a house number.
+_CONTACT = re.compile(
+    r"^(\+\d|\(\d{2,4}\))[\d ()./-]{7,}$|^\d{3}[ .-]\d{2,3}[ .-]\d{4}$"
+    r"|^[A-Z]{2}\d{2}( ?[A-Z\d]){11,30}$"
+    r"|(?i:^\d+\w?,? .+ (street|st|road|rd|avenue|ave|lane|ln|drive|dr|way|boulevard|blvd)\b)"
+    r"|(?i:^\d+\w?,? rue |(straße|strasse|str\.|straat|weg|gatan) \d)"
+)
 
 _EXACT_INTEGERS = 2**53
 _MIN_CODE_WIDTH = 4
@@ -97,7 +130,9 @@ def detect_text(column: TrainingColumn, counts: pd.Series) -> str | None:
     name = column.name
     rows = int(counts.sum())
     texts = counts.index
-    is_contact = _CONTACT_NAME.search(name) and any(map(_CONTACT.search, texts[:_MIN_ROWS]))
+    is_contact = _CONTACT_NAME.search(name) and any(
+        map(_ADDRESS_OR_NUMBER.search, texts[:_MIN_ROWS])
+    )
     is_personal = is_contact or _PERSONAL_NAME.search(name)
     if is_personal and (len(texts) >= _MIN_ROWS or _are_mostly_unique(len(texts), rows)):
         return "its name and its values are those of personal data"
@@ -177,6 +212,39 @@ def _warn_of_long_numbers(column: TrainingColumn) -> None:
         "Column {column:name} holds long whole numbers, most of them different. If they are "
         "identifiers, name it in the option {drop:option}.",
     )
+
+
+def rare_categories(counts: Counts) -> Booleans:
+    """Return which of a column's categories have too few rows, given the rows of each."""
+    return (counts < MIN_NAMED_ROWS) & has_many(counts)
+
+
+def has_many(categories: Sized) -> bool:
+    """Return whether a column has so many categories that a rare one may point to a person."""
+    return len(categories) > _FEW_CATEGORIES
+
+
+def personal_categories(
+    column: str, categories: Sequence[Any], *, is_part: bool = False
+) -> Booleans:
+    """Return which categories are people's names or contact details, however often they recur.
+
+    With `is_part`, `categories` are the commonest of many.
+    """
+    is_many = is_part or has_many(categories)
+    texts = [str(category).strip() for category in categories]
+    sample = texts[:: 1 + len(texts) // _SAMPLED_CATEGORIES]
+    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column)).lower()
+    is_personal = bool(_COLUMN_OF_NAMES.fullmatch(words)) or _mostly_match(_CONTACT, sample)
+    if is_many and _COLUMN_OF_PEOPLE.search(words):
+        is_personal |= _mostly_match(_FULL_NAME, sample)
+    if is_many and _PERSONAL_IF_MANY.search(words):
+        is_personal = True
+    return np.array([is_personal or bool(_E_MAIL.search(text)) for text in texts], dtype=bool)
+
+
+def _mostly_match(pattern: re.Pattern[str], texts: Sequence[str]) -> bool:
+    return 2 * sum(bool(pattern.search(text)) for text in texts) > len(texts)
 
 
 def holds_codes(column: TrainingColumn, values: Floats) -> bool:

@@ -3,21 +3,30 @@
 To support another way of writing dates, add an entry to `DATE_LAYOUTS`. Inference records the
 layouts that a column has, and the parser and the SQL and Python exports follow from that record.
 
+Two things are ambiguous, the order of day and month and the century of a two-digit year. Each is
+settled by one rule, and where that rule has too little evidence, an error names the option to set.
+
 Layouts are matched by regular expressions and not by `strptime`, which takes the names of months
 from the locale, has no quarters, and fixes the century of a two-digit year.
 """
 
+import datetime as dt
 import re
 from collections import Counter
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple, NoReturn, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from rocfront.arrays import Floats
 from rocfront.schema import scalars
 from rocfront.schema.cells import Cells, factorize, fullmatch
+from rocfront.schema.column import TrainingColumn
 
 
 class DateLayout(NamedTuple):
@@ -82,6 +91,8 @@ _FIELDS = {
 _TRAILING_CLOCK = re.compile(r"(?:T|:|,? +)%[HI]:%M(?::%S(?:\.%f)?)?(?: ?%p)?(?: ?%z|Z)?$")
 # Version numbers such as 1.2.10 are no dates.
 _VERSION = re.compile(r"(?:\d[-.]\d\d?|\d\d[-.]\d)[-.]\d\d(?!\d)")
+_DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.]")
+_THREE_SHORT_FIELDS = re.compile(r"(\d\d)[-/.]\d\d[-/.](\d\d)\b")
 _MAX_SHAPES = 5000
 _SAMPLE_ROWS = 200
 _WEEKS = 53
@@ -174,10 +185,8 @@ def _with_directives(match: re.Match[str]) -> str:
     return text
 
 
-def find_layouts(
-    cells: Cells, layout_of: Callable[[str], str | None]
-) -> tuple[tuple[str, ...], bool]:
-    """Return the layouts of text without nulls, the most frequent first, and whether it is padded.
+def find_layouts(cells: Cells, layout_of: Callable[[str], str | None]) -> tuple[str, ...]:
+    """Return the layouts of text without nulls, the most frequent first.
 
     Cells that differ only in their digits have one shape, and one cell of each shape is looked at.
     """
@@ -188,14 +197,164 @@ def find_layouts(
     shapes = pa.Array.from_buffers(cells.type, len(cells), [None, offsets, zeroed], 0, cells.offset)
     _, rows, counts = np.unique(factorize(shapes)[0], return_index=True, return_counts=True)
     layouts = Counter[str]()
-    padded = True
     for text, count in zip(cells.take(rows[:_MAX_SHAPES]).to_pylist(), counts, strict=False):
         layout = layout_of(text)
         if layout:
             layouts[layout] += count
-            whole_seconds = re.sub(r"(:\d\d)\.\d+", r"\1", text)
-            padded &= not re.search(r"(?<!\d)\d(?!\d)", whole_seconds)
-    return tuple(layout for layout, _ in layouts.most_common()), padded
+    return tuple(layout for layout, _ in layouts.most_common())
+
+
+def find_date_layouts(columns: Sequence[TrainingColumn]) -> Iterator[tuple[str, ...]]:
+    """Yield the layouts of each of a file's columns of dates in text."""
+    fixed = {column.name: fixed_layout(column) for column in columns}
+    evidence = {one.name: _OrderEvidence.of(one) for one in columns if not fixed[one.name]}
+    for column in columns:
+        layout = fixed[column.name]
+        if layout:
+            yield (layout,)
+        else:
+            dayfirst = _day_comes_first(column, evidence[column.name], list(evidence.values()))
+            yield find_layouts(column.present, partial(date_layout, dayfirst=dayfirst))
+
+
+def fixed_layout(column: TrainingColumn) -> str | None:
+    """Return the layout that the file declares, or that of months such as 07.2022 in every cell."""
+    if column.name in column.raw.declared_formats:
+        return column.raw.declared_formats[column.name]
+    if column.declared_type == "number" or not column.head:
+        return None
+    for layout, pattern in DOTTED_MONTHS.items():
+        if not all(re.fullmatch(pattern, cell) for cell in column.head):
+            continue
+        if not fullmatch(column.present, pattern).all():
+            return None
+        months = pc.unique(pc.extract_regex(column.present, pattern).field("m")).to_pylist()
+        # An exchange rate from 1.1950 to 1.2050 has a single value in the place of the month.
+        return layout if len(months) > 1 or months[0].startswith("0") else None
+    return None
+
+
+@dataclass
+class _OrderEvidence:
+    """What the dates of a column say about the order of day and month.
+
+    `orders` counts the dates that only a day first (True) or a month first (False) can explain.
+    `ambiguous` has the number of the others, and `marks` what stands between day and month.
+    """
+
+    orders: Counter[bool] = field(default_factory=Counter)
+    ambiguous: int = 0
+    marks: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, column: TrainingColumn) -> Self:
+        evidence = cls()
+        codes, starts = factorize(pc.utf8_slice_codeunits(column.distinct, 0, 6))
+        counts = np.bincount(codes, column.counts * column.is_present).astype(int).tolist()
+        for match, count in zip(map(_DAY_AND_MONTH.match, starts.to_pylist()), counts, strict=True):
+            if not (match and count):
+                continue
+            first, second = int(match[1]), int(match[3])
+            evidence.marks.add(match[2])
+            if (first > 12) != (second > 12):
+                evidence.orders[first > 12] += count
+            elif first != second:
+                evidence.ambiguous += count
+        return evidence
+
+
+def _day_comes_first(
+    column: TrainingColumn, own: _OrderEvidence, in_file: Sequence[_OrderEvidence]
+) -> bool:
+    """Return the order by the column's own dates, those written alike, or all of the file's.
+
+    A field above 12 must be the day. Failing that, dates written with points have the day first.
+    """
+    if column.options.dayfirst is not None or not own.marks:
+        return bool(column.options.dayfirst)
+    _check_year_is_last(column)
+    has_one_witness = sum(evidence.orders.total() for evidence in in_file) == 1
+    if has_one_witness and own.ambiguous >= 10 and own.marks != {"."}:
+        _refuse_order(column)
+    if own.orders:
+        return own.orders[True] >= own.orders[False]
+    alike = [evidence for evidence in in_file if evidence.marks == own.marks]
+    for group in (alike, in_file):
+        implied = {order for evidence in group for order in evidence.orders}
+        if len(implied) == 1:
+            return implied.pop()
+        if not implied and any(evidence.marks == {"."} for evidence in group):
+            return True
+    _refuse_order(column)
+
+
+def _refuse_order(column: TrainingColumn) -> NoReturn:
+    """Raise an error that quotes a date with two readings, or else one such as 01/01/2024."""
+    starts = map(_DAY_AND_MONTH.match, column.distinct.to_pylist())
+    fields = np.array([(int(one[1]), int(one[3])) if one else (99, 99) for one in starts])
+    either = fields.max(axis=1) <= 12
+    differing = either & (fields[:, 0] != fields[:, 1])
+    column.refuse(
+        differing if differing.any() else either,
+        "where the day or the month may come first. Set the option {dayfirst:option}.",
+    )
+
+
+def _check_year_is_last(column: TrainingColumn) -> None:
+    """Raise if dates such as 24-05-17 have a few first fields, and the days of a month last."""
+    matches = [*filter(None, map(_THREE_SHORT_FIELDS.match, column.head))]
+    firsts = {int(match[1]) for match in matches}
+    lasts = {int(match[2]) for match in matches}
+    if len(lasts) > max(12, 2 * len(firsts)) and min(lasts) >= 1 and 28 <= max(lasts) <= 31:
+        column.refuse(
+            fullmatch(column.distinct, f"{_THREE_SHORT_FIELDS.pattern}.*"),
+            "where the year seems to come first. Write it with four digits, or if it comes last, "
+            "set the option {dayfirst:option}.",
+        )
+
+
+def _years_of(days: Floats) -> NDArray[np.int64]:
+    """Return the years of the days since 1970-01-01 that are not missing."""
+    known = np.floor(days[np.abs(days) < 1e6]).astype(np.int64)
+    return known.astype("datetime64[D]").astype("datetime64[Y]").astype(np.int64) + 1970
+
+
+def century_start_for(days: Floats) -> int:
+    """Return the first of the hundred years that two digits stand for, given the training dates.
+
+    The last is this year. Dates that run up to the present get up to ten more, for later files.
+    """
+    this_year = dt.date.today().year
+    years = _years_of(days)
+    years = years[np.abs(years - this_year) < 100]
+    if not len(years) or years.max() < this_year - 15:
+        return this_year - 99
+    earliest, latest = int(years.min()), int(years.max())
+    # The years in between go to the nearer end of the training dates.
+    midpoint = (latest + earliest + 99) // 2
+    last = min(midpoint, max(latest, this_year) + 10)
+    return max(last, latest, this_year) - 99
+
+
+def check_century(column: TrainingColumn, start: int, days: Floats) -> None:
+    """Raise if two-digit years, read as past ones, look like dates that fall due in the future."""
+    years = np.unique(_years_of(days))
+    # A year such as 9999 stands for "never", and was written with four digits.
+    years = years[(start <= years) & (years < start + 100)]
+    if not len(years):
+        return
+    gap_to_next_century = years[0] + 100 - years[-1]
+    is_cut_in_two = np.diff(years).max(initial=0) > 30 and gap_to_next_century <= 15
+    if is_cut_in_two or years[-1] < start + 10:
+        column.refuse_rows(
+            days == np.nanmin(days),
+            "which may be in {early} or {late}. Set the option {century:option} to the first of "
+            "the hundred years that two digits stand for, such as {start} or {centred}.",
+            early=years[0],
+            late=years[0] + 100,
+            start=start,
+            centred=dt.date.today().year - 50,
+        )
 
 
 def has_year_as_fraction(values: Floats) -> bool:

@@ -11,10 +11,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from itertools import filterfalse, islice
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rocfront.arrays import Floats
@@ -38,7 +39,6 @@ from rocfront.schema.cells import (
 )
 from rocfront.schema.column import (
     LIST_AS_MISSING,
-    ColumnKind,
     QuantityColumn,
     TrainingColumn,
 )
@@ -68,14 +68,18 @@ class NumberColumn(QuantityColumn):
     ----------
     number : NumberFormat
         The marks of its text.
+    missing_seen : tuple of str
+        The cells of the training table that were missing, with "" for a blank. A cast reads
+        numbers among these much sooner than among any other markers.
     fractions : bool
         For percentages, whether none was above 100% in training. With `either_form`, whether the
         numbers of training were small enough to be fractions that `read_table` made of percentages.
     """
 
-    kind: ClassVar[ColumnKind] = "number"
+    kind = "number"
 
     number: NumberFormat = _BARE
+    missing_seen: tuple[str, ...] = ()
     fractions: bool = True
 
     @classmethod
@@ -143,6 +147,8 @@ class NumberColumn(QuantityColumn):
     def explain(self, cell: Any, if_missing: Message = LIST_AS_MISSING) -> Message:
         """Return why a cell is invalid, and the remedy."""
         text = clean_text(str(cell))
+        if math.isinf(_BARE.parse_text(text)) or math.isinf(self.number.parse_text(text)):
+            return Message("which is infinite. Replace it, or {if_missing}.", if_missing=if_missing)
         mark = self.number.decimal
         if not math.isnan(self.number.with_decimal(OTHER_MARK[mark]).parse_text(text)):
             return Message(
@@ -297,7 +303,7 @@ def _read_as_numbers(column: TrainingColumn) -> _Candidate | None:
             return None
     else:
         source = column.describe(NumberColumn)
-        candidate = _Candidate(column, source, source.parse(column.cells))
+        candidate = _Candidate(column, source, column.values(source))
     values = candidate.readings["."] if candidate.values is None else candidate.values
     return None if column.declared_type != "number" and holds_codes(column, values) else candidate
 
@@ -442,15 +448,12 @@ def _resolve(candidate: _Candidate, file_mark: str | None) -> tuple[NumberColumn
     # Nothing says what 1,234 would mean in a later file with semicolons.
     strict = mark is None and column.raw.separator == ";"
     number = replace(candidate.source.number, decimal=mark or ".", strict=strict)
-    source = replace(candidate.source, number=number)
+    source = replace(candidate.source, number=number, missing_seen=())
     values = candidate.values
     if values is None:
         source, values = _parse_formatted(candidate, source)
     if np.isinf(values).any():
-        column.refuse_rows(
-            np.isinf(values),
-            "which is infinite. Replace it, or list it in the option {missing:option}.",
-        )
+        column.refuse_rows(np.isinf(values), "{why}", why=source.explain(math.inf))
     if column.is_text and not column.kept and has_year_as_fraction(values):
         column.refuse_rows(
             ~np.isnan(values),
@@ -468,7 +471,10 @@ def _resolve(candidate: _Candidate, file_mark: str | None) -> tuple[NumberColumn
             "Column {column:name} has values beyond detection limits. One like '<4' was read as "
             "half the limit, and one like '>4' as one and a half times the limit.",
         )
-    return replace(source, missing_seen=column.missing_seen(values)), values
+    if column.is_text and np.isnan(values).any():
+        seen = pc.unique(column.cells.filter(np.isnan(values))).fill_null("").to_pylist()
+        source = replace(source, missing_seen=tuple(sorted(set(seen))))
+    return source, values
 
 
 def _column_decimal_mark(candidate: _Candidate, file_mark: str | None) -> str | None:

@@ -50,6 +50,8 @@ _KINDS = {
     kind.kind: kind
     for kind in (NumberColumn, DateColumn, TimeColumn, DurationColumn, CategoryColumn)
 }
+# Saved columns may have these keys, on which nothing depends.
+_IGNORED_KEYS = ("padding", "padded")
 _DAMAGED = "The model's record of its columns is damaged. Fit the model again."
 _ATTRS_KEY = "rocfront"
 _ATTRS_VERSION = 1
@@ -247,7 +249,10 @@ class Schema:
 def column_from_dict(name: str, saved: dict[str, Any]) -> Column:
     """Rebuild what `Column.to_dict` returned, to which the caller may have added the categories."""
     given = {**saved, **saved.get("datetime", {}), "name": name}
-    given.pop("datetime", None)
+    for key in ("datetime", *_IGNORED_KEYS):
+        given.pop(key, None)
+    if given["kind"] != "number":
+        given.pop("missing_seen", None)
     kind = _KINDS.get(given.pop("kind"))
     require(kind is not None, _DAMAGED)
     column: Column = _rebuilt(given, kind)
@@ -360,7 +365,6 @@ def _with_noted_spellings(
         categories=source.categories,
         ordered=source.ordered,
         missing=tuple(marker for marker in noted.missing if marker not in codes),
-        missing_seen=tuple(marker for marker in noted.missing_seen if marker not in codes),
         variants=tuple(
             (text, codes[category])
             for text, category in variants.items()

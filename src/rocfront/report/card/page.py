@@ -22,8 +22,7 @@ from rocfront.report.style import styled
 from rocfront.report.wording import abridged, listed
 from rocfront.roc.counts import Sample
 from rocfront.roc.intervals import CONFIDENCE
-from rocfront.schema.identifiers import is_named_like_identifier
-from rocfront.schema.personal_data import personal_categories
+from rocfront.schema.identifiers import is_named_like_identifier, personal_categories
 from rocfront.validation import curves, drift, promise, wording
 from rocfront.validation.result import Fit, Result, Slice, has_rule, is_crisp
 
