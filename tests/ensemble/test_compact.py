@@ -59,7 +59,9 @@ def saved(tmp_path_factory):
     cells.assign(label=y * 1).to_csv(folder / "loans.csv", index=False)
     X, y = rocfront.read_table(folder / "loans.csv", target="label")
     X = X.assign(name=[f"Person {k}" for k in range(len(X))], constant=1.0)
-    model = rocfront.ROCEnsembleClassifier(max_rules=20, max_chains=60, random_state=0).fit(X, y)
+    model = rocfront.ROCEnsembleClassifier(max_rules=20, max_chains=60, random_state=0)
+    # Without groups, the column of dates would be left out for its trend.
+    model.fit(X, y, groups=range(len(y)))
     rocfront.save(model.operating_point(max_fpr=0.1), folder / "model.json")
     return folder / "model.json"
 

@@ -12,11 +12,12 @@ import rocfront
 from rocfront import ROCEnsembleClassifier, roc
 from rocfront.core.duplicates import TrainingSet
 from rocfront.core.model import fitted_model
-from rocfront.ensemble import ridge as ridge_module
+from rocfront.ensemble import discriminants
 from rocfront.ensemble.bags import (
     RISING_STEP,
     BaggedBins,
     Bags,
+    BagView,
     MemberSampling,
     Settings,
     draw_bags,
@@ -28,12 +29,11 @@ from rocfront.ensemble.boosting import (
     THRESHOLD,
     WEIGHT,
     BoostingParameters,
-    ChainSettings,
     boost_chains,
     fit_booster,
 )
 from rocfront.ensemble.classifier import PortableEnsembleClassifier
-from rocfront.ensemble.ridge import ridge
+from rocfront.ensemble.discriminants import ridge
 from rocfront.roc.counts import Sample
 
 
@@ -88,11 +88,10 @@ def test_a_chain_takes_the_best_split_at_each_depth_and_newton_leaf_values(monot
     start, w = rng.normal(size=200), rng.uniform(0.5, 2, 200)
     log_odds, splits, p = start.copy(), np.zeros((1, 3, 5)), expit(start)
     constraints = np.full(2, RISING_STEP * monotonic)
-    intercept = boost_chains(
-        bins[[0, 1, 0]], np.full(3, 9), np.array([2, 1]), constraints, np.array([1.0, 2.0]), y, w,
-        np.arange(200, dtype=np.uint32), ChainSettings(50, 8, 1.0, 0.1, 2.0, 1, 0.0),
-        np.array([7], np.uint64), log_odds, splits,
-    )  # fmt: skip
+    view = BagView(bins[[0, 1, 0]], np.full(3, 9), np.array([2, 1]), constraints, np.arange(1.0, 3))
+    parameters = BoostingParameters(3, 8, 0.1, 2.0, members_per_split=50)
+    rows, state = np.arange(200, dtype=np.uint32), np.array([7], np.uint64)
+    intercept = boost_chains(view, y, w, rows, parameters, state, log_odds, splits)
 
     def value(rows):
         return (w * (y - p))[rows].sum() / ((w * p * (1 - p))[rows].sum() + 2)
@@ -135,7 +134,7 @@ def test_the_monotonic_constraint_blocks_leave_one_out_leakage():
     sampling = MemberSampling(np.ones((5, 1)), np.array([False]), np.array([RISING_STEP]))
     bags = Bags(training, draw_bags(training, 1, rng), BaggedBins.fit([left_out_mean], 64, 5))
     booster = fit_booster(
-        bags, sampling, BoostingParameters(3, 16, 0.1, 1), Settings(50, None, rng)
+        bags, sampling, BoostingParameters(3, 16, 0.1, 1.0), Settings(50, None, rng)
     )
     assert [len(rules.weight) for rules in booster.models] == [0] * 5
 
@@ -213,5 +212,5 @@ def test_last_digits_from_blas_do_not_move_the_portable_ensemble(monkeypatch):
         runs = [kind(max_chains=20, random_state=0).fit(X, y).decision_function(X) for _ in "ab"]
         return np.ptp(runs, axis=0).max()
 
-    monkeypatch.setattr(ridge_module, "ridge", noisy_ridge)
+    monkeypatch.setattr(discriminants, "ridge", noisy_ridge)
     assert spread(PortableEnsembleClassifier) < 1e-9 < 1e-4 < spread(ROCEnsembleClassifier)

@@ -13,6 +13,7 @@ from rocfront.ensemble.bags import (
     RISING_STEP,
     BaggedBins,
     Bags,
+    BagView,
     MemberSampling,
     Settings,
     draw_bags,
@@ -35,10 +36,9 @@ def test_each_split_is_the_purest_and_each_leaf_votes_its_weighted_share():
     rng = np.random.default_rng(0)
     bins, y = rng.integers(3, 5, (5, 150)).astype(np.uint8), rng.random(150) < 0.4
     weights, places = rng.integers(1, 9, 150).astype(np.int32), np.array([4, 2, 1, 0])
-    tree = grow_tree(
-        bins, places, np.zeros(4, int), y, weights, np.arange(120, dtype=np.uint32),
-        np.arange(1.0, 5), 80, 9, np.array([3], np.uint64),
-    )  # fmt: skip
+    view = BagView(bins, np.full(5, 5), places, np.zeros(4, int), np.arange(1.0, 5))
+    rows, state = np.arange(120, dtype=np.uint32), np.array([3], np.uint64)
+    tree = grow_tree(view, y, weights, rows, 80, 9, state)
 
     def impurity(rows, upper):
         sides = rows & upper, rows & ~upper

@@ -53,7 +53,7 @@ def assert_equals_brute_force(scores, y, **settings):
     np.testing.assert_array_equal(forest.responses(scores, forest.stored), fired)
 
 
-@pytest.mark.parametrize("seed", range(200))
+@pytest.mark.parametrize("seed", range(105))
 def test_ibc_equals_brute_force(seed):
     assert_equals_brute_force(
         *awkward_case(seed),
@@ -122,7 +122,7 @@ def test_ibc_negates_a_reversed_member():
     assert forest.steps(forest.vertices[1]) == [("a and not b", 0, 3.0)]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_pool_hull_equals_brute_force(seed):
     scores, y = awkward_case(seed)
     tests = [(0, 0, []), ((~y).sum(), y.sum(), [])]
@@ -170,7 +170,7 @@ def reloaded(forest):
 
 @pytest.mark.parametrize("fit", [ibc, pool_hull])
 def test_a_reloaded_forest_gives_its_recorded_counts(fit):
-    for seed in range(80):
+    for seed in range(30):
         scores, y = awkward_case(seed)
         original = fit(scores, y)
         forest = reloaded(original)

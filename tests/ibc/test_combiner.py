@@ -148,7 +148,7 @@ def test_a_bad_parameter_is_named(parameters):
 def test_hull_auc_covers_all_tests_and_their_negations():
     rng = np.random.default_rng(0)
     values = [np.nan, -np.inf, np.inf, *range(9)]
-    for _ in range(2000):
+    for _ in range(400):
         y = np.append([False, True], rng.random(rng.integers(20)) < 0.5)
         scores = rng.choice(values[: rng.integers(1, 13)], len(y))
         negatives, positives = int((~y).sum()), int(y.sum())

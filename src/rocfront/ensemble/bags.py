@@ -155,15 +155,18 @@ class MemberSampling(NamedTuple):
     constraints: Counts
 
 
-class Bags(NamedTuple):
-    """The training rows in their bags.
+class BagView(NamedTuple):
+    """The members as a kernel sees them in one bag. Member `m` has the bins ``bins[places[m]]``."""
 
-    Attributes
-    ----------
-    training : TrainingSet
-    out_of_bag : ndarray of shape (bags, rows)
-    binned : BaggedBins
-    """
+    bins: Bytes
+    n_bins: Counts
+    places: Counts
+    constraints: Counts
+    cumulative_probabilities: Floats
+
+
+class Bags(NamedTuple):
+    """The training rows in their bags. `out_of_bag` has the shape (bags, rows)."""
 
     training: TrainingSet
     out_of_bag: Booleans
@@ -173,6 +176,11 @@ class Bags(NamedTuple):
     def partitions(self) -> int:
         """The number of bags that each row is out of."""
         return len(self.out_of_bag) // FOLDS
+
+    def view(self, bag: int, constraints: Counts, probabilities: Floats) -> BagView:
+        """Return the members of one bag, which are drawn by their relative `probabilities`."""
+        _, bins, n_bins, places = self.binned
+        return BagView(bins, n_bins, places[bag], constraints, np.cumsum(probabilities))
 
     def random_states(self, rng: np.random.Generator) -> NDArray[np.uint64]:
         """Return a state of `uniform` for each bag."""
@@ -213,10 +221,10 @@ def member_sampling(
 
 
 @inner_kernel
-def draw_member(cumulative_weights: Floats, state: NDArray[np.uint64]) -> int:
-    """Draw a member in proportion to its weight."""
-    draw = uniform(state) * cumulative_weights[-1]
-    return int(np.searchsorted(cumulative_weights, draw, side="right"))
+def draw_member(cumulative_probabilities: Floats, state: NDArray[np.uint64]) -> int:
+    """Draw a member by its relative probability."""
+    draw = uniform(state) * cumulative_probabilities[-1]
+    return int(np.searchsorted(cumulative_probabilities, draw, side="right"))
 
 
 @inner_kernel

@@ -15,11 +15,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.arrays import Booleans, Floats
 from rocfront.compiled import inner_kernel, kernel
-from rocfront.ensemble.bags import Bags, MemberSampling, Settings, draw_member, uniform
+from rocfront.ensemble.bags import Bags, BagView, MemberSampling, Settings, draw_member, uniform
 from rocfront.ensemble.weighted_rules import AdditiveRuleModel
-from rocfront.trees.binning import Bytes, Positions
+from rocfront.trees.binning import Positions
 from rocfront.trees.split_search import (
     HISTOGRAM_SHAPE,
     best_threshold,
@@ -44,34 +44,24 @@ class BoostingParameters(NamedTuple):
     max_depth : int
         The maximum number of splits in a chain.
     thresholds_per_split : int
-        About how many of a member's thresholds a split search tries.
+        About how many of a member's thresholds a split search tries, from a random offset.
     learning_rate : float
         The shrinkage of each Newton step.
     l2_penalty : float
         The L2 regularisation of the leaf values, which is added to their Hessians.
+    members_per_split, subsample, min_leaf_rows, resolution
+        `fit_booster` sets these. A chain is fitted on a random `subsample` of its bag, and the
+        probabilities are rounded to `resolution` unless that is 0.
     """
 
     max_depth: int
     thresholds_per_split: int
     learning_rate: float
     l2_penalty: float
-
-
-class ChainSettings(NamedTuple):
-    """How `boost_chains` fits each chain, on a random `subsample` of its bag.
-
-    Each split is the best on `members_per_split` random members, at about `thresholds_per_split`
-    evenly spaced thresholds with a random offset. Probabilities are rounded to `resolution`, unless
-    that is 0.
-    """
-
-    members_per_split: int
-    thresholds_per_split: int
-    subsample: float
-    learning_rate: float
-    l2_penalty: float
-    min_leaf_rows: int
-    resolution: float
+    members_per_split: int = 1
+    subsample: float = 1.0
+    min_leaf_rows: int = 1
+    resolution: float = 0.0
 
 
 class Booster(NamedTuple):
@@ -109,12 +99,9 @@ def fit_booster(
     gains = np.zeros(sampling.probabilities.shape)
     adaptive = sampling.is_adaptive
     n_adaptive = np.count_nonzero(sampling.probabilities[0, adaptive])
-    chain_settings = ChainSettings(
+    parameters = parameters._replace(
         members_per_split=int(np.clip(round(2 * np.sqrt(n_adaptive)), 1, 60)),
-        thresholds_per_split=parameters.thresholds_per_split,
         subsample=min(0.5, _MAX_ROWS_PER_CHAIN / len(y)),
-        learning_rate=parameters.learning_rate,
-        l2_penalty=parameters.l2_penalty,
         min_leaf_rows=3 if row_weights.sum() >= 50 else 1,
         resolution=settings.resolution,
     )
@@ -126,10 +113,10 @@ def fit_booster(
             mean = np.average(gained, weights=weights[adaptive])
             weights[adaptive] *= 1 - _GAIN_WEIGHT + _GAIN_WEIGHT * gained / mean
         chains = np.zeros((n_chains, parameters.max_depth, N_FIELDS))
+        members = bags.view(bag, sampling.constraints, weights)
         intercept = boost_chains(
-            binned.bins, binned.n_bins, binned.places[bag], sampling.constraints, weights.cumsum(),
-            y, row_weights, rows[bag], chain_settings, states[bag], log_odds[bag], chains,
-        )  # fmt: skip
+            members, y, row_weights, rows[bag], parameters, states[bag], log_odds[bag], chains
+        )
         splits = chains[chains[..., MEMBER] >= 0]
         np.add.at(gains[bag], splits[:, MEMBER].astype(int), splits[:, GAIN])
         return intercept, chains
@@ -174,15 +161,11 @@ def _as_rules(
 
 @kernel
 def boost_chains(
-    bins: Bytes,
-    n_bins: Counts,
-    places: Counts,
-    constraints: Counts,
-    cumulative_weights: Floats,
+    members: BagView,
     y: Booleans,
     row_weights: Floats,
     bag: Positions,
-    settings: ChainSettings,
+    parameters: BoostingParameters,
     state: NDArray[np.uint64],
     log_odds: Floats,
     chains: Floats,
@@ -190,29 +173,29 @@ def boost_chains(
     """Run one boosting iteration per chain, and return the sum of the chains' intercepts.
 
     The splits go to `chains`, of shape (chains, max_depth, N_FIELDS), where a `MEMBER` of -1 marks
-    an unused one. `log_odds` is updated in place, for the rows outside `bag` too. Member `m` has
-    the bins ``bins[places[m]]``, and is drawn by `cumulative_weights`.
+    an unused one. `log_odds` is updated in place, for the rows outside `bag` too.
 
     The child to split next is drawn in proportion to its sum of squared gradients. Under a
     monotonic constraint, the leaf of a split bounds all later leaves, so the whole chain is
     monotonic.
     """
+    bins, _, places, constraints, _ = members
     # The current node holds `sample[:n_sample]` of the subsample, and `node[:n_node]` of all rows.
     sample, node = np.empty(len(bag), np.uint32), np.empty(len(y), np.uint32)
     gradient, hessian = np.empty(len(bag)), np.empty(len(bag))
-    histograms = np.empty((settings.members_per_split, *HISTOGRAM_SHAPE))
+    histograms = np.empty((parameters.members_per_split, *HISTOGRAM_SHAPE))
     children = np.empty((2, 3))
     intercept = 0.0
     for chain in chains:
         n_sample = 0
         for row in bag:
             sample[n_sample] = row
-            n_sample += uniform(state) < settings.subsample
+            n_sample += uniform(state) < parameters.subsample
         node_gradient = node_hessian = 0.0
         for i in range(n_sample):
             p = 1 / (1 + np.exp(-log_odds[sample[i]]))
-            if settings.resolution:
-                p = np.rint(p / settings.resolution) * settings.resolution
+            if parameters.resolution:
+                p = np.rint(p / parameters.resolution) * parameters.resolution
             weight = row_weights[sample[i]]
             gradient[i] = weight * (y[sample[i]] - p)
             hessian[i] = weight * p * (1 - p)
@@ -228,9 +211,8 @@ def boost_chains(
             gain, member, threshold = 0.0, -1, -1
             if depth < len(chain):
                 gain, member, threshold = _best_split(
-                    bins, n_bins, places, constraints, cumulative_weights, sample[:n_sample],
-                    gradient, hessian, settings, state, histograms,
-                )  # fmt: skip
+                    members, sample[:n_sample], gradient, hessian, parameters, state, histograms
+                )
 
             # The next leaf is one child of the split or, without a split, the node itself.
             column = bins[places[max(member, 0)]]
@@ -247,7 +229,7 @@ def boost_chains(
                 side = int(at_least)
                 leaf_gradient, leaf_hessian = children[1 - side, 0], children[1 - side, 1]
                 node_gradient, node_hessian = children[side, 0], children[side, 1]
-            leaf = settings.learning_rate * leaf_gradient / (leaf_hessian + settings.l2_penalty)
+            leaf = parameters.learning_rate * leaf_gradient / (leaf_hessian + parameters.l2_penalty)
             leaf = min(max(leaf, lowest), highest)
             if member >= 0 and abs(constraints[member]) == 1:
                 if at_least == (constraints[member] > 0):
@@ -286,35 +268,32 @@ def boost_chains(
 
 @inner_kernel
 def _best_split(
-    bins: Bytes,
-    n_bins: Counts,
-    places: Counts,
-    constraints: Counts,
-    cumulative_weights: Floats,
+    members: BagView,
     rows: Positions,
     gradient: Floats,
     hessian: Floats,
-    settings: ChainSettings,
+    parameters: BoostingParameters,
     state: NDArray[np.uint64],
     histograms: Floats,
 ) -> tuple[float, int, int]:
     """Return the gain, member and threshold of the best split on some members. -1 is none."""
-    count = settings.members_per_split
-    members, columns = np.empty(count, np.int64), np.empty(count, np.int64)
+    bins, n_bins, places, constraints, cumulative_probabilities = members
+    count = parameters.members_per_split
+    drawn, columns = np.empty(count, np.int64), np.empty(count, np.int64)
     phases = np.empty(count)
     for k in range(count):
-        members[k] = draw_member(cumulative_weights, state)
-        columns[k] = places[members[k]]
+        drawn[k] = draw_member(cumulative_probabilities, state)
+        columns[k] = places[drawn[k]]
         phases[k] = uniform(state)
     fill_histograms(bins, columns, n_bins, rows, gradient, hessian, histograms)
     best = 1e-12, -1, -1
     for k in range(count):
         histogram = histograms[k, : n_bins[columns[k]]]
-        stride = max(1, (len(histogram) - 1) // settings.thresholds_per_split)
+        stride = max(1, (len(histogram) - 1) // parameters.thresholds_per_split)
         gain, threshold = best_threshold(
             histogram, histogram_sums(histogram), int(phases[k] * stride), stride,
-            constraints[members[k]], settings.l2_penalty, settings.min_leaf_rows,
+            constraints[drawn[k]], parameters.l2_penalty, parameters.min_leaf_rows,
         )  # fmt: skip
         if gain > best[0]:
-            best = gain, members[k], threshold
+            best = gain, drawn[k], threshold
     return best

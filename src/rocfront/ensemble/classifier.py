@@ -101,7 +101,7 @@ class ROCEnsembleClassifier(ROCClassifier):
 
     _model_type = EnsembleModel
     _resolution = 0.0
-    # The values in pickles from before these parameters.
+    # A pickle may lack these parameters.
     monotonic_cst: Any = None
     max_rules: int | None = None
 

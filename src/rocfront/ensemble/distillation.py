@@ -27,10 +27,10 @@ from rocfront.ensemble.algorithm import OUT_OF_BAG, Blend, fit_blend, platt_scal
 from rocfront.ensemble.bags import FOLDS, Bags, Mix, Settings, Stack, member_sampling
 from rocfront.ensemble.boosting import BoostingParameters, fit_booster
 from rocfront.ensemble.compact_model import CompactModel, log_odds
+from rocfront.ensemble.discriminants import ridge
 from rocfront.ensemble.formulas import evaluate
 from rocfront.ensemble.interactions import fit_stack
 from rocfront.ensemble.preprocessing import Preprocessor
-from rocfront.ensemble.ridge import ridge
 from rocfront.ensemble.term_candidates import Problem, bin_features, is_moderate
 from rocfront.ensemble.term_selection import select_terms
 from rocfront.rules.expressions import (

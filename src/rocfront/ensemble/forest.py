@@ -20,7 +20,15 @@ from scipy.special import logit
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.compiled import inner_kernel, kernel
 from rocfront.core.privacy import MIN_CELL_ROWS
-from rocfront.ensemble.bags import RISING_STEP, Bags, MemberSampling, Settings, draw_member, uniform
+from rocfront.ensemble.bags import (
+    RISING_STEP,
+    Bags,
+    BagView,
+    MemberSampling,
+    Settings,
+    draw_member,
+    uniform,
+)
 from rocfront.saved_values import read_float, read_floats, read_integers, require
 from rocfront.trees.binning import Bytes, Positions
 
@@ -112,10 +120,12 @@ def fit_forest(
     """Return equally many trees for each bag, and each row's out-of-bag log-odds."""
     training, out_of_bag, binned = bags
     weights = np.ceil(training.weights / training.weights.max() * _LARGEST_WEIGHT).astype(np.int32)
+    y = training.y
     states = bags.random_states(settings.rng)
 
     def grow(bag: int) -> tuple[Forest, Floats]:
-        probabilities, places = sampling.probabilities[bag], binned.places[bag]
+        probabilities = sampling.probabilities[bag]
+        members = bags.view(bag, sampling.constraints, probabilities)
         per_split = min(round(2 * np.sqrt(np.count_nonzero(probabilities))), _MAX_MEMBERS_PER_SPLIT)
         rows = np.flatnonzero(~out_of_bag[bag])
         rng = np.random.default_rng(states[bag])
@@ -125,16 +135,15 @@ def fit_forest(
             if len(rows) > _MAX_ROWS_PER_TREE:
                 drawn = np.sort(rng.choice(rows, _MAX_ROWS_PER_TREE, replace=False))
             min_rows = max(_MIN_SPLIT_ROWS, int(_MIN_SPLIT_SHARE * len(drawn)))
-            tree = grow_tree(
-                binned.bins, places, sampling.constraints, training.y, weights,
-                drawn.astype(np.uint32), np.cumsum(probabilities), per_split, min_rows, states[bag],
-            )  # fmt: skip
-            trees.append(tree)
+            own = drawn.astype(np.uint32)
+            trees.append(grow_tree(members, y, weights, own, per_split, min_rows, states[bag]))
         member, value = np.hstack(trees)
         tested, edge = member[member != LEAF], value[member != LEAF]
         sizes = np.array([tree.shape[1] for tree in trees])
         forest = Forest(sizes, member, binned.thresholds[tested, edge], value[member == LEAF])
-        voter = ForestVoter(forest, places[tested].astype(np.uint32), (edge + 1).astype(np.uint8))
+        voter = ForestVoter(
+            forest, members.places[tested].astype(np.uint32), (edge + 1).astype(np.uint8)
+        )
         return forest, voter.probabilities(binned.bins.compress(out_of_bag[bag], axis=1))
 
     forests, by_bag = zip(*settings.map(grow, range(len(out_of_bag))), strict=True)
@@ -144,13 +153,10 @@ def fit_forest(
 
 @kernel
 def grow_tree(
-    bins: Bytes,
-    places: Counts,
-    constraints: Counts,
+    members: BagView,
     y: Booleans,
     weights: NDArray[np.int32],
     rows: Positions,
-    cumulative_weights: Floats,
     members_per_split: int,
     min_split_rows: int,
     rng_state: NDArray[np.uint64],
@@ -158,9 +164,9 @@ def grow_tree(
     """Return a tree on `rows`, which it reorders, in shape (2, nodes) and the order of a `Forest`.
 
     A split has its member and the highest bin of its first child. A leaf has `LEAF` and its vote.
-    Member `m` has the bins ``bins[places[m]]``. Under `RISING_STEP`, the second child must have the
-    larger share of positives.
+    Under `RISING_STEP`, the second child must have the larger share of positives.
     """
+    bins, _, places, constraints, cumulative_probabilities = members
     tree = np.empty((2, 2 * len(rows) + 1), np.int64)
     bounds = np.empty((tree.shape[1], 2), np.int64)
     bounds[0, 0], bounds[0, 1] = 0, len(rows)
@@ -181,7 +187,7 @@ def grow_tree(
         tried = 0
         is_splittable = size >= min_split_rows and 0 < positives < total
         for _ in range(_DRAWS_PER_MEMBER * members_per_split if is_splittable else 0):
-            drawn = draw_member(cumulative_weights, rng_state)
+            drawn = draw_member(cumulative_probabilities, rng_state)
             place = places[drawn]
             for i in range(size):
                 values[i] = bins[place, own[i]]

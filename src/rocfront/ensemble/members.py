@@ -11,10 +11,14 @@ from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.core.duplicates import TrainingSet
-from rocfront.ensemble.discriminants import Discriminant, DiscriminantScorer
+from rocfront.ensemble.discriminants import (
+    Discriminant,
+    DiscriminantScorer,
+    average_landmarks,
+    fit_discriminants,
+)
 from rocfront.ensemble.formulas import Formula, formula_from_json, formula_to_json
 from rocfront.ensemble.preprocessing import Preprocessor
-from rocfront.ensemble.ridge import average_landmarks, fit_discriminants
 from rocfront.evolution.pool import Pool
 from rocfront.rules.expressions import columns_of
 from rocfront.saved_values import read_floats, read_integer, read_integers, require

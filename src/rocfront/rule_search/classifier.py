@@ -91,7 +91,7 @@ class BooleanRuleClassifier(ROCClassifier):
 
     _model_type = RuleModel
 
-    # The value in pickles from before the parameter.
+    # A pickle may lack this parameter.
     monotonic_cst: Any = None
 
     def __init__(

@@ -8,10 +8,11 @@ import numpy as np
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.core.model import CrispModel, Encoding
-from rocfront.errors import RocfrontError, check_count
+from rocfront.errors import check_count
 from rocfront.roc.candidates import Candidates
 from rocfront.rules.expressions import Condition, named
 from rocfront.rules.rule import Rule
+from rocfront.saved_values import read_integer, require
 
 
 class IndexedRules(Protocol):
@@ -45,7 +46,8 @@ class RuleModel(CrispModel):
         return self.rules[choice].with_conditions(self._named)
 
     def _named(self, condition: Condition) -> Condition:
-        columns, j = self.encoding.columns, condition.column
+        columns = self.encoding.columns
+        j = condition.column
         return named(condition, columns.names[j], columns.sources[j])
 
     def to_state(self) -> dict[str, Any]:
@@ -55,16 +57,16 @@ class RuleModel(CrispModel):
     @classmethod
     def from_state(cls, encoding: Encoding, candidates: Candidates, state: dict[str, Any]) -> Self:
         rules = [Rule.from_dict(saved) for saved in state["rules"]]
-        balanced = check_count("The default rule", state["balanced"], 0)
-        if candidates.choices != list(range(len(rules))) or balanced >= len(rules):
-            raise RocfrontError("Its operating points are not those of its rules.")
-        for condition in {c for rule in rules for c in rule.conditions}:
-            known = encoding.columns.categories[check_count("A column", condition.column, 0)]
-            if (known is None) == (condition.threshold is None) or any(
-                check_count("A category", code, 0) >= len(known or ())
-                for code in condition.categories
-            ):
-                raise RocfrontError("A rule does not fit the column that it tests.")
+        balanced = read_integer(state["balanced"], "balanced", below=len(rules))
+        is_complete = candidates.choices == list(range(len(rules)))
+        require(is_complete, "Its operating points are not those of its rules.")
+        columns = encoding.columns
+        for condition in {one for rule in rules for one in rule.conditions}:
+            known = columns.categories[check_count("A column", condition.column, 0)]
+            codes = [check_count("A category", code, 0) for code in condition.categories]
+            fits = (known is None) != (condition.threshold is None)
+            fits &= all(code < len(known or ()) for code in codes)
+            require(fits, "A rule does not fit the column that it tests.")
         return cls(encoding, candidates, rules, balanced)
 
 
