@@ -12,13 +12,13 @@ from rocfront.report.claims import verdicts
 from rocfront.report.claims.statements import claim_groups
 from rocfront.report.claims.testing import corrected_confidence, evaluate_claims
 from rocfront.report.findings import findings
+from rocfront.report.intervals import Estimate, Reported, cross_validated_mean
 from rocfront.report.paper_tables import by_measure, side_by_side
 from rocfront.report.results import Results
 from rocfront.study.config import Config
 from rocfront.study.home import PUBLISHED_VALUES
 from rocfront.study.measures import MEASURES, PARTIAL
 from rocfront.study.methods import METHODS
-from rocfront.validation.intervals import Estimate, Reported, cross_validated_mean
 
 EXPONENTS = {"method_rows": 1, "svm_rows": 2, "ibc_members": 1, "predict_members": 2}
 

@@ -89,7 +89,7 @@ def test_the_combiner_drops_categories_even_if_kept_and_needs_a_number(table, fi
 
 
 def test_a_baseline_that_fails_is_left_out(table, fit, monkeypatch):
-    monkeypatch.setattr(baselines, "logistic_scores", lambda *_: int("x"))
+    monkeypatch.setattr(baselines, "_logistic_scores", lambda *_: int("x"))
     with warnings.catch_warnings():
         warnings.simplefilter("always")
         found, messages = fit(table, *RULE)

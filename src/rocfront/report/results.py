@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rocfront.arrays import Floats
+from rocfront.report.intervals import Estimate, Reported, cross_validated_mean
 from rocfront.roc.intervals import CONFIDENCE
 from rocfront.study.measures import MEASURES
 from rocfront.study.methods import ABLATIONS, METHODS
-from rocfront.validation.intervals import Estimate, Reported, cross_validated_mean
 
 _COLUMNS = ["dataset", "method", "repeat", "fold", "measure", "value"]
 _COUNTS = ("passes", "members")

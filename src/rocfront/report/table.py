@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rocfront.escaping import csv_text
+from rocfront.report.intervals import Estimate
 from rocfront.report.wording import interval, number
-from rocfront.validation.intervals import Estimate
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from rocfront.validation.intervals import Estimate
+from rocfront.report.intervals import Estimate
 
 
 def number(value: float, digits: int = 1, signed: bool = False) -> str:

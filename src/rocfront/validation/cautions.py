@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.core.goal import Goal
@@ -15,7 +16,6 @@ from rocfront.messages import Message, Notice, warning
 from rocfront.roc.counts import Confusion, Sample
 from rocfront.roc.curves import ks_distance
 from rocfront.roc.rounding import at_most
-from rocfront.validation.logistic import category_codes
 from rocfront.validation.result import Rates, Scheme, limited_rate
 from rocfront.validation.splits import Plan
 from rocfront.validation.wording import NAMES, format_rate, format_value
@@ -110,17 +110,15 @@ def _most_shifted(data: TrainingData, plan: Plan, point: OperatingPoint) -> list
 
 def _shift(data: TrainingData, j: int, plan: Plan) -> float:
     """Return how well a column tells the folds' training rows from their test rows, from 0 to 1."""
-    codes = category_codes(data, j)
-    if codes is None:
-        values = np.nan_to_num(data.matrix[:, j], nan=-np.inf)
-        distances = [ks_distance(values[fold.train], values[fold.test]) for fold in plan.folds]
-        return float(np.mean(distances))
+    values = np.nan_to_num(data.matrix[:, j], nan=-np.inf)
+    is_categorical = data.schema.sources[j].kind == "category"
+    distance = _total_variation if is_categorical else ks_distance
+    return float(np.mean([distance(values[fold.train], values[fold.test]) for fold in plan.folds]))
 
-    def shares(rows: np.ndarray) -> Floats:
-        return np.bincount(codes[rows], minlength=codes.max() + 1) / len(rows)
 
-    distances = [np.abs(shares(fold.train) - shares(fold.test)).sum() / 2 for fold in plan.folds]
-    return float(np.mean(distances))
+def _total_variation(first: Floats, second: Floats) -> float:
+    one, other = (pd.Series(values).value_counts(normalize=True) for values in (first, second))
+    return float(one.sub(other, fill_value=0).abs().sum() / 2)
 
 
 def cautions(goal: Goal, held_out: Rates, own: Confusion, roles: Roles) -> list[Notice]:

@@ -29,10 +29,8 @@ from rocfront.validation.drift import measure_drift
 from rocfront.validation.measuring import (
     Period,
     Predictions,
-    budget_goals,
-    choice_for,
+    budget_choices,
     choose_at_volume,
-    is_attainable,
     measure,
 )
 from rocfront.validation.promise import (
@@ -253,7 +251,9 @@ def _measure(rows: NewRows, goal: Goal) -> Performance:
         for baseline in roles.baselines:
             remarks = [] if baseline.is_flag else [flattered]
             baselines.append(user_baseline(baseline, sample, goal, [split], *remarks))
-        budgets = _budget_choices(rows, goal)
+        # The training rows' points at other limits do not compare with one that other rows chose.
+        if not calibration_sketch(rows.point) and not rows.lacking:
+            budgets = budget_choices(model.candidates, goal, rows.rows_per_day, attainable=True)
         if goal.prevalence is not None:
             # With a stated prevalence, these rows need not be a sample of the deployment.
             prevalence = sample.positives / (sample.negatives + sample.positives)
@@ -277,20 +277,6 @@ def _measure(rows: NewRows, goal: Goal) -> Performance:
     return measure(
         predictions, baselines, sample, goal, days=days, periods=periods, subgroups=roles.subgroups
     )
-
-
-def _budget_choices(rows: NewRows, goal: Goal) -> dict[Goal, Any]:
-    """Return the points that the training rows give at other limits."""
-    # Those points do not compare with one that other rows chose.
-    if calibration_sketch(rows.point) or rows.lacking:
-        return {}
-    candidates = fitted_model(rows.point.model).candidates
-    shares = {budget: budget.at_volume(rows.rows_per_day) for budget in budget_goals(goal)}
-    return {
-        budget: choice_for(candidates, share)
-        for budget, share in shares.items()
-        if is_attainable(candidates, share)
-    }
 
 
 def _notices(rows: NewRows, overlap: Overlap | None, performance: Performance) -> list[Notice]:

@@ -36,10 +36,9 @@ from rocfront.validation.measuring import (
     Folds,
     Period,
     Predictions,
-    budget_goals,
+    budget_choices,
     choice_for,
     choose_at_volume,
-    is_attainable,
     measure,
 )
 from rocfront.validation.promise import with_calendar, with_promise, with_rows
@@ -203,12 +202,7 @@ def _final_point(
     calibration = _calibration_rows(fitted, data, split)
     point = choose_at_volume(fitted, goal, split.rows_per_day, *calibration, held_out=True)
     candidates = _candidates(fitted, calibration)
-    budgets = [
-        budget
-        for budget in budget_goals(goal)
-        if is_attainable(candidates, budget.at_volume(split.rows_per_day))
-    ]
-    return point, budgets
+    return point, list(budget_choices(candidates, goal, split.rows_per_day, attainable=True))
 
 
 def _predict_fold(
@@ -225,10 +219,7 @@ def _predict_fold(
     except UnattainableError:
         # A fold has fewer rows than the table, which alone decides whether they are too few.
         choice = choice_for(candidates, own_goal if goal.confidence is None else Goal())
-    budgets = {
-        budget: choice_for(candidates, budget.at_volume(split.rows_per_day))
-        for budget in budget_goals(goal)
-    }
+    budgets = budget_choices(candidates, goal, split.rows_per_day, attainable=False)
     matrix = model.encoding.recode(data.matrix[split.test], data.schema)
     return Predictions.of(model, matrix, choice, budgets)
 

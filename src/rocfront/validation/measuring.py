@@ -160,20 +160,29 @@ def measure(
     return Performance(model, others, budgets, by_period, by_subgroup, predictions.probabilities)
 
 
-def budget_goals(goal: Goal) -> list[Goal]:
-    """Return goals that allow from a quarter to four times the errors or alerts of `goal`.
+def budget_choices(
+    candidates: Candidates, goal: Goal, rows_per_day: float | None, *, attainable: bool
+) -> dict[Goal, Any]:
+    """Return the choices that allow from a quarter to four times the errors or alerts of `goal`.
 
-    They ask for no guarantee. Without a limit in `goal`, they limit the FPR.
+    They have no guarantee. Without a limit in `goal`, they limit the FPR. With `attainable`, a
+    limit that would be refused as a goal is left out.
     """
     limit = goal.limit or LIMITS["max_fpr"]
     allowed = limit.as_error(goal.value) if goal.limit else 0
-    goals = []
+    choices = {}
     for multiple in _BUDGET_MULTIPLES:
         errors = multiple * (allowed or _DEFAULT_BUDGET)
-        if errors < 1 or limit.per_day:
-            value = float(f"{limit.as_error(errors):.12g}")
-            goals.append(Goal(prevalence=goal.prevalence, **{limit.name: value}))
-    return goals
+        if errors >= 1 and not limit.per_day:
+            break
+        value = float(f"{limit.as_error(errors):.12g}")
+        budget = Goal(prevalence=goal.prevalence, **{limit.name: value})
+        share = budget.at_volume(rows_per_day)
+        with suppress(UnattainableError), ignoring_warnings(UserWarning):
+            if attainable:
+                best_position(candidates, share, check_size=True)
+            choices[budget] = choice_for(candidates, share)
+    return choices
 
 
 def choice_for(candidates: Candidates, goal: Goal) -> Any:
@@ -187,9 +196,12 @@ def choice_for(candidates: Candidates, goal: Goal) -> Any:
 def choose_at_volume(
     estimator: Any, goal: Goal, rows_per_day: float | None, *calibration: Any, held_out: bool
 ) -> OperatingPoint:
-    """Choose a point as `choose_point` does, for a goal that may be per day."""
+    """Choose a point as `choose_point` does, for a goal that may be per day.
+
+    A guarantee is about the alert rate, so its messages stay as they are.
+    """
     share = goal.at_volume(rows_per_day)
-    if goal.limit is None or not goal.limit.per_day:
+    if goal.limit is None or not goal.limit.per_day or goal.confidence is not None:
         return choose_point(estimator, share, *calibration, held_out=held_out)
     # The estimator would word its objections by the share, which the user did not give.
     try:
@@ -204,16 +216,6 @@ def choose_at_volume(
             volume=rows_per_day,
         )
         raise RocfrontError(message) from None
-
-
-def is_attainable(candidates: Candidates, goal: Goal) -> bool:
-    """Return whether a point for `goal` would be chosen among `candidates`, and not refused."""
-    try:
-        with ignoring_warnings(UserWarning):
-            best_position(candidates, goal, check_size=True)
-    except UnattainableError:
-        return False
-    return True
 
 
 def auc_of(scores: Floats, sample: Sample) -> float | None:

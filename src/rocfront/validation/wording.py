@@ -4,16 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from rocfront.messages import as_flag, quote_values, worded
+from rocfront.roc.counts import RATES
 from rocfront.roc.intervals import CONFIDENCE
 from rocfront.validation.promise import Check
 from rocfront.validation.result import Evaluation, Method, Result
 
 NAMES = {
-    "tpr": "TPR",
-    "fpr": "FPR",
-    "precision": "precision",
-    "npv": "NPV",
-    "alert_rate": "alert rate",
+    **{name: rate.label for name, rate in RATES.items()},
     "alerts_per_day": "number of alerts a day",
     "amount_share": "amount caught",
     "amount_caught": "amount caught",

@@ -7,12 +7,12 @@ from rocfront.arrays import Floats
 from rocfront.report.claims import scaling, sweeps
 from rocfront.report.claims.testing import Claim, Group
 from rocfront.report.claims.verdicts import MARGIN, Verdict, about_zero, above, at_most, matches
+from rocfront.report.intervals import Estimate, Reported, independent_mean
 from rocfront.report.readings import HULL
 from rocfront.report.results import Results
 from rocfront.report.wording import number
 from rocfront.study.measures import FAIR, LABEL_FREE, MEASURES, OPTIMISTIC
 from rocfront.study.methods import MODELS, POOLS
-from rocfront.validation.intervals import Estimate, Reported, independent_mean
 
 _POOL_MEASURES = ["auc", FAIR, "auc_hull", "auc_members_hull"]
 _OWN_HULLS = {"auc": "auc_hull", "auc_stored": "auc_stored_hull"}

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from rocfront.report.intervals import Estimate
 from rocfront.report.results import COUNTERPARTS, Results
-from rocfront.validation.intervals import Estimate
 
 
 def by_budget(results: Results, method: str, measure: str) -> pd.DataFrame:

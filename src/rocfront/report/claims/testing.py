@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from rocfront.documents import Document
 from rocfront.report.claims.verdicts import YES, Verdict, overall
+from rocfront.report.intervals import Estimate
 from rocfront.report.table import Cell, Table, estimate_cell
 from rocfront.report.wording import interval, listed, number
 from rocfront.roc.intervals import CONFIDENCE
 from rocfront.study.measures import FAIR, MEASURES, OPTIMISTIC
-from rocfront.validation.intervals import Estimate
 
 _Quantity = Callable[[str, float], Estimate]
 """From a measure and a confidence level."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from rocfront.validation.intervals import Estimate
+from rocfront.report.intervals import Estimate
 
 MARGIN = 2.0
 """Points of AUC within which two results count as about the same."""

@@ -14,9 +14,9 @@ import numpy as np
 from scipy import stats
 
 from rocfront.arrays import Floats
+from rocfront.report.intervals import Estimate, cross_validated_test, independent_mean
 from rocfront.report.results import Results
 from rocfront.roc.intervals import CONFIDENCE
-from rocfront.validation.intervals import Estimate, cross_validated_test, independent_mean
 
 LEVEL = round(1 - CONFIDENCE, 9)
 TIE = 0.1

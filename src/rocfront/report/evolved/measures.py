@@ -4,9 +4,9 @@ import pandas as pd
 
 from rocfront.messages import counted
 from rocfront.report.evolved.sets import Evolved, share_cell
+from rocfront.report.intervals import Estimate
 from rocfront.report.table import Cell, Table, estimate_cell, number_cell
 from rocfront.report.wording import listed
-from rocfront.validation.intervals import Estimate
 
 
 def outcomes(contrasts: pd.DataFrame) -> pd.Series:

@@ -7,10 +7,10 @@ import numpy as np
 
 from rocfront.documents import Document
 from rocfront.report.evolved.sets import Evolved
+from rocfront.report.intervals import Estimate, stratified_difference
 from rocfront.report.table import Table, estimate_cell, number_cell
 from rocfront.report.wording import listed, number, with_interval
 from rocfront.roc.intervals import CONFIDENCE
-from rocfront.validation.intervals import Estimate, stratified_difference
 
 _TITLES = {
     "shape": "Evolved shape",

@@ -8,10 +8,10 @@ from scipy.stats import false_discovery_control
 
 from rocfront.documents import Document
 from rocfront.escaping import csv_text
+from rocfront.report.intervals import Estimate, independent_mean, welch_test
 from rocfront.report.table import Cell
 from rocfront.roc.intervals import CONFIDENCE
 from rocfront.study.contenders import PAPER_PAIR
-from rocfront.validation.intervals import Estimate, independent_mean, welch_test
 
 Key = tuple[str, str, str]
 """The protocol, the favoured classifier and the rival."""

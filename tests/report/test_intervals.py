@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rocfront.validation.intervals import (
+from rocfront.report.intervals import (
     cross_validated_mean,
     independent_mean,
     stratified_difference,
