@@ -1,10 +1,12 @@
 """`rocfront fit` with goals, and with columns that have a role."""
 
 import json
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
 import pytest
+from shortcuts import without_standard_baselines
 
 import rocfront
 from rocfront.cli.main import main
@@ -29,7 +31,9 @@ def fit(tmp_path, monkeypatch, capsys):
 
     def run(frame, *options, code=0, model=QUICK):
         frame.to_csv("data.csv", index=False)
-        found, (out, err) = main([*FIT, *model, *map(str, options)]), capsys.readouterr()
+        with nullcontext() if "--amount" in options else without_standard_baselines():
+            found = main([*FIT, *model, *map(str, options)])
+        out, err = capsys.readouterr()
         assert found == code, err
         return json.loads(out, parse_constant=pytest.fail) if "--json" in options else out + err
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from running import ROOT
+from shortcuts import without_drawing
 
 from rocfront.cli.main import main
 
@@ -20,7 +21,9 @@ def follow(tmp_path, monkeypatch, capsys):
     def run(page):
         text, shown = (ROOT / "docs" / page).read_text().replace("\\\n", ""), []
         for command in re.findall(r"^\$ rocfront (.+)", text, re.M):
-            code, (out, err) = main(shlex.split(command)), capsys.readouterr()
+            with without_drawing():
+                code = main(shlex.split(command))
+            out, err = capsys.readouterr()
             assert code == 0, (command, out, err)
             shown.append(" ".join(out.split()))
         return shown

@@ -2,10 +2,12 @@
 
 import json
 from collections import Counter
+from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
+from shortcuts import without_standard_baselines
 
 import rocfront
 from rocfront.cli.main import main
@@ -15,6 +17,11 @@ PRICES = np.array([4.99, 9.99, 14.99, 19.99, 24.99])
 
 def orders(seed, rows=2000):
     """Return rows whose label depends on `risk`, `price` and `channel`."""
+    return _orders(seed, rows).copy()
+
+
+@cache
+def _orders(seed, rows):
     rng = np.random.default_rng(seed)
     table = pd.DataFrame(
         {
@@ -179,7 +186,8 @@ def test_a_stamp_stands_for_its_period(run, tmp_path, step, layout, days):
     flags = f"--target fraud --model rule --max-conditions 1 --max-alerts-per-day {45 / days}"
     model = tmp_path / "stamps.json"
     arguments = [tmp_path / "t.csv", *flags.split(), "--time", "period", "-o", model]
-    assert main(["fit", *map(str, arguments)]) == 0
+    with without_standard_baselines():
+        assert main(["fit", *map(str, arguments)]) == 0
     code, result, _ = run("evaluate", tables[2], model=model)
     assert code != 3 and result["data"]["days"] == days
     assert 15 < result["alerts"]["count"] < 60 and 15 < 600 * result["promise"]["alert_rate"] < 60

@@ -2,12 +2,14 @@
 
 import json
 import warnings
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import binomtest
+from shortcuts import without_drawing, without_standard_baselines
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -26,10 +28,11 @@ def fit(tmp_path, capsys, monkeypatch):
     """Run `rocfront fit`, and return its JSON, or else its error message."""
     monkeypatch.chdir(tmp_path)
 
-    def run(table, *flags):
+    def run(table, *flags, baselines=False):
         table.to_csv("table.csv", index=False)
         arguments = ["table.csv", "--target", "y", "--folds", "3", "--json", "-o", "model.json"]
-        code = main(["fit", *arguments, *flags])
+        with without_drawing(), nullcontext() if baselines else without_standard_baselines():
+            code = main(["fit", *arguments, *flags])
         out, error = capsys.readouterr()
         return error if code else json.loads(out)
 
@@ -56,10 +59,16 @@ def dated(seed, risks):
 def test_an_identifier_that_repeats_gives_the_figures_of_the_group(fit, name, prefix):
     table, person = people(0)
     table[name] = [f"{prefix}{number}" for number in person]
-    inferred, named = fit(table, *RULE), fit(table, *RULE, "--group", name)
+    quick = "--model", "rule", "--max-conditions", "1"
+    inferred, named = fit(table, *quick), fit(table, *quick, "--group", name)
     assert inferred["roles"]["group"] == name
     assert inferred["cross_validation"] == named["cross_validation"]
-    assert fit(table, *RULE, "--independent")["cross_validation"]["scheme"] == "stratified"
+
+
+def test_independent_rows_have_no_groups(fit):
+    table, person = people(0)
+    found = fit(table.assign(patientID=person), "--model", "combiner", "--independent")
+    assert found["cross_validation"]["scheme"] == "stratified"
 
 
 def test_a_shop_is_a_feature_and_a_code_that_decides_the_label_needs_a_flag(fit):
@@ -236,7 +245,9 @@ def test_the_logistic_baseline_takes_logarithms_of_skewed_markers_and_a_rule_has
     y = rng.random(600) < 0.3
     logarithms = 2 * (rng.normal(size=(600, 4)) + 0.8 * y[:, None])
     expert = cross_val_score(LogisticRegression(), logarithms, y, scoring="roc_auc").mean()
-    summary = fit(pd.DataFrame(np.exp(logarithms)).add_prefix("m").assign(y=y), *RULE)
+    summary = fit(
+        pd.DataFrame(np.exp(logarithms)).add_prefix("m").assign(y=y), *RULE, baselines=True
+    )
     assert summary["baselines"][-1]["auc"] == pytest.approx(expert, abs=0.015)
     held_out = summary["cross_validation"]
     assert {held_out["auc"], *(fold["auc"] for fold in held_out["folds"])} == {None}

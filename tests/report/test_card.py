@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from shortcuts import without_drawing
 
 import rocfront
 from rocfront.cli.main import main
@@ -147,6 +148,7 @@ def test_a_rule_has_no_columns_for_a_test_of_its_auc(fitted):
     assert page.table("paired-tests")[1]["AUC"] and "p of AUC" not in page.text
 
 
+@without_drawing()
 def test_a_long_rule_is_folded_away_whole(fitted, tmp_path, monkeypatch):
     rule = "\n".join(f"+0.1 if amount < {k}" for k in range(400))
     monkeypatch.setattr(rocfront.OperatingPoint, "to_text", lambda _: rule)
@@ -157,6 +159,7 @@ def test_a_long_rule_is_folded_away_whole(fitted, tmp_path, monkeypatch):
     assert rule in text and "this long rule" in text and "this long rule" not in fitted[2].text
 
 
+@without_drawing()
 def test_no_cell_of_a_messy_file_reaches_a_card(tmp_path, capsys):
     """Every cell that a notice could quote holds the word or the digits of a secret."""
     rng = np.random.default_rng(0)
@@ -181,10 +184,10 @@ def test_no_cell_of_a_messy_file_reaches_a_card(tmp_path, capsys):
     table.write_text(f"{later.to_csv(index=False)}\nSource: secret8\n")
     run("evaluate", model, table, "--report", tmp_path / "check.html")
     printed = capsys.readouterr().err
-    assert [text for text in ("secret5", "secret8", "1973-01-09") if text not in printed] == []
+    assert [text for text in ("secret5", "secret8", "no row between") if text not in printed] == []
     for name in ("fit.html", "check.html"):
         shown = Page(tmp_path / name).everything()
-        assert not re.findall(r"(?i)secret|7,3\d\d|<0.7319|1973-01-09", shown)
+        assert not re.findall(r"(?i)secret|7,3\d\d|<0.7319|no row between", shown)
         assert re.search(r"Left out for quoting the file's content: \d+ messages about “", shown)
 
 
@@ -213,6 +216,7 @@ def test_a_failure_to_draw_keeps_the_model_and_the_results(fitted, tmp_path, mon
     assert rocfront.load(model).to_text() == summary["rule"]["text"] and not card.exists()
 
 
+@without_drawing()
 def test_the_card_of_an_evaluation_gives_the_verdict_and_the_drift(fitted, tmp_path):
     write_table(tmp_path / "new.csv", 1, shift=1.5)
     model, card = fitted[0] / "model.json", tmp_path / "card.html"
@@ -223,6 +227,34 @@ def test_the_card_of_an_evaluation_gives_the_verdict_and_the_drift(fitted, tmp_p
     assert results["FPR, against the promise"] == "broken"
     assert [row["Column"] for row in page.table("drift") if row["Result"] == "drifted"] == [SCORE]
     assert "Jane Doe" not in page.everything() and str(tmp_path) not in page.everything()
+
+
+@without_drawing()
+def test_a_table_of_counts_has_the_share_of_positives_of_its_rows(tmp_path):
+    counts = pd.DataFrame({"grade": [1, 1, 2, 2], "y": [0, 1] * 2, "n": [170, 5, 10, 15]})
+    counts.to_csv(tmp_path / "t.csv", index=False)
+    flags = [
+        "--target",
+        "y",
+        "--weight",
+        "n",
+        "--model",
+        "rule",
+        "--max-conditions",
+        "1",
+        "--folds",
+        "2",
+    ]
+    run(
+        "fit",
+        tmp_path / "t.csv",
+        *flags,
+        "-o",
+        tmp_path / "m.json",
+        "--report",
+        tmp_path / "c.html",
+    )
+    assert "in 20 rows by weight (10.0%)" in Page(tmp_path / "c.html").text
 
 
 def test_rows_without_labels_give_a_card_without_error_rates(fitted, tmp_path):

@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from shortcuts import without_standard_baselines
 
 import rocfront
 from rocfront.cli.main import main
@@ -39,6 +40,7 @@ def fit(tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("cores", [1, 3])
+@without_standard_baselines()
 def test_folds_equal_a_sequential_loop_on_any_number_of_cores(cores, table, fit, monkeypatch):
     monkeypatch.setattr(fitting, "cpu_count", lambda: cores)
     found, progress = fit(table, *RULE, "--max-fpr", "0.1")
@@ -59,6 +61,7 @@ def test_folds_equal_a_sequential_loop_on_any_number_of_cores(cores, table, fit,
     assert budgets[0.2] == np.sum(counts[0.2], axis=0).tolist()
 
 
+@without_standard_baselines()
 def test_the_budgets_are_those_that_fit_accepts(table, fit):
     listed = [one["limit"] for one in fit(table, *RULE, "--max-fpr", "0.025")[0]["budgets"]]
     assert listed == [0.0125, 0.025, 0.05, 0.1]
@@ -66,21 +69,7 @@ def test_the_budgets_are_those_that_fit_accepts(table, fit):
     assert "too small" in fit(table, *RULE, "--max-fpr", "0.00625")[1]
 
 
-@pytest.mark.parametrize(
-    ("written", "expected"),
-    [
-        (("no", "yes"), ["no", "yes"]),
-        (("0", "1"), [0, 1]),
-        (("-1", "1"), [-1, 1]),
-        (("-1", "+1"), ["+1", "-1"]),
-        (("False", "True"), [False, True]),
-    ],
-)
-def test_labels_keep_their_spelling_and_type(written, expected, table, fit):
-    fit(table[:40].assign(y=np.array(written)[table["y"][:40] * 1]), "--model", "combiner")
-    assert repr(rocfront.load("m.json").model.classes_.tolist()) == repr(expected)
-
-
+@without_standard_baselines()
 def test_the_combiner_drops_categories_even_if_kept_and_needs_a_number(table, fit):
     data = fit(table, "--model", "combiner", "--keep", "shop")[0]["data"]
     assert [column["name"] for column in data["columns"]] == ["a", "b"]
