@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from running import TINY, environment, receipts, tables
+from running import TINY, environment, receipts, rocfront, tables
 
 from rocfront.cli.main import main
 from rocfront.cli.run import split
@@ -68,14 +68,11 @@ def test_an_unusable_config_file_gets_one_message(tmp_path, capsys, content, mes
     assert message in capsys.readouterr().err
 
 
-def rocfront_run(folder, *arguments):
+def rocfront_run(folder, *arguments, status=0):
     (folder / "quick.yaml").write_text(
         yaml.safe_dump(BUDGETS | {"name": "mine", "threshold_folds": 1})
     )
-    line = [sys.executable, "-m", "rocfront", "run", *arguments, "--configfile", "quick.yaml"]
-    done = subprocess.run(line, cwd=folder, env=environment(), capture_output=True, text=True)
-    assert "Traceback" not in done.stderr, done.stderr
-    return done
+    return rocfront(folder, "run", "--configfile", "quick.yaml", *arguments, status=status)
 
 
 @pytest.mark.workflow
@@ -120,18 +117,17 @@ def own(tmp_path_factory):
     folder.mkdir()
     rows = table().to_csv(index=False, sep=";", decimal=",")
     (folder / FILE).write_text(f"Confidential: Dr Roe's clinic\n\n{rows}")
-    done = rocfront_run(folder, *ARGUMENTS, "--methods", "GP-IBC,LRS,Ensemble,Rule,Boosting")
-    assert done.returncode == 0, done.stderr
-    return folder, done
+    methods = "GP-IBC,LRS,Ensemble,Rule,Boosting"
+    return folder, rocfront_run(folder, *ARGUMENTS, "--methods", methods)
 
 
 @pytest.mark.workflow
 @own_group
 def test_the_report_is_about_the_users_table_and_its_text_stays_text(own):
-    folder, done = own
+    folder, printed = own
     page = (folder / "reports/mine/report.html").read_text()
-    assert "180 rows" in done.stderr
-    assert "Confidential" in done.stderr
+    assert "180 rows" in printed
+    assert "Confidential" in printed
     assert "&lt;b&gt;dose&lt;/b&gt; {x}" in page
     assert not any(
         text in page
@@ -167,9 +163,8 @@ def test_a_bad_table_leaves_the_earlier_report_intact(own, rows, arguments, mess
     folder = own[0]
     (folder / "bad.csv").write_text(table()[:rows].to_csv(index=False) if rows else "")
     before = receipts(folder), (folder / "reports/mine/report.html").read_bytes()
-    done = rocfront_run(folder, "bad.csv", *arguments)
-    assert done.returncode == 1
-    assert message in done.stderr.splitlines()[-1]
+    printed = rocfront_run(folder, "bad.csv", *arguments, status=1)
+    assert message in printed.splitlines()[-1]
     assert (receipts(folder), (folder / "reports/mine/report.html").read_bytes()) == before
 
 
@@ -178,10 +173,10 @@ def test_a_bad_table_leaves_the_earlier_report_intact(own, rows, arguments, mess
 def test_a_study_does_not_delete_a_table_that_it_did_not_write(own):
     notes = own[0] / "reports/mine/tables/notes.csv"
     notes.write_text("a,b\n1,2\n")
-    done = rocfront_run(own[0], *ARGUMENTS, "--methods", "Rule")
+    printed = rocfront_run(own[0], *ARGUMENTS, "--methods", "Rule", status=1)
     content = notes.read_text()
     notes.unlink()
-    assert done.returncode == 1 and "did not write" in done.stderr and content == "a,b\n1,2\n"
+    assert "did not write" in printed and content == "a,b\n1,2\n"
 
 
 @pytest.mark.workflow
@@ -192,7 +187,7 @@ def test_groups_reach_the_inner_splits_that_keep_a_budget(tmp_path):
     rows = pd.DataFrame(X).add_prefix("x").assign(family=family, y=(rng.random(150) < 0.4)[family])
     rows.to_csv(tmp_path / "t.csv", index=False)
     arguments = ["t.csv", "--target", "y", "--group", "family", "--methods", "Ensemble"]
-    assert rocfront_run(tmp_path, *arguments).returncode == 0
+    rocfront_run(tmp_path, *arguments, "--", "make_tables")
     counts = pd.read_csv(tmp_path / "reports/mine/tables/budget_counts.csv")
     spent = counts[counts.max_fpr == 0.05]
     assert spent.fp.sum() / spent.negatives.sum() < 0.12

@@ -26,9 +26,9 @@ WAYS = {
 }
 
 
-def killed_run(folder, way, jobs, delay, arguments=SMOKE, config=None):
+def killed_run(folder, way, jobs, delay, arguments=SMOKE, config=None, cores=2):
     """Kill a run `delay` seconds after the study's `jobs`-th job. Return the finished jobs."""
-    line = command(folder, "-p", *arguments, config=config)
+    line = command(folder, "-p", *arguments, config=config, cores=cores)
     with (folder / "killed.log").open("w") as log:
         run = subprocess.Popen(
             line,
@@ -52,8 +52,8 @@ def killed_run(folder, way, jobs, delay, arguments=SMOKE, config=None):
     return {job: written for job, written in receipts(folder).items() if job in finished}
 
 
-def check_resumed(folder, finished, expected, arguments=SMOKE, config=None):
-    snakemake(folder, *arguments, config=config)
+def check_resumed(folder, finished, expected, arguments=SMOKE, config=None, cores=2):
+    snakemake(folder, *arguments, config=config, cores=cores)
     assert tables(folder) == expected
     assert finished.items() <= receipts(folder).items(), "a finished job ran again"
     assert not list(folder.glob("re*/**/.*.partial"))

@@ -1,9 +1,12 @@
 """Running the workflow as a user does, in a folder of the test's own."""
 
+import atexit
 import json
 import os
 import subprocess
 import sys
+import tempfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +35,9 @@ TINY = {
 def environment(home=ROOT, **variables):
     """Offline and without a mirror, unless `variables` say otherwise."""
     inherited = {key: value for key, value in os.environ.items() if "ROCFRONT" not in key}
+    if home != ROOT:
+        # Every job in a copy of the source would compile it again.
+        inherited.pop("PYTHONDONTWRITEBYTECODE", None)
     chosen = {"ROCFRONT_OFFLINE": "1", "PYTHONPATH": home / "src", **variables}
     return inherited | {key: str(value) for key, value in chosen.items()}
 
@@ -45,19 +51,44 @@ def command(folder, *arguments, config=None, home=ROOT, cores=2):
     return [str(part) for part in [*line, "--snakefile", home / "Snakefile"]]
 
 
-def snakemake(folder, *arguments, config=None, home=ROOT, cores=2, fails=False, **variables):
-    """Return what the run printed, which never holds a traceback."""
-    done = subprocess.run(
-        command(folder, *arguments, config=config, home=home, cores=cores),
-        cwd=folder,
-        env=environment(home, **variables),
+@cache
+def _server():
+    server = subprocess.Popen(
+        [sys.executable, Path(__file__).with_name("snakemake_server.py")],
+        env=environment(PYTHONPATH=""),
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
         text=True,
     )
-    assert bool(done.returncode) == fails, done.stdout[-6000:]
-    assert "Traceback" not in done.stdout, done.stdout[-6000:]
-    return done.stdout
+    atexit.register(server.communicate)
+    return server
+
+
+def run_command(line, folder, variables):
+    """Return the exit code of ``python -m MODULE ...``, and all that it printed."""
+    with tempfile.NamedTemporaryFile("r") as log:
+        request = {"command": line, "folder": str(folder), "environment": variables}
+        print(json.dumps(request | {"log": log.name}), file=_server().stdin, flush=True)
+        code = int(_server().stdout.readline())
+        printed = log.read()
+    assert "Traceback" not in printed, printed[-6000:]
+    return code, printed
+
+
+def snakemake(folder, *arguments, config=None, home=ROOT, cores=2, fails=False, **variables):
+    """Return what the run printed."""
+    line = command(folder, *arguments, config=config, home=home, cores=cores)
+    code, printed = run_command(line, folder, environment(home, **variables))
+    assert bool(code) == fails, printed[-6000:]
+    return printed
+
+
+def rocfront(folder, *arguments, status=0):
+    """Return what the command printed."""
+    line = [sys.executable, "-m", "rocfront", *arguments]
+    code, printed = run_command(line, folder, environment())
+    assert code == status, printed[-6000:]
+    return printed
 
 
 def receipts(folder):

@@ -12,7 +12,6 @@ from running import ROOT, TINY, command, environment, receipts, snakemake, table
 
 pytestmark = [pytest.mark.workflow, pytest.mark.xdist_group("crashes")]
 PARTIAL = TINY | {"datasets": ["wdbc", "heart"]}
-AUC = ["reports/tiny/tables/auc.csv"]
 
 
 @pytest.fixture(scope="module")
@@ -22,8 +21,9 @@ def undisturbed(tmp_path_factory):
     (folder / "Snakefile").write_text(
         f"module rocfront:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n    config: {PARTIAL!r}\n\n"
         "use rule * from rocfront as roc_*\n\n"
-        "rule lines:\n    input: rules.roc_make_tables.output.auc\n    output: 'lines.txt'\n"
-        "    default_target: True\n    shell: 'wc -l < {input} > {output}'\n"
+        "rule lines:\n    input: rules.roc_make_tables.output.auc, rules.roc_report.output.page\n"
+        "    output: 'lines.txt'\n"
+        "    default_target: True\n    shell: 'wc -l < {input[0]} > {output}'\n"
     )
     (folder / "src").symlink_to(ROOT / "src")
     (folder / "run.log").write_text(snakemake(folder, home=folder))
@@ -55,11 +55,13 @@ def test_a_kill_during_a_change_of_settings_leaves_no_stale_result(undisturbed, 
     assert re.findall(r"Job \d+: (?:Combining|Testing) (\S+)", output) == ["GP", "GP"]
 
 
-def test_a_run_resumes_after_a_full_disk_and_each_kind_of_kill(undisturbed, tmp_path):
+def test_one_core_resumes_after_a_full_disk_and_kills_to_the_results_of_two_cores(
+    undisturbed, tmp_path
+):
     def little_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (130_000, 130_000))
 
-    line = command(tmp_path, *AUC, config=TINY)
+    line = command(tmp_path, config=PARTIAL)
     full = subprocess.run(
         line,
         cwd=tmp_path,
@@ -73,10 +75,14 @@ def test_a_run_resumes_after_a_full_disk_and_each_kind_of_kill(undisturbed, tmp_
     assert "Traceback" not in full.stderr
 
     finished = receipts(tmp_path)
-    for way, jobs in zip(WAYS, (4, 8, 12), strict=True):
-        finished = killed_run(tmp_path, way, jobs, 0.3, AUC, TINY) | finished
+    for way, jobs in zip(WAYS, (5, 9, 13), strict=True):
+        finished = killed_run(tmp_path, way, jobs, 0.3, [], PARTIAL, cores=1) | finished
     assert len(finished) >= 8
-    check_resumed(tmp_path, finished, tables(undisturbed), AUC, TINY)
+    check_resumed(tmp_path, finished, tables(undisturbed), [], PARTIAL, cores=1)
+    pages = [(one / "reports/tiny/report.html").read_text() for one in (tmp_path, undisturbed)]
+    first, second = (re.sub(r'(?s)<section class="timed">.*?</section>', "", p) for p in pages)
+    assert first == second != pages[0]
+    assert str(tmp_path) not in pages[0]
 
 
 def test_a_second_run_is_turned_away(tmp_path):

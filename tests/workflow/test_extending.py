@@ -1,8 +1,6 @@
 """A researcher follows docs/extending.md."""
 
 import re
-import subprocess
-import sys
 import zipfile
 
 import numpy as np
@@ -10,7 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 from extending import ADDED, write_example
-from running import TINY, environment, read, receipts, snakemake, tables
+from running import TINY, read, receipts, rocfront, snakemake, tables
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import StandardScaler
@@ -21,13 +19,6 @@ pytestmark = [pytest.mark.workflow, pytest.mark.xdist_group("extending")]
 
 SUMMARIES = {"estimate_hulls", "check_results", "make_tables", "draw_figures", "report"}
 QUICK = {key: TINY[key] for key in ("repeats", "folds", "tree", "ibc")} | {"threshold_folds": 1}
-
-
-def rocfront(folder, *arguments):
-    line = [sys.executable, "-m", "rocfront", *arguments]
-    done = subprocess.run(line, cwd=folder, env=environment(), capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr[-4000:]
-    return done.stdout + done.stderr
 
 
 def run(folder, config, *arguments):

@@ -6,11 +6,20 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 from contextlib import ExitStack, contextmanager, suppress
 
+import pandas as pd
 import pytest
-from running import ROOT, TINY, environment, receipts, snakemake, tables, write_pima_like
+from running import (
+    ROOT,
+    TINY,
+    environment,
+    receipts,
+    run_command,
+    snakemake,
+    tables,
+    write_pima_like,
+)
 
 pytestmark = [pytest.mark.workflow, pytest.mark.xdist_group("reruns")]
 
@@ -93,8 +102,13 @@ def refused_then_mended(home, *arguments, **changes):
     output = snakemake(home, *arguments, config=CONFIG | changes, home=home, fails=True)
     assert (home / "reports/tiny/report.html").read_bytes() == page
     mending = shlex.split(re.search(r"To compute them again, run:\n(.*)", output)[1])
-    subprocess.run(mending, cwd=home, env=environment(home), check=True, capture_output=True)
+    assert run_command(mending, home, environment(home))[0] == 0
     return output, {job for job, written in receipts(home).items() if written != before.get(job)}
+
+
+def test_a_users_copy_of_pima_fills_its_rows_of_the_papers_table(home):
+    table = pd.read_csv(home / "reports/tiny/tables/table3.csv")
+    assert table.dropna(subset="auc").Data.tolist() == ["WDBC", "WDBC", "Pima", "Pima"]
 
 
 def test_nothing_changed(home):

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pandas as pd
 import pytest
 from compatibility import breaking_table_changes
-from running import ROOT, TINY, receipts, snakemake, tables, write_pima_like
+from running import ROOT, TINY, receipts, snakemake
 
 from rocfront.study.measures import LABEL_FREE, MEASURES
 from rocfront.study.methods import METHODS
@@ -129,19 +129,6 @@ def test_snakemakes_report_has_every_table_and_figure_with_a_caption(smoke):
     made = [*folder.glob("reports/smoke/tables/*.csv"), *folder.glob("reports/smoke/figures/*.svg")]
     assert captions.keys() == {"report.html", *(path.name for path in made)}
     assert [name for name, text in captions.items() if not re.search(r"<p>\w.{20}", text)] == []
-
-
-def test_one_core_and_two_give_identical_tables_on_a_copy_of_pima(tmp_path):
-    config = TINY | {"datasets": ["pima"], "pima_file": str(write_pima_like(tmp_path / "my pima"))}
-    for cores in (1, 2):
-        snakemake(tmp_path / f"on {cores}", config=config, cores=cores)
-    assert tables(tmp_path / "on 1") == tables(tmp_path / "on 2")
-    table = pd.read_csv(tmp_path / "on 1/reports/tiny/tables/table3.csv")
-    assert table.dropna(subset="auc").Data.tolist() == ["Pima", "Pima"]
-    pages = [(tmp_path / f"on {n}/reports/tiny/report.html").read_text() for n in (1, 2)]
-    first, second = (re.sub(r'(?s)<section class="timed">.*?</section>', "", p) for p in pages)
-    assert first == second != pages[0]
-    assert str(tmp_path) not in pages[0]
 
 
 @pytest.mark.parametrize(
