@@ -5,6 +5,8 @@ dependencies:
   - numpy==2.4.6
   - numba==0.68.0
   - llvmlite==0.50.0
+  - filelock==4.2.0
+  - platformdirs==4.13.0
   - deap==1.4.3
   - tqdm==4.70.1
   - scipy==1.17.1
@@ -13,9 +15,10 @@ dependencies:
   - threadpoolctl==3.7.0
   - pandas==3.0.6
   - pyarrow==25.0.0
-  - openpyxl==3.1.5
-  - xlrd==2.0.2
+  - chardet==7.4.3
+  - liac-arff==2.5.0
   - pip
-  # From PyPI, since not every mirror of conda-forge has this version for this Python.
+  # From PyPI, since not every mirror of conda-forge has these versions for this Python.
   - pip:
       - pyreadstat==1.3.8
+      - python-calamine==0.12.0

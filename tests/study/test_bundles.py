@@ -1,6 +1,7 @@
 """Bundles: what they hold, that they validate and rerun, and what `verify` refuses."""
 
 import io
+import json
 import os
 import re
 import shutil
@@ -192,6 +193,15 @@ def test_a_repacked_bundle(tmp_path, capsys, change, message):
     assert main(["verify", str(path), "--max-gb", "0.001"]) == bool(message)
     assert (message or "") in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_rerun_names_the_libraries_that_are_not_installed(tmp_path, capsys):
+    versions = {"python": "3.11.0", "numpy": "2.0.0", "a-library-of-the-past": "1.0"}
+    header = {"format": "rocfront.bundle", "format_version": 1}
+    described = json.dumps(header | {"versions": versions, "left_out": []})
+    write_archive(tmp_path / "bundle.zip", {"bundle.json": described.encode()})
+    assert main(["verify", str(tmp_path / "bundle.zip"), "--rerun"]) == 1
+    assert "not installed: a-library-of-the-past. Install" in capsys.readouterr().err
 
 
 def test_a_link_is_refused(tmp_path):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import yaml
 from running import ROOT, write_pima_like
@@ -9,6 +11,8 @@ from rocfront.study.data.catalogue import choose_datasets
 from rocfront.study.data.user_tables import name_after
 from rocfront.study.environments import conda_pins, environment_pins
 from rocfront.study.plan import Plan
+from rocfront.study.runner.fingerprint import fingerprint
+from rocfront.study.runner.receipts import stage_module
 
 
 def test_the_config_file_shows_every_default():
@@ -71,6 +75,25 @@ def test_the_conda_environments_pin_the_versions_of_the_pip_lock():
         for name, version in environment_pins(path).items():
             expected = conda_pins()[name] if name == "python" else lock[name]
             assert version == expected, (path.name, name)
+
+
+def test_each_conda_environment_has_the_libraries_that_its_stages_import():
+    rules = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
+    stages = {"learn": {"download", "download_own", "prepare", "prepare_own", "fit"}}
+    for rule in rules.split("\nrule "):
+        environment = re.search(r"envs/(\w+)\.yaml", rule)
+        stage = re.search(r'plan\.code\("([\w.]+)"', rule)
+        if environment and stage:
+            stages.setdefault(environment[1], set()).add(stage[1])
+    assert stages.keys() == {"core", "learn", "report"}
+    distributions = {"arff": "liac-arff", "markupsafe": "jinja2", "sklearn": "scikit-learn"}
+    distributions |= {"python_calamine": "python-calamine", "yaml": "pyyaml"}
+    for environment, names in stages.items():
+        used = {word for name in names for word in fingerprint(stage_module(name)).split()[1:]}
+        libraries = {word.partition("=")[0] for word in used}
+        needed = {distributions.get(library, library) for library in libraries}
+        # No job exports SQL.
+        assert needed - {"sqlglot"} <= environment_pins(ROOT / f"envs/{environment}.yaml").keys()
 
 
 def test_a_users_data_set_takes_every_option_of_the_reader():

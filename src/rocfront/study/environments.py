@@ -28,12 +28,19 @@ def environment_pins(path: Path) -> dict[str, str]:
     return pins
 
 
-def versions(conda: bool) -> dict[str, str]:
+def installed_version(name: str) -> str | None:
+    """Return the version of Python or of a distribution, or None if that is not installed."""
+    if name == "python":
+        return platform.python_version()
+    try:
+        return metadata.version(name)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def versions(conda: bool) -> dict[str, str | None]:
     """Return the versions that jobs run with: conda's pins, or else what is installed here."""
-    jobs = conda_pins()
-    if not conda:
-        jobs = {
-            name: platform.python_version() if name == "python" else metadata.version(name)
-            for name in jobs
-        }
-    return {name: metadata.version(name) for name in ("rocfront", "snakemake")} | jobs
+    pins = conda_pins()
+    here = ["rocfront", "snakemake"] if conda else ["rocfront", "snakemake", *pins]
+    installed = {name: installed_version(name) for name in here}
+    return {**installed, **pins} if conda else installed

@@ -11,7 +11,7 @@ from rocfront.documents import read_document
 from rocfront.errors import RocfrontError
 from rocfront.files import sha256
 from rocfront.study.comparison import Comparison, compare_tables, read_tables
-from rocfront.study.environments import versions
+from rocfront.study.environments import installed_version
 from rocfront.study.home import snakemake_command
 
 
@@ -43,13 +43,7 @@ def rerun(folder: Path, cores: str, supplied: Path | None) -> list[Comparison]:
         target.parent.mkdir(exist_ok=True)
         shutil.copyfile(copy, target)
 
-    installed = versions(conda=False)
-    for name, version in bundle["versions"].items():
-        if name != "rocfront" and installed.get(name, version) != version:
-            print(
-                f"note: the bundle used {name} {version}, and this is {installed[name]}",
-                file=sys.stderr,
-            )
+    _check_libraries(bundle["versions"])
     environment = os.environ | {
         "PYTHONPATH": os.pathsep.join(map(str, importable)),
         "ROCFRONT_OFFLINE": "1",
@@ -70,6 +64,21 @@ def rerun(folder: Path, cores: str, supplied: Path | None) -> list[Comparison]:
         raise RocfrontError("The bundle's study did not finish here. The cause is printed above.")
     (tables,) = work.glob("reports/*/tables")
     return compare_tables(read_tables(folder / "report" / "tables"), read_tables(tables))
+
+
+def _check_libraries(used: dict[str, str]) -> None:
+    """Refuse a bundle whose libraries are not installed, and name those of another version."""
+    installed = {name: installed_version(name) for name in used if name != "rocfront"}
+    absent = [name for name, version in installed.items() if version is None]
+    if absent:
+        raise RocfrontError(
+            f"The bundle's code needs libraries that are not installed: {', '.join(absent)}. "
+            "Install them, or run `make setup` in the bundle's source/ and use that rocfront."
+        )
+    for name, version in installed.items():
+        if version != used[name]:
+            note = f"note: the bundle used {name} {used[name]}, and this is {version}"
+            print(note, file=sys.stderr)
 
 
 def _has(path: Path, checksum: str) -> bool:
