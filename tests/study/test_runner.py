@@ -1,12 +1,15 @@
 """Fingerprints, the test for stale results, and a run on a Snakemake without its internals."""
 
+import re
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from running import TINY, environment
+from running import ROOT, TINY, environment
 
 from rocfront import RocfrontError
 from rocfront.documents import read_json, write_json
@@ -70,6 +73,20 @@ def test_an_evolution_job_imports_neither_scikit_learn_nor_matplotlib():
     script = "import sys, rocfront.study.stages.evolve; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], env=environment(), text=True)
     assert not {"sklearn", "matplotlib", "pandas"} & set(loaded.split())
+
+
+def test_a_users_method_runs_in_an_environment_of_scikit_learn_and_pandas():
+    needed = {"joblib", "numpy", "pandas", "scikit-learn", "scipy", "threadpoolctl"}
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    others = {re.match(r"[\w-]+", entry)[0] for entry in project["dependencies"]} - needed
+    absent = [
+        name for name, found in packages_distributions().items() if others.intersection(found)
+    ]
+    assert "pyarrow" in absent
+    modules = ["runner.locks", "runner.receipts", "stages.fit", "stages.generate_pool"]
+    script = f"import sys; sys.modules.update(dict.fromkeys({absent}))\n"
+    script += "".join(f"import rocfront.study.{module}\n" for module in modules)
+    subprocess.run([sys.executable, "-c", script], env=environment(), check=True)
 
 
 PARAMS = {"settings": {"seed": 0}, "code": {"stage": "abc"}, "data": {"set": "123"}}

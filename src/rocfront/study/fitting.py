@@ -1,7 +1,6 @@
 """A declared estimator or pool generator, fitted to the rows of a fold."""
 
 import random
-import warnings
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,6 @@ from rocfront.core.duplicates import FEW_COPIES, copied_share
 from rocfront.documents import Document
 from rocfront.errors import RocfrontError
 from rocfront.roc.counts import Sample
-from rocfront.schema.frame_warnings import UNSEEN_MESSAGE
 from rocfront.seeds import grouped_splits
 from rocfront.study.data.folds import Fold
 from rocfront.study.encoding import encoder
@@ -55,8 +53,6 @@ class Fitted:
         # A user's class may draw from the global generators.
         random.seed(seed)
         np.random.seed(seed)  # noqa: NPY002
-        # The rarest categories are unseen in some fold, which is nothing to warn of.
-        warnings.filterwarnings("ignore", UNSEEN_MESSAGE)
         self._decimals, self._encoder = declared["decimals"], encoder(declared["encoding"]).fit(X)
         self.estimator = build(declared["estimator"], declared["params"], seed)
         arguments = {} if groups is None else _keep_groups_whole(self.estimator, y, groups, seed)
