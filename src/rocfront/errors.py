@@ -1,6 +1,5 @@
 """The exception for invalid input, with helpers that validate values."""
 
-from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -54,10 +53,3 @@ def check_number(name: str, value: object, low: float, high: float) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
         raise RocfrontError(f"{name} is {value!r}. Give a number from {low:g} to {high:g}.")
     return float(value)
-
-
-def saved_list(saved: Mapping[str, Any], key: str) -> list[Any]:
-    """Return ``saved[key]`` if it is a list, or raise."""
-    if not isinstance(value := saved[key], list):
-        raise RocfrontError(f"{key!r} is not a list.")
-    return value

@@ -58,6 +58,12 @@ def read_integer(value: Any, name: str, low: int = 0, below: float = 2**63 - 1) 
     return int(read_integers(value, name, (), low, below))
 
 
+def read_list(value: Any, name: str) -> list[Any]:
+    """Return a list, whose items the caller checks."""
+    require(isinstance(value, list), f"{name!r} is not a list.")
+    return value
+
+
 def read_texts(value: Any, name: str) -> tuple[str, ...]:
     """Return a list of strings as a tuple."""
     is_valid = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)

@@ -1,4 +1,4 @@
-"""Runs a command ``python -m MODULE ...`` for each line of standard input, in a fork of this process.
+"""Runs ``python -m MODULE ...`` for each line of standard input, in a fork of this process.
 
 Importing Snakemake takes over half of a short run, and this does it once. rocfront is imported
 anew in each fork, from the path that the request gives. The answer is the exit code.

@@ -35,6 +35,7 @@ from rocfront.roc.counts import Sample
 from rocfront.roc.curves import count_at_or_above
 from rocfront.rules.export import Exportable
 from rocfront.rules.rule import Rule
+from rocfront.saved_values import read_integers
 from rocfront.schema.schema import Schema
 
 # The most (row, rule) pairs that are evaluated at once.
@@ -124,7 +125,7 @@ class Encoding:
             columns,
             class_array(saved["classes"]),
             saved["classes"][saved["positive"]],
-            saved["training_digest"],
+            read_integers(saved["training_digest"], "training_digest", [2]).tolist(),
             estimator_name,
             None if rows is None else TrainingSketch.from_dict(rows),
             None if groups is None else GroupSketch.from_text(groups),

@@ -368,7 +368,11 @@ def choice_to_state(choice: Any) -> Any:
 
 def choice_from_state(saved: Any) -> Any:
     """Invert `choice_to_state`."""
-    return float(saved) if saved in ("inf", "-inf") else saved
+    if saved in ("inf", "-inf"):
+        return float(saved)
+    is_number = isinstance(saved, int | float) and not math.isnan(saved)
+    require(is_number, "A threshold is not a number.")
+    return saved
 
 
 def _useful_steps(fp: NDArray[Any], tp: NDArray[Any], unit: float) -> Booleans:

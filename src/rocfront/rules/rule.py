@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from rocfront.arrays import Booleans
-from rocfront.errors import RocfrontError, check_flag, check_number, saved_list
+from rocfront.errors import RocfrontError, check_flag, check_number
 from rocfront.rules.export import Exportable
 from rocfront.rules.expressions import (
     FUNCTIONS,
@@ -23,6 +23,7 @@ from rocfront.rules.expressions import (
     joined,
 )
 from rocfront.rules.simplify import simplify, sufficiency_test
+from rocfront.saved_values import read_list
 from rocfront.schema.categories import CategoryColumn, is_json_scalar
 from rocfront.schema.column import Column
 from rocfront.schema.numbers import NumberColumn
@@ -106,7 +107,7 @@ class Rule(Exportable):
         """Rebuild a rule from the output of `to_dict`, or raise `RocfrontError`."""
         try:
             start = check_flag("start", saved["start"])
-            return cls(start, tuple(map(_read_step, saved_list(saved, "steps"))))
+            return cls(start, tuple(map(_read_step, read_list(saved["steps"], "steps"))))
         except KeyError as error:
             raise RocfrontError(f"The saved rule is damaged: it lacks {error}.") from error
         except (TypeError, ValueError, OverflowError) as error:
@@ -212,7 +213,7 @@ def _write_condition(condition: Condition) -> dict[str, Any]:
 
 
 def _read_step(saved: Mapping[str, Any]) -> Step:
-    conditions = tuple(map(_read_condition, saved_list(saved, "conditions")))
+    conditions = tuple(map(_read_condition, read_list(saved["conditions"], "conditions")))
     if saved["operator"] not in OPERATORS or not conditions:
         raise RocfrontError("A step needs 'and', 'or' or 'xor', and at least one condition.")
     return Step(saved["operator"], conditions)
@@ -225,8 +226,12 @@ def _read_condition(saved: Mapping[str, Any]) -> Condition:
         missing=check_flag("missing", saved["missing"]),
     )
     if "threshold" not in saved:
-        categories = tuple(map(_read_scalar, saved_list(saved, "categories")))
-        levels = tuple(map(_read_scalar, saved_list(saved, "levels"))) if "levels" in saved else ()
+        categories = tuple(map(_read_scalar, read_list(saved["categories"], "categories")))
+        levels = (
+            tuple(map(_read_scalar, read_list(saved["levels"], "levels")))
+            if "levels" in saved
+            else ()
+        )
         return replace(condition, categories=categories, levels=levels)
     threshold = saved["threshold"]
     if threshold in ("inf", "-inf"):
