@@ -250,8 +250,7 @@ def _infer_unordered(column: TrainingColumn) -> CategoryColumn:
     if has_na and column.options.missing is None and not is_declared:
         column.note(
             "na_meaning",
-            "In column {column:name}, 'NA' is {meaning:words}. The option {missing:option} sets "
-            "such words.",
+            "In column {column:name}, 'NA' is {meaning:words}. {missing:option} sets such words.",
             meaning="a category, like the other codes" if "NA" in codes else "missing",
         )
     return source
@@ -272,7 +271,7 @@ def _infer_ordered(column: TrainingColumn) -> CategoryColumn:
     if UNSEEN in variants.values():
         column.refuse(
             np.array([variants.get(text) == UNSEEN for text in column.distinct.to_pylist()]),
-            "which is not among its levels {levels:cells}. Correct it, or list it in the option "
+            "which is not among its levels {levels:cells}. Correct it, or list it in "
             "{ordered:option} or {missing:option}.",
             levels=levels,
         )
@@ -286,7 +285,7 @@ def _describe(column: TrainingColumn, categories: list[str], **fields: Any) -> C
         raise RocfrontError(
             Message(
                 "Column {column:name} has {count:,} categories, and the limit is {limit:,}. Group "
-                "them, or name the column in the option {drop:option}.",
+                "them, or name the column in {drop:option}.",
                 column=column.name,
                 count=len(categories),
                 limit=limits.CATEGORIES,

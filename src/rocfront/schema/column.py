@@ -45,7 +45,7 @@ if TYPE_CHECKING:
 ColumnKind = Literal["number", "date", "time", "duration", "category"]
 _Kind = TypeVar("_Kind", bound="Column")
 
-LIST_AS_MISSING = Message("list it in the option {missing:option}")
+LIST_AS_MISSING = Message("list it in {missing:option}")
 _HEAD_CELLS = 200
 
 

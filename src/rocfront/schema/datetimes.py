@@ -145,7 +145,7 @@ class DateColumn(TemporalColumn):
     # A spreadsheet's serial number of a recent date is larger.
     largest_converted = 36_500
     _native_storage = ("date", "timestamp")
-    _remedy = Message("Correct it, check the option {dayfirst:option}")
+    _remedy = Message("Correct it, check {dayfirst:option}")
 
     century_start: int = 1969
 
@@ -248,7 +248,7 @@ class DateColumn(TemporalColumn):
             check_century(column, self.century_start, days)
             column.note(
                 "century",
-                "In column {column:name}, two-digit years stand for {first} to {last}. The option "
+                "In column {column:name}, two-digit years stand for {first} to {last}. "
                 "{century:option} sets the first of them.",
                 first=final.century_start,
                 last=final.century_start + 99,

@@ -210,7 +210,7 @@ def _warn_of_long_numbers(column: TrainingColumn) -> None:
     column.warn(
         "long_numbers",
         "Column {column:name} holds long whole numbers, most of them different. If they are "
-        "identifiers, name it in the option {drop:option}.",
+        "identifiers, name it in {drop:option}.",
     )
 
 
@@ -254,8 +254,8 @@ def holds_codes(column: TrainingColumn, values: Floats) -> bool:
         if is_too_long:
             column.warn(
                 "rounded_codes",
-                "Column {column:name} has whole numbers with more digits than a float can hold, "
-                "so they were rounded. The option {categorical:option} reads them as codes.",
+                "Column {column:name} has whole numbers with more digits than a float can hold, so "
+                "they were rounded. {categorical:option} reads them as codes.",
             )
         return False
     if is_too_long:
@@ -270,8 +270,8 @@ def holds_codes(column: TrainingColumn, values: Floats) -> bool:
         return False
     column.note(
         "codes",
-        "Column {column:name} {reason:words}, so it was read as codes. The option {keep:option} "
-        "reads it as numbers.",
+        "Column {column:name} {reason:words}, so it was read as codes. {keep:option} reads it as "
+        "numbers.",
         reason=reason,
     )
     return True

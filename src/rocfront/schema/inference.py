@@ -73,7 +73,7 @@ def infer_columns(
     dropped = {}
     for j, name in enumerate(raw.names):
         if j in drop:
-            dropped[name] = note("dropped_by_option", "the option {drop:option} names it")
+            dropped[name] = note("dropped_by_option", "{drop:option} names it")
         elif reasons.get(name):
             dropped[name] = note("dropped_column", "{why:words}", why=reasons[name])
         elif name in found:
@@ -85,8 +85,8 @@ def _check_no_conflict(raw: RawTable, option: str, positions: set[int]) -> None:
     if positions:
         raise RocfrontError(
             Message(
-                "Column {column:name} is in the option {option:option}, but is also the target, "
-                "group, time or weight, or in another option. Name it in one place only.",
+                "Column {column:name} is in {option:option}, but is also the target, group, time "
+                "or weight, or in another option. Name it in one place only.",
                 column=raw.names[min(positions)],
                 option=option,
             )

@@ -296,7 +296,7 @@ def _refuse_order(column: TrainingColumn) -> NoReturn:
     differing = either & (fields[:, 0] != fields[:, 1])
     column.refuse(
         differing if differing.any() else either,
-        "where the day or the month may come first. Set the option {dayfirst:option}.",
+        "where the day or the month may come first. Set {dayfirst:option}.",
     )
 
 
@@ -309,7 +309,7 @@ def _check_year_is_last(column: TrainingColumn) -> None:
         column.refuse(
             fullmatch(column.distinct, f"{_THREE_SHORT_FIELDS.pattern}.*"),
             "where the year seems to come first. Write it with four digits, or if it comes last, "
-            "set the option {dayfirst:option}.",
+            "set {dayfirst:option}.",
         )
 
 
@@ -348,8 +348,8 @@ def check_century(column: TrainingColumn, start: int, days: Floats) -> None:
     if is_cut_in_two or years[-1] < start + 10:
         column.refuse_rows(
             days == np.nanmin(days),
-            "which may be in {early} or {late}. Set the option {century:option} to the first of "
-            "the hundred years that two digits stand for, such as {start} or {centred}.",
+            "which may be in {early} or {late}. Set {century:option} to the first of the hundred "
+            "years that two digits stand for, such as {start} or {centred}.",
             early=years[0],
             late=years[0] + 100,
             start=start,

@@ -152,8 +152,8 @@ class NumberColumn(QuantityColumn):
         mark = self.number.decimal
         if not math.isnan(self.number.with_decimal(OTHER_MARK[mark]).parse_text(text)):
             return Message(
-                "but had the decimal mark '{mark:words}' in training. Correct it, or set the "
-                "option {decimal:option} if the whole table differs.",
+                "but had the decimal mark '{mark:words}' in training. Correct it, or set "
+                "{decimal:option} if the whole table differs.",
                 mark=mark,
             )
         if self.is_percentage and not math.isnan(NumberFormat(mark).parse_text(text)):
@@ -381,9 +381,8 @@ def _check_words_among_numbers(candidate: _Candidate, marks: Marks, is_word: Mas
     if is_numeric or column.declared_type == "number":
         column.refuse(
             is_word,
-            "but otherwise holds numbers{unit:words}. Correct it, list {words:cells} in the option "
-            "{missing:option}, or name the column in the option {categorical:option} or "
-            "{drop:option}.",
+            "but otherwise holds numbers{unit:words}. Correct it, list {words:cells} in "
+            "{missing:option}, or name the column in {categorical:option} or {drop:option}.",
             unit=f" in {marks.format.symbol!r}" if marks.format.symbol else "",
             words=examples,
         )
@@ -392,7 +391,7 @@ def _check_words_among_numbers(candidate: _Candidate, marks: Marks, is_word: Mas
         raise RocfrontError(
             Message(
                 "Column {column:name} mixes the units {units:cells}. Convert it to one unit, or "
-                "name it in the option {categorical:option} or {drop:option}.",
+                "name it in {categorical:option} or {drop:option}.",
                 column=column.name,
                 units=marks.units,
             )
@@ -424,7 +423,7 @@ def _file_decimal_mark(candidates: Sequence[_Candidate]) -> str | None:
         first.column.refuse(
             ~np.isnan(first.readings[mark]) & np.isnan(first.readings[OTHER_MARK[mark]]),
             "and little else says that the decimal mark of numbers like 1{mark:words}234 is "
-            "'{mark:words}'. Correct it, or set the option {decimal:option}.",
+            "'{mark:words}'. Correct it, or set {decimal:option}.",
             mark=mark,
         )
     return mark
@@ -457,8 +456,8 @@ def _resolve(candidate: _Candidate, file_mark: str | None) -> tuple[NumberColumn
     if column.is_text and not column.kept and has_year_as_fraction(values):
         column.refuse_rows(
             ~np.isnan(values),
-            "which may be a month or a week with its year. Write such dates like 2022-07-17, or "
-            "if these are quantities, name the column in the option {keep:option}.",
+            "which may be a month or a week with its year. Write such dates like 2022-07-17, or if "
+            "these are quantities, name the column in {keep:option}.",
         )
     if column.is_text and not _declared_mark(column):
         _check_no_stray_thousands(column, values, number.decimal)
@@ -488,8 +487,7 @@ def _column_decimal_mark(candidate: _Candidate, file_mark: str | None) -> str | 
             & np.isnan(candidate.readings[wanted])
             & (candidate.text_counts > 0),
             "which is no number with the decimal mark '{mark:words}'. Write all its numbers one "
-            "way, check the option {decimal:option}, or name the column in the option "
-            "{categorical:option}.",
+            "way, check {decimal:option}, or name the column in {categorical:option}.",
             mark=wanted,
         )
     if len(marks) == 1:
@@ -504,15 +502,14 @@ def _column_decimal_mark(candidate: _Candidate, file_mark: str | None) -> str | 
         column.refuse(
             ambiguous,
             "which is {point:.12g} with a decimal point and {comma:.12g} with a decimal comma. Set "
-            "the option {decimal:option} to '.' or ',', or write the column without thousands "
-            "separators.",
+            "{decimal:option} to '.' or ',', or write the column without thousands separators.",
             point=candidate.readings["."][first],
             comma=candidate.readings[","][first],
         )
     column.note(
         "decimal_mark",
         "Numbers like 1,234 or 1.234 in {column:name} were read with the decimal mark "
-        "'{mark:words}'. The option {decimal:option} sets it.",
+        "'{mark:words}'. {decimal:option} sets it.",
         mark=mark,
     )
     return mark
@@ -544,7 +541,7 @@ def _parse_formatted(candidate: _Candidate, source: NumberColumn) -> tuple[Numbe
         raise RocfrontError(
             Message(
                 "Column {column:name} mixes the currencies {signs:cells}. Convert them to one, or "
-                "name the column in the option {drop:option}.",
+                "name the column in {drop:option}.",
                 column=column.name,
                 signs=candidate.signs,
             )
@@ -579,7 +576,6 @@ def _check_no_stray_thousands(column: TrainingColumn, values: Floats, mark: str)
         column.refuse_rows(
             has_three_decimals,
             "far below its other numbers, and may lack a factor of 1000. Write it without a "
-            "thousands separator, or if it is a fraction, set the option {decimal:option} to "
-            "'{mark:words}'.",
+            "thousands separator, or if it is a fraction, set {decimal:option} to '{mark:words}'.",
             mark=mark,
         )
