@@ -60,6 +60,15 @@ class Row:
         """The filled cells, joined for a message."""
         return " ".join(filter(None, self.cells))
 
+    @property
+    def starts_with_text(self) -> bool:
+        """Whether the first filled cell is neither a number, a date nor a missing-value marker."""
+        return is_plain_text(self.cells[self.filled[0]])
+
+    def is_apart_from(self, above: "Row") -> bool:
+        """Return whether other lines, such as blank ones, lie between `above` and this row."""
+        return self.line > above.last_line + 1
+
 
 @dataclass
 class Header:
@@ -104,6 +113,12 @@ def is_plain_text(cell: str) -> bool:
     return cell.lower() not in NUMERIC_MARKERS and not is_number_or_datetime(cell)
 
 
+def _is_numeric(cells: Sequence[str]) -> bool:
+    """Return whether at least 75% of a column's first values are numbers, dates or times."""
+    values = [cell for cell in cells[:60] if cell.lower() not in NUMERIC_MARKERS]
+    return bool(values) and sum(map(is_number_or_datetime, values)) >= 0.75 * len(values)
+
+
 def mode(counts: Iterable[int]) -> int:
     """Return the most frequent count, the larger one in a tie, or 0 if there is none."""
     frequencies = Counter(counts)
@@ -115,9 +130,7 @@ class _Column:
 
     def __init__(self, rows: Sequence[Row], j: int) -> None:
         cells = [row[j] for row in rows]
-        first = [cell for cell in cells[:60] if cell.lower() not in NUMERIC_MARKERS]
-        numbers = sum(map(is_number_or_datetime, first))
-        self.is_numeric = bool(first) and numbers >= 0.75 * len(first)
+        self.is_numeric = _is_numeric(cells)
         self.values = set(map(caseless_key, set(cells)))
         self.is_discrete = self.values != {""} and len(self.values) <= min(len(cells) / 2, 20)
 
@@ -154,7 +167,7 @@ class _Top:
         """Count the cells of text above numeric columns, up to two."""
         count = 0
         for j in _edges(row.filled):
-            count += is_plain_text(row[j]) and _Column(below[:60], j).is_numeric
+            count += is_plain_text(row[j]) and _is_numeric([other[j] for other in below[:60]])
             if count == 2:
                 break
         return count
@@ -248,8 +261,7 @@ def find_header(
 
 def _detect_rows(top: _Top, max_titles: int) -> tuple[int, int, int, int]:
     """Return where the titles end, and where the header starts, its names end and it ends."""
-    candidates = range(min(max_titles + 1, len(top.rows)))
-    first = next((i for i in candidates if not _is_title(top, i)), 0)
+    first = _count_titles(top, max_titles)
     stop = first + 1
     last_stop = min(first + _MAX_HEADER_ROWS, len(top.rows) - 2)
     while stop < last_stop and _is_subheader(top, first, stop):
@@ -264,39 +276,50 @@ def _detect_rows(top: _Top, max_titles: int) -> tuple[int, int, int, int]:
     return first, start, stop, stop
 
 
-def _is_title(top: _Top, position: int) -> bool:
-    """Return whether a row has less than the table's rows, and is no row of data."""
-    if position + 1 == len(top.rows):
-        return False
-    row, following, *below = top.rows[position:]
-    is_full_width = len(row.cells) >= top.usual_width
-    last = row.filled[-1]
-    recurrences = sum(r[last] == row[last] and len(r.filled) > 1 for r in (following, *below))
-    if is_full_width and is_plain_text(row[last]) and recurrences > 1:
-        return False
-    is_before_gap = following.line > row.last_line + 1
-    is_before_full_row = len(following.filled) >= top.usual_filled
-    if (
-        (is_before_gap or len(row.filled) < len(following.filled))
-        and is_before_full_row
-        and all(is_plain_text(following[j]) for j in following.filled)
-        and any(_Column(below[:60], j).is_numeric for j in _edges(top.used))
-    ):
-        return True
-    if not is_plain_text(row[row.filled[0]]):
+def _count_titles(top: _Top, max_titles: int) -> int:
+    """Count the rows above a full row of names that have less than it, or else the sparse ones."""
+    rows = top.rows
+    limit = min(max_titles, len(rows) - 1)
+    limit = next((i for i in range(limit) if _ends_with_category(top, i)), limit)
+    for i in range(1, min(limit + 1, len(rows) - 1)):
+        filled = rows[i].filled
+        is_below_titles = all(len(row.filled) < len(filled) for row in rows[:i])
+        if (
+            (is_below_titles or (i == 1 and rows[1].is_apart_from(rows[0])))
+            and len(filled) >= top.usual_filled
+            and all(is_plain_text(rows[i][j]) for j in filled)
+            and _are_names(rows[i], top.data_below(i, i), None)
+        ):
+            return i
+    return next((i for i in range(limit) if not _is_sparse_title(top, i)), limit)
+
+
+def _ends_with_category(top: _Top, position: int) -> bool:
+    """Return whether a row's last cell is text that recurs in its column, as a label does."""
+    row = top.rows[position]
+    j = row.filled[-1]
+    same = [other for other in top.rows[position + 1 :] if other[j] == row[j]]
+    recurrences = sum(len(other.filled) > 1 for other in same)
+    return len(row.cells) >= top.usual_width and is_plain_text(row[j]) and recurrences > 1
+
+
+def _is_sparse_title(top: _Top, position: int) -> bool:
+    """Return whether a row starts with text, and has far fewer cells than the table's rows."""
+    row, following = top.rows[position : position + 2]
+    if not row.starts_with_text:
         return False
     is_sparse = len(row.filled) <= max(top.usual_filled / 2, 1) < top.usual_filled
-    if not is_full_width:
+    if len(row.cells) < top.usual_width:
         return is_sparse or len(row.filled) <= 2 or len(row.cells) < top.usual_width - 1
     # A spreadsheet pads its titles. One of several cells must precede a gap or another title.
-    is_before_title = not is_before_full_row and is_plain_text(following[following.filled[0]])
-    return is_sparse and (len(row.filled) == 1 or is_before_gap or is_before_title)
+    is_before_title = following.starts_with_text and len(following.filled) < top.usual_filled
+    return is_sparse and (len(row.filled) == 1 or following.is_apart_from(row) or is_before_title)
 
 
 def _groups_names(top: _Top, start: int, stop: int) -> bool:
     """Return whether the row above `start` is no title, but tells the names below it apart."""
     above = top.rows[start - 1]
-    if top.rows[start].line > above.last_line + 1 or above.filled == top.used[:1]:
+    if top.rows[start].is_apart_from(above) or above.filled == top.used[:1]:
         return False
     return top.count_defects(top.names(start - 1, stop)) < top.count_defects(top.names(start, stop))
 
@@ -338,7 +361,7 @@ def _is_subheader(top: _Top, start: int, position: int) -> bool:
         others = [row[j] for j in top.used[1:] if not _is_in_group(names, j)]
         return not any(others) and (bool(others) or top.is_index_row(top.rows[position + 1]))
     has_room = position > start + 1 or not any(names[j] for j in row.filled)
-    return has_room and top.is_index_row(row) and is_plain_text(row[row.filled[0]])
+    return has_room and top.is_index_row(row) and row.starts_with_text
 
 
 def _is_in_group(names: Row, j: int) -> bool:
@@ -477,7 +500,7 @@ def _report_titles(raw: RawTable, titles: Sequence[Row], first: Row) -> None:
     if not titles:
         return
     last = titles[-1]
-    is_adjacent = first.line == last.last_line + 1
+    is_adjacent = not first.is_apart_from(last)
     if not raw.has_header and is_adjacent and len(last.filled) > 1 and last.text[0] != "#":
         template = (
             "{place:words} has fewer cells than the rows below it. Complete it, or if it is a "
@@ -507,14 +530,15 @@ def _report_subheaders(raw: RawTable, rows: Sequence[Row], is_joined: bool) -> N
         raw.notices.append(warning("subheader", template, place=place, text=row.text))
 
 
-def is_footnote(row: Row, is_after_gap: bool, hints: LayoutHints) -> bool:
+def is_footnote(raw: RawTable, row: Row, is_after_gap: bool, hints: LayoutHints) -> bool:
     """Return whether a last line that lacks the table's cells is a note, not a truncated row."""
     first = row[row.filled[0]]
     is_marked = is_after_gap or bool(_NOTE.search(first))
     if hints.keep_all_rows:
         return is_marked and len(row.cells) == 1
-    is_prose = len(row.cells) == 1 and len(first.split()) >= 3
-    return is_plain_text(first) and (is_marked or is_prose or bool(_TOTAL.fullmatch(first)))
+    is_below_numbers = _is_numeric(raw.columns[0][:60].to_pylist())
+    is_remark = len(row.cells) == 1 and (is_below_numbers or len(first.split()) >= 3)
+    return is_plain_text(first) and (is_marked or is_remark or bool(_TOTAL.fullmatch(first)))
 
 
 def report_footer(raw: RawTable, footer: Sequence[Row]) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rocfront import limits
 from rocfront.errors import RocfrontError
-from rocfront.messages import Message, Notice, note, suggest, warning
+from rocfront.messages import Message, Notice, suggest, warning
 from rocfront.schema.cells import TEXT, Cells, Mask, as_text, caseless_key
 from rocfront.schema.options import ReadOptions
 
@@ -107,24 +107,6 @@ class RawTable:
     stored_numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
     excluded: dict[str, str] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
-
-    @property
-    def notes(self) -> list[str]:
-        """The text of the notes."""
-        return _Texts(self.notices, False)
-
-    @notes.setter
-    def notes(self, texts: list[str]) -> None:
-        self.notes.extend([text for text in texts if text not in self.notes])
-
-    @property
-    def warnings(self) -> list[str]:
-        """The text of the warnings."""
-        return _Texts(self.notices, True)
-
-    @warnings.setter
-    def warnings(self, texts: list[str]) -> None:
-        self.warnings.extend([text for text in texts if text not in self.warnings])
 
     def set_names(self, given: Sequence[str]) -> None:
         """Name the columns. A blank name becomes "col" and its position, a repeated one "x (2)"."""
@@ -226,20 +208,6 @@ class RawTable:
             )
         hint = suggest(name, self.names)
         return RocfrontError(Message(template, name=name, role=role, hint=hint))
-
-
-class _Texts(list[str]):
-    def __init__(self, notices: list[Notice], is_warning: bool) -> None:
-        super().__init__(str(one) for one in notices if one.is_warning == is_warning)
-        self._notices = notices
-        self._make = warning if is_warning else note
-
-    def append(self, text: str) -> None:
-        self._notices.append(self._make("text", "{text}", text=text))
-
-    def extend(self, texts: Any) -> None:
-        for text in texts:
-            self.append(text)
 
 
 def raise_cell_error(

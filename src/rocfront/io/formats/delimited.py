@@ -168,9 +168,13 @@ def _is_between_spaces(lines: list[str], share: float, rival: str, rival_share: 
     """Return whether white space divides the cells. Each share is that of the lines that fit."""
     if share < max(rival_share, 0.5):
         return False
-    if rival_share < (0.8 if rival == "\t" else 0.5):
+    if rival_share < 0.5:
         return True
-    last = lines[-20:]
+    if rival == "\t":
+        # Tabs and spaces are mixed, if more than a title or a note differs from the other lines.
+        tabs = [line.count("\t") for line in lines]
+        return rival_share < 0.8 and len(set(tabs[tabs.index(max(tabs)) : -2])) > 1
+    last = [line for line in lines[-20:] if "," in line]
     words = [word for line in last for word in line.split() if "," in word]
     are_numbers = [is_number(word) and word[-1] != "," for word in words]
     has_decimal_commas = any(are_numbers) if share > rival_share else all(are_numbers)
@@ -193,7 +197,7 @@ def _records(block: TextBlock, separator: str) -> Iterator[Row]:
     well_formed = re.compile(rf"{cell}(?:{escaped}{cell})*+[\r\n]+")
     lines = list(block.lines())
     if separator == " ":
-        lines = [line.replace("\t", " ").strip() + "\n" for line in lines]
+        lines = [_with_single_spaces(line) for line in lines]
     csv.field_size_limit(max(csv.field_size_limit(), 4 * limits.LINE_BYTES))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     start = 0
@@ -210,6 +214,13 @@ def _records(block: TextBlock, separator: str) -> Iterator[Row]:
             raise error
         yield Row(block.offset + start + 1, block.offset + stop, cells)
         start = stop
+
+
+def _with_single_spaces(line: str) -> str:
+    """Prepare a line for a parser that takes spaces, but no other white space, for a delimiter."""
+    if '"' in line:
+        return re.sub(r"""("[^"]*")|\s+""", lambda match: match[1] or " ", line.strip()) + "\n"
+    return " ".join(line.split()) + "\n"
 
 
 def _sample_rows(sample: TextBlock, separator: str) -> list[Row]:
@@ -438,7 +449,7 @@ class _Parser:
     def _check_footer(self) -> None:
         for row in self._footer:
             is_after_gap = row is not self._footer[0] or row.line > self._last_line + 1
-            if not row.filled or not layout.is_footnote(row, is_after_gap, self.hints):
+            if not row.filled or not layout.is_footnote(self.head, row, is_after_gap, self.hints):
                 raise self._ragged_error(row, is_last=row is self._footer[-1])
         layout.report_footer(self.head, self._footer)
 
