@@ -366,7 +366,10 @@ def _is_subheader(top: _Top, start: int, position: int) -> bool:
 
 def _is_in_group(names: Row, j: int) -> bool:
     """Return whether a column has no name, or shares it with a neighbour."""
-    return not all(names.cells[j : j + 2]) or names[j] in (names[j + 1], j and names[j - 1])
+    return not all(names.cells[j : j + 2]) or names[j] in (
+        names[j + 1],
+        names[j - 1] if j else None,
+    )
 
 
 def _may_be_names(top: _Top, start: int, position: int, numbers: list[str]) -> bool:
@@ -441,8 +444,8 @@ def _has_header(raw: RawTable, top: _Top, start: int, stop: int, hints: LayoutHi
     verdict = _are_names(row, below, hints.target)
     if verdict is None:
         template = (
-            "{place:words} could be the columns' names or a row of data: {cells:cells}. Set the "
-            "option {header:option} to true or false."
+            "{place:words} could be the columns' names or a row of data: {cells:cells}. Set "
+            "{header:option} to true or false."
         )
         place = raw.describe_line(row.line).capitalize()
         raise RocfrontError(Message(template, place=place, cells=row.cells))
@@ -504,14 +507,11 @@ def _report_titles(raw: RawTable, titles: Sequence[Row], first: Row) -> None:
     if not raw.has_header and is_adjacent and len(last.filled) > 1 and last.text[0] != "#":
         template = (
             "{place:words} has fewer cells than the rows below it. Complete it, or if it is a "
-            "title, set the option {skip:option} to {line}."
+            "title, set {skip:option} to {line}."
         )
         place = raw.describe_line(last.line).capitalize()
         raise RocfrontError(Message(template, place=place, line=last.last_line))
-    template = (
-        "Skipped {count:# line} above the table, from {text:cell}. The option {skip:option} sets "
-        "how many."
-    )
+    template = "Skipped {count:# line} above the table, from {text:cell}. Set {skip:option} to change this."
     notice = note if raw.has_header else warning
     raw.notices.append(notice("titles", template, count=len(titles), text=titles[0].text))
 

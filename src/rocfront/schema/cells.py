@@ -149,8 +149,12 @@ def clean_text(text: str) -> str:
 
 
 def trim_and_normalise(cells: Cells) -> Cells:
-    """Trim cells from a binary format and normalise them to NFC, as is done for text files."""
-    if occurs(cells, r"[\pM\x{1100}-\x{11ff}]"):
+    """Trim cells and normalise them to NFC. Most columns need neither, which is quick to see."""
+    # The bytes of characters beyond ASCII are negative.
+    lowest = np.frombuffer(cells.buffers()[2] or b"", np.int8).min(initial=127)
+    if lowest > ord(" "):
+        return cells
+    if lowest < 0 and occurs(cells, r"[\pM\x{1100}-\x{11ff}]"):
         cells = pa.array([unicodedata.normalize("NFC", cell) for cell in cells.to_pylist()], TEXT)
     return trim(cells)
 

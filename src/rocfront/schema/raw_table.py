@@ -57,8 +57,6 @@ class RawTable:
         Each column's cells in a header of several rows. One that no other column has also names it.
     padded_names : dict
         The header's own spelling of each name that had white space around it.
-    padding : str
-        The characters of white space, other than spaces and delimiters, that a text file has.
     declared_types : dict
         "number", "category" or "text", for the columns whose type the file declares. Text is never
         read as numbers, but may be dropped as an identifier.
@@ -96,7 +94,6 @@ class RawTable:
     originals: dict[str, Cells] = field(default_factory=dict)
     header_cells: dict[str, list[str]] = field(default_factory=dict)
     padded_names: dict[str, str] = field(default_factory=dict)
-    padding: str = ""
     declared_types: dict[str, str] = field(default_factory=dict)
     declared_storage: dict[str, str] = field(default_factory=dict)
     declared_formats: dict[str, str] = field(default_factory=dict)
@@ -180,12 +177,12 @@ class RawTable:
 
     def option_indices(self, options: ReadOptions, option: str) -> set[int]:
         """Return the indices of the columns that an option such as "drop" lists."""
-        role = Message("the option {name:option}", name=option)
+        role = Message("{name:option}", name=option)
         return {self.column_index(column, role) for column in getattr(options, option)}
 
     def ordered_levels(self, options: ReadOptions) -> dict[int, tuple[str, ...]]:
         """Return the levels that the option `ordered` gives, by the index of their column."""
-        role = Message("the option {ordered:option}")
+        role = Message("{ordered:option}")
         return {self.column_index(column, role): levels for column, levels in options.ordered}
 
     def _named(self, name: str, by_header_cell: bool) -> list[int]:
@@ -203,7 +200,7 @@ class RawTable:
         template = "There is no column {name:name} for {role}. {hint}"
         if not self.has_header:
             template += (
-                " The file was read as having no header; if it has one, set the option "
+                " The file was read as having no header; if it has one, set "
                 "{header:option} to true."
             )
         hint = suggest(name, self.names)

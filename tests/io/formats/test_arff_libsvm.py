@@ -5,8 +5,10 @@ from datetime import datetime, timedelta
 import pytest
 from rereading import reread
 
-from rocfront import RocfrontError
+from rocfront import RocfrontError, read_table
 from rocfront.io.reader import read_dataset
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def test_libsvm_query_ids_and_omitted_columns_at_prediction(tmp_path):
@@ -38,7 +40,7 @@ DECLARED = "@relation r\n@attribute x real\n@attribute y {a,b}\n@data\n1,a\n"
 def test_malformed_rows(tmp_path, content, message):
     (tmp_path / "a").write_text(content)
     with pytest.raises(RocfrontError, match=message):
-        read_dataset(tmp_path / "a", positive="a")
+        read_table(tmp_path / "a", positive="a")
 
 
 def arff(attribute, *cells):
@@ -63,15 +65,15 @@ def arff(attribute, *cells):
 )
 def test_arff_dates_are_read_as_declared(save, declared, layout):
     cells = [datetime(year, 1, 5, 18).strftime(layout) for year in (2024, 2011)]
-    X = read_dataset(
-        save(arff(f"date {declared}", *(f"'{cell}'" for cell in cells))), positive="a"
-    ).X
+    X = read_table(save(arff(f"date {declared}", *(f"'{cell}'" for cell in cells))), positive="a")[
+        0
+    ]
     moments = [datetime.strptime(cell, layout) for cell in cells]
     assert X["x"].tolist() == [(m - datetime(1970, 1, 1)) / timedelta(days=1) for m in moments]
 
 
 def test_an_arff_string_of_digits_is_text(save):
-    assert read_dataset(save(arff("string", 7, 12, "07")), positive="a").X["x"].tolist() == [
+    assert read_table(save(arff("string", 7, 12, "07")), positive="a")[0]["x"].tolist() == [
         "7",
         "12",
         "07",
@@ -88,3 +90,11 @@ def test_the_first_nominal_value_is_the_default_of_sparse_rows(save, values):
 def test_a_value_that_arff_does_not_declare_is_reported(save):
     warnings = read_dataset(save(arff("{u,v}", "u", "v", "w")), positive="a").describe()["warnings"]
     assert any("'w', which its @attribute line does not list" in text for text in warnings)
+
+
+@pytest.mark.parametrize(
+    "row", ["2.5,b", "2.5\tb", "2.5 , 'b',", "2.5,b % checked", "{0 2.5, 1 b}"]
+)
+def test_the_rows_that_weka_allows(save, row):
+    X, y = read_table(save(DECLARED.replace("real", "integer") + row), positive="b")
+    assert (X["x"].tolist(), y.tolist()) == ([1, 2.5], [False, True])

@@ -6,7 +6,10 @@ import pandas as pd
 import pytest
 from table_samples import CLEAN, ROWS
 
+from rocfront import RocfrontError, read_table
 from rocfront.io.reader import read_dataset
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 @pytest.mark.parametrize(
@@ -32,6 +35,12 @@ from rocfront.io.reader import read_dataset
         "Loans,,\nYear,2024,\n,,\n" + CLEAN,
         "# loans\n" + CLEAN + "\nSource: the bank\n",
         CLEAN + "Total,,\n",
+        CLEAN + "Total,1198.5\n",
+        f"```\n{CLEAN}```\n",
+        "Author,Ann,\nDate,2024-01-05,\n,,\n" + CLEAN,
+        CLEAN.replace("\n", "\r\r\n") + "\x1a",
+        CLEAN.replace("\n", "\r\n", 2).replace("no\n", "no\r", 1),
+        CLEAN.replace("\n,", "\n?,").replace(",", "\u00a0"),
         CLEAN.replace("\n,", "\nsize,job,late\n,"),
         ","
         + "".join(f"{i - 1}," * (i > 0) + line for i, line in enumerate(CLEAN.splitlines(True))),
@@ -39,9 +48,9 @@ from rocfront.io.reader import read_dataset
     ids=lambda content: repr(content[:24]),
 )
 def test_the_same_table_saved_another_way(save, content):
-    clean, data = read_dataset(save(CLEAN, "clean.csv")), read_dataset(save(content))
-    pd.testing.assert_frame_equal(data.X, clean.X)
-    assert data.y.tolist() == [True, False, False, True]
+    X, y = read_table(save(content))
+    pd.testing.assert_frame_equal(X, read_table(save(CLEAN, "clean.csv"))[0])
+    assert y.tolist() == [True, False, False, True]
 
 
 def test_a_category_in_single_quotes_is_known_as_a_database_loads_it(save):
@@ -49,3 +58,45 @@ def test_a_category_in_single_quotes_is_known_as_a_database_loads_it(save):
     assert source.categories == ("clerk", "cook")
     assert [source.parse_value(cell) for cell in ("'cook'", "'clerk'", "cook")] == [1, 0, 1]
     assert pd.isna(source.parse_value("''"))
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("inside", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("gap", ["", " "])
+def test_a_quoted_cell_keeps_its_line_break(save, line_end, inside, gap):
+    content = CLEAN.replace("\n", line_end).replace("cook", f'{gap}"head{inside}cook"')
+    X, _ = read_table(save(content))
+    assert X["job"].tolist() == ["clerk", f"head{inside}cook"] * 2
+
+
+@pytest.mark.parametrize("header", ["", "when,y\n", "time of day,y\n"])
+@pytest.mark.parametrize("moment", ["00:00:00 +0200", "00:00:00", "10:30 PM"])
+def test_the_spaces_of_a_timestamp_divide_no_cells(save, header, moment):
+    rows = "".join(f"2024-01-0{day} {moment},{day % 2}\n" for day in range(1, 7))
+    X, y = read_table(save(header + rows))
+    assert X.diff().round(6).to_numpy()[1:].tolist() == [[1]] * 5
+    assert y.tolist() == [True, False] * 3
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-be", "utf-32"])
+def test_a_letter_far_down_settles_the_encoding(save, encoding):
+    X, _ = read_table(save((CLEAN + ROWS * 5000 + "1,café,no\n").encode(encoding)))
+    assert X["job"].iloc[-1] == "café"
+
+
+def test_utf8_with_a_stray_byte_is_not_taken_for_windows_1252(save):
+    with pytest.raises(RocfrontError, match="Line 6 is not valid UTF-8"):
+        read_table(save(CLEAN.encode() + b"1,caf\xe9,no\n" + "2,café,no\n".encode()))
+
+
+def test_a_question_of_many_lines_is_part_of_the_header(save):
+    question = '"' + "How large is it, in your own words?\n" * 2000 + '"'
+    X, _ = read_table(save(f"size,job,late\n{question},Your job?,Late?\n{ROWS * 5}"))
+    assert X.shape == (20, 2)
+
+
+@pytest.mark.parametrize("header", ["", "size,job,\n"])
+def test_a_last_column_that_is_blank_in_the_first_rows_is_read(save, header):
+    content = header + "1,yes,\n2,no,\n" * 600 + "3,no,7\n"
+    X, _ = read_table(save(content), target=1)
+    assert X.iloc[-1].tolist() == [3, 7]

@@ -12,8 +12,10 @@ import pytest
 import xlsxwriter
 from rereading import reread
 
-from rocfront import RocfrontError, limits
+from rocfront import RocfrontError, limits, read_table
 from rocfront.io.reader import read_dataset
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def workbook(path, **sheets):
@@ -137,3 +139,50 @@ def test_xls(tmp_path):
         (tmp_path / "a").write_bytes(path.read_bytes()[:size])
         with pytest.raises(RocfrontError, match="cut off or damaged"):
             read_dataset(tmp_path / "a")
+
+
+def written(path, rows, formats=()):
+    """Write the rows as XlsxWriter does, with a number format for each of the first columns."""
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        for j, layout in enumerate(formats):
+            sheet.set_column(j, j, 10, book.add_format({"num_format": layout}))
+        for i, row in enumerate(rows):
+            sheet.write_row(i, 0, row)
+    return path
+
+
+def test_an_escaped_character_is_read_as_in_csv(tmp_path):
+    cells = ["a\r\nb", "cook\r", "_x000D_", "cook"]
+    rows = [["job", "y"], *([cell, i % 2] for i, cell in enumerate(cells))]
+    X, _ = read_table(written(tmp_path / "a", rows))
+    assert X["job"].tolist() == ["a\r\nb", "cook", "_x000D_", "cook"]
+
+
+def test_formatted_cells_give_their_values(tmp_path):
+    rows = [
+        ["rate", "day", "at", "stay", "y"],
+        [0.05, 25570, 0.5, 1.5, 0],
+        [1, 25570.5, 0, 0.25, 1],
+    ]
+    X, _ = read_table(written(tmp_path / "a", rows, ["0%", "yyyy-mm-dd", "hh:mm", "[h]:mm"]))
+    assert X.to_numpy().tolist() == [[0.05, 1, 12, 129_600], [1, 1.5, 0, 21_600]]
+
+
+def test_a_hidden_sheet_is_read_only_by_name(tmp_path):
+    book = openpyxl.load_workbook(workbook(tmp_path / "a.xlsx", old=TABLE, new=TABLE[:3]))
+    book["old"].sheet_state = "hidden"
+    book.save(tmp_path / "a.xlsx")
+    assert len(read_table(tmp_path / "a.xlsx")[1]) == 2
+    assert len(read_table(tmp_path / "a.xlsx", sheet="old")[1]) == 3
+
+
+def test_a_far_off_cell_is_refused_before_its_rectangle_is_allocated(tmp_path):
+    book = openpyxl.load_workbook(workbook(tmp_path / "a.xlsx", data=TABLE))
+    book["data"]["XFD1048576"].number_format = "0%"
+    book.save(tmp_path / "a.xlsx")
+    assert len(read_table(tmp_path / "a.xlsx")[1]) == 3
+    book["data"]["XFD1048576"] = 1
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(RocfrontError, match="cells, and the limit"):
+        read_table(tmp_path / "a.xlsx")

@@ -24,7 +24,6 @@ from rocfront.io.layout import SAMPLE_ROWS, Header, Row, is_number, is_number_or
 from rocfront.messages import Message
 from rocfront.schema.cells import (
     TEXT,
-    WHITESPACE,
     Cells,
     caseless_key,
     clean_text,
@@ -46,8 +45,10 @@ _FORMAT_NAMES = {
     " ": "whitespace-separated",
     _NO_SEPARATOR: "CSV",
 }
-_SAMPLE_BYTES = 2**19
-_MIN_SAMPLE_LINES = 100
+# Fewer rows of a wide table are examined.
+_SAMPLE_BYTES = 2**17
+_SAMPLE_CELLS = 10_000
+_MIN_SAMPLE_ROWS = 100
 
 
 def open_delimited(file: InputFile, options: ReadOptions, hints: LayoutHints) -> TableStream:
@@ -55,7 +56,7 @@ def open_delimited(file: InputFile, options: ReadOptions, hints: LayoutHints) ->
     sample, separator = _sample(file, options, hints)
     rows = _sample_rows(sample, separator)
     _pad_r_header(rows, hints)
-    quoted = _unquote_columns(rows)
+    quoted = _unquote_columns(rows) if b"'" in sample.data else set()
     name = _FORMAT_NAMES.get(separator, f"CSV ({separator})")
     raw = RawTable(name, [], [], np.arange(0), separator=separator, notices=file.notices)
     header = layout.find_header(raw, rows, options, hints)
@@ -104,9 +105,9 @@ def _sample(file: InputFile, options: ReadOptions, hints: LayoutHints) -> tuple[
         if block is None:
             break
         sample += block
-    lines = int(np.clip(sample.bounds.searchsorted(_SAMPLE_BYTES), _MIN_SAMPLE_LINES, SAMPLE_ROWS))
     blank_lines = next((i for i, line in enumerate(sample.lines()) if line.strip(",;\t \r\n")), 0)
-    sample = sample.part(0, blank_lines + lines)
+    # A row may take several lines.
+    sample = sample.part(0, blank_lines + 5 * SAMPLE_ROWS)
     declared = re.fullmatch(r'"?sep=([^"\r\n])"?[,;\t]*[\r\n]+', next(sample.lines()))
     if declared:
         return sample.part(1), options.separator or declared[1]
@@ -131,10 +132,11 @@ def _detect_separator(sample: TextBlock, hints: LayoutHints) -> str:
         known = {one: _count_known_names(top, one, hints) for one in (_NO_SEPARATOR, *candidates)}
         best = max(known, key=known.__getitem__)
         # One name between spaces may be a word of a title or of a cell.
-        if known[best] > (best == " "):
+        if known[best] >= (2 if best == " " else 1):
             return best
+    sample = sample.part(0, max(_MIN_SAMPLE_ROWS, int(sample.bounds.searchsorted(_SAMPLE_BYTES))))
     # Neither quoted text counts, nor the tab that banks add to a cell to keep Excel off it.
-    text = re.sub(r'(?<![^\s,;|])"(?:[^"]|"")*+"', "text", sample.data.decode())
+    text = re.sub(r'(?<![^\s,;|])"(?:[^"]|"")*+"?', "text", sample.data.decode())
     text = re.sub(r"\t(?=[,;|])|(?<=[,;|])\t", "", text)
     lines = [line for line in re.split("[\r\n]", text) if line.strip(",;|\t ")]
     widths = {}
@@ -147,7 +149,7 @@ def _detect_separator(sample: TextBlock, hints: LayoutHints) -> str:
     fitting = [one for one in candidates if 0 <= len(hints.names) - widths[one] <= 2]
     if hints.separator in fitting and shares[hints.separator] >= 0.5:
         candidates = fitting
-    best = max(candidates, key=lambda one: shares[one] if one != " " else 0.01)
+    best = max((one for one in candidates if one != " "), key=shares.__getitem__, default=" ")
     if _is_between_spaces(lines, shares[" "], best, shares[best]):
         return " "
     # Titles and notes may outnumber the rows of a short table.
@@ -225,9 +227,14 @@ def _with_single_spaces(line: str) -> str:
 
 def _sample_rows(sample: TextBlock, separator: str) -> list[Row]:
     rows = []
+    count = 0
     try:
         for row in _records(sample, separator):
             rows.append(Row(row.line, row.last_line, list(map(clean_text, row.cells))))
+            count += any(row.cells)
+            is_enough = count >= _MIN_SAMPLE_ROWS and count * len(row.cells) >= _SAMPLE_CELLS
+            if is_enough or count == SAMPLE_ROWS:
+                break
     except _OpenQuoteError:
         # The sample may end within a cell. If not, reading the rows meets the error again.
         if not any(row.filled for row in rows):
@@ -299,9 +306,7 @@ def _measure(header: Header, body: list[Row], separator: str, hints: LayoutHints
     named = [j + 1 for j, name in enumerate(header.names) if name]
     available = max((len(row.cells) for row in header.rows), default=usual)
     if mode(filled) > available:
-        remedy = Message(
-            "Name every column, or set the option {skip:option} if that line is a title"
-        )
+        remedy = Message("Name every column, or set {skip:option} if that line is a title")
         raise _ragged_row_error(header.rows[0], usual, separator, remedy)
     required = max([1, *named, *(min(count, available) for count in filled)])
     columns = min(usual, available)
@@ -317,7 +322,7 @@ def _measure(header: Header, body: list[Row], separator: str, hints: LayoutHints
 def _ragged_row_error(row: Row, width: int, separator: str, remedy: str | Message) -> RocfrontError:
     message = Message(
         "Line {line} has {size:# cell} where the table has {width}: {text:cell}. {remedy}. If the "
-        "separator is not {mark:name}, set the option {separator:option}.",
+        "separator is not {mark:name}, set {separator:option}.",
         line=row.line,
         size=len(row.cells),
         width=width,
@@ -354,8 +359,7 @@ class _Parser:
         for given in _blocks_from(file, first_line):
             block = rest + given if rest else given
             if not self.hints.keep_all_rows:
-                limits.check_shape(block.offset - first_line, 1)
-                self._record_padding(block)
+                limits.check_shape(block.offset - first_line, 0)
             batch, rest = self._parse_with_arrow(block) or self._parse_with_csv(block, False)
             yield batch
             if len(rest.data) > limits.LINE_BYTES:
@@ -365,12 +369,6 @@ class _Parser:
             yield self._parse_with_csv(rest, True)[0]
         if self._footer:
             self._check_footer()
-
-    def _record_padding(self, block: TextBlock) -> None:
-        """Record unusual white space, which a database would leave around the cells."""
-        candidates = set("\t" if block.data.isascii() else WHITESPACE)
-        found = {c for c in candidates - {*" \r\n", self.separator} if c.encode() in block.data}
-        self.head.padding = "".join(c for c in WHITESPACE if c in found or c in self.head.padding)
 
     def _parse_with_arrow(self, block: TextBlock) -> tuple[_Batch, TextBlock] | None:
         """Return the rows and the unfinished rest, or None unless all rows are regular."""
@@ -412,7 +410,10 @@ class _Parser:
             return None
         if len(table):
             self._last_line = block.offset + int(starts[1:][is_row][-1])
-        columns = [_clean(cells.combine_chunks()) for cells in table.columns[: len(self.wanted)]]
+        columns = [
+            trim_and_normalise(cells.combine_chunks())
+            for cells in table.columns[: len(self.wanted)]
+        ]
         return (columns, block.offset + 1 + starts[:-1][is_row]), block.part(int(starts[-1]))
 
     def _parse_with_csv(self, block: TextBlock, must_end: bool) -> tuple[_Batch, TextBlock]:
@@ -427,7 +428,9 @@ class _Parser:
             if must_end:
                 raise
             rest = block.part(error.line - 1 - block.offset)
-        columns = [_clean(pa.array([row[j] for row in rows], TEXT)) for j in self.wanted]
+        columns = [
+            trim_and_normalise(pa.array([row[j] for row in rows], TEXT)) for j in self.wanted
+        ]
         return (columns, np.array([row.line for row in rows], dtype=np.int64)), rest
 
     def _is_row(self, row: Row) -> bool:
@@ -439,7 +442,7 @@ class _Parser:
             is_blank = not row.filled and (len(row.cells) <= 1 or not self.hints.keep_all_rows)
             if is_blank:
                 return False
-            if (self._footer and not (is_short or is_long)) or len(self._footer) > SAMPLE_ROWS:
+            if not (is_short or is_long) or len(self._footer) > SAMPLE_ROWS:
                 raise self._ragged_error(self._footer[0], is_last=False)
             self._footer.append(row)
             return False
@@ -469,12 +472,3 @@ def _is_regularly_quoted(data: bytes, separator: str) -> bool:
     cell = rf'(?:"(?:[^"]|"")*"|[^"{escaped}\r\n]*)'
     text = pa.array([data], pa.large_binary())
     return bool(pc.match_substring_regex(text, rf"^(?:{cell}[{escaped}\r\n])*$")[0].as_py())
-
-
-def _clean(cells: Cells) -> Cells:
-    """Trim and normalise the cells. Most columns need neither, which is far quicker to see."""
-    # The bytes of characters beyond ASCII are negative.
-    lowest = np.frombuffer(cells.buffers()[2] or b"", np.int8).min(initial=127)
-    if lowest < 0:
-        return trim_and_normalise(cells)
-    return trim(cells) if lowest <= ord(" ") else cells

@@ -28,7 +28,7 @@ SAVE_AS_ADVICE = "Save the table as CSV, xlsx, Parquet or another supported form
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _UTF8_SEQUENCE = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\x82][\x80-\xbf]")
 _NOT_TEXT = Message(
-    "This is a binary or damaged file, not text. {advice:words} If it is text, set the option "
+    "This is a binary or damaged file, not text. {advice:words} If it is text, set "
     "{encoding:option}.",
     advice=SAVE_AS_ADVICE,
 )
@@ -193,7 +193,7 @@ class InputFile:
         if not any(notice.code == "encoding" for notice in self.notices):
             template = (
                 "The text is not UTF-8 and was read as {name:words}. If letters look wrong, set "
-                "the option {encoding:option}."
+                "{encoding:option}."
             )
             name = encoding.replace("cp1252", "Windows-1252")
             self.notices.append(note("encoding", template, name=name))
@@ -222,7 +222,7 @@ def _decoding_error(error: UnicodeError, offset: int) -> RocfrontError:
         line += error.object.count(b"\n", 0, error.start)
         name = "text" if error.encoding == "charmap" else error.encoding.upper()
     template = (
-        "Line {line} is not valid {name:words}. Set the option {encoding:option} to the file's "
+        "Line {line} is not valid {name:words}. Set {encoding:option} to the file's "
         "encoding, or save the file as UTF-8."
     )
     return RocfrontError(Message(template, line=line, name=name))

@@ -137,7 +137,7 @@ def _declare_levels(raw: RawTable, name: str, column: Any) -> None:
         return
     template = (
         "Column {column:name} is marked as ordered, but the file holds no one order of its levels. "
-        "The option {ordered:option} gives one."
+        "Give one with {ordered:option}."
     )
     raw.notices.append(warning("no-order", template, column=name))
 

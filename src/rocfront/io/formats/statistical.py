@@ -127,7 +127,7 @@ def _read_checked(
             # A transport file does not declare its encoding.
             return _read_checked(content, extension, "cp1252")
         template = (
-            "The {package:words} file has text that cannot be decoded. Set the option "
+            "The {package:words} file has text that cannot be decoded. Set "
             "{encoding:option}, or get the file again if it is damaged."
         )
         raise RocfrontError(Message(template, package=package)) from None

@@ -153,14 +153,12 @@ def _select_sheet(
     visible = [load(one.name) for one in worksheets if one.visible == SheetVisibleEnum.Visible]
     tables = [sheet for sheet in visible if _holds_table(sheet)]
     if len(tables) > 1:
-        template = (
-            "Several sheets hold a table: {titles:names}. Name one with the option {sheet:option}."
-        )
+        template = "Several sheets hold a table: {titles:names}. Name one with {sheet:option}."
         raise RocfrontError(Message(template, titles=[sheet.name for sheet in tables]))
     filled = tables or [sheet for sheet in visible if sheet.height]
     sheet = filled[0] if filled else load(titles[0])
     if len(titles) > 1:
-        template = "Read the sheet {title:name}. The option {sheet:option} names another."
+        template = "Read the sheet {title:name}. Name another with {sheet:option}."
         raw.notices.append(note("sheet", template, title=sheet.name))
     return sheet
 
@@ -215,7 +213,8 @@ def _extract_table(
     lines = [line for line in rows if line >= header.data_line]
     if hints.keep_all_rows and lines:
         # Below a header of several rows, pandas leaves one blank for the index's name.
-        first = header.data_line + (len(header.rows) > 1 and header.data_line not in rows)
+        has_gap = len(header.rows) > 1 and header.data_line not in rows
+        first = header.data_line + 1 if has_gap else header.data_line
         lines = list(range(first, lines[-1] + 1))
     blank = [None] * len(header.names)
     body = [rows.get(line, blank) for line in lines]
