@@ -511,7 +511,10 @@ def _report_titles(raw: RawTable, titles: Sequence[Row], first: Row) -> None:
         )
         place = raw.describe_line(last.line).capitalize()
         raise RocfrontError(Message(template, place=place, line=last.last_line))
-    template = "Skipped {count:# line} above the table, from {text:cell}. Set {skip:option} to change this."
+    template = (
+        "Skipped {count:# line} above the table, from {text:cell}. Set {skip:option} to skip "
+        "another number."
+    )
     notice = note if raw.has_header else warning
     raw.notices.append(notice("titles", template, count=len(titles), text=titles[0].text))
 
