@@ -91,7 +91,7 @@ def test_utf8_with_a_stray_byte_is_not_taken_for_windows_1252(save):
 
 def test_a_question_of_many_lines_is_part_of_the_header(save):
     question = '"' + "How large is it, in your own words?\n" * 2000 + '"'
-    X, _ = read_table(save(f"size,job,late\n{question},Your job?,Late?\n{ROWS * 5}"))
+    X, _ = read_table(save(f"size,job,late\n{question},Your job?,Late?\n{ROWS * 5}"), "late")
     assert X.shape == (20, 2)
 
 

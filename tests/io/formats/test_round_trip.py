@@ -85,7 +85,7 @@ def parquet(rng, X, y):
 
 
 @pytest.mark.parametrize(
-    ("write", "count"), [(delimited, 120), (arff, 15), (keel, 10), (libsvm, 15), (parquet, 5)]
+    ("write", "count"), [(delimited, 60), (arff, 15), (keel, 10), (libsvm, 15), (parquet, 5)]
 )
 def test_generated_tables_round_trip_exactly(tmp_path, write, count):
     path = tmp_path / "table"

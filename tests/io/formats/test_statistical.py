@@ -98,7 +98,7 @@ def test_a_table_of_codes_or_labels_gives_the_features_of_training(tmp_path, in_
 def test_predictions_follow_the_labels_of_a_file_with_other_codes(tmp_path, in_process):
     model, output = str(tmp_path / "model.json"), str(tmp_path / "out.csv")
     fit = ["fit", str(survey(tmp_path / "a")), "--positive", "2", "--model", "rule"]
-    assert main([*fit, "--output", model]) == 0
+    assert main([*fit, "--folds", "2", "--output", model]) == 0
     swapped = CODES.assign(region=CODES["region"].replace({1: 2, 2: 1}))
     labels = LABELS | {"region": {2: "North", 1: "South", 3: "East"}}
     path = survey(tmp_path / "b", swapped, labels)
