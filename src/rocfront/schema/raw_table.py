@@ -94,7 +94,6 @@ class RawTable:
     originals: dict[str, Cells] = field(default_factory=dict)
     header_cells: dict[str, list[str]] = field(default_factory=dict)
     padded_names: dict[str, str] = field(default_factory=dict)
-    padding: str = ""
     declared_types: dict[str, str] = field(default_factory=dict)
     declared_storage: dict[str, str] = field(default_factory=dict)
     declared_formats: dict[str, str] = field(default_factory=dict)
