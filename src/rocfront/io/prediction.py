@@ -121,8 +121,9 @@ class Predictions:
         self.alerts += int(alerts.sum())
         self._blanks.update({j: int(np.isnan(values[j]).sum()) for j in predictor.required})
         score_name = "score" if isinstance(predictor.model, CrispModel) else "probability"
+        labels = pa.DictionaryArray.from_arrays(alerts.astype(np.int8), _labels(predictor))
         outputs = {
-            "prediction": _labels(predictor).take(alerts.astype(np.int8)),
+            "prediction": labels.dictionary_decode() if output_format == "parquet" else labels,
             score_name: pa.array(scores, mask=np.isnan(scores)),
         }
         if self._reasons:
@@ -199,6 +200,8 @@ def _write_csv(stream: IO[bytes], tables: Iterator[pa.Table]) -> None:
 
 def _csv_cells(column: Any) -> Cells:
     """Return each value as the text of a CSV cell, with a blank for null."""
+    if pa.types.is_dictionary(column.type):
+        return _csv_cells(column.dictionary).take(column.indices)
     if column.type != TEXT:
         # Python and Arrow print floats and Booleans differently. A rule has few distinct scores.
         encoded = column.dictionary_encode()
