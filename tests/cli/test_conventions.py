@@ -56,11 +56,10 @@ def predict(models, tmp_path, monkeypatch, capsys):
         ("points", ["12,5"], ";", "0"),
         ("points", ["2,500", "1.5"], ";", "10"),
         ("thousands", ["2,500"], ";", "1"),
-        ("points", ["$5", "$600"], ",", "01"),
         ("dotted", ["01.02.1970"], ";", "0"),
         ("slashes", ["01.02.1970", "13.01.1970", "14.01.1970"], ",", "100"),
         ("slashes", ["01-02-1970", "02-13-1970"], ",", "01"),
-        ("iso", ["01/02/1970", "13/01/1970"], ",", "10"),
+        ("iso", ["01/02/1970", "13/01/1970", "14/01/1970"], ",", "100"),
         ("iso", ["1", "100"], ",", "01"),
         ("percent", ["0.01", "0.2"], ",", "01"),
     ],
@@ -79,6 +78,9 @@ def test_a_convention_that_holds_for_the_whole_file_is_taken(
         ("points", ["2,500"], ";", "--decimal"),
         ("dotted", ["01.02.1970", "13.01.1970"], ",", "--dayfirst"),
         ("iso", ["01/02/1970"], ",", "--dayfirst"),
+        ("iso", ["13/01/1970", "01/13/1970"], ",", "--dayfirst"),
+        ("slashes", ["01.02.1970"], ",", "--dayfirst"),
+        ("points", ["$5", "$600"], ",", "'$5' in line 2"),
         ("percent", ["0.5", "20"], ",", "percent"),
     ],
 )
@@ -103,7 +105,7 @@ def test_cells_of_a_later_batch_settle_an_earlier_one(
     cells[position] = ambiguous
     decisions, err = predict(model, cells)
     assert decisions == "0" * position + expected + "0" * (601 - position)
-    assert err.count("unlike the training data") + err.count("day first") == 1
+    assert err.count("unlike the training data") == 1
     assert predict(model, cells, *option)[0] == decisions
 
 

@@ -149,7 +149,7 @@ def test_a_model_fitted_on_an_array_takes_columns_in_order(call):
     write(pd.DataFrame(X, columns=["b", "a"]))
     assert [row["prediction"] for row in records(call(*PREDICT).out)] == list("0011")
     write(pd.DataFrame(X, columns=["b", "a"]).assign(c=1))
-    assert "2 columns without names" in call(*PREDICT, code=1).err
+    assert "3 columns cannot be matched by position" in call(*PREDICT, code=1).err
 
 
 GOOD = table().to_csv(index=False)
@@ -160,7 +160,7 @@ FEW = table().assign(outcome=["yes"] * 3 + ["no"] * 237).to_csv(index=False)
     ("text", "options", "message"),
     [
         ("", [], "empty"),
-        (GOOD.replace("fraud", "ok"), [], "'ok'"),
+        (GOOD.replace("fraud", "ok"), [], "one class only"),
         (GOOD, ["--target", "outcom"], "Did you mean 'outcome'?"),
         (GOOD + "00240,1,2,web,ok,7,8\n", [], "242"),
         (GOOD + "00240,inf,2,web,ok\n", [], "infinite"),

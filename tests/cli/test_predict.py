@@ -58,11 +58,6 @@ def predict(model, tmp_path, monkeypatch, capsys):
     return run
 
 
-def test_csv_under_another_formats_name_gets_a_warning(predict):
-    assert "holds plain CSV" in predict(HEADER + FILLER, "-o", "out.xlsx").err
-    assert "warning" not in predict(None, "-o", "out.csv").err
-
-
 def decisions(streams):
     return "".join(row["prediction"] for row in csv.DictReader(io.StringIO(streams.out)))
 
@@ -95,7 +90,7 @@ def test_a_decimal_comma_throughout_is_taken(predict, separator):
     content = "".join(rows).replace(";", "\0").replace(",", separator).replace("\0", ",")
     streams = predict(content)
     assert decisions(streams) == "0" * 502 + "1"
-    assert "',' as its decimal mark" in streams.err
+    assert "a decimal comma" in streams.err
     predict(content, "-o", "out.csv")
     assert Path("out.csv").read_text() == streams.out
     assert predict(content, "--decimal", ",").out == streams.out
@@ -123,7 +118,7 @@ def test_a_stray_cell_is_named_and_nothing_is_written(predict, row, message, opt
 def test_parquet_json_and_csv_hold_the_same_rows(predict):
     content = HEADER + "=1+1,5,007\n" + FILLER + "average,,\n"
     out, err = predict(content, "--carry-all")
-    assert "1 in 'rating' (such as '=1+1')" in err
+    assert "'rating' has categories that training never saw in 1 row, such as '=1+1'" in err
     expected = pd.read_csv(io.StringIO(out.replace("'=", "=")), dtype={"amount": str, "other": str})
     predict(content, "--carry-all", "-o", "out.parquet")
     pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), expected)

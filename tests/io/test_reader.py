@@ -47,7 +47,7 @@ def test_the_description_and_its_summary(people):
     assert list(data.X) == ["paid", "refund\x1b[2J", "same", "nothing"]
     assert (description["rows"], description["positives"], description["negative"]) == (41, 20, "0")
     assert set(data.roles.groups) == {0, 1, 2}
-    for words in ("perfectly by 'refund", "1 duplicate row", "'same'", "free text", "48.8%"):
+    for words in ("perfectly by 'refund", "'same'", "free text", "48.8%"):
         assert words in data.summary()
     assert "\x1b" not in data.summary()
 

@@ -5,9 +5,8 @@ unless one cannot be and the whole file speaks for the other convention. That is
 first batch whose values depend on it, so no batch is ever parsed in a way that is later revised.
 Most files confirm the conventions of training in their first batch, and are read only once.
 
-A *form* belongs to one column: a currency sign that training lacked, or, for a model that was
-fitted in Python, raw text in place of converted numbers or the reverse. A column has the form of
-the first batch in which it has values.
+A model that was fitted in Python takes a column in either *form*: as raw text, or as the numbers
+that `read_table` makes of it. A column has the form of the first batch in which it has values.
 """
 
 from collections import Counter, defaultdict
@@ -19,11 +18,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from rocfront.arrays import Booleans, Floats
-from rocfront.messages import Notice, note, warning
-from rocfront.schema.cells import TEXT, Cells, contains_byte, fullmatch, storage_of
+from rocfront.messages import note, warning
+from rocfront.schema.cells import TEXT, Cells, as_text, contains_byte, fullmatch, storage_of
 from rocfront.schema.column import Column
 from rocfront.schema.datetimes import DateColumn, TimeColumn
-from rocfront.schema.number_format import CURRENCY, OTHER_MARK, NumberFormat
+from rocfront.schema.number_format import OTHER_MARK, NumberFormat
 from rocfront.schema.numbers import NumberColumn
 from rocfront.schema.options import ReadOptions
 from rocfront.schema.raw_table import RawTable
@@ -31,9 +30,15 @@ from rocfront.schema.raw_table import RawTable
 Converted = dict[str, tuple[Floats, Booleans]]
 """For each column its values, and which of its cells are invalid."""
 
-_Convention = tuple[str, Any]
-"""A kind of column, with its decimal mark or its `dayfirst` in training."""
+_Convention = str | bool | None
+"""A decimal mark or a value of `dayfirst`. It is None if the dates of training had no order."""
 
+_WAYS: dict[_Convention, str] = {
+    ".": "a decimal point",
+    ",": "a decimal comma",
+    True: "the day first",
+    False: "the month first",
+}
 _SAMPLE = 1000
 
 
@@ -81,12 +86,10 @@ class FileColumns:
         converted = {name: convert(name) for name in self.columns}
         rejected = [name for name, (_, invalid) in converted.items() if invalid.any()]
         for name in rejected:
-            if name not in self._with_values:
-                self._adopt_form(name, cells[name])
+            if before[name].either_form and name not in self._with_values:
+                self._adopt_form(before[name], pc.unique(cells[name]))
         if not self._is_settled and (rejected or self._is_in_doubt(cells)):
-            self._is_settled = True
-            if rejected or self._has_rejected_cell():
-                self._survey()
+            self._settle()
         for name, column in self.columns.items():
             if column is not before[name]:
                 converted[name] = convert(name)
@@ -115,23 +118,32 @@ class FileColumns:
             return replace(column, formats=(layout,))
         return column
 
-    def _adopt_form(self, name: str, cells: Cells) -> None:
-        column = self.columns[name]
-        distinct = pc.unique(cells)
-        found = _other_form(column, distinct, self._options) if column.either_form else None
-        found = found or _with_currency(column, distinct)
-        if found is not None:
-            self.columns[name], notice = found
-            self._head.notices.append(notice)
+    def _adopt_form(self, column: Column, cells: Cells) -> None:
+        """Change a column that has rejected `cells` to its other form, if they have that."""
+        if isinstance(column, NumberColumn) and not column.is_percentage:
+            found = _raw_form(column, cells)
+        else:
+            found = _converted_form(column, cells)
+        if found is None:
+            return
+        options = self._options
+        self.columns[column.name] = found.with_convention(None, options.dayfirst, options.century)
+        template = (
+            "Column {column:name} holds {form:words}s, unlike the training data. The model takes "
+            "what read_table returns: days since 1970-01-01, hours since midnight, seconds or "
+            "fractions."
+        )
+        form = "percentage" if found.is_percentage else found.kind
+        self._head.notices.append(warning("other_form", template, column=column.name, form=form))
 
     def _conventions(self) -> dict[str, _Convention]:
         """Return the convention of each column for which the options declare none."""
         found: dict[str, _Convention] = {}
         for name, column in self.columns.items():
             if isinstance(column, NumberColumn) and self._options.decimal is None:
-                found[name] = "number", column.number.decimal
+                found[name] = column.number.decimal
             elif isinstance(column, DateColumn) and self._options.dayfirst is None:
-                found[name] = "date", column.dayfirst
+                found[name] = column.dayfirst
         return found
 
     def _is_in_doubt(self, cells: dict[str, Cells]) -> bool:
@@ -140,91 +152,61 @@ class FileColumns:
         for name, convention in self._conventions().items():
             if convention not in self._confirmed:
                 evidence = _evidence(self.columns[name], cells[name])
-                if evidence[convention[1]]:
+                if evidence[convention]:
                     self._confirmed.add(convention)
                 if evidence["ambiguous"]:
                     ambiguous.add(convention)
         return bool(ambiguous - self._confirmed)
 
-    def _has_rejected_cell(self) -> bool:
-        """Look through the whole file, which is several times faster than a survey."""
-        return not all(
-            self.columns[name].fits(cells)
-            for batch in self._read(list(self._conventions()))
-            for name, cells in zip(batch.names, batch.columns, strict=True)
-        )
-
-    def _survey(self) -> None:
+    def _settle(self) -> None:
         """Settle all conventions by the whole file. Columns that shared one share the evidence."""
+        self._is_settled = True
         conventions = self._conventions()
         evidence: dict[_Convention, Counter[Any]] = defaultdict(Counter)
         for batch in self._read(list(conventions)) if conventions else ():
             for name, cells in zip(batch.names, batch.columns, strict=True):
                 evidence[conventions[name]] += _evidence(self.columns[name], cells)
-        for name, (kind, trained) in conventions.items():
-            column = self.columns[name]
-            found = evidence[kind, trained]
-            if not found["rejected"]:
-                continue
-            settled: str | bool | None
-            if isinstance(column, NumberColumn):
-                settled = self._decimal_mark(column.number, found)
-                self.columns[name] = column.with_convention(decimal=settled)
+        for name, trained in conventions.items():
+            found = self._convention_of_file(trained, evidence[trained])
+            if isinstance(found, str):
+                self.columns[name] = self.columns[name].with_convention(decimal=found)
             else:
-                settled = _date_order(trained, found)
-                self.columns[name] = column.with_convention(dayfirst=settled)
-            if settled not in (None, trained):
-                self._head.notices.append(_convention_note(settled))
+                self.columns[name] = self.columns[name].with_convention(dayfirst=found)
+            if found not in (None, trained):
+                template = "The whole file was read with {way:words}, unlike the training data."
+                self._head.notices.append(note("other_convention", template, way=_WAYS[found]))
 
-    def _decimal_mark(self, number: NumberFormat, evidence: Counter[Any]) -> str | None:
-        """Return the file's decimal mark, or None if it does not say."""
-        if evidence[number.decimal]:
-            return number.decimal
-        other = OTHER_MARK[number.decimal]
-        if not evidence[other]:
-            return "." if number.strict and self._head.separator == "," else None
-        if self._has_other_separator:
-            is_enough = evidence[other] > 1 or not evidence["ambiguous"]
+    def _convention_of_file(self, trained: _Convention, evidence: Counter[Any]) -> _Convention:
+        """Return the convention that the file's cells need, or None if they leave a doubt."""
+        needed = [convention for convention in _WAYS if evidence[convention]]
+        if trained in needed:
+            return trained
+        if len(needed) != 1:
+            return None
+        count = evidence[needed[0]]
+        if self._has_other_separator or trained is None:
+            is_enough = count > 1 or not evidence["ambiguous"]
         else:
-            is_enough = evidence[other] > max(1, evidence["ambiguous"])
-        return other if is_enough else None
-
-
-def _date_order(trained: bool | None, evidence: Counter[Any]) -> bool | None:
-    """Return whether the file's dates have the day first, or None if it does not say."""
-    if trained is None:
-        if evidence[True] or evidence[False]:
-            return evidence[True] >= evidence[False]
-        return True if evidence["dotted"] or not evidence["ambiguous"] else None
-    if evidence[trained]:
-        return trained
-    if evidence[not trained] >= max(2, evidence["ambiguous"] / 4):
-        return not trained
-    # Dates with points have the day first in most places, whatever training did with slashes.
-    return None if evidence["dotted"] and not trained else trained
+            # A few stray cells must not change the meaning of many others.
+            is_enough = count >= max(2, evidence["ambiguous"] / 4)
+        return needed[0] if is_enough else None
 
 
 def _evidence(column: Column, cells: Cells) -> Counter[Any]:
-    """Count the cells of a column of numbers or dates that bear on its convention.
-
-    The key of those that only one convention reads is that decimal mark or that `dayfirst`. The
-    "ambiguous" ones have two values, `column` as it stands has "rejected" some, and the "dotted"
-    ones are dates like 01.02.2024.
-    """
-    evidence: Counter[Any] = Counter()
+    """Count the cells that only one convention reads, and the "ambiguous" ones with two values."""
     if storage_of(cells.type) != "text":
-        return evidence
+        return Counter()
     cells = cells.cast(TEXT)
-    readings: dict[Any, Column]
+    # Whole numbers and ISO dates depend on no convention, and are passed over quickly.
+    readings: dict[_Convention, Column]
     if column.kind == "number":
         readings = {mark: column.with_convention(decimal=mark) for mark in ".,"}
-        if not any(contains_byte(cells, mark) for mark in readings):
-            return evidence
+        if not contains_byte(cells, ".") and not contains_byte(cells, ","):
+            return Counter()
     else:
         readings = {order: column.with_convention(dayfirst=order) for order in (True, False)}
         cells = cells.filter(pc.invert(pc.match_substring_regex(cells, r"^\d{4}\D")))
     distinct, counts = pc.value_counts(cells.drop_null()).flatten()
-    counts = counts.to_numpy()
     one, other = readings
     first, first_fails = readings[one].convert(distinct)
     second, second_fails = readings[other].convert(distinct)
@@ -232,70 +214,33 @@ def _evidence(column: Column, cells: Cells) -> Counter[Any]:
         one: second_fails & ~first_fails,
         other: first_fails & ~second_fails,
         "ambiguous": (first != second) & ~np.isnan(first) & ~np.isnan(second),
-        "rejected": column.convert(distinct)[1] & ~(first_fails & second_fails),
-        "dotted": fullmatch(distinct, r"\s*\d\d?\.\d\d?\..*"),
     }
-    return Counter({key: int(counts[mask].sum()) for key, mask in masks.items()})
+    return Counter({key: int(counts.to_numpy()[mask].sum()) for key, mask in masks.items()})
 
 
-def _convention_note(settled: str | bool | None) -> Notice:
-    if isinstance(settled, str):
-        template = (
-            "The whole file has '{mark:words}' as its decimal mark, unlike the training data, and "
-            "was read so. The option {decimal:option} declares the mark."
-        )
-        return note("other_decimal_mark", template, mark=settled)
-    template = (
-        "The dates of the whole file have the {first:words} first, and were read so. The option "
-        "{dayfirst:option} declares the order."
-    )
-    return note("other_date_order", template, first="day" if settled else "month")
+def _converted_form(column: Column, cells: Cells) -> Column | None:
+    """Return a column of bare numbers, if `cells` may be the converted values of `column`."""
+    bare = NumberColumn(column.name, column.storage, column.missing)
+    values, invalid = bare.convert(cells)
+    return None if invalid.any() or (np.abs(values) > column.converted_limit).any() else bare
 
 
-def _with_currency(column: Column, cells: Cells) -> tuple[Column, Notice] | None:
-    """Return a column of bare numbers with the one currency that `cells` have, if they do."""
-    is_text = storage_of(cells.type) == "text"
-    if not is_text or not isinstance(column, NumberColumn) or column.number.symbol:
-        return None
-    found = pc.extract_regex(cells.cast(TEXT), f"(?P<sign>{CURRENCY})").drop_null()
-    signs = pc.unique(found.field("sign")).to_pylist()
-    if len(signs) != 1:
-        return None
-    template = "Column {column:name} has '{sign:words}', which training lacked."
-    notice = note("new_currency", template, column=column.name, sign=signs[0])
-    return replace(column, number=replace(column.number, prefix=signs[0])), notice
-
-
-def _other_form(column: Column, cells: Cells, options: ReadOptions) -> tuple[Column, Notice] | None:
-    """Return a column of `either_form` in the form of `cells`, which it has rejected."""
-    name = column.name
-    bare = NumberColumn(name, storage=column.storage, missing=column.missing)
-    values, not_numbers = bare.convert(cells)
-    if not isinstance(column, NumberColumn) or column.is_percentage:
-        if not_numbers.any() or (np.abs(values) > column.converted_limit).any():
-            return None
-        template = (
-            "Column {column:name} holds bare numbers, unlike the training file. They were taken "
-            "for what read_table returns: days since 1970-01-01, hours since midnight, seconds or "
-            "fractions."
-        )
-        return bare, note("converted_values", template, column=name)
+def _raw_form(column: NumberColumn, cells: Cells) -> Column | None:
+    """Return the column of percentages, dates or times that may have given a model's floats."""
     if column.storage == "text":
-        # Training knew that these are numbers, so only their decimal mark can differ.
         return None
-    # The model saw only numbers, and cannot know whether they had this unit.
-    cells = cells.filter(not_numbers | ~np.isnan(values))[:_SAMPLE]
-    if storage_of(cells.type) == "text" and fullmatch(cells.cast(TEXT), ".*%.*").any():
-        if not column.fractions or np.nan_to_num(values).any():
-            return None
+    values, invalid = column.convert(cells)
+    if np.nan_to_num(values).any():
+        return None
+    cells = cells.filter(invalid)[:_SAMPLE]
+    candidates: list[Column] = [
+        kind(column.name, column.storage, column.missing) for kind in (DateColumn, TimeColumn)
+    ]
+    if column.fractions and fullmatch(as_text(cells), ".*%.*").any():
         percent = NumberFormat(column.number.decimal, suffix="%", exponent=-2)
-        template = "Column {column:name} holds percentages, read as fractions (5% is 0.05)."
-        return replace(column, number=percent), warning("raw_values", template, column=name)
-    for kind in (DateColumn, TimeColumn):
-        raw = kind(name, column.storage, column.missing)
-        readings = (raw.with_convention(dayfirst=order) for order in (True, False))
+        candidates.append(replace(column, number=percent))
+    for raw in candidates:
+        readings = raw.with_convention(".", True), raw.with_convention(",", False)
         if any(reading.convert(cells)[1].mean() < 0.5 for reading in readings):
-            template = "Column {column:name} holds {kind:words}s, read as {unit:words}."
-            notice = warning("raw_values", template, column=name, kind=raw.kind, unit=raw.unit)
-            return raw.with_convention(dayfirst=options.dayfirst, century=options.century), notice
+            return raw
     return None

@@ -19,9 +19,7 @@ from rocfront.schema.cells import Cells, as_text, caseless_key
 from rocfront.schema.column import Column
 from rocfront.schema.schema import Schema
 
-_MAX_LISTED_COLUMNS = 30
-_LISTED_OF_MANY_COLUMNS = 10
-_MAX_LISTED_MESSAGES = 12
+_MAX_LISTED = 20
 _NAME_WIDTH = 40
 
 
@@ -83,17 +81,10 @@ class Dataset:
 
     @cached_property
     def X(self) -> pd.DataFrame:
-        """The features of a training file as a data frame."""
-        return self.to_frame()
-
-    def to_frame(self, for_user: bool = False) -> pd.DataFrame:
-        """Return the features of a training file, with their schema in ``attrs``.
-
-        A user may save the converted values, so `for_user` lets a model take either form.
-        """
+        """The features of a training file as `read_table` returns them."""
         series = map(_as_series, self.schema.sources, self.values)
         X = pd.DataFrame(dict(zip(self.schema.names, series, strict=True)))
-        self.schema.attach_to(X, for_user=for_user)
+        self.schema.attach_to(X, for_user=True)
         return X
 
     def texts(self, name: str) -> pd.Series:
@@ -200,7 +191,7 @@ class Dataset:
             f"({by_kind}) from {self.format}.",
             f"Target {read['target']!r}: {read['positive']!r} is positive in "
             f"{counted(read['positives'], 'row')} ({share}), against {read['negative']!r}.",
-            *_column_lines(read["columns"]),
+            *_listed(" ", _column_lines(read["columns"])),
             *_listed("Dropped", [f"{one['name']!r}: {one['why']}." for one in read["dropped"]]),
             *_listed("Note:", read["notes"]),
             *_listed("Warning:", read["warnings"]),
@@ -217,21 +208,16 @@ def _as_series(column: Column, values: Floats) -> Any:
 
 
 def _column_lines(columns: list[dict[str, Any]]) -> list[str]:
-    count = len(columns) if len(columns) <= _MAX_LISTED_COLUMNS else _LISTED_OF_MANY_COLUMNS
-    names = [escape_line(column["name"])[:_NAME_WIDTH] for column in columns[:count]]
-    width = max(map(len, names))
+    names = [column["name"][:_NAME_WIDTH] for column in columns]
+    width = max(map(len, names[:_MAX_LISTED]))
     lines = []
-    for name, column in zip(names, columns, strict=False):
+    for name, column in zip(names, columns, strict=True):
         missing = f"{column['missing']:,} missing" if column["missing"] else ""
-        lines.append(f"  {name:{width}}  {column['type']:8}  {missing}".rstrip())
-    if count < len(columns):
-        missing = counted(sum(column["missing"] for column in columns[count:]), "missing cell")
-        lines.append(f"  and {len(columns) - count:,} more, with {missing}")
+        lines.append(f"{name:{width}}  {column['type']:8}  {missing}".rstrip())
     return lines
 
 
-def _listed(prefix: str, messages: list[str]) -> list[str]:
-    if len(messages) > _MAX_LISTED_MESSAGES:
-        rest = f"{len(messages) - _MAX_LISTED_MESSAGES:,} more."
-        messages = [*messages[:_MAX_LISTED_MESSAGES], rest]
-    return [f"{prefix} {message}" for message in messages]
+def _listed(prefix: str, lines: list[str]) -> list[str]:
+    if len(lines) > _MAX_LISTED:
+        lines = [*lines[:_MAX_LISTED], f"and {len(lines) - _MAX_LISTED:,} more."]
+    return [f"{prefix} {line}" for line in lines]

@@ -5,7 +5,6 @@ from collections.abc import Collection, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
-from difflib import get_close_matches
 
 import numpy as np
 
@@ -42,8 +41,6 @@ class ModelInput:
         For each column, the number of cells whose category did not occur in training.
     unseen_examples : dict
         The first such cell of each column.
-    unseen_rows : int
-        The number of rows with such a cell.
     """
 
     def __init__(
@@ -55,7 +52,6 @@ class ModelInput:
         self.invalid: dict[int, tuple[str, str]] = {}
         self.unseen: Counter[int] = Counter()
         self.unseen_examples: dict[int, str] = {}
-        self.unseen_rows = 0
         self._predictor = predictor
         self._table = table
         schema = predictor.columns
@@ -105,34 +101,21 @@ class ModelInput:
                 cells[name] = labelled_cells(self.column(j), cells[name], labels)
         converted = self._columns.convert(cells, raw.stored_numbers)
         parsed = {}
-        has_unseen = np.zeros(len(raw.line_numbers), dtype=bool)
         for j, name in self.names.items():
             values, invalid = converted[name]
             if not self._predictor.columns.scores:
                 invalid = invalid | np.isinf(values)
-            if self.column(j).kind == "category":
-                has_unseen |= self._count_unseen(j, values == UNSEEN, cells[name])
+            if self.column(j).kind == "category" and UNSEEN in values:
+                self.unseen[j] += int(np.sum(values == UNSEEN))
+                self.unseen_examples.setdefault(j, _first_text(cells[name], values == UNSEEN))
             if invalid.any():
-                self._report_invalid(j, raw, cells[name], invalid)
+                cell = _first_text(cells[name], invalid)
+                if j in self._predictor.required:
+                    raise_cell_error(raw, name, cells[name], invalid, self.column(j).explain(cell))
+                self.invalid.setdefault(j, (cell, raw.describe_row(invalid.argmax())))
                 values = np.ma.masked_array(values, invalid)
             parsed[j] = values
-        self.unseen_rows += int(has_unseen.sum())
         return parsed
-
-    def _count_unseen(self, j: int, unseen: Booleans, cells: Cells) -> Booleans:
-        if unseen.any():
-            self.unseen[j] += int(unseen.sum())
-            self.unseen_examples.setdefault(j, _first_text(cells, unseen))
-        return unseen
-
-    def _report_invalid(self, j: int, raw: RawTable, cells: Cells, invalid: Booleans) -> None:
-        """Raise an error for the first invalid cell, unless the decisions do not depend on it."""
-        row = int(invalid.argmax())
-        if j not in self._predictor.required:
-            self.invalid.setdefault(j, (_first_text(cells, invalid), raw.describe_row(row)))
-            return
-        problem = self.column(j).explain(_first_text(cells, invalid))
-        raise_cell_error(raw, self.names[j], cells, invalid, problem)
 
 
 @contextmanager
@@ -181,7 +164,7 @@ def _locate_columns(head: RawTable, predictor: Predictor, options: ReadOptions) 
     if head.has_header and any(caseless_key(names[j]) != caseless_key(features[j]) for j in names):
         template = (
             "The columns {names:cells} were matched by position. If those are not names but the "
-            "first row, set the option {header:option} to false."
+            "first row, set {header:option} to false."
         )
         head.notices.append(note("matched_by_position", template, names=head.names))
     return names
@@ -208,12 +191,10 @@ def _match_by_name(
         return None
     lacking = [name for name in required if name not in found]
     if lacking:
-        new = {name.casefold(): name for name in present if name not in known}
-        close = get_close_matches(lacking[0].casefold(), new, n=1)
-        hint = "Give every column that the model uses."
-        if close:
-            hint = f"Did you mean {new[close[0]]!r}?"
-        raise RocfrontError(f"The file lacks the training column {quote_values(lacking)}. {hint}")
+        raise RocfrontError(
+            f"The file lacks the training column {quote_values(lacking)}. Give every column that "
+            "the model uses, under its name in training."
+        )
     return {name: present[j] for name, j in found.items()}
 
 
@@ -223,30 +204,15 @@ def _match_by_position(
     """Return the file's name for each training column, where one of the files has no header."""
     features = [str(name) for name in schema.names]
     layout = schema.layout
-    if layout is None:
-        if len(present) != len(features):
-            raise RocfrontError(
-                f"The model was fitted on {len(features)} columns without names, and the file has "
-                f"{len(present)}. Give just those columns in their order, or name them "
-                f"{features[0]} to {features[-1]}."
-            )
-        return dict(zip(features, present, strict=True))
-    order = layout.order_of(len(present), features)
-    if order is None:
+    order = features if layout is None else layout.order_of(len(present), features)
+    if order is None or len(order) != len(present) or not set(required) <= set(order):
         raise RocfrontError(
-            f"The file has {len(present)} columns to match by position, and the training file had "
-            f"{len(layout.names)} with the target. Give those in their order, with or without the "
-            "target, or add a header with their names."
+            f"The file's {len(present)} columns cannot be matched by position. Give those of "
+            f"training in their order, or name them {quote_values(features)} in a header."
         )
     found = dict(zip(order, present, strict=True))
-    if layout.target in order[:-1]:
+    if layout is not None and layout.target in order[:-1]:
         _check_target_position(head, head.names.index(found[layout.target]), layout)
-    lacking = [name for name in required if name not in found]
-    if lacking:
-        raise RocfrontError(
-            f"The training file had no column {quote_values(lacking)}, so it cannot be matched by "
-            "position. Add a header with the columns' names."
-        )
     return found
 
 

@@ -121,7 +121,7 @@ def read_new_rows(
         y=y,
         labelled=labelled,
         roles=role_columns,
-        notices=list({str(notice): notice for notice in raw.notices}.values()),
+        notices=raw.notices,
         absent=frozenset(range(len(schema))) - values.keys(),
         invalid=frozenset(table.invalid),
     )

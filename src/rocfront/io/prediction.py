@@ -17,13 +17,12 @@ from rocfront.core.predictor import BlankColumn, Predictor, blank_columns
 from rocfront.errors import RocfrontError
 from rocfront.escaping import csv_text, escape_formula
 from rocfront.io.model_input import ModelInput
-from rocfront.messages import Notice, counted, quote_value, suggest, warning
+from rocfront.messages import Notice, suggest, warning
 from rocfront.schema.cells import TEXT, Cells, as_text, contains_byte, to_mask
 from rocfront.schema.raw_table import RawTable
 
 OutputFormat = Literal["csv", "parquet", "json"]
 
-_MAX_COLUMNS_NAMED = 5
 # Most cells match this, and need not go through `escape_formula` one by one.
 _NO_FORMULA = r"^(?:[\pL0-9]|$|[+-][0-9]+[.,]?[0-9]*$)"
 
@@ -60,6 +59,8 @@ class Predictions:
         self._table = table
         self._carry = carry
         self._reasons = reasons
+        labels = predictor.model.encoding.decode_labels(np.array([False, True])).tolist()
+        self._labels = pa.array(labels, TEXT if isinstance(labels[0], str) else None)
         self._blanks: Counter[int] = Counter()
 
     def write(self, stream: IO[bytes], output_format: OutputFormat) -> None:
@@ -94,22 +95,13 @@ class Predictions:
                 "other rules test. The predictions are not affected."
             )
             notices.append(warning("absent_columns", template, names=absent))
-        if table.unseen:
-            parts = [
-                f"{count:,} in {names[j]!r} (such as {quote_value(table.unseen_examples[j])})"
-                for j, count in table.unseen.items()
-            ]
-            rest = len(parts) - _MAX_COLUMNS_NAMED
-            if rest > 0:
-                parts[_MAX_COLUMNS_NAMED:] = [f"more in {counted(rest, 'other column')}"]
+        for j, count in table.unseen.items():
             template = (
-                "Categories that training never saw are in {rows:# row}: {where}. They count as "
-                "none of the known ones."
+                "Column {column:name} has categories that training never saw in {count:# row}, "
+                "such as {cell:cell}. They count as none of the known ones."
             )
-            where = ", ".join(parts)
-            notices.append(
-                warning("unseen_categories", template, rows=table.unseen_rows, where=where)
-            )
+            cell = table.unseen_examples[j]
+            notices.append(warning("unseen", template, column=names[j], count=count, cell=cell))
         return notices
 
     def _output(
@@ -121,7 +113,7 @@ class Predictions:
         self.alerts += int(alerts.sum())
         self._blanks.update({j: int(np.isnan(values[j]).sum()) for j in predictor.required})
         score_name = "score" if isinstance(predictor.model, CrispModel) else "probability"
-        labels = pa.DictionaryArray.from_arrays(alerts.astype(np.int8), _labels(predictor))
+        labels = pa.DictionaryArray.from_arrays(alerts.astype(np.int8), self._labels)
         outputs = {
             "prediction": labels.dictionary_decode() if output_format == "parquet" else labels,
             score_name: pa.array(scores, mask=np.isnan(scores)),
@@ -136,15 +128,6 @@ class Predictions:
                 new_name = f"input_{new_name}"
             carried[new_name] = _carried(raw, name, output_format)
         return pa.table(carried | outputs)
-
-
-def _labels(predictor: Predictor) -> Cells:
-    """Return the negative and the positive label, as text unless both fit one type of Arrow."""
-    labels = predictor.model.encoding.decode_labels(np.array([False, True])).tolist()
-    are_numbers = all(not isinstance(label, str) and abs(label) < 2**63 for label in labels)
-    if are_numbers and type(labels[0]) is type(labels[1]):
-        return pa.array(labels)
-    return pa.array(map(str, labels), TEXT)
 
 
 def _reason_columns(found: list[list[str]], alerts: Booleans, count: int) -> dict[str, Cells]:

@@ -169,13 +169,13 @@ def read_table(
     )
     for name, why in dataset.dropped:
         if not (isinstance(why, Notice) and why.code == "dropped_by_option"):
-            template = "Dropped column {column:name}: {why}. The option {keep:option} keeps it."
+            template = "Dropped column {column:name}: {why}. To keep it, name it in {keep:option}."
             warn_caller(Message(template, column=name, why=why))
     for notice in dataset.notices:
         if notice.is_warning:
             warn_caller(notice)
     assert dataset.target is not None
-    return dataset.to_frame(for_user=True), pd.Series(dataset.y, name=dataset.target.name)
+    return dataset.X, pd.Series(dataset.y, name=dataset.target.name)
 
 
 def read_dataset(
@@ -215,9 +215,13 @@ def read_dataset(
         found, y = read_target(raw, j, positive, checked, either_class=either_class)
         features, dropped = infer_columns(raw, reserved | {j}, checked)
         role_columns = read_roles(raw, roles, checked, features, found.name, y)
-        _check_features_are_left(features, dropped)
+        if not features:
+            template = (
+                "No feature is left. Add columns, or name in {keep:option} those that only look "
+                "like identifiers or free text."
+            )
+            raise RocfrontError(Message(template))
         _report_columns(raw, features, y)
-        _report_duplicates(raw, features, y, role_columns.times)
     columns = tuple(_as_spelt_in_file(column, raw) for column, _ in features.values())
     layout = _layout(raw, found, role_columns.names.group, checked)
     return Dataset(
@@ -240,24 +244,13 @@ def _target_index(
     if len(raw.names) < 2:
         template = (
             "The file has one column only, {names:names}. It needs a target and at least one "
-            "feature. If it has more, set the option {separator:option}."
+            "feature. If it has more, set {separator:option}."
         )
         raise RocfrontError(Message(template, names=raw.names))
     target = raw.target if target is None else target
     if target is not None:
         return raw.column_index(target, "the target")
     return default_target(raw, positive, reserved | raw.option_indices(options, "drop"), options)
-
-
-def _check_features_are_left(features: Parsed, dropped: dict[str, Notice]) -> None:
-    if features:
-        return
-    message = Message("No feature is left.")
-    for name, why in list(dropped.items())[:3]:
-        template = "{start} {column:name} was dropped: {why}."
-        message = Message(template, start=message, column=name, why=why)
-    template = "{start} Add columns, or name some in the option {keep:option}."
-    raise RocfrontError(Message(template, start=message))
 
 
 def _as_spelt_in_file(column: Column, raw: RawTable) -> Column:
@@ -284,28 +277,23 @@ def _layout(raw: RawTable, target: Target, group: str | None, options: ReadOptio
 
 
 def _report_columns(raw: RawTable, features: Parsed, y: Booleans) -> None:
-    """Note the empty, constant and personal columns, and warn of target leakage."""
-    empty, constant, leaks, personal = [], [], [], []
+    """Note the constant and the personal columns, and warn of target leakage."""
+    constant, leaks, personal = [], [], []
     for name, (column, values) in features.items():
         missing = np.isnan(values)
-        if missing.all():
-            empty.append(name)
-        elif not missing.any() and values.min() == values.max():
+        if missing.all() or values.min() == values.max():
             constant.append(name)
         elif _predicts_target(values, missing, y, column.kind == "category"):
             leaks.append(name)
         if personal_categories(name, column.categories).any():
             personal.append(name)
-    if empty:
-        template = "Kept, but without a single value: {names:names}."
-        raw.notices.append(note("empty_columns", template, names=empty))
     if constant:
-        template = "Kept, but the same in every row: {names:names}."
+        template = "Kept, but empty or the same in every row: {names:names}."
         raw.notices.append(note("constant_columns", template, names=constant))
     if leaks:
         template = (
             "The label is predicted perfectly by {names:names} alone. If that is not known before "
-            "the label is, name it in the option {drop:option}."
+            "the label is, name it in {drop:option}."
         )
         raw.notices.append(warning("target_leakage", template, names=leaks))
     if personal:
@@ -328,8 +316,6 @@ def _predicts_target(values: Floats, missing: Booleans, y: Booleans, categorical
         return False
     if not categorical and (positives.min() > negatives.max() or positives.max() < negatives.min()):
         return True
-    if not set(positives[:20].tolist()).isdisjoint(negatives[:20].tolist()):
-        return False
     # Disjoint value sets count only at low cardinality, since any identifier has them too.
     if not categorical and len(np.unique(values[:1000])) > 20:
         return False
@@ -340,23 +326,3 @@ def _predicts_target(values: Floats, missing: Booleans, y: Booleans, categorical
         len(positive_values) + len(negative_values) <= max_unique
         and not np.isin(positive_values, negative_values).any()
     )
-
-
-def _report_duplicates(raw: RawTable, features: Parsed, y: Booleans, times: Floats | None) -> None:
-    """Note the rows that repeat an earlier one in their features, label and time."""
-    columns = [values for _, values in features.values()]
-    if times is not None:
-        columns.append(times)
-    hashes = y.astype(np.uint64)
-    for values in columns:
-        # All NaNs must have the same bits, and so must 0 and -0.
-        bits = np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)
-        hashes = pd.util.hash_array(hashes ^ bits)
-    duplicated = pd.Index(hashes).duplicated()
-    if duplicated.any():
-        template = (
-            "Found {count:# duplicate row}, first in {place:words}. All are kept, and those that "
-            "chance does not explain share a fold."
-        )
-        place = raw.describe_row(np.argmax(duplicated))
-        raw.notices.append(note("duplicate_rows", template, count=duplicated.sum(), place=place))

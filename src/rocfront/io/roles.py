@@ -274,16 +274,11 @@ class _RoleReader:
     def _refuse_missing(self, name: str, role: str, missing: Booleans, remedy: str) -> None:
         if missing.any():
             place = self._raw.describe_row(np.argmax(missing))
-            if missing.sum() > 1:
-                place += f" and {missing.sum() - 1:,} more"
             raise RocfrontError(f"The {role} column {name!r} has no value in {place}. {remedy}")
 
     def _refuse_text(self, name: str, problem: str) -> NoReturn:
-        """Raise an error that quotes the first cell which does not look like the others."""
-        texts = as_text(self._cells(name)).to_pandas()
-        shapes = texts.str.replace(r"[\d.,]+", "0", regex=True)
-        usual = shapes[shapes.str.contains("0")].mode()[:1]
-        self._refuse(name, ((texts != "") & ~shapes.isin(usual)).to_numpy(), problem)
+        """Raise an error that quotes the first cell without a digit, or else the first of all."""
+        self._refuse(name, fullmatch(as_text(self._cells(name)), r"\D+"), problem)
 
     def _refuse(self, name: str, invalid: Booleans, problem: str) -> NoReturn:
         raise_cell_error(self._raw, name, self._cells(name), invalid, problem)
@@ -363,7 +358,7 @@ def _column_baseline(column: Column, values: Floats) -> Baseline:
         else:
             template = (
                 "The baseline {column:name} holds categories, not scores or flags. Give a "
-                "condition such as {example:cell}, or their order in the option {ordered:option}."
+                "condition such as {example:cell}, or their order in {ordered:option}."
             )
             example = f"{name} = {column.categories[0]}"
             raise RocfrontError(Message(template, column=name, example=example))
@@ -384,7 +379,7 @@ def _compare(column: Column, values: Floats, sign: str, text: str) -> Booleans:
         if _COMPARISONS[sign] not in (operator.eq, operator.ne) and not column.ordered:
             template = (
                 "The baseline compares {column:name} with {sign}, but it holds categories. Use = "
-                "or !=, or give their order in the option {ordered:option}."
+                "or !=, or give their order in {ordered:option}."
             )
             raise RocfrontError(Message(template, column=name, sign=sign))
         value = column.parse_value(text)
@@ -413,9 +408,6 @@ def _quantity(column: Column, text: str) -> float:
             return float(text)
     with suppress(RocfrontError):
         return column.parse_value(text)
-    with suppress(ValueError):
-        if column.kind == "date":
-            return pd.to_datetime(text, format="ISO8601").timestamp() / 86_400
     return math.nan
 
 

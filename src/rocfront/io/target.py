@@ -93,7 +93,7 @@ class _Classes:
         self.column = raw.names[j]
         rows, self.spellings = _spellings(raw, j, labels, options)
         self.key_of = _key_function(self.spellings)
-        keys = np.array([self.key_of(_unquoted(text)) for text in self.spellings], dtype=object)
+        keys = np.array([self.key_of(text) for text in self.spellings], dtype=object)
         class_of_spelling, distinct_keys = pd.factorize(keys)
         self.keys: list[str] = distinct_keys.tolist()
         self.codes = np.append(class_of_spelling, -1)[rows]
@@ -169,35 +169,44 @@ def read_target(
     given = [label_of_code(raw, j, label) for label in _listed(positive)]
     given = given or _listed(default_positive_label(raw, j))
     classes = _Classes(raw, j, given, options)
-    _check_two_classes(classes)
+    column = classes.column
+    if len(classes.names) < 2:
+        template = (
+            "The target {column:name} has one class only, or none. Give rows of both classes, or "
+            "name another column as {target:option}."
+        )
+        raise RocfrontError(Message(template, column=column))
     chosen = _named_classes(classes, given) if given else _conventional_class(classes)
     is_known = bool(chosen)
-    if not is_known:
-        chosen = [_rarer_class(raw, classes, either_class)]
+    if not is_known and either_class and len(classes.names) == 2:
+        chosen = [int(np.argmin(classes.counts))]
+        template = (
+            "Without a goal, rates are stated for {label:name}. A goal needs {positive:option}, "
+            "the class to detect."
+        )
+        raw.notices.append(note("rarer_class", template, label=classes.names[chosen[0]]))
+    if not chosen:
+        template = (
+            "The target {column:name} has {count:,} classes: {labels:cells}. Name what to detect "
+            "as {positive:option}, or name another column as {target:option}."
+        )
+        labels = classes.names
+        raise RocfrontError(Message(template, column=column, count=len(labels), labels=labels))
     target = _binary_target(classes, chosen, is_known)
-    _report_negatives(raw, classes, target)
+    others = [name for name in classes.names if name not in target.positives]
+    if len(others) > 1:
+        template = "{label:name} stands against the rest: {others:cells}."
+        raw.notices.append(note("one_against_rest", template, label=target.positive, others=others))
     labelled = classes.codes >= 0
     if not labelled.all():
         template = "Dropped {count:# row} without a value of {column:name}, first in {place:words}."
         place = raw.describe_row(np.argmin(labelled))
         count = int((~labelled).sum())
         raw.notices.append(
-            warning("unlabelled_rows", template, count=count, column=target.name, place=place)
+            warning("unlabelled_rows", template, count=count, column=column, place=place)
         )
         raw.filter_rows(labelled)
     return target, np.isin(classes.codes[labelled], chosen)
-
-
-def _check_two_classes(classes: _Classes) -> None:
-    if not classes.names:
-        template = "The target {column:name} is empty. Name another column as {target:option}."
-        raise RocfrontError(Message(template, column=classes.column))
-    if len(classes.names) == 1:
-        template = (
-            "The target {column:name} has one class only, {label:cell}. Give rows of both classes, "
-            "or name another column as {target:option}."
-        )
-        raise RocfrontError(Message(template, column=classes.column, label=classes.names[0]))
 
 
 def _named_classes(classes: _Classes, given: list[str]) -> list[int]:
@@ -230,43 +239,14 @@ def _named_classes(classes: _Classes, given: list[str]) -> list[int]:
 
 
 def _conventional_class(classes: _Classes) -> list[int]:
-    """Return the positive class of a pair such as 0 and 1, or nothing for another pair."""
-    if len(classes.names) > 2:
-        template = (
-            "The target {column:name} has {count:,} classes: {labels:cells}. Name those to detect "
-            "as {positive:option}, or name another column as {target:option}."
-        )
-        labels = [classes.names[k] for k in np.argsort(-classes.counts, kind="stable")]
-        column = classes.column
-        raise RocfrontError(Message(template, column=column, count=len(labels), labels=labels))
-    names = [_unquoted(name) for name in classes.names]
-    for zero, one in ((1, 0), (0, 1)):
+    """Return the positive class of a pair such as 0 and 1, or nothing for other classes."""
+    names = classes.names
+    for zero, one in permutations(range(2)) if len(names) == 2 else ():
         # Outlier detectors have the opposite convention: the many inliers are 1, and outliers -1.
         may_be_inliers = names[zero] == "-1" and classes.counts[one] > 2 * classes.counts[zero]
         if is_conventional_pair(names[zero], names[one]) and not may_be_inliers:
             return [one]
     return []
-
-
-def _rarer_class(raw: RawTable, classes: _Classes, is_allowed: bool) -> int:
-    """Return the class that stands in for an unknown positive one."""
-    if not is_allowed:
-        first, second = (
-            Message("{label:cell} ({count:# row})", label=label, count=count)
-            for label, count in zip(classes.names, classes.counts, strict=True)
-        )
-        template = (
-            "The target {column:name} has the classes {first} and {second}. Name the one to detect "
-            "as {positive:option}."
-        )
-        raise RocfrontError(Message(template, column=classes.column, first=first, second=second))
-    rarer = int(np.argmin(classes.counts))
-    template = (
-        "Without a goal, rates are stated for {label:name}. A goal needs {positive:option}, the "
-        "class to detect."
-    )
-    raw.notices.append(note("rarer_class", template, label=classes.names[rarer]))
-    return rarer
 
 
 def _binary_target(classes: _Classes, chosen: list[int], is_known: bool) -> Target:
@@ -299,25 +279,6 @@ def _typed_labels(names: tuple[str, str], spellings: list[str]) -> tuple[Any, ..
     if all(_INTEGER.fullmatch(name) for name in names):
         return tuple(int(name) for name in names)
     return names
-
-
-def _report_negatives(raw: RawTable, classes: _Classes, target: Target) -> None:
-    """Note which classes are negative, if several are, and warn of one that occurs once."""
-    others = [k for k, name in enumerate(classes.names) if name not in target.positives]
-    if len(others) == 1:
-        return
-    template = "{label:name} stands against the rest: {others:cells}."
-    names = [classes.names[k] for k in others]
-    raw.notices.append(note("one_against_rest", template, label=target.positive, others=names))
-    singles = [k for k in others if classes.counts[k] == 1]
-    if singles:
-        template = (
-            "The label {label:cell} occurs only in {place:words}. Check that it is no typing error "
-            "and that the file is not cut off."
-        )
-        place = raw.describe_row(np.argmax(classes.codes == singles[0]))
-        label = classes.names[singles[0]]
-        raw.notices.append(warning("single_label", template, label=label, place=place))
 
 
 def read_known_target(
@@ -372,7 +333,7 @@ def _match_labels(
     labels = [*positives, *negatives]
     rows, spellings = _spellings(raw, j, labels, options)
     key_of = _key_function(labels if negatives else spellings)
-    keys = [key_of(_unquoted(spelling)) for spelling in spellings]
+    keys = [key_of(spelling) for spelling in spellings]
     ones = set(map(key_of, positives))
     zeros = set(map(key_of, negatives))
     for these, those in permutations((POSITIVE_LABELS, NEGATIVE_LABELS)):
@@ -385,7 +346,7 @@ def _match_labels(
     is_new = np.array([*(key not in ones | zeros for key in keys), False])[rows]
     if is_new.any() and len(negatives) == 1:
         template = (
-            "but the model's labels are {labels:cells}. Correct it, list it in the option "
+            "but the model's labels are {labels:cells}. Correct it, list it in "
             "{missing:option}, or name the class to detect as {positive:option}."
         )
         problem = Message(template, labels=labels)
@@ -432,11 +393,6 @@ def _key_function(labels: Sequence[str]) -> Callable[[str], str]:
     collide = len(classes) < len(set(map(caseless_key, labels)))
     are_codes = collide and classes != {"0", "1"} and any(map(_CODE.fullmatch, labels))
     return caseless_key if are_codes else canonical_label
-
-
-def _unquoted(label: str) -> str:
-    is_quoted = len(label) > 2 and label[0] == label[-1] and label[0] in "'\""
-    return label[1:-1] if is_quoted else label
 
 
 def _class_name(key: str, most_frequent: str) -> str:

@@ -72,8 +72,8 @@ def apply_value_labels(raw: RawTable, target: int | None, options: ReadOptions) 
         raw.columns[j] = pc.if_else(mask_missing(cells, apart).is_valid(), raw.columns[j], None)
         if apart:
             template = (
-                "In column {column:name}, the codes {codes:cells} are missing values. The option "
-                "{keep:option} reads them as numbers."
+                "In column {column:name}, the codes {codes:cells} are missing values. To read them as "
+                "numbers, name it in {keep:option}."
             )
             listed = [f"{code} ({labels[code]})" for code in apart]
             raw.notices.append(note("missing_codes", template, column=name, codes=listed))
@@ -206,8 +206,8 @@ def _non_response_codes(name: str, codes: set[str], labels: dict[str, str]) -> l
         if code in codes and code not in missing:
             template = (
                 "Column {column:name} holds numbers, and apart from them the code {code} "
-                "({label}). If that means missing, list its label in the option {missing:option}. "
-                "If it is a number, name the column in the option {keep:option}."
+                "({label}). If that means missing, list its label in {missing:option}. "
+                "If it is a number, name the column in {keep:option}."
             )
             raise RocfrontError(Message(template, column=name, code=code, label=labels[code]))
     return missing

@@ -52,7 +52,7 @@ def describe(path: Path, entry: dict[str, Any], brief: bool) -> dict[str, Any]:
         found["groups"] = [len(set(dataset.roles.groups[rows])) for rows in (y, ~y)]
     warnings = len(described["warnings"]) + len(described["dropped"])
     line = (
-        f"Read {entry['title']!r}: {len(y):,} rows, {counted(dataset.X.shape[1], 'feature')}, "
+        f"Read {entry['title']!r}: {len(y):,} rows, {counted(len(dataset.schema), 'feature')}, "
         f"{found['meaning']!r} in {y.mean():.1%}."
     ) + f" The report has {counted(warnings, 'remark')} on it." * bool(warnings)
     print(line if brief else dataset.summary(), file=sys.stderr)
