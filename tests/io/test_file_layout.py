@@ -34,7 +34,7 @@ def test_a_row_is_parsed_as_in_training(save, content, size):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("code,sise,day\nA,1,\n", "'size'. Did you mean 'sise'"),
+        ("code,sise,day\nA,1,\n", "lacks the training column 'size'"),
         ("code,size,day\nA,big,\n", "'big' in line 2"),
         ("code,size,day\nA,5%,\n", "percent"),
         ("code,size,day\nA,5,soon\n", "not a date"),

@@ -22,7 +22,7 @@ _HEAD_BYTES = 2**20
 # How each kind of output begins. An existing file is replaced only if it begins in the same way.
 _BEGINNINGS: dict[Kind, tuple[str, ...]] = {
     "model": (r'\s*\{.*"format":\s*"rocfront\.(?!pool)',),
-    "model card": (r'<!doctype html>.*<p class="kicker">rocfront model card',),
+    "model card": (r'\s*<!doctype html>.*<p class="kicker">rocfront model card',),
     "table of predictions": (
         r'((?>"[^"]*"|[^"\n])*,)?prediction,(probability|score)(,reason_\d+)*\r?\n',
     ),

@@ -39,6 +39,7 @@ _WAYS: dict[_Convention, str] = {
     True: "the day first",
     False: "the month first",
 }
+_SEVERAL = 2
 _SAMPLE = 1000
 
 
@@ -89,7 +90,7 @@ class FileColumns:
             if before[name].either_form and name not in self._with_values:
                 self._adopt_form(before[name], pc.unique(cells[name]))
         if not self._is_settled and (rejected or self._is_in_doubt(cells)):
-            self._settle()
+            self._settle(has_rejected=bool(rejected))
         for name, column in self.columns.items():
             if column is not before[name]:
                 converted[name] = convert(name)
@@ -158,7 +159,7 @@ class FileColumns:
                     ambiguous.add(convention)
         return bool(ambiguous - self._confirmed)
 
-    def _settle(self) -> None:
+    def _settle(self, has_rejected: bool) -> None:
         """Settle all conventions by the whole file. Columns that shared one share the evidence."""
         self._is_settled = True
         conventions = self._conventions()
@@ -166,6 +167,9 @@ class FileColumns:
         for batch in self._read(list(conventions)) if conventions else ():
             for name, cells in zip(batch.names, batch.columns, strict=True):
                 evidence[conventions[name]] += _evidence(self.columns[name], cells)
+        if has_rejected and self._head.separator == "," and self._has_other_separator:
+            # A comma-separated file has decimal points, unless a cell says otherwise.
+            evidence[","]["."] += _SEVERAL
         for name, trained in conventions.items():
             found = self._convention_of_file(trained, evidence[trained])
             if isinstance(found, str):
@@ -185,10 +189,10 @@ class FileColumns:
             return None
         count = evidence[needed[0]]
         if self._has_other_separator or trained is None:
-            is_enough = count > 1 or not evidence["ambiguous"]
+            is_enough = count >= _SEVERAL or not evidence["ambiguous"]
         else:
             # A few stray cells must not change the meaning of many others.
-            is_enough = count >= max(2, evidence["ambiguous"] / 4)
+            is_enough = count >= max(_SEVERAL, evidence["ambiguous"] / 4)
         return needed[0] if is_enough else None
 
 

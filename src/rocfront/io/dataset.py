@@ -84,7 +84,7 @@ class Dataset:
         """The features of a training file as `read_table` returns them."""
         series = map(_as_series, self.schema.sources, self.values)
         X = pd.DataFrame(dict(zip(self.schema.names, series, strict=True)))
-        self.schema.attach_to(X, for_user=True)
+        self.schema.attach_to(X)
         return X
 
     def texts(self, name: str) -> pd.Series:

@@ -72,8 +72,8 @@ def apply_value_labels(raw: RawTable, target: int | None, options: ReadOptions) 
         raw.columns[j] = pc.if_else(mask_missing(cells, apart).is_valid(), raw.columns[j], None)
         if apart:
             template = (
-                "In column {column:name}, the codes {codes:cells} are missing values. To read them as "
-                "numbers, name it in {keep:option}."
+                "In column {column:name}, the codes {codes:cells} are missing values. To read them "
+                "as numbers, name it in {keep:option}."
             )
             listed = [f"{code} ({labels[code]})" for code in apart]
             raw.notices.append(note("missing_codes", template, column=name, codes=listed))
