@@ -133,7 +133,8 @@ def test_names_and_addresses_stay_out_however_often_they_repeat(kind, column, pa
     names = [pattern.format(number, letters="a" * number) for number in range(24)]
     X, y = with_effects(names, 600)
     model = MODELS[kind]().fit(X.rename(columns={"text": column}), y, groups=range(len(y)))
-    assert not [name for name in names if name in stored(model, tmp_path)]
+    text = stored(model, tmp_path)
+    assert not [name for name in names if name in text]
 
 
 def test_a_category_of_one_group_is_withheld(tmp_path):

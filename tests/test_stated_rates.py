@@ -110,9 +110,9 @@ def predicted(folder, table, new, *flags):
 @pytest.mark.parametrize("size", [(), ("--max-rules", 10)])
 def test_probabilities_ignore_amounts(size, tmp_path):
     rng = np.random.default_rng(0)
-    table = pd.DataFrame({"x": rng.normal(size=1500), "amount": rng.lognormal(4, 1.5, 1500)})
+    table = pd.DataFrame({"x": rng.normal(size=900), "amount": rng.lognormal(4, 1.5, 900)})
     risk = 1 / (1 + np.exp(2.5 - table.x))
-    table["y"] = (rng.random(1500) < risk).astype(int)
+    table["y"] = (rng.random(900) < risk).astype(int)
     found = predicted(tmp_path, table, table, "--amount", "amount", "--max-fpr", 0.05, *size)
     large = table.amount > table.amount.quantile(0.8)
     assert found[large].mean() == pytest.approx(risk[large].mean(), abs=0.035)

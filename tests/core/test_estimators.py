@@ -32,7 +32,13 @@ def model(kind):
     return estimator(kind, pos_label="donated").fit(*donors(kind))
 
 
-@parametrize_with_checks([estimator(kind) for kind in KINDS])
+@parametrize_with_checks(
+    [
+        estimator("combiner", max_steps=2),
+        estimator("rules"),
+        estimator("ensemble").set_params(max_chains=10),
+    ]
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

@@ -1,6 +1,8 @@
 """Goals on precision, alerts and amounts, and calibration rows with weights and groups."""
 
+import inspect
 import pickle
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import pytest
@@ -12,15 +14,8 @@ from sklearn.naive_bayes import GaussianNB
 
 import rocfront
 from rocfront import RocfrontError
-from rocfront.core.goal import Goal
-from rocfront.core.selection import best_position
-from rocfront.core.transitional import (
-    choose,
-    point_counts,
-    point_record,
-    point_request,
-    with_record,
-)
+from rocfront.core.goal import LIMITS, Goal, Limit
+from rocfront.core.selection import best_position, choose_point
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import Sample
 
@@ -111,16 +106,54 @@ def test_a_wrapped_classifier_has_the_goals_and_knows_its_groups():
 
 def test_a_point_keeps_its_rates_goal_and_record(model, tmp_path):
     sample = Sample(Y, 0.1 + np.abs(X[:, 2]), GROUPS, np.exp(X[:, 1]))
-    request = Goal(max_alert_rate=0.2, prevalence=0.1)
-    point = with_record(choose(model, request, (X, Y, sample)), roles={"time": "day"})
+    goal = Goal(max_alert_rate=0.2, prevalence=0.1)
+    point = replace(choose_point(model, goal, X, sample), record={"roles": {"time": "day"}})
     caught = (sample.weights * sample.amounts)[point.predict(X) & Y].sum()
-    assert point_counts(point).amount_caught == pytest.approx(caught)
+    assert point.counts.amount_caught == pytest.approx(caught)
     rocfront.save(point, tmp_path / "point.json")
     for copy in rocfront.load(tmp_path / "point.json"), pickle.loads(pickle.dumps(point)):
-        assert (repr(copy), point_counts(copy)) == (repr(point), point_counts(point))
-        assert (point_request(copy), point_record(copy)) == (request, point_record(point))
-        assert point_record(copy)["roles"] == {"time": "day"}
+        assert (repr(copy), copy.counts) == (repr(point), point.counts)
+        assert (copy.goal, copy.record) == (goal, {"roles": {"time": "day"}})
         assert copy.evaluate(X, Y, groups=GROUPS - 1000).optimistic
+
+
+def test_every_limit_is_a_field_and_a_documented_argument(model):
+    others = ["cost_fp", "cost_fn", "prevalence", "confidence"]
+    assert [field.name for field in fields(Goal)] == [*LIMITS, *others]
+    shares = [name for name, limit in LIMITS.items() if not limit.per_day]
+    assert [*inspect.signature(model.operating_point).parameters] == [
+        *shares,
+        *others,
+        "calibration",
+    ]
+    assert all(f"\n{name} : float" in model.operating_point.__doc__ for name in shares)
+    with pytest.raises(TypeError, match="unexpected keyword argument 'max_alerts_per_day'"):
+        model.operating_point(max_alerts_per_day=3)
+
+
+def test_a_daily_limit_becomes_a_share_of_the_rows():
+    goal = Goal(max_alerts_per_day=5, prevalence=0.1)
+    assert goal.at_volume(200) == Goal(max_alert_rate=0.025, prevalence=0.1)
+    assert goal.at_volume(2).max_alert_rate == 1
+    with pytest.raises(RocfrontError, match="needs dates"):
+        goal.at_volume(None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewGoal(Goal):
+    min_npv: float | None = None
+
+
+@pytest.mark.parametrize("confidence", [None, 0.9])
+def test_a_new_kind_of_limit_needs_only_its_entry(model, confidence, monkeypatch):
+    monkeypatch.setitem(LIMITS, "min_npv", Limit("min_npv", "npv", True, "an NPV of {:g}", ""))
+    goal, sample = NewGoal(min_npv=0.85, confidence=confidence), Sample(Y, groups=np.arange(600))
+    assert goal.describe() == "the lowest FPR at an NPV of 0.85"
+    point = choose_point(model, goal, X, sample, held_out=True)
+    assert 0.85 <= point.evaluate(*draw(2, 5000)).npv < 0.95
+    assert confidence is None or "the true NPV is at least 0.85" in point.guarantee
+    with pytest.raises(RocfrontError, match=r"NPV is at least 0\.999"):
+        choose_point(model, replace(goal, min_npv=0.999), X, sample, held_out=True)
 
 
 def test_whole_weights_act_as_repeated_rows(model):

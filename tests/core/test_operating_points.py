@@ -7,36 +7,27 @@ import pytest
 from estimator_cases import KINDS, donors, estimator, gaussians
 from numpy.testing import assert_array_equal
 from scipy import stats
+from sklearn.base import BaseEstimator, ClassifierMixin
 
-from rocfront import RocfrontError
-from rocfront.core.classifier import ROCClassifier
-from rocfront.core.model import CrispModel, FittedModel, fitted_model
+from rocfront import RocfrontError, ThresholdClassifier
+from rocfront.core.model import CrispModel, fitted_model
 from rocfront.roc import guarantee, intervals
-from rocfront.roc.candidates import Candidates
 
 
-class FirstColumnModel(FittedModel):
-    def scores(self, matrix):
-        return matrix[:, 0]
+class FirstColumn(ClassifierMixin, BaseEstimator):
+    """A fitted classifier whose true rates are known."""
 
-    def to_state(self):
-        return {}
+    classes_ = np.array([False, True])
 
-    @classmethod
-    def from_state(cls, encoding, candidates, state):
-        return cls(encoding, candidates)
+    def decision_function(self, X):
+        return np.asarray(X, dtype=float)[:, 0]
+
+    def predict(self, X):
+        return self.decision_function(X) > 0
 
 
-class FirstColumn(ROCClassifier):
-    """A scoring model whose true rates are known."""
-
-    def __init__(self, pos_label=None):
-        self.pos_label = pos_label
-
-    def _fit(self, matrix, sample, encoding):
-        return FirstColumnModel(
-            encoding, Candidates.from_scores(matrix[:, 0], sample, "training rows")
-        )
+def first_column():
+    return ThresholdClassifier(FirstColumn(), cv="prefit")
 
 
 def draw(seed, rows):
@@ -62,7 +53,7 @@ def every_rate(model, X, y):
 
 @pytest.fixture(scope="module", params=["first column", *KINDS])
 def model(request):
-    unfitted = FirstColumn() if request.param == "first column" else estimator(request.param)
+    unfitted = first_column() if request.param == "first column" else estimator(request.param)
     return unfitted.fit(*draw(0, 400))
 
 
@@ -81,7 +72,7 @@ def test_a_limit_is_kept_and_nearly_spent_on_calibration_rows(model):
 
 
 def test_costs_take_the_cheapest_threshold_and_state_a_cost_without_its_luck():
-    model, (X, y) = FirstColumn().fit(*draw(0, 400)), draw(1, 300)
+    model, (X, y) = first_column().fit(*draw(0, 400)), draw(1, 300)
     fpr, tpr = every_rate(model, X, y)
     for fp, fn, p in [(1, 1, 0.3), (1, 20, 0.01), (5, 1, 0.5), (0, 1, 0.3), (1, 0, 0.3)]:
         point = model.operating_point(cost_fp=fp, cost_fn=fn, prevalence=p, calibration=(X, y))
@@ -149,12 +140,16 @@ def test_a_point_outlives_a_refit(kind):
 def test_the_guarantee_fails_no_more_often_than_it_allows(model, goal):
     trials, confidence = 150, 0.8
     X, y = draw(3, 30_000)
-    scores, found = model.decision_function(X), []
+    scores, found, known = model.decision_function(X), [], {}
     for trial in range(trials):
         rows = draw(100 + trial, 250)
-        choice = model.operating_point(**goal, confidence=confidence, calibration=rows).choice
-        crisp = isinstance(fitted_model(model), CrispModel)
-        found.append(rates(fitted_model(model).fires(X, choice) if crisp else scores >= choice, y))
+        point = model.operating_point(**goal, confidence=confidence, calibration=rows)
+        if point.threshold is not None:
+            found.append(rates(scores >= point.threshold, y))
+            continue
+        if point.choice not in known:
+            known[point.choice] = rates(point.predict(X), y)
+        found.append(known[point.choice])
     fpr, tpr = np.array(found).T
     failures = (fpr > 0.15).sum() if "max_fpr" in goal else (tpr < 0.8).sum()
     assert failures <= stats.binom.ppf(0.99, trials, 1 - confidence)
@@ -162,14 +157,14 @@ def test_the_guarantee_fails_no_more_often_than_it_allows(model, goal):
 
 
 def test_the_order_statistic_spends_its_whole_allowance():
-    fitted, rng = FirstColumn().fit(*draw(0, 50)), np.random.default_rng(0)
+    fitted, rng = first_column().fit(*draw(0, 50)), np.random.default_rng(0)
     y = np.arange(110) >= 100
     thresholds = [
         fitted.operating_point(
             max_fpr=0.1,
             confidence=0.85,
             calibration=(rng.normal(size=(110, 3)) + 9 * y[:, None], y),
-        ).choice
+        ).threshold
         for _ in range(1500)
     ]
     # Six false positives in 100 pass, and a seventh would fail more than 15% of the time.
@@ -179,7 +174,7 @@ def test_the_order_statistic_spends_its_whole_allowance():
 
 
 def test_ties_at_the_order_statistic_do_not_fire():
-    fitted = FirstColumn().fit([[0], [1]], [0, 1])
+    fitted = first_column().fit([[0], [1]], [0, 1])
     X, y = [[1]] * 50 + [[2]] * 5, [0] * 50 + [1] * 5
     point = fitted.operating_point(max_fpr=0.3, confidence=0.9, calibration=(X, y))
     assert (point.fpr, point.tpr) == (0, 1)
@@ -211,7 +206,7 @@ def test_too_few_rows_are_refused_with_the_number_it_takes(model, goal, label, n
 
 
 def test_a_useless_guaranteed_point_is_pointed_out():
-    fitted = FirstColumn().fit([[0], [1]], [0, 1])
+    fitted = first_column().fit([[0], [1]], [0, 1])
     rows = [[1]] * 50 + [[0]], [0] * 50 + [1]
     with pytest.warns(UserWarning, match="finds none of the positives"):
         fitted.operating_point(max_fpr=0.2, confidence=0.9, calibration=rows)
@@ -243,7 +238,7 @@ def test_a_bad_request_is_refused(model, arguments, message):
 
 @pytest.mark.parametrize("export", ["to_text", "to_sql", "to_python"])
 def test_a_threshold_on_a_score_names_the_ways_to_deploy(export):
-    point = FirstColumn().fit([[0], [1]], [0, 1]).operating_point()
+    point = estimator("ensemble").fit(*draw(0, 40)).operating_point()
     with pytest.raises(RocfrontError, match=r"rocfront\.save.*BooleanRuleClassifier"):
         getattr(point, export)()
 

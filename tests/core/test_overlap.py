@@ -1,4 +1,4 @@
-"""Training rows are recognised among calibration rows, and rows that repeat by nature are not."""
+"""Training rows are recognised among calibration rows, and chance duplicates are not."""
 
 import io
 import json
@@ -53,7 +53,7 @@ def discrete(rng, rows, columns, skewed, prevalence=0.3):
 
 @pytest.mark.parametrize("skewed", [False, True])
 @pytest.mark.parametrize("columns", [1, 3, 5, 7])
-def test_rows_that_repeat_by_nature_pass(columns, skewed):
+def test_duplicates_expected_by_chance_pass(columns, skewed):
     rng = np.random.default_rng(columns)
     for _ in range(5):
         X, y = discrete(rng, 1500, columns, skewed)

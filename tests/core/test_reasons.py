@@ -69,7 +69,9 @@ def test_effects_are_shapley_values_where_columns_interact_in_pairs():
 
 def test_an_ensemble_names_the_columns_that_matter_whatever_the_other_rows(table):
     X, y = table
-    point = rocfront.ROCEnsembleClassifier(random_state=0).fit(X, y).operating_point()
+    point = (
+        rocfront.ROCEnsembleClassifier(max_chains=40, random_state=0).fit(X, y).operating_point()
+    )
     found = point.explain(X, max_reasons=2)
     assert [bool(reasons) for reasons in found] == point.predict(X).tolist()
     for row in np.flatnonzero(y)[:5]:

@@ -1,6 +1,7 @@
 """Weights, groups, amounts and duplicates in `fit`."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,10 @@ from sklearn.model_selection import GroupKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 
 from rocfront import BooleanCombiner, EvolvedPool, RocfrontError
+from rocfront.core.classifier import fit_encoded
 from rocfront.core.duplicates import TrainingSet
 from rocfront.core.model import fitted_model
-from rocfront.core.transitional import fit_sample
+from rocfront.core.training import encode_training
 from rocfront.ensemble import members
 from rocfront.roc.counts import Sample
 from rocfront.schema.schema import Schema
@@ -28,6 +30,11 @@ def new(request):
     if request.param == "ibc":
         return lambda: BooleanCombiner(thresholds=20)
     return lambda: estimator(request.param)
+
+
+def quick(kind):
+    fewer = {"combiner": {"max_steps": 3}, "ensemble": {"max_chains": 15}}
+    return estimator(kind).set_params(**fewer.get(kind, {}))
 
 
 def rates(point, X, y):
@@ -74,6 +81,21 @@ def test_the_unit_of_the_weights_does_not_matter(kind):
             assert_array_equal(points[0].predict(X), points[1].predict(X))
 
 
+@pytest.mark.parametrize("kind", ["rules", "ensemble"])
+def test_a_fold_of_encoded_rows_gives_the_model_of_its_own_table(kind):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.normal(size=300), "town": rng.geometric(0.08, 300)})
+    y = X["x"] + X["town"] % 2 + rng.normal(size=300) > 1
+    X["town"] = "t" + X["town"].astype(str)
+    data, own = encode_training(X, y, None), estimator(kind).fit(X[:150], y[:150])
+    encoded = estimator(kind)
+    fit_encoded(encoded, data.rows(np.arange(150)))
+    model = fitted_model(encoded)
+    assert model.to_dict() == fitted_model(own).to_dict()
+    scores = model.scores(model.encoding.recode(data.matrix, data.schema))
+    assert_array_equal(scores, own.decision_function(X))
+
+
 def test_weights_undo_the_undersampling_of_negatives():
     rng = np.random.default_rng(0)
     X, y = gaussians(rng, 1000)
@@ -97,7 +119,7 @@ def test_the_fit_goes_for_the_positives_that_are_worth_most(new, role):
     rng = np.random.default_rng(0)
     X, y, few = two_kinds_of_positives(rng)
     sample, model = Sample(y, **{role: np.where(few, 30.5, rng.uniform(1, 2, len(y)))}), new()
-    fit_sample(model, X, y, sample)
+    fit_encoded(model, replace(encode_training(X, y, None), sample=sample))
     points = [one.operating_point(max_fpr=0.05) for one in (new().fit(X, y), model)]
     if hasattr(model, "predict_proba"):
         expected = np.average(y, weights=sample.weights)
@@ -138,7 +160,7 @@ def test_a_budget_holds_better_on_new_people_with_groups(kind):
     X_new, y_new, _ = people(np.random.default_rng(9), 2000, 1)
     found = []
     for X, y, groups in (people(np.random.default_rng(seed), 60) for seed in range(6)):
-        models = [estimator(kind).fit(X, y, groups=given) for given in (None, groups)]
+        models = [quick(kind).fit(X, y, groups=given) for given in (None, groups)]
         found.append([rates(m.operating_point(max_fpr=0.05), X_new, y_new) for m in models])
     (blind_fpr, _), (fpr, tpr) = np.mean(found, axis=0)
     assert fpr < min(0.1, 0.75 * blind_fpr)
@@ -171,7 +193,7 @@ def test_copies_do_not_flatter_out_of_bag_rates(copies):
     found = []
     for rng in map(np.random.default_rng, range(5)):
         X, y = rng.normal(size=(200, 5)), rng.random(200) < 0.5
-        model = estimator("ensemble").fit(X.repeat(copies, 0), y.repeat(copies))
+        model = quick("ensemble").fit(X.repeat(copies, 0), y.repeat(copies))
         found.append(model.operating_point(max_fpr=0.1).tpr)
     assert np.mean(found) < 0.2
 
