@@ -11,8 +11,8 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 import rocfront
-from rocfront import roc
 from rocfront.ibc.algorithm import ibc
+from rocfront.roc import curves
 
 HELD_OUT = 20_000
 
@@ -22,7 +22,7 @@ def combination():
     scores = rocfront.evolve_pool(X, y, generations=100, random_state=0).scores(X)
     found = ibc(scores, y)
     ours = median_time(lambda: ibc(scores, y), 9)
-    theirs, expected = timed(reference_ibc, scores, y, hull=roc.hull, count=count_packed)
+    theirs, expected = timed(reference_ibc, scores, y, hull=curves.hull, count=count_packed)
     np.testing.assert_array_equal(
         found.responses(scores, found.vertices).T, [p.response for p in expected.vertices]
     )

@@ -33,7 +33,9 @@ def test_an_estimator_reads_a_limit_as_its_decimal(limit, fp):
 )
 def test_a_guarantee_passes_with_exactly_the_rows_that_it_needs(min_tpr, confidence, rows):
     assert guarantee.rows_needed(1 - min_tpr, confidence) == rows
-    test = guarantee.RateTest(RATES["tpr"], min_tpr, True, Sample(np.ones(rows, dtype=bool)))
+    test = guarantee.RateTest(
+        RATES["tpr"], min_tpr, True, Sample(np.ones(rows, dtype=bool)), confidence
+    )
     assert test.passes(np.arange(rows) >= 0, 1 - confidence)
     assert not test.passes(np.arange(rows) >= 1, 1 - confidence)
 

@@ -7,9 +7,9 @@ from numpy.testing import assert_array_equal
 from scipy import stats
 from sklearn import metrics
 
-from rocfront import roc
 from rocfront.core.goal import Goal
 from rocfront.core.selection import best_position
+from rocfront.roc import curves
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import RATES, Confusion, Sample
 from rocfront.roc.guarantee import Errors
@@ -27,7 +27,7 @@ def test_weighted_rates_and_areas_equal_scikit_learns():
     assert [1 - counts.fpr, counts.tpr] == pytest.approx(recall)
     assert counts.alert_rate == pytest.approx(np.average(FIRED, weights=weights))
     expected = metrics.roc_auc_score(Y, scores, sample_weight=weights)
-    assert roc.auc(scores, Y, weights) == pytest.approx(expected)
+    assert curves.auc(scores, Y, weights) == pytest.approx(expected)
 
 
 def test_rates_at_a_prevalence_follow_bayes_rule():

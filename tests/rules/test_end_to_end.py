@@ -15,7 +15,7 @@ from saved_columns import CATEGORIES, KINDS, LEVELS, write_table
 
 import rocfront
 from rocfront.cli.main import main
-from rocfront.core.transitional import point_internals
+from rocfront.core.model import fitted_model
 
 SEED = 14
 PARSED_ONLY = ("snowflake", "tsql")
@@ -109,8 +109,8 @@ def test_every_route_gives_the_same_decisions(kinds, engines, tmp_path):
     X, y = rocfront.read_table(training, target="label", positive="bad", categorical=codes)
     fitted = rocfront.BooleanRuleClassifier(max_conditions=4, random_state=SEED).fit(X, y)
     point = fitted.operating_point()
-    model, choice = point_internals(point)
-    conditions = model.rule(choice).conditions
+    model = fitted_model(point.model)
+    conditions = model.rule(point.choice).conditions
     assert {condition.column for condition in conditions} == {name.strip() for name in names}
     on_training = point.predict(X).tolist()
     assert on_training == labels.tolist()

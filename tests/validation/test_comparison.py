@@ -11,7 +11,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from rocfront import RocfrontError, compare, roc
+from rocfront import RocfrontError, compare
+from rocfront.roc import curves
 
 Y, SCORES, GROUPS, _ = draw(np.random.default_rng(1), 60, 40, visits=3)
 MEASURES = ["auc", "partial_auc", "tpr"]
@@ -48,8 +49,8 @@ def test_delong_over_all_pairs_with_ties_flags_and_infinities():
     assert_allclose(table.auc_difference_high[1:], auc[1:] - auc[0] + z * error)
     assert_allclose(table.p_value[1:], 2 * stats.norm.sf(abs(auc[1:] - auc[0]) / error))
     for name, score in scores.items():
-        fp, tp, _ = roc.curve(score.astype(float), Y)
-        partial = roc.partial_area(fp, tp, fp[-1], tp[-1], 0.1)
+        fp, tp, _ = curves.curve(score.astype(float), Y)
+        partial = curves.partial_area(fp, tp, fp[-1], tp[-1], 0.1)
         assert table.partial_auc[name] == pytest.approx(partial)
         assert table.tpr[name] == pytest.approx(np.interp(0.1 * fp[-1], fp, tp) / tp[-1])
 

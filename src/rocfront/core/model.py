@@ -245,9 +245,7 @@ class FittedModel(ABC):
         """Return the columns of `encode_labelled` by which training rows are recognised."""
         return matrix
 
-    def encode_labelled(
-        self, X: Any, y: Any, choices: Sequence[Any], *, warn: bool = True
-    ) -> tuple[Floats, Booleans]:
+    def encode_labelled(self, X: Any, y: Any, choices: Sequence[Any]) -> tuple[Floats, Booleans]:
         """Return `X` as a matrix, which may be `X` itself, and which labels are positive.
 
         A column that `choices` do not use serves only to recognise training rows, so it is NaN
@@ -257,16 +255,16 @@ class FittedModel(ABC):
         used = self.used_columns(choices)
         others = set(range(len(columns))).difference(used)
         if others:
-            encoded = columns.encode(self.features(X), used, owner, optional=others, warn=warn)
+            encoded = columns.encode(self.features(X), used, owner, optional=others)
             absent = others - encoded.values.keys()
-            if warn and absent:
+            if absent:
                 warn_caller(
                     f"X lacks the training column {columns.names[min(absent)]!r}, so training rows "
                     "among these rows cannot be recognised. Make sure that there are none."
                 )
             matrix = columns.matrix(encoded)
         else:
-            matrix = columns.transform(self.features(X), owner, warn=warn)
+            matrix = columns.transform(self.features(X), owner)
         labels = known_labels(y, self.encoding.classes, self.encoding.pos_label)
         check_same_rows(matrix, labels)
         return matrix, labels

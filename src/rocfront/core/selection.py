@@ -7,14 +7,10 @@ by name.
 
 import copy
 import math
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from rocfront.arrays import Booleans, Floats
+from rocfront.arrays import Floats
 from rocfront.core.arguments import check_both_classes
 from rocfront.core.goal import Goal, Limit
 from rocfront.core.model import CrispModel, FittedModel, fitted_model
@@ -23,7 +19,7 @@ from rocfront.errors import RocfrontError
 from rocfront.messages import Message, counted, warn_caller
 from rocfront.roc.candidates import Candidates, UnattainableError
 from rocfront.roc.counts import RATES, Confusion, Sample
-from rocfront.roc.guarantee import RateTest, rows_needed, sequential_tests
+from rocfront.roc.guarantee import RateTest, rows_needed
 from rocfront.roc.rounding import at_most, keeps, rounded_down, rounded_up
 
 _CALIBRATION = "calibration rows"
@@ -101,6 +97,39 @@ def best_position(candidates: Candidates, goal: Goal, *, check_size: bool = Fals
     return position
 
 
+def rows_for_guarantee(goal: Goal) -> tuple[bool | None, int]:
+    """Return the class whose rows a guarantee counts (None for both), and the fewest needed.
+
+    Rows in groups count once per group. With that many, not one error is allowed.
+    """
+    assert goal.limit is not None and goal.confidence is not None
+    rate = RATES[goal.limit.rate]
+    allowed = goal.limit.as_error(goal.value)
+    if rate.is_predictive or (rate.depends_on_prevalence and goal.prevalence is not None):
+        # The test that counts these rows has half the error level.
+        return bool(rate.of_decision), rows_needed(allowed, (1 + goal.confidence) / 2)
+    return rate.of_class, rows_needed(allowed, goal.confidence)
+
+
+def checked_test(goal: Goal, sample: Sample) -> RateTest:
+    """Return the test of the limit on the rows that have weight, or raise if none can pass."""
+    assert goal.limit is not None and goal.confidence is not None
+    rate = RATES[goal.limit.rate]
+    rows = sample[sample.row_weights > 0]
+    test = RateTest(rate, goal.value, goal.limit.is_floor, rows, goal.confidence, goal.prevalence)
+    test.check()
+    check_both_classes(sample, "calibration")
+    return test
+
+
+def guaranteed_threshold(training: Candidates, goal: Goal, scores: Floats, sample: Sample) -> float:
+    """Return the best threshold on held-out `scores` that is shown to keep the limit.
+
+    `training` holds thresholds of that score on other rows, which order the tests of a precision.
+    """
+    return checked_test(goal, sample).best_threshold(training, scores[sample.row_weights > 0])
+
+
 def _best_point(estimator: Estimator, candidates: Candidates, goal: Goal) -> OperatingPoint:
     """Return the best of `candidates`, or the default point if `goal` is not set."""
     position = best_position(candidates, goal, check_size=True)
@@ -139,6 +168,44 @@ def _default_point(model: FittedModel, candidates: Candidates) -> tuple[Any, Con
     return choice, candidates.confusion(position)
 
 
+def _guaranteed_point(
+    estimator: Estimator, goal: Goal, matrix: Floats, sample: Sample
+) -> OperatingPoint:
+    """Return the best point that these held-out rows show to keep the limit."""
+    assert goal.limit is not None and goal.confidence is not None
+    model = fitted_model(estimator)
+    test = checked_test(goal, sample)
+    if len(test.sample) < len(sample):
+        matrix = matrix[sample.row_weights > 0]
+    if isinstance(model, CrispModel):
+        choice = test.best_choice(model.candidates, partial(model.fires, matrix))
+        fired = model.fires(matrix, choice)
+    else:
+        scores = model.scores(matrix)
+        choice = test.best_threshold(model.candidates, scores)
+        fired = scores >= choice
+    counts = Confusion.of(fired, test.sample, goal.prevalence)
+
+    is_useless = counts.fp == counts.negatives if goal.limit.minimises_fpr else counts.tp == 0
+    if is_useless:
+        effect = "fires on all the negatives" if counts.tp else "finds none of the positives"
+        warn_caller(
+            f"The best point for which the calibration rows show that the {test.claim} {effect}. "
+            f"Give more {test.units}, loosen the limit, or fit shorter rules."
+        )
+    if goal.confidence < 0.5:
+        warn_caller(
+            Message(
+                "With confidence {level:g}, the point may well break its limit. "
+                "{confidence:option} is the chance that the limit holds: for an error level of "
+                "{level:g}, give {rest:g}.",
+                level=goal.confidence,
+                rest=1 - goal.confidence,
+            )
+        )
+    return OperatingPoint(estimator, choice, counts, _CALIBRATION, False, test.describe(), goal)
+
+
 def _too_few_rows(candidates: Candidates, limit: Limit, goal: Goal) -> Message | None:
     """Return a message if the limit allows less than one error on the rows of `candidates`."""
     allowed = limit.as_error(goal.value)
@@ -168,7 +235,7 @@ def _not_shown(candidates: Candidates, limit: Limit, goal: Goal) -> Message:
         "they show is {most:words}, at a TPR of {tpr:.3g}. Lower {limit:option} to that, give more "
         "rows, or fit a stronger model.",
         rows=candidates.estimated_on,
-        claim=_claim(goal),
+        claim=RATES[limit.rate].claim(goal.value, limit.is_floor, goal.prevalence),
         most=rounded_down(shown.max()),
         tpr=candidates.tpr[candidates.offered_vertices()[shown.argmax()]],
         limit=limit.name,
@@ -209,198 +276,3 @@ def _check_groups_are_new(model: FittedModel, sample: Sample, goal: Goal) -> Non
             "calibration=(X, y, None, groups). If these rows are independent, give each a group "
             "of its own."
         )
-
-
-def _claim(goal: Goal) -> str:
-    """Return the limit as a clause, such as "FPR is at most 0.01"."""
-    assert goal.limit is not None
-    rate = RATES[goal.limit.rate]
-    where = ""
-    if goal.prevalence is not None and rate.depends_on_prevalence:
-        where = f" at prevalence {goal.prevalence:g}"
-    side = "least" if goal.limit.is_floor else "most"
-    return f"{rate.label}{where} is at {side} {goal.value:g}"
-
-
-# Guarantees. Each function below takes a goal with a limit and a confidence.
-
-
-def rows_for_guarantee(goal: Goal) -> tuple[bool | None, int]:
-    """Return the class whose rows a guarantee counts (None for both), and the fewest needed.
-
-    Rows in groups count once per group. With that many, not one error is allowed.
-    """
-    assert goal.limit is not None and goal.confidence is not None
-    rate = RATES[goal.limit.rate]
-    allowed = goal.limit.as_error(goal.value)
-    if rate.is_predictive or (rate.depends_on_prevalence and goal.prevalence is not None):
-        # The test that counts these rows has half the error level.
-        return bool(rate.of_decision), rows_needed(allowed, (1 + goal.confidence) / 2)
-    return rate.of_class, rows_needed(allowed, goal.confidence)
-
-
-def checked_test(goal: Any, sample: Sample) -> RateTest:
-    """Return the test of the limit on the rows that have weight, or raise if none can pass."""
-    goal = Goal(**goal.to_dict())  # TRANSITIONAL
-    assert goal.limit is not None
-    rows = sample[sample.row_weights > 0]
-    test = RateTest(RATES[goal.limit.rate], goal.value, goal.limit.is_floor, rows, goal.prevalence)
-    _check_equal_weights(test)
-    _check_test_can_pass(test, goal)
-    check_both_classes(sample, "calibration")
-    return test
-
-
-def guaranteed_threshold(training: Candidates, goal: Any, scores: Floats, sample: Sample) -> float:
-    """Return the best threshold on held-out `scores` that is shown to keep the limit.
-
-    `training` holds thresholds of that score on other rows, which order the tests of a precision.
-    """
-    goal = Goal(**goal.to_dict())  # TRANSITIONAL
-    test = checked_test(goal, sample)
-    return _guaranteed_threshold(training, test, goal, scores[sample.row_weights > 0])
-
-
-def _guaranteed_point(
-    estimator: Estimator, goal: Goal, matrix: Floats, sample: Sample
-) -> OperatingPoint:
-    """Return the best point that these held-out rows show to keep the limit."""
-    assert goal.limit is not None and goal.confidence is not None
-    model = fitted_model(estimator)
-    test = checked_test(goal, sample)
-    if len(test.sample) < len(sample):
-        matrix = matrix[sample.row_weights > 0]
-    if isinstance(model, CrispModel):
-        choice = _last_passing(model.candidates, test, goal, partial(model.fires, matrix))
-        fired = model.fires(matrix, choice)
-    else:
-        scores = model.scores(matrix)
-        choice = _guaranteed_threshold(model.candidates, test, goal, scores)
-        fired = scores >= choice
-    counts = Confusion.of(fired, test.sample, goal.prevalence)
-
-    is_useless = counts.fp == counts.negatives if goal.limit.minimises_fpr else counts.tp == 0
-    if is_useless:
-        effect = "fires on all the negatives" if counts.tp else "finds none of the positives"
-        warn_caller(
-            f"The best point for which the calibration rows show that the {_claim(goal)} {effect}. "
-            f"Give more {_units(test)}, loosen the limit, or fit shorter rules."
-        )
-    if goal.confidence < 0.5:
-        warn_caller(
-            Message(
-                "With confidence {level:g}, the point may well break its limit. "
-                "{confidence:option} is the chance that the limit holds: for an error level of "
-                "{level:g}, give {rest:g}.",
-                level=goal.confidence,
-                rest=1 - goal.confidence,
-            )
-        )
-    claim = f"With confidence {goal.confidence:g}, the true {_claim(goal)}"
-    if test.sample.clustered and test.by_class:
-        claim += ", where FPR and TPR are averages over new groups, each counting once"
-    elif test.sample.clustered:
-        claim += f" on average over new {_units(test)}, each counting once whatever its size"
-    return OperatingPoint(estimator, choice, counts, _CALIBRATION, False, f"{claim}.", goal)
-
-
-def _guaranteed_threshold(training: Candidates, test: RateTest, goal: Goal, scores: Floats) -> Any:
-    if test.rate.is_predictive:
-        return _last_passing(training, test, goal, lambda threshold: scores >= threshold)
-    return test.loosest_threshold(scores, _error_level(goal))
-
-
-def _last_passing(
-    training: Candidates, test: RateTest, goal: Goal, fires: Callable[[Any], Booleans]
-) -> Any:
-    """Test the points in a sequence that the training rows fix, and take the last that passes."""
-    assert goal.limit is not None
-    alpha = _error_level(goal)
-    order, shares = test.sequence(training)
-    choices = [training.choices[position] for position in order]
-    passed = sequential_tests(choices, alpha * shares, lambda one, at: test.passes(fires(one), at))
-    for choice in reversed(passed):
-        if test.keeps_overall(fires(choice)):
-            return choice
-    if not test.rate.is_predictive:
-        # The constant rule makes no error of this kind on any row, so it needs no test.
-        return choices[0]
-
-    best = max(test.bound(fires(choice), alpha / 2) for choice in choices)
-    reason = f"The most that they could show is about {rounded_down(best)}."
-    if test.keeps(best):
-        reason = "It is at the edge of what they can show."
-    raise UnattainableError(
-        Message(
-            "For no point do the calibration rows show with confidence {level:g} that the "
-            "{claim:words}. {reason:words} Give more rows, or lower {limit:option} or "
-            "{confidence:option}.",
-            level=goal.confidence,
-            claim=_claim(goal),
-            reason=reason,
-            limit=goal.limit.name,
-        )
-    )
-
-
-def _check_equal_weights(test: RateTest) -> None:
-    """Raise unless the weights are equal among the rows of each rate that is tested."""
-    y, weights = test.sample.y, test.sample.row_weights
-    if test.by_class:
-        parts = [weights[~y], weights[y]]
-    elif test.rate.depends_on_prevalence:
-        parts = [weights]
-    else:
-        parts = [weights[y == test.rate.of_class]]
-    if any(len(np.unique(part)) > 1 for part in parts):
-        raise RocfrontError(
-            Message(
-                "{confidence:option} cannot be given for calibration rows of unequal weight: its "
-                "tests count independent rows, and a weight does not say how many of those a row "
-                "is. Leave it out, and read the intervals. If the weights count separate cases, "
-                "repeat the rows. If they undo a sampling by class, leave them out and give "
-                "{prevalence:option}."
-            )
-        )
-
-
-def _check_test_can_pass(test: RateTest, goal: Goal) -> None:
-    """Raise if even a rule without errors on these rows would not pass."""
-    assert goal.limit is not None and goal.confidence is not None
-    y, alpha = test.sample.y, _error_level(goal)
-    flawless = y if test.rate.is_predictive else np.full_like(y, test.is_floor)
-    if test.passes(flawless, alpha):
-        return
-    start = f"To show with confidence {goal.confidence:g} that the {_claim(goal)} takes"
-    remedy = "loosen the limit, or lower the confidence."
-    if test.by_class:
-        units = "groups" if test.sample.clustered else "rows"
-        raise RocfrontError(
-            f"{start} more calibration {units}: even without one error, these would show only "
-            f"{test.bound(flawless, alpha):.3g}. Give more {units}, {remedy}"
-        )
-    found = test.errors(flawless).units
-    needed = max(found + 1, rows_needed(goal.limit.as_error(goal.value), goal.confidence))
-    if test.rate.is_predictive:
-        # A flawless rule gives this decision to the rows of one class.
-        test = replace(test, rate=RATES["tpr" if test.rate.of_decision else "fpr"])
-    raise RocfrontError(
-        f"{start} at least {needed:,} {_units(test)}, and the calibration rows have {found:,}. "
-        f"Give more {_units(test)}, {remedy}"
-    )
-
-
-def _error_level(goal: Goal) -> float:
-    assert goal.confidence is not None
-    return 1 - goal.confidence
-
-
-def _units(test: RateTest) -> str:
-    """Return what the test counts, such as "negatives" or "groups with a negative"."""
-    rate = test.rate
-    if not test.sample.clustered:
-        return rate.rows
-    if rate == RATES["alert_rate"]:
-        return "groups"
-    article = "an" if rate.row[0] in "aeiou" else "a"
-    return f"groups with {article} {rate.row}"

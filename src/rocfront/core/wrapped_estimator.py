@@ -50,10 +50,8 @@ class ThresholdModel(FittedModel):
     def fingerprints(self, matrix: Floats) -> Floats:
         return np.ascontiguousarray(matrix[:, 1:])
 
-    def encode_labelled(
-        self, X: Any, y: Any, choices: Sequence[Any], *, warn: bool = True
-    ) -> tuple[Floats, Booleans]:
-        scores, labels = super().encode_labelled(X, y, choices, warn=warn)
+    def encode_labelled(self, X: Any, y: Any, choices: Sequence[Any]) -> tuple[Floats, Booleans]:
+        scores, labels = super().encode_labelled(X, y, choices)
         return np.hstack([scores, row_fingerprints(X, self.estimator)]), labels
 
     def scores(self, matrix: Floats) -> Floats:

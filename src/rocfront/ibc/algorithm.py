@@ -26,7 +26,6 @@ exchanged: the new hull replaces the old.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rocfront import roc
 from rocfront.arrays import Counts
 from rocfront.errors import check_count, check_number
 from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, check_training, roots
@@ -46,6 +45,7 @@ from rocfront.ibc.threshold_search import (
     find_points_above_hull,
     quantise,
 )
+from rocfront.roc import curves
 from rocfront.rules.expressions import AND
 
 PUBLISHED_THRESHOLDS = 100
@@ -156,7 +156,7 @@ class _Combination:
     def auc(self) -> float:
         """Return the area under the hull."""
         always = self.nodes[ALWAYS]
-        return roc.area(self.hull[:, FP], self.hull[:, TP], always.fp, always.tp)
+        return curves.area(self.hull[:, FP], self.hull[:, TP], always.fp, always.tp)
 
     def combine_first_pair(self) -> None:
         """Run Algorithm 2 as printed: every test of member 0 with every test of member 1."""
@@ -220,7 +220,7 @@ class _Combination:
     def _update_hull(self, new_points: Counts, member: int, parents: list[int]) -> None:
         """Merge `new_points` into the hull (lines 14, 17), and store its new vertices (line 15)."""
         points = np.concatenate([self.hull, new_points])
-        self.hull = points[roc.hull(points[:, FP], points[:, TP])]
+        self.hull = points[curves.hull(points[:, FP], points[:, TP])]
         for vertex, (fp, tp, response, function, index, node_id) in enumerate(self.hull.tolist()):
             if node_id < 0:
                 threshold = self.scores.thresholds.item(member, index)

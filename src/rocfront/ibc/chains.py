@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.errors import RocfrontError, check_count, check_number
+from rocfront.roc import curves
 from rocfront.rules.expressions import AND, AND_NOT, FUNCTIONS
 
 NEVER, ALWAYS = 0, 1
@@ -195,7 +195,7 @@ class ChainForest:
             forest = cls(nodes, vertices, stored, history)
             if vertices[:1] + vertices[-1:] != [NEVER, ALWAYS] or not set(vertices) <= set(stored):
                 raise ValueError("The vertices must be stored nodes that run from 0 to 1.")
-            on_hull = roc.hull(forest.fp[vertices], forest.tp[vertices])
+            on_hull = curves.hull(forest.fp[vertices], forest.tp[vertices])
             if on_hull.tolist() != list(range(len(vertices))):
                 raise ValueError("The vertices do not form a convex hull.")
         except KeyError as error:
@@ -288,7 +288,7 @@ def pool_hull(scores: ArrayLike, y: ArrayLike) -> ChainForest:
         winners[reached > best] = member
         np.maximum(best, reached, out=best)
     fp, tp = np.append([0, negatives], np.arange(negatives)), np.append([0, positives], best)
-    on_hull = roc.hull(fp, tp)
+    on_hull = curves.hull(fp, tp)
     nodes = roots(negatives, positives)
     for false, true in zip(fp[on_hull[1:-1]].tolist(), tp[on_hull[1:-1]].tolist(), strict=True):
         member = int(winners[false])
@@ -296,5 +296,5 @@ def pool_hull(scores: ArrayLike, y: ArrayLike) -> ChainForest:
         threshold = 0.0 - float(np.sort(-matrix[labels, member])[true - 1])
         nodes.append(Node(ALWAYS, AND, member, threshold, false, true))
     vertices = [NEVER, *range(2, len(nodes)), ALWAYS]
-    auc = roc.area(fp[on_hull], tp[on_hull], negatives, positives)
+    auc = curves.area(fp[on_hull], tp[on_hull], negatives, positives)
     return ChainForest(nodes, vertices, vertices, [auc])

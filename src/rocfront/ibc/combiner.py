@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from rocfront import roc
 from rocfront.arrays import Booleans, Floats
 from rocfront.core import cross_fitting
 from rocfront.core.classifier import ROCClassifier
@@ -19,6 +18,7 @@ from rocfront.ibc.chains import ChainForest
 from rocfront.ibc.model import CombinerModel
 from rocfront.ibc.stepwise import FOLDS, Combination, combine_stepwise, count_chains
 from rocfront.messages import suggest
+from rocfront.roc import curves
 from rocfront.roc.candidates import Candidates
 from rocfront.roc.counts import Sample
 
@@ -111,7 +111,6 @@ class BooleanCombiner(ROCClassifier):
     """
 
     _takes_scores = True
-    _model_type = CombinerModel
 
     def __init__(
         self,
@@ -200,7 +199,7 @@ def hull_auc(scores: Floats, y: Booleans) -> float:
     # Points under the diagonal, or under the next point, need not go through the hull.
     kept = (tp * negatives > fp * positives) & np.append(fp[1:] != fp[:-1], True)
     kept[len(positive)] = True
-    return roc.hull_area(fp[kept], tp[kept], negatives, positives)
+    return curves.hull_area(fp[kept], tp[kept], negatives, positives)
 
 
 def _candidates(combination: Combination, training: TrainingSet) -> Candidates:

@@ -20,7 +20,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.core import cross_fitting
 from rocfront.core.cross_fitting import Fold, Rules
@@ -36,6 +35,7 @@ from rocfront.ibc.threshold_search import (
     constant_responses,
     find_best_extensions,
 )
+from rocfront.roc import curves
 from rocfront.roc.curves import non_dominated
 from rocfront.roc.rounding import central_threshold
 from rocfront.trees.binning import NumberBins, padded
@@ -224,7 +224,7 @@ def _best_chains(found: Combination, training: TrainingSet) -> Combination:
     else:
         fp, tp = forest.counts(training.matrix, training.y, forest.stored)
     nodes = [node._replace(fp=fp.item(k), tp=tp.item(k)) for k, node in enumerate(forest.nodes)]
-    forest = ChainForest(nodes, roc.hull(fp, tp), forest.stored)
+    forest = ChainForest(nodes, curves.hull(fp, tp), forest.stored)
     return Combination(forest, trained, expected[:, kept], found.folds)
 
 
@@ -278,7 +278,7 @@ def _spread(points: Counts, always: Node, spacing: int) -> Counts:
     """Return the positions of the hull's vertices, and of the best point within each tail rank."""
     fp, tp = np.append([0, always.fp], points[:, FP]), np.append([0, always.tp], points[:, TP])
     within = points[:, FP].searchsorted(tail_ranks(always.fp, spacing), side="right") - 1
-    return np.union1d(roc.hull(fp, tp)[1:-1] - 2, np.maximum(within, 0))
+    return np.union1d(curves.hull(fp, tp)[1:-1] - 2, np.maximum(within, 0))
 
 
 def tail_ranks(size: int, spacing: int) -> Counts:

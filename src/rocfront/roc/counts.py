@@ -55,6 +55,14 @@ class Rate:
         """Whether it counts rows of both classes."""
         return self.of_class is None
 
+    def claim(self, limit: float, is_floor: bool, prevalence: float | None) -> str:
+        """Return a limit on the rate as a clause, such as "FPR is at most 0.01"."""
+        where = ""
+        if prevalence is not None and self.depends_on_prevalence:
+            where = f" at prevalence {prevalence:g}"
+        side = "least" if is_floor else "most"
+        return f"{self.label}{where} is at {side} {limit:g}"
+
     def masks(self, fired: Booleans, y: Booleans) -> tuple[Booleans, Booleans]:
         """Return the event whose frequency the rate is, and the rows among which it is counted."""
         if self.of_decision is not None:

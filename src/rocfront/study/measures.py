@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.documents import Document
+from rocfront.roc import curves
 
 PARTIAL_LIMIT = 0.1
 """The false positive rate up to which the partial AUCs reach."""
@@ -33,7 +33,7 @@ MEASURES = {
     "auc": Measure(
         "Final points",
         "final",
-        roc.area,
+        curves.area,
         False,
         "the vertices of the final training hull, joined in order of false positive rate; for a "
         "model that gives scores, their whole curve",
@@ -41,7 +41,7 @@ MEASURES = {
     "auc_stored": Measure(
         "All stored points",
         "stored",
-        roc.area,
+        curves.area,
         False,
         "every point that was ever a vertex in training (for SVM-P, every machine kept), joined in "
         "that order, with none dropped",
@@ -49,31 +49,35 @@ MEASURES = {
     "auc_vote": Measure(
         "Vote",
         "vote",
-        roc.area,
+        curves.area,
         False,
         "the whole curve of a score: the number of stored rules that fire, or of a pool's vertices",
     ),
     "auc_hull": Measure(
-        "Hull of final points", "final", roc.hull_area, True, "the convex hull of the final points"
+        "Hull of final points",
+        "final",
+        curves.hull_area,
+        True,
+        "the convex hull of the final points",
     ),
     "auc_stored_front": Measure(
         "Front of stored points",
         "stored",
-        roc.front_area,
+        curves.front_area,
         True,
         "the stored points, each raised to the best true positive rate so far",
     ),
     "auc_stored_hull": Measure(
         "Hull of stored points",
         "stored",
-        roc.hull_area,
+        curves.hull_area,
         True,
         "the convex hull of the stored points",
     ),
     "auc_members_hull": Measure(
         "Hull of all members",
         "member_front",
-        roc.hull_area,
+        curves.hull_area,
         True,
         "the convex hull of every member's test curve, and of the stored points",
     ),
@@ -106,7 +110,7 @@ def point_sets(
 
 def areas(record: Document) -> Iterator[tuple[str, float]]:
     """Yield each measure for which `record` has the points, and its value from 0 to 1."""
-    partial_area = partial(roc.partial_area, limit=PARTIAL_LIMIT)
+    partial_area = partial(curves.partial_area, limit=PARTIAL_LIMIT)
     recipes = {name: (measure.points, measure.area) for name, measure in MEASURES.items()}
     recipes |= {name: (key, partial_area) for name, key in PARTIAL.items()}
     for name, (key, area) in recipes.items():
@@ -121,7 +125,7 @@ def points(decisions: Booleans, y: Booleans) -> Document:
 
 def curve_points(scores: Floats, y: Booleans) -> Document:
     """Count the false and true positives at every threshold of `scores`."""
-    fp, tp, _ = roc.curve(scores, y)
+    fp, tp, _ = curves.curve(scores, y)
     return _with_totals(fp.tolist(), tp.tolist(), y)
 
 

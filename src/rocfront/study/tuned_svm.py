@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 
-from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.distances import squared_distances
+from rocfront.roc import curves
 from rocfront.seeds import grouped_splits, proportional_sample
 from rocfront.study import rbf
 from rocfront.study.svms import fit_machine
@@ -61,5 +61,5 @@ def _grid_search(
     for train, test in splits:
         within, across = (squared_distances(X[train], X[rows]) for rows in (train, test))
         machines = (fit_machine(within, y[train], gamma, C, C) for C, gamma in grid)
-        total += [roc.auc(rbf.decision(machine, across), y[test]) for machine in machines]
+        total += [curves.auc(rbf.decision(machine, across), y[test]) for machine in machines]
     return grid[int(total.round(12).argmax())]

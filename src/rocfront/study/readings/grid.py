@@ -7,7 +7,7 @@ measures (`rocfront.study.measures`), whose values it already has.
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rocfront import roc
+from rocfront.roc.curves import area, auc
 from rocfront.study.measures import MEASURES, points
 from rocfront.study.readings import curves
 from rocfront.study.readings.pools import STORED
@@ -49,28 +49,28 @@ def _through_vertices(area: Callable[..., float]) -> Area:
 
 def _front(trial: Trial) -> float:
     members, thresholds = trial.front_tests()
-    return roc.area(**points(trial.test[:, members] >= thresholds, trial.truth))
+    return area(**points(trial.test[:, members] >= thresholds, trial.truth))
 
 
 def _strict(trial: Trial) -> float:
     members, thresholds = trial.hull_tests()
-    return roc.area(**points(trial.test[:, members] > thresholds, trial.truth))
+    return area(**points(trial.test[:, members] > thresholds, trial.truth))
 
 
 def _next_member(trial: Trial) -> float:
     members, thresholds = trial.hull_tests()
     others = (members + 1) % trial.test.shape[1]
-    return roc.area(**points(trial.test[:, others] >= thresholds, trial.truth))
+    return area(**points(trial.test[:, others] >= thresholds, trial.truth))
 
 
 def _at_zero(trial: Trial) -> float:
     members, _ = trial.hull_tests()
-    return roc.area(**points(trial.test[:, members] >= 0, trial.truth))
+    return area(**points(trial.test[:, members] >= 0, trial.truth))
 
 
 def _leftmost_member(trial: Trial) -> float:
     members, _ = trial.hull_tests()
-    return roc.auc(trial.test[:, members[0]], trial.truth) if len(members) else 0.5
+    return auc(trial.test[:, members[0]], trial.truth) if len(members) else 0.5
 
 
 def _mean_member(trial: Trial) -> float:
@@ -78,11 +78,11 @@ def _mean_member(trial: Trial) -> float:
 
 
 def _first_member(trial: Trial) -> float:
-    return roc.auc(trial.test[:, 0], trial.truth)
+    return auc(trial.test[:, 0], trial.truth)
 
 
 def _best_in_training(trial: Trial) -> float:
-    return roc.auc(trial.test[:, member_aucs(trial.train, trial.y).argmax()], trial.truth)
+    return auc(trial.test[:, member_aucs(trial.train, trial.y).argmax()], trial.truth)
 
 
 def _best_in_test(trial: Trial) -> float:

@@ -6,7 +6,6 @@ member is combined with the responses that the pass before left, and its own hul
 
 import numpy as np
 
-from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.ibc.algorithm import ibc
 from rocfront.ibc.chains import ChainForest, Node
@@ -19,6 +18,7 @@ from rocfront.ibc.threshold_search import (
     find_points_above_hull,
     quantise,
 )
+from rocfront.roc import curves
 
 
 def toolbox_ibc(
@@ -51,13 +51,13 @@ def _parallel_pass(forest: ChainForest, scores: Floats, quantised: QuantisedScor
         )  # fmt: skip
         if member == members:
             break
-        vertices = roc.hull(*np.concatenate([hull, points])[:, [FP, TP]].T) - len(hull)
+        vertices = curves.hull(*np.concatenate([hull, points])[:, [FP, TP]].T) - len(hull)
         for fp, tp, response, function, index, _ in points[vertices[vertices >= 0]].tolist():
             threshold = quantised.thresholds.item(member, index)
             nodes.append(Node(int(parents[response]), function, member, threshold, fp, tp))
     added = np.arange(len(forest.nodes), len(nodes))
     candidates: Counts = np.concatenate([parents, added])
     fp, tp = np.array([(nodes[node].fp, nodes[node].tp) for node in candidates]).T
-    auc = roc.hull_area(fp, tp, forest.negatives, forest.positives)
+    auc = curves.hull_area(fp, tp, forest.negatives, forest.positives)
     stored = np.concatenate([forest.stored, added])
-    return ChainForest(nodes, candidates[roc.hull(fp, tp)], stored, [*forest.history, auc])
+    return ChainForest(nodes, candidates[curves.hull(fp, tp)], stored, [*forest.history, auc])

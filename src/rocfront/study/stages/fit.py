@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocfront import roc
 from rocfront.arrays import Counts, Floats
 from rocfront.core.cross_fitting import out_of_fold_scores
 from rocfront.documents import Document, write_json
+from rocfront.roc import curves
 from rocfront.roc.candidates import UnattainableError
 from rocfront.seeds import assign_stratified_group_folds, derive_seed
 from rocfront.study.data.folds import Fold, read_fold
@@ -44,8 +44,8 @@ def run(job: Job) -> None:
             record["negative_scores"] = np.sort(negatives).tolist()
         if declared["as_points"]:
             # The thresholds of the training hull's vertices, which is what a pool keeps.
-            fp, tp, thresholds = roc.curve(model.scores(train), rows.y)
-            record["thresholds"] = thresholds[roc.hull(fp, tp)[1:-1]].tolist()
+            fp, tp, thresholds = curves.curve(model.scores(train), rows.y)
+            record["thresholds"] = thresholds[curves.hull(fp, tp)[1:-1]].tolist()
         records.append({"label": label, **record})
         print(f"fold {fold}")
     write_json(job.output("scores"), records)

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from rocfront import roc
 from rocfront.arrays import Booleans, Floats
 from rocfront.documents import Document, write_json
 from rocfront.evolution import pareto
@@ -12,6 +11,7 @@ from rocfront.evolution.members import LinearScorers
 from rocfront.evolution.roc_bins import RocBins
 from rocfront.ibc.algorithm import ibc
 from rocfront.ibc.chains import pool_hull
+from rocfront.roc import curves
 from rocfront.study.runner.job import Job
 
 
@@ -82,5 +82,9 @@ def _bins(scores: Floats, y: Booleans) -> pareto.Objectives:
 
 
 def _curve(scores: Floats, y: Booleans) -> Document:
-    fp, tp, _ = roc.curve(scores, y)
-    return {"fpr": (fp / fp[-1]).tolist(), "tpr": (tp / tp[-1]).tolist(), "auc": roc.auc(scores, y)}
+    fp, tp, _ = curves.curve(scores, y)
+    return {
+        "fpr": (fp / fp[-1]).tolist(),
+        "tpr": (tp / tp[-1]).tolist(),
+        "auc": curves.auc(scores, y),
+    }

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rocfront import roc
 from rocfront.arrays import Floats
 from rocfront.documents import Document, read_json, write_json
+from rocfront.roc.curves import area
 from rocfront.study.measures import areas
 from rocfront.study.runner.job import Job
 
@@ -62,7 +62,7 @@ def _rows(label: Document, values: Iterator[tuple[str, float]]) -> list[Document
 def _measure(record: Document) -> Iterator[tuple[str, float]]:
     yield from areas(record)
     if "train" in record:
-        yield "train_auc", roc.area(**record["train"])
+        yield "train_auc", area(**record["train"])
     for name in ("passes", "members", "diversity"):
         if name in record:
             yield name, record[name]

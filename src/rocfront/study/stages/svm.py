@@ -5,13 +5,13 @@ Each machine is one ROC point. It is fitted on part of the training fold and val
 
 import numpy as np
 
-from rocfront import roc
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.distances import squared_distances
 from rocfront.documents import Document, write_document
 from rocfront.evolution.ablations import validation_mask
 from rocfront.evolution.preprocessing import Scaling
 from rocfront.evolution.vector_genome import evolve_vectors
+from rocfront.roc import curves
 from rocfront.seeds import derive_seed, proportional_sample
 from rocfront.study import rbf
 from rocfront.study.data.folds import numeric_fold
@@ -80,7 +80,7 @@ def _evolve_machines(
             one | {"rows": train[one["rows"]].tolist(), "weights": one["weights"].tolist()}
             for one, _, _ in kept
         ],
-        "vertices": [index - 2 for index in roc.hull(fp, tp).tolist() if index >= 2],
+        "vertices": [index - 2 for index in curves.hull(fp, tp).tolist() if index >= 2],
         "judged": {"fp": fp[2:], "tp": tp[2:], "negatives": negatives, "positives": positives},
     }
 

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from rocfront import roc
 from rocfront.arrays import Booleans, Floats
 from rocfront.documents import Document, write_json
 from rocfront.ibc.chains import ChainForest
+from rocfront.roc import curves
 from rocfront.rules.rule import chain_rule
 from rocfront.study.data.folds import numeric_fold
 from rocfront.study.data.test_labels import held_out_labels
@@ -37,7 +37,7 @@ def run(job: Job) -> None:
         trace[side] = {"members": [_member_curve(column, truth) for column in scores.T]}
         for name, forest in (("hull", hull), ("ibc", fused)):
             counts = points(forest.responses(scores, forest.vertices), truth)
-            trace[side][name] = counts | {"auc": roc.area(**counts)}
+            trace[side][name] = counts | {"auc": curves.area(**counts)}
 
     # The rule is chosen on the training rows: the last vertex within the false-alarm budget.
     position = int(np.flatnonzero(fused.fp[fused.vertices] <= _BUDGET * fused.negatives)[-1])
@@ -63,6 +63,6 @@ def run(job: Job) -> None:
 
 
 def _member_curve(scores: Floats, y: Booleans) -> list[list[float]]:
-    fp, tp, _ = roc.curve(scores, y)
+    fp, tp, _ = curves.curve(scores, y)
     shown = np.unique(np.linspace(0, len(fp) - 1, _MAX_POINTS).round().astype(int))
     return np.round([fp[shown] / fp[-1], tp[shown] / tp[-1]], 4).tolist()
