@@ -49,15 +49,12 @@ def fit_labels(y: Any, pos_label: Any) -> tuple[Booleans, NDArray[Any], Any]:
     if values.dtype.kind == "c":
         raise RocfrontError("Complex data not supported in y. Give labels of two classes.")
     found = [] if pd.isna(values).any() else pd.unique(values).tolist()
-    if len(found) > 2:
-        if any(isinstance(label, float) and not label.is_integer() for label in found):
-            raise RocfrontError("y is continuous. Give two classes, such as y > threshold.")
-        raise RocfrontError(
-            f"Only binary classification is supported. y has {len(found)} classes: "
-            f"pass one against the rest, such as y == {found[0]!r}."
-        )
+    if len(found) > 2 and any(isinstance(label, float) and label % 1 for label in found):
+        raise RocfrontError("y is continuous. Give two classes, such as y > threshold.")
+    # `binary_labels` refuses any other number of classes.
+    found = found if len(found) == 2 else []
     found.sort(key=lambda label: (isinstance(label, str), label))
-    if pos_label is None and len(found) == 2:
+    if pos_label is None and found:
         # Labels and scores are right for either class. `check_positive_known` guards the rest.
         pos_label = found[1]
     elif values.dtype.kind in "iu" and _is_hidden(pos_label, found):
@@ -126,11 +123,8 @@ def known_labels(y: Any, classes: NDArray[Any], positive: Any) -> Booleans:
     """Return a Boolean mask of the positives in `y`, whose labels must all be in `classes`."""
     values = label_vector(y)
     known = classes.tolist()
-    if pd.isna(values).any():
-        row = np.argmax(pd.isna(values))
-        raise RocfrontError(f"y lacks a label in row {row}. Drop the rows without one.")
     for label in pd.unique(values).tolist():
-        if label not in known:
+        if pd.isna(label) or label not in known:
             raise RocfrontError(
                 f"y has the label {label!r}, which the model does not know. {suggest(label, known)}"
             )

@@ -31,7 +31,7 @@ def binary_labels(y: Any, pos_label: Any = None) -> tuple[Booleans, Any, Any]:
         raise RocfrontError(f"y has {found}. Give rows of both classes.")
     if len(classes) > 2:
         raise RocfrontError(
-            f"y has {len(classes)} classes, and an ROC curve compares two. "
+            f"Only binary classification is supported, and y has {len(classes)} classes. "
             f"Pass one class against the rest, such as y == {classes[0]!r}."
         )
     if pos_label is None:

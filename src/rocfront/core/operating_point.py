@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Protocol, Self, Unpack
+from typing import Any, Self
 
-import pandas as pd
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.core.arguments import check_both_classes
-from rocfront.core.goal import Goal, GoalArguments
+from rocfront.core.goal import Goal
 from rocfront.core.model import fitted_model
 from rocfront.core.overlap import TrainingSketch
 from rocfront.core.predictor import decide_table, explain_table
@@ -20,25 +19,6 @@ from rocfront.roc.candidates import choice_from_state, choice_to_state
 from rocfront.roc.counts import RATES, Confusion, Sample
 from rocfront.rules.export import Exportable
 from rocfront.schema.schema import Schema
-
-
-class Estimator(Protocol):
-    """The public interface of a fitted estimator, which is the type of `OperatingPoint.model`."""
-
-    pos_label: Any
-    classes_: NDArray[Any]
-    pos_label_: Any
-    n_features_in_: int
-    feature_names_in_: NDArray[Any]
-    roc_: pd.DataFrame
-
-    def predict(self, X: Any) -> NDArray[Any]: ...
-
-    def decision_function(self, X: Any) -> Floats: ...
-
-    def operating_point(
-        self, *, calibration: tuple[Any, ...] | None = None, **goal: Unpack[GoalArguments]
-    ) -> "OperatingPoint": ...
 
 
 @dataclass(eq=False, repr=False)
@@ -84,7 +64,7 @@ class OperatingPoint(PickledByName):
     0.5
     """
 
-    model: Estimator
+    model: Any
     # The package's own interface: the threshold or the rule's index, the counts, what the point was
     # chosen for, and strict JSON that later checks need, such as the promised rates.
     choice: Any
@@ -427,7 +407,7 @@ def point_to_dict(point: OperatingPoint) -> Document:
     return saved
 
 
-def point_from_dict(estimator: Estimator, saved: Document) -> OperatingPoint:
+def point_from_dict(estimator: Any, saved: Document) -> OperatingPoint:
     """Invert `point_to_dict`."""
     return OperatingPoint(
         estimator,

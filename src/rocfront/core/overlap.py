@@ -9,7 +9,6 @@ New rows may have another share of positives, so the tests assume the least favo
 """
 
 import base64
-import math
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -202,19 +201,12 @@ class TrainingSketch:
         hashes = summed_hashes(matrix, _cell_hashes)
         if _total(hashes, y) == self.total and len(np.unique(hashes ^ y)) >= _MIN_DISTINCT_ROWS:
             return Overlap(whole=True)
-        from scipy.special import chdtrc
-
         classes = iter([hashes[~y], hashes[y]])
-        p_values, overlaps = [], []
+        overlaps = []
         for sketch in self.sketches:
             by_class = [next(classes) for _ in sketch.rows]
-            p_values.append(sketch.p_value(by_class))
-            if p_values[-1] <= math.sqrt(_SIGNIFICANCE):
+            if sketch.p_value(by_class) <= _SIGNIFICANCE / len(self.sketches):
                 overlaps += sketch.overlaps(by_class)
-        # Fisher's combination of the tests.
-        product = math.prod(p_values)
-        if product and chdtrc(2 * len(p_values), -2 * math.log(product)) > _SIGNIFICANCE:
-            return None
         return max(overlaps, key=lambda overlap: overlap.extent, default=None)
 
     def to_dict(self) -> dict[str, Any]:

@@ -70,8 +70,10 @@ class Predictor:
         *,
         every_column: bool = False,
     ) -> None:
+        self.model = model
+        self.columns = model.encoding.columns
         self.prevalence = prevalence
-        self.model, self.columns, self._choice = model, model.encoding.columns, choice
+        self._choice = choice
         self.required = model.used_columns([choice])
         wanted = range(len(self.columns)) if every_column else model.scored_columns
         self.optional = tuple(sorted(set(wanted) - set(self.required) - self.columns.left_out))
@@ -87,7 +89,8 @@ class Predictor:
         Unless the model is crisp, the score is a probability. It is NaN where an optional column
         is absent or invalid.
         """
-        positive, scores = np.empty(rows, dtype=bool), np.full(rows, np.nan)
+        positive = np.empty(rows, dtype=bool)
+        scores = np.full(rows, np.nan)
         can_score = all(j in values for j in self.optional)
         for block, matrix in _matrices(self.model, values, rows):
             if can_score:
@@ -117,14 +120,7 @@ class Predictor:
 class BlankColumn(NamedTuple):
     """A column that is blank more often than in training.
 
-    Attributes
-    ----------
-    name : str
-    blanks, rows : int
-    share_before : float or None
-        The share of blanks in training, if the model knows it.
-    is_outage : bool
-        Whether most of its values are gone, in more than a small batch.
+    An outage is one in which most of its values are gone, in more than a small batch.
     """
 
     name: str
@@ -155,18 +151,15 @@ def blank_columns(encoding: Encoding, blanks: Mapping[int, int], rows: int) -> l
             if count == rows:
                 found.append(BlankColumn(name, count, rows, None, False))
             continue
-        before, earlier_rows = (
-            encoding.profile[j].missing,
-            encoding.profile[j].histogram.effective_rows,
-        )
+        before = encoding.profile[j].missing
+        earlier_rows = encoding.profile[j].histogram.effective_rows
         rise = count / rows - before
         if rise <= _MIN_LOST * (1 - before):
             continue
         if _g_statistic(count, rows, before * earlier_rows, earlier_rows) > _CRITICAL_G:
             is_large = rise >= max(_OUTAGE_LOST * (1 - before), _OUTAGE_RISE)
-            found.append(
-                BlankColumn(name, count, rows, before, is_large and count >= _OUTAGE_BLANKS)
-            )
+            is_outage = is_large and count >= _OUTAGE_BLANKS
+            found.append(BlankColumn(name, count, rows, before, is_outage))
     return found
 
 

@@ -1,7 +1,6 @@
 """Validation of the labels and scores that `compare` and the displays take."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.core.arguments import check_same_order, checked_sample
-from rocfront.core.duplicates import observations
+from rocfront.core.duplicates import counted_rows
 from rocfront.core.goal import check_open_unit_interval
 from rocfront.core.inputs import binary_labels
 from rocfront.errors import RocfrontError
@@ -44,10 +43,9 @@ class ScoredRows(NamedTuple):
         """Return valid rows without those of weight 0, and a table of counts as its rows."""
         if sample.weights is None:
             return cls(sample, columns)
-        rows, expanded = observations(np.column_stack(list(columns.values())), sample)
-        # Rows with tied scores are no copies.
-        sample = replace(sample[rows], weights=expanded.weights)
-        return cls(sample, {name: values[rows] for name, values in columns.items()})
+        kept = np.flatnonzero(sample.row_weights > 0)
+        rows, sample = counted_rows(np.column_stack(list(columns.values()))[kept], sample[kept])
+        return cls(sample, {name: values[kept[rows]] for name, values in columns.items()})
 
     def measured(self, *names: Hashable) -> Booleans:
         """Return the rows that have all of these scores, which must include both classes."""

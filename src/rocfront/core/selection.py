@@ -14,7 +14,7 @@ from rocfront.arrays import Floats
 from rocfront.core.arguments import check_both_classes
 from rocfront.core.goal import Goal, Limit
 from rocfront.core.model import CrispModel, FittedModel, fitted_model
-from rocfront.core.operating_point import Estimator, OperatingPoint
+from rocfront.core.operating_point import OperatingPoint
 from rocfront.errors import RocfrontError
 from rocfront.messages import Message, counted, warn_caller
 from rocfront.roc.candidates import Candidates, UnattainableError
@@ -27,7 +27,7 @@ _REFUSED_OVERLAP = 0.05
 
 
 def choose_point(
-    estimator: Estimator,
+    estimator: Any,
     goal: Goal,
     matrix: Floats | None = None,
     sample: Sample | None = None,
@@ -130,7 +130,7 @@ def guaranteed_threshold(training: Candidates, goal: Goal, scores: Floats, sampl
     return checked_test(goal, sample).best_threshold(training, scores[sample.row_weights > 0])
 
 
-def _best_point(estimator: Estimator, candidates: Candidates, goal: Goal) -> OperatingPoint:
+def _best_point(estimator: Any, candidates: Candidates, goal: Goal) -> OperatingPoint:
     """Return the best of `candidates`, or the default point if `goal` is not set."""
     position = best_position(candidates, goal, check_size=True)
     if position is None:
@@ -168,9 +168,7 @@ def _default_point(model: FittedModel, candidates: Candidates) -> tuple[Any, Con
     return choice, candidates.confusion(position)
 
 
-def _guaranteed_point(
-    estimator: Estimator, goal: Goal, matrix: Floats, sample: Sample
-) -> OperatingPoint:
+def _guaranteed_point(estimator: Any, goal: Goal, matrix: Floats, sample: Sample) -> OperatingPoint:
     """Return the best point that these held-out rows show to keep the limit."""
     assert goal.limit is not None and goal.confidence is not None
     model = fitted_model(estimator)
