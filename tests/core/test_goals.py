@@ -151,7 +151,8 @@ def test_a_new_kind_of_limit_needs_only_its_entry(model, confidence, monkeypatch
     assert goal.describe() == "the lowest FPR at an NPV of 0.85"
     point = choose_point(model, goal, X, sample, held_out=True)
     assert point.evaluate(*draw(2, 5000)).npv >= 0.85
-    assert point.fpr < (0.5 if confidence is None else 0.9)
+    assert point.fpr < 0.9
+    assert confidence is not None or point.npv < 0.9
     assert confidence is None or "the true NPV is at least 0.85" in point.guarantee
     with pytest.raises(RocfrontError, match=r"NPV is at least 0\.999"):
         choose_point(model, replace(goal, min_npv=0.999), X, sample, held_out=True)

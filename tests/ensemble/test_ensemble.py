@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import rocfront
-from rocfront import ROCEnsembleClassifier, roc
+from rocfront import ROCEnsembleClassifier
 from rocfront.core.duplicates import TrainingSet
 from rocfront.core.model import fitted_model
 from rocfront.ensemble import discriminants
@@ -34,6 +34,7 @@ from rocfront.ensemble.boosting import (
 )
 from rocfront.ensemble.classifier import PortableEnsembleClassifier
 from rocfront.ensemble.discriminants import ridge
+from rocfront.roc import curves
 from rocfront.roc.counts import Sample
 
 
@@ -52,7 +53,7 @@ def model():
 
 def out_of_bag_auc(model):
     points = fitted_model(model).candidates
-    return roc.area(points.fp, points.tp, points.negatives, points.positives)
+    return curves.area(points.fp, points.tp, points.negatives, points.positives)
 
 
 @pytest.mark.parametrize("shape", [(30, 4), (12, 40)])

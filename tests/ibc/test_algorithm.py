@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from reference_ibc import FUNCTIONS, plain_hull, plain_thresholds, reference_ibc
 
-from rocfront import roc
 from rocfront.errors import RocfrontError
 from rocfront.ibc.algorithm import ibc
 from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, pool_hull, roots
 from rocfront.ibc.threshold_search import quantise
+from rocfront.roc import curves
 
 
 def awkward_case(seed):
@@ -160,7 +160,7 @@ def test_random_labels_give_a_held_out_auc_of_a_half():
         scores, y = rng.normal(size=(600, 5)), rng.random(600) < 0.5
         forest = ibc(scores[:200], y[:200])
         fp, tp = forest.counts(scores[200:], y[200:], forest.vertices)
-        areas.append(roc.area(fp, tp, fp[-1], tp[-1]))
+        areas.append(curves.area(fp, tp, fp[-1], tp[-1]))
     assert np.mean(areas) == pytest.approx(0.5, abs=0.02)
 
 

@@ -9,10 +9,11 @@ from estimator_cases import donors, gaussians
 from numpy.testing import assert_array_equal
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
-from rocfront import BooleanCombiner, RocfrontError, roc
+from rocfront import BooleanCombiner, RocfrontError
 from rocfront.core.model import fitted_model
 from rocfront.ibc.algorithm import ibc
 from rocfront.ibc.combiner import hull_auc
+from rocfront.roc import curves
 
 
 def draw(seed, rows, **options):
@@ -152,6 +153,6 @@ def test_hull_auc_covers_all_tests_and_their_negations():
         y = np.append([False, True], rng.random(rng.integers(20)) < 0.5)
         scores = rng.choice(values[: rng.integers(1, 13)], len(y))
         negatives, positives = int((~y).sum()), int(y.sum())
-        fp, tp, _ = roc.curve(scores, y)
+        fp, tp, _ = curves.curve(scores, y)
         fp, tp = np.append(fp, negatives - fp), np.append(tp, positives - tp)
-        assert hull_auc(scores, y) == roc.hull_area(fp, tp, negatives, positives)
+        assert hull_auc(scores, y) == curves.hull_area(fp, tp, negatives, positives)

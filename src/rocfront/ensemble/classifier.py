@@ -17,7 +17,6 @@ from rocfront.core.predictor import score_table
 from rocfront.ensemble.algorithm import fit_ensemble
 from rocfront.ensemble.bags import Settings
 from rocfront.ensemble.distillation import fit_compact
-from rocfront.ensemble.model import EnsembleModel
 from rocfront.errors import RocfrontError, check_count
 from rocfront.roc.counts import Sample
 from rocfront.seeds import RandomState, generator
@@ -99,7 +98,6 @@ class ROCEnsembleClassifier(ROCClassifier):
     True
     """
 
-    _model_type = EnsembleModel
     _resolution = 0.0
     # A pickle may lack these parameters.
     monotonic_cst: Any = None

@@ -89,8 +89,6 @@ class BooleanRuleClassifier(ROCClassifier):
     'job in {admin, retired} and age >= 38'
     """
 
-    _model_type = RuleModel
-
     # A pickle may lack this parameter.
     monotonic_cst: Any = None
 

@@ -145,7 +145,7 @@ def _fit_once(dataset: Dataset, procedure: Procedure, progress: OnProgress) -> R
     point = _with_record(point, dataset, data, plan, goal, performance)
     if not target.is_known:
         # Without the parameter, the saved model refuses a later goal.
-        point.model.set_params(pos_label=None)  # type: ignore[attr-defined]
+        point.model.set_params(pos_label=None)
     origin = Fit(
         procedure.model,
         procedure.seed,
