@@ -9,6 +9,7 @@ from typing import Any
 
 from rocfront.errors import RocfrontError
 from rocfront.files import expanded, write_file
+from rocfront.messages import Message
 
 Document = dict[str, Any]
 
@@ -92,7 +93,11 @@ def reporting_damage(name: str) -> Iterator[None]:
         yield
     except _MALFORMED as error:
         cause = f"It lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise RocfrontError(f"{name} is damaged. {cause}. Copy or save it again.") from error
+        if isinstance(error, RocfrontError):
+            # A part of the object may have reported its own damage.
+            cause = error.message.values.get("damage", cause)
+        template = "{name} is damaged. {damage}. Copy or save it again."
+        raise RocfrontError(Message(template, name=name, damage=cause)) from error
 
 
 def _read_if_json(path: str | os.PathLike[str]) -> bytearray:

@@ -31,8 +31,7 @@ class PickledByName:
         if not _is_ours(cls):
             return super().__reduce_ex__(protocol)
         # A private class of errors is pickled as its nearest base class that has a stable name.
-        stable_names = [*dir(rocfront), *_UNEXPORTED]
-        name = next(base.__name__ for base in cls.__mro__ if base.__name__ in stable_names)
+        name = next(base.__name__ for base in cls.__mro__ if base.__name__ in stable_names())
         state = self.__getstate__()
         if isinstance(self, BaseException):
             public = {key: value for key, value in vars(self).items() if not _is_ours(type(value))}
@@ -42,6 +41,11 @@ class PickledByName:
 
 def _is_ours(cls: type) -> bool:
     return cls.__module__.startswith("rocfront.")
+
+
+def stable_names() -> list[str]:
+    """Return the names by which pickles know classes."""
+    return [*dir(rocfront), *_UNEXPORTED]
 
 
 def stable_class(name: str) -> Any:

@@ -14,7 +14,7 @@ import numpy as np
 
 from rocfront.arrays import Counts, Floats
 from rocfront.compiled import kernel
-from rocfront.evolution.preprocessing import corruption_error, read_array, read_field
+from rocfront.saved_values import read_floats, read_texts, require
 
 # A node's code is the index of a column, or one of these.
 CONSTANT, ADD, SUBTRACT, MULTIPLY, DIVIDE = -1, -2, -3, -4, -5
@@ -58,8 +58,8 @@ class LinearScorers:
     @classmethod
     def from_dict(cls, saved: Any, n_features: int) -> Self:
         """Check and rebuild what `to_dict` returned."""
-        weights = read_array(saved, "weights", None, n_features)
-        return cls(weights, read_array(saved, "intercepts", len(weights)))
+        weights = read_floats(saved["weights"], "weights", (None, n_features))
+        return cls(weights, read_floats(saved["intercepts"], "intercepts", (len(weights),)))
 
 
 @kernel
@@ -134,14 +134,10 @@ class TreeScorers:
     @classmethod
     def from_dict(cls, saved: Any, n_features: int) -> Self:
         """Check and rebuild what `to_dict` returned."""
-        texts = read_field(saved, "trees")
-        if not isinstance(texts, list) or not texts or not all(isinstance(t, str) for t in texts):
-            raise corruption_error("'trees' is not a list of texts")
-        trees = [_parse(text, n_features) for text in texts]
+        trees = [_parse(text, n_features) for text in read_texts(saved["trees"], "trees")]
         codes, constants = zip(*(node for tree in trees for node in tree), strict=True)
         scorers = cls(np.array(codes), np.array(constants), np.cumsum([0, *map(len, trees)]))
-        if scorers.heights.max() > _MAX_SAVED_HEIGHT:
-            raise corruption_error(f"a tree is higher than {_MAX_SAVED_HEIGHT}")
+        require(scorers.heights.max() <= _MAX_SAVED_HEIGHT, "A tree is too high.")
         return scorers
 
     def _nodes(self, member: int) -> list[tuple[int, float]]:
@@ -157,12 +153,10 @@ def _parse(text: str, n_features: int) -> list[tuple[int, float]]:
     nodes = []
     missing_operands = 1
     for token in text.split():
-        if missing_operands == 0:
-            raise corruption_error(f"the tree {text[:60]!r} has too many operands")
+        require(missing_operands, "A tree has too many operands.")
         missing_operands += 1 if token in OPERATORS else -1
         nodes.append(_parse_token(token, n_features))
-    if missing_operands:
-        raise corruption_error(f"the tree {text[:60]!r} lacks an operand")
+    require(not missing_operands, "A tree lacks an operand.")
     return nodes
 
 
@@ -171,12 +165,9 @@ def _parse_token(token: str, n_features: int) -> tuple[int, float]:
         return OPERATORS[token], 0.0
     if _COLUMN.fullmatch(token) and int(token[1:]) < n_features:
         return int(token[1:]), 0.0
-    try:
-        if math.isfinite(constant := float(token)):
-            return CONSTANT, constant
-    except ValueError:
-        pass
-    raise corruption_error(f"{token[:60]!r} in a tree is no operator, column or finite number")
+    constant = float(token)
+    require(math.isfinite(constant), "A constant in a tree is not finite.")
+    return CONSTANT, constant
 
 
 @kernel

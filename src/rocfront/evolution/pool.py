@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 
 from rocfront.arrays import Counts, Floats
 from rocfront.core.inputs import binary_labels, check_same_rows
-from rocfront.documents import FORMAT_VERSION, check_format_version
+from rocfront.documents import FORMAT_VERSION, check_format_version, reporting_damage
 from rocfront.errors import RocfrontError, check_count
 from rocfront.evolution.members import LinearScorers, TreeScorers
-from rocfront.evolution.preprocessing import Scaling, corruption_error, read_field
+from rocfront.evolution.preprocessing import Scaling
 from rocfront.pickling import SAVED_STATE, PickledByName
+from rocfront.saved_values import require
 from rocfront.seeds import RandomState, generator
 
 Scorers = LinearScorers | TreeScorers
@@ -200,11 +201,13 @@ class Pool(PickledByName):
         RocfrontError
             If a field is missing or malformed.
         """
-        kind = read_field(saved, "kind")
-        if not isinstance(kind, str) or kind not in _KINDS:
-            raise corruption_error(f"its kind, {kind!r}, is unknown")
-        scaling = Scaling.from_dict(read_field(saved, "scaling"))
-        return cls(kind, scaling, _KINDS[kind].from_dict(saved, scaling.n_features))
+        with reporting_damage("The saved pool"):
+            kind = saved["kind"]
+            require(kind in _KINDS, f"Its kind, {kind!r}, is unknown.")
+            scaling = Scaling.from_dict(saved["scaling"])
+            scorers = _KINDS[kind].from_dict(saved, scaling.n_features)
+            require(len(scorers), "It has no member.")
+        return cls(kind, scaling, scorers)
 
     def _indices(self, members: ArrayLike) -> Counts:
         indices = np.asarray(members)

@@ -1,5 +1,6 @@
 """What a pool does to a table first: one-hot encoding, imputation and standardisation."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -8,9 +9,11 @@ import numpy as np
 
 from rocfront.arrays import Floats
 from rocfront.core.inputs import column_names, feature_matrix
+from rocfront.documents import reporting_damage
 from rocfront.errors import RocfrontError, check_flag
 from rocfront.messages import suggest
 from rocfront.pickling import PickledByName
+from rocfront.saved_values import read_floats, read_texts, require
 
 _IMPUTERS: dict[str, Any] = {"median": np.median, "mean": np.mean}
 
@@ -126,18 +129,18 @@ class Scaling(PickledByName):
         Scaling
             The fitted preprocessing.
         """
-        fill = read_array(saved, "fill", None)
-        center = read_array(saved, "center", len(fill))
-        scale = read_array(saved, "scale", len(fill))
-        if (scale <= 0).any():
-            raise corruption_error("a scale is not positive")
-        names = read_field(saved, "names")
-        if names is None:
-            return cls(fill, center, scale)
-        texts = isinstance(names, list) and all(isinstance(name, str) for name in names)
-        if not texts or not len(set(names)) == len(names) == len(fill):
-            raise corruption_error("'names' does not name each column once")
-        return cls(fill, center, scale, tuple(names))
+        with reporting_damage("The saved pool"):
+            fill = read_floats(saved["fill"], "fill")
+            center = read_floats(saved["center"], "center", fill.shape)
+            scale = read_floats(saved["scale"], "scale", fill.shape, low=math.ulp(0))
+            require(len(fill), "It has no column.")
+            if saved["names"] is None:
+                return cls(fill, center, scale)
+            names = read_texts(saved["names"], "names")
+            require(
+                len(set(names)) == len(names) == len(fill), "It does not name each column once."
+            )
+            return cls(fill, center, scale, names)
 
 
 def _statistics(column: Floats, impute: str) -> tuple[float, float, float]:
@@ -180,33 +183,3 @@ def one_hot(X: Floats, features: Sequence[Feature]) -> Floats:
     return np.column_stack(
         [X[:, j] if code is None else 1.0 * (X[:, j] == code) for j, code, _ in features]
     )
-
-
-def corruption_error(problem: str) -> RocfrontError:
-    """Return the error for a saved pool that cannot be used."""
-    return RocfrontError(f"The saved pool is damaged: {problem}. Restore the file, or fit again.")
-
-
-def read_field(saved: Any, key: str) -> Any:
-    """Return ``saved[key]``, or raise if it is missing."""
-    if not isinstance(saved, dict) or key not in saved:
-        raise corruption_error(f"{key!r} is missing")
-    return saved[key]
-
-
-def read_array(saved: Any, key: str, *shape: int | None) -> Floats:
-    """Return ``saved[key]`` as finite floats of this shape, where None is any length from 1."""
-    value = read_field(saved, key)
-    try:
-        array = np.array(value)
-    except ValueError:
-        raise corruption_error(f"the rows of {key!r} differ in length") from None
-    if array.dtype.kind not in "iuf" or not np.isfinite(array).all():
-        raise corruption_error(f"{key!r} holds something other than finite numbers")
-    if (
-        array.size == 0
-        or array.ndim != len(shape)
-        or any(wanted not in (None, got) for wanted, got in zip(shape, array.shape, strict=True))
-    ):
-        raise corruption_error(f"{key!r} has the wrong shape, {array.shape}")
-    return array.astype(np.float64)

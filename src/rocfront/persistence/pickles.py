@@ -7,68 +7,42 @@ An evolution job may unpickle a pool or an error, so this module imports what it
 """
 
 import copy
+from functools import partial
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+import rocfront
 from rocfront.documents import (
     MODEL_FORMAT_VERSION,
     Document,
     check_format_version,
     reporting_damage,
 )
-from rocfront.pickling import SAVED_STATE, stable_class
+from rocfront.pickling import SAVED_STATE, stable_class, stable_names
 
 if TYPE_CHECKING:
     from rocfront.core.model import FittedModel
 
-# A pickled reference to a class names the module that defined the class in that release. Modules
+# A pickled class or function is found through the module that defined it in that release. Those
 # that still exist are imported as usual.
-_MODULES_OF_510C502 = {
-    "rocfront.combination.binning": ["Bins"],
-    "rocfront.combination.conditions": ["Condition", "Step"],
-    "rocfront.combination.ensemble": ["Ensemble", "Node"],
-    "rocfront.combination.operating": ["Candidates"],
-    "rocfront.combination.rules": ["Rule"],
-    "rocfront.combination.search": ["Found"],
-    "rocfront.combination.votes": ["Votes"],
-    "rocfront.errors": ["RocfrontError"],
-    "rocfront.estimators.columns": ["CellError", "Columns"],
-    "rocfront.estimators.combiner": ["BooleanCombiner"],
-    "rocfront.estimators.displays": ["CostCurveDisplay", "ROCDisplay"],
-    "rocfront.estimators.ensemble": ["ROCEnsembleClassifier"],
-    "rocfront.estimators.members": ["Discriminant", "Members"],
-    "rocfront.estimators.partitions": ["TooFewError"],
-    "rocfront.estimators.points": ["OperatingPoint"],
-    "rocfront.estimators.short_rules": ["BooleanRuleClassifier"],
-    "rocfront.estimators.views": ["Number", "Views"],
-    "rocfront.evolution.pools": ["evolve_pool"],
-    "rocfront.io.models": ["load", "save"],
-    "rocfront.io.tables.reader": ["read_table"],
-    "rocfront.scorers.linear": ["LinearScorers"],
-    "rocfront.scorers.pool": ["Pool"],
-    "rocfront.scorers.scaling": ["Scaling"],
-    "rocfront.scorers.trees": ["TreeScorers"],
-    "rocfront.synthesis.complexity.measures": ["complexity_measures"],
-    "rocfront.synthesis.datasets": ["EvolvedDataset", "evolve_dataset"],
-}
-_MODULES_OF_5C345CD = {
-    "rocfront.assessment.partitions": ["ClassTooSmallError"],
-    "rocfront.base.displays.cost_curve": ["CostCurveDisplay"],
-    "rocfront.base.displays.roc_curve": ["ROCDisplay"],
-    "rocfront.base.operating_point": ["OperatingPoint"],
-    "rocfront.ensemble.classifier": ["ROCEnsembleClassifier"],
-    "rocfront.errors": ["RocfrontError"],
-    "rocfront.evolution.scorers.pool": ["Pool"],
-    "rocfront.evolution.transformer": ["EvolvedPool"],
-    "rocfront.ibc.combiner": ["BooleanCombiner"],
-    "rocfront.rule_search.classifier": ["BooleanRuleClassifier"],
-    "rocfront.synthesis.datasets": ["EvolvedDataset"],
-    "rocfront.tables.formats.delimited_parsing": ["UnclosedQuoteError"],
-    "rocfront.tables.schema.source_column": ["InvalidCellError"],
-    "rocfront.thresholding.classifier": ["ThresholdClassifier"],
-}
+_FORMER_MODULES = (
+    # Release 510c502
+    *("combination.binning", "combination.conditions", "combination.ensemble"),
+    *("combination.operating", "combination.rules", "combination.search", "combination.votes"),
+    *("estimators.columns", "estimators.combiner", "estimators.displays", "estimators.ensemble"),
+    *("estimators.members", "estimators.partitions", "estimators.points"),
+    *("estimators.short_rules", "estimators.views", "evolution.pools", "io.models"),
+    *("io.tables.reader", "scorers.linear", "scorers.pool", "scorers.scaling", "scorers.trees"),
+    *("synthesis.complexity.measures", "synthesis.datasets"),
+    # Release 5c345cd
+    *("assessment.partitions", "base.displays.cost_curve", "base.displays.roc_curve"),
+    *("base.operating_point", "ensemble.classifier", "evolution.scorers.pool"),
+    *("evolution.transformer", "ibc.combiner", "rule_search.classifier"),
+    *("tables.formats.delimited_parsing", "tables.schema.source_column"),
+    "thresholding.classifier",
+)
 _POINT_ESTIMATES = ("fp", "tp", "negatives", "positives", "estimated_on", "optimistic", "guarantee")
 _PRIVATE_ERRORS = ("ClassTooSmallError", "InvalidCellError", "TooFewError", "UnclosedQuoteError")
 
@@ -143,9 +117,9 @@ def _migrated_point(state: dict[str, Any]) -> dict[str, Any]:
 
 def find_former_module(name: str) -> ModuleSpec | None:
     """Return the spec of a substitute for the module or package `name`, if a release had one."""
-    former = [*_MODULES_OF_510C502, *_MODULES_OF_5C345CD]
-    is_package = any(module.startswith(f"{name}.") for module in former)
-    if not is_package and name not in former:
+    inner = name.removeprefix("rocfront.")
+    is_package = any(module.startswith(f"{inner}.") for module in _FORMER_MODULES)
+    if not is_package and inner not in _FORMER_MODULES:
         return None
     loader: Any = _SubstituteLoader()
     return ModuleSpec(name, loader, is_package=is_package)
@@ -156,18 +130,17 @@ class _SubstituteLoader:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        # Names are resolved on use. Otherwise `pickle.whichmodule` could mistake the substitute
-        # for an object's own module, and one name would import the libraries of all.
-        vars(module)["__getattr__"] = lambda name: _former_name(module.__name__, name)
+        # Names are resolved on use, so that one name does not import the libraries of all.
+        vars(module)["__getattr__"] = partial(_former_name, module.__name__)
 
 
 def _former_name(module: str, name: str) -> Any:
     """Return what stands for `name` in a module of an earlier release."""
-    is_first_release = name in _MODULES_OF_510C502.get(module, ())
-    if not is_first_release and name not in _MODULES_OF_5C345CD.get(module, ()):
-        raise AttributeError(f"module {module!r} has no attribute {name!r}")
+    raw_class = import_module("rocfront.persistence.raw_pickles").substitute(module, name)
+    if raw_class is not None:
+        return raw_class
     if name in _PRIVATE_ERRORS:
-        return stable_class("RocfrontError")
-    if is_first_release:
-        return import_module("rocfront.persistence.raw_pickles").substitute(name)
-    return stable_class(name)
+        return rocfront.RocfrontError
+    if name in stable_names():
+        return stable_class(name)
+    raise AttributeError(f"module {module!r} has no attribute {name!r}")

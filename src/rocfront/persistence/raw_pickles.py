@@ -18,24 +18,16 @@ from rocfront.pickling import SAVED_STATE, stable_class
 
 State = dict[str, Any]
 
-# The private classes, with their modules. Those that were named tuples have their fields.
-_RECORDS = {
-    "Bins": ("combination.binning", "codes sizes ordered incomplete contents"),
-    "Candidates": ("combination.operating", None),
-    "Columns": ("estimators.columns", None),
-    "Condition": ("combination.conditions", None),
-    "Discriminant": ("estimators.members", "view gamma weights intercept"),
-    "Ensemble": ("combination.ensemble", None),
-    "Found": ("combination.search", None),
-    "LinearScorers": ("scorers.linear", None),
-    "Members": ("estimators.members", None),
-    "Node": ("combination.ensemble", "parent function member threshold fp tp"),
-    "Number": ("estimators.views", "column gaps median mean deviation knots ranks"),
-    "Rule": ("combination.rules", None),
-    "Step": ("combination.conditions", "operator conditions"),
-    "TreeScorers": ("scorers.trees", None),
-    "Views": ("estimators.views", None),
-    "Votes": ("combination.votes", None),
+_PRIVATE_CLASSES = (
+    *("Candidates", "Columns", "Condition", "Ensemble", "Found", "LinearScorers", "Members"),
+    *("Rule", "TreeScorers", "Views", "Votes"),
+)
+_NAMED_TUPLES = {
+    "Bins": "codes sizes ordered incomplete contents",
+    "Discriminant": "view gamma weights intercept",
+    "Node": "parent function member threshold fp tp",
+    "Number": "column gaps median mean deviation knots ranks",
+    "Step": "operator conditions",
 }
 _ESTIMATOR_ATTRIBUTES = (
     *("_columns", "_candidates", "_training_digest", "_source"),
@@ -52,22 +44,21 @@ _LINK_AND, _LINK_SAME_STEP = 0, 2
 
 
 @cache
-def substitute(name: str) -> Any:
-    """Return the class or the function that stands for `name` in a pickle of that release."""
-    if name == "OperatingPoint":
+def substitute(module: str, name: str) -> Any:
+    """Return the class that receives the raw state of a class of that release, if it needs one."""
+    if module == "rocfront.estimators.points" and name == "OperatingPoint":
         return _RawPoint
-    if name == "Pool":
+    if module == "rocfront.scorers.pool" and name == "Pool":
         return _RawPool
-    if name not in _RECORDS:
-        return stable_class(name)
     if name == "Columns":
         # Every fitted estimator has one.
         _convert_estimators()
     # Under its former module's name, a record that is pickled again can be read again.
-    module, fields = _RECORDS[name]
-    if fields is None:
-        return type(name, (), {"__module__": f"rocfront.{module}"})
-    return namedtuple(name, fields, module=f"rocfront.{module}")
+    if name in _NAMED_TUPLES:
+        return namedtuple(name, _NAMED_TUPLES[name], module=module)
+    if name in _PRIVATE_CLASSES:
+        return type(name, (), {"__module__": module})
+    return None
 
 
 class _RawPoint(IncomingPoint):
