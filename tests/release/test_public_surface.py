@@ -11,6 +11,7 @@ from rocfront.study.config import read_config
 
 # Patterns of the changes by which users gain. CHANGELOG.md has the upgrade step for each.
 BREAKS = [
+    "OperatingPoint > signature changed *",
     "* > --positive > repeatable changed from False to True",
     "* > $.rule.sql > type was removed",
     *(
