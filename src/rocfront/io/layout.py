@@ -14,6 +14,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
@@ -225,6 +226,25 @@ class _Top:
                 first = None
 
 
+class _Extent(NamedTuple):
+    """Positions among the first rows, on the assumption that there is a header.
+
+    Attributes
+    ----------
+    first : int
+        The first row below the titles. The data starts there if there is no header after all.
+    start, stop : int
+        The header, which may include rows above `first` that name groups of columns.
+    names_stop : int
+        The end of the rows that give the names. Those below hold units or descriptions.
+    """
+
+    first: int
+    start: int
+    names_stop: int
+    stop: int
+
+
 def _edges(positions: list[int]) -> list[int]:
     """Return the columns at both ends, which are all that is examined of a wide table."""
     return sorted({*positions[:_EDGE_COLUMNS], *positions[-_EDGE_COLUMNS:]})
@@ -259,8 +279,8 @@ def find_header(
     return Header(header_rows, top.names(start, names_stop), header_rows[-1].last_line + 1, parts)
 
 
-def _detect_rows(top: _Top, max_titles: int) -> tuple[int, int, int, int]:
-    """Return where the titles end, and where the header starts, its names end and it ends."""
+def _detect_rows(top: _Top, max_titles: int) -> _Extent:
+    """Locate a training file's header. Its rows are joined if names are blank or repeat."""
     first = _count_titles(top, max_titles)
     stop = first + 1
     last_stop = min(first + _MAX_HEADER_ROWS, len(top.rows) - 2)
@@ -269,11 +289,11 @@ def _detect_rows(top: _Top, max_titles: int) -> tuple[int, int, int, int]:
     names = top.names(first, first + 1)
     names_index = not names[top.used[0]] and top.is_index_row(top.rows[stop - 1])
     if not top.count_defects(names) and not names_index:
-        return first, first, first + 1, stop
+        return _Extent(first, first, first + 1, stop)
     start = first
     while start and stop - start < _MAX_HEADER_ROWS and _groups_names(top, start, stop):
         start -= 1
-    return first, start, stop, stop
+    return _Extent(first, start, stop, stop)
 
 
 def _count_titles(top: _Top, max_titles: int) -> int:
@@ -366,10 +386,8 @@ def _is_subheader(top: _Top, start: int, position: int) -> bool:
 
 def _is_in_group(names: Row, j: int) -> bool:
     """Return whether a column has no name, or shares it with a neighbour."""
-    return not all(names.cells[j : j + 2]) or names[j] in (
-        names[j + 1],
-        names[j - 1] if j else None,
-    )
+    neighbourhood = names.cells[max(j - 1, 0) : j + 2]
+    return not all(names.cells[j : j + 2]) or neighbourhood.count(names[j]) > 1
 
 
 def _may_be_names(top: _Top, start: int, position: int, numbers: list[str]) -> bool:
@@ -382,19 +400,20 @@ def _may_be_names(top: _Top, start: int, position: int, numbers: list[str]) -> b
     return top.count_defects(names) > 0 and (recur or are_dates or is_merged_down)
 
 
-def _follow_training(top: _Top, max_titles: int, hints: LayoutHints) -> tuple[int, int, int, int]:
-    """Return what `_detect_rows` does, from the rows that give the most names of training."""
+def _follow_training(top: _Top, max_titles: int, hints: LayoutHints) -> _Extent:
+    """Locate the header at prediction: the rows that give the most names of training."""
     candidates = range(min(max_titles + 1, len(top.rows)))
     # A row that has the table's cells is never taken for a title, however few of them are filled.
-    first = next((i for i in candidates if len(top.rows[i].cells) >= top.usual_width), 0)
-    start = first
-    names_stop = first + 1
+    start = next((i for i in candidates if len(top.rows[i].cells) >= top.usual_width), 0)
+    names_stop = start + 1
     most = 0
     for i in candidates if hints.has_header else ():
         for j in range(i + 1, min(i + 1 + len(hints.subheaders or ()), len(top.rows)) + 1):
             names = top.names(i, j)
             count = len(hints.keys.intersection(map(caseless_key, names)))
-            if count > most and (i == 0 or _are_known_names(names, hints)):
+            # One name among other cells may be a category, and the rows above it would be lost.
+            is_sure = count > 1 or count == sum(map(bool, names))
+            if count > most and (i == 0 or (is_sure and _are_known_names(names, hints))):
                 most = count
                 start = i
                 names_stop = j
@@ -402,7 +421,7 @@ def _follow_training(top: _Top, max_titles: int, hints: LayoutHints) -> tuple[in
     last_stop = min(start + _MAX_HEADER_ROWS, len(top.rows))
     while stop < last_stop and _is_known_subheader(top, start, stop, hints):
         stop += 1
-    return (start if most else first), start, names_stop, stop
+    return _Extent(start, start, names_stop, stop)
 
 
 def _are_known_names(cells: Sequence[str], hints: LayoutHints) -> bool:

@@ -76,6 +76,11 @@ def test_the_first_row_of_a_file_without_a_header_is_kept(save, first):
     assert [",".join(cells) for _, *cells in found] == [first, "web,1,2"]
 
 
+def test_a_category_that_is_also_a_name_makes_no_header(save):
+    found = read(save("web,1,a\nnote,2,\nweb,3,a\nweb,4,a\n"))[1]
+    assert [line for line, *_ in found] == [1, 2, 3, 4]
+
+
 def test_an_empty_line_is_a_row_only_in_a_table_of_one_column(save):
     assert read(save('size\n\n1,5\n""\n2\n\n'))[1] == [
         *enumerate(["", "1,5", "", "2", ""], 2),
