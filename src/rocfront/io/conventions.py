@@ -90,7 +90,7 @@ class FileColumns:
             if before[name].either_form and name not in self._with_values:
                 self._adopt_form(before[name], pc.unique(cells[name]))
         if not self._is_settled and (rejected or self._is_in_doubt(cells)):
-            self._settle(has_rejected=bool(rejected))
+            self._settle(rejected)
         for name, column in self.columns.items():
             if column is not before[name]:
                 converted[name] = convert(name)
@@ -159,7 +159,7 @@ class FileColumns:
                     ambiguous.add(convention)
         return bool(ambiguous - self._confirmed)
 
-    def _settle(self, has_rejected: bool) -> None:
+    def _settle(self, rejected: list[str]) -> None:
         """Settle all conventions by the whole file. Columns that shared one share the evidence."""
         self._is_settled = True
         conventions = self._conventions()
@@ -167,7 +167,8 @@ class FileColumns:
         for batch in self._read(list(conventions)) if conventions else ():
             for name, cells in zip(batch.names, batch.columns, strict=True):
                 evidence[conventions[name]] += _evidence(self.columns[name], cells)
-        if has_rejected and self._head.separator == "," and self._has_other_separator:
+        fails_with_comma = any(conventions.get(name) == "," for name in rejected)
+        if fails_with_comma and self._head.separator == "," and self._has_other_separator:
             # A comma-separated file has decimal points, unless a cell says otherwise.
             evidence[","]["."] += _SEVERAL
         for name, trained in conventions.items():
