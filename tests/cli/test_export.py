@@ -64,13 +64,6 @@ def test_exports_of_a_converted_column(text, tmp_path, capsys):
     assert in_python((tmp_path / "rule.py").read_text("ascii"), list(rows)) == LABELS
 
 
-def test_plain_columns_need_no_import():
-    X = pd.DataFrame({"n": range(40), "c": ["a", "b"] * 20})
-    y = (X["n"] > 9) & (X["c"] == "a")
-    point = rocfront.BooleanRuleClassifier().fit(X, y).operating_point()
-    assert "import" not in point.to_python()
-
-
 def test_sql_needs_a_dialect(tmp_path, capsys):
     _, point, model = saved_point(tmp_path, "n", range(40))
     with pytest.raises(rocfront.RocfrontError, match=r"dialect.*sqlite, duckdb, postgres"):

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 import sqlite3
 import warnings
 from datetime import UTC, date, datetime, time, timedelta
@@ -361,12 +362,11 @@ def test_snowflake_by_its_manual(tmp_path):
 
 def test_sql_server_by_its_manual(every_kind):
     _, _, _, columns, checks = every_kind
-    for rule, _ in checks:
-        sql = f"SELECT 1 FROM t WHERE {rule.to_sql(columns, 'SQL Server')}"
-        # A style is valid from every type to text, but from a native date to a date only 0 and 1.
-        for conversion in sqlglot.parse_one(sql, "tsql").find_all(sqlglot.exp.Convert):
-            assert conversion.this.is_type("nvarchar")
-        assert "SQL_VARIANT" not in sql
+    steps = tuple(step for rule, _ in checks for step in rule.steps)
+    sql = Rule(False, steps).to_sql(columns, "SQL Server")
+    # A style is valid from every type to text, but from a native date to a date only 0 and 1.
+    assert set(re.findall(r"CONVERT\((\w+)", sql)) == {"NVARCHAR"}
+    assert "SQL_VARIANT" not in sql
 
 
 def test_refusals_give_the_reason():

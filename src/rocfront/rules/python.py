@@ -144,9 +144,6 @@ def _limit(condition: Condition) -> str:
 
 def _reader(source: Column) -> str:
     """Return the name of the function in `python_runtime` that reads a column."""
-    if isinstance(source, CategoryColumn):
-        is_ascii = all(map(str.isascii, source.by_spelling))
-        return "_category" if is_ascii else "_accented_category"
     if source.kind != "number":
         return f"_{source.kind}"
     return "_number" if source.storage != "text" and source.is_plain else "_written_number"

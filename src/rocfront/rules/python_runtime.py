@@ -1,7 +1,6 @@
 """The functions that exported Python calls. Those that read a row mirror `Column.parse_value`.
 
-An export holds copies of those that it needs. Their imports are its only ones, so the functions
-for plain numbers and for categories in ASCII use none.
+An export holds copies of those that it needs, and their imports are its only ones.
 """
 
 import datetime
@@ -142,7 +141,7 @@ def _duration(row: Any, name: Any) -> float:
     return _quantity(row, name, read)
 
 
-def _category(row: Any, name: Any, normalise: Any = str) -> Any:
+def _category(row: Any, name: Any) -> Any:
     """Return the category of a cell: None if it is missing, and ... if the rule names none."""
     value, column = _cell(row, name), COLUMNS[name]
     numbers = column.get("numbers", {})
@@ -152,7 +151,7 @@ def _category(row: Any, name: Any, normalise: Any = str) -> Any:
         number = value if abs(value) == float("inf") or not value % 1 else float(value)
         if number in numbers:
             return numbers[number]
-    trimmed = normalise(str(value)).strip(WHITESPACE)
+    trimmed = unicodedata.normalize("NFC", str(value)).strip(WHITESPACE)
     for text in (str(value), trimmed):
         if text in column["spellings"]:
             return column["spellings"][text]
@@ -164,11 +163,6 @@ def _category(row: Any, name: Any, normalise: Any = str) -> Any:
     except ValueError:
         return ... if trimmed else None
     return ... if found is None or isinstance(found, str) else found
-
-
-def _accented_category(row: Any, name: Any) -> Any:
-    """Return the category of a cell whose accents may be separate characters."""
-    return _category(row, name, lambda text: unicodedata.normalize("NFC", text))
 
 
 def _apply(operator: str, left: float, right: float) -> float:

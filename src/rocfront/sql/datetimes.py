@@ -8,7 +8,6 @@ import string
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime, timedelta
-from itertools import groupby
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -77,11 +76,8 @@ def read_date(
     def literals(threshold: float) -> list[Sql]:
         low, high = ((limit - _EPOCH) // _MICROSECOND for limit in (datetime.min, datetime.max))
         least = _least(from_microseconds, threshold, low, high)
-        # Far from 1970, several microseconds share a value. Prefer the whole second among them.
-        whole = -(-least // 10**6) * 10**6
-        if from_microseconds(whole) == from_microseconds(least):
-            least = whole
-        return [query.moment(_EPOCH + min(least, high) * _MICROSECOND)]
+        moment = _EPOCH + min(least, high) * _MICROSECOND
+        return [query.moment(moment.isoformat(" ").removesuffix(" 00:00:00"))]
 
     return SqlValue(_checked(cell, text, value, markers, query.timestamp_type), literals)
 
@@ -144,15 +140,12 @@ def _least(from_microseconds: FromMicroseconds, threshold: float, low: int, high
 
 
 def _seconds_literal(query: Query, microseconds: int, is_exact: bool = True) -> Sql:
-    """Return a threshold in seconds, as hours and minutes if it is whole."""
+    """Return a threshold in seconds."""
     seconds, fraction = divmod(microseconds, 10**6)
     if fraction or not is_exact:
         # The model rounds to microseconds, and a sum of fractions may fall just short of one.
         return query.double((microseconds - 0.5) / 1e6)
-    if seconds < 60:
-        return node(seconds)
-    counts = {3600: seconds // 3600, 60: seconds // 60 % 60, 1: seconds % 60}
-    return total(*(times(node(count), unit) for unit, count in counts.items() if count))
+    return node(seconds)
 
 
 # The day of a date
@@ -252,16 +245,11 @@ def _day(query: Query, text: Sql, parts: Sequence[_Part], century_start: int) ->
 
 def _field(query: Query, text: Sql, before: Sequence[_Part], wanted: _Part) -> Sql:
     """Return a field of a date: an integer, or the first three letters of a month."""
-    for is_number, group in groupby(before, lambda part: part.characters == DIGITS):
-        parts = list(group)
-        widths = [part.width or 0 for part in parts]
-        if is_number and all(widths):
-            text = query.substring(text, 1 + sum(widths))
-        elif wanted.directive == "b" or any(part.directive == "z" for part in parts):
-            for part in parts:
-                text = query.skip(text, part.characters)
+    for part in before:
+        if part.width:
+            text = query.substring(text, 1 + part.width)
         else:
-            text = query.skip(text, "".join(part.characters for part in parts))
+            text = query.skip(text, part.characters)
     if wanted.directive == "b":
         return query.substring(text, 1, 3)
     if wanted.width:

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from fractions import Fraction
 
 from sqlglot import exp
@@ -18,6 +17,7 @@ from rocfront.sql.query import (
     call,
     case,
     cast,
+    negation,
     node,
     one_of,
     times,
@@ -226,7 +226,7 @@ class Spark(Query):
 class Snowflake(Query):
     """A stage is an object that is passed to a lambda, since few subqueries may be correlated.
 
-    The lambdas are not nested, so each object repeats the earlier values that are still needed.
+    The lambdas are not nested, so each object repeats the earlier values.
     """
 
     dialect = "snowflake"
@@ -240,15 +240,14 @@ class Snowflake(Query):
         return f"_s:{variable.name}::{variable.type_name}"
 
     def within_stages(self, result: str, is_test: bool) -> str:
-        steps = [result]
-        for k in reversed(range(len(self.stages))):
-            needed = set(re.findall(r"_s:(\w+)", steps[0]))
-            earlier = [v.name for stage in self.stages[:k] for v in stage if v.name in needed]
-            fields = [f"'{name}', _s:{name}" for name in earlier]
-            fields += [f"'{v.name}', {v.definition}" for v in self.stages[k]]
-            steps.insert(0, f"OBJECT_CONSTRUCT({_lines(fields)}\n)")
-        array = f"ARRAY_CONSTRUCT({steps[0]})"
-        for step in steps[1:]:
+        objects = []
+        earlier: list[str] = []
+        for stage in self.stages:
+            fields = [*earlier, *(f"'{one.name}', {one.definition}" for one in stage)]
+            objects.append(f"OBJECT_CONSTRUCT({_lines(fields)}\n)")
+            earlier += [f"'{one.name}', _s:{one.name}" for one in stage]
+        array = f"ARRAY_CONSTRUCT({objects[0]})"
+        for step in [*objects[1:], result]:
             array = f"TRANSFORM({array}, _s -> {step})"
         return f"({array}[0]::{'BOOLEAN' if is_test else self.double_type})"
 
@@ -357,8 +356,8 @@ class SQLite(WithoutRegexes):
             digits = f"{value:.17e}"
         return exp.Var(this=digits)
 
-    def moment(self, value: datetime) -> Sql:
-        return super().moment(value).this
+    def moment(self, iso_text: str) -> Sql:
+        return node(iso_text)
 
     def is_text(self, cell: Sql) -> Sql:
         return binary(exp.EQ, call("TYPEOF", cell), "text")
@@ -450,8 +449,7 @@ class TSQL(WithoutRegexes):
 
     def is_number(self, text: Sql) -> Sql:
         # A cast takes blank text for 0.
-        to = exp.DataType(this=exp.DataType.Type.USERDEFINED, kind=self.double_type)
-        casts = exp.TryCast(this=text, to=to).is_(exp.Null()).not_()
+        casts = negation(cast(text, self.double_type, "TRY_CAST").is_(exp.Null()))
         return exp.and_(text.like("%[0-9]%"), casts)
 
     def leading_integer(self, text: Sql) -> Sql:

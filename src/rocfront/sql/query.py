@@ -5,12 +5,11 @@ import re
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from functools import reduce
 from itertools import groupby
 from typing import Any, ClassVar, NamedTuple
 
-from sqlglot import exp
+from sqlglot import Dialect, exp
 
 from rocfront.errors import RocfrontError
 from rocfront.sql.names import VariableNames
@@ -38,10 +37,9 @@ def call(function: str, *arguments: Any) -> Sql:
     return exp.Anonymous(this=function, expressions=list(map(node, arguments)))
 
 
-def cast(value: Any, type_name: str) -> Sql:
-    """Return a cast to a type as the dialect names it."""
-    to = exp.DataType(this=exp.DataType.Type.USERDEFINED, kind=type_name)
-    return exp.Cast(this=node(value), to=to)
+def cast(value: Any, type_name: str, function: str = "CAST") -> Sql:
+    """Return a cast to a type as the dialect names it, which sqlglot then leaves alone."""
+    return call(function, exp.Alias(this=node(value), alias=exp.Var(this=type_name)))
 
 
 def case(*branches: tuple[Sql, Any], default: Any = None, of: Sql = None) -> Sql:
@@ -128,6 +126,7 @@ class Query(ABC):
 
     def __init__(self, columns: Iterable[str]) -> None:
         self._names = VariableNames(columns)
+        self._generator = Dialect.get_or_raise(self.dialect).generator()
         self.stages: list[list[Variable]] = []
         self._stage_of: dict[str, int] = {}
 
@@ -169,7 +168,7 @@ class Query(ABC):
 
     def write(self, expression: Sql) -> str:
         """Return an expression as SQL."""
-        return str(expression.sql(dialect=self.dialect))
+        return self._generator.generate(expression)
 
     def error(self, message: Sql) -> Sql:
         """Return a value that stops the query and shows `message`, at the latest in a cast."""
@@ -209,9 +208,9 @@ class Query(ABC):
             digits += "e0"
         return exp.Var(this=digits)
 
-    def moment(self, value: datetime) -> Sql:
+    def moment(self, iso_text: str) -> Sql:
         """Return a literal that compares with the results of `to_timestamp` and `make_date`."""
-        return cast(value.isoformat(" ").removesuffix(" 00:00:00"), self.timestamp_type)
+        return cast(iso_text, self.timestamp_type)
 
     # Text
 
