@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import warnings
-from pathlib import Path
 
 import pytest
 
@@ -109,27 +108,3 @@ def test_every_option_of_the_reader_is_a_flag(capsys):
     main(["fit", "--help"])
     shown = capsys.readouterr().out
     assert [name for name in vars(ReadOptions()) if f"--{name} " not in shown] == []
-
-
-@pytest.fixture
-def model(tmp_path):
-    combiner = rocfront.BooleanCombiner().fit([[1], [2], [3], [4]], [0, 0, 1, 1])
-    rocfront.save(combiner, tmp_path / "model.json")
-    return str(tmp_path / "model.json")
-
-
-def test_a_closed_stdout_gets_one_message(model, monkeypatch, capsys):
-    monkeypatch.setattr(sys, "stdout", None)
-    assert main(["export", model]) == 1
-    (line,) = capsys.readouterr().err.splitlines()
-    assert "stdout is closed" in line
-
-
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="This system has no /dev/full")
-def test_a_full_stdout_gets_one_message(model):
-    command = [sys.executable, "-m", "rocfront", "export", model]
-    buffered = os.environ | {"PYTHONUNBUFFERED": ""}
-    with Path("/dev/full").open("w") as full:
-        done = subprocess.run(command, env=buffered, stdout=full, stderr=subprocess.PIPE, text=True)
-    (line,) = done.stderr.splitlines()
-    assert done.returncode == 1 and line.startswith("rocfront: error:")

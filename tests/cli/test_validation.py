@@ -161,7 +161,7 @@ def test_a_later_table_of_counts_checks_and_calibrates_as_its_rows(fit, capsys):
     later.to_csv("later.csv", index=False)
     assert main(["evaluate", "model.json", "later.csv"]) == 0
     assert main(["evaluate", "model.json", "later.csv", "-o", "new.json"]) == 0
-    assert "8 rows are checked as 814" in capsys.readouterr().err
+    assert "On 814 rows" in capsys.readouterr().out
     model = rocfront.load("model.json").model
     table = later[["grade"]], later.y, later.n
     point = model.operating_point(max_fpr=0.05, calibration=table)

@@ -67,12 +67,8 @@ def user_baseline(
         decisions = _decide(
             baseline.name, "user", lambda fold: signs[fold] * baseline.scores, sample, goal, folds
         )
-        lower = list(signs.values()).count(-1)
-        if lower == len(folds):
+        if -1 in signs.values():
             found.append(Message("lower values count as positive"))
-        elif lower:
-            template = "lower values count as positive in {lower} of {folds} folds"
-            found.append(Message(template, lower=lower, folds=len(folds)))
     measured = np.count_nonzero(~np.isnan(decisions.scores))
     if measured < len(decisions.scores):
         template = "compared on the {measured:,} of {total:,} rows where it was measured"

@@ -59,21 +59,12 @@ def breach_error(
     """Return the error for a limit that `is_breached`, with its likely cause."""
     assert goal.limit is not None
     columns = [] if plan.scheme == "stratified" else _most_shifted(data, plan, point)
+    cause = Message("Give more rows or groups, fit to recent rows alone, or loosen the limit.")
     if columns:
         cause = Message(
-            "The likely cause is {columns:words}, whose values on the {rows:words} are unlike "
-            "those that the model was fitted on. Name it in {drop:option}, or fit to rows that "
-            "are like the new ones.",
-            columns=" or ".join(map(repr, columns)),
-            rows="later rows" if plan.scheme == "forward" else "held-out groups",
-        )
-    elif plan.scheme == "forward":
-        cause = Message(
-            "No column has shifted, so the risk or the volume has. Fit to recent rows alone."
-        )
-    else:
-        cause = Message(
-            "Too few rows or groups may have chosen the point. Give more, or loosen the limit."
+            "The likely cause is {columns:names}, whose held-out values are unlike those that the "
+            "model was fitted on. Name it in {drop:option}, or fit to rows like the new ones.",
+            columns=columns,
         )
     rate = limited_rate(goal.limit)
     message = Message(
@@ -124,21 +115,11 @@ def _total_variation(first: Floats, second: Floats) -> float:
 def cautions(goal: Goal, held_out: Rates, own: Confusion, roles: Roles) -> list[Notice]:
     """Return a warning of each way in which a point with the counts `own` may disappoint."""
     found = [
-        _nothing_found(held_out.counts, own),
         _limit_missed(goal, held_out, roles),
         _degenerate(goal, held_out.counts, own),
         _unlike_the_folds(held_out.counts, own),
     ]
     return [notice for notice in found if notice is not None]
-
-
-def _nothing_found(held_out: Confusion, own: Confusion) -> Notice | None:
-    if held_out.tp or not own.tp:
-        return None
-    return warning(
-        "no_held_out_positive",
-        "No fold found a held-out positive at this goal: do not rely on the point.",
-    )
 
 
 def _limit_missed(goal: Goal, held_out: Rates, roles: Roles) -> Notice | None:
@@ -153,13 +134,9 @@ def _limit_missed(goal: Goal, held_out: Rates, roles: Roles) -> Notice | None:
     if at_most(lesser, greater):
         return None
     is_chance = interval[0] <= goal.value <= interval[1]
-    remedy = "Add {confidence:option} 0.95 for a point that keeps to it on new rows."
-    if roles.time is not None and not is_chance:
-        remedy = "Later rows may differ from earlier ones: leave a margin, and check each period."
-    elif goal.confidence is not None:
-        remedy = "A higher {confidence:option} makes that rarer."
-    elif roles.weight is not None:
-        remedy = "Leave a margin if the limit is strict."
+    remedy = "Leave a margin if the limit is strict."
+    if goal.confidence is None and roles.weight is None and (is_chance or roles.time is None):
+        remedy = "Add {confidence:option} 0.95 for a point that keeps to it on new rows."
     # Enough significant digits that the rate does not print as the limit itself.
     digits = next(n for n in range(3, 18) if float(f"{observed:.{n}g}") != goal.value)
     return warning(
@@ -177,22 +154,18 @@ def _limit_missed(goal: Goal, held_out: Rates, roles: Roles) -> Notice | None:
 
 def _degenerate(goal: Goal, held_out: Confusion, own: Confusion) -> Notice | None:
     """Warn of a point that flags too little or too much to be of use."""
-    if own.tp == 0 and goal.confidence is None:
-        remedy = "Raise {max_fpr:option}, or give {min_tpr:option}"
-        if goal.is_set and goal.max_fpr is None:
-            remedy = "Loosen the limit" if goal.limit else "Raise {cost_fn:option}"
-        template = "The saved point finds none of the positives. {remedy}."
-        return warning("finds_nothing", template, remedy=Message(remedy))
-    if own.fpr >= _NEARLY_ALL and goal.is_set:
-        remedy = "Tighten the limit" if goal.limit else "Raise {cost_fp:option}"
-        template = "The goal lets the saved point flag nearly every row. {remedy}."
-        return warning("flags_nearly_all", template, remedy=Message(remedy))
-    if not goal.is_set and held_out.tpr < 0.5:
+    if not goal.is_set and (held_out.tpr < 0.5 or not own.tp):
         return warning(
             "misses_most",
             "This point misses most positives. Set the trade-off with {max_fpr:option} or "
             "{min_tpr:option}.",
         )
+    if not own.tp or not held_out.tp:
+        template = "The saved point, or that of every fold, finds no positive. Loosen the goal."
+        return warning("finds_nothing", template)
+    if goal.is_set and own.fpr >= _NEARLY_ALL:
+        template = "The goal lets the saved point flag nearly every row. Tighten it."
+        return warning("flags_nearly_all", template)
     return None
 
 

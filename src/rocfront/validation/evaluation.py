@@ -140,15 +140,6 @@ def read_rows(
     if sample.weights is not None:
         times = [] if given.times is None else [given.times]
         rows, sample = counted_rows(np.column_stack([dataset.matrix, *times]), sample)
-        if len(rows) > len(dataset):
-            notice = note(
-                "counts_expanded",
-                "{column:name} counts rows, so the file's {given:,} rows are checked as {rows:,}.",
-                column=given.names.weight,
-                given=len(dataset),
-                rows=len(rows),
-            )
-            dataset = dataset.with_notices(notice)
         dataset = dataset.take(rows)
     return NewRows(point, record, dataset, sample, expects_labels=labels)
 
@@ -415,10 +406,6 @@ def _check_can_choose(rows: NewRows, goal: Goal, overlap: Overlap | None) -> Non
             "cannot choose a point. Label all rows, or a random sample."
         )
     check_positive_known(estimator.pos_label, estimator.classes_, "A goal")
-    if not rows.dataset.labelled.any():
-        raise RocfrontError(
-            Message("A new point needs labels. Give a file with them, and name {target:option}.")
-        )
     if rows.lacking:
         names = fitted_model(estimator).encoding.columns.names
         message = Message(

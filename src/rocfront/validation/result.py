@@ -126,7 +126,6 @@ class Method(Rates):
     ----------
     name, kind, is_flag, remarks
         As in `measuring.Decisions`.
-    sample : Sample
     scores, alerts : ndarray
         Those of the rows of `sample`. Scores are on one scale, even if several folds gave them.
     auc, auc_interval
@@ -161,10 +160,8 @@ class Performance:
 
     Attributes
     ----------
-    model : Method
     baselines : list of Method
         The user's, and for a fit the best column and the logistic regression.
-    budgets : list of Budget
     periods : list of Slice
         For a fit, these are its folds.
     subgroups : dict
@@ -200,10 +197,6 @@ class Fit:
 
     Attributes
     ----------
-    model : {"ensemble", "rule", "combiner"}
-    seed : int
-    scheme : {"stratified", "grouped", "forward"}
-        How the folds were made. Forward in time, the earliest rows are never held out.
     fitted_rows, calibration_rows : int
         The numbers of rows that fitted the final model, and that were held out to choose its point.
     rows_per_day : float or None
@@ -224,10 +217,8 @@ class Evaluation:
 
     Attributes
     ----------
-    promise : Promise
     overall : Rates
         Of all rows, with an unlabelled one as a negative. So only its alerts mean anything.
-    checks : list of Check
     drift : list of ColumnDrift
         Empty if the model has no summary of its training columns.
     has_training_rows : bool
@@ -254,7 +245,6 @@ class Result:
         The table, with the notices about its rows and columns.
     point : OperatingPoint
         The final model of a fit, or the saved point that was evaluated.
-    goal : Goal
     performance : Performance
         On the folds' held-out rows, or on the labelled rows of an evaluation. If no row has a
         label, it is on all rows, and only its alerts mean anything.

@@ -18,7 +18,7 @@ from rocfront.core.goal import Goal
 from rocfront.core.selection import checked_test, rows_for_guarantee
 from rocfront.errors import RocfrontError
 from rocfront.io.dataset import Dataset
-from rocfront.messages import Message
+from rocfront.messages import Message, counted
 from rocfront.roc.counts import Sample
 from rocfront.seeds import assign_stratified_group_folds
 from rocfront.validation.result import Scheme
@@ -39,6 +39,12 @@ _MIN_CLASS_SIZE = 3
 _MIN_CALIBRATION_CLASS_SIZE = 10
 
 _NO_ROWS = np.zeros(0, dtype=np.int64)
+_TOO_LITTLE_HISTORY = Message(
+    "Validating forward in time takes {needed} rows or groups of each class to fit on, and rows of "
+    "both at later times. Give a longer history, or validate on random folds: omit {time:option}, "
+    "and name any date in {drop:option} or {keep:option}.",
+    needed=_MIN_CLASS_SIZE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,15 +74,8 @@ class Split:
 class Plan(NamedTuple):
     """The fits that make and validate a model.
 
-    Attributes
-    ----------
-    rows : ndarray
-        The table's row for each observation. A row of counts stands for several, and `sample` and
-        the splits refer to observations.
-    sample : Sample
-    scheme : {"stratified", "grouped", "forward"}
-    final : Split
-    folds : list of Split
+    `rows` has the table's row for each observation. A row of counts stands for several, and
+    `sample` and the splits refer to observations.
     """
 
     rows: Counts
@@ -116,16 +115,20 @@ class Units:
         """Return the lesser of the two classes' counts."""
         return min(self.count(rows, True), self.count(rows, False))
 
-    def describe(self, side: bool) -> Message:
-        """Return the size of a class as a phrase."""
-        count = self.count(np.arange(len(self.y)), side)
-        template = "{count:# positive row}" if side else "{count:# negative row}"
-        if self.noun == "group":
-            template = "{count:# group} with {side:words} rows"
-        elif count < np.count_nonzero(self.y == side):
-            template = "{count:# distinct row} of the {side:words} class"
-        size = Message(template, count=count, side="positive" if side else "negative")
-        return Message("{size} ({label:name})", size=size, label=self.labels[side])
+    def check_size(self, side: bool, found: int, needed: int, purpose: Message) -> None:
+        """Raise if a class has fewer units than `purpose` needs."""
+        if found >= needed:
+            return
+        message = Message(
+            "The table has {found:words} ({label:name}), and {purpose} at least {needed:,}. "
+            "Give more of that class, or fewer {folds:option}. A group, or a row with its copies, "
+            "counts once unless you give {independent:option}.",
+            found=counted(found, f"{'positive' if side else 'negative'} {self.noun}"),
+            label=self.labels[side],
+            purpose=purpose,
+            needed=needed,
+        )
+        raise RocfrontError(message)
 
 
 def make_plan(
@@ -192,7 +195,9 @@ def stratified_splits(units: Units, folds: int, goal: Goal, seed: int) -> list[S
     units = replace(units, ids=pd.factorize(units.ids)[0])
     every_row = np.arange(len(units.y))
     for side in (True, False):
-        _check_enough_for_folds(units, side, folds)
+        # Two folds need four, so that each fit sees more than one example of the class.
+        purpose = Message("{folds} folds need", folds=folds)
+        units.check_size(side, units.count(every_row, side), 4 if folds == 2 else folds, purpose)
     rng = np.random.default_rng(seed)
     fold_of = assign_stratified_group_folds(units.y, units.ids, folds, rng)
     splits = [Split(every_row, _NO_ROWS)]
@@ -202,44 +207,17 @@ def stratified_splits(units: Units, folds: int, goal: Goal, seed: int) -> list[S
         return splits
 
     # A guarantee that counts any row has enough if the negatives alone are enough.
-    counted, needed = rows_for_guarantee(goal)
-    bounded = bool(counted)
+    tested_class, needed = rows_for_guarantee(goal)
+    bounded = bool(tested_class)
     minimums = {bounded: math.ceil(needed / _CALIBRATION_SHARES[-1]), not bounded: 4}
     for side, minimum in minimums.items():
         if min(units.count(split.train, side) for split in splits) < minimum:
-            message = Message(
-                "The table has {size}, and it takes at least {needed:,} to calibrate this "
-                "guarantee inside each of {folds} folds. Give more {noun:words}s, loosen the "
-                "limit, or lower or leave out {confidence:option}.",
-                size=units.describe(side),
-                needed=max(
-                    units.count(every_row, side) + 1, math.ceil(minimum * folds / (folds - 1))
-                ),
-                folds=folds,
-                noun=units.noun,
-            )
-            raise RocfrontError(message)
+            found = units.count(every_row, side)
+            total = max(found + 1, math.ceil(minimum * folds / (folds - 1)))
+            purpose = Message("this limit with {confidence:option} needs")
+            units.check_size(side, found, total, purpose)
     wanted = _calibration_size(goal)
     return [_calibrate_at_random(split, units, bounded, wanted, rng) for split in splits]
-
-
-def _check_enough_for_folds(units: Units, side: bool, folds: int) -> None:
-    found = units.count(np.arange(len(units.y)), side)
-    # Two folds need four, so that each fit sees more than one example of the class.
-    needed = 4 if folds == 2 else folds
-    if found >= needed:
-        return
-    template = (
-        "The table has {size}, and {count} folds need at least {needed}. "
-        "Give more {noun:words}s of that class"
-    )
-    template += ", or use {folds:option} {found}." if _MIN_CLASS_SIZE <= found < folds else "."
-    if units.noun == "group":
-        template += " If the rows are independent, give {independent:option}."
-    size = units.describe(side)
-    raise RocfrontError(
-        Message(template, size=size, count=folds, needed=needed, noun=units.noun, found=found)
-    )
 
 
 def _calibrate_at_random(
@@ -305,10 +283,6 @@ def forward_splits(
     if dated and len(np.unique(times // 1)) >= 2 * (folds + 1):
         times = times // 1
     _, step_of, sizes = np.unique(times, return_inverse=True, return_counts=True)
-    if len(sizes) < 2:
-        raise RocfrontError(
-            Message("All rows have the same time. Name another column, or omit {time:option}.")
-        )
     before = np.cumsum(sizes) - sizes
 
     def step_after(rows: float) -> int:
@@ -317,7 +291,7 @@ def forward_splits(
     earliest = max(_first_trainable_step(step_of, units, side) for side in (True, False))
     first = max(earliest, step_after(_FIRST_TRAINING_SHARE * len(y)), 1)
     if first >= len(sizes):
-        raise _too_little_history(y, times)
+        raise RocfrontError(_TOO_LITTLE_HISTORY)
     bounds = np.linspace(before[first], len(y), folds + 1)[:-1]
     starts = np.unique([step_after(rows) for rows in bounds])
     rng = np.random.default_rng(seed)
@@ -329,7 +303,7 @@ def forward_splits(
         if len(test) and units.smaller_class(train) >= _MIN_CLASS_SIZE:
             splits.append(Split(train, test))
     if not units.smaller_class(np.concatenate([split.test for split in splits])):
-        raise _too_little_history(y, times)
+        raise RocfrontError(_TOO_LITTLE_HISTORY)
     return splits
 
 
@@ -355,21 +329,20 @@ def calibrate_on_latest(
             return split
         return replace(split, train=train, calibration=held)
 
-    counted, needed = rows_for_guarantee(goal)
+    tested_class, needed = rows_for_guarantee(goal)
     found = 0
     for train, held in map(hold_out, _CALIBRATION_SHARES):
         if units.smaller_class(train) >= _MIN_CLASS_SIZE and units.smaller_class(held):
-            found = units.count(held, counted)
+            found = units.count(held, tested_class)
             split = replace(split, train=train, calibration=held)
         if found >= _calibration_size(goal):
             break
     if found < needed:
         message = Message(
-            "This guarantee takes {needed:,} {side:words}{noun:words}s among the latest rows of "
-            "each fit, beside some of each class, and one fit has {found:,}. Give a longer "
-            "history, loosen the limit, or lower or leave out {confidence:option}.",
+            "This guarantee takes {needed:,} of the {noun:words}s that its limit counts among the "
+            "latest rows of each fit, and one fit has {found:,}. Give a longer history, loosen the "
+            "limit, or lower or leave out {confidence:option}.",
             needed=needed,
-            side={True: "positive ", False: "negative ", None: ""}[counted],
             noun=units.noun,
             found=found,
         )
@@ -402,19 +375,3 @@ def _first_trainable_step(step_of: Counts, units: Units, side: bool) -> int:
     if len(arrivals) < _MIN_CLASS_SIZE:
         return int(step_of.max()) + 1
     return int(arrivals[_MIN_CLASS_SIZE - 1]) + 1
-
-
-def _too_little_history(y: Booleans, times: Floats) -> RocfrontError:
-    late = times > np.median(times)
-    message = Message(
-        "Validating forward in time takes {needed} rows or groups of each class to fit on, and "
-        "later rows of both. The earlier half has {early_positives:# positive} in {early:# row}, "
-        "and the later {late_positives:,} in {late:,}. Give a longer history, or validate on "
-        "random folds: omit {time:option}, and name any date in {drop:option} or {keep:option}.",
-        needed=_MIN_CLASS_SIZE,
-        early_positives=y[~late].sum(),
-        early=(~late).sum(),
-        late_positives=y[late].sum(),
-        late=late.sum(),
-    )
-    return RocfrontError(message)
