@@ -121,10 +121,12 @@ def test_a_daily_budget_is_refused_in_its_own_terms(table, fit):
     assert "alert rate" not in shown and "alert-rate" not in shown
 
 
-def test_rows_of_different_times_are_no_duplicates(table, fit):
+def test_rows_of_different_times_are_no_copies(table, fit):
     later = table.assign(date=table["date"] + pd.Timedelta(days=30))
-    for rows, is_warned in ((later, False), (table, True)):
-        assert ("duplicate" in fit(pd.concat([table, rows]), "--time", "date")) == is_warned
+    for rows, are_copies in ((later, False), (table, True)):
+        found = fit(pd.concat([table, rows]), "--time", "date", "--json")
+        fold = found["cross_validation"]["folds"][0]
+        assert ((fold["groups"] or fold["rows"]) < 0.6 * fold["rows"]) == are_copies
 
 
 def test_the_combiner_does_not_blame_a_flag_that_was_not_given(table, fit):
