@@ -1,4 +1,7 @@
-"""Spark, and BigQuery's reference evaluator, as engines for the tests. See .ci/warehouses."""
+"""Spark, and BigQuery's reference evaluator, as engines for the tests. See .ci/warehouses.
+
+ROCFRONT_TEST_SPARK_ANSI=false turns off Spark's ANSI mode, so that a bad cast is NULL.
+"""
 
 import datetime
 import os

@@ -107,11 +107,10 @@ class SqlPrinter(Printer):
             (limit,) = value.literals(condition.threshold)
             return write(binary(exp.LT if condition.negated else exp.GTE, value.variable, limit))
         keys = [write(key) for code in self._codes_of(condition) for key in value.literals(code)]
+        variable = write(value.variable)
         if len(keys) == 1:
-            return f"{write(value.variable)} {'<>' if condition.negated else '='} {keys[0]}"
-        return (
-            f"{write(value.variable)} {'NOT IN' if condition.negated else 'IN'} ({', '.join(keys)})"
-        )
+            return f"{variable} {'<>' if condition.negated else '='} {keys[0]}"
+        return f"{variable} {'NOT IN' if condition.negated else 'IN'} ({', '.join(keys)})"
 
     def _codes_of(self, condition: Condition) -> list[int]:
         return [self._codes[condition.column][category] for category in condition.categories]

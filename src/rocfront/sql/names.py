@@ -26,7 +26,8 @@ def dialect_name(given: object) -> str:
             f"of {', '.join(DIALECT_NAMES)}."
         )
     key = "".join(filter(str.isalnum, given.lower())) if isinstance(given, str) else ""
-    if (name := _ALIASES.get(key, key)) not in DIALECT_NAMES:
+    name = _ALIASES.get(key, key)
+    if name not in DIALECT_NAMES:
         raise RocfrontError(f"There is no SQL dialect {given!r}. {suggest(given, DIALECT_NAMES)}")
     return name
 
