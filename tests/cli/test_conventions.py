@@ -56,6 +56,7 @@ def predict(models, tmp_path, monkeypatch, capsys):
         ("points", ["12,5"], ";", "0"),
         ("points", ["2,500", "1.5"], ";", "10"),
         ("thousands", ["2,500"], ";", "1"),
+        ("points", ["$5", "$600"], ",", "01"),
         ("dotted", ["01.02.1970"], ";", "0"),
         ("slashes", ["01.02.1970", "13.01.1970", "14.01.1970"], ",", "100"),
         ("slashes", ["01-02-1970", "02-13-1970"], ",", "01"),
@@ -80,7 +81,7 @@ def test_a_convention_that_holds_for_the_whole_file_is_taken(
         ("iso", ["01/02/1970"], ",", "--dayfirst"),
         ("iso", ["13/01/1970", "01/13/1970"], ",", "--dayfirst"),
         ("slashes", ["01.02.1970"], ",", "--dayfirst"),
-        ("points", ["$5", "$600"], ",", "'$5' in line 2"),
+        ("points", ["$5", "€600"], ",", "'$5' in line 2"),
         ("percent", ["0.5", "20"], ",", "percent"),
     ],
 )

@@ -6,7 +6,8 @@ first batch whose values depend on it, so no batch is ever parsed in a way that 
 Most files confirm the conventions of training in their first batch, and are read only once.
 
 A model that was fitted in Python takes a column in either *form*: as raw text, or as the numbers
-that `read_table` makes of it. A column has the form of the first batch in which it has values.
+that `read_table` makes of it. And bare numbers may gain one currency sign, since some saved models
+do not record theirs. A column has the form of the first batch in which it has values.
 """
 
 from collections import Counter, defaultdict
@@ -22,7 +23,7 @@ from rocfront.messages import note, warning
 from rocfront.schema.cells import TEXT, Cells, as_text, contains_byte, fullmatch, storage_of
 from rocfront.schema.column import Column
 from rocfront.schema.datetimes import DateColumn, TimeColumn
-from rocfront.schema.number_format import OTHER_MARK, NumberFormat
+from rocfront.schema.number_format import CURRENCY, OTHER_MARK, NumberFormat
 from rocfront.schema.numbers import NumberColumn
 from rocfront.schema.options import ReadOptions
 from rocfront.schema.raw_table import RawTable
@@ -87,7 +88,7 @@ class FileColumns:
         converted = {name: convert(name) for name in self.columns}
         rejected = [name for name, (_, invalid) in converted.items() if invalid.any()]
         for name in rejected:
-            if before[name].either_form and name not in self._with_values:
+            if name not in self._with_values:
                 self._adopt_form(before[name], pc.unique(cells[name]))
         if not self._is_settled and (rejected or self._is_in_doubt(cells)):
             self._settle(rejected)
@@ -121,6 +122,15 @@ class FileColumns:
 
     def _adopt_form(self, column: Column, cells: Cells) -> None:
         """Change a column that has rejected `cells` to its other form, if they have that."""
+        signs = _currency_signs(cells)
+        if isinstance(column, NumberColumn) and not column.number.symbol and len(signs) == 1:
+            number = replace(column.number, prefix=signs[0])
+            self.columns[column.name] = replace(column, number=number)
+            template = "Column {column:name} has '{sign:words}', which the model does not record."
+            self._head.notices.append(note("currency", template, column=column.name, sign=signs[0]))
+            return
+        if not column.either_form:
+            return
         if isinstance(column, NumberColumn) and not column.is_percentage:
             found = _raw_form(column, cells)
         else:
@@ -221,6 +231,13 @@ def _evidence(column: Column, cells: Cells) -> Counter[Any]:
         "ambiguous": (first != second) & ~np.isnan(first) & ~np.isnan(second),
     }
     return Counter({key: int(counts.to_numpy()[mask].sum()) for key, mask in masks.items()})
+
+
+def _currency_signs(cells: Cells) -> list[str]:
+    if storage_of(cells.type) != "text":
+        return []
+    found = pc.extract_regex(as_text(cells), f"(?P<sign>{CURRENCY})").drop_null()
+    return list(set(found.field("sign").to_pylist()))
 
 
 def _converted_form(column: Column, cells: Cells) -> Column | None:
