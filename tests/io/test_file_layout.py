@@ -36,7 +36,7 @@ def test_a_row_is_parsed_as_in_training(save, content, size):
     [
         ("code,sise,day\nA,1,\n", "lacks the training column 'size'"),
         ("code,size,day\nA,big,\n", "'big' in line 2"),
-        ("code,size,day\nA,5%,\n", "percent"),
+        ("code,size,day\nA,5%,\n", "'5%' in line 2"),
         ("code,size,day\nA,5,soon\n", "not a date"),
         ("code,size,size,day\nA,5,6,\n", "Several columns"),
         ("A,5\n", "by position"),

@@ -75,7 +75,7 @@ def test_percentages_that_lack_their_sign_are_not_taken_for_fractions(tmp_path, 
     table = pd.read_csv(LOANS / "new.csv", sep=";", dtype=str).assign(rate="14")
     table.to_csv(tmp_path / "new.csv", sep=";", index=False)
     assert predict(LOANS / "format-2-python.json", tmp_path / "new.csv", tmp_path) is None
-    assert "held percentages" in capsys.readouterr().err
+    assert "numbers like '5%'" in capsys.readouterr().err
 
 
 def test_a_damaged_file_schema_of_format_1_is_refused():

@@ -26,6 +26,7 @@ def test_markers_and_spellings(read, cells, options, categories):
     "cells",
     [
         ["2", "3", "5more"],
+        ["1 vehicle"] * 40 + ["2 vehicles", "3 to 4"],
         ["1st", "2nd", "3rd"],
         ["12A", "14A", "15A"],
         ["900", "5k", "10k"],
@@ -45,16 +46,21 @@ def test_words_that_resemble_quantities_stay_text(read, cells):
     "cells",
     [
         ["038.1", "038.9", "428.0"],
-        ["1.8", "1.9", "1.10", "1.11"],
         ["038.1", "038.10", "428.0"],
-        ["250.0", "250.00", "428.0", "401.9"],
-        ["1.1", "1.10", "1.11"],
         ["123", "0123", "77"],
         [*map(str, range(10_001, 10_011))] * 30 + ["02134"],
     ],
 )
 def test_codes_whose_zeros_matter_stay_text(read, cells):
     assert read(cells, rows=120) == cells
+
+
+@pytest.mark.parametrize("cells", [["250.0", "250.00", "428.0"], ["1.1", "1.10", "1.11"]])
+def test_values_that_differ_in_a_last_zero_need_an_option(read, cells):
+    with pytest.raises(RocfrontError, match=r"`categorical`.*`keep`"):
+        read(cells, rows=120)
+    assert read(cells, rows=120, categorical="x") == cells
+    assert read(cells, rows=120, keep="x") == list(map(float, cells))
 
 
 @pytest.mark.filterwarnings("ignore:The label is predicted")

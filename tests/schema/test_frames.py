@@ -234,17 +234,9 @@ def test_free_text_does_not_reach_a_saved_rule(repeated, tmp_path):
             loaded.operating_point(calibration=(X[::-1], y[::-1]))
 
 
-@pytest.mark.parametrize(
-    ("X", "remedy"),
-    [
-        ({"a": 1}, r"DataFrame\(\[X\]\)"),
-        ([{"a": 1}], r"DataFrame\(X\)"),
-        (pd.Series([1]), "to_frame"),
-        ([1, 2], "reshape"),
-    ],
-)
-def test_one_dimension_is_refused_with_the_remedy_for_its_type(loans, X, remedy):
-    with pytest.raises(RocfrontError, match=remedy):
+@pytest.mark.parametrize("X", [{"a": 1}, [{"a": 1}], pd.Series([1]), [1, 2], [[1, 2], [3]]])
+def test_what_is_no_table_is_refused(loans, X):
+    with pytest.raises(RocfrontError, match=r"not \(rows, columns\)"):
         loans[3].predict(X)
 
 

@@ -45,7 +45,7 @@ def test_marks_units_and_limits(read, cells, options, values):
         ([f"{i * 2.25:06.2f}" for i in range(50)], [i * 2.25 for i in range(50)]),
         (["1.1987", "1.2015"], [1.1987, 1.2015]),
         (["1.234", "2.500", "100", "999", "99"], [1.234, 2.5, 100, 999, 99]),
-        (["2.5", "2.50", "3.1", "3.10", "4.25"], [2.5, 2.5, 3.1, 3.1, 4.25]),
+        (["2.5", "2.75", "3.10", "4.25"], [2.5, 2.75, 3.1, 4.25]),
     ],
 )
 def test_quantities_that_resemble_codes_months_or_thousands(read, cells, values):
@@ -58,7 +58,6 @@ def test_quantities_that_resemble_codes_months_or_thousands(read, cells, values)
         (["7012", "6.955", "8340"], ",", "decimal"),
         (["6.955", *(f"{7000 + i}.0" for i in range(40))], ",", "decimal"),
         (["6,955", *(f"{7000 + i},25" for i in range(40))], ";", "decimal"),
-        (["47.2022", "3.2023", "3.202"], ",", "keep"),
         (["850", "920", "62.300", "99.125"], ",", "decimal"),
         (["2", "3", "2,125"], ",", "decimal"),
         (["1.234", "2,345"], ",", "decimal"),
@@ -66,7 +65,7 @@ def test_quantities_that_resemble_codes_months_or_thousands(read, cells, values)
         ([*(f"2.{100 + i}" for i in range(ROWS - 1)), "12.5"], "\t", "decimal"),
         ([*range(40), *"abcdef"], ",", "missing"),
         (["1.5", "inf"], ",", "missing"),
-        (["$1", "€2"], ",", "drop"),
+        ([f"{sign}{i}" for i in range(20) for sign in "$€"], ",", "drop"),
     ],
 )
 def test_an_ambiguous_column_is_refused(read, cells, sep, option):
@@ -84,9 +83,9 @@ def test_a_stray_thousands_separator_is_refused_beside_other_decimals(write):
 def test_a_stray_cell_decides_no_unit_and_no_decimal_mark(read):
     with pytest.raises(RocfrontError, match="'120 lb' in line 32"):
         read([f"{50 + i} kg" for i in range(30)] + ["120 lb"])
-    with pytest.raises(RocfrontError, match=r"mixes the units.*`categorical`"):
-        read([f"{i} {unit}" for i in range(9) for unit in ("g", "kg")], keep="x")
-    with pytest.raises(RocfrontError, match=r"'12,5' in line 4.*`decimal`"):
+    with pytest.raises(RocfrontError, match=r"'0 kg' in line 3.*`categorical`"):
+        read([f"{i} {unit}" for i in range(20) for unit in ("g", "kg")], keep="x")
+    with pytest.raises(RocfrontError, match=r"'2,500' in line 2.*`decimal`"):
         read(["2,500", "3,100", "12,5"])
 
 

@@ -31,7 +31,6 @@ from rocfront.schema.cells import (
     caseless_key,
     clean_text,
     mask_missing,
-    occurs,
     storage_of,
     text_markers,
     to_mask,
@@ -242,18 +241,7 @@ def _infer_unordered(column: TrainingColumn) -> CategoryColumn:
     variants = [
         (text, codes[most_frequent[key]]) for text, key in keys.items() if text not in codes
     ]
-    if variants:
-        template = "In column {column:name}, words that differ only in case count as one."
-        column.note("spellings", template)
-    source = _describe(column, list(codes), variants=tuple(sorted(variants)))
-    has_na = "NA" in codes or ("NA" in source.missing and occurs(column.distinct, "^NA$"))
-    if has_na and column.options.missing is None and not is_declared:
-        column.note(
-            "na_meaning",
-            "In column {column:name}, 'NA' is {meaning:words}. {missing:option} sets such words.",
-            meaning="a category, like the other codes" if "NA" in codes else "missing",
-        )
-    return source
+    return _describe(column, list(codes), variants=tuple(sorted(variants)))
 
 
 def _infer_ordered(column: TrainingColumn) -> CategoryColumn:
@@ -261,23 +249,17 @@ def _infer_ordered(column: TrainingColumn) -> CategoryColumn:
     markers = _markers(column)
     levels = [level for level in column.levels or () if level not in markers]
     source = _describe(column, levels, ordered=True)
-    spellings = set(count_spellings(column).index) - set(source.missing)
-    # An option's 1.5 may be the file's 1.50, unless the file also has 1.5.
-    absent = {canonical_label(text): i for i, text in enumerate(levels) if text not in spellings}
-    variants = {}
-    for text in spellings.difference(levels):
-        code = int(source.parse_value(text))
-        variants[text] = absent.get(canonical_label(text), UNSEEN) if code == UNSEEN else code
-    if UNSEEN in variants.values():
+    codes, _ = source.convert_distinct(column.distinct)
+    if (codes == UNSEEN).any():
         column.refuse(
-            np.array([variants.get(text) == UNSEEN for text in column.distinct.to_pylist()]),
+            codes == UNSEEN,
             "which is not among its levels {levels:cells}. Correct it, or list it in "
             "{ordered:option} or {missing:option}.",
             levels=levels,
         )
-    template = "Column {column:name} is ordered, from the lowest up: {levels:cells}."
-    column.note("ordered", template, levels=levels)
-    return replace(source, variants=tuple(sorted(variants.items())))
+    known = zip(column.distinct.to_pylist(), codes, strict=True)
+    variants = [(text, int(code)) for text, code in known if code >= 0 and text not in levels]
+    return replace(source, variants=tuple(sorted(variants)))
 
 
 def _describe(column: TrainingColumn, categories: list[str], **fields: Any) -> CategoryColumn:

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection
-from functools import reduce
 from typing import Any, Literal
 
 import numpy as np
@@ -56,6 +55,7 @@ _STORAGE: tuple[tuple[Callable[[pa.DataType], bool], Storage], ...] = (
     (pa.types.is_time, "time"),
     (pa.types.is_duration, "duration"),
 )
+_MAX_SHAPES = 5000
 _MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1.0}
 
 
@@ -133,6 +133,17 @@ def factorize(cells: Cells) -> tuple[NDArray[np.intp], Cells]:
     return encoded.indices.cast(pa.int64()).fill_null(-1).to_numpy(), encoded.dictionary
 
 
+def one_per_shape(cells: Cells) -> dict[str, int]:
+    """Return a cell of each shape, with the number of such cells. Digits do not alter a shape."""
+    _, offsets, data = cells.buffers()
+    characters = np.frombuffer(data or b"", np.uint8)
+    is_digit = (characters >= ord("0")) & (characters <= ord("9"))
+    zeroed = pa.py_buffer(np.where(is_digit, np.uint8(ord("0")), characters))
+    shapes = pa.Array.from_buffers(cells.type, len(cells), [None, offsets, zeroed], 0, cells.offset)
+    _, rows, counts = np.unique(factorize(shapes)[0], return_index=True, return_counts=True)
+    return dict(zip(cells.take(rows[:_MAX_SHAPES]).to_pylist(), counts.tolist(), strict=False))
+
+
 def caseless_key(text: str) -> str:
     """Return `text` case-folded and with its whitespace collapsed, for caseless matching."""
     return " ".join(text.split()).casefold()
@@ -162,17 +173,6 @@ def trim_and_normalise(cells: Cells) -> Cells:
 def mask_missing(cells: Cells, markers: Collection[str]) -> Cells:
     """Return the cells with null in place of blanks and of `markers`."""
     return pc.if_else(pc.is_in(cells, pa.array(["", *markers], TEXT)), None, cells)
-
-
-def mask_few(cells: Cells, markers: Collection[str]) -> Cells:
-    """Return the text with null in place of a few `markers`, without copying it."""
-    valid = reduce(pc.and_, (pc.not_equal(cells, pa.scalar(m, cells.type)) for m in markers))
-    if valid.true_count + cells.null_count == len(cells):
-        return cells
-    if cells.offset:
-        return pc.if_else(valid, cells, None)
-    buffers = [valid.fill_null(False).buffers()[1], *cells.buffers()[1:]]
-    return pa.Array.from_buffers(cells.type, len(cells), buffers)
 
 
 def mask_missing_numeric(cells: Cells, markers: Collection[str] | None) -> Cells:

@@ -78,9 +78,6 @@ class Column(ABC):
     header: str = ""
     either_form: bool = False
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
     @classmethod
     @abstractmethod
     def infer(cls, columns: Sequence["TrainingColumn"]) -> Sequence[tuple["Column", Floats]]:
@@ -177,8 +174,6 @@ class Column(ABC):
             return self._value_of_text(value)
         if value is None or pd.isna(value) is True:
             return math.nan
-        if isinstance(value, np.generic) and value.dtype.kind in "biuf":
-            value = value.item()
         return self._value_of_native(value)
 
     @abstractmethod
@@ -240,15 +235,9 @@ class Column(ABC):
         """Return what `convert_value` does for text."""
 
     def _value_of_native(self, value: Any) -> float | None:
-        if isinstance(value, np.datetime64):
-            value = pd.Timestamp(value)
-        elif isinstance(value, np.timedelta64):
-            value = pd.Timedelta(value)
         try:
             cells = pa.array([value])
         except (pa.ArrowException, TypeError, OverflowError):
-            return None
-        if storage_of(cells.type) is None:
             return None
         values, invalid = self.convert_distinct(cells)
         return None if invalid[0] else float(values[0])
@@ -356,6 +345,13 @@ class TrainingColumn:
         return np.bincount(self.codes, minlength=len(self.distinct))
 
     @cached_property
+    def text_counts(self) -> NDArray[np.intp]:
+        """The same without the rows that a worksheet holds as numbers."""
+        if self.stored is None:
+            return self.counts
+        return np.bincount(self.codes[np.isnan(self.stored)], minlength=len(self.distinct))
+
+    @cached_property
     def is_present(self) -> Mask:
         """Which of `distinct` would not be missing among numbers or dates."""
         return to_mask(mask_missing_numeric(self.distinct, self.options.missing).is_valid())
@@ -366,26 +362,10 @@ class TrainingColumn:
         return self.distinct.filter(self.is_present)
 
     @cached_property
-    def _first(self) -> list[str]:
-        first = self.cells[:_HEAD_CELLS]
-        first = first.fill_null("") if first.null_count else first
-        return list(first.to_numpy(zero_copy_only=False))
-
-    @cached_property
-    def first_markers(self) -> set[str]:
-        """Those of the first cells of text that would be missing among numbers or dates."""
-        given = self.options.missing or ()
-        cells = set(self._first)
-        if NUMERIC_MARKERS.isdisjoint(map(str.lower, cells)):
-            return cells.intersection(given)
-        return {cell for cell in cells if cell.lower() in NUMERIC_MARKERS or cell in given}
-
-    @cached_property
     def head(self) -> list[str]:
         """The first cells of text that would not be missing among numbers or dates."""
-        markers = self.first_markers
-        head = [cell for cell in self._first if cell not in markers] if markers else self._first
-        return head or list(self.present[:_HEAD_CELLS].to_pylist())
+        first = mask_missing_numeric(self.cells[:_HEAD_CELLS], self.options.missing).drop_null()
+        return list((first or self.present[:_HEAD_CELLS]).to_numpy(zero_copy_only=False))
 
     def describe(self, kind: type[_Kind], **given: Any) -> _Kind:
         """Return a column of this kind with the name, the storage and the markers filled in."""
@@ -395,14 +375,15 @@ class TrainingColumn:
 
     def values(self, source: Column) -> Floats:
         """Return each row's value by `source`, or raise an error for the first invalid cell."""
-        if self.is_text or source.kind == "category":
-            values, invalid = source.convert_distinct(self.distinct)
-            values, invalid = values[self.codes], invalid[self.codes]
-        else:
-            values, invalid = source.convert(self.cells)
+        by_text = self.is_text or source.kind == "category"
+        values, invalid = source.convert(self._encoded if by_text else self.cells)
+        self.check(source, invalid)
+        return values
+
+    def check(self, source: Column, invalid: Mask) -> None:
+        """Raise an error if any row is `invalid`, with the explanation that `source` gives."""
         if invalid.any():
             self.refuse_rows(invalid, "{why}", why=source.explain(self.cells[invalid.argmax()]))
-        return values
 
     def note(self, code: str, template: str, **values: Any) -> None:
         """Add a note, whose template has this column's name in the field `column`."""

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from rocfront.errors import RocfrontError
@@ -13,8 +12,6 @@ from rocfront.messages import suggest
 from rocfront.schema.cells import caseless_key
 from rocfront.schema.column import as_lists
 from rocfront.schema.frames import check_unique_names, column_names
-
-_WIDE = 500
 
 
 @dataclass(frozen=True)
@@ -112,8 +109,8 @@ class ColumnLookup:
             if table.shape[1] < len(self._names) and self._numbered:
                 # Numbers are positions, which shift when a column is left out.
                 self._search(table, range(len(self._names)), range(len(self._names)))
-            found = self._find_exactly(table.columns, wanted)
-            return found if len(found) == len(wanted) else self._search(table, used, wanted)
+            if not self._are_in_place(table.columns, wanted):
+                return self._search(table, used, wanted)
         self.check_width(table, owner)
         return {j: j for j in wanted}
 
@@ -125,24 +122,13 @@ class ColumnLookup:
                 "features as input. Give the training columns, in their order."
             )
 
-    def _find_exactly(self, index: pd.Index, wanted: Sequence[int]) -> dict[int, int]:
-        """Return the position of each column that `index` has once, under its very name."""
-        names = {self._names[j]: j for j in wanted}
-        is_text = isinstance(index.dtype, pd.StringDtype) or (
-            index.dtype == object and index.nlevels == 1
-        )
-        is_integer = index.dtype.kind in "iu"
-        if not all(is_text if isinstance(name, str) else is_integer for name in names):
-            return {}
-        # The index of a new data frame would first hash all its names, so a few are sought instead.
-        if len(index) > _WIDE and len(names) < _WIDE:
-            if len(index) == len(self._names) and all(index[j] == n for n, j in names.items()):
-                return {j: j for j in wanted}
-            matches = np.flatnonzero(index.isin(list(names))).tolist()
-            found = {names[index[position]]: position for position in matches}
-            return found if len(found) == len(matches) else {}
-        positions = {j: index.get_loc(name) for name, j in names.items() if name in index}
-        return {j: position for j, position in positions.items() if isinstance(position, int)}
+    def _are_in_place(self, index: pd.Index, wanted: Sequence[int]) -> bool:
+        """Return whether a data frame has these columns where training had them."""
+        if len(index) != len(self._names):
+            return False
+        # For a few of many columns, listing all names would take most of a row's time.
+        names = index if 20 * len(wanted) < len(index) else index.tolist()
+        return all(names[j] == self._names[j] for j in wanted)
 
     def _has_own_names(self, frame: pd.DataFrame) -> bool:
         """Return whether `frame` uses the names x0, x1 and so on that an array's columns got."""
@@ -157,7 +143,7 @@ class ColumnLookup:
         """Match names as those of a file are matched, or explain why that fails."""
         layout = self._layout
         names = {j: str(self._names[j]) for j in wanted}
-        present = [str(name) for name in column_names(frame)]
+        present = list(map(str, column_names(frame)))
         if layout is not None and not layout.named and present == [*map(str, range(len(present)))]:
             # pandas numbers the columns of a file without a header.
             present = list(layout.order_of(len(present), [*self.position_of_name]) or present)

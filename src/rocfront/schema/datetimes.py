@@ -63,7 +63,7 @@ class TemporalColumn(QuantityColumn):
     unit : str
         The unit of the model's values.
     bounds : tuple of float
-        The least and the greatest value that a cell can have.
+        The least and the greatest of them.
     largest_converted : float
         The largest bare number in text that passes for a value in `unit`.
     formats : tuple of str
@@ -84,12 +84,8 @@ class TemporalColumn(QuantityColumn):
         native = [one for one in columns if storage_of(one.cells.type) in cls._native_storage]
         texts = [one for one in columns if one.is_text and cls._recognises(one)]
         sources = [*(column.describe(cls) for column in native), *cls._describe_texts(texts)]
-        inferred = []
-        for column, source in zip([*native, *texts], sources, strict=True):
-            template = "Column {column:name} holds {kind:words}s, read as {unit:words}."
-            column.note("temporal", template, kind=cls.kind, unit=cls.unit)
-            inferred.append((source, column.values(source)))
-        return inferred
+        described = zip([*native, *texts], sources, strict=True)
+        return [(source, column.values(source)) for column, source in described]
 
     @property
     def converted_limit(self) -> float | None:
@@ -243,17 +239,9 @@ class DateColumn(TemporalColumn):
         """Return the column with the century for later files, given the training dates."""
         if column.options.century is not None:
             return replace(self, century_start=column.options.century)
-        final = self.with_century_of(days)
-        if any("%y" in layout for layout in self.formats) and not np.isnan(days).all():
+        if any("%y" in layout for layout in self.formats):
             check_century(column, self.century_start, days)
-            column.note(
-                "century",
-                "In column {column:name}, two-digit years stand for {first} to {last}. "
-                "{century:option} sets the first of them.",
-                first=final.century_start,
-                last=final.century_start + 99,
-            )
-        return final
+        return self.with_century_of(days)
 
     def _parse_text(self, text: str) -> float:
         return scalars.parse_date(text, self.patterns, self.century_start)
@@ -387,8 +375,6 @@ class DurationColumn(TemporalColumn):
             has_both = {"%H:%M", "%H:%M:%S"} <= set(formats)
             if has_both and not fullmatch(column.present, r"-?(?:[6-9]\d|\d{3,}):\d\d").any():
                 formats = tuple("%M:%S" if layout == "%H:%M" else layout for layout in formats)
-            if "%H:%M" in formats:
-                column.note("hours_first", "In column {column:name}, '1:30' is an hour and a half.")
             yield column.describe(cls, formats=formats)
 
     def _parse_text(self, text: str) -> float:

@@ -1,7 +1,10 @@
-"""Checks of in-memory cells that can be encoded, but perhaps not as the user meant."""
+"""Checks of in-memory cells that can be encoded, but perhaps not as the user meant.
+
+A file that `pandas.read_csv` has read has lost how its cells were written. Where that changed a
+cell's meaning, the cell is refused. Where it may have, there is a warning.
+"""
 
 from collections.abc import Collection, Sequence
-from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -12,152 +15,109 @@ from rocfront.messages import counted, warn_caller
 from rocfront.schema.categories import UNSEEN, CategoryColumn, as_number
 from rocfront.schema.column import Column
 from rocfront.schema.datetimes import DateColumn
-from rocfront.schema.frames import Array, as_floats, show_cell
+from rocfront.schema.frames import Array, show_cell
 from rocfront.schema.numbers import NumberColumn
-
-_Cells = Sequence[tuple[Column, Array, Floats]]
-"""For each column its description, its cells, and their values."""
-
-UNSEEN_MESSAGE = "Categories that training never saw"
-"""How the warning about unseen categories starts, for filters."""
 
 _MAX_COLUMNS_NAMED = 5
 # The largest plausible fraction in a column whose training cells exceeded 100%.
 _MAX_FRACTION = 5
-# The words that `pandas.read_csv` reads as NaN, and that a file may have as categories.
-_PANDAS_MARKERS = (
-    *("None", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "null", "NaN", "nan"),
-)
+_PANDAS_MARKERS = {"None", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "null", "NaN", "nan"}
 _READ_AS_TEXT = "Read the file with dtype=str and keep_default_na=False, or with read_table."
 
 
-def warn_of_unseen(parsed: _Cells) -> None:
-    """Warn once if any of these columns has a category that training did not have."""
-    found = [
-        (source, cells, values == UNSEEN)
-        for source, cells, values in parsed
-        if source.kind == "category" and (values == UNSEEN).any()
-    ]
-    if not found:
-        return
-    parts = [
-        f"{unseen.sum():,} in {source.name!r} (such as {show_cell(cells[int(unseen.argmax())])})"
-        for source, cells, unseen in found[:_MAX_COLUMNS_NAMED]
-    ]
-    if len(found) > len(parts):
-        parts.append(f"more in {counted(len(found) - len(parts), 'other column')}")
-    rows = int(np.logical_or.reduce([unseen for *_, unseen in found]).sum())
-    warn_caller(
-        f"{UNSEEN_MESSAGE} are in {counted(rows, 'row')}: {', '.join(parts)}. They count as none "
-        "of the known ones."
-    )
-
-
-def warn_of_ambiguity(
-    parsed: _Cells, from_file: bool, read_as_percentages: Collection[str] | None
-) -> None:
-    """Raise if another reader, such as pandas, changed what a cell meant. Warn once if it may have.
-
-    `from_file` says that the training table was read from a file. `read_as_percentages` is None
-    unless these cells come from `read_table`, and then names the columns that had percent signs.
-    """
-    doubts = []
+def warn_of_unseen(parsed: Sequence[tuple[Column, Array, Floats]]) -> None:
+    """Warn once of unseen categories, given each column's description, cells and values."""
+    parts = []
+    rows = np.False_
     for source, cells, values in parsed:
-        if source.storage != "text":
-            continue
-        doubt = _code_doubt(source, cells, values) if isinstance(source, CategoryColumn) else None
-        if from_file:
-            _check_converted(source, cells, values, read_as_percentages or ())
-        if from_file and read_as_percentages is None and doubt is None:
-            doubt = _pandas_doubt(source, cells, values)
-        if doubt:
-            doubts.append(f"Column {source.name!r} of X {doubt}")
-    if doubts:
-        warn_caller(" ".join(doubts[:_MAX_COLUMNS_NAMED]))
-
-
-def _check_converted(
-    source: Column, cells: Array, values: Floats, read_as_percentages: Collection[str]
-) -> None:
-    """Raise if numbers that count as converted values are months or percentages as written."""
-    if isinstance(source, DateColumn) and source.looks_decimal and (values % 1 > 0).any():
-        _refuse(source, f"the number {values[values % 1 > 0][0]} where training had months")
-    if not (isinstance(source, NumberColumn) and source.is_percentage):
-        return
-    numbers = _numbers_among(cells, values)
-    large = np.abs(numbers) > (1 if source.fractions else _MAX_FRACTION)
-    are_mostly_large = large.sum() > np.count_nonzero(np.abs(numbers) > 0) / 2
-    if are_mostly_large and source.name not in read_as_percentages:
-        number = numbers[large][0]
-        _refuse(
-            source,
-            f"the number {number:g}, which may mean {number:g}% or {number * 100:g}%",
-            "Write the percentages as text with their sign.",
+        if source.kind == "category" and UNSEEN in values:
+            unseen = values == UNSEEN
+            example = show_cell(cells[int(unseen.argmax())])
+            parts.append(f"{unseen.sum():,} in {source.name!r} (such as {example})")
+            rows = rows | unseen
+    if parts:
+        warn_caller(
+            f"Categories that training never saw are in {counted(rows.sum(), 'row')}: "
+            f"{', '.join(parts[:_MAX_COLUMNS_NAMED])}. They count as none of the known ones."
         )
 
 
-def _pandas_doubt(source: Column, cells: Array, values: Floats) -> str | None:
-    if isinstance(source, CategoryColumn):
-        return _missing_doubt(source, cells, values)
-    if isinstance(source, NumberColumn) and "." in source.number.grouping:
-        return _grouping_doubt(source, cells, values)
-    return None
+def check_cells(
+    source: Column,
+    cells: Array,
+    values: Floats,
+    from_file: bool,
+    percentages: Collection[str] | None,
+) -> None:
+    """Check the cells of a column that training had as text, in a file if `from_file`.
+
+    `percentages` is None unless the cells come from `read_table`, and then names the columns that
+    had percent signs.
+    """
+    may_be_from_pandas = from_file and percentages is None
+    if isinstance(source, NumberColumn):
+        if source.is_percentage and source.name not in (percentages or ()):
+            _check_fractions(source, _numbers_among(cells, values))
+        elif "." in source.number.grouping and may_be_from_pandas:
+            _check_thousands(source, _numbers_among(cells, values))
+    elif isinstance(source, CategoryColumn):
+        if cells.dtype.kind in "iuf":
+            _check_codes(source, cells)
+        if may_be_from_pandas:
+            _check_blanks(source, cells, values)
+    elif isinstance(source, DateColumn) and source.looks_decimal and (values % 1 > 0).any():
+        _report(source, "fractions where training had months", is_certain=True)
 
 
-def _refuse(source: Column, problem: str, remedy: str = _READ_AS_TEXT) -> NoReturn:
-    raise RocfrontError(f"Column {source.name!r} of X has {problem}. {remedy}")
-
-
-def _grouping_doubt(source: Column, cells: Array, values: Floats) -> str | None:
-    """Where points separate thousands, pandas reads 2.500 as 2.5."""
-    size = np.abs(_numbers_among(cells, values))
-    fractions = size[size % 1 > 0]
-    could_be_grouped = (fractions > 1) & (fractions < 1000) & (fractions.round(3) == fractions)
-    if not len(fractions) or not could_be_grouped.all() or source.is_percentage:
-        return None
-    has_three_decimals = fractions.round(2) != fractions
-    number = fractions[np.argmax(has_three_decimals)]
-    problem = (
-        f"the number {number:g}, but in the training file {number:.3f} meant {number * 1000:.0f}"
-    )
-    if has_three_decimals.any():
-        _refuse(source, problem)
-    return f"has {problem}. It counts as it is. {_READ_AS_TEXT}"
-
-
-def _code_doubt(source: CategoryColumn, cells: Array, values: Floats) -> str | None:
-    """The codes 1.1 and 1.10 are one number, and so are 1 and 01."""
-    if cells.dtype.kind not in "iuf":
-        return None
-    doubt = None
-    by_number = source.by_number
-    shared = {as_number(str(category)) for category in source.categories} - by_number.keys()
-    for number in pd.unique(cells[~np.isnan(values)]).tolist():
+def _check_codes(source: CategoryColumn, cells: Array) -> None:
+    """Check numbers among categories of text: the codes 1.1 and 1.10 are one number."""
+    spelt = {as_number(category) for category in source.categories if isinstance(category, str)}
+    numbers = [number for number in pd.unique(cells).tolist() if number in spelt]
+    lost = [number for number in numbers if number not in source.by_number]
+    for number in (lost or [number for number in numbers if number % 1])[:1]:
         problem = f"the number {number}, and a number cannot tell all codes apart"
-        if number in shared:
-            _refuse(source, problem)
-        code = by_number.get(number)
-        if code is not None and number % 1 and isinstance(source.categories[code], str):
-            doubt = doubt or f"has {problem}. {_READ_AS_TEXT}"
-    return doubt
+        _report(source, problem, is_certain=bool(lost))
 
 
-def _missing_doubt(source: CategoryColumn, cells: Array, values: Floats) -> str | None:
-    if np.isnan(values).any() and not isinstance(cells.dtype, pd.CategoricalDtype):
-        for word in _PANDAS_MARKERS:
-            code = source.by_spelling.get(word)
-            if code is not None and code not in values and pd.isna(cells).any():
-                return (
-                    f"has missing values, and pandas reads its category {word!r} as missing. "
-                    + _READ_AS_TEXT
-                )
-    return None
+def _check_blanks(source: CategoryColumn, cells: Array, values: Floats) -> None:
+    """Warn of missing values beside a category, such as None, that no cell has."""
+    if cells.dtype == "category" or not np.isnan(values).any():
+        return
+    for word in source.by_spelling.keys() & _PANDAS_MARKERS:
+        if source.by_spelling[word] not in values and pd.isna(cells).any():
+            problem = f"missing values, and pandas reads its category {word!r} as missing"
+            _report(source, problem, is_certain=False)
+
+
+def _check_fractions(source: NumberColumn, sizes: Floats) -> None:
+    """Raise if the numbers in a column of percentages are mostly too large to be fractions."""
+    large = sizes[sizes > (1 if source.fractions else _MAX_FRACTION)]
+    if len(large) > np.count_nonzero(sizes > 0) / 2:
+        raise RocfrontError(
+            f"Column {source.name!r} of X has a number that may mean {large[0]:g}% or "
+            f"{large[0] * 100:g}%. Write the percentages as text with their sign."
+        )
+
+
+def _check_thousands(source: NumberColumn, sizes: Floats) -> None:
+    """Where points separate thousands, pandas reads 2.500 as 2.5."""
+    fractions = sizes[sizes % 1 > 0]
+    could_be_grouped = (fractions > 1) & (fractions < 1000) & (fractions.round(3) == fractions)
+    if len(fractions) and could_be_grouped.all():
+        number = fractions[0]
+        problem = f"{number:g}, but in the training file {number:.3f} meant {number * 1000:.0f}"
+        _report(source, problem, is_certain=(fractions.round(2) != fractions).any())
 
 
 def _numbers_among(cells: Array, values: Floats) -> Floats:
-    """Return the cells that are numbers rather than text, with NaN in place of the others."""
-    if cells.dtype.kind in "iuf":
-        return np.where(np.isnan(values), np.nan, as_floats(cells))
-    if cells.dtype != object:
-        return np.full(len(values), np.nan)
-    return np.where([isinstance(cell, str) for cell in cells], np.nan, values)
+    """Return the absolute values of the cells that are numbers rather than text."""
+    if cells.dtype == object:
+        return np.abs(values[[not isinstance(cell, str) for cell in cells]])
+    return np.abs(values if cells.dtype.kind in "iuf" else values[:0])
+
+
+def _report(source: Column, problem: str, is_certain: bool) -> None:
+    message = f"Column {source.name!r} of X has {problem}. {_READ_AS_TEXT}"
+    if is_certain:
+        raise RocfrontError(message)
+    warn_caller(message)

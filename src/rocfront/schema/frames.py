@@ -1,13 +1,11 @@
 """Tables in memory: checking a data frame or an array, describing its columns, and encoding them.
 
 A cell may be raw, as a file has it, or already converted, as `read_table` returns it. A number in a
-column of quantities is converted. Text is raw, unless that fails and the whole column is converted
-values that were written out as text.
+column of quantities is converted. Text is raw.
 """
 
 import datetime as dt
-import re
-from collections.abc import Mapping
+from collections import Counter
 from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
@@ -38,7 +36,7 @@ _TEMPORAL: dict[type, tuple[type[TemporalColumn], Storage]] = {
     dt.timedelta: (DurationColumn, "duration"),
 }
 _SCALAR_TYPES = (str, float, int, np.bool_, np.integer, pd.Timestamp)
-_WHOLE_NUMBER = re.compile(r"-?\d+(?:\.0)?|nan")
+_NO_BOUNDS = (np.inf, -np.inf)
 _MAKE_NAN = Message("make it NaN if it is missing")
 _MAX_NUMERIC_CATEGORIES = 10
 _MAX_STRAY_WORDS = 5
@@ -66,13 +64,12 @@ def as_2d(X: Any) -> Any:
     elif isinstance(table, list | tuple):
         # As objects, the numbers in a row that also has text stay numbers.
         table = np.asarray(table, dtype=object)
-        if table.ndim == 1 and any(np.ndim(row) for row in table):
-            raise RocfrontError("The rows of X differ in length. Give each every column.")
     elif not isinstance(table, pd.DataFrame):
         table = np.asarray(table)
     if table.ndim != 2:
         raise RocfrontError(
-            f"X has shape {table.shape}, not (rows, columns). Reshape your data: {_reshaping(X)}."
+            f"X has shape {table.shape}, not (rows, columns). Reshape your data, as with "
+            "pandas.DataFrame([row]) for one row or reshape(-1, 1) for one column."
         )
     if table.shape[1] == 0:
         raise RocfrontError(
@@ -81,20 +78,9 @@ def as_2d(X: Any) -> Any:
     return table
 
 
-def _reshaping(X: Any) -> str:
-    """Return how to make a table of `X`."""
-    if isinstance(X, pd.Series):
-        return "X.to_frame() makes a table of one column, and X.to_frame().T a table of one row"
-    if isinstance(X, Mapping):
-        return "pandas.DataFrame(X) makes a table of columns, and pandas.DataFrame([X]) of one row"
-    if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
-        return "pandas.DataFrame(X) makes a table of these rows"
-    return "reshape(-1, 1) makes a table of one column, and reshape(1, -1) a table of one row"
-
-
 def column_names(frame: pd.DataFrame) -> tuple[Any, ...]:
     """Return a data frame's column names in a form that JSON can hold."""
-    return tuple(serialisable_name(name) for name in frame.columns)
+    return tuple(serialisable_name(name) for name in frame.columns.tolist())
 
 
 def serialisable_name(name: Any) -> Any:
@@ -107,9 +93,8 @@ def serialisable_name(name: Any) -> Any:
 
 def check_unique_names(names: list[str]) -> None:
     """Raise an error if a column name occurs twice."""
-    index = pd.Index(names)
-    if index.has_duplicates:
-        duplicate = index[index.duplicated()][0]
+    if len(set(names)) < len(names):
+        duplicate = Counter(names).most_common(1)[0][0]
         raise RocfrontError(f"X has several columns named {duplicate!r}. Give each its own name.")
 
 
@@ -219,32 +204,25 @@ def _describe_temporal(values: list[Any], name: Any) -> Column:
 
 def _check_not_numbers(values: list[Any], name: Any) -> None:
     """Raise if a column of text or mixed types holds many numbers that are not evidently codes."""
-    words = [value for value in values if not _is_float_like(value)]
-    if len(values) - len(words) <= max(_MAX_NUMERIC_CATEGORIES, len(words)):
+    texts = pd.Series(values, dtype=object).astype(str).str.strip()
+    words = texts[pd.to_numeric(texts, errors="coerce").isna()]
+    if len(texts) - len(words) <= max(_MAX_NUMERIC_CATEGORIES, len(words)):
         return
-    texts = [value.strip() for value in values if isinstance(value, str)]
-    has_leading_zeros = any(re.match(r"0\d", text) for text in texts)
-    lettered_codes = sum(bool(re.search(r"[A-Za-z].*\d", word)) for word in words)
-    if has_leading_zeros or lettered_codes > _MAX_STRAY_WORDS:
+    if (
+        texts.str.match(r"0\d").any()
+        or words.str.contains(r"[A-Za-z].*\d").sum() > _MAX_STRAY_WORDS
+    ):
         return
-    remedy = (
-        "Convert it with pandas.to_numeric(errors='coerce') if it is a quantity, or with "
-        "astype('category') if it is not."
+    cause = f"also holds {words.iloc[0]!r}" if len(words) else "holds them as text"
+    message = (
+        f"Column {name!r} of X looks like numbers but {cause}, so each is a category. Convert it "
+        "with pandas.to_numeric(errors='coerce') if it is a quantity, or with astype('category') "
+        "if it is not."
     )
     # Whole numbers are turned into text to declare them categories, as by `astype(str)`.
-    if len(texts) == len(values) and all(map(_WHOLE_NUMBER.fullmatch, texts)):
-        warn_caller(f"Column {name!r} of X holds numbers as text, so each is a category. {remedy}")
-        return
-    cause = f"also holds {words[0]!r}" if words else "holds them as text"
-    raise RocfrontError(f"Column {name!r} of X looks like numbers but {cause}. {remedy}")
-
-
-def _is_float_like(value: Any) -> bool:
-    try:
-        float(value)
-    except (ValueError, OverflowError):
-        return False
-    return True
+    if not texts.str.fullmatch(r"-?\d+(?:\.0)?|nan").all():
+        raise RocfrontError(message)
+    warn_caller(message)
 
 
 def encode_column(
@@ -269,11 +247,6 @@ def encode_column(
         if coerce:
             return np.full(len(column), np.nan)
         raise
-    if invalid is not None and source.converted_limit is not None:
-        bare = NumberColumn(source.name, missing=source.missing)
-        numbers, not_numbers = _convert(bare, column, False)
-        if not_numbers is None and not (np.abs(numbers) > source.converted_limit).any():
-            return numbers
     if not allow_infinite and np.isinf(values).any():
         invalid = np.isinf(values) if invalid is None else invalid | np.isinf(values)
     if invalid is None:
@@ -300,33 +273,27 @@ def show_cell(cell: Any) -> str:
 def _convert(source: Column, column: Array, from_file: bool) -> tuple[Floats, Mask | None]:
     """Return the values, and a mask of the invalid cells if there are any."""
     kind = column.dtype.kind
-    if isinstance(source, NumberColumn) and kind in "biuf":
+    if kind in "biuf" and isinstance(source, NumberColumn):
         return source.without_sentinels(as_floats(column)), None
-    bounds = source.bounds if from_file and isinstance(source, TemporalColumn) else None
-    if bounds and kind in "iuf":
+    low, high = source.bounds if from_file and isinstance(source, TemporalColumn) else _NO_BOUNDS
+    if kind in "iuf" and low < high:
         values = as_floats(column)
-        if not ((values < bounds[0]) | (values > bounds[1])).any():
-            return values, None
-    is_typed = kind in "mM" or isinstance(column.dtype, pd.StringDtype)
-    if is_typed and source.kind != "category" and len(column) > _FEW_ROWS:
+        invalid = (values < low) | (values > high)
+    elif len(column) > _FEW_ROWS and (kind in "mM" or isinstance(column.dtype, pd.StringDtype)):
         values, invalid = source.convert(pa.array(column))
-        return values, invalid if invalid.any() else None
-
-    codes, cells = _factorize(column, source.name)
-    found = [_convert_cell(source, cell, bounds) for cell in cells]
-    # The code -1 of a missing cell selects the last item.
-    found.append(np.nan)
-    values = np.array(found, dtype=np.float64)[codes]
-    if None not in found:
-        return values, None
-    return values, np.array([value is None for value in found])[codes]
-
-
-def _convert_cell(source: Column, cell: Any, bounds: tuple[float, float] | None) -> float | None:
-    """Take a number within `bounds` as it is. One outside them can only be raw, as 20240517 is."""
-    if bounds is None or type(cell) not in (int, float):
-        return source.convert_value(cell)
-    return float(cell) if bounds[0] <= cell <= bounds[1] else source.convert_value(f"{cell:.15g}")
+    else:
+        codes, cells = _factorize(column, source.name)
+        found = [
+            cell
+            if type(cell) in (int, float) and low <= cell <= high
+            else source.convert_value(cell)
+            for cell in cells
+        ]
+        # The code -1 of a missing cell selects the last item.
+        found.append(np.nan)
+        values = np.array(found, dtype=np.float64)[codes]
+        invalid = np.array([value is None for value in found])[codes]
+    return values, invalid if invalid.any() else None
 
 
 def _factorize(column: Array, name: Any) -> tuple[NDArray[np.intp], list[Any]]:

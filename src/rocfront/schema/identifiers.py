@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.schema.cells import fullmatch, occurs, storage_of
+from rocfront.schema.cells import fullmatch, occurs, storage_of, to_mask
 from rocfront.schema.column import TrainingColumn
 
 _MIN_ROWS = 20
@@ -86,12 +86,8 @@ _CONTACT = re.compile(
 )
 
 _EXACT_INTEGERS = 2**53
-_MIN_CODE_WIDTH = 4
 _FEW_CODES = 30
-_SIGNIFICANCE = 1e-3
-_DIGITS = r"\d+(?:\.\d+)?"
-_LEADING_ZERO = r"0\d+(?:\.\d+)?"
-_TRAILING_ZERO = r"\d+\.\d+0"
+_TRAILING_ZERO = r"^\d+\.\d+0$"
 
 
 def is_named_like_identifier(name: str) -> bool:
@@ -172,8 +168,6 @@ def _detect_first_column(column: TrainingColumn, values: Floats) -> str | None:
         text = values[:5000].astype(str)
         if max(np.mean(values[1:] >= values[:-1]), np.mean(text[1:] >= text[:-1])) > 0.7:
             return "it looks like an identifier: long whole numbers in order, nearly all different"
-        if not _are_long_and_of_one_width(values):
-            _warn_of_long_numbers(column)
     return None
 
 
@@ -192,26 +186,18 @@ def _detect_long_numbers(column: TrainingColumn, values: Floats) -> str | None:
     distinct = len(pd.unique(present))
     if not _are_mostly_unique(distinct, len(present)):
         return None
-    is_long = _are_long_and_of_one_width(present)
+    has_one_width = len(f"{present.min():.0f}") == len(f"{present.max():.0f}")
+    is_long = has_one_width and present.min() >= _LONG_NUMBER
     is_serial = distinct >= 0.9 * len(present) and np.ptp(present) < 2 * distinct
     if is_named and (is_long or is_serial):
         return _NAMED_REASON
     if is_named or (is_long and len(present) >= _MIN_ROWS):
-        _warn_of_long_numbers(column)
+        column.warn(
+            "long_numbers",
+            "Column {column:name} holds long whole numbers, most of them different. If they are "
+            "identifiers, name it in {drop:option}.",
+        )
     return None
-
-
-def _are_long_and_of_one_width(values: Floats) -> bool:
-    least = values.min()
-    return least >= _LONG_NUMBER and len(f"{least:.0f}") == len(f"{values.max():.0f}")
-
-
-def _warn_of_long_numbers(column: TrainingColumn) -> None:
-    column.warn(
-        "long_numbers",
-        "Column {column:name} holds long whole numbers, most of them different. If they are "
-        "identifiers, name it in {drop:option}.",
-    )
 
 
 def rare_categories(counts: Counts) -> Booleans:
@@ -249,113 +235,48 @@ def _mostly_match(pattern: re.Pattern[str], texts: Sequence[str]) -> bool:
 
 def holds_codes(column: TrainingColumn, values: Floats) -> bool:
     """Return whether a column that parses as the numbers `values` is to be read as categories."""
-    is_too_long = _has_more_digits_than_a_float(column, values)
-    if column.kept:
-        if is_too_long:
-            column.warn(
-                "rounded_codes",
-                "Column {column:name} has whole numbers with more digits than a float can hold, so "
-                "they were rounded. {categorical:option} reads them as codes.",
-            )
-        return False
-    if is_too_long:
-        reason = "has whole numbers with more digits than a float can hold"
-    elif not column.is_text or not all(re.fullmatch(_DIGITS, cell) for cell in column.head[:20]):
-        return False
-    elif _leading_zeros_matter(column):
-        reason = "has leading zeros"
-    elif _counts_after_the_point(column) or _trailing_zeros_matter(column):
-        reason = "has values such as 1.1 and 1.10 that differ in trailing zeros"
-    else:
+    if column.kept or not (_has_long_integers(column, values) or _zeros_matter(column)):
         return False
     column.note(
         "codes",
-        "Column {column:name} {reason:words}, so it was read as codes. {keep:option} reads it as "
-        "numbers.",
-        reason=reason,
+        "Column {column:name} was read as codes, since numbers would lose some of its digits. "
+        "{keep:option} reads it as numbers.",
     )
     return True
 
 
-def _has_more_digits_than_a_float(column: TrainingColumn, values: Floats) -> bool:
-    largest = max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
+def _has_long_integers(column: TrainingColumn, values: Floats) -> bool:
+    """Return whether the column has whole numbers that a float would round."""
     return bool(
-        largest >= _EXACT_INTEGERS
+        np.fmax.reduce(np.abs(values), initial=0) >= _EXACT_INTEGERS
         and storage_of(column.cells.type) in ("text", "integer")
         and column.stored is None
         and fullmatch(column.present, r"-?\d+").all()
     )
 
 
-def _leading_zeros_matter(column: TrainingColumn) -> bool:
-    """Return whether there are leading zeros, other than the padding of a month or an amount."""
-    if not fullmatch(column.cells, _LEADING_ZERO).any():
-        return False
-    cells = _spellings(column)
-    padded = cells[cells["text"].str.fullmatch(_LEADING_ZERO)]
-    widths = cells["text"].str.replace(r"\..*", "", regex=True).str.len()
-    if padded.empty:
-        return False
-    if not cells["decimals"].any() and widths.nunique() == 1:
-        return bool(widths.iloc[0] >= _MIN_CODE_WIDTH)
-    if widths[padded.index].max() < 3:
-        return False
-    if cells["decimals"].any() and len(cells) <= min(_FEW_CODES, cells["rows"].sum() / 5):
-        return True
-    # Padding gives all numbers the same decimals, and each of them one spelling.
-    return bool(cells["decimals"].nunique() > 1 or cells["value"].duplicated().any())
+def _zeros_matter(column: TrainingColumn) -> bool:
+    """Return whether digits have leading zeros, other than the padding of a month or an amount.
 
-
-def _counts_after_the_point(column: TrainingColumn) -> bool:
-    """Return whether the digits after the point count up, as in the versions 1.9, 1.10 and 1.11."""
-    counter = r"\d+\.(?:\d|[1-5]\d)"
-    if not all(re.fullmatch(counter, cell) for cell in column.head):
-        return False
-    if len({len(cell.partition(".")[2]) for cell in column.head}) == 1:
-        return False
-    cells = column.present
-    if not fullmatch(cells, counter).all():
-        return False
-    counters = {int(cell.partition(".")[2]) for cell in cells.to_pylist()}
-    return {9, 10} <= counters and set(range(10, max(counters))) <= counters
-
-
-def _trailing_zeros_matter(column: TrainingColumn) -> bool:
-    """Return whether some values have a trailing zero far more or less often than the others.
-
-    A zero that only formats a quantity is independent of its value, unlike that of the code 1.10.
+    Raise an error if recurring values differ only in trailing zeros, as codes and amounts both may.
     """
+    if not column.is_text or not all(re.fullmatch(r"[\d.]+", cell) for cell in column.head[:20]):
+        return False
+    if occurs(column.cells, r"^0\d\d"):
+        cells = column.present
+        has_one_width = len(pc.unique(pc.utf8_length(cells))) == 1
+        return not has_one_width or len(cells) <= _FEW_CODES or occurs(cells, r"^\d{4,}$")
     decimals = {len(cell.partition(".")[2]) for cell in column.head}
-    if len(decimals) == 1 or not fullmatch(column.cells, _TRAILING_ZERO).any():
+    if len(decimals) == 1 or not occurs(column.cells, _TRAILING_ZERO):
         return False
-    cells = _spellings(column)
-    if len(cells) > cells["rows"].sum() / 5:
-        return False
-    has_zero = cells["text"].str.fullmatch(_TRAILING_ZERO)
-    could_have_zero = cells["decimals"].between(1, cells["decimals"][has_zero].max() - 1)
-    cells["with_zero"] = cells["rows"] * has_zero
-    by_value = cells[has_zero | could_have_zero].groupby("value")[["with_zero", "rows"]].sum()
-    with_zero = by_value["with_zero"].to_numpy()
-    rows = by_value["rows"].to_numpy()
-    if not ((with_zero > 0) & (with_zero < rows)).any():
-        return False
-
-    from scipy.stats import binom
-
-    counts = binom(rows, with_zero.sum() / rows.sum())
-    p_value = np.minimum(counts.cdf(with_zero), counts.sf(with_zero - 1)).min()
-    return len(rows) == 1 or bool(p_value * len(rows) < _SIGNIFICANCE)
-
-
-def _spellings(column: TrainingColumn) -> pd.DataFrame:
-    """Return the text, value, number of decimals and number of rows of each cell of digits."""
-    is_digits = fullmatch(column.distinct, _DIGITS) & column.is_present
-    text = pd.Series(column.distinct.filter(is_digits).to_pylist(), dtype="str")
-    return pd.DataFrame(
-        {
-            "text": text,
-            "value": text.astype(float),
-            "decimals": text.str.replace(r"^\d+\.?", "", regex=True).str.len(),
-            "rows": column.counts[is_digits],
-        }
+    shorter = pc.utf8_slice_codeunits(column.distinct, 0, -1)
+    has_twin = to_mask(pc.is_in(shorter, column.distinct)) & fullmatch(
+        column.distinct, _TRAILING_ZERO
     )
+    if has_twin.any() and len(column.distinct) <= len(column.cells) / 5:
+        column.refuse(
+            has_twin,
+            "and also that number without its last zero. Name the column in {categorical:option} "
+            "if these are different codes, or else in {keep:option}.",
+        )
+    return False

@@ -14,18 +14,16 @@ import datetime as dt
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple, NoReturn, Self
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rocfront.arrays import Floats
 from rocfront.schema import scalars
-from rocfront.schema.cells import Cells, factorize, fullmatch
+from rocfront.schema.cells import Cells, fullmatch, one_per_shape
 from rocfront.schema.column import TrainingColumn
 
 
@@ -91,11 +89,9 @@ _FIELDS = {
 _TRAILING_CLOCK = re.compile(r"(?:T|:|,? +)%[HI]:%M(?::%S(?:\.%f)?)?(?: ?%p)?(?: ?%z|Z)?$")
 # Version numbers such as 1.2.10 are no dates.
 _VERSION = re.compile(r"(?:\d[-.]\d\d?|\d\d[-.]\d)[-.]\d\d(?!\d)")
-_DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.]")
+_UP_TO_12 = r"(?:0?\d|1[0-2])"
+_ABOVE_12 = r"(?:1[3-9]|[23]\d)"
 _THREE_SHORT_FIELDS = re.compile(r"(\d\d)[-/.]\d\d[-/.](\d\d)\b")
-_MAX_SHAPES = 5000
-_SAMPLE_ROWS = 200
-_WEEKS = 53
 _DAYS = 31
 
 
@@ -186,34 +182,23 @@ def _with_directives(match: re.Match[str]) -> str:
 
 
 def find_layouts(cells: Cells, layout_of: Callable[[str], str | None]) -> tuple[str, ...]:
-    """Return the layouts of text without nulls, the most frequent first.
-
-    Cells that differ only in their digits have one shape, and one cell of each shape is looked at.
-    """
-    _, offsets, data = cells.buffers()
-    characters = np.frombuffer(data, np.uint8)
-    is_digit = (characters >= ord("0")) & (characters <= ord("9"))
-    zeroed = pa.py_buffer(np.where(is_digit, np.uint8(ord("0")), characters))
-    shapes = pa.Array.from_buffers(cells.type, len(cells), [None, offsets, zeroed], 0, cells.offset)
-    _, rows, counts = np.unique(factorize(shapes)[0], return_index=True, return_counts=True)
-    layouts = Counter[str]()
-    for text, count in zip(cells.take(rows[:_MAX_SHAPES]).to_pylist(), counts, strict=False):
-        layout = layout_of(text)
-        if layout:
-            layouts[layout] += count
-    return tuple(layout for layout, _ in layouts.most_common())
+    """Return the layouts of text without nulls, the most frequent first."""
+    layouts = Counter[str | None]()
+    for text, count in one_per_shape(cells).items():
+        layouts[layout_of(text)] += count
+    return tuple(layout for layout, _ in layouts.most_common() if layout)
 
 
 def find_date_layouts(columns: Sequence[TrainingColumn]) -> Iterator[tuple[str, ...]]:
     """Yield the layouts of each of a file's columns of dates in text."""
-    fixed = {column.name: fixed_layout(column) for column in columns}
-    evidence = {one.name: _OrderEvidence.of(one) for one in columns if not fixed[one.name]}
+    evidence = {one.name: _order_evidence(one) for one in columns if not fixed_layout(one)}
+    in_file = sum(evidence.values(), Counter[bool]())
     for column in columns:
-        layout = fixed[column.name]
+        layout = fixed_layout(column)
         if layout:
             yield (layout,)
         else:
-            dayfirst = _day_comes_first(column, evidence[column.name], list(evidence.values()))
+            dayfirst = _day_comes_first(column, evidence[column.name], in_file)
             yield find_layouts(column.present, partial(date_layout, dayfirst=dayfirst))
 
 
@@ -234,70 +219,31 @@ def fixed_layout(column: TrainingColumn) -> str | None:
     return None
 
 
-@dataclass
-class _OrderEvidence:
-    """What the dates of a column say about the order of day and month.
+def _order_evidence(column: TrainingColumn) -> Counter[bool]:
+    """Count the dates that only a day first (True) or a month first (False) can explain."""
+    rows = column.counts * column.is_present
+    day_first = fullmatch(column.distinct, f"{_ABOVE_12}[-/.]{_UP_TO_12}[-/.].*")
+    month_first = fullmatch(column.distinct, f"{_UP_TO_12}[-/.]{_ABOVE_12}[-/.].*")
+    return +Counter({True: int(rows[day_first].sum()), False: int(rows[month_first].sum())})
 
-    `orders` counts the dates that only a day first (True) or a month first (False) can explain.
-    `ambiguous` has the number of the others, and `marks` what stands between day and month.
+
+def _day_comes_first(column: TrainingColumn, own: Counter[bool], in_file: Counter[bool]) -> bool:
+    """Return the order by the column's own dates, by the file's, or by points between the fields.
+
+    A single date does not settle ten others.
     """
-
-    orders: Counter[bool] = field(default_factory=Counter)
-    ambiguous: int = 0
-    marks: set[str] = field(default_factory=set)
-
-    @classmethod
-    def of(cls, column: TrainingColumn) -> Self:
-        evidence = cls()
-        codes, starts = factorize(pc.utf8_slice_codeunits(column.distinct, 0, 6))
-        counts = np.bincount(codes, column.counts * column.is_present).astype(int).tolist()
-        for match, count in zip(map(_DAY_AND_MONTH.match, starts.to_pylist()), counts, strict=True):
-            if not (match and count):
-                continue
-            first, second = int(match[1]), int(match[3])
-            evidence.marks.add(match[2])
-            if (first > 12) != (second > 12):
-                evidence.orders[first > 12] += count
-            elif first != second:
-                evidence.ambiguous += count
-        return evidence
-
-
-def _day_comes_first(
-    column: TrainingColumn, own: _OrderEvidence, in_file: Sequence[_OrderEvidence]
-) -> bool:
-    """Return the order by the column's own dates, those written alike, or all of the file's.
-
-    A field above 12 must be the day. Failing that, dates written with points have the day first.
-    """
-    if column.options.dayfirst is not None or not own.marks:
-        return bool(column.options.dayfirst)
+    if column.options.dayfirst is not None:
+        return column.options.dayfirst
     _check_year_is_last(column)
-    has_one_witness = sum(evidence.orders.total() for evidence in in_file) == 1
-    if has_one_witness and own.ambiguous >= 10 and own.marks != {"."}:
-        _refuse_order(column)
-    if own.orders:
-        return own.orders[True] >= own.orders[False]
-    alike = [evidence for evidence in in_file if evidence.marks == own.marks]
-    for group in (alike, in_file):
-        implied = {order for evidence in group for order in evidence.orders}
-        if len(implied) == 1:
-            return implied.pop()
-        if not implied and any(evidence.marks == {"."} for evidence in group):
-            return True
-    _refuse_order(column)
-
-
-def _refuse_order(column: TrainingColumn) -> NoReturn:
-    """Raise an error that quotes a date with two readings, or else one such as 01/01/2024."""
-    starts = map(_DAY_AND_MONTH.match, column.distinct.to_pylist())
-    fields = np.array([(int(one[1]), int(one[3])) if one else (99, 99) for one in starts])
-    either = fields.max(axis=1) <= 12
-    differing = either & (fields[:, 0] != fields[:, 1])
-    column.refuse(
-        differing if differing.any() else either,
-        "where the day or the month may come first. Set {dayfirst:option}.",
-    )
+    ambiguous = column.is_present & fullmatch(column.distinct, f"(?:{_UP_TO_12}[-/.]){{2}}.*")
+    evidence = own or (in_file if len(in_file) == 1 else None)
+    if evidence and (in_file.total() > 1 or column.counts[ambiguous].sum() < 10):
+        return evidence[True] >= evidence[False]
+    has_points = fullmatch(column.distinct.filter(ambiguous), r"\d+\..*").all()
+    if ambiguous.any() and (in_file[False] or not has_points):
+        problem = "where the day or the month may come first. Set {dayfirst:option}."
+        column.refuse(ambiguous, problem)
+    return True
 
 
 def _check_year_is_last(column: TrainingColumn) -> None:
@@ -326,14 +272,12 @@ def century_start_for(days: Floats) -> int:
     """
     this_year = dt.date.today().year
     years = _years_of(days)
-    years = years[np.abs(years - this_year) < 100]
+    years = years[(this_year - 100 < years) & (years <= this_year)]
     if not len(years) or years.max() < this_year - 15:
         return this_year - 99
-    earliest, latest = int(years.min()), int(years.max())
     # The years in between go to the nearer end of the training dates.
-    midpoint = (latest + earliest + 99) // 2
-    last = min(midpoint, max(latest, this_year) + 10)
-    return max(last, latest, this_year) - 99
+    midpoint = int(years.min() + years.max() - 99) // 2
+    return min(max(midpoint, this_year - 99), this_year - 89)
 
 
 def check_century(column: TrainingColumn, start: int, days: Floats) -> None:
@@ -357,20 +301,10 @@ def check_century(column: TrainingColumn, start: int, days: Floats) -> None:
         )
 
 
-def has_year_as_fraction(values: Floats) -> bool:
-    """Return whether the numbers are all several months or weeks with a year, such as 47.2022."""
-    for part in (values[:_SAMPLE_ROWS], values):
-        periods, years = np.divmod((part[np.isfinite(part)] * 10_000).round(6), 10_000)
-        if not np.isin(years, range(1900, 2100)).all():
-            return False
-    found = np.unique(periods)
-    return len(found) > 1 and bool(found[0] >= 1 and found[-1] <= _WEEKS)
-
-
 def may_be_dates(cells: Cells, values: Floats) -> bool:
-    """Return whether the numbers of a time column may be dates such as 07.22, 17.05 or 2022.7."""
-    if has_year_as_fraction(values):
-        return True
+    """Return whether the numbers of a time column may be dates such as 07.22, 47.2022 or 2022.7."""
+    if fullmatch(cells, r"\d\d?[.,](?:19|20)\d\d?").all():
+        return bool(np.ptp(values) >= 1)
     if fullmatch(cells, r"(?:19|20)\d\d[.,](?:[1-9]|[1-4]\d|5[0-3])").all():
         has_two_digits = fullmatch(cells, r".*[.,]\d\d")
         return bool(has_two_digits.any() and not has_two_digits.all())

@@ -2,18 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rocfront.arrays import Floats
-from rocfront.schema.cells import Cells, fullmatch, occurs, to_floats
+from rocfront.schema.cells import Cells, fullmatch, occurs, one_per_shape, to_floats
 from rocfront.schema.scalars import parse_number
 
 SPACES = " \u00a0\u202f\u2009"
@@ -194,60 +193,45 @@ def number_pattern(decimal: str, symbol: str, *, censored: bool, strict: bool = 
     )
 
 
-class Marks(NamedTuple):
-    """What stands around the numbers of some cells.
-
-    Attributes
-    ----------
-    signs : tuple of str
-        The different currency and percent signs.
-    units : tuple of str
-        The different units, the most frequent first.
-    format : NumberFormat
-        A format that accepts all the signs, or else the unit that most cells have, and scales none.
-    """
-
-    signs: tuple[str, ...]
-    units: tuple[str, ...]
-    format: NumberFormat
-
-
-def find_marks(examples: Iterable[str]) -> Marks:
-    """Return the marks of a column, from some of its distinct cells."""
-    matches = [match for match in map(_PARTS.fullmatch, examples) if match]
-    censored = 2 <= sum(not match["limit"] for match in matches) < len(matches)
+def find_format(cells: Cells) -> NumberFormat:
+    """Return the format with the limits and the commonest sign or unit of a column's cells."""
+    numbers = 0
+    limits = 0
     # An affix keeps its space, and a prefix is told from a suffix by its side.
-    counts = Counter(
-        (match["prefix"], "") if match["prefix"] else ("", match["suffix"])
-        for match in matches
-        if match["prefix"] or match["suffix"]
-    )
-    symbols = {affix: "".join(affix).strip() for affix, _ in counts.most_common()}
-    signs = [affix for affix, symbol in symbols.items() if re.fullmatch(_SIGN, symbol)]
-    spaced = {_unit_key(symbol) for (_, suffix), symbol in symbols.items() if suffix[:1].isspace()}
-    spellings: dict[str, list[tuple[str, str]]] = {}
-    for affix, symbol in symbols.items():
-        is_unit = _unit_key(symbol) in spaced or _ATTACHED_UNITS.fullmatch(symbol)
-        if is_unit and affix not in signs and not _MULTIPLES.fullmatch(symbol):
-            spellings.setdefault(_unit_key(symbol), []).append(affix)
+    affixes = Counter[tuple[str, str]]()
+    for text, count in one_per_shape(cells).items():
+        parts = _PARTS.fullmatch(text)
+        if not parts:
+            continue
+        numbers += count
+        limits += count if parts["limit"] else 0
+        if parts["prefix"]:
+            affixes[parts["prefix"], ""] += count
+        elif parts["suffix"] and not _MULTIPLES.fullmatch(parts["suffix"].strip()):
+            affixes["", parts["suffix"]] += count
+    bare = NumberFormat(censored=limits > 0 and numbers - limits >= 2)
+    if not affixes:
+        return bare
 
-    chosen = signs
-    commonest_unit = next(iter(spellings.values()), [])
-    if not signs and sum(counts[affix] for affix in commonest_unit) > max(1, len(matches) / 2):
-        chosen = commonest_unit
-    number = NumberFormat(censored=censored)
-    if chosen:
-        first, *others = dict.fromkeys(symbols[affix] for affix in chosen)
-        if not signs and re.fullmatch("[a-z]{3,}s", first):
-            others.append(first.removesuffix("s"))
-        prefix, suffix = (re.sub(r"\s", " ", side) for side in chosen[0])
-        number = replace(number, prefix=prefix, suffix=suffix, variants=tuple(sorted(set(others))))
-    units = tuple(symbols[affixes[0]] for affixes in spellings.values())
-    return Marks(tuple(dict.fromkeys(symbols[affix] for affix in signs)), units, number)
+    prefix, suffix = (re.sub(r"\s", " ", side) for side in max(affixes, key=affixes.__getitem__))
+    symbol = (prefix + suffix).strip()
+    if re.fullmatch(_SIGN, symbol):
+        return replace(bare, prefix=prefix, suffix=suffix, exponent=-2 if symbol == "%" else 0)
+    spellings = {
+        text: n for (_, text), n in affixes.items() if _unit_key(text) == _unit_key(symbol)
+    }
+    is_unit = _ATTACHED_UNITS.fullmatch(symbol) or any(text[0].isspace() for text in spellings)
+    if not is_unit or sum(spellings.values()) <= max(1, numbers / 4):
+        return bare
+    variants = {text.strip() for text in spellings}
+    if re.fullmatch("[a-z]{3,}s", symbol):
+        variants.add(symbol.removesuffix("s"))
+    return replace(bare, suffix=suffix, variants=tuple(sorted(variants - {symbol})))
 
 
 def _unit_key(unit: str) -> str:
     """Return what the spellings of a unit share. Only m and M, for milli and mega, keep a case."""
-    key = unit[0] + unit[1:].lower() if unit[0] in "mM" and len(unit) < 4 else unit.lower()
+    unit = unit.strip()
+    key = unit[0] + unit[1:].lower() if re.fullmatch("[mM].{0,2}", unit) else unit.lower()
     key = key.removesuffix(".")
     return key.removesuffix("s") if len(key) > 2 else key

@@ -7,6 +7,7 @@ marks. The mark then comes from the column's other cells, the other columns, or 
 import math
 import re
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -15,12 +16,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from rocfront.arrays import Floats
-from rocfront.errors import RocfrontError
-from rocfront.messages import Message, note
+from rocfront.messages import Message
 from rocfront.schema.cells import (
     NUMERIC_MARKERS,
     NUMERIC_STORAGE,
@@ -30,8 +28,9 @@ from rocfront.schema.cells import (
     clean_text,
     contains_byte,
     fullmatch,
-    mask_few,
     mask_missing,
+    mask_missing_numeric,
+    occurs,
     storage_of,
     text_markers,
     to_floats,
@@ -43,14 +42,12 @@ from rocfront.schema.column import (
     TrainingColumn,
 )
 from rocfront.schema.identifiers import holds_codes
-from rocfront.schema.layouts import has_year_as_fraction
-from rocfront.schema.number_format import OTHER_MARK, Marks, NumberFormat, find_marks
+from rocfront.schema.number_format import OTHER_MARK, NumberFormat, find_format
 
 if TYPE_CHECKING:
     from rocfront.sql.cells import SqlCell, SqlValue
 
 _BOOLEANS = {"true": 1.0, "false": 0.0}
-_EXAMPLES = 300
 _FEW_VALUES = 10
 _FEW_WORDS = 5
 # The whole numbers that also occur among fractions, as bounds or for missing values.
@@ -68,9 +65,6 @@ class NumberColumn(QuantityColumn):
     ----------
     number : NumberFormat
         The marks of its text.
-    missing_seen : tuple of str
-        The cells of the training table that were missing, with "" for a blank. A cast reads
-        numbers among these much sooner than among any other markers.
     fractions : bool
         For percentages, whether none was above 100% in training. With `either_form`, whether the
         numbers of training were small enough to be fractions that `read_table` made of percentages.
@@ -79,31 +73,19 @@ class NumberColumn(QuantityColumn):
     kind = "number"
 
     number: NumberFormat = _BARE
-    missing_seen: tuple[str, ...] = ()
     fractions: bool = True
 
     @classmethod
     def infer(cls, columns: Sequence[TrainingColumn]) -> list[tuple["NumberColumn", Floats]]:
         """Return the description and the values of each of a file's columns that holds numbers."""
         candidates = [found for found in map(_read_as_numbers, columns) if found is not None]
-        if not candidates:
-            return []
-        mark = _file_decimal_mark(candidates)
-        inferred = [_resolve(candidate, mark) for candidate in candidates]
-        notices = candidates[0].column.raw.notices
-        if mark == ",":
-            notices.append(note("decimal_comma", "The decimal mark is a comma."))
-        percentages = [source.name for source, _ in inferred if source.is_percentage]
-        if percentages:
-            template = "Percentages were read as fractions (5% is 0.05) in {columns:names}."
-            notices.append(note("percentages", template, columns=percentages))
-        return inferred
+        in_file = sum((candidate.evidence for candidate in candidates), Counter[str]())
+        return [_resolve(candidate, in_file) for candidate in candidates]
 
     @property
     def is_plain(self) -> bool:
         """Whether the cells are numbers that need no conversion beyond a cast."""
-        has_markers = self.missing or set(self.missing_seen) - {""}
-        return replace(self.number, strict=False) == _BARE and not has_markers
+        return self.number == _BARE and not self.missing
 
     @property
     def is_percentage(self) -> bool:
@@ -126,8 +108,10 @@ class NumberColumn(QuantityColumn):
         return self.without_sentinels(values), invalid
 
     def cast(self, cells: Cells) -> Floats | None:
-        """Return the values if the text has only bare numbers and the markers of training."""
-        values = self.number.cast(mask_few(cells, {"", *self.missing, *self.missing_seen}))
+        """Return the values if the text has only bare numbers and missing-value markers."""
+        values = self.number.cast(cells)
+        if values is None:
+            values = self.number.cast(mask_missing_numeric(cells, self.missing))
         return None if values is None else self.without_sentinels(values)
 
     def without_sentinels(self, values: Floats) -> Floats:
@@ -136,8 +120,10 @@ class NumberColumn(QuantityColumn):
             return values
         return np.where(np.isin(values, self.sentinels), np.nan, values)
 
-    def with_stored(self, values: Floats, stored: Floats) -> Floats:
+    def with_stored(self, values: Floats, stored: Floats | None) -> Floats:
         """Return `values`, but a worksheet's `stored` numbers where it has them."""
+        if stored is None:
+            return values
         return np.where(np.isnan(stored), values, self.without_sentinels(stored))
 
     def to_source(self, value: float) -> Decimal:
@@ -147,25 +133,18 @@ class NumberColumn(QuantityColumn):
     def explain(self, cell: Any, if_missing: Message = LIST_AS_MISSING) -> Message:
         """Return why a cell is invalid, and the remedy."""
         text = clean_text(str(cell))
-        if math.isinf(_BARE.parse_text(text)) or math.isinf(self.number.parse_text(text)):
-            return Message("which is infinite. Replace it, or {if_missing}.", if_missing=if_missing)
         mark = self.number.decimal
+        if math.isinf(_BARE.parse_text(text)):
+            return Message("which is infinite. Replace it, or {if_missing}.", if_missing=if_missing)
         if not math.isnan(self.number.with_decimal(OTHER_MARK[mark]).parse_text(text)):
             return Message(
-                "but had the decimal mark '{mark:words}' in training. Correct it, or set "
+                "which is no number with the decimal mark '{mark:words}'. Correct it, or set "
                 "{decimal:option} if the whole table differs.",
                 mark=mark,
             )
-        if self.is_percentage and not math.isnan(NumberFormat(mark).parse_text(text)):
-            return Message("but held percentages in training. Write it with a percent sign.")
-        if "%" in text and not self.is_percentage:
-            return Message(
-                "but had no percent signs in training. Write its numbers as they were there."
-            )
-        example = self.display(5 * 10.0**self.number.exponent)
         return Message(
-            "but must hold numbers{like:words}. Correct it, or {if_missing}.",
-            like=f" like {example!r}" if self.number.symbol else "",
+            "but must hold numbers like '{example:words}'. Correct it, or {if_missing}.",
+            example=self.display(5 * 10.0**self.number.exponent),
             if_missing=if_missing,
         )
 
@@ -242,55 +221,17 @@ class NumberColumn(QuantityColumn):
 
 @dataclass
 class _Candidate:
-    """A column of a training file that may hold numbers, before the decimal mark is known.
+    """A column of a training file that holds numbers, before the decimal mark is known.
 
-    Attributes
-    ----------
-    column : TrainingColumn
-    source : NumberColumn
-        The description so far.
-    values : ndarray or None
-        Each row's value, if no mark is in question. Otherwise `readings` is set.
-    readings : dict
-        For each decimal mark, the value of each distinct cell, NaN if it has none.
-    signs : tuple of str
-        The currency and percent signs.
-    evidence : dict
-        For each decimal mark, the number of cells that no other mark can read.
-    ambiguous : int
-        The number of cells whose value depends on the mark, like 1,234.
+    `values` has each row's value if no mark is in question. Otherwise `readings` has the value of
+    each distinct cell for each mark. `evidence` counts the rows that only one mark can read.
     """
 
     column: TrainingColumn
     source: NumberColumn
     values: Floats | None = None
     readings: dict[str, Floats] = field(default_factory=dict)
-    signs: tuple[str, ...] = ()
-    evidence: dict[str, int] = field(default_factory=dict)
-    ambiguous: int = 0
-
-    @property
-    def marks(self) -> list[str]:
-        """The decimal marks with which every number can be read."""
-        return [mark for mark in ".," if not self.evidence.get(OTHER_MARK[mark])]
-
-    @property
-    def is_number(self) -> Mask:
-        """Which distinct cells are numbers with at least one mark."""
-        return ~(np.isnan(self.readings["."]) & np.isnan(self.readings[","]))
-
-    @property
-    def is_ambiguous(self) -> Mask:
-        """Which distinct cells have a value that depends on the mark."""
-        return (self.readings["."] < self.readings[","]) | (self.readings["."] > self.readings[","])
-
-    @property
-    def text_counts(self) -> NDArray[np.intp]:
-        """The rows of each distinct cell, without those that a worksheet holds as numbers."""
-        column = self.column
-        if column.stored is None:
-            return column.counts
-        return np.bincount(column.codes[np.isnan(column.stored)], minlength=len(column.distinct))
+    evidence: Counter[str] = field(default_factory=Counter)
 
 
 def _read_as_numbers(column: TrainingColumn) -> _Candidate | None:
@@ -299,220 +240,152 @@ def _read_as_numbers(column: TrainingColumn) -> _Candidate | None:
         return None
     if column.is_text:
         candidate = _read_by_cast(column) or _read_with_both_marks(column)
-        if candidate is None:
-            return None
     else:
         source = column.describe(NumberColumn)
         candidate = _Candidate(column, source, column.values(source))
+    if candidate is None or column.declared_type == "number":
+        return candidate
     values = candidate.readings["."] if candidate.values is None else candidate.values
-    return None if column.declared_type != "number" and holds_codes(column, values) else candidate
+    return None if holds_codes(column, values) else candidate
 
 
 def _read_by_cast(column: TrainingColumn) -> _Candidate | None:
     """Return the column if a cast reads it, and its first cells leave no doubt about the mark."""
     if not column.head or column.stored is not None:
         return None
-    mark = "," if "," in "".join(column.head) else "."
-    marked = [cell for cell in column.head if mark in cell]
-    unambiguous = list(islice(filterfalse(_AMBIGUOUS.fullmatch, marked), 5))
-    if marked and (len(unambiguous) < 5 or column.options.decimal not in (None, mark)):
+    mark = column.options.decimal or ("," if "," in "".join(column.head) else ".")
+    marked = (cell for cell in column.head if mark in cell)
+    witnesses = len(list(islice(filterfalse(_AMBIGUOUS.fullmatch, marked), 5)))
+    if witnesses < 5 and contains_byte(column.cells, mark):
         return None
-    if not marked and contains_byte(column.cells, "."):
-        # Any point in the column may be a thousands separator.
-        return None
-    seen = tuple(column.first_markers)
-    source = column.describe(NumberColumn, number=NumberFormat(mark), missing_seen=seen)
+    source = column.describe(NumberColumn, number=NumberFormat(mark))
     values = source.cast(column.cells)
     if values is None:
         return None
-    return _Candidate(column, source, values, evidence={mark: len(values)} if marked else {})
+    return _Candidate(
+        column, source, values, evidence=Counter({mark: len(values)} if witnesses else {})
+    )
 
 
 def _read_with_both_marks(column: TrainingColumn) -> _Candidate | None:
-    """Find the column's marks in examples, and once more with the cells that they cannot read."""
+    """Return the column if each cell that is not missing is a number with one mark or the other."""
     cells = column.distinct
-    examples: list[str] = []
-    unread = column.is_present
-    previous = None
-    for _ in range(2):
-        rows = np.flatnonzero(unread)
-        examples += cells.take(rows[:: 1 + len(rows) // _EXAMPLES]).to_pylist()
-        marks = find_marks(dict.fromkeys(examples))
-        if marks == previous:
-            break
-        previous = marks
-        source = column.describe(NumberColumn, number=marks.format)
-        point, bad_point = source.convert_distinct(cells)
-        comma, bad_comma = point, bad_point
-        if contains_byte(cells, ".") or contains_byte(cells, ","):
-            comma, bad_comma = source.with_convention(",").convert_distinct(cells)
-        unread = bad_point & bad_comma
-    candidate = _Candidate(column, source, None, {".": point, ",": comma}, marks.signs)
-    counts = candidate.text_counts
-    candidate.evidence["."] = int(counts[bad_comma & ~bad_point].sum())
-    candidate.evidence[","] = int(counts[bad_point & ~bad_comma].sum())
-    candidate.ambiguous = int(counts[candidate.is_ambiguous].sum())
-    if unread.any():
-        _check_words_among_numbers(candidate, marks, unread)
+    if not column.is_present.any() and column.declared_type != "number":
+        # A column of nothing but "None" and "-" holds categories.
+        markers = text_markers(cells, column.options.missing)
+        if mask_missing(cells, markers).null_count < len(cells):
+            return None
+    source = column.describe(NumberColumn, number=find_format(column.present))
+    point, bad_point = source.convert_distinct(cells)
+    comma, bad_comma = point, bad_point
+    if contains_byte(cells, ".") or contains_byte(cells, ","):
+        comma, bad_comma = source.with_convention(",").convert_distinct(cells)
+    is_word = bad_point & bad_comma & (column.text_counts > 0)
+    if is_word.any():
+        _check_words_among_numbers(column, source, np.fmax(point, comma), is_word)
         return None
-    if column.is_present.any() or column.declared_type == "number":
-        return candidate
-    # A column of nothing but "None" and "-" holds categories.
-    markers = text_markers(cells, column.options.missing)
-    return candidate if mask_missing(cells, markers).null_count == len(cells) else None
+    rows = column.text_counts
+    evidence = Counter({".": int(rows[bad_comma].sum()), ",": int(rows[bad_point].sum())})
+    return _Candidate(column, source, None, {".": point, ",": comma}, +evidence)
 
 
-def _check_words_among_numbers(candidate: _Candidate, marks: Marks, is_word: Mask) -> None:
-    """Raise an error if the cells that are no numbers look like typos or missing-value markers."""
-    column = candidate.column
-    is_number = candidate.is_number
+def _check_words_among_numbers(
+    column: TrainingColumn, source: NumberColumn, values: Floats, is_word: Mask
+) -> None:
+    """Raise an error if the cells that are no numbers look like typos, markers or other units."""
+    is_number = ~np.isnan(values)
     words = column.distinct.filter(is_word)
-    examples = words[: _FEW_WORDS + 1].to_pylist()
     share = column.counts[is_number].sum() / column.counts[is_number | is_word].sum()
-    if is_number.sum() > _FEW_VALUES:
-        # Among codes such as 17599 and "PC 17599", the words have digits too.
-        is_mixed = share >= 0.5 and not fullmatch(words, r".*\d.*").any()
-        is_numeric = len(words) <= _FEW_WORDS or is_mixed or share >= 0.95
-    else:
-        readings = np.nan_to_num([*candidate.readings.values()], posinf=0, neginf=0)
-        is_mixed = share >= 0.5 and len(words) <= _FEW_WORDS and bool((readings % 1).any())
+    if is_number.sum() <= _FEW_VALUES:
+        are_amounts = source.number.is_currency or (values[np.isfinite(values)] % 1).any()
         # A few labels such as "2 rooms" and "studio" are categories.
-        is_numeric = not marks.units and (is_mixed or share >= 0.95)
+        is_numeric = (are_amounts and share >= 0.5) or (share >= 0.95 and not source.number.suffix)
+    elif source.number.symbol:
+        is_numeric = share >= 0.25
+    else:
+        # Among codes such as 17599 and "PC 17599", the words have digits too.
+        needed_share = 0.95 if occurs(words, r"\d") else 0.5
+        is_numeric = len(words) <= _FEW_WORDS or share >= needed_share
     if is_numeric or column.declared_type == "number":
         column.refuse(
             is_word,
-            "but otherwise holds numbers{unit:words}. Correct it, list {words:cells} in "
+            "but otherwise holds numbers like '{example:words}'. Correct it, list {words:cells} in "
             "{missing:option}, or name the column in {categorical:option} or {drop:option}.",
-            unit=f" in {marks.format.symbol!r}" if marks.format.symbol else "",
-            words=examples,
-        )
-    units_recur = marks.format.symbol or len(marks.units) < len(words) / 4
-    if len(marks.units) > 1 and units_recur and column.is_present.sum() > _FEW_VALUES:
-        raise RocfrontError(
-            Message(
-                "Column {column:name} mixes the units {units:cells}. Convert it to one unit, or "
-                "name it in {categorical:option} or {drop:option}.",
-                column=column.name,
-                units=marks.units,
-            )
+            example=source.display(5 * 10.0**source.number.exponent),
+            words=words[: _FEW_WORDS + 1].to_pylist(),
         )
     if share >= 0.5:
-        column.note(
-            "words_among_numbers",
-            "Column {column:name} has {words:cells} beside numbers, so its values are categories.",
-            words=examples[:3],
-        )
+        template = "Column {column:name} has {words:cells} beside numbers, so it holds categories."
+        column.note("words_among_numbers", template, words=words[:3].to_pylist())
 
 
-def _declared_mark(column: TrainingColumn) -> str | None:
-    """Return the decimal mark that the option or the file's format sets."""
-    return column.options.decimal or ("." if column.raw.format in _POINT_FORMATS else None)
-
-
-def _file_decimal_mark(candidates: Sequence[_Candidate]) -> str | None:
-    """Return the declared decimal mark, or else the one that all unambiguous columns have."""
-    declared = _declared_mark(candidates[0].column)
-    witnesses = [candidate for candidate in candidates if len(candidate.marks) == 1]
-    if declared or len({witness.marks[0] for witness in witnesses}) != 1:
-        return declared
-    first = witnesses[0]
-    mark = first.marks[0]
-    evidence = sum(witness.evidence[mark] for witness in witnesses)
-    ambiguous = sum(candidate.ambiguous for candidate in candidates)
-    if first.readings and _is_stray(mark, first.column.raw.separator, evidence, ambiguous):
-        first.column.refuse(
-            ~np.isnan(first.readings[mark]) & np.isnan(first.readings[OTHER_MARK[mark]]),
-            "and little else says that the decimal mark of numbers like 1{mark:words}234 is "
-            "'{mark:words}'. Correct it, or set {decimal:option}.",
-            mark=mark,
-        )
-    return mark
-
-
-def _is_stray(mark: str, separator: str | None, evidence: int, ambiguous: int) -> bool:
-    """Return whether too few cells show `mark` to settle the ambiguous ones."""
-    if separator == "," and mark == ".":
-        return False
-    if separator == "," and 20 * evidence < ambiguous:
-        return True
-    # A file with semicolons usually has decimal commas, so one cell may settle more there.
-    settled = _FEW_VALUES if (separator, mark) == (";", ",") else 1
-    return evidence == 1 and ambiguous > settled
-
-
-def _resolve(candidate: _Candidate, file_mark: str | None) -> tuple[NumberColumn, Floats]:
-    """Return a column's description and values, given the file's decimal mark if that is known."""
+def _resolve(candidate: _Candidate, in_file: Counter[str]) -> tuple[NumberColumn, Floats]:
+    """Return a column's description and values, given the file's evidence for each decimal mark."""
     column = candidate.column
-    mark = _column_decimal_mark(candidate, file_mark)
+    declared = column.options.decimal
+    if not declared and not candidate.evidence and column.raw.format in _POINT_FORMATS:
+        declared = "."
+    mark = declared or _decimal_mark(candidate, in_file)
     # Nothing says what 1,234 would mean in a later file with semicolons.
     strict = mark is None and column.raw.separator == ";"
     number = replace(candidate.source.number, decimal=mark or ".", strict=strict)
-    source = replace(candidate.source, number=number, missing_seen=())
+    source = replace(candidate.source, number=number)
+
     values = candidate.values
     if values is None:
-        source, values = _parse_formatted(candidate, source)
-    if np.isinf(values).any():
-        column.refuse_rows(np.isinf(values), "{why}", why=source.explain(math.inf))
-    if column.is_text and not column.kept and has_year_as_fraction(values):
-        column.refuse_rows(
-            ~np.isnan(values),
-            "which may be a month or a week with its year. Write such dates like 2022-07-17, or if "
-            "these are quantities, name the column in {keep:option}.",
+        values = candidate.readings[number.decimal]
+        is_text = column.text_counts > 0
+        invalid = (
+            is_text & np.isnan(values) & ~np.isnan(candidate.readings[OTHER_MARK[number.decimal]])
         )
-    if column.is_text and not _declared_mark(column):
+        column.check(source, invalid[column.codes])
+        source = replace(
+            source,
+            number=number.with_usage(column.distinct.filter(is_text & ~np.isnan(values))),
+            fractions=not (source.is_percentage and (np.abs(values) > 1).any()),
+        )
+        values = source.with_stored(values[column.codes], column.stored)
+    column.check(source, np.isinf(values))
+    if column.is_text and not column.options.decimal and column.raw.format not in _POINT_FORMATS:
         _check_no_stray_thousands(column, values, number.decimal)
-    if number.symbol and not source.is_percentage:
-        template = "Column {column:name} holds numbers in '{unit:words}'."
-        column.note("unit", template, unit=number.symbol)
-    if number.censored:
-        column.note(
-            "detection_limits",
-            "Column {column:name} has values beyond detection limits. One like '<4' was read as "
-            "half the limit, and one like '>4' as one and a half times the limit.",
-        )
-    if column.is_text and np.isnan(values).any():
-        seen = pc.unique(column.cells.filter(np.isnan(values))).fill_null("").to_pylist()
-        source = replace(source, missing_seen=tuple(sorted(set(seen))))
     return source, values
 
 
-def _column_decimal_mark(candidate: _Candidate, file_mark: str | None) -> str | None:
-    """Return a column's decimal mark, or None if nothing gives it and no value depends on it."""
-    column = candidate.column
-    marks = candidate.marks
-    if candidate.readings and (not marks or column.options.decimal not in (None, *marks)):
-        wanted = column.options.decimal or max(".,", key=candidate.evidence.__getitem__)
-        column.refuse(
-            candidate.is_number
-            & np.isnan(candidate.readings[wanted])
-            & (candidate.text_counts > 0),
-            "which is no number with the decimal mark '{mark:words}'. Write all its numbers one "
-            "way, check {decimal:option}, or name the column in {categorical:option}.",
-            mark=wanted,
-        )
-    if len(marks) == 1:
-        return marks[0]
-    if not candidate.ambiguous:
-        return file_mark
+def _decimal_mark(candidate: _Candidate, in_file: Counter[str]) -> str | None:
+    """Return the mark by the column's own cells, the other columns, or a comma as the delimiter.
 
-    mark = file_mark or ("." if column.raw.separator == "," else None)
-    ambiguous = candidate.is_ambiguous & (candidate.text_counts > 0)
-    if mark is None or not (_declared_mark(column) or _fits_column(candidate, ambiguous, mark)):
-        first = int(np.argmax(ambiguous))
-        column.refuse(
-            ambiguous,
-            "which is {point:.12g} with a decimal point and {comma:.12g} with a decimal comma. Set "
-            "{decimal:option} to '.' or ',', or write the column without thousands separators.",
-            point=candidate.readings["."][first],
-            comma=candidate.readings[","][first],
-        )
-    column.note(
-        "decimal_mark",
-        "Numbers like 1,234 or 1.234 in {column:name} were read with the decimal mark "
-        "'{mark:words}'. {decimal:option} sets it.",
-        mark=mark,
+    It is None if none of these gives it. Raise an error if cells such as 1,234 depend on a mark
+    that is unknown or doubtful.
+    """
+    column = candidate.column
+    usual = "." if column.raw.separator == "," else None
+    evidence = candidate.evidence or (in_file if len(in_file) == 1 else None)
+    mark = evidence.most_common(1)[0][0] if evidence else usual
+    if not candidate.readings or len(candidate.evidence) > 1:
+        return mark
+    point, comma = candidate.readings.values()
+    ambiguous = ((point < comma) | (point > comma)) & (column.text_counts > 0)
+    rows = column.text_counts[ambiguous].sum()
+    if not rows:
+        return mark
+    # One stray cell settles no more than one other, and a few do not outweigh the delimiter.
+    needed = max(min(rows, 2), rows / 20 if usual else 0)
+    if mark and (mark == usual or in_file[mark] >= needed):
+        if candidate.evidence:
+            return mark
+        if _fits_column(candidate, ambiguous, mark):
+            column.note(
+                "decimal_mark",
+                "Numbers like 1,234 or 1.234 in {column:name} were read with the decimal mark "
+                "'{mark:words}'. {decimal:option} sets it.",
+                mark=mark,
+            )
+            return mark
+    column.refuse(
+        ambiguous,
+        "where the point or the comma may separate decimals or thousands. Set {decimal:option} to "
+        "'.' or ',', or write the column without thousands separators.",
     )
-    return mark
 
 
 def _fits_column(candidate: _Candidate, ambiguous: Mask, mark: str) -> bool:
@@ -522,7 +395,7 @@ def _fits_column(candidate: _Candidate, ambiguous: Mask, mark: str) -> bool:
     if is_fraction.any() != is_fraction.all():
         return False
     values = np.abs(candidate.readings[mark])
-    whole = values[candidate.is_number & ~ambiguous & ~np.isin(values, _CODES_AND_BOUNDS)]
+    whole = values[~np.isnan(values) & ~ambiguous & ~np.isin(values, _CODES_AND_BOUNDS)]
     if len(whole) < 2:
         # A single whole number may be another code for a missing value.
         return True
@@ -530,35 +403,8 @@ def _fits_column(candidate: _Candidate, ambiguous: Mask, mark: str) -> bool:
         # Numbers in the thousands do not stand among those below a hundred only.
         return bool(whole.max() >= 100)
     # A program that writes the fraction 12.300 also writes 850.000.
-    is_padded = fullmatch(cells, rf".*[{mark}]\d\d0.*").any()
+    is_padded = occurs(cells, rf"[{mark}]\d\d0")
     return not is_padded and bool(np.median(whole) < 10 * np.median(values[ambiguous]))
-
-
-def _parse_formatted(candidate: _Candidate, source: NumberColumn) -> tuple[NumberColumn, Floats]:
-    """Complete the description of numbers that have marks, and return it with each row's value."""
-    column = candidate.column
-    if len(candidate.signs) > 1:
-        raise RocfrontError(
-            Message(
-                "Column {column:name} mixes the currencies {signs:cells}. Convert them to one, or "
-                "name the column in {drop:option}.",
-                column=column.name,
-                signs=candidate.signs,
-            )
-        )
-    is_text = candidate.text_counts > 0
-    number = source.number.with_usage(column.distinct.filter(candidate.is_number & is_text))
-    source = replace(source, number=number)
-    values = candidate.readings[number.decimal]
-    if number.symbol == "%":
-        source = replace(source, number=replace(number, exponent=-2))
-        values, invalid = source.convert_distinct(column.distinct)
-        if (invalid & is_text).any():
-            problem = "without the percent sign of its other cells. Write them all one way."
-            column.refuse(invalid & is_text, problem)
-        source = replace(source, fractions=not (np.abs(values) > 1).any())
-    values = values[column.codes]
-    return source, values if column.stored is None else source.with_stored(values, column.stored)
 
 
 def _check_no_stray_thousands(column: TrainingColumn, values: Floats, mark: str) -> None:

@@ -29,7 +29,7 @@ from rocfront.schema.categories import UNSEEN, CategoryColumn
 from rocfront.schema.column import Column
 from rocfront.schema.column_lookup import ColumnLookup, FileLayout
 from rocfront.schema.datetimes import DateColumn, DurationColumn, TimeColumn
-from rocfront.schema.frame_warnings import warn_of_ambiguity, warn_of_unseen
+from rocfront.schema.frame_warnings import check_cells, warn_of_unseen
 from rocfront.schema.frames import (
     Array,
     as_2d,
@@ -51,7 +51,7 @@ _KINDS = {
     for kind in (NumberColumn, DateColumn, TimeColumn, DurationColumn, CategoryColumn)
 }
 # Saved columns may have these keys, on which nothing depends.
-_IGNORED_KEYS = ("padding", "padded")
+_IGNORED_KEYS = ("missing_seen", "padding", "padded")
 _DAMAGED = "The model's record of its columns is damaged. Fit the model again."
 _ATTRS_KEY = "rocfront"
 _ATTRS_VERSION = 1
@@ -140,12 +140,9 @@ class Schema:
             sources.append(source)
         return cls(names, tuple(sources), named, scores, None if note is None else note.layout)
 
-    def attach_to(self, X: pd.DataFrame, *, for_user: bool = True) -> None:
-        """Note in `X`, which the reader made, how its file wrote each column.
-
-        With `for_user`, the converted columns get `Column.either_form`.
-        """
-        entries = {source.name: _entry(source, X, for_user) for source in self.sources}
+    def attach_to(self, X: pd.DataFrame) -> None:
+        """Note in `X`, which the reader made, how its file wrote each column."""
+        entries = {source.name: _entry(source, X) for source in self.sources}
         layout = None if self.layout is None else self.layout.to_dict()
         note = {"version": _ATTRS_VERSION, "layout": layout, "columns": entries}
         X.attrs[_ATTRS_KEY] = json.dumps(note, allow_nan=False, separators=(",", ":"))
@@ -183,7 +180,10 @@ class Schema:
                 parsed.append((source, cells, values[j]))
         if warn:
             note = _note_of(table) if from_file else None
-            warn_of_ambiguity(parsed, from_file, None if note is None else note.percentages)
+            percentages = None if note is None else note.percentages
+            for source, cells, encoded in parsed:
+                if source.storage == "text":
+                    check_cells(source, cells, encoded, from_file, percentages)
             warn_of_unseen(parsed)
         return EncodedColumns(values, len(table))
 
@@ -251,8 +251,6 @@ def column_from_dict(name: str, saved: dict[str, Any]) -> Column:
     given = {**saved, **saved.get("datetime", {}), "name": name}
     for key in ("datetime", *_IGNORED_KEYS):
         given.pop(key, None)
-    if given["kind"] != "number":
-        given.pop("missing_seen", None)
     kind = _KINDS.get(given.pop("kind"))
     require(kind is not None, _DAMAGED)
     column: Column = _rebuilt(given, kind)
@@ -288,7 +286,7 @@ class _Note(NamedTuple):
     percentages: set[str]
 
 
-def _entry(source: Column, X: pd.DataFrame, for_user: bool) -> dict[str, Any]:
+def _entry(source: Column, X: pd.DataFrame) -> dict[str, Any]:
     """Return what the note holds of one column of `X`."""
     if isinstance(source, CategoryColumn):
         # A selection of the rows has other positions, so a spelling names its category.
@@ -301,7 +299,7 @@ def _entry(source: Column, X: pd.DataFrame, for_user: bool) -> dict[str, Any]:
     ):
         return {"source": source.to_dict()}
     values = X[source.name].to_numpy()
-    source = replace(source, either_form=for_user and _forms_differ(source, values))
+    source = replace(source, either_form=_forms_differ(source, values))
     return {"source": source.to_dict(), "sketch": _sketch(values)}
 
 
