@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from reference_ibc import FUNCTIONS, plain_hull, plain_thresholds, reference_ibc
 
+from rocfront.documents import reporting_damage
 from rocfront.errors import RocfrontError
 from rocfront.ibc.algorithm import ibc
 from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, pool_hull, roots
@@ -237,17 +238,13 @@ def test_no_rows_or_no_nodes_give_empty_responses():
 def test_a_damaged_forest_is_refused(damage):
     data = ibc(*noisy_case(7, members=2)).to_dict()
     damage(data)
-    with pytest.raises(RocfrontError, match="damaged"):
+    with pytest.raises(RocfrontError, match="damaged"), reporting_damage("The forest"):
         ChainForest.from_dict(data)
 
 
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda s, y: ibc(s[:, 0], y), "one column per member"),
-        (lambda s, y: ibc(s, y.astype(int)), "Booleans"),
-        (lambda s, y: ibc(s, y[1:]), "each of the 150 rows"),
-        (lambda s, y: pool_hull(s, y | True), "both classes"),
         (lambda s, y: ibc(s, y, thresholds=1), "thresholds"),
         (lambda s, y: ibc(s, y, tolerance=-1), "tolerance"),
         (lambda s, y: ibc(s, y, max_passes=0), "max_passes"),

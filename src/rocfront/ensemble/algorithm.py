@@ -79,19 +79,9 @@ _SYNTHETIC_PREVALENCE = 0.3
 
 
 class Blend(NamedTuple):
-    """The boosters and the forest, with their calibrated weights.
+    """The boosters and each bag's trees, if any. The trees have the last of the `weights`.
 
-    Attributes
-    ----------
-    stack : Stack
-    boosters : list of Booster
-    forests : list of Forest
-        The trees of each bag, or none.
-    weights : ndarray
-        The weight of each booster, and then that of the forest if there is one.
-    intercept : float
-    out_of_bag : ndarray of shape (rows,)
-        Each row's log-odds by the bags that it is out of.
+    `out_of_bag` is each row's calibrated log-odds by the bags that it is out of.
     """
 
     stack: Stack

@@ -35,10 +35,8 @@ class Settings(NamedTuple):
 
     Attributes
     ----------
-    max_chains : int
     monotonic : ndarray of shape (columns,)
         1 where the score may only rise with the column, -1 where it may only fall, and else 0.
-    rng : numpy.random.Generator
     map : callable
         Runs the bags. Each has its own random state, so threads change no result.
     resolution : float

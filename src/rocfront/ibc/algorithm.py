@@ -28,7 +28,7 @@ from numpy.typing import ArrayLike
 
 from rocfront.arrays import Counts
 from rocfront.errors import check_count, check_number
-from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, check_training, roots
+from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, roots
 from rocfront.ibc.threshold_search import (
     FP,
     FUNCTION,
@@ -96,7 +96,7 @@ def ibc(
     >>> forest.steps(forest.vertices[1])
     [('a and b', 0, 1.0), ('a xor b', 1, 1.0)]
     """
-    matrix, labels = check_training(scores, y)
+    matrix, labels = np.asarray(scores, np.float64), np.asarray(y, bool)
     thresholds = check_count("thresholds", thresholds, 2)
     tolerance = check_number("tolerance", tolerance, 0, 1)
     max_passes = check_count("max_passes", max_passes, 1)

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.errors import RocfrontError, check_count, check_number
+from rocfront.errors import check_count, check_number
 from rocfront.roc import curves
 from rocfront.rules.expressions import AND, AND_NOT, FUNCTIONS
+from rocfront.saved_values import read_floats, read_integers, require
 
 NEVER, ALWAYS = 0, 1
 
@@ -184,24 +185,19 @@ class ChainForest:
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
-        """Rebuild a forest from the output of `to_dict`, or raise `RocfrontError`."""
-        try:
-            nodes = roots(_read_count(saved["negatives"], 1), _read_count(saved["positives"], 1))
-            for entry in saved["nodes"]:
-                nodes.append(_read_node(entry, nodes))
-            vertices = [_read_count(one, 0, len(nodes) - 1) for one in saved["vertices"]]
-            stored = [_read_count(one, 0, len(nodes) - 1) for one in saved["stored"]]
-            history = [check_number("An AUC", auc, 0, 1) for auc in saved["history"]]
-            forest = cls(nodes, vertices, stored, history)
-            if vertices[:1] + vertices[-1:] != [NEVER, ALWAYS] or not set(vertices) <= set(stored):
-                raise ValueError("The vertices must be stored nodes that run from 0 to 1.")
-            on_hull = curves.hull(forest.fp[vertices], forest.tp[vertices])
-            if on_hull.tolist() != list(range(len(vertices))):
-                raise ValueError("The vertices do not form a convex hull.")
-        except KeyError as error:
-            raise RocfrontError(f"The saved combination is damaged: it lacks {error}.") from error
-        except (TypeError, ValueError, OverflowError) as error:
-            raise RocfrontError(f"The saved combination is damaged. {error}") from error
+        """Rebuild a forest from the output of `to_dict`."""
+        nodes = roots(_read_count(saved["negatives"], 1), _read_count(saved["positives"], 1))
+        for entry in saved["nodes"]:
+            nodes.append(_read_node(entry, nodes))
+        vertices = read_integers(saved["vertices"], "vertices", below=len(nodes))
+        stored = read_integers(saved["stored"], "stored", below=len(nodes))
+        forest = cls(nodes, vertices, stored, read_floats(saved["history"], "history").tolist())
+        require(
+            vertices[[0, -1]].tolist() == [NEVER, ALWAYS] and np.isin(vertices, stored).all(),
+            "The vertices must be stored nodes that run from 0 to 1.",
+        )
+        on_hull = curves.hull(forest.fp[vertices], forest.tp[vertices])
+        require(on_hull.tolist() == list(range(len(vertices))), "The vertices form no convex hull.")
         return forest
 
 
@@ -233,8 +229,8 @@ def _read_node(entry: Mapping[str, Any], earlier: list[Node]) -> Node:
         _read_count(entry["fp"], 0, earlier[ALWAYS].fp),
         _read_count(entry["tp"], 0, earlier[ALWAYS].tp),
     )
-    if node.parent == ALWAYS and node.function not in (AND, AND_NOT):
-        raise ValueError("A chain does not start with a test or its negation.")
+    is_test = node.parent != ALWAYS or node.function in (AND, AND_NOT)
+    require(is_test, "A chain does not start with a test or its negation.")
     return node
 
 
@@ -243,24 +239,6 @@ def _read_count(saved: object, low: int, high: int = _MAX_COUNT) -> int:
     if count > high:
         raise ValueError(f"A count or a position is {count}, but can be at most {high}.")
     return count
-
-
-def check_training(scores: ArrayLike, y: ArrayLike) -> tuple[Floats, Booleans]:
-    """Return the scores as a matrix of shape (rows, members), and labels that hold both classes."""
-    matrix = np.asarray(scores, dtype=np.float64)
-    labels = np.asarray(y)
-    if matrix.ndim != 2 or matrix.shape[1] == 0:
-        raise RocfrontError(
-            f"The scores have shape {matrix.shape}. Give a matrix with one column per member."
-        )
-    if labels.dtype != np.bool_ or labels.shape != (len(matrix),):
-        raise RocfrontError(
-            f"The labels have type {labels.dtype} and shape {labels.shape}. Give Booleans that are "
-            f"true for the positives, one for each of the {len(matrix)} rows."
-        )
-    if labels.all() or not labels.any():
-        raise RocfrontError("The labels have one class only. Give rows of both classes.")
-    return matrix, labels
 
 
 def pool_hull(scores: ArrayLike, y: ArrayLike) -> ChainForest:
@@ -278,7 +256,7 @@ def pool_hull(scores: ArrayLike, y: ArrayLike) -> ChainForest:
     ChainForest
         Chains of one step. Where members tie for a vertex, the first of them is used.
     """
-    matrix, labels = check_training(scores, y)
+    matrix, labels = np.asarray(scores, np.float64), np.asarray(y, bool)
     negatives, positives = int((~labels).sum()), int(labels.sum())
     # The most true positives at up to 0, 1, 2, ... false positives, and the first member with them.
     best, winners = np.zeros((2, negatives), dtype=np.int64)

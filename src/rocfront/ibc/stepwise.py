@@ -38,7 +38,7 @@ from rocfront.ibc.threshold_search import (
 from rocfront.roc import curves
 from rocfront.roc.curves import non_dominated
 from rocfront.roc.rounding import central_threshold
-from rocfront.trees.binning import NumberBins, padded
+from rocfront.trees.binning import NumberBins
 
 FOLDS = 3
 # A search ends after this many steps without a gain. Two members may be of use only together.
@@ -306,7 +306,9 @@ def quantise_tails(scores: Floats, y: Booleans) -> QuantisedScores:
         bins = NumberBins.fit(column, partial(_tail_starts, column, y))
         thresholds.append(bins.lowest)
         labelled_bins[member] = 2 * bins.indices(column, np.uint16) + y
-    return QuantisedScores(*padded(thresholds), labelled_bins)
+    counts = np.array([len(own) for own in thresholds])
+    table = np.array([np.pad(own, (0, counts.max() - len(own))) for own in thresholds])
+    return QuantisedScores(table, counts, labelled_bins)
 
 
 def _tail_starts(column: Floats, y: Booleans, ordered: Floats) -> Floats:

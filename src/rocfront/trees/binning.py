@@ -214,11 +214,3 @@ def even_quantiles(ordered: Floats, limit: int) -> Floats:
             chosen[size] = ordered[rank] + 0.0
             size += 1
     return chosen[:size]
-
-
-def padded(thresholds: list[Floats]) -> tuple[Floats, Counts]:
-    """Return some columns' thresholds as the rows of one table, and the number in each row."""
-    counts = np.array([len(own) for own in thresholds], dtype=np.int64)
-    table = np.zeros((len(counts), counts.max(initial=0)))
-    table[np.arange(table.shape[1]) < counts[:, None]] = np.concatenate(thresholds)
-    return table, counts
