@@ -186,11 +186,13 @@ def budget_choices(
 
 
 def choice_for(candidates: Candidates, goal: Goal) -> Any:
-    """Return the choice that meets `goal`, or else the one that never fires."""
+    """Return the choice that meets `goal`, or else the end of the curve that errs least in it."""
     position = None
     with suppress(UnattainableError):
         position = best_position(candidates, goal)
-    return candidates.choices[candidates.order[0] if position is None else position]
+    if position is None:
+        position = candidates.order[-1 if goal.limit and goal.limit.minimises_fpr else 0]
+    return candidates.choices[position]
 
 
 def choose_at_volume(

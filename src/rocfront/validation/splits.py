@@ -115,20 +115,16 @@ class Units:
         """Return the lesser of the two classes' counts."""
         return min(self.count(rows, True), self.count(rows, False))
 
-    def check_size(self, side: bool, found: int, needed: int, purpose: Message) -> None:
-        """Raise if a class has fewer units than `purpose` needs."""
-        if found >= needed:
-            return
+    def too_small(self, side: bool, found: int, shortfall: Message) -> RocfrontError:
+        """Return the error for a class of only `found` units."""
         message = Message(
-            "The table has {found:words} ({label:name}), and {purpose} at least {needed:,}. "
-            "Give more of that class, or fewer {folds:option}. A group, or a row with its copies, "
-            "counts once unless you give {independent:option}.",
+            "The table has {found:words} ({label:name}), and {shortfall} A group, or a row with "
+            "its copies, counts once unless you give {independent:option}.",
             found=counted(found, f"{'positive' if side else 'negative'} {self.noun}"),
             label=self.labels[side],
-            purpose=purpose,
-            needed=needed,
+            shortfall=shortfall,
         )
-        raise RocfrontError(message)
+        return RocfrontError(message)
 
 
 def make_plan(
@@ -194,10 +190,13 @@ def stratified_splits(units: Units, folds: int, goal: Goal, seed: int) -> list[S
     """Return the final model's split, then the folds'. A guarantee gives each a calibration set."""
     units = replace(units, ids=pd.factorize(units.ids)[0])
     every_row = np.arange(len(units.y))
+    # Two folds need four, so that each fit sees more than one example of the class.
+    needed = 4 if folds == 2 else folds
     for side in (True, False):
-        # Two folds need four, so that each fit sees more than one example of the class.
-        purpose = Message("{folds} folds need", folds=folds)
-        units.check_size(side, units.count(every_row, side), 4 if folds == 2 else folds, purpose)
+        found = units.count(every_row, side)
+        if found < needed:
+            template = "{count} folds need at least {needed}. Give more, or lower {folds:option}."
+            raise units.too_small(side, found, Message(template, count=folds, needed=needed))
     rng = np.random.default_rng(seed)
     fold_of = assign_stratified_group_folds(units.y, units.ids, folds, rng)
     splits = [Split(every_row, _NO_ROWS)]
@@ -214,8 +213,11 @@ def stratified_splits(units: Units, folds: int, goal: Goal, seed: int) -> list[S
         if min(units.count(split.train, side) for split in splits) < minimum:
             found = units.count(every_row, side)
             total = max(found + 1, math.ceil(minimum * folds / (folds - 1)))
-            purpose = Message("this limit with {confidence:option} needs")
-            units.check_size(side, found, total, purpose)
+            template = (
+                "this guarantee needs at least {total:,}. Give more, loosen the limit, or lower or "
+                "leave out {confidence:option}."
+            )
+            raise units.too_small(side, found, Message(template, total=total))
     wanted = _calibration_size(goal)
     return [_calibrate_at_random(split, units, bounded, wanted, rng) for split in splits]
 
