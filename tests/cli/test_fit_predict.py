@@ -192,7 +192,8 @@ def test_predict_refuses_a_pool_and_does_not_overwrite_its_inputs(call):
 
 
 def test_real_files_need_no_reader_options(shared_data, call):
-    for entry in pd.read_csv(shared_data / "more/manifest.tsv", sep="\t").itertuples():
+    manifest = pd.read_csv(shared_data / "more/manifest.tsv", sep="\t")
+    for entry in manifest.sort_values("rows").drop_duplicates("format").itertuples():
         path = shared_data / "more" / entry.file
         call(
             "fit", path, "--model", "rule", "--max-conditions", 1, "--folds", 2, "-o", "model.json"

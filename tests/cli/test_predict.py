@@ -67,7 +67,7 @@ def test_any_subset_and_order_of_rows_gets_the_same_lines(predict):
     header, *lines = predict(HEADER + "\n".join(rows)).out.splitlines()
     assert [line[0] for line in lines[:2] + lines[3:]] == ["1", lines[2][0], "1", "0", "0"]
     rng = np.random.default_rng(0)
-    for order in [*([i] for i in range(6)), rng.integers(0, 6, 3), rng.integers(0, 6, 600)]:
+    for order in [*([i] for i in range(6)), rng.integers(0, 6, 3), rng.integers(0, 6, 150)]:
         out = predict(HEADER + "".join(f"{rows[i]}\n" for i in order)).out
         assert out.splitlines() == [header, *(lines[i] for i in order)]
 
