@@ -265,7 +265,7 @@ class TableStream:
         size = 0
         for batch in self.batches(wanted):
             rows += len(batch.line_numbers)
-            size += sum(_content_bytes(cells) for cells in batch.columns)
+            size += sum(cells.nbytes for cells in batch.columns)
             limits.check_shape(rows, len(wanted))
             limits.check_bytes(size, limits.BYTES)
             line_numbers.append(batch.line_numbers)
@@ -293,8 +293,3 @@ class TableStream:
                 line_numbers=raw.line_numbers[rows],
                 stored_numbers={name: values[rows] for name, values in raw.stored_numbers.items()},
             )
-
-
-def _content_bytes(cells: Cells) -> int:
-    """Return the size of the cells' values, without the offsets that Arrow adds to text."""
-    return int(cells.nbytes) - (8 * len(cells) if cells.type == TEXT else 0)

@@ -32,7 +32,7 @@ DECLARED = "@relation r\n@attribute x real\n@attribute y {a,b}\n@data\n1,a\n"
         ("1 1:2\n0 1:3\n0 1:", "Line 3"),
         (DECLARED + "2\n", "Line 6 is not a row of 2 cells"),
         (DECLARED + "two,b\n", "'two' in line 6"),
-        (DECLARED + "{5 1}\n", "Line 6 is not a sparse row"),
+        (DECLARED + "{5 1}\n", "Line 6 is not a row.*indices from 0"),
         (DECLARED + "2,b,{3}\n", "weight"),
         (DECLARED.replace("real", "relational"), "Line 2"),
     ],
@@ -85,11 +85,6 @@ def test_the_first_nominal_value_is_the_default_of_sparse_rows(save, values):
     content = f"@attribute x real\n@attribute y {values}\n@data\n{{0 1}}\n{{0 2 1 yes}}\n{{0 3}}\n"
     data = read_dataset(save(content))
     assert (data.describe()["negative"], data.y.tolist()) == ("no", [False, True, False])
-
-
-def test_a_value_that_arff_does_not_declare_is_reported(save):
-    warnings = read_dataset(save(arff("{u,v}", "u", "v", "w")), positive="a").describe()["warnings"]
-    assert any("'w', which its @attribute line does not list" in text for text in warnings)
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from rocfront import limits
 from rocfront.errors import RocfrontError
-from rocfront.io.formats.files import InputFile, TextBlock
+from rocfront.io.formats.files import InputFile, each_line
 from rocfront.messages import quote_value, warning
-from rocfront.schema.cells import ARFF_MARKERS, TEXT, clean_text, trim_and_normalise
+from rocfront.schema.cells import TEXT, Cells, clean_text, trim_and_normalise
 from rocfront.schema.options import LayoutHints
 from rocfront.schema.raw_table import RawTable
 
@@ -40,9 +40,9 @@ class _Attribute(NamedTuple):
     layout: str = ""
 
 
-def is_arff(block: TextBlock) -> bool:
+def is_arff(block: Cells) -> bool:
     """Return whether the text starts with ARFF's declarations."""
-    lines = (line for line in map(str.strip, block.lines()) if line and line[0] not in "%#")
+    lines = (line for line in map(str.strip, each_line([block])) if line and line[0] not in "%#")
     return bool(re.match(r"@(relation|attribute)\s", next(lines, ""), re.IGNORECASE))
 
 
@@ -153,32 +153,18 @@ def _as_strict_row(line: str) -> str:
 def _invalid_row(number: int, line: str, width: int) -> RocfrontError:
     if re.search(r",\s*\{[\d.\s]+\}$", line):
         return RocfrontError(f"Line {number} has a row weight, which no model uses. Remove it.")
-    if line.startswith("{"):
-        return RocfrontError(
-            f"Line {number} is not a sparse row. Write {{index value, ...}} with indices from 0 to "
-            f"{width - 1}."
-        )
     return RocfrontError(
-        f"Line {number} is not a row of {width} cells: {quote_value(line)}. Separate them by "
-        "commas, with ? where missing and quotes around spaces, and check that the file is not cut "
-        "off."
+        f"Line {number} is not a row of {width} cells: {quote_value(line)}. Give each cell, with "
+        "? where missing and quotes around spaces, or {index value, ...} with indices from 0. "
+        "Check that the file is not cut off."
     )
 
 
 def _declare(raw: RawTable, j: int, attribute: _Attribute) -> None:
-    """Record a column's type or its date layout, and warn of cells that it does not allow."""
+    """Record a column's type or its date layout."""
     name = raw.names[j]
     if attribute.kind != "date":
         raw.declared_types[name] = attribute.kind
-    if attribute.kind == "category":
-        allowed = {"", *ARFF_MARKERS, *attribute.values}
-        others = [cell for cell in raw.columns[j].unique().to_pylist() if cell not in allowed]
-        if others:
-            template = (
-                "Column {column:name} has {others:cells}, which its @attribute line does not "
-                "list. Check for typing errors."
-            )
-            raw.notices.append(warning("undeclared-values", template, column=name, others=others))
     try:
         layout = re.sub(r"'((?:[^']|'')*)'|([A-Za-z])\2*|%", _to_strptime, attribute.layout)
     except KeyError:
@@ -204,9 +190,9 @@ def _to_strptime(match: re.Match[str]) -> str:
     return "%b" if match[0].startswith("MMM") else f"%{_DATE_FIELDS[match[2]]}"
 
 
-def is_libsvm(block: TextBlock) -> bool:
+def is_libsvm(block: Cells) -> bool:
     """Return whether most of the first lines are a label and index:value pairs."""
-    lines = [line.partition("#")[0].strip() for line in islice(block.lines(), 50)]
+    lines = [line.partition("#")[0].strip() for line in islice(each_line([block]), 50)]
     lines = [line for line in lines if line]
     rows = [line for line in lines if _LIBSVM_ROW.fullmatch(line)]
     return ":" in "".join(rows) and rows[0] == lines[0] and 2 * len(rows) >= len(lines)

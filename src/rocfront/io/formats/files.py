@@ -6,20 +6,22 @@ import os
 import re
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from itertools import chain, pairwise
+from itertools import chain
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from rocfront import limits
 from rocfront.errors import RocfrontError
 from rocfront.messages import Message, Notice, note
+from rocfront.schema.cells import Cells
 from rocfront.schema.raw_table import BATCH_ROWS, EMPTY_MESSAGE
 
 BLOCK_BYTES = 2**23
@@ -32,51 +34,6 @@ _NOT_TEXT = Message(
     "{encoding:option}.",
     advice=SAVE_AS_ADVICE,
 )
-
-
-@dataclass(frozen=True)
-class TextBlock:
-    """Whole lines in UTF-8, with the line ends that the file has.
-
-    Attributes
-    ----------
-    data : bytes
-    offset : int
-        The number of the file's lines that come before these.
-    bounds : ndarray
-        The position at which each line starts, and then the length of `data`.
-    """
-
-    data: bytes
-    offset: int
-    bounds: NDArray[np.intp]
-
-    @classmethod
-    def of(cls, data: bytes, offset: int) -> Self:
-        """Find the lines of a text that ends with a line end."""
-        codes = np.frombuffer(data, np.uint8)
-        is_end = codes == ord("\n")
-        if b"\r" in data:
-            is_end[:-1] |= (codes[:-1] == ord("\r")) & ~is_end[1:]
-            is_end[-1] = True
-        return cls(data, offset, np.append(0, np.flatnonzero(is_end) + 1))
-
-    def __len__(self) -> int:
-        return len(self.bounds) - 1
-
-    def __add__(self, other: "TextBlock") -> "TextBlock":
-        bounds = np.append(self.bounds[:-1], other.bounds + len(self.data))
-        return TextBlock(self.data + other.data, self.offset, bounds)
-
-    def part(self, start: int, stop: int | None = None) -> "TextBlock":
-        """Return the lines from `start` up to `stop`, counted from this block's first."""
-        start = min(max(start, 0), len(self))
-        bounds = self.bounds[start : None if stop is None else stop + 1]
-        return TextBlock(self.data[bounds[0] : bounds[-1]], self.offset + start, bounds - bounds[0])
-
-    def lines(self) -> Iterator[str]:
-        """Yield each line with its line end."""
-        return (self.data[start:end].decode() for start, end in pairwise(self.bounds.tolist()))
 
 
 @dataclass
@@ -123,8 +80,8 @@ class InputFile:
                 while stream.read(BLOCK_BYTES):
                     limits.check_bytes(stream.tell(), limits.BYTES)
 
-    def text_blocks(self) -> Iterator[TextBlock]:
-        """Yield the whole text, in at least one block."""
+    def text_blocks(self) -> Iterator[Cells]:
+        """Yield all lines with the line ends that the file has, in at least one block."""
         offset = 0
         rest = b""
         try:
@@ -135,28 +92,27 @@ class InputFile:
                 # A carriage return at the very end may be the first half of a line end.
                 end = data.rfind(b"\n") + 1 or data.rstrip(b"\r").rfind(b"\r") + 1
                 rest = data[end:]
-                block = _to_block(data[:end], offset)
+                block = _split_lines(data[:end])
                 offset += len(block)
                 limits.check_line(len(rest), offset + 1)
                 for start in range(0, len(block), 2 * BATCH_ROWS):
-                    yield block.part(start, start + 2 * BATCH_ROWS)
+                    yield block[start : start + 2 * BATCH_ROWS]
         except UnicodeError as error:
             raise _decoding_error(error, offset) from None
         # DOS ends a file with Ctrl-Z.
         rest = rest.rstrip(b"\x1a")
         if rest:
-            yield _to_block(rest + b"\n", offset)
+            yield _split_lines(rest + b"\n")
         elif not offset:
             raise RocfrontError(EMPTY_MESSAGE)
 
     def numbered_lines(self) -> Iterator[tuple[int, str]]:
         """Yield the trimmed lines that are not empty, with their numbers, within the size limit."""
         self.check_size()
-        for block in self.text_blocks():
-            limits.check_shape(block.offset, 1)
-            for number, line in enumerate(map(str.strip, block.lines()), block.offset + 1):
-                if line:
-                    yield number, line
+        for number, line in enumerate(map(str.strip, each_line(self.text_blocks())), 1):
+            if line:
+                limits.check_shape(number, 1)
+                yield number, line
 
     def _utf8_pieces(self) -> Iterator[bytes]:
         """Yield the text in pieces. The first that is not plain ASCII settles the encoding."""
@@ -210,9 +166,41 @@ class InputFile:
                 raise RocfrontError("The gzip file is cut off or damaged. Get it again.") from None
 
 
-def _to_block(data: bytes, offset: int) -> TextBlock:
+def _split_lines(data: bytes) -> Cells:
+    """Return the lines of a text that ends with a line end."""
+    has_returns = b"\r" in data
     # A program that writes CRLF to a text stream on Windows doubles the carriage return.
-    return TextBlock.of(data.replace(b"\r\r\n", b"\r\n") if b"\r" in data else data, offset)
+    data = data.replace(b"\r\r\n", b"\r\n") if has_returns else data
+    codes = np.frombuffer(data, np.uint8)
+    is_end = codes == ord("\n")
+    if has_returns:
+        is_end[:-1] |= (codes[:-1] == ord("\r")) & ~is_end[1:]
+        is_end[-1] = True
+    return _from_offsets(np.append(0, np.flatnonzero(is_end) + 1), pa.py_buffer(data))
+
+
+def _from_offsets(offsets: NDArray[np.int64], data: pa.Buffer) -> Cells:
+    return pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), data)
+
+
+def _offsets(lines: Cells) -> NDArray[np.int64]:
+    return np.frombuffer(lines.buffers()[1], np.int64, len(lines) + 1, 8 * lines.offset)
+
+
+def join_lines(lines: Cells, starts: NDArray[np.int64]) -> Cells:
+    """Join the lines from each of `starts` up to the next, without copying them."""
+    return _from_offsets(_offsets(lines)[starts], lines.buffers()[2])
+
+
+def bytes_of(lines: Cells) -> pa.Buffer:
+    """Return the text of all lines, without copying it."""
+    offsets = _offsets(lines)
+    return lines.buffers()[2][offsets[0] : offsets[-1]]
+
+
+def each_line(blocks: Iterable[Cells]) -> Iterator[str]:
+    """Yield the lines of blocks one by one."""
+    return (line.as_py() for block in blocks for line in block)
 
 
 def _decoding_error(error: UnicodeError, offset: int) -> RocfrontError:

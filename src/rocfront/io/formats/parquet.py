@@ -41,11 +41,9 @@ def _opened(source: Any) -> Iterator[pq.ParquetFile]:
     except (RocfrontError, MemoryError):
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
-        if "checksum" in str(error):
-            raise RocfrontError(
-                "The Parquet file is damaged: a page does not match its checksum. Get it again."
-            ) from None
-        raise RocfrontError("The Parquet file is cut off or damaged. Get it again.") from None
+        raise RocfrontError(
+            "The Parquet file is cut off or damaged, or fails a checksum. Get it again."
+        ) from error
 
 
 def is_parquet(start: bytes) -> bool:

@@ -110,11 +110,9 @@ def read_workbook(content: bytes, options: ReadOptions, hints: LayoutHints) -> R
     valueless = [one for one in formulas if not one.has_result and one.row > (options.skip or 0)]
     if valueless and len(rows) < 2:
         raise _never_computed(valueless[0])
-    merged_lines = _fill_merged(rows, sheet.merged_cell_ranges)
+    _fill_merged(rows, sheet.merged_cell_ranges)
     kept = _extract_table(raw, rows, options, hints)
     lines = raw.line_numbers.tolist()
-    if not merged_lines.isdisjoint(lines):
-        raw.notices.append(note("merged", "A merged cell's value counts in each of its rows."))
     unused = {kept[j] for j in _unused_columns(raw, options, hints)}
     for formula in valueless:
         if formula.column not in unused:
@@ -179,14 +177,13 @@ def _filled_rows(sheet: Any, skip: int) -> Iterator[tuple[int, list[Any]]]:
             yield line, margin + row
 
 
-def _fill_merged(rows: _Rows, ranges: list[Any]) -> set[int]:
-    """Copy each merged value to the cells that it covers, and return the rows it was copied to.
+def _fill_merged(rows: _Rows, ranges: list[Any]) -> None:
+    """Copy each merged value to the cells that it covers.
 
     Empty rows stay empty, so a record whose cells are all merged over two rows counts once. A cell
     that is alone in its row is a title or a note, and stays in its column.
     """
     last_line = max(rows, default=0)
-    changed = set()
     for (top, left), (bottom, right) in sorted(ranges):
         first = rows.get(top + 1, [])
         if left >= len(first) or first[left] is None:
@@ -196,9 +193,6 @@ def _fill_merged(rows: _Rows, ranges: list[Any]) -> set[int]:
         for line in rows.keys() & range(top + 1, min(bottom + 1, last_line) + 1):
             for j in columns:
                 rows[line][j] = first[left]
-            if line > top + 1:
-                changed.add(line)
-    return changed
 
 
 def _extract_table(
@@ -206,7 +200,7 @@ def _extract_table(
 ) -> list[int]:
     """Fill `raw` with the table's cells as text, and return the positions of its columns."""
     sample = [
-        layout.Row(line, line, [clean_text(_cell_text(value)) for value in row])
+        layout.Row(line, [clean_text(_cell_text(value)) for value in row])
         for line, row in islice(rows.items(), layout.SAMPLE_ROWS)
     ]
     header = layout.find_header(raw, sample, options, hints)
