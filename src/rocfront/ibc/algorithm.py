@@ -7,7 +7,7 @@ Algorithm 2 is `_Combination._bc_all`, and its lines are here:
 Lines     Step                                          Code
 ========  ============================================  =========================================
 Input     The thresholds of each member                 `threshold_search.quantise`
-3         The ten Boolean functions                     `rules.boolean_functions.FUNCTIONS`
+3         The ten Boolean functions                     `rules.expressions.FUNCTIONS`
 5, 6      R_a: each test of the first member            `_Combination.combine_first_pair`
 5, 6      R_a from then on: each vertex's response      `_Combination.combine_with_members`
 4 to 13   The ROC point of each function of R_a, R_b    `threshold_search.find_points_above_hull`
