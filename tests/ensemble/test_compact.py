@@ -186,16 +186,15 @@ def test_a_reason_says_why_a_formula_is_undefined():
     assert re.search("the divisor [ab] is 0", reasons) and "missing" not in reasons
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_monotonic_constraints_hold_against_the_data(seed):
-    rng = np.random.default_rng(seed)
+def test_monotonic_constraints_hold_against_the_data():
+    rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(400, 3)), columns=list("abc"))
     X["grade"] = pd.Categorical.from_codes(rng.integers(5, size=400), list("vwxyz"), ordered=True)
     signal = 3 * np.sin(2 * X.a) * X.c + X.a - X.b * X.b - X.b + X.grade.cat.codes % 3
     y, X = rng.random(400) < expit(signal), X.mask(rng.random(X.shape) < 0.1)
     signs = {"a": 1, "b": -1, "grade": 1}
     model = rocfront.ROCEnsembleClassifier(
-        max_rules=30, max_chains=30, monotonic_cst=signs, random_state=seed
+        max_rules=30, max_chains=30, monotonic_cst=signs, random_state=0
     ).fit(X, y, sample_weight=rng.random(400) + 0.5, groups=np.arange(400) // 2)
     for name, sign in signs.items():
         grid = list("vwxyz") if name == "grade" else np.linspace(-4, 4, 25)

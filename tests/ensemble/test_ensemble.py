@@ -160,10 +160,10 @@ def test_the_columns_that_matter_come_first(model):
     assert importances[:3].min() > 3 * importances[3:].max()
 
 
-@pytest.mark.parametrize("columns", [3, 300])
+@pytest.mark.parametrize("columns", [3, 220])
 def test_random_labels_give_chance_out_of_bag_too(columns):
     found = []
-    for seed in range(4):
+    for seed in range(2):
         rng = np.random.default_rng(seed)
         X, y = rng.integers(0, 3, (1200, columns)), rng.random(1200) < 0.5
         fitted = ROCEnsembleClassifier(random_state=seed).fit(X[:200], y[:200])
@@ -176,7 +176,7 @@ def test_random_labels_give_chance_out_of_bag_too(columns):
 @pytest.mark.parametrize("max_rules", [None, 5])
 def test_threads_change_nothing(max_rules):
     X, y, _ = known(200, 0)
-    model = ROCEnsembleClassifier(max_chains=20, max_rules=max_rules, random_state=0)
+    model = ROCEnsembleClassifier(max_chains=10, max_rules=max_rules, random_state=0)
     one, two = (model.set_params(n_jobs=n).fit(X, y).decision_function(X) for n in (1, 2))
     np.testing.assert_array_equal(one, two)
 

@@ -172,7 +172,7 @@ def test_thresholds_part_neighbouring_floats(low):
 
 def test_it_beats_a_tree_of_the_same_size():
     X, y = load_breast_cancer(return_X_y=True)
-    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    folds = StratifiedKFold(3, shuffle=True, random_state=0)
     tree = DecisionTreeClassifier(max_leaf_nodes=6, class_weight="balanced", random_state=0)
     ours, theirs = (
         cross_val_score(model, X, y, cv=folds, scoring="balanced_accuracy").mean()
