@@ -13,6 +13,8 @@ from rocfront.schema.cells import caseless_key
 from rocfront.schema.column import as_lists
 from rocfront.schema.frames import check_unique_names, column_names
 
+_WIDE = 500
+
 
 @dataclass(frozen=True)
 class FileLayout:
@@ -109,8 +111,8 @@ class ColumnLookup:
             if table.shape[1] < len(self._names) and self._numbered:
                 # Numbers are positions, which shift when a column is left out.
                 self._search(table, range(len(self._names)), range(len(self._names)))
-            if not self._are_in_place(table.columns, wanted):
-                return self._search(table, used, wanted)
+            found = self._find_exactly(table.columns, wanted)
+            return found if len(found) == len(wanted) else self._search(table, used, wanted)
         self.check_width(table, owner)
         return {j: j for j in wanted}
 
@@ -122,13 +124,15 @@ class ColumnLookup:
                 "features as input. Give the training columns, in their order."
             )
 
-    def _are_in_place(self, index: pd.Index, wanted: Sequence[int]) -> bool:
-        """Return whether a data frame has these columns where training had them."""
-        if len(index) != len(self._names):
-            return False
-        # For a few of many columns, listing all names would take most of a row's time.
-        names = index if 20 * len(wanted) < len(index) else index.tolist()
-        return all(names[j] == self._names[j] for j in wanted)
+    def _find_exactly(self, index: pd.Index, wanted: Sequence[int]) -> dict[int, int]:
+        """Return the position of each column that `index` has once, under its very name."""
+        names = self._names
+        # A new index hashes all its names at first, which takes longer than deciding one row.
+        is_wide = len(wanted) < _WIDE < len(index) == len(names)
+        if is_wide and all(index[j] == names[j] for j in wanted):
+            return {j: j for j in wanted}
+        found = {j: index.get_loc(names[j]) for j in wanted if names[j] in index}
+        return {j: position for j, position in found.items() if isinstance(position, int)}
 
     def _has_own_names(self, frame: pd.DataFrame) -> bool:
         """Return whether `frame` uses the names x0, x1 and so on that an array's columns got."""

@@ -230,16 +230,8 @@ def encode_column(
 ) -> Floats:
     """Return the model's values of a result of `get_cells`.
 
-    Parameters
-    ----------
-    source : Column
-    column : array
-    from_file : bool
-        Whether training read a file, so that a number among dates or times is a converted value.
-    allow_infinite : bool
-        Whether infinities are valid, as they are among detectors' scores.
-    coerce : bool
-        Whether an invalid cell is NaN, and not an error.
+    With `from_file`, training read a file, so a number among dates or times is a converted value.
+    With `coerce`, an invalid cell is NaN, and not an error.
     """
     try:
         values, invalid = _convert(source, column, from_file)
@@ -283,15 +275,15 @@ def _convert(source: Column, column: Array, from_file: bool) -> tuple[Floats, Ma
         values, invalid = source.convert(pa.array(column))
     else:
         codes, cells = _factorize(column, source.name)
-        found = [
-            cell
-            if type(cell) in (int, float) and low <= cell <= high
-            else source.convert_value(cell)
-            for cell in cells
-        ]
+        found = []
+        for cell in cells:
+            is_converted = type(cell) in (int, float) and low <= cell <= high
+            found.append(cell if is_converted else source.convert_value(cell))
         # The code -1 of a missing cell selects the last item.
         found.append(np.nan)
         values = np.array(found, dtype=np.float64)[codes]
+        if None not in found:
+            return values, None
         invalid = np.array([value is None for value in found])[codes]
     return values, invalid if invalid.any() else None
 

@@ -223,14 +223,15 @@ class NumberColumn(QuantityColumn):
 class _Candidate:
     """A column of a training file that holds numbers, before the decimal mark is known.
 
-    `values` has each row's value if no mark is in question. Otherwise `readings` has the value of
-    each distinct cell for each mark. `evidence` counts the rows that only one mark can read.
+    `values` has each row's value if no mark is in question. Otherwise `readings` and `invalid` have
+    each distinct cell's result for each mark. `evidence` counts the rows that only one mark reads.
     """
 
     column: TrainingColumn
     source: NumberColumn
     values: Floats | None = None
     readings: dict[str, Floats] = field(default_factory=dict)
+    invalid: dict[str, Mask] = field(default_factory=dict)
     evidence: Counter[str] = field(default_factory=Counter)
 
 
@@ -286,7 +287,9 @@ def _read_with_both_marks(column: TrainingColumn) -> _Candidate | None:
         return None
     rows = column.text_counts
     evidence = Counter({".": int(rows[bad_comma].sum()), ",": int(rows[bad_point].sum())})
-    return _Candidate(column, source, None, {".": point, ",": comma}, +evidence)
+    readings = {".": point, ",": comma}
+    invalid = {".": bad_point, ",": bad_comma}
+    return _Candidate(column, source, None, readings, invalid, +evidence)
 
 
 def _check_words_among_numbers(
@@ -335,10 +338,7 @@ def _resolve(candidate: _Candidate, in_file: Counter[str]) -> tuple[NumberColumn
     if values is None:
         values = candidate.readings[number.decimal]
         is_text = column.text_counts > 0
-        invalid = (
-            is_text & np.isnan(values) & ~np.isnan(candidate.readings[OTHER_MARK[number.decimal]])
-        )
-        column.check(source, invalid[column.codes])
+        column.check(source, (candidate.invalid[number.decimal] & is_text)[column.codes])
         source = replace(
             source,
             number=number.with_usage(column.distinct.filter(is_text & ~np.isnan(values))),

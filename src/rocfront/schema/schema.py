@@ -161,13 +161,12 @@ class Schema:
         A missing value is NaN. A category is its position in `categories`, or `UNSEEN`. A data
         frame's columns are matched by name, and an array's by position. `owner` is for messages.
         Of the columns `optional`, an absent one is left out, and an invalid cell is NaN.
+        A column that the fit left out is always `UNSEEN`.
         """
         table = as_2d(X)
-        used = list(used)
-        left_out = self.left_out.intersection([*used, *optional])
-        values = {j: np.full(len(table), float(UNSEEN)) for j in left_out}
-        used = [j for j in used if j not in left_out]
-        optional = {j for j in optional if j not in left_out}
+        values = {j: np.full(len(table), float(UNSEEN)) for j in self.left_out}
+        used = [j for j in used if j not in values]
+        optional = {j for j in optional if j not in values}
         from_file = self.layout is not None
         parsed = []
         for j, position in self._lookup.locate(table, used, optional, owner).items():
