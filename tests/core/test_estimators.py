@@ -137,7 +137,7 @@ def test_fitting_leaves_the_rows_alone(kind):
         ([[1], [2], [3]], [0, None, 1], "lacks 1 of its labels"),
         ([[1], [2], [3]], [0, 1], "3 rows and y has 2"),
         ([[1], [2]], pd.date_range("2020", periods=2), "y holds dates"),
-        ([[1], [2, 3]], [0, 1], "differ in length"),
+        ([[1], [2, 3]], [0, 1], "not .rows, columns."),
         (pd.DataFrame([[1, 2], [3, 4]], columns=["a", "a"]), [0, 1], "several columns named 'a'"),
         (pd.DataFrame({"day": [pd.Timestamp(0), "soon"]}), [0, 1], "'day' of X mixes dates"),
     ],
