@@ -1,12 +1,15 @@
 """Titles, headers and footers, in training and at prediction."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
-from rereading import reread
+from carrying import predict, save_rule
 
-from rocfront import RocfrontError
-from rocfront.io.reader import read_dataset
+from rocfront import RocfrontError, read_table
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 ROWS = [[100 + 7 * i % 13, 60 + 5 * i % 11, 90 + 3 * i % 17, 50 + i % 7, i % 2] for i in range(24)]
 BODY = "".join(",".join(map(str, row)) + "\n" for row in ROWS)
@@ -37,12 +40,15 @@ IMPORT_IDS = ",".join(f'"{{""ImportId"":""QID{i}""}}"' for i in range(5))
     ],
 )
 def test_one_name_per_column_and_only_data_as_rows(save, header, names):
-    data = read_dataset(save(f"{header}\n{BODY}"), target="ill")
-    assert list(data.X) == names
-    assert np.column_stack([data.X, data.y]).tolist() == ROWS
+    path = save(f"{header}\n{BODY}")
+    X, y = read_table(path, target="ill")
+    assert list(X) == names
+    assert np.column_stack([X, y]).tolist() == ROWS
+    model = save_rule(path, target="ill")
     for count in (1, len(ROWS)):
         rows = "".join(BODY.splitlines(keepends=True)[:count])
-        pd.testing.assert_frame_equal(reread(save(f"{header}\n{rows}"), data), data.X[:count])
+        cells = predict(model, save(f"{header}\n{rows}"))[1]
+        assert cells[names].astype(float).equals(X[:count])
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx"])
@@ -54,49 +60,50 @@ def test_the_multi_index_of_pandas(tmp_path, suffix, levels, index):
     path = tmp_path / f"a.{suffix}"
     frame.index.name = index
     frame.to_csv(path) if suffix == "csv" else frame.to_excel(path)
-    data = read_dataset(path)
-    assert list(data.X) == GROUPS
-    assert np.column_stack([data.X, data.y]).tolist() == ROWS
-    pd.testing.assert_frame_equal(reread(path, data), data.X)
+    X, y = read_table(path)
+    assert list(X) == GROUPS
+    assert np.column_stack([X, y]).tolist() == ROWS
+    assert predict(save_rule(path), path)[1][GROUPS].astype(float).equals(X)
 
 
 def test_three_levels_of_groups(save):
     header = "L,,,,R,,,,ill\nold,,new,,old,,new,,\na,b,a,b,a,b,a,b,\n"
     rows = "".join(",".join(map(str, row[:4] + row)) + "\n" for row in ROWS)
     names = [f"{side} {age} {name}" for side in "LR" for age in ("old", "new") for name in "ab"]
-    assert list(read_dataset(save(header + rows)).X) == names
+    assert list(read_table(save(header + rows))[0]) == names
 
 
 def test_a_first_row_of_words_is_predicted_or_refused_but_never_skipped(save):
-    data = read_dataset(save(f"a,b,c,d,ill\n{BODY}"))
-    with pytest.raises(RocfrontError, match="'unknown'"):
-        reread(save(f"a,b,c,d,ill\nunknown,unknown,,,\n{BODY}"), data)
+    model = save_rule(save(f"a,b,c,d,ill\n{BODY}"))
+    code, _, messages = predict(model, save(f"a,b,c,d,ill\n{'unknown,' * 4}\n{BODY}"))
+    assert (code, "'unknown' in line 2" in messages) == (1, True)
 
 
 @pytest.mark.parametrize("header", ["Before,,After,,ill\nsys,dia,sys,dia,", "a,a,b,b,ill"])
 def test_a_first_row_with_a_typing_error_is_no_header(save, header):
     with pytest.raises(RocfrontError, match="'about 1'"):
-        read_dataset(save(f"{header}\n138,99,62,153,about 1\n{BODY}"))
+        read_table(save(f"{header}\n138,99,62,153,about 1\n{BODY}"))
 
 
 def test_questions_above_answers_that_are_all_text(save):
     answers = "red,cat,yes\nblue,dog,no\nred,dog,no\n" * 4
     header = "q1,q2,q3\nYour colour?,Your pet?,Happy?\n"
-    data = read_dataset(save(header + answers), "q3", either_class=True)
-    assert (list(data.X), len(data.y)) == (["q1", "q2"], 12)
-    assert "line 2" in data.describe()["warnings"][0]
-    assert len(reread(save(header + "green,fish,\n"), data)) == 1
+    with pytest.warns(UserWarning, match="Skipped line 2"):
+        X, y = read_table(save(header + answers), "q3")
+    assert (list(X), len(y)) == (["q1", "q2"], 12)
+    model = save_rule(save(header + answers), target="q3")
+    assert len(predict(model, save(header + "green,fish,\n"))[1]) == 1
 
 
 def test_files_with_two_header_rows_that_were_concatenated(save):
-    data = read_dataset(save(f"Before,,After,,ill\nsys,dia,sys,dia,\n{BODY}" * 2))
-    assert (list(data.X), len(data.y)) == (GROUPS, 2 * len(ROWS))
+    X, y = read_table(save(f"Before,,After,,ill\nsys,dia,sys,dia,\n{BODY}" * 2))
+    assert (list(X), len(y)) == (GROUPS, 2 * len(ROWS))
 
 
 @pytest.mark.parametrize("first", ["rare,odd,?,yes", "red,cat,,yes", ",,,yes"])
 def test_an_unusual_first_row_is_data(save, first):
     rows = "red,cat,1,yes\nblue,dog,2,no\nred,dog,3,no\n" * 4
-    assert len(read_dataset(save(f"a,b,c,y\n{first}\n{rows}")).y) == 13
+    assert len(read_table(save(f"a,b,c,y\n{first}\n{rows}"))[1]) == 13
 
 
 @pytest.mark.parametrize(
@@ -117,4 +124,27 @@ def test_an_unusual_first_row_is_data(save, first):
     ],
 )
 def test_column_names(save, content, names):
-    assert list(read_dataset(save(content), -1, either_class=True).X) == names
+    last_row = str(content).removesuffix("Total,12,2\n") if isinstance(content, str) else "1"
+    label = re.split("[, ]", last_row.splitlines()[-1])[-1]
+    assert list(read_table(save(content), -1, label)[0]) == names
+
+
+@pytest.mark.parametrize(
+    ("above", "rows", "names"),
+    [
+        ("Site,North\nage,ill\n", "1.5,0\n2.5,1\n", ["age"]),
+        ("Site,North,\n", "1.5,7,0\n2.5,9,1\n", ["col1", "col2"]),
+    ],
+)
+def test_a_title_that_could_be_the_header_is_refused(save, above, rows, names):
+    path = save(above + rows * 5)
+    with pytest.raises(RocfrontError, match=r"Line 1 could be.*`header`.*`skip` to 1"):
+        read_table(path)
+    assert list(read_table(path, -1, skip=1)[0]) == names
+
+
+@pytest.mark.parametrize("footer", ["\nChecked by,Ann", "Source:,the bank", "Total,17"])
+def test_a_note_as_wide_as_the_table_is_no_row(save, footer):
+    path = save("colour,ill\n" + "red,1\nblue,0\n" * 4 + footer)
+    with pytest.warns(UserWarning, match="below the table"):
+        assert len(read_table(path, positive=1)[1]) == 8

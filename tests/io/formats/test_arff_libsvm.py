@@ -3,10 +3,10 @@
 from datetime import datetime, timedelta
 
 import pytest
-from rereading import reread
+from carrying import predict, save_rule
 
 from rocfront import RocfrontError, read_table
-from rocfront.io.reader import read_dataset
+from rocfront.cli.main import main
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -14,11 +14,19 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 def test_libsvm_query_ids_and_omitted_columns_at_prediction(tmp_path):
     path = tmp_path / "a"
     path.write_text("1 qid:7 1:2 3:4\n0 qid:7 2:5\n0 qid:9 1:1\n")
-    data = read_dataset(path, group="qid")
-    assert (list(data.X), data.roles.groups.tolist()) == (["col1", "col2", "col3"], [0, 0, 1])
-    assert "qid" not in read_dataset(path).X
+    assert list(read_table(path)[0]) == ["col1", "col2", "col3"]
+    model = save_rule(path)
     path.write_text("2:8\n")
-    assert reread(path, data).to_numpy().tolist() == [[0, 8, 0]]
+    cells = predict(model, path)[1]
+    assert cells[["col1", "col2", "col3"]].astype(float).to_numpy().tolist() == [[0, 8, 0]]
+
+
+def test_the_query_ids_of_libsvm_can_be_the_group(save, capsys):
+    rows = "".join(f"{i % 2} qid:{i // 4} 1:{i % 2 + i / 50}\n" for i in range(80))
+    path = save(rows)
+    options = ["--group", "qid", "--model", "rule", "--folds", "2"]
+    assert main(["fit", str(path), *options, "-o", str(path.with_name("rule.json"))]) == 0
+    assert "qid" in capsys.readouterr().out
 
 
 DECLARED = "@relation r\n@attribute x real\n@attribute y {a,b}\n@data\n1,a\n"
@@ -83,8 +91,8 @@ def test_an_arff_string_of_digits_is_text(save):
 @pytest.mark.parametrize("values", ["{no yes}", "{ 'no'\t'yes' }", "{no, yes} % {0, 1}"])
 def test_the_first_nominal_value_is_the_default_of_sparse_rows(save, values):
     content = f"@attribute x real\n@attribute y {values}\n@data\n{{0 1}}\n{{0 2 1 yes}}\n{{0 3}}\n"
-    data = read_dataset(save(content))
-    assert (data.describe()["negative"], data.y.tolist()) == ("no", [False, True, False])
+    _, y = read_table(save(content))
+    assert y.tolist() == [False, True, False]
 
 
 @pytest.mark.parametrize(

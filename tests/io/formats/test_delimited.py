@@ -1,13 +1,15 @@
 """Dialects, encodings and layouts of delimited text all give the same table."""
 
 import gzip
+import re
 
 import pandas as pd
 import pytest
+from carrying import save_rule
 from table_samples import CLEAN, ROWS
 
 from rocfront import RocfrontError, read_table
-from rocfront.io.reader import read_dataset
+from rocfront.cli.main import main
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -53,11 +55,11 @@ def test_the_same_table_saved_another_way(save, content):
     assert y.tolist() == [True, False, False, True]
 
 
-def test_a_category_in_single_quotes_is_known_as_a_database_loads_it(save):
-    source = read_dataset(save("job,y\n'cook',1\n'clerk',0\n'',1\n'cook',0\n")).schema.source("job")
-    assert source.categories == ("clerk", "cook")
-    assert [source.parse_value(cell) for cell in ("'cook'", "'clerk'", "cook")] == [1, 0, 1]
-    assert pd.isna(source.parse_value("''"))
+def test_a_category_in_single_quotes_is_known_as_a_database_loads_it(save, capsys):
+    path = save("job,y\n" + "'cook',1\n'clerk',0\n'',1\n'cook',1\n" * 10)
+    assert list(read_table(path)[0]["job"].cat.categories) == ["clerk", "cook"]
+    assert main(["export", str(save_rule(path)), "--to", "sql", "--dialect", "sqlite"]) == 0
+    assert re.search("'''(clerk|cook)'''", capsys.readouterr().out)
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
@@ -87,6 +89,13 @@ def test_a_letter_far_down_settles_the_encoding(save, encoding):
 def test_utf8_with_a_stray_byte_is_not_taken_for_windows_1252(save):
     with pytest.raises(RocfrontError, match="Line 6 is not valid UTF-8"):
         read_table(save(CLEAN.encode() + b"1,caf\xe9,no\n" + "2,café,no\n".encode()))
+
+
+@pytest.mark.parametrize("separator", ["§", " ", "^"])
+def test_a_quoted_cell_may_hold_a_declared_separator(save, separator):
+    content = CLEAN.replace("\n,", "\n?,").replace("cook", ' "a, ""b"""').replace(",", separator)
+    X, _ = read_table(save(content), separator=separator)
+    assert X["job"].tolist() == ["clerk", f'a{separator} "b"'] * 2
 
 
 def test_a_question_of_many_lines_is_part_of_the_header(save):

@@ -8,8 +8,10 @@ import pandas as pd
 import pytest
 from rereading import reread
 
-from rocfront import RocfrontError
+from rocfront import RocfrontError, read_table
 from rocfront.io.reader import read_dataset
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 WORDS = ["red", "a b", "x,y", "p;q", 'say "hi"', "it's", "Zürich", "=1+1", "<b>", "{a}", "$(ls)"]
 
@@ -95,10 +97,10 @@ def test_generated_tables_round_trip_exactly(tmp_path, write, count):
         content, named = write(rng, X, y)
         path.write_bytes(gzip.compress(content, mtime=0) if rng.integers(2) else content)
         expected = X if named else X.set_axis([f"col{j + 1}" for j in range(X.shape[1])], axis=1)
-        data = read_dataset(path)
-        for found in (data.X, reread(path, data)):
+        features, labels = read_table(path)
+        for found in (features, reread(path, read_dataset(path))):
             pd.testing.assert_frame_equal(found, expected, check_exact=True, obj=f"seed {seed}")
-        assert data.y.tolist() == y.tolist()
+        assert labels.tolist() == y.tolist()
 
 
 @pytest.mark.parametrize("write", [delimited, arff, libsvm, parquet])
@@ -111,7 +113,7 @@ def test_a_corrupt_file_is_read_or_rejected_but_never_crashes(tmp_path, write):
             content[position] = rng.choice(list(b"\n,;\"' :{%9e-"))
         path.write_bytes(content[: rng.integers(len(content) * 3)])
         try:
-            read_dataset(path).summary()
+            read_table(path)
         except RocfrontError:
             refused += 1
     assert refused

@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+from carrying import predict, save_rule
 from rereading import reread
 
 import rocfront
-from rocfront import RocfrontError
+from rocfront import RocfrontError, read_table
 from rocfront.cli.main import main
 from rocfront.io.formats import readstat_process, statistical
 from rocfront.io.reader import read_dataset
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 ADMITTED = [date(2024, 1, 15) + timedelta(days=i % 9) for i in range(60)]
 CODES = pd.DataFrame(
@@ -49,38 +52,38 @@ def survey(path, codes=CODES, labels=LABELS, **options):
 
 @pytest.mark.parametrize("options", [{}, {"compress": True}, {"row_compress": True}])
 def test_spss_labels_missing_codes_and_dates(tmp_path, in_process, options):
-    data = read_dataset(survey(tmp_path / "a", **options), positive="Dead")
-    assert data.X["region"][:5].tolist() == ["North", "South", "East", np.nan, "South"]
-    np.testing.assert_array_equal(data.X["pain"][:6], [1, 2, 3, 4, 5, np.nan])
-    assert data.X["grade"].dtype == pd.CategoricalDtype(["low", "mid", "high"], ordered=True)
-    assert data.X["admitted"].tolist() == [(day - date(1970, 1, 1)).days for day in ADMITTED]
-    assert data.y.tolist() == (CODES["outcome"] == 2).tolist()
+    X, y = read_table(survey(tmp_path / "a", **options), positive="Dead")
+    assert X["region"][:5].tolist() == ["North", "South", "East", np.nan, "South"]
+    np.testing.assert_array_equal(X["pain"][:6], [1, 2, 3, 4, 5, np.nan])
+    assert X["grade"].dtype == pd.CategoricalDtype(["low", "mid", "high"], ordered=True)
+    assert X["admitted"].tolist() == [(day - date(1970, 1, 1)).days for day in ADMITTED]
+    assert y.tolist() == (CODES["outcome"] == 2).tolist()
 
 
 def test_options_take_a_label_or_its_code(tmp_path, in_process):
     path = survey(tmp_path / "a")
     for positive in (1, "1", "alive"):
-        assert read_dataset(path, positive=positive).describe()["positive"] == "Alive"
+        assert read_table(path, positive=positive)[1].tolist() == (CODES["outcome"] == 1).tolist()
     for marker in ("3", "East"):
         assert list(
-            read_dataset(path, positive="Dead", missing=[marker]).X["region"].cat.categories
+            read_table(path, positive="Dead", missing=[marker])[0]["region"].cat.categories
         ) == [
             "North",
             "South",
         ]
-    X = read_dataset(path, positive="Dead", keep=["grade"], categorical=["pain"]).X
+    X = read_table(path, positive="Dead", keep=["grade"], categorical=["pain"])[0]
     assert X["grade"][:3].tolist() == [1, 1, 3]
     assert X["pain"][:2].tolist() == ["None", "2"]
 
 
 def test_a_code_that_the_file_does_not_declare_as_missing(tmp_path, in_process):
-    data = read_dataset(survey(tmp_path / "a", missing_ranges=None), positive=2)
-    np.testing.assert_array_equal(data.X["pain"][:6], [1, 2, 3, 4, 5, np.nan])
+    X, _y = read_table(survey(tmp_path / "a", missing_ranges=None), positive=2)
+    np.testing.assert_array_equal(X["pain"][:6], [1, 2, 3, 4, 5, np.nan])
     path = survey(tmp_path / "b", labels=LABELS | {"pain": {99: "Other"}}, missing_ranges=None)
     with pytest.raises(RocfrontError, match=r"99 \(Other\).*`missing`.*`keep`"):
-        read_dataset(path, positive=2)
-    assert read_dataset(path, positive=2, keep="pain").X["pain"].max() == 99
-    assert read_dataset(path, positive=2, missing="Other").X["pain"].max() == 5
+        read_table(path, positive=2)
+    assert read_table(path, positive=2, keep="pain")[0]["pain"].max() == 99
+    assert read_table(path, positive=2, missing="Other")[0]["pain"].max() == 5
 
 
 @pytest.mark.parametrize("form", ["floats", "integers", "labels", "parquet"])
@@ -115,21 +118,21 @@ def test_stata_as_pandas_writes_it(tmp_path, in_process, version):
     frame = pd.DataFrame({"month": months, "city": ["Köln", "", "Bonn", "Köln"], "y": [0, 1, 1, 1]})
     options = {"convert_dates": {"month": "tm"}, "value_labels": {"y": {0: "well", 1: "ill"}}}
     frame.to_stata(tmp_path / "a", version=version, write_index=False, **options)
-    data = read_dataset(tmp_path / "a")
-    np.testing.assert_array_equal(data.X["month"], (months - datetime(1970, 1, 1)).days)
-    assert data.X["city"].tolist() == ["Köln", np.nan, "Bonn", "Köln"]
-    assert data.describe()["positive"] == "ill"
+    X, y = read_table(tmp_path / "a")
+    np.testing.assert_array_equal(X["month"], (months - datetime(1970, 1, 1)).days)
+    assert X["city"].tolist() == ["Köln", np.nan, "Bonn", "Köln"]
+    assert y.tolist() == [False, True, True, True]
 
 
-def test_the_lettered_missing_values_of_stata(tmp_path, in_process):
+def test_the_lettered_missing_values_of_stata(tmp_path, in_process, save):
     frame = pd.DataFrame({"x": [1.5, "a", 2.5], "y": [0, 1, 1]})
     labels = {"x": {"a": "Refused"}}
     pyreadstat.write_dta(
         frame, tmp_path / "a", missing_user_values={"x": ["a"]}, variable_value_labels=labels
     )
-    data = read_dataset(tmp_path / "a")
-    np.testing.assert_array_equal(data.X["x"], [1.5, np.nan, 2.5])
-    assert data.schema.source("x").missing == (".a", "Refused")
+    X, _y = read_table(tmp_path / "a")
+    np.testing.assert_array_equal(X["x"], [1.5, np.nan, 2.5])
+    assert predict(save_rule(tmp_path / "a"), save("x\n.a\nRefused\n"))[0] == 0
 
 
 @pytest.mark.parametrize(
@@ -165,22 +168,22 @@ def test_display_formats_of_dates(tmp_path, in_process, package, display_format,
 def test_whole_and_cut_off_files(tmp_path, in_process, monkeypatch, extension):
     path = tmp_path / "a"
     getattr(pyreadstat, f"write_{extension}")(CODES[["region", "admitted", "outcome"]], path)
-    data = read_dataset(path, positive=2)
-    assert data.X.to_numpy().tolist() == [
+    X, _y = read_table(path, positive=2)
+    assert X.to_numpy().tolist() == [
         [region, (day - date(1970, 1, 1)).days]
         for region, day in zip(CODES["region"], ADMITTED, strict=True)
     ]
     monkeypatch.undo()
     path.write_bytes(path.read_bytes()[:-160])
     with pytest.raises(RocfrontError, match="cut off or damaged"):
-        read_dataset(path)
+        read_table(path)
 
 
 def test_a_crash_of_the_library_is_reported_as_damage(tmp_path, monkeypatch):
     (script := tmp_path / "crash.py").write_text("import os\nos.kill(os.getpid(), 9)")
     monkeypatch.setattr(readstat_process, "__file__", str(script))
     with pytest.raises(RocfrontError, match="SPSS file is cut off or damaged"):
-        read_dataset(survey(tmp_path / "a"))
+        read_table(survey(tmp_path / "a"))
 
 
 def test_one_study_in_four_formats(in_process):
@@ -189,6 +192,6 @@ def test_one_study_in_four_formats(in_process):
         pytest.skip("ROCFRONT_TEST_DATA has no files of statistical packages")
     expected = pd.read_stata(folder / "lowbwt.dta")
     for suffix in ("sav", "dta", "sas7bdat", "xls"):
-        data = read_dataset(folder / f"lowbwt.{suffix}", target="low", either_class=True)
-        assert data.X.to_dict("list") == expected.drop(columns=["id", "low"]).to_dict("list")
-        assert data.y.tolist() == (expected["low"] == "bwt<=2500g").tolist()
+        X, y = read_table(folder / f"lowbwt.{suffix}", target="low", positive="bwt<=2500g")
+        assert X.to_dict("list") == expected.drop(columns=["id", "low"]).to_dict("list")
+        assert y.tolist() == (expected["low"] == "bwt<=2500g").tolist()

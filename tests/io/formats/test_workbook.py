@@ -7,13 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
-import pandas as pd
 import pytest
 import xlsxwriter
-from rereading import reread
+from carrying import predict, save_rule
 
 from rocfront import RocfrontError, limits, read_table
-from rocfront.io.reader import read_dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -34,33 +32,33 @@ TABLE = [["x", "y"], [1.234, True], ["2,5", False], [None, False]]
 
 def test_a_sheet_with_a_preamble_and_numbers_stored_as_text(tmp_path):
     rows = [["Report"], [], *([None, *row] for row in TABLE)]
-    data = read_dataset(workbook(tmp_path / "a.xlsx", notes=[["Read me"]], data=rows))
-    np.testing.assert_array_equal(data.X["x"], [1.234, 2.5, np.nan])
-    assert data.y.tolist() == [True, False, False]
+    X, y = read_table(workbook(tmp_path / "a.xlsx", notes=[["Read me"]], data=rows))
+    np.testing.assert_array_equal(X["x"], [1.234, 2.5, np.nan])
+    assert y.tolist() == [True, False, False]
 
 
 def test_several_sheets_need_a_choice(tmp_path):
     path = workbook(tmp_path / "a.xlsx", old=TABLE, new=TABLE[:3])
     with pytest.raises(RocfrontError, match=r"'old', 'new'.*`sheet`"):
-        read_dataset(path)
-    assert [len(read_dataset(path, sheet=sheet).y) for sheet in ("new", 0, "1")] == [2, 3, 2]
+        read_table(path)
+    assert [len(read_table(path, sheet=sheet)[1]) for sheet in ("new", 0, "1")] == [2, 3, 2]
 
 
 def test_workbooks_that_cannot_be_read(tmp_path, monkeypatch):
     path = workbook(tmp_path / "a.xlsx", data=[*TABLE, ["=A2*2", True]])
     with pytest.raises(RocfrontError, match="A5 holds a formula"):
-        read_dataset(path)
+        read_table(path)
     monkeypatch.setattr(limits, "WORKBOOK_BYTES", 100)
     with pytest.raises(RocfrontError, match="limit"):
-        read_dataset(path)
+        read_table(path)
     path.write_bytes(path.read_bytes()[:-40])
     with pytest.raises(RocfrontError, match="cut off"):
-        read_dataset(path)
+        read_table(path)
     with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
         archive.writestr("a.csv", "x,y")
     path.write_bytes(stream.getvalue())
     with pytest.raises(RocfrontError, match="Unpack"):
-        read_dataset(path)
+        read_table(path)
 
 
 def merged_workbook(path, rows, ranges):
@@ -84,11 +82,11 @@ def test_a_merged_value_counts_in_each_of_its_cells(tmp_path):
         ["Source: the hospital's records"],
     ]
     ranges = ["A1:D1", "A3:A5", "A6:A7", "B4:C5", "D3:D4", "A9:D9"]
-    data = read_dataset(merged_workbook(tmp_path / "a.xlsx", rows, ranges))
-    assert data.X["ward"].tolist() == [*["North"] * 3, "South", "South", np.nan]
-    np.testing.assert_array_equal(data.X["left"], [1, 3, 3, 5, 7, 8])
-    np.testing.assert_array_equal(data.X["right"], [2, 3, 3, 6, np.nan, 9])
-    assert data.y.tolist() == [1, 1, 0, 0, 1, 0]
+    X, y = read_table(merged_workbook(tmp_path / "a.xlsx", rows, ranges))
+    assert X["ward"].tolist() == [*["North"] * 3, "South", "South", np.nan]
+    np.testing.assert_array_equal(X["left"], [1, 3, 3, 5, 7, 8])
+    np.testing.assert_array_equal(X["right"], [2, 3, 3, 6, np.nan, 9])
+    assert y.tolist() == [1, 1, 0, 0, 1, 0]
 
 
 @pytest.mark.parametrize("lower", [["sys", "dia"], [1, 2]])
@@ -98,10 +96,10 @@ def test_a_header_of_two_merged_rows(tmp_path, lower, title):
     rows = [*title, ["Before", None, "After", None, "ill"], lower * 2, *body]
     top = len(title) + 1
     ranges = [f"A{top}:B{top}", f"C{top}:D{top}", f"E{top}:E{top + 1}", *["A1:E1"] * len(title)]
-    data = read_dataset(path := merged_workbook(tmp_path / "a.xlsx", rows, ranges), target="ill")
-    assert list(data.X) == [f"{visit} {name}" for visit in ("Before", "After") for name in lower]
-    assert np.column_stack([data.X, data.y]).tolist() == body
-    pd.testing.assert_frame_equal(reread(path, data), data.X)
+    X, y = read_table(path := merged_workbook(tmp_path / "a.xlsx", rows, ranges), target="ill")
+    assert list(X) == [f"{visit} {name}" for visit in ("Before", "After") for name in lower]
+    assert np.column_stack([X, y]).tolist() == body
+    assert predict(save_rule(path, target="ill"), path)[1][list(X)].astype(float).equals(X)
 
 
 @pytest.mark.parametrize("mode", ["auto", "manual"])
@@ -118,27 +116,26 @@ def test_the_zeros_of_xlsxwriter_are_no_results(tmp_path, mode):
         return tmp_path / "a.xlsx"
 
     with pytest.raises(RocfrontError, match="C2 holds a formula that was never computed"):
-        read_dataset(write([], [], []))
-    assert list(read_dataset(write([], [], []), drop=["twice"]).X) == ["name", "x"]
-    assert read_dataset(write([0], [2], [4])).X["twice"].tolist() == [0, 2, 4]
+        read_table(write([], [], []))
+    assert list(read_table(write([], [], []), drop=["twice"])[0]) == ["name", "x"]
+    assert read_table(write([0], [2], [4]))[0]["twice"].tolist() == [0, 2, 4]
 
 
 def test_xls(tmp_path):
     path = Path(__file__).with_name("wards.xls")
-    data = read_dataset(path)
-    assert data.describe()["format"] == "xls"
+    X, y = read_table(path)
     days = (datetime(2024, 1, 15) - datetime(1970, 1, 1)).days
-    assert data.X.to_dict("list") == {
+    assert X.to_dict("list") == {
         "ward": ["North", "North", "Süd", "Süd"],
         "admitted": [days, days + 1, days + 2, days + 3],
         "stay": [1.5 * 86_400, 2.5 * 86_400, 3.5 * 86_400, 4.5 * 86_400],
         "dose": [0.1, 2.0, pytest.approx(np.nan, nan_ok=True), 4.0],
     }
-    assert data.y.tolist() == [True, False, True, False]
+    assert y.tolist() == [True, False, True, False]
     for size in (8, 600, len(path.read_bytes()) // 2):
         (tmp_path / "a").write_bytes(path.read_bytes()[:size])
         with pytest.raises(RocfrontError, match="cut off or damaged"):
-            read_dataset(tmp_path / "a")
+            read_table(tmp_path / "a")
 
 
 def written(path, rows, formats=()):

@@ -194,8 +194,9 @@ def _record_starts(lines: Cells, separator: str) -> NDArray[np.int64]:
     bare = f'(?:[^" {mark}][^{mark}]*)?'
     cell = rf' *(?:"(?:[^"]|"")*"(?:[^"{mark}][^{mark}]*)?|{bare})'
     is_open = ~fullmatch(lines, f"{cell}(?:[{mark}]{cell})*")
-    cell = rf'(?: *+{_QUOTED} *?|(?! *")[^{mark}\r\n]*+)'
-    record = re.compile(rf"{cell}(?:[{mark}]{cell})*?(?:\r\n?|\n)")
+    padding = "" if separator == " " else " *+"
+    cell = rf'(?: *+{_QUOTED}{padding}|(?! *")[^{mark}\r\n]*+)'
+    record = re.compile(rf"{cell}(?:[{mark}]{cell})*+(?:\r\n?|\n)")
     texts = lines.to_pylist() if is_open.any() else []
     text = "".join(texts)
     offsets = np.cumsum([0, *map(len, texts)])
