@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rocfront.arrays import Floats
 from rocfront.messages import Message
@@ -109,7 +110,8 @@ class NumberColumn(QuantityColumn):
 
     def cast(self, cells: Cells) -> Floats | None:
         """Return the values if the text has only bare numbers and missing-value markers."""
-        values = self.number.cast(cells)
+        has_blanks = pc.min(pc.binary_length(cells)).as_py() == 0
+        values = None if has_blanks else self.number.cast(cells)
         if values is None:
             values = self.number.cast(mask_missing_numeric(cells, self.missing))
         return None if values is None else self.without_sentinels(values)
