@@ -121,11 +121,12 @@ def rule_for(path):
     return rocfront.BooleanRuleClassifier(1).fit(*rocfront.read_table(path)).operating_point()
 
 
-def test_decimal_commas_are_no_delimiters_in_a_file_without_a_header(tmp_path, capsys):
+@pytest.mark.parametrize("mark", [";", "\t", " "])
+def test_decimal_commas_are_no_delimiters_in_a_file_without_a_header(tmp_path, capsys, mark):
     table = pd.DataFrame({"a": X_VALUES, "b": X_VALUES[::-1], "y": (X_VALUES > 0).astype(int)})
     training, new, model = (str(tmp_path / name) for name in ("t.csv", "new.csv", "m.json"))
     table.to_csv(training, header=False, index=False)
-    table.to_csv(new, header=False, index=False, sep=";", decimal=",")
+    table.to_csv(new, header=False, index=False, sep=mark, decimal=",")
     rocfront.save(rule_for(training), model)
     assert main(["predict", model, training]) == 0
     expected = capsys.readouterr().out

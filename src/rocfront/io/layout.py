@@ -58,7 +58,7 @@ class Row:
         """The positions of the cells that are not blank."""
         return [j for j, cell in enumerate(self.cells) if cell]
 
-    @property
+    @cached_property
     def text(self) -> str:
         """The filled cells, joined for a message."""
         return " ".join(filter(None, self.cells))
@@ -136,13 +136,18 @@ class _Top:
         self.usual_width = mode(len(row.cells) for row in self.rows)
         self.used = [j for j in range(self.usual_width) if any(row[j] for row in self.rows)]
 
+    def below(self, position: int) -> list[Row]:
+        """Return the later rows that have the table's cells."""
+        return [row for row in self.rows[position + 1 :] if len(row.cells) >= self.usual_width]
+
     def fit(self, position: int) -> _Fit:
-        """Compare a row with the rows of the table below it."""
+        """Compare a row with those below it."""
         row = self.rows[position]
-        below = [one for one in self.rows[position + 1 :] if len(one.cells) >= self.usual_width]
+        below = self.below(position)
         # Files that were concatenated repeat their header.
-        fit = _compare(row, [one for one in below if one.cells != row.cells])
-        return fit if fit.text_above_numbers else _compare(row, below)
+        others = [one for one in below if one.cells != row.cells]
+        fit = _compare(row, others)
+        return fit if fit.text_above_numbers or others == below else _compare(row, below)
 
     def parts(self, start: int, stop: int) -> list[list[str]]:
         """Return each column's distinct header cells from the top down, with its groups."""
@@ -355,7 +360,9 @@ def _has_header(raw: RawTable, top: _Top, start: int, stop: int, hints: LayoutHi
     """Return whether the rows from `start` hold names, or raise an error if that is ambiguous."""
     row = top.rows[start]
     names = top.names(start, stop)
-    if _count_known_names(row.cells, hints) or _count_known_names(names, hints):
+    known = [cell for cell in row.cells if caseless_key(cell) in hints.keys and _is_text(cell)]
+    is_known = _count_known_names(row.cells, hints) or _count_known_names(names, hints)
+    if is_known or 2 * len(known) >= len(row.filled):
         return True
     if hints.names and not hints.has_header:
         return bool(top.fit(start).text_above_numbers and _are_names(top, start))
@@ -379,7 +386,7 @@ def _are_names(top: _Top, position: int) -> bool | None:
     """Weigh the cells that fit their columns against those that do not. None is inconclusive."""
     row = top.rows[position]
     fit = top.fit(position)
-    if position + 1 == len(top.rows):
+    if not top.below(position):
         return position == 0 and not fit.numbers
     for_names = 2 * len(fit.text_above_numbers) + len(fit.new_categories)
     for_data = len(fit.recurring_text) + len(fit.numbers)

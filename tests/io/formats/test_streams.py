@@ -103,6 +103,11 @@ def test_an_empty_line_is_a_row_only_in_a_table_of_one_column(save, read):
     assert read(save("kind,size\n\na,1\n  \n\n")) == [["a", "1"]]
 
 
+def test_a_note_of_as_many_words_as_columns_is_no_row(save, read):
+    content = "kind\tsize\tnote\nweb\t1\ta\n\nSource: the bank\n"
+    assert read(save(content)) == [["web", "1", "a"]]
+
+
 def test_text_below_the_table_is_skipped_with_a_warning(save, models):
     path = save(HEADER + MANY + "\nExported by Ann\n(600 rows)\n")
     _, table, messages = predict(models["named"], path)

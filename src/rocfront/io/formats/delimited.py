@@ -64,7 +64,7 @@ def open_delimited(file: InputFile, options: ReadOptions, hints: LayoutHints) ->
     """Open delimited text. For training, the rows that are no data are dropped from the whole."""
     separator, first_line = _find_separator(file, options, hints)
     sample = _sample(_records(file, separator, first_line), separator)
-    rows = [Row(row.line, [_unquote(cell) for cell in row.cells]) for row in sample]
+    rows = list(map(_clean_row, sample))
     _pad_r_header(rows, hints)
     name = _FORMAT_NAMES.get(separator, f"CSV ({separator})")
     raw = RawTable(name, [], [], np.arange(0), separator=separator, notices=file.notices)
@@ -78,7 +78,7 @@ def open_delimited(file: InputFile, options: ReadOptions, hints: LayoutHints) ->
         wanted = [kept[j] for j in positions]
         records = _records(file, separator, first_line)
         for table, line_numbers in _parse(raw, records, header, width, wanted, hints):
-            columns = [_clean(table[str(j)].combine_chunks(), j in quoted) for j in wanted]
+            columns = [_clean_column(table[str(j)].combine_chunks(), j in quoted) for j in wanted]
             names = [raw.names[j] for j in positions]
             yield replace(raw, names=names, columns=columns, line_numbers=line_numbers)
 
@@ -116,7 +116,13 @@ def _find_separator(file: InputFile, options: ReadOptions, hints: LayoutHints) -
     if caseless_key(first).strip('"') in hints.keys:
         return _NO_SEPARATOR, skip + 1
     filled = (line for line in chain([first], lines) if line.strip(",;|\t \r\n"))
-    return _detect_separator("".join(islice(filled, _MIN_SAMPLE_ROWS)), hints), skip + 1
+    top = list(islice(filled, _MIN_SAMPLE_ROWS))
+    # At prediction, the delimiter that reveals the names of training is right.
+    for one in _CANDIDATES if hints.has_header and hints.keys else ():
+        for line in top[:30]:
+            if len(hints.keys & {caseless_key(cell).strip('"') for cell in line.split(one)}) > 1:
+                return one, skip + 1
+    return _detect_separator("".join(top), hints), skip + 1
 
 
 def _detect_separator(text: str, hints: LayoutHints) -> str:
@@ -135,10 +141,11 @@ def _detect_separator(text: str, hints: LayoutHints) -> str:
         counts = [len(line.split(None if one == " " else one)) for line in lines]
         width = mode(count for count in counts if count > 1)
         shares[one] = counts.count(width) / max(len(lines), 1)
-        fits_training[one] = one == hints.separator and len(hints.names) - width in (0, 1)
+        # A file for prediction may lack the target.
+        fits_training[one] = len(hints.names) - width in (0, 1)
     best = max(candidates, key=lambda one: (shares[one], fits_training[one]))
     if shares[" "] >= max(shares[best], 0.5):
-        is_mixed = best == "\t" and shares[best] < 0.8 * shares[" "]
+        is_mixed = best == "\t" and shares[best] < 0.8 * shares[" "] and not fits_training[best]
         if shares[best] < 0.5 or is_mixed or (best == "," and _has_decimal_commas(lines[-20:])):
             return " "
     # Titles and notes may outnumber the rows of a short table.
@@ -194,12 +201,13 @@ def _record_starts(lines: Cells, separator: str) -> NDArray[np.int64]:
     bare = f'(?:[^" {mark}][^{mark}]*)?'
     cell = rf' *(?:"(?:[^"]|"")*"(?:[^"{mark}][^{mark}]*)?|{bare})'
     is_open = ~fullmatch(lines, f"{cell}(?:[{mark}]{cell})*")
+    if not is_open.any():
+        return np.flatnonzero(is_start)
     padding = "" if separator == " " else " *+"
     cell = rf'(?: *+{_QUOTED}{padding}|(?! *")[^{mark}\r\n]*+)'
     record = re.compile(rf"{cell}(?:[{mark}]{cell})*+(?:\r\n?|\n)")
-    texts = lines.to_pylist() if is_open.any() else []
-    text = "".join(texts)
-    offsets = np.cumsum([0, *map(len, texts)])
+    text = str(bytes_of(lines), "utf-8")
+    offsets = np.append(0, np.cumsum(pc.utf8_length(lines)))
     for i in np.flatnonzero(is_open):
         if is_start[i]:
             match = record.match(text, offsets[i])
@@ -244,8 +252,12 @@ def _sample(records: _Records, separator: str) -> list[Row]:
     return rows
 
 
-def _unquote(cell: str) -> str:
-    return clean_text(re.sub(_SINGLE_QUOTED, r"\1", clean_text(cell)))
+def _clean_row(row: Row) -> Row:
+    """Trim the cells, and remove single quotes around them."""
+    cells = list(map(clean_text, row.cells))
+    if "'" in row.text:
+        cells = [clean_text(re.sub(_SINGLE_QUOTED, r"\1", cell)) for cell in cells]
+    return Row(row.line, cells)
 
 
 def _single_quoted_columns(sample: list[Row]) -> set[int]:
@@ -253,13 +265,14 @@ def _single_quoted_columns(sample: list[Row]) -> set[int]:
     counts = Counter(
         j
         for row in sample
+        if "'" in row.text
         for j, cell in enumerate(row.cells)
-        if "'" in cell and re.match(_SINGLE_QUOTED, cell.strip())
+        if re.match(_SINGLE_QUOTED, cell.strip())
     )
     return {j for j in counts if 2 * counts[j] > sum(row[j] not in ("", "?") for row in sample)}
 
 
-def _clean(cells: Cells, is_single_quoted: bool) -> Cells:
+def _clean_column(cells: Cells, is_single_quoted: bool) -> Cells:
     cells = trim_and_normalise(cells)
     if is_single_quoted:
         return trim_and_normalise(pc.replace_substring_regex(cells, _SINGLE_QUOTED, r"\1"))
@@ -330,13 +343,13 @@ def _parse(
             table = _read_csv(records, is_row, separator, width, wanted)
         except pa.ArrowInvalid:
             for i, row in enumerate(_rows(records, lines, separator)):
-                is_blank = not clean_text(row.text)
-                is_ignored = is_blank and (len(row.cells) == 1 or not hints.keep_all_rows)
-                if is_row[i] and (len(row.cells) or 1) != width and not is_ignored:
-                    footer.append(Row(row.line, list(map(clean_text, row.cells))))
-                is_row[i] &= (len(row.cells) or 1) == width and (
-                    hints.keep_all_rows or not is_blank
-                )
+                size = max(len(row.cells), 1)
+                may_be_skipped = not hints.keep_all_rows or size == 1 < width
+                if may_be_skipped and not clean_text(row.text):
+                    is_row[i] = False
+                elif is_row[i] and size != width:
+                    is_row[i] = False
+                    footer.append(_clean_row(row))
             table = _read_csv(records, is_row, separator, width, wanted)
         if is_row.any():
             i = np.flatnonzero(is_row)[-1]
