@@ -82,7 +82,7 @@ def test_a_convention_that_holds_for_the_whole_file_is_taken(
         ("iso", ["13/01/1970", "01/13/1970"], ",", "--dayfirst"),
         ("slashes", ["01.02.1970"], ",", "--dayfirst"),
         ("points", ["$5", "€600"], ",", "'$5' in line 2"),
-        ("percent", ["0.5", "20"], ",", "percent"),
+        ("percent", ["0.5", "20"], ",", "like '5%'"),
     ],
 )
 def test_a_stray_or_ambiguous_cell_is_refused(predict, model, cells, separator, remedy):
