@@ -317,7 +317,7 @@ def test_users_text_stays_text(engine):
     assert engine.decide(Rule(False, steps).to_sql(None, engine.dialect)) == [[True, False, True]]
 
 
-@pytest.mark.parametrize("dialect", ["snowflake", "tsql"])
+@pytest.mark.parametrize("dialect", ["bigquery", "snowflake", "spark", "tsql"])
 def test_users_text_stays_text_where_no_engine_runs(dialect):
     name, category = "a\"b`c]d' --", "x'); drop table t; --\\"
     sql = f"SELECT 1 FROM t WHERE {single(name, None, (category,)).to_sql(None, dialect)}"

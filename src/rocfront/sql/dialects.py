@@ -163,7 +163,7 @@ def _for_class(characters: str) -> str:
 
 
 class BigQuery(Query):
-    """Its WITH expression defines variables."""
+    """A stage is an array of one struct. Tools built on sqlglot cannot parse a WITH expression."""
 
     dialect = "bigquery"
     double_type = "FLOAT64"
@@ -172,8 +172,8 @@ class BigQuery(Query):
     timestamp_type = "DATETIME"
 
     def within_stages(self, result: str, is_test: bool) -> str:
-        variables = [f"{v.name} AS {v.definition}" for stage in self.stages for v in stage]
-        return f"(WITH({_lines([*variables, result])}))"
+        tables = [f"UNNEST([STRUCT({_aliased(stage)}\n)])" for stage in self.stages]
+        return f"(SELECT {result}\nFROM {', '.join(tables)})"
 
     def error(self, message: Sql) -> Sql:
         # Without a cast, its type is INT64, which cannot be cast to a date.
