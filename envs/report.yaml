@@ -8,4 +8,5 @@ dependencies:
   - matplotlib-base==3.11.2
   - seaborn-base==0.13.2
   - jinja2==3.1.6
+  - platformdirs==4.13.0
   - pyyaml==6.0.3

@@ -3,8 +3,12 @@
 import os
 from pathlib import Path
 
+import platformdirs
+
 
 def cache_folder() -> Path:
     """Return a folder outside the package, which may be read-only. It may not exist."""
-    base = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
-    return Path(base or os.path.expanduser("~/.cache")) / "rocfront"  # noqa: PTH111 (never raises)
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
+    if chosen:
+        return Path(chosen, "rocfront")
+    return platformdirs.user_cache_path("rocfront")
