@@ -3,8 +3,8 @@
 A variant of a rule changes one test, its *source*: to another threshold on an ordered column, or to
 another prefix of the categories in order of their share of positives.
 
-A rule's true positives on its training rows include luck. The out-of-bag soft labels tell which
-rules were lucky, but they blur sharp effects, so they may move a count only as far as sampling
+A rule's true positives on its training rows include selection bias. The out-of-bag soft labels
+estimate it, but they blur sharp effects, so they may move a count only as far as sampling
 error could. Merit only chooses among rules: `rocfront.core.cross_fitting` measures their rates.
 """
 
@@ -32,7 +32,7 @@ from rocfront.rule_search.formulas import (
 )
 from rocfront.trees.binning import MISSING_BIN, OTHER_BIN, Bytes
 
-# The weights of the soft labels, and of the true positives that the folds show to be luck.
+# The weights of the soft labels, and of the true positives that the folds show to be bias.
 _SOFT_WEIGHT, _OPTIMISM_WEIGHT = 0.6, 0.3
 # The penalties of a rule's length and of its items, in standard errors of its true positives.
 _LENGTH_PENALTY, _ITEM_PENALTY = 0.1, 0.003
@@ -68,9 +68,10 @@ class Variants(NamedTuple):
         tp = self.hard[1]
         error = np.sqrt(tp * (1 - tp / self.totals[1]) + 1)
         reach = np.sqrt(self.lengths) * error
-        luck = np.clip(tp - self.soft[1], -reach, reach)
+        surplus = np.clip(tp - self.soft[1], -reach, reach)
         penalty = _LENGTH_PENALTY * np.sqrt(self.lengths - 1) + _ITEM_PENALTY * self.items
-        return (tp - _SOFT_WEIGHT * luck + _OPTIMISM_WEIGHT * optimism - penalty * error).round(3)
+        merit = tp - _SOFT_WEIGHT * surplus + _OPTIMISM_WEIGHT * optimism - penalty * error
+        return merit.round(3)
 
     def best_balanced(self, allowed: Booleans | bool = True) -> int | None:
         """Return the `allowed` rule with the best regularised TPR - FPR, if any beats chance."""

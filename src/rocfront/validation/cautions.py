@@ -21,7 +21,7 @@ from rocfront.validation.splits import Plan
 from rocfront.validation.wording import NAMES, format_rate, format_value
 
 # A breach has this many times the odds of error that the limit allows, and the limit lies outside
-# the interval of this level. At the larger ratio, the uncertainty of few groups is no excuse.
+# the interval of this level. At the larger ratio, the interval is not widened for groups.
 _ODDS_RATIO = 2
 _GROSS_ODDS_RATIO = 4
 _BREACH_LEVEL = 0.9999
