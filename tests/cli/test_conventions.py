@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from shortcuts import in_small_batches
 
 import rocfront
 from rocfront.cli.main import main
-from rocfront.io.formats import files
 
 pytestmark = pytest.mark.filterwarnings("ignore:The label is predicted")
 
@@ -33,9 +33,8 @@ def models(tmp_path_factory):
 
 
 @pytest.fixture
-def predict(models, tmp_path, monkeypatch, capsys):
+def predict(models, tmp_path, capsys):
     """Return the decisions as a string of 0 and 1, or None after an error, and stderr."""
-    monkeypatch.setattr(files, "BLOCK_BYTES", 500)
 
     def run(model, cells, *options, separator=","):
         pd.DataFrame({"x": cells, "y": 0}).to_csv(tmp_path / "new", sep=separator, index=False)
@@ -45,7 +44,8 @@ def predict(models, tmp_path, monkeypatch, capsys):
         assert (code, bool(out)) in ((0, True), (1, False))
         return decisions or None, err
 
-    return run
+    with in_small_batches():
+        yield run
 
 
 @pytest.mark.parametrize(

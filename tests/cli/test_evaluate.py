@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from running import ROOT
+from shortcuts import without_standard_baselines
 
 import rocfront
 from rocfront.cli.main import main
@@ -32,9 +33,9 @@ def model(tmp_path_factory):
     payments(6).to_csv(folder / "june.csv", index=False)
     flags = "--model rule --max-conditions 1 --folds 3 --time day --amount amount"
     flags += " --max-alerts-per-day 5 --target fraud"
-    assert (
-        main(["fit", str(folder / "june.csv"), *flags.split(), "-o", str(folder / "m.json")]) == 0
-    )
+    with without_standard_baselines():
+        code = main(["fit", str(folder / "june.csv"), *flags.split(), "-o", str(folder / "m.json")])
+    assert code == 0
     return folder / "m.json"
 
 
@@ -207,7 +208,8 @@ def test_a_morning_is_a_part_of_a_day(check, tmp_path):
     timed(6, 960, "4D").to_csv(june, index=False)
     flags = "--model rule --max-conditions 1 --folds 2 --time day --max-alerts-per-day 30"
     flags += " --target fraud"
-    assert main(["fit", str(june), *flags.split(), "-o", str(model)]) == 0
+    with without_standard_baselines():
+        assert main(["fit", str(june), *flags.split(), "-o", str(model)]) == 0
     _, result = check(timed(7, 240, "6h"), "-o", new, model=model)
     assert result["data"]["days"] == pytest.approx(0.25)
     assert result["periods"][0]["name"] == "2024-07-01 00:00 to 05:58"

@@ -17,6 +17,7 @@ from deployed import in_python
 from engines import PRESENT, SERVERS, connect
 from running import ROOT
 from saved_columns import write_table
+from shortcuts import without_standard_baselines
 
 import rocfront
 from rocfront.cli.main import main
@@ -33,7 +34,8 @@ CONVERTED = {
 def fit(path, tmp_path, *flags):
     model = str(tmp_path / "rule.json")
     quick = ["--model", "rule", "--max-conditions", "1", "--folds", "2", "--positive", "True"]
-    return model, main(["fit", str(path), "--target", "y", *quick, "-o", model, *flags])
+    with without_standard_baselines():
+        return model, main(["fit", str(path), "--target", "y", *quick, "-o", model, *flags])
 
 
 def saved_point(tmp_path, name, cells):

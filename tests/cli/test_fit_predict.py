@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from shortcuts import without_standard_baselines
 
 import rocfront
 from rocfront.cli.main import main
@@ -52,6 +53,7 @@ def call(tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("model", ["ensemble", "rule", "combiner"])
+@without_standard_baselines()
 def test_the_command_line_and_python_predict_alike(model, call):
     data = write(table())
     options = ["--positive", "fraud", "--model", model, "--folds", 2, "--max-fpr", 0.1]
@@ -97,6 +99,7 @@ def test_confidence_holds_out_calibration_rows(call):
     ("positive", "negative", "written"),
     [(">50K", "<=50K", ">50K"), ("-1", "+1", "-1"), ("+1", "-1", "+1"), ("=1+1", "<b>", "'=1+1")],
 )
+@without_standard_baselines()
 def test_labels_keep_their_spelling_and_formulas_are_escaped(positive, negative, written, call):
     write(table(positive=positive, negative=negative))
     call(*FIT, *QUICK, f"--positive={positive}")
@@ -119,6 +122,7 @@ def test_control_characters_and_formulas_in_names_are_escaped(call, monkeypatch)
     assert "\x1b" not in shown and "\u202e" not in shown
 
 
+@without_standard_baselines()
 def test_predict_matches_by_name_and_counts_unseen_categories(call):
     data = write(table())
     call(*FIT, *QUICK)
@@ -182,6 +186,7 @@ def test_bad_input_gets_one_message_and_changes_nothing(text, options, message, 
     assert {path.name: path.read_text() for path in Path().iterdir()} == files
 
 
+@without_standard_baselines()
 def test_predict_refuses_a_pool_and_does_not_overwrite_its_inputs(call):
     write(table())
     rocfront.save(rocfront.evolve_pool([[0], [1]], [0, 1], "linear", 4, 0), "model.json")
@@ -191,6 +196,7 @@ def test_predict_refuses_a_pool_and_does_not_overwrite_its_inputs(call):
         assert "replace an input" in call(*PREDICT, "-o", name, code=1).err
 
 
+@without_standard_baselines()
 def test_real_files_need_no_reader_options(shared_data, call):
     manifest = pd.read_csv(shared_data / "more/manifest.tsv", sep="\t")
     for entry in manifest.sort_values("rows").drop_duplicates("format").itertuples():
@@ -204,6 +210,7 @@ def test_real_files_need_no_reader_options(shared_data, call):
 
 
 @pytest.mark.parametrize("labels", [(1, 0), (True, False)])
+@without_standard_baselines()
 def test_integer_and_boolean_labels_keep_their_type(labels, call):
     data = write(table(240, *labels))
     call(*FIT, *QUICK)

@@ -1,17 +1,17 @@
 """What all commands share: help, usage errors, exit codes and error messages."""
 
+import io
+import json
 import os
 import subprocess
 import sys
 import warnings
+from contextlib import redirect_stdout
 
 import pytest
 
 import rocfront
-from rocfront.cli import fit
 from rocfront.cli.main import main
-from rocfront.cli.options import rate
-from rocfront.schema.options import ReadOptions
 
 FIT = ["fit", "data.csv", "-o", "model.json"]
 
@@ -55,8 +55,27 @@ def test_wrong_usage_exits_with_2(argv, message, capsys):
     assert message in err
 
 
-def test_a_rate_may_be_a_percentage():
-    assert rate("7%") == rate("0.07") == 0.07
+@pytest.fixture
+def model(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fitted = rocfront.BooleanCombiner().fit([[1], [2], [3], [4]], [0, 0, 1, 1])
+    rocfront.save(fitted, "model.json")
+    return "model.json"
+
+
+@pytest.mark.parametrize("rate", ["7%", "0.07"])
+def test_a_rate_may_be_a_percentage(rate, model, tmp_path, capsys):
+    (tmp_path / "data.csv").write_text("x0,y\n0.5,0\n4.5,1\n")
+    main(["evaluate", model, "data.csv", "--target", "y", "--max-fpr", rate, "--json"])
+    assert json.loads(capsys.readouterr().out)["goal"]["max_fpr"] == 0.07
+
+
+def export_to(write, model):
+    """Run a command whose standard output calls `write`, and return its exit code."""
+    stdout = io.StringIO()
+    stdout.write = write
+    with redirect_stdout(stdout):
+        return main(["export", model])
 
 
 @pytest.mark.parametrize(
@@ -68,33 +87,28 @@ def test_a_rate_may_be_a_percentage():
         (OSError(28, "No space left on device"), 1, "No space left"),
     ],
 )
-def test_a_failure_is_one_line(failure, code, message, monkeypatch, capsys):
-    def fail(arguments):
+def test_a_failure_is_one_line(failure, code, message, model, capsys):
+    def fail(text):
         raise failure
 
-    monkeypatch.setattr(fit, "run", fail)
-    assert main(FIT) == code
+    assert export_to(fail, model) == code
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
 
 
 @pytest.mark.filterwarnings("always")
-def test_a_warning_is_one_line_shown_once(monkeypatch, capsys):
-    def warn(arguments):
+def test_a_warning_is_one_line_shown_once(model, capsys):
+    def warn(text):
         for _ in range(2):
             warnings.warn("Mind\nthe gap.", stacklevel=1)
-        return 0
 
-    monkeypatch.setattr(fit, "run", warn)
-    assert main(FIT) == 0
+    assert export_to(warn, model) == 0
     assert capsys.readouterr().err == "warning: Mind the gap.\n"
 
 
 @pytest.mark.parametrize("argv", [["--help"], ["predict", "model.json", "data.csv"]])
-def test_a_broken_pipe_is_silent(argv, tmp_path):
+def test_a_broken_pipe_is_silent(argv, model, tmp_path):
     (tmp_path / "data.csv").write_text("x0\n1\n4\n")
-    model = rocfront.BooleanCombiner().fit([[1], [2], [3], [4]], [0, 0, 1, 1])
-    rocfront.save(model, tmp_path / "model.json")
     reading, writing = os.pipe()
     os.close(reading)
     command = [sys.executable, "-m", "rocfront", *argv]
@@ -107,4 +121,4 @@ def test_a_broken_pipe_is_silent(argv, tmp_path):
 def test_every_option_of_the_reader_is_a_flag(capsys):
     main(["fit", "--help"])
     shown = capsys.readouterr().out
-    assert [name for name in vars(ReadOptions()) if f"--{name} " not in shown] == []
+    assert [name for name in rocfront.read_table.__kwdefaults__ if f"--{name} " not in shown] == []

@@ -44,7 +44,8 @@ def models(tmp_path_factory):
     table, rule, ensemble = (folder / name for name in ("t.csv", "rule.json", "ensemble.json"))
     orders(0).to_csv(table, index=False)
     flags = "--target fraud --model rule --max-conditions 3 --folds 2"
-    assert main(["fit", str(table), *flags.split(), "-o", str(rule)]) == 0
+    with without_standard_baselines():
+        assert main(["fit", str(table), *flags.split(), "-o", str(rule)]) == 0
     model = rocfront.ROCEnsembleClassifier(max_chains=30, random_state=0)
     rocfront.save(model.fit(orders(0).drop(columns="fraud"), orders(0)["fraud"]), ensemble)
     return {"rule": rule, "ensemble": ensemble}

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from shortcuts import without_drawing, without_standard_baselines
 
 from rocfront.cli.main import main
 
@@ -51,7 +52,8 @@ def home(fitted, tmp_path, monkeypatch):
 
 
 def run(line):
-    return main(line.split())
+    with without_standard_baselines(), without_drawing():
+        return main(line.split())
 
 
 def contents():

@@ -5,6 +5,7 @@ import io
 import itertools
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -17,11 +18,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from shortcuts import in_small_batches, without_standard_baselines
 
 import rocfront
 from rocfront.cli.main import main
-from rocfront.escaping import csv_text
-from rocfront.io.formats import files
 
 HEADER = "rating,amount,other\n"
 # More than one block of rows whose decision is the same under both decimal marks.
@@ -38,14 +38,14 @@ def model(tmp_path_factory):
     table = {"rating": ratings, "amount": [f"{a:,}" for a in amounts], "other": 1, "late": late}
     pd.DataFrame(table).assign(other=np.arange(200) % 3).to_csv(folder / "train.csv", index=False)
     options = ["--positive", "1", "--model", "rule", "--max-conditions", "2", "--folds", "2"]
-    assert main(["fit", str(folder / "train.csv"), *options, "-o", str(folder / "m.json")]) == 0
+    with without_standard_baselines():
+        assert main(["fit", str(folder / "train.csv"), *options, "-o", str(folder / "m.json")]) == 0
     return str(folder / "m.json")
 
 
 @pytest.fixture
 def predict(model, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(files, "BLOCK_BYTES", 500)
 
     def run(content, *options, code=0, model=model):
         if content is not None:
@@ -55,7 +55,8 @@ def predict(model, tmp_path, monkeypatch, capsys):
         assert found == code, streams.err
         return streams
 
-    return run
+    with in_small_batches():
+        yield run
 
 
 def decisions(streams):
@@ -155,6 +156,18 @@ def test_a_signal_leaves_one_message_and_no_partial_file(model, tmp_path, stop):
     assert [path.name for path in tmp_path.iterdir()] == ["new"]
 
 
+def csv_line(cells):
+    """Return the csv module's line, with an apostrophe before any text that is a formula."""
+    escaped = []
+    for cell in map(str, cells):
+        is_harmless = re.fullmatch(r"[-+](\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]", cell.strip())
+        is_formula = cell.lstrip().startswith(tuple("=+-@")) and not is_harmless
+        escaped.append(f"'{cell}" if is_formula else cell)
+    line = io.StringIO()
+    csv.writer(line).writerow(escaped)
+    return line.getvalue().removesuffix("\r\n") + "\n"
+
+
 def test_csv_is_that_of_the_csv_module_with_formulas_escaped(predict):
     pieces = ["", *'=-+@1aé \r\n",', ".5", "e3"]
     texts = ["".join(parts) for parts in itertools.product(pieces, repeat=3)]
@@ -164,7 +177,7 @@ def test_csv_is_that_of_the_csv_module_with_formulas_escaped(predict):
     )
     rows = json.loads(predict(None, "--carry", "=text", "--json").out)["predictions"]
     predict(None, "--carry", "=text", "-o", "out.csv")
-    expected = csv_text(list(rows[0]), [list(row.values()) for row in rows])
+    expected = "".join(map(csv_line, [rows[0], *(row.values() for row in rows)]))
     assert Path("out.csv").read_bytes().decode() == expected
 
 

@@ -5,6 +5,8 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +15,6 @@ import yaml
 from running import TINY, environment, receipts, rocfront, tables
 
 from rocfront.cli.main import main
-from rocfront.cli.run import split
 
 FILE = "it's {a} $(touch pwned) <b>.csv"
 BUDGETS = {key: TINY[key] for key in ("folds", "linear", "tree", "subspace", "ibc", "svm")}
@@ -22,25 +23,45 @@ own_group = pytest.mark.xdist_group("own")
 
 
 @pytest.mark.parametrize(
-    ("line", "ours", "theirs"),
+    ("line", "theirs", "cores", "configs"),
     [
-        ("a.csv --target y -n", "a.csv --target y", "-n"),
-        ("-n a.csv -c4", "a.csv -c4", "-n"),
-        ("--sdm conda --cores 2", "--cores 2", "--sdm conda"),
-        ("--config seed=1 repeats=2 --configfile f", "--configfile f", "--config seed=1 repeats=2"),
-        ("a.csv bundle --target report", "a.csv --target report", "bundle"),
-        ("-R report --target=y", "--target=y", "-R report"),
-        ("a.csv --target -1 --positive -1", "a.csv --target -1 --positive -1", ""),
-        ("reports/a.csv --target y", "reports/a.csv --target y", ""),
-        ("-np a.csv all", "a.csv", "all -np"),
-        ("-n -c2 -- make_tables", "-c2", "make_tables -n"),
-        ("--configfile a.yaml b.yaml", "--configfile a.yaml --configfile b.yaml", ""),
-        ("--configfile a.yaml results/a/b.json", "--configfile a.yaml", "results/a/b.json"),
-        ("reports/paper/tables/auc.csv", "", "reports/paper/tables/auc.csv"),
+        ("a.csv --target y -n", "-n", "all", [{"path": "a.csv", "target": "y"}]),
+        ("-n a.csv -c4", "-n", "4", [{"path": "a.csv"}]),
+        ("--sdm conda --cores 2", "--sdm conda", "2", []),
+        ("--config seed=1 repeats=2 --configfile f", "--config seed=1 repeats=2", "all", ["f"]),
+        ("a.csv bundle --target report", "bundle", "all", [{"path": "a.csv", "target": "report"}]),
+        ("a.csv -R report --target=y", "-R report", "all", [{"path": "a.csv", "target": "y"}]),
+        (
+            "a.csv --target -1 --positive -1",
+            "",
+            "all",
+            [{"path": "a.csv", "target": "-1", "positive": "-1"}],
+        ),
+        ("reports/a.csv --target y", "", "all", [{"path": "reports/a.csv", "target": "y"}]),
+        ("-np a.csv all", "all -np", "all", [{"path": "a.csv"}]),
+        ("-n -c2 -- make_tables", "make_tables -n", "2", []),
+        ("--configfile a.yaml b.yaml", "", "all", ["a.yaml", "b.yaml"]),
+        ("--configfile a.yaml results/a/b.json", "results/a/b.json", "all", ["a.yaml"]),
+        ("reports/paper/tables/auc.csv", "reports/paper/tables/auc.csv", "all", []),
     ],
 )
-def test_snakemakes_arguments_are_passed_on(line, ours, theirs):
-    assert split(line.split()) == (ours.split(), theirs.split())
+def test_snakemakes_arguments_are_passed_on(line, theirs, cores, configs, tmp_path, monkeypatch):
+    def described(path):
+        """Return the table of a config that the command wrote, or else the config's name."""
+        if Path(path).parent.name != ".snakemake":
+            return os.path.relpath(path)
+        (dataset,) = yaml.safe_load(Path(path).read_text())["datasets"]
+        return dataset | {"path": os.path.relpath(dataset["path"])}
+
+    monkeypatch.chdir(tmp_path)
+    for name in ("f", "a.yaml", "b.yaml"):
+        Path(name).write_text("seed: 1")
+    given = []
+    monkeypatch.setitem(sys.modules, "snakemake.cli", SimpleNamespace(main=given.extend))
+    assert main(["run", *line.split()]) == 0
+    start, end = given.index("--workflow-profile") + 2, given.index("--cores")
+    assert (given[start:end], given[end + 1]) == (theirs.split(), cores)
+    assert list(map(described, given[end + 3 :])) == configs
 
 
 ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))

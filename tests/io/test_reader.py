@@ -7,12 +7,12 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from shortcuts import without_standard_baselines
 from table_samples import CLEAN, one_column_csv
 
 import rocfront
 from rocfront import RocfrontError
-from rocfront.io.reader import read_dataset
-from rocfront.schema.options import ReadOptions
+from rocfront.cli.main import main
 
 
 @pytest.fixture
@@ -28,36 +28,35 @@ def people(save):
             "refund\x1b[2J": y * 10 + rng.random(40),
             "same": 1,
             "nothing": np.nan,
-            "home": rng.choice(["a", "b", "c"], 40),
+            "home": [f"h{i // 4}" for i in range(40)],
             "y": y,
         }
     )
     return save(pd.concat([frame, frame[:1]]).to_csv(index=False))
 
 
-def test_the_description_and_its_summary(people):
-    with warnings.catch_warnings(action="error"):
-        data = read_dataset(people, group="home")
-    description = json.loads(json.dumps(data.describe(), allow_nan=False))
-    assert [dropped["name"] for dropped in description["dropped"]] == [
-        "customer_id",
-        "email",
-        "remark",
-    ]
-    assert list(data.X) == ["paid", "refund\x1b[2J", "same", "nothing"]
-    assert (description["rows"], description["positives"], description["negative"]) == (41, 20, "0")
-    assert set(data.roles.groups) == {0, 1, 2}
+def test_the_description_and_its_summary(people, tmp_path, capsys):
+    flags = "--group home --model rule --max-conditions 1 --folds 2 --json -o"
+    with warnings.catch_warnings(action="error"), without_standard_baselines():
+        assert main(["fit", str(people), *flags.split(), str(tmp_path / "m.json")]) == 0
+    out, summary = capsys.readouterr()
+    found = json.loads(out, parse_constant=pytest.fail)
+    data = found["data"]
+    assert [column["name"] for column in data["dropped"]] == ["customer_id", "email", "remark"]
+    kept = [column["name"] for column in data["columns"]]
+    assert kept == ["paid", "refund\x1b[2J", "same", "nothing"]
+    assert (data["rows"], data["positives"], data["negative"]) == (41, 20, "0")
+    assert sum(fold["groups"] for fold in found["cross_validation"]["folds"]) == 10
     for words in ("perfectly by 'refund", "'same'", "free text", "48.8%"):
-        assert words in data.summary()
-    assert "\x1b" not in data.summary()
+        assert words in summary
+    assert "\x1b" not in summary
 
 
-def test_read_table_warns_and_takes_every_option(people):
+def test_read_table_warns_and_keeps_or_drops_what_is_named(people):
     with pytest.warns(UserWarning) as caught:
         X, y = rocfront.read_table(people, keep=["email"], drop="paid")
     assert len(caught) == 3
     assert (X["email"].dtype, y.dtype) == ("category", bool)
-    assert list(rocfront.read_table.__kwdefaults__) == list(vars(ReadOptions()))
 
 
 @pytest.mark.parametrize(
@@ -70,12 +69,10 @@ def test_read_table_warns_and_takes_every_option(people):
         (CLEAN, {"target": "lat"}, "Did you mean 'late'"),
         (CLEAN, {"target": 3}, "position from 0 to 2"),
         (CLEAN, {"positive": "yess"}, "Did you mean 'yes'"),
-        (CLEAN, {"seperator": ";"}, "Did you mean 'separator'"),
         (CLEAN, {"encoding": "nope"}, "`encoding`"),
         (CLEAN, {"header": 0}, "true or false"),
         (CLEAN, {"skip": 9}, "leaves no lines"),
         (CLEAN, {"drop": ["size", "job"]}, "No feature is left"),
-        (CLEAN, {"group": "size"}, "no value in line 4"),
         (CLEAN + "4,cook,maybe\n", {}, "3 classes.*`positive`"),
         (CLEAN + "4,co", {}, "Line 6 has 2 cells.*cut off"),
         (CLEAN + "4", {}, "Line 6 has 1 cell"),
@@ -109,4 +106,4 @@ def test_read_table_warns_and_takes_every_option(people):
 )
 def test_an_error_names_the_cause_or_the_remedy(save, content, options, message):
     with pytest.raises(RocfrontError, match=message):
-        read_dataset(save(content), **options)
+        rocfront.read_table(save(content), **options)

@@ -2,7 +2,9 @@
 
 import pytest
 
-from rocfront.io.reader import read_dataset
+from rocfront import read_table
+
+pytestmark = pytest.mark.filterwarnings("ignore:Dropped 1 row without a value")
 
 
 @pytest.mark.parametrize(
@@ -22,5 +24,5 @@ from rocfront.io.reader import read_dataset
 )
 def test_the_positive_class(save, labels, positive, expected):
     rows = "".join(f"{i}.5,{label}\n" for i, label in enumerate(labels.split()))
-    data = read_dataset(save("x,y\n" + rows), "-1", positive)
-    assert "".join(str(int(value)) for value in data.y) == expected
+    _, y = read_table(save("x,y\n" + rows), "-1", positive)
+    assert "".join(str(int(value)) for value in y) == expected

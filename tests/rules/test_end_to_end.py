@@ -1,6 +1,7 @@
 """A rule fitted on a raw file decides alike in the library, `predict`, Python and each engine."""
 
 import csv
+import json
 from contextlib import ExitStack
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -15,9 +16,9 @@ from saved_columns import CATEGORIES, KINDS, LEVELS, write_table
 
 import rocfront
 from rocfront.cli.main import main
-from rocfront.core.model import fitted_model
 
 SEED = 14
+EPOCH = datetime(1970, 1, 1)
 PARSED_ONLY = ("snowflake", "tsql")
 
 
@@ -63,24 +64,26 @@ def as_text(kinds, rows, rng):
     ]
 
 
-def at_threshold(kind, source, threshold):
+def at_threshold(kind, threshold):
     """Return the values at and next to a threshold, as far as the column can write them."""
-    example, value = kind.value(LEVELS // 2), source.to_source(threshold)
+    example = kind.value(LEVELS // 2)
     if isinstance(example, Decimal):
         value, step = Decimal(repr(threshold)), Decimal(1).scaleb(example.as_tuple().exponent)
         return [value.quantize(step) + i * step for i in (-1, 0, 1)] * (kind.name != "lab")
     if isinstance(example, float):
-        return [float(np.nextafter(float(value), to)) for to in (0, float(value), 1)]
+        return [float(np.nextafter(threshold, to)) for to in (0, threshold, 1)]
     if isinstance(example, datetime):
         step = timedelta(microseconds=1 if example.microsecond else 10**6)
+        value = EPOCH + timedelta(days=threshold)
         value = value.replace(
             tzinfo=example.tzinfo and UTC, microsecond=value.microsecond * bool(example.microsecond)
         )
         return [value + i * step for i in (-1, 0, 1)]
     if isinstance(example, date):
+        value = EPOCH + timedelta(days=threshold)
         return [value.date() + timedelta(days=i) for i in (-1, 0, 1)] * (kind.value(0).day != 1)
     if isinstance(example, time):
-        whole = datetime.combine(date(2000, 1, 2), value.replace(microsecond=0))
+        whole = (EPOCH + timedelta(hours=threshold)).replace(microsecond=0)
         return [(whole + timedelta(seconds=i)).time() for i in (-1, 0, 1)]
     if isinstance(example, timedelta):
         return [timedelta(seconds=int(threshold) + i) for i in (-1, 0, 1)]
@@ -109,23 +112,23 @@ def test_every_route_gives_the_same_decisions(kinds, engines, tmp_path):
     X, y = rocfront.read_table(training, target="label", positive="bad", categorical=codes)
     fitted = rocfront.BooleanRuleClassifier(max_conditions=4, random_state=SEED).fit(X, y)
     point = fitted.operating_point()
-    model = fitted_model(point.model)
-    conditions = model.rule(point.choice).conditions
-    assert {condition.column for condition in conditions} == {name.strip() for name in names}
+    rocfront.save(point, tmp_path / "model.json")
+    saved = json.loads((tmp_path / "model.json").read_text(encoding="utf-8"))
+    steps = saved["model"]["state"]["rules"][saved["choice"]]["steps"]
+    conditions = [condition for step in steps for condition in step["conditions"]]
+    assert {condition["column"] for condition in conditions} == set(range(len(names)))
     on_training = point.predict(X).tolist()
     assert on_training == labels.tolist()
 
     # New rows: some of training, and those again with a cell at or next to each threshold.
     rows = rows[:60]
     for condition in conditions:
-        j = [name.strip() for name in names].index(condition.column)
-        if condition.threshold is not None and np.isfinite(condition.threshold):
-            source = model.encoding.columns.source(condition.column)
-            for value in at_threshold(kinds[j], source, condition.threshold):
+        j, threshold = condition["column"], float(condition.get("threshold", "nan"))
+        if np.isfinite(threshold):
+            for value in at_threshold(kinds[j], threshold):
                 rows += [[*row[:j], value, *row[j + 1 :]] for row in rows[:8]]
     cells = as_text(kinds, rows, rng)
     path = write_table(tmp_path / "new.csv", names, cells, separator)
-    rocfront.save(point, tmp_path / "model.json")
     point = rocfront.load(tmp_path / "model.json")
     frame = pd.DataFrame(cells, columns=[name.strip() for name in names])
     expected = point.predict(frame).tolist()

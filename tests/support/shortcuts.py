@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 from unittest import mock
 
+from rocfront.io.formats import files
 from rocfront.report.card import figures
 from rocfront.validation import fitting
 
@@ -22,4 +23,11 @@ def without_drawing():
         return {"name": name, "alt": alt, "svg": "<svg/>", "files": {}}
 
     with mock.patch.object(figures, "_panel", panel):
+        yield
+
+
+@contextmanager
+def in_small_batches():
+    """Read a text file 500 bytes at a time, so that a few hundred rows make several batches."""
+    with mock.patch.object(files, "BLOCK_BYTES", 500):
         yield

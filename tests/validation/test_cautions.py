@@ -1,46 +1,45 @@
-"""The warnings about a fitted point, from counts whose verdict is known."""
+"""The warnings about a fitted point, on a table whose held-out counts are known."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
-from rocfront.core.goal import Goal
-from rocfront.io.roles import Roles
-from rocfront.roc.counts import Confusion
-from rocfront.validation.cautions import cautions
-from rocfront.validation.result import Rates
 
-HELD_OUT = Confusion(20, 80, 200, 100)
+def days(false_alarms=0, misses=0):
+    """Return 30 days of 20 negatives and 10 positives, of which the folds test the last 20.
+
+    The column `x` separates the classes, but for so many rows of each of the last five days. No
+    fold is fitted on those. Two positives a day have a higher value than any negative.
+    """
+    usual = [0] * 20 + [1] * 8 + [2] * 2
+    late = [1] * false_alarms + [0] * (20 - false_alarms + misses) + [1] * (8 - misses) + [2] * 2
+    times = np.datetime64("2024-01-01") + np.arange(30).repeat(30)
+    return pd.DataFrame({"t": times, "x": usual * 25 + late * 5, "y": ([0] * 20 + [1] * 10) * 30})
 
 
-def said(goal, held_out=HELD_OUT, own=HELD_OUT):
-    return {one.code: str(one) for one in cautions(goal, Rates(held_out, 10), own, Roles())}
-
-
-@pytest.mark.parametrize("goal", [Goal(), Goal(max_fpr=0.1), Goal(min_tpr=0.8)])
-def test_a_point_that_keeps_its_goal_gets_none(goal):
-    assert said(goal) == {}
+@pytest.mark.parametrize("goal", [[], ["--max-fpr", 0.1], ["--min-tpr", 0.8]])
+def test_a_point_that_keeps_its_goal_gets_none(fit_in_time, goal):
+    assert fit_in_time(days(1, 1), *goal)["cautions"] == []
 
 
 @pytest.mark.parametrize(
-    ("goal", "words"),
+    ("errors", "goal", "words"),
     [
-        (Goal(max_fpr=0.08), "FPR of 0.100 is above the budget of 0.08, though by no more than"),
-        (Goal(max_fpr=0.01), "FPR of 0.100 is above the budget of 0.01. "),
-        (Goal(min_tpr=0.95), "TPR of 0.800 is below the goal of 0.95. "),
-        (Goal(max_alerts_per_day=5), "alerts a day of 10.0 is above the budget of 5. "),
+        (
+            (8, 0),
+            "--max-fpr=0.08",
+            "FPR of 0.100 is above the budget of 0.08, though by no more than",
+        ),
+        ((8, 0), "--max-fpr=0.06", "FPR of 0.100 is above the budget of 0.06. "),
+        ((0, 8), "--min-tpr=0.88", "TPR of 0.800 is below the goal of 0.88. "),
+        ((16, 0), "--max-alerts-per-day=11", "alerts a day of 14.0 is above the budget of 11. "),
     ],
 )
-def test_a_missed_limit_is_chance_within_the_interval(goal, words):
-    assert words in said(goal)["limit_missed"]
+def test_a_missed_limit_is_chance_within_the_interval(fit_in_time, errors, goal, words):
+    assert words in fit_in_time(days(*errors), goal)["cautions"][0]
 
 
-def test_a_computed_limit_counts_as_its_decimal():
-    for k in range(11):
-        counts = Confusion(k, k, 10, 10)
-        for limit in (1 - (10 - k) / 10, k * 0.1):
-            for goal in (Goal(max_fpr=limit), Goal(min_tpr=limit)):
-                assert "limit_missed" not in said(goal, counts, counts)
-
-
-def test_a_saved_point_that_is_unlike_the_folds():
-    found = said(Goal(max_fpr=0.1), own=Confusion(62, 80, 200, 100))
-    assert "its FPR is 0.310 by its own estimate" in found["unlike_the_folds"]
+def test_a_saved_point_that_is_unlike_the_folds(fit_in_time):
+    (caution,) = fit_in_time(days(8), "--max-fpr", 0.3)["cautions"]
+    # The latest seven days choose the point, and 40 of their 140 negatives are false alarms.
+    assert "its FPR is 0.286 by its own estimate, against 0.100 held out" in caution

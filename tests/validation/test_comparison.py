@@ -9,10 +9,9 @@ import pytest
 from binormal import draw, simulate
 from numpy.testing import assert_allclose
 from scipy import stats
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import roc_auc_score, roc_curve
 
 from rocfront import RocfrontError, compare
-from rocfront.roc import curves
 
 Y, SCORES, GROUPS, _ = draw(np.random.default_rng(1), 60, 40, visits=3)
 MEASURES = ["auc", "partial_auc", "tpr"]
@@ -49,10 +48,11 @@ def test_delong_over_all_pairs_with_ties_flags_and_infinities():
     assert_allclose(table.auc_difference_high[1:], auc[1:] - auc[0] + z * error)
     assert_allclose(table.p_value[1:], 2 * stats.norm.sf(abs(auc[1:] - auc[0]) / error))
     for name, score in scores.items():
-        fp, tp, _ = curves.curve(score.astype(float), Y)
-        partial = curves.partial_area(fp, tp, fp[-1], tp[-1], 0.1)
+        fpr, tpr, _ = roc_curve(Y, stats.rankdata(score))
+        end, within = np.interp(0.1, fpr, tpr), fpr <= 0.1
+        partial = np.trapezoid([*tpr[within], end], [*fpr[within], 0.1]) / 0.1
         assert table.partial_auc[name] == pytest.approx(partial)
-        assert table.tpr[name] == pytest.approx(np.interp(0.1 * fp[-1], fp, tp) / tp[-1])
+        assert table.tpr[name] == pytest.approx(end)
 
 
 def test_integer_weights_are_repeated_rows_but_no_more_evidence():

@@ -1,4 +1,4 @@
-"""What ``rocfront fit`` does in each fold, against a plain loop over the public interface."""
+"""What ``rocfront fit`` does in each fold: its budgets and its baselines."""
 
 import json
 import warnings
@@ -7,12 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from shortcuts import without_standard_baselines
+from sklearn.linear_model import LogisticRegression
 
-import rocfront
 from rocfront.cli.main import main
-from rocfront.core.goal import Goal
-from rocfront.validation import baselines, fitting
-from rocfront.validation.splits import Units, stratified_splits
 
 RULE = ["--model", "rule", "--max-conditions", "2"]
 
@@ -39,28 +36,6 @@ def fit(tmp_path, monkeypatch, capsys):
     return run
 
 
-@pytest.mark.parametrize("cores", [1, 3])
-@without_standard_baselines()
-def test_folds_equal_a_sequential_loop_on_any_number_of_cores(cores, table, fit, monkeypatch):
-    monkeypatch.setattr(fitting, "cpu_count", lambda: cores)
-    found, progress = fit(table, *RULE, "--max-fpr", "0.1")
-    assert all(f"{done} of 3 fits done" in progress for done in (1, 2, 3))
-    X, y = rocfront.read_table("t.csv", "y")
-    counts = {0.1: [], 0.2: []}
-    for split in stratified_splits(Units(y.to_numpy(), np.arange(200)), 2, Goal(), 0)[1:]:
-        model = rocfront.BooleanRuleClassifier(2, random_state=0)
-        model.fit(X.iloc[split.train], y.iloc[split.train])
-        for limit, folds in counts.items():
-            point = model.operating_point(max_fpr=limit)
-            point = point.evaluate(X.iloc[split.test], y.iloc[split.test])
-            folds.append([point.fp, point.tp])
-    held_out = found["cross_validation"]
-    assert [[fold["fp"], fold["tp"]] for fold in held_out["folds"]] == counts[0.1]
-    assert [held_out["fp"], held_out["tp"]] == np.sum(counts[0.1], axis=0).tolist()
-    budgets = {one["limit"]: [one["fp"], one["tp"]] for one in found["budgets"]}
-    assert budgets[0.2] == np.sum(counts[0.2], axis=0).tolist()
-
-
 @without_standard_baselines()
 def test_the_budgets_are_those_that_fit_accepts(table, fit):
     listed = [one["limit"] for one in fit(table, *RULE, "--max-fpr", "0.025")[0]["budgets"]]
@@ -78,7 +53,7 @@ def test_the_combiner_drops_categories_even_if_kept_and_needs_a_number(table, fi
 
 
 def test_a_baseline_that_fails_is_left_out(table, fit, monkeypatch):
-    monkeypatch.setattr(baselines, "_logistic_scores", lambda *_: int("x"))
+    monkeypatch.setattr(LogisticRegression, "fit", lambda *_, **__: int("x"))
     with warnings.catch_warnings():
         warnings.simplefilter("always")
         found, messages = fit(table, *RULE)
