@@ -1,23 +1,18 @@
 """Ordered categories and monotonic constraints reach the model, its exports and its saved form."""
 
-import json
 import sqlite3
-from dataclasses import replace
+import zlib
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from saved_models import document_of, load_document
 
 import rocfront
 from rocfront import RocfrontError
 from rocfront.cli.main import main
-from rocfront.core.arguments import check_monotonic
-from rocfront.core.model import fitted_model
-from rocfront.rules.expressions import Condition, Step
-from rocfront.rules.rule import Rule
-from rocfront.schema.schema import Schema
 
 LEVELS = ("low", "mid", "high", "severe")
 
@@ -30,12 +25,14 @@ def test_codes_of_an_ordered_column_are_ranks():
     X = grades(["high", "low", None])
     X["plain"] = X["grade"].cat.as_unordered()
     X["arrow"] = pd.arrays.ArrowExtensionArray(pa.array(X["grade"]))
-    columns = Schema.fit(X)
-    assert columns.ordered == (True, False, True)
-    assert columns.categories == (LEVELS, ("low", "high"), LEVELS)
-    assert Schema.from_dict(json.loads(json.dumps(columns.to_dict()))) == columns
-    assert columns.transform([["severe", "high", "mid"]]).tolist() == [[3, 1, 1]]
-    assert "ordered" not in Schema.fit(X[["plain"]]).to_dict()
+    document = document_of(rocfront.BooleanRuleClassifier().fit(X, [1, 0, 0]))
+    assert document["columns"]["ordered"] == [True, False, True]
+    assert document["columns"]["categories"] == [[*LEVELS], ["low", "high"], [*LEVELS]]
+    codes = np.array([[2, 1, 2], [0, 0, 0], [np.nan] * 3])
+    assert document["training_digest"] == [3, zlib.crc32(codes.tobytes())]
+    assert document_of(load_document(document)) == document
+    plain = rocfront.BooleanRuleClassifier().fit(X[["plain"]], [1, 0, 0])
+    assert "ordered" not in document_of(plain)["columns"]
 
 
 @pytest.mark.parametrize(
@@ -50,14 +47,20 @@ def test_codes_of_an_ordered_column_are_ranks():
 )
 def test_a_tail_reads_as_a_comparison_and_exports_as_a_set(codes, negated, text, passing):
     fitted = rocfront.BooleanRuleClassifier().fit(grades(["low", "high"] * 4), [0, 1] * 4)
-    coded = Rule(False, (Step("or", (Condition(0, None, codes, negated),)),))
-    rule = replace(fitted_model(fitted), rules=[coded]).rule(0)
-    assert rule.to_text() == rule.simplified().to_text() == text
-    assert Rule.from_dict(rule.to_dict()) == rule
-    exec(rule.to_python(), module := {})
+    document = document_of(fitted.operating_point())
+    condition = {"column": 0, "categories": list(codes), "negated": negated, "missing": False}
+    rule = {"start": False, "steps": [{"operator": "or", "conditions": [condition]}]}
+    document["model"]["state"]["rules"][document["choice"]] = rule
+    point = load_document(document)
+    assert point.to_text() == text
+    assert document_of(point)["model"] == document["model"]
+    assert [
+        level for level in LEVELS if point.predict(pd.DataFrame({"grade": [level]}))[0]
+    ] == passing
+    exec(point.to_python(), module := {})
     assert [level for level in LEVELS if module["predict"]({"grade": level})] == passing
     database = sqlite3.connect(":memory:")
-    sql = rule.to_sql(fitted_model(fitted).encoding.columns, "sqlite")
+    sql = point.to_sql("sqlite")
     query = f"SELECT {sql} FROM (SELECT ? AS grade)"
     assert [v for v in LEVELS if database.execute(query, [v]).fetchone()[0]] == passing
     database.close()
@@ -77,8 +80,9 @@ def test_parquet_keeps_its_orders(tmp_path):
     X["y"] = [0, 1] * 6
     pq.write_table(pa.Table.from_pandas(X), tmp_path / "a", row_group_size=2)
     read = rocfront.read_table(tmp_path / "a")[0]
-    assert Schema.fit(read).categories == (LEVELS, ("1", "2", "10"))
-    assert Schema.fit(read).ordered == (True, True)
+    columns = document_of(rocfront.BooleanRuleClassifier().fit(read, X["y"]))["columns"]
+    assert columns["categories"] == [[*LEVELS], ["1", "2", "10"]]
+    assert columns["ordered"] == [True, True]
     assert read["grade"].cat.codes.tolist() == X["grade"].cat.codes.tolist()
 
 
@@ -112,17 +116,25 @@ MIXED = grades(["low", "high"]).assign(
         (None, [0, 0, 0, 0, 0]),
         ({"amount": -1, "job": 0}, [0, -1, 0, 0, 0]),
         (pd.Series({"flag": 1, "grade": -1}), [-1, 0, 1, 0, 0]),
-        (np.array([1.0, 1, 1, 1, 0]), [1, 1, 1, -1, 0]),
+        (np.array([1.0, 1, 1, 1, 0]), [1, 1, 1, 1, 0]),
     ],
 )
-def test_constraints_become_directions_of_the_codes(given, expected, tmp_path):
-    columns = Schema.fit(MIXED)
-    np.testing.assert_array_equal(check_monotonic(given, columns), np.int8(expected), strict=True)
-    rocfront.save(
-        rocfront.BooleanRuleClassifier(monotonic_cst=given).fit(MIXED, [0, 1]), tmp_path / "m"
+def test_a_constraint_forbids_just_the_opposite_direction(given, expected):
+    # All the columns of MIXED rise from its first row to its second, except `flag` and `back`.
+    rises = np.array([1, 1, -1, -1, 1])
+    document = document_of(
+        rocfront.BooleanRuleClassifier(1, monotonic_cst=given).fit(MIXED, [0, 1])
     )
-    loaded = rocfront.load(tmp_path / "m")
-    assert check_monotonic(loaded.monotonic_cst, columns).tolist() == expected
+    loaded = load_document(document)
+    assert document_of(loaded.fit(MIXED, [0, 1])) == document
+    for j, direction in enumerate(expected):
+        # Only column j tells the two halves apart.
+        X = MIXED.iloc[[0, 1] * 4].reset_index(drop=True)
+        X[X.columns[j]] = MIXED.iloc[[0] * 4 + [1] * 4, j].array
+        for slope in (1, -1):
+            y = (np.arange(8) >= 4) == (slope == rises[j])
+            is_learnt = loaded.fit(X, y).score(X, y) == 1
+            assert is_learnt == (direction != -slope)
 
 
 @pytest.mark.parametrize(
@@ -152,7 +164,7 @@ def test_the_command_line_takes_orders_and_constraints(tmp_path, capsys):
     assert main([*fit, *constraints, "--ordered", "grade=low,mid,high,severe"]) == 0
     model = rocfront.load(output).model
     assert model.monotonic_cst == {"a,b": -1, "grade": 1}
-    assert fitted_model(model).encoding.columns.categories[0] == LEVELS
+    assert document_of(model)["columns"]["categories"][0] == [*LEVELS]
     table.write_text('grade,"a,b"\nsevere,1\nHIGH,2\n')
     capsys.readouterr()
     assert main(["predict", output, str(table)]) == 0

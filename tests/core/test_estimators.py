@@ -2,6 +2,7 @@
 
 import pickle
 import warnings
+import zlib
 from decimal import Decimal
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 from estimator_cases import KINDS, donors, estimator, gaussians
 from numpy.testing import assert_array_equal
+from saved_models import document_of, load_document
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -16,8 +18,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from rocfront import RocfrontError
-from rocfront.schema.schema import Schema
+from rocfront import BooleanRuleClassifier, RocfrontError
 
 nan = np.nan
 
@@ -35,7 +36,7 @@ def model(kind):
 @parametrize_with_checks(
     [
         estimator("combiner", max_steps=2),
-        estimator("rules"),
+        BooleanRuleClassifier(),
         estimator("ensemble").set_params(max_chains=10),
     ]
 )
@@ -162,35 +163,47 @@ def test_each_type_of_column_is_encoded():
             "band": pd.cut([1, 5, 5], [0, 2, 6]),
         }
     )
-    columns = Schema.fit(frame)
-    assert columns.names == tuple(frame.columns)
-    assert columns.categories == (
-        *[("a", "b"), ("low", "high"), (False, True), (2, "x")],
-        *[None, None, ("(0, 2]", "(2, 6]")],
-    )
+    document = document_of(estimator("rules").fit(frame, [0, 1, 0]))
+    assert document["columns"]["names"] == list(frame.columns)
+    assert document["columns"]["categories"] == [
+        *[["a", "b"], ["low", "high"], [False, True], [2, "x"]],
+        *[None, None, ["(0, 2]", "(2, 6]"]],
+    ]
     expected = [[1, 0, 1, 0, 1, 1.5, 0], [nan, 1, nan, 1, nan, nan, 1], [0, nan, 0, nan, 3, 2, 1]]
-    assert_array_equal(columns.transform(frame), expected)
+    assert document["training_digest"] == [3, zlib.crc32(np.array(expected).tobytes())]
+    assert document_of(load_document(document)) == document
+
+
+def test_an_unseen_category_is_neither_a_known_one_nor_missing():
+    X = pd.DataFrame({"text": ["a", "b", "c", None] * 10})
+    document = document_of(estimator("rules").fit(X, X["text"] == "a").operating_point())
+    known = {"column": 0, "categories": [0, 1, 2], "negated": False, "missing": True}
+    rule = {"start": False, "steps": [{"operator": "or", "conditions": [known]}]}
+    document["model"]["state"]["rules"][document["choice"]] = rule
     with pytest.warns(UserWarning, match="3 in 'text'"):
-        assert columns.transform(frame.assign(text="new"))[:, 0].tolist() == [-1, -1, -1]
-    assert Schema.from_dict(columns.to_dict()) == columns
-
-
-def test_a_float_array_is_not_copied():
-    X = np.ones((5, 2))
-    assert Schema.fit(X).names == ("x0", "x1")
-    assert Schema.fit(X).transform(X) is X
+        fired = load_document(document).predict(pd.DataFrame({"text": ["b", None, *["new"] * 3]}))
+    assert fired.tolist() == [True, True, False, False, False]
 
 
 def test_text_and_infinities_among_numbers_are_named():
-    columns = Schema.fit(pd.DataFrame({"age": [1.0, 2.0]}))
+    model = estimator("rules").fit(pd.DataFrame({"age": [1.0, 2.0]}), [0, 1])
     with pytest.raises(RocfrontError, match=r"'age' of X has 'old' in row 1, but must hold"):
-        columns.transform(pd.DataFrame({"age": [1, "old"]}))
+        model.predict(pd.DataFrame({"age": [1, "old"]}))
     with pytest.raises(RocfrontError, match="'age' of X has inf in row 1, which is infinite"):
-        columns.transform(pd.DataFrame({"age": [1, np.inf]}))
+        model.predict(pd.DataFrame({"age": [1, np.inf]}))
     with pytest.raises(RocfrontError, match=r"'age' of X looks like numbers but also holds '\?'"):
-        Schema.fit(pd.DataFrame({"age": [*range(20), "?"]}))
+        estimator("rules").fit(pd.DataFrame({"age": [*range(20), "?"]}), np.arange(21) % 2)
 
 
 def test_a_category_is_matched_whatever_its_type():
-    columns = Schema.fit(pd.DataFrame({"ward": ["1", "2", "ICU"]}))
-    assert columns.transform(pd.DataFrame({"ward": [2, 1]})).tolist() == [[1], [0]]
+    X = pd.DataFrame({"ward": ["1", "2", "ICU"] * 10})
+    for ward, expected in [("1", [False, True]), ("2", [True, False])]:
+        model = estimator("rules").fit(X, X["ward"] == ward)
+        assert model.predict(pd.DataFrame({"ward": [2, 1]})).tolist() == expected
+
+
+def test_the_columns_of_an_array_are_numbered():
+    assert document_of(estimator("rules").fit(np.eye(2), [0, 1]))["columns"]["names"] == [
+        "x0",
+        "x1",
+    ]

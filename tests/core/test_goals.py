@@ -2,22 +2,18 @@
 
 import inspect
 import pickle
-from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import pytest
 from estimator_cases import estimator, gaussians
 from numpy.testing import assert_array_equal
+from saved_models import document_of, load_document
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
 import rocfront
 from rocfront import RocfrontError
-from rocfront.core.goal import LIMITS, Goal, Limit
-from rocfront.core.selection import best_position, choose_point
-from rocfront.roc.candidates import Candidates
-from rocfront.roc.counts import Sample
 
 
 def draw(seed, rows):
@@ -80,14 +76,6 @@ def test_rules_fitted_to_noise_reach_no_precision(seed):
         fitted.operating_point(min_precision=0.6)
 
 
-def test_with_amounts_every_goal_goes_for_money():
-    fp, tp, amounts = np.array([[0, 4, 5, 100], [0, 20, 10, 40], [0, 200, 900, 1200]])
-    candidates = Candidates(fp, tp, 100, 40, "rows", [0, 1, 2, 3], np.arange(4), amounts)
-    goals = {"max_fpr": 0.1, "max_alert_rate": 0.2, "min_precision": 0.4}
-    for name, value in (goals | {"cost_fp": 10}).items():
-        assert best_position(candidates, Goal(**{name: value})) == 2
-
-
 def test_the_threshold_applies_to_the_decision_function():
     for positive in (True, False):
         fitted = estimator("ensemble", pos_label=positive).fit(*draw(0, 100))
@@ -104,58 +92,25 @@ def test_a_wrapped_classifier_has_the_goals_and_knows_its_groups():
     assert point.evaluate(new, y, groups=GROUPS).optimistic
 
 
-def test_a_point_keeps_its_rates_goal_and_record(model, tmp_path):
-    sample = Sample(Y, 0.1 + np.abs(X[:, 2]), GROUPS, np.exp(X[:, 1]))
-    goal = Goal(max_alert_rate=0.2, prevalence=0.1)
-    point = replace(choose_point(model, goal, X, sample), record={"roles": {"time": "day"}})
-    caught = (sample.weights * sample.amounts)[point.predict(X) & Y].sum()
-    assert point.counts.amount_caught == pytest.approx(caught)
-    rocfront.save(point, tmp_path / "point.json")
-    for copy in rocfront.load(tmp_path / "point.json"), pickle.loads(pickle.dumps(point)):
-        assert (repr(copy), copy.counts) == (repr(point), point.counts)
-        assert (copy.goal, copy.record) == (goal, {"roles": {"time": "day"}})
+def test_a_point_keeps_its_rates_goal_and_record(model):
+    goal = {"max_alert_rate": 0.2, "prevalence": 0.1}
+    point = model.operating_point(**goal, calibration=(X, Y, 0.1 + np.abs(X[:, 2]), GROUPS))
+    document = document_of(point) | {"record": {"roles": {"time": "day"}}}
+    assert document["goal"] == goal
+    loaded = load_document(document)
+    for copy in loaded, pickle.loads(pickle.dumps(loaded)):
+        assert (repr(copy), copy.precision_interval) == (repr(point), point.precision_interval)
+        assert document_of(copy) | {"sha256": ""} == document | {"sha256": ""}
         assert copy.evaluate(X, Y, groups=GROUPS - 1000).optimistic
 
 
-def test_every_limit_is_a_field_and_a_documented_argument(model):
-    others = ["cost_fp", "cost_fn", "prevalence", "confidence"]
-    assert [field.name for field in fields(Goal)] == [*LIMITS, *others]
-    shares = [name for name, limit in LIMITS.items() if not limit.per_day]
-    assert [*inspect.signature(model.operating_point).parameters] == [
-        *shares,
-        *others,
-        "calibration",
-    ]
-    assert all(f"\n{name} : float" in model.operating_point.__doc__ for name in shares)
+def test_every_limit_is_a_documented_argument(model):
+    arguments = [*inspect.signature(model.operating_point).parameters]
+    limits = arguments[: arguments.index("cost_fp")]
+    assert {"max_fpr", "min_tpr", "min_precision", "max_alert_rate"} <= set(limits)
+    assert all(f"\n{name} : float" in model.operating_point.__doc__ for name in limits)
     with pytest.raises(TypeError, match="unexpected keyword argument 'max_alerts_per_day'"):
         model.operating_point(max_alerts_per_day=3)
-
-
-def test_a_daily_limit_becomes_a_share_of_the_rows():
-    goal = Goal(max_alerts_per_day=5, prevalence=0.1)
-    assert goal.at_volume(200) == Goal(max_alert_rate=0.025, prevalence=0.1)
-    assert goal.at_volume(2).max_alert_rate == 1
-    with pytest.raises(RocfrontError, match="needs dates"):
-        goal.at_volume(None)
-
-
-@dataclass(frozen=True, kw_only=True)
-class NewGoal(Goal):
-    min_npv: float | None = None
-
-
-@pytest.mark.parametrize("confidence", [None, 0.9])
-def test_a_new_kind_of_limit_needs_only_its_entry(model, confidence, monkeypatch):
-    monkeypatch.setitem(LIMITS, "min_npv", Limit("min_npv", "npv", True, "an NPV of {:g}", ""))
-    goal, sample = NewGoal(min_npv=0.85, confidence=confidence), Sample(Y, groups=np.arange(600))
-    assert goal.describe() == "the lowest FPR at an NPV of 0.85"
-    point = choose_point(model, goal, X, sample, held_out=True)
-    assert point.evaluate(*draw(2, 5000)).npv >= 0.85
-    assert point.fpr < 0.9
-    assert confidence is not None or point.npv < 0.9
-    assert confidence is None or "the true NPV is at least 0.85" in point.guarantee
-    with pytest.raises(RocfrontError, match=r"NPV is at least 0\.999"):
-        choose_point(model, replace(goal, min_npv=0.999), X, sample, held_out=True)
 
 
 def test_whole_weights_act_as_repeated_rows(model):

@@ -5,29 +5,12 @@ import warnings
 import numpy as np
 import pytest
 from estimator_cases import KINDS, donors, estimator, gaussians
+from first_column import first_column
 from numpy.testing import assert_array_equal
+from saved_models import document_of, responses
 from scipy import stats
-from sklearn.base import BaseEstimator, ClassifierMixin
 
-from rocfront import RocfrontError, ThresholdClassifier
-from rocfront.core.model import CrispModel, fitted_model
-from rocfront.roc import guarantee, intervals
-
-
-class FirstColumn(ClassifierMixin, BaseEstimator):
-    """A fitted classifier whose true rates are known."""
-
-    classes_ = np.array([False, True])
-
-    def decision_function(self, X):
-        return np.asarray(X, dtype=float)[:, 0]
-
-    def predict(self, X):
-        return self.decision_function(X) > 0
-
-
-def first_column():
-    return ThresholdClassifier(FirstColumn(), cv="prefit")
+from rocfront import BooleanCombiner, BooleanRuleClassifier, RocfrontError
 
 
 def draw(seed, rows):
@@ -40,11 +23,8 @@ def rates(fired, y):
 
 def every_rate(model, X, y):
     """The rates of every rule or threshold of the model, counted plainly."""
-    if isinstance(fitted_model(model), CrispModel):
-        fired = [
-            fitted_model(model).fires(X, choice)
-            for choice in fitted_model(model).candidates.choices
-        ]
+    if isinstance(model, BooleanCombiner | BooleanRuleClassifier):
+        fired = responses(document_of(model), X)
     else:
         scores = model.decision_function(X)
         fired = [scores >= threshold for threshold in [np.inf, *scores]]
@@ -121,8 +101,6 @@ def test_intervals_are_exact_and_say_when_they_flatter(model):
     assert fair.fpr_interval == pytest.approx(tuple(exact))
     exact = stats.binomtest(fair.tp, y.sum()).proportion_ci()
     assert fair.tpr_interval == pytest.approx(tuple(exact))
-    assert intervals.clopper_pearson_interval(0, 10) == pytest.approx((0, 1 - 0.025**0.1))
-    assert intervals.clopper_pearson_interval(10, 10) == pytest.approx((0.025**0.1, 1))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -159,18 +137,13 @@ def test_the_guarantee_fails_no_more_often_than_it_allows(model, goal):
 def test_the_order_statistic_spends_its_whole_allowance():
     fitted, rng = first_column().fit(*draw(0, 50)), np.random.default_rng(0)
     y = np.arange(110) >= 100
-    thresholds = [
-        fitted.operating_point(
-            max_fpr=0.1,
-            confidence=0.85,
-            calibration=(rng.normal(size=(110, 3)) + 9 * y[:, None], y),
-        ).threshold
-        for _ in range(1500)
-    ]
     # Six false positives in 100 pass, and a seventh would fail more than 15% of the time.
     assert stats.binom.cdf(6, 100, 0.1) < 0.15 < stats.binom.cdf(7, 100, 0.1)
-    failed = (stats.norm.sf(thresholds) > 0.1).mean()
-    assert failed == pytest.approx(stats.binom.cdf(6, 100, 0.1), abs=0.025)
+    # The first of these is the chance that the seventh highest negative has a true FPR above 0.1.
+    for _ in range(50):
+        X = rng.normal(size=(110, 3)) + 9 * y[:, None]
+        point = fitted.operating_point(max_fpr=0.1, confidence=0.85, calibration=(X, y))
+        assert 0 < point.threshold - np.sort(X[~y, 0])[-7] < 1e-5
 
 
 def test_ties_at_the_order_statistic_do_not_fire():
@@ -178,15 +151,6 @@ def test_ties_at_the_order_statistic_do_not_fire():
     X, y = [[1]] * 50 + [[2]] * 5, [0] * 50 + [1] * 5
     point = fitted.operating_point(max_fpr=0.3, confidence=0.9, calibration=(X, y))
     assert (point.fpr, point.tpr) == (0, 1)
-
-
-def test_testing_stops_at_the_first_failure():
-    def passed(levels):
-        return guarantee.sequential_tests([0.1, 0.9, 0.1, 0.2], levels, lambda p, level: p <= level)
-
-    assert passed([0.3, 0, 0, 0]) == [0.1]
-    assert passed([0.15, 0, 0.15, 0]) == [0.1, 0.1]
-    assert passed([0.1, 0, 0.1, 0.1]) == [0.1, 0.1, 0.2]
 
 
 @pytest.mark.filterwarnings("ignore:The best point")

@@ -3,15 +3,16 @@
 import io
 import json
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 from estimator_cases import KINDS, donors, estimator
+from saved_models import document_of, load_document
 
 import rocfront
 from rocfront import RocfrontError
-from rocfront.core.overlap import TrainingSketch
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -45,6 +46,16 @@ def test_a_few_training_rows_get_a_warning():
         model.operating_point(calibration=(X[1960:], y[1960:]))
 
 
+def cheap_fit(X, y):
+    return rocfront.BooleanCombiner(2, max_steps=1, max_passes=1).fit(X, y)
+
+
+def assert_taken_as_new(model, X, y):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", message=".*training rows")
+        assert not model.operating_point(calibration=(X, y)).optimistic
+
+
 def discrete(rng, rows, columns, skewed, prevalence=0.3):
     shape, y = (rows, columns), rng.random(rows) < prevalence
     X = rng.geometric(0.5, shape) if skewed else rng.integers(0, 4, shape)
@@ -58,34 +69,36 @@ def test_duplicates_expected_by_chance_pass(columns, skewed):
     for _ in range(5):
         X, y = discrete(rng, 1500, columns, skewed)
         first = np.unique(np.column_stack([X, y]), axis=0, return_index=True)[1]
-        sketch, deduplicated = TrainingSketch.of(X, y), TrainingSketch.of(X[first], y[first])
+        model, deduplicated = cheap_fit(X, y), cheap_fit(X[first], y[first])
         for rows, prevalence in [(60, 0.3), (1500, 0.3), (1500, 0.8), (6000, 0.02)]:
             new = discrete(rng, rows, columns, skewed, prevalence)
-            assert sketch.overlap(*new) is None
-            assert deduplicated.overlap(*new) is None
-        assert sketch.overlap(X[::-1], y[::-1]).whole
+            assert_taken_as_new(model, *new)
+            assert_taken_as_new(deduplicated, *new)
+        with pytest.raises(RocfrontError, match="are the training rows"):
+            model.operating_point(calibration=(X[::-1], y[::-1]))
         if columns >= 5:
-            assert sketch.overlap(X[:700], y[:700]).share == 1
+            with pytest.raises(RocfrontError, match="about 100% of them"):
+                model.operating_point(calibration=(X[:700], y[:700]))
 
 
 def test_one_class_that_comes_back_is_found():
     X, y = np.random.default_rng(0).normal(size=(4000, 2)), np.arange(4000) < 30
     new = np.r_[:30, 2000:4000]
-    assert TrainingSketch.of(X[:2000], y[:2000]).overlap(X[new], y[new]) == (1, 1, False)
+    with pytest.raises(RocfrontError, match="in one class, about 100% of them"):
+        cheap_fit(X[:2000], y[:2000]).operating_point(calibration=(X[new], y[new]))
 
 
 def test_the_sketch_of_a_large_table_is_small_and_estimates_the_share():
     X, y = np.random.default_rng(0).normal(size=(120_000, 2)), np.arange(120_000) % 2 == 0
-    saved = json.dumps(TrainingSketch.of(X[:100_000], y[:100_000]).to_dict())
-    assert len(saved) < 22.5 * 1024
-    sketch = TrainingSketch.from_dict(json.loads(saved))
-    assert sketch.overlap(X[100_000:], y[100_000:]) is None
-    assert sketch.overlap(X[95_000:115_000], y[95_000:115_000]).share == pytest.approx(
-        0.25, abs=0.05
-    )
+    document = document_of(cheap_fit(X[:100_000], y[:100_000]))
+    assert len(json.dumps(document["training_sketch"])) < 22.5 * 1024
+    model = load_document(document)
+    assert_taken_as_new(model, X[100_000:], y[100_000:])
+    with pytest.raises(RocfrontError, match=r"about 2\d% of them"):
+        model.operating_point(calibration=(X[95_000:115_000], y[95_000:115_000]))
 
 
 def test_the_hash_stays_that_of_saved_models():
     X = np.array([[0.1, np.nan], [-0.0, 1e300], [3, -2]])
-    saved = TrainingSketch.of(X, np.array([False, True, True])).to_dict()
-    assert saved["total"] == "485c9c1b23371451"
+    document = document_of(cheap_fit(X, [False, True, True]))
+    assert document["training_sketch"]["total"] == "485c9c1b23371451"

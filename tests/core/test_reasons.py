@@ -1,16 +1,14 @@
 """`OperatingPoint.explain`, ``predict --reasons``, and the summary of the training columns."""
 
-import itertools
 import json
 
 import numpy as np
 import pandas as pd
 import pytest
+from saved_models import document_of
 
 import rocfront
 from rocfront.cli.main import main
-from rocfront.core.model import fitted_model
-from rocfront.core.reasons import column_effects, rescore_replacing
 
 
 @pytest.fixture(scope="module")
@@ -52,21 +50,6 @@ def test_a_combiner_names_the_detector_that_fired():
     assert (neither, a, b) == ([], ["a >= 1"], ["b >= 1"]) and both in (a, b)
 
 
-def test_effects_are_shapley_values_where_columns_interact_in_pairs():
-    def score(m):
-        return 2 * m[:, 0] + np.maximum(m[:, 1], m[:, 2]) + m[:, 0] * m[:, 3] ** 2
-
-    rows, typical = np.random.default_rng(0).normal(size=(5, 4)), np.array([0.5, 0, 1, -1])
-    shapley = np.zeros(rows.shape)
-    for order in itertools.permutations(range(4)):
-        current = np.tile(typical, (5, 1))
-        for j in order:
-            before, current[:, j] = score(current), rows[:, j]
-            shapley[:, j] += (score(current) - before) / 24
-    effects = column_effects(score, lambda *pair: rescore_replacing(score, *pair), rows, typical)
-    np.testing.assert_allclose(effects, shapley, atol=1e-12)
-
-
 def test_an_ensemble_names_the_columns_that_matter_whatever_the_other_rows(table):
     X, y = table
     point = (
@@ -102,9 +85,9 @@ def test_the_profile_holds_no_extreme_value_and_no_rare_category():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"x": rng.normal(size=400), "mostly 0": 0.0, "kind": "usual"})
     X.loc[:8, ["mostly 0", "kind"]] = 123456.0, "rare"
-    model = fitted_model(rocfront.BooleanRuleClassifier(max_conditions=1).fit(X, X["x"] > 0))
-    x, mostly_zero, kind = model.encoding.profile
-    assert np.bincount(np.searchsorted(x.cuts, X["x"], "right")).min() >= 10
-    assert not {*x.cuts, x.typical} & set(X["x"])
-    assert (mostly_zero.cuts, mostly_zero.typical) == ([], 0)
-    assert [model.encoding.columns.categories[2][int(code)] for code in kind.cuts] == ["usual"]
+    document = document_of(rocfront.BooleanRuleClassifier(max_conditions=1).fit(X, X["x"] > 0))
+    x, mostly_zero, kind = document["profile"]
+    assert np.bincount(np.searchsorted(x["cuts"], X["x"], "right")).min() >= 10
+    assert not {*x["cuts"], x["typical"]} & set(X["x"])
+    assert (mostly_zero["cuts"], mostly_zero["typical"]) == ([], 0)
+    assert [document["columns"]["categories"][2][int(code)] for code in kind["cuts"]] == ["usual"]

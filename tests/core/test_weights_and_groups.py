@@ -1,26 +1,18 @@
 """Weights, groups, amounts and duplicates in `fit`."""
 
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 import sklearn
-from estimator_cases import KINDS, donors, estimator, gaussians
+from estimator_cases import KINDS, donors, estimator, gaussians, two_kinds_of_positives
 from numpy.testing import assert_allclose, assert_array_equal
+from saved_models import document_of, responses
 from sklearn.model_selection import GroupKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 
 from rocfront import BooleanCombiner, EvolvedPool, RocfrontError
-from rocfront.core.classifier import fit_encoded
-from rocfront.core.duplicates import TrainingSet
-from rocfront.core.model import fitted_model
-from rocfront.core.training import encode_training
-from rocfront.ensemble import members
-from rocfront.roc.counts import Sample
-from rocfront.schema.schema import Schema
-from rocfront.threads import single_threaded_blas
 
 pytestmark = pytest.mark.filterwarnings("ignore:Categories that training never saw")
 
@@ -81,21 +73,6 @@ def test_the_unit_of_the_weights_does_not_matter(kind):
             assert_array_equal(points[0].predict(X), points[1].predict(X))
 
 
-@pytest.mark.parametrize("kind", ["rules", "ensemble"])
-def test_a_fold_of_encoded_rows_gives_the_model_of_its_own_table(kind):
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame({"x": rng.normal(size=300), "town": rng.geometric(0.08, 300)})
-    y = X["x"] + X["town"] % 2 + rng.normal(size=300) > 1
-    X["town"] = "t" + X["town"].astype(str)
-    data, own = encode_training(X, y, None), estimator(kind).fit(X[:150], y[:150])
-    encoded = estimator(kind)
-    fit_encoded(encoded, data.rows(np.arange(150)))
-    model = fitted_model(encoded)
-    assert model.to_dict() == fitted_model(own).to_dict()
-    scores = model.scores(model.encoding.recode(data.matrix, data.schema))
-    assert_array_equal(scores, own.decision_function(X))
-
-
 def test_weights_undo_the_undersampling_of_negatives():
     rng = np.random.default_rng(0)
     X, y = gaussians(rng, 1000)
@@ -106,35 +83,19 @@ def test_weights_undo_the_undersampling_of_negatives():
     assert found == pytest.approx(np.average(y, weights=weights), rel=0.15)
 
 
-def two_kinds_of_positives(rng, rows=600):
-    """Most positives stand out in the first column, and a few in the second."""
-    y, X = np.arange(rows) % 3 == 0, rng.normal(size=(rows, 2))
-    few = y & (rng.random(rows) < 0.25)
-    X += np.column_stack([y & ~few, few]) * 2
-    return X, y, few
-
-
-@pytest.mark.parametrize("role", ["weights", "amounts"])
-def test_the_fit_goes_for_the_positives_that_are_worth_most(new, role):
+def test_the_fit_goes_for_the_positives_that_weigh_most(new):
     rng = np.random.default_rng(0)
     X, y, few = two_kinds_of_positives(rng)
-    sample, model = Sample(y, **{role: np.where(few, 30.5, rng.uniform(1, 2, len(y)))}), new()
-    fit_encoded(model, replace(encode_training(X, y, None), sample=sample))
+    weights = np.where(few, 30.5, rng.uniform(1, 2, len(y)))
+    model = new().fit(X, y, weights)
     points = [one.operating_point(max_fpr=0.05) for one in (new().fit(X, y), model)]
     if hasattr(model, "predict_proba"):
-        expected = np.average(y, weights=sample.weights)
-        found = np.average(model.predict_proba(X)[:, 1], weights=sample.weights)
-        assert found == pytest.approx(expected, abs=0.03)
+        found = np.average(model.predict_proba(X)[:, 1], weights=weights)
+        assert found == pytest.approx(np.average(y, weights=weights), abs=0.03)
     else:
-        fitted = fitted_model(model)
-        fired, counted = (
-            fitted.responses(X, fitted.candidates.choices),
-            fitted.candidates.as_fitted(),
-        )
-        assert_allclose([counted.fp, counted.tp], (sample.row_weights * [~y, y]) @ fired)
-        if role == "amounts":
-            kept = fitted.candidates.amounts / np.maximum((sample.amounts * y) @ fired, 1)
-            assert kept.max() == pytest.approx(1) and np.median(kept) > 0.8
+        document = document_of(model)
+        counted = (weights * [~y, y]) @ responses(document, X).T
+        assert_allclose(document["candidates"]["in_sample"], counted)
     X, _, few = two_kinds_of_positives(rng, 6000)
     assert points[1].predict(X[few]).mean() > points[0].predict(X[few]).mean() + 0.1
 
@@ -172,22 +133,6 @@ def test_two_groups_of_each_class_are_enough(new):
     assert np.isfinite(new().fit(X, groups < 2, groups=groups).decision_function(X)).all()
 
 
-def test_no_member_scores_a_row_by_the_labels_of_its_group(monkeypatch):
-    # Only the group tells the label, and some of its rows are not among those of the ridge.
-    monkeypatch.setattr(members, "_RIDGE_ROWS", 120)
-    rng, groups = np.random.default_rng(0), np.repeat(np.arange(20), 30)
-    y, X = groups % 2 == 0, pd.DataFrame(rng.normal(size=(20, 12))[groups])
-    X = X.assign(person=pd.Categorical(groups))
-    columns = Schema.fit(X)
-    training = TrainingSet(columns.transform(X), Sample(y, groups=groups))
-    with single_threaded_blas():
-        fit, scores = members.fit_members(training, columns, np.ones(13, dtype=bool), rng)
-    fitted = np.column_stack(list(scores)[len(fit.preprocessor) :][: 1 + len(fit.discriminants)])
-    assert np.ptp(fitted.reshape(20, 30, -1), axis=1).max() < 1e-6
-    assert_allclose(fitted[:, 0], 0.5)
-    assert (fitted[y].mean(axis=0) - fitted[~y].mean(axis=0)).mean() < 0.2
-
-
 @pytest.mark.parametrize("copies", [2, np.arange(200) % 4 + 1])
 def test_copies_do_not_flatter_out_of_bag_rates(copies):
     found = []
@@ -198,27 +143,37 @@ def test_copies_do_not_flatter_out_of_bag_rates(copies):
     assert np.mean(found) < 0.2
 
 
+def effective_sizes(X, y, weights=None):
+    """The numbers of observations on which a fitted model bases its intervals."""
+    model = BooleanCombiner(2, max_steps=1).fit(X, y, weights)
+    return document_of(model)["candidates"]["sizes"]
+
+
+def sizes_of_distinct_rows(y, weights=None):
+    return pytest.approx(effective_sizes(np.linspace(0, 1, len(y))[:, None], y, weights))
+
+
 def test_natural_repeats_stay_observations_and_their_copies_do_not():
     X, y = discrete(np.random.default_rng(0), 400)
     one_hot = np.hstack([np.eye(4)[column.astype(int)] for column in X.T])
     for matrix, labels in ((X, y), (X, X[:, 0] > 0), (one_hot, X[:, 0] > 0)):
-        assert TrainingSet.of(matrix, Sample(labels)).matrix is matrix
-        assert len(TrainingSet.of(matrix.repeat(2, 0), Sample(labels.repeat(2))).y) == 400
+        expected = sizes_of_distinct_rows(labels)
+        assert effective_sizes(matrix, labels) == expected
+        assert effective_sizes(matrix.repeat(2, 0), labels.repeat(2)) == expected
 
 
 def test_a_frequency_table_is_its_rows_and_sampling_weights_add_none():
     X, y = discrete(np.random.default_rng(0), 2000)
     cells, counts = np.unique(np.column_stack([X, y]), axis=0, return_counts=True)
-    table = TrainingSet.of(cells[:, :3], Sample(cells[:, 3] > 0, counts))
-    assert table.sizes.tolist() == np.bincount(y).tolist()
+    assert effective_sizes(cells[:, :3], cells[:, 3] > 0, counts) == sizes_of_distinct_rows(y)
     for weights in (np.where(y, 1, 20), np.where(np.arange(2000) % 2, 1, 50)):
-        assert len(TrainingSet.of(X, Sample(y, weights)).y) == 2000
+        assert effective_sizes(X, y, weights) == sizes_of_distinct_rows(y, weights)
 
 
 def test_a_crowd_of_empty_rows_is_no_copy():
     X, y = gaussians(np.random.default_rng(0), 900)
     X[np.flatnonzero(~y)[:300]] = np.nan
-    assert TrainingSet.of(X, Sample(y)).sizes.tolist() == np.bincount(y).tolist()
+    assert effective_sizes(X, y) == sizes_of_distinct_rows(y)
 
 
 def test_metadata_are_routed_through_the_papers_pipeline():

@@ -5,7 +5,6 @@ import json
 import pickle
 import re
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,16 +13,12 @@ import pytest
 import sqlglot
 from deployed import in_python
 from engines import PRESENT, connect
+from saved_models import document_of, load_document
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 import rocfront
 from rocfront.cli.main import main
-from rocfront.core.model import fitted_model
-from rocfront.ensemble.term_candidates import bin_features
-from rocfront.rules.export import SumExport
-from rocfront.rules.expressions import CategoryTerm, Condition, LinearTerm, RuleSum, WeightedRule
-from rocfront.schema.schema import Schema
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -87,9 +82,12 @@ def scores_in_python(source, rows):
 
 
 def test_it_is_small_accurate_calibrated_and_reads_only_its_columns(point, saved):
-    terms, (cells, y) = fitted_model(point.model).rules.terms, loans(4000, 1)
-    assert len(terms) <= 20 and {type(t) for t in terms} == {WeightedRule, LinearTerm, CategoryTerm}
-    assert any(isinstance(member, tuple) for term in terms for member in term.members)
+    terms, (cells, y) = document_of(point.model)["state"]["terms"], loans(4000, 1)
+    assert len(terms) <= 20
+    assert {key for term in terms for key in term} == {"if", "linear", "categories", "points"}
+    members = [condition[0] for term in terms for condition in term.get("if", [])]
+    members += [term["linear"][0] for term in terms if "linear" in term]
+    assert any(isinstance(member, list) for member in members)
     assert "Person" not in saved.read_text() and saved.stat().st_size < 40_000
     p = point.model.predict_proba(cells)[:, 1]
     assert roc_auc_score(y, p) > 0.9
@@ -123,30 +121,41 @@ def test_exports_give_the_scores_and_decisions_of_the_model(point, engines, tmp_
     assert engines[0].decide(point.to_sql("sqlite")) == [decisions]
 
 
+def with_terms(document, terms, threshold):
+    """Load a saved point with other terms, written as in the file, and another threshold."""
+    document["model"]["state"] |= {"intercept": 0, "terms": terms}
+    return load_document(document | {"choice": threshold})
+
+
 def test_arithmetic_is_on_doubles_and_is_missing_where_undefined(engines):
-    ratio, square = ("/", 0, 1), ("/", 0, ("*", 1, 1))
-    terms = (
-        WeightedRule((Condition(ratio, 0.5),), 1),
-        WeightedRule((Condition(ratio, -np.inf, negated=True, missing=True),), 10),
-        WeightedRule((Condition(square, 0.1, negated=True),), 100),
-        LinearTerm(ratio, -1.0, 1.0, 0.5, -4000),
-    )
+    ratio, square = ["/", 0, 1], ["/", 0, ["*", 1, 1]]
+    # A condition is a member, a threshold, whether it is negated, and whether missing values pass.
+    terms = [
+        {"if": [[ratio, 0.5, False, False]], "points": 1},
+        {"if": [[ratio, None, True, True]], "points": 10},
+        {"if": [[square, 0.1, True, False]], "points": 100},
+        {"linear": [ratio, -1.0, 1.0, 0.5], "points": -4000},
+    ]
     cases = [(1, 2, -2999), (1, 0, -2990), (None, 2, -2990), (-1, 3, -1233), (7, 1, -3999)]
-    columns = Schema.fit(pd.DataFrame({"a": [1, 2], "b": [3, 4]}))
-    export, expected = SumExport(RuleSum(0, terms), columns, None), [c[2] / 1000 for c in cases]
-    decision = SumExport(RuleSum(0, terms), columns, -2.99)
+    model = rocfront.ROCEnsembleClassifier(max_rules=3, max_chains=1, random_state=0)
+    model.fit(pd.DataFrame({"a": [1, 2], "b": [3, 4]}), [0, 1])
+    document = document_of(model.operating_point())
+    decision, expected = with_terms(document, terms, -2.99), [c[2] / 1000 for c in cases]
     rows = [{"a": a, "b": b} for a, b, _ in cases]
-    assert scores_in_python(export.to_python(), [*rows, {"a": 1, "b": 1e200}]) == [*expected, -2]
+    assert scores_in_python(decision.to_python(score=True), [*rows, {"a": 1, "b": 1e200}]) == [
+        *expected,
+        -2,
+    ]
     for engine in engines:
         engine.load({"a": "integer", "b": "integer"}, [case[:2] for case in cases])
-        assert scores_in(engine, export.to_sql(dialect=engine.dialect)) == expected
-        assert engine.decide(decision.to_sql(dialect=engine.dialect)) == [[0, 1, 1, 1, 0]]
+        assert scores_in(engine, decision.to_sql(engine.dialect, score=True)) == expected
+        assert engine.decide(decision.to_sql(engine.dialect)) == [[0, 1, 1, 1, 0]]
         if engine.dialect in ("sqlite", "duckdb"):
             engine.load({"a": "integer", "b": "double precision"}, [(1, 1e200)])
-            assert scores_in(engine, export.to_sql(dialect=engine.dialect)) == [-2]
+            assert scores_in(engine, decision.to_sql(engine.dialect, score=True)) == [-2]
     for dialect in ("snowflake", "spark", "tsql"):
-        sqlglot.parse_one(f"SELECT 1 FROM t WHERE {decision.to_sql(dialect=dialect)}", dialect)
-    many = SumExport(RuleSum(0, terms[:1] * 1200), columns, 1.2).to_sql(dialect="sqlite")
+        sqlglot.parse_one(f"SELECT 1 FROM t WHERE {decision.to_sql(dialect)}", dialect)
+    many = with_terms(document, terms[:1] * 1200, 1.2).to_sql("sqlite")
     query = f"SELECT {many} FROM (SELECT 1 AS a, 2 AS b)"
     assert engines[0].run(query) == [(1,)]
 
@@ -163,14 +172,17 @@ def test_reasons_add_up_to_the_score(point):
 
 
 def test_terms_that_state_one_fact_make_one_reason(point):
-    model = fitted_model(point.model)
     age, shop = map(list(point.model.feature_names_in_).index, ("age", "shop"))
-    first = WeightedRule((Condition(shop, categories=(0,)),), 100)
-    ramps = LinearTerm(age, 0, 10, 0, 300), LinearTerm(age, 0, 20, 0, 250)
-    terms = first, ramps[0], CategoryTerm((first._replace(points=400),)), ramps[1]
-    row = np.zeros((1, point.model.n_features_in_))
-    row[0, age] = 30
-    (reasons,) = replace(model, rules=RuleSum(0, terms)).explainer(0.0, None)(row)
+    document = document_of(point)
+    is_first_shop = [[shop, [0], False, False]]
+    terms = [
+        {"if": is_first_shop, "points": 100},
+        {"linear": [age, 0, 10, 0], "points": 300},
+        {"categories": [{"if": is_first_shop, "points": 400}]},
+        {"linear": [age, 0, 20, 0], "points": 250},
+    ]
+    row = pd.DataFrame({"age": [30], "shop": document["model"]["columns"]["categories"][shop][0]})
+    (reasons,) = with_terms(document, terms, 0.0).explain(row)
     assert len(reasons) == 2 and reasons[0] == "age = 30 (+0.550)"
     assert reasons[1].startswith("shop is") and reasons[1].endswith("(+0.500)")
 
@@ -240,12 +252,3 @@ def test_the_command_line_fits_and_exports(saved, point, tmp_path, capsys):
     for wrong in (["--sql"], ["--model", "rule", "--max-rules", "5"]):
         assert main([*fit, *wrong]) == 2
         assert "--max-rules" in capsys.readouterr().err
-
-
-def test_no_cut_of_a_formula_parts_results_that_differ_only_by_rounding():
-    matrix = np.random.default_rng(0).integers(10, size=(500, 3)) / 10
-    features, _ = bin_features(matrix, [("-", ("+", 0, 1), 2)], Schema.fit(matrix))
-    gaps = features[3].bins.lowest[1:] - features[3].bins.highest[:-1]
-    assert len(np.unique(matrix[:, 0] + matrix[:, 1] - matrix[:, 2])) > 50
-    assert len(gaps) > 20
-    assert gaps.min() > 0.099

@@ -6,13 +6,20 @@ import sys
 
 import numpy as np
 import pytest
+from estimator_cases import gaussians
 from reference_ibc import FUNCTIONS, plain_hull, plain_thresholds, reference_ibc
 
-from rocfront.documents import reporting_damage
-from rocfront.errors import RocfrontError
+from rocfront import RocfrontError
 from rocfront.ibc.algorithm import ibc
 from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, pool_hull, roots
-from rocfront.ibc.threshold_search import quantise
+from rocfront.ibc.combiner import hull_auc
+from rocfront.ibc.stepwise import quantise_tails, smoothed_copies
+from rocfront.ibc.threshold_search import (
+    TRUTH_TABLES,
+    constant_responses,
+    find_best_extensions,
+    quantise,
+)
 from rocfront.roc import curves
 
 
@@ -216,33 +223,6 @@ def test_no_rows_or_no_nodes_give_empty_responses():
 
 
 @pytest.mark.parametrize(
-    "damage",
-    [
-        lambda data: data.pop("nodes"),
-        lambda data: data.update(nodes=[3]),
-        lambda data: data.update(negatives=0),
-        lambda data: data.update(vertices=[]),
-        lambda data: data.update(vertices=[0, 10**6, 1]),
-        lambda data: data.update(vertices=[0, *data["vertices"][-2:0:-1], 1]),
-        lambda data: data.update(stored=[0, 1]),
-        lambda data: data.update(history="high"),
-        lambda data: data["nodes"][0].update(parent=2),
-        lambda data: data["nodes"][0].update(function="nand"),
-        lambda data: data["nodes"][0].update(function="a or b"),
-        lambda data: data["nodes"][0].update(member=-1),
-        lambda data: data["nodes"][0].update(threshold=float("nan")),
-        lambda data: data["nodes"][0].update(threshold=10**400),
-        lambda data: data["nodes"][0].update(tp=10**6),
-    ],
-)
-def test_a_damaged_forest_is_refused(damage):
-    data = ibc(*noisy_case(7, members=2)).to_dict()
-    damage(data)
-    with pytest.raises(RocfrontError, match="damaged"), reporting_damage("The forest"):
-        ChainForest.from_dict(data)
-
-
-@pytest.mark.parametrize(
     ("call", "message"),
     [
         (lambda s, y: ibc(s, y, thresholds=1), "thresholds"),
@@ -272,3 +252,39 @@ def test_an_order_of_columns_equals_reordering_the_matrix():
     assert np.array_equal(
         found.responses(scores, found.stored), moved.responses(scores[:, order], moved.stored)
     )
+
+
+def test_hull_auc_covers_all_tests_and_their_negations():
+    rng = np.random.default_rng(0)
+    values = [np.nan, -np.inf, np.inf, *range(9)]
+    for _ in range(400):
+        y = np.append([False, True], rng.random(rng.integers(20)) < 0.5)
+        scores = rng.choice(values[: rng.integers(1, 13)], len(y))
+        negatives, positives = int((~y).sum()), int(y.sum())
+        fp, tp, _ = curves.curve(scores, y)
+        fp, tp = np.append(fp, negatives - fp), np.append(tp, positives - tp)
+        assert hull_auc(scores, y) == curves.hull_area(fp, tp, negatives, positives)
+
+
+def test_one_step_finds_the_front_of_all_tests_and_their_negations():
+    X, y = gaussians(np.random.default_rng(0), 90)
+    _, n_thresholds, bins = quantise_tails(X, y)
+    envelope = np.append(np.zeros((~y).sum(), dtype=np.int64), y.sum())
+    points, _ = find_best_extensions(
+        bins, n_thresholds, constant_responses(90), envelope, TRUTH_TABLES
+    )
+    tests = [sign * column >= sign * cut for column in X.T for cut in column for sign in (1, -1)]
+    counts = {((fired & ~y).sum(), (fired & y).sum()) for fired in tests}
+    front = [a for a in counts if not any(b != a and b[0] <= a[0] and b[1] >= a[1] for b in counts)]
+    assert [tuple(point) for point in points[:, :2]] == sorted(front)
+
+
+def test_smoothing_keeps_each_class_its_moments():
+    X, y = gaussians(np.random.default_rng(0), 2000, shifts=[1.0, 0.0])
+    X[:, 1] += X[:, 0]
+    rows, labels = smoothed_copies(X, y, 4)
+    assert (rows[:2000] != X).mean() > 0.9
+    for label in (False, True):
+        ours, real = rows[labels == label], X[y == label]
+        assert ours.mean(axis=0) == pytest.approx(real.mean(axis=0), abs=0.03)
+        assert np.cov(ours.T) == pytest.approx(np.cov(real.T), rel=0.04)

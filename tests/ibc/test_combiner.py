@@ -1,5 +1,6 @@
 """BooleanCombiner on detectors of every sort, and its exports."""
 
+import copy
 import sqlite3
 
 import numpy as np
@@ -7,13 +8,11 @@ import pandas as pd
 import pytest
 from estimator_cases import donors, gaussians
 from numpy.testing import assert_array_equal
+from reference_ibc import reference_ibc
+from saved_models import chains_of, document_of, load_document
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from rocfront import BooleanCombiner, RocfrontError
-from rocfront.core.model import fitted_model
-from rocfront.ibc.algorithm import ibc
-from rocfront.ibc.combiner import hull_auc
-from rocfront.roc import curves
 
 
 def draw(seed, rows, **options):
@@ -42,9 +41,9 @@ def by_python(point, frame):
 
 def test_a_number_of_thresholds_gives_the_papers_ibc():
     X, y = draw(0, 300)
-    found, model = ibc(X, y), BooleanCombiner(thresholds=100).fit(X, y)
-    assert_array_equal(model.roc_.fpr, found.fp[found.vertices] / (~y).sum())
-    assert_array_equal(model.roc_.tpr, found.tp[found.vertices] / y.sum())
+    roc = BooleanCombiner(thresholds=100).fit(X, y).roc_
+    expected = [(fp / (~y).sum(), tp / y.sum()) for fp, tp, *_ in reference_ibc(X, y).vertices]
+    assert_array_equal(roc, expected)
 
 
 def test_fusion_beats_each_detector_on_new_rows():
@@ -89,13 +88,7 @@ def test_limited_chains_start_from_the_best_detectors():
     model = BooleanCombiner(100, max_steps=2).fit(X, y)
     assert area(model) > area(BooleanCombiner(max_steps=2, order="given").fit(X, y))
     assert area(model) == area(BooleanCombiner(100, max_steps=2).fit(X[:, ::-1], y))
-    assert (
-        max(
-            len(fitted_model(model).forest.steps(node))
-            for node in fitted_model(model).candidates.choices
-        )
-        == 2
-    )
+    assert max(map(len, chains_of(document_of(model)))) == 2
 
 
 @pytest.mark.parametrize(("thresholds", "max_steps"), [(100, 2), (100, None), ("auto", None)])
@@ -146,13 +139,35 @@ def test_a_bad_parameter_is_named(parameters):
         BooleanCombiner(**parameters).fit([[0], [1]], [0, 1])
 
 
-def test_hull_auc_covers_all_tests_and_their_negations():
-    rng = np.random.default_rng(0)
-    values = [np.nan, -np.inf, np.inf, *range(9)]
-    for _ in range(400):
-        y = np.append([False, True], rng.random(rng.integers(20)) < 0.5)
-        scores = rng.choice(values[: rng.integers(1, 13)], len(y))
-        negatives, positives = int((~y).sum()), int(y.sum())
-        fp, tp, _ = curves.curve(scores, y)
-        fp, tp = np.append(fp, negatives - fp), np.append(tp, positives - tp)
-        assert hull_auc(scores, y) == curves.hull_area(fp, tp, negatives, positives)
+@pytest.fixture(scope="module")
+def intact():
+    document = document_of(BooleanCombiner(100).fit(*draw(7, 150, shifts=[0.6, 0.6])))
+    assert document_of(load_document(document)) == document
+    return document
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data.pop("nodes"),
+        lambda data: data.update(nodes=[3]),
+        lambda data: data.update(negatives=0),
+        lambda data: data.update(vertices=[]),
+        lambda data: data.update(vertices=[0, 10**6, 1]),
+        lambda data: data.update(vertices=[0, *data["vertices"][-2:0:-1], 1]),
+        lambda data: data.update(stored=[0, 1]),
+        lambda data: data.update(history="high"),
+        lambda data: data["nodes"][0].update(parent=2),
+        lambda data: data["nodes"][0].update(function="nand"),
+        lambda data: data["nodes"][0].update(function="a or b"),
+        lambda data: data["nodes"][0].update(member=-1),
+        lambda data: data["nodes"][0].update(threshold="nan"),
+        lambda data: data["nodes"][0].update(threshold=10**400),
+        lambda data: data["nodes"][0].update(tp=10**6),
+    ],
+)
+def test_damaged_chains_are_refused(intact, damage):
+    document = copy.deepcopy(intact)
+    damage(document["state"])
+    with pytest.raises(RocfrontError, match="damaged"):
+        load_document(document)

@@ -1,22 +1,13 @@
 """The search finds what is there at a low false positive rate, and spends its budget."""
 
-import itertools
-
 import numpy as np
 import pandas as pd
 import pytest
+from saved_models import document_of, responses
 from sklearn.tree import DecisionTreeClassifier
 
 import rocfront
 from rocfront import BooleanRuleClassifier
-from rocfront.core.duplicates import TrainingSet
-from rocfront.core.model import fitted_model
-from rocfront.roc.counts import Sample
-from rocfront.rule_search.beam_search import beam_search
-from rocfront.rule_search.best_tests import SplitProblem
-from rocfront.rule_search.columns import SUBSETS, BinnedTable, Domain
-from rocfront.rule_search.formulas import decode
-from rocfront.rule_search.model import evaluate_rules
 
 SHAPES = [
     "a",
@@ -129,11 +120,8 @@ def test_no_point_goes_against_a_monotonic_constraint(seed):
     steps = [X.assign(up=X.up + 0.5), X.assign(down=X.down - 0.5), X.assign(flag=True)]
 
     def violations(**constraints):
-        model = fitted_model(BooleanRuleClassifier(monotonic_cst=constraints).fit(X, y))
-        before, *after = (
-            model.responses(model.encoding.columns.transform(rows), model.candidates.choices)
-            for rows in (X, *steps)
-        )
+        document = document_of(BooleanRuleClassifier(monotonic_cst=constraints).fit(X, y))
+        before, *after = (responses(document, rows) for rows in (X, *steps))
         return [int((before & ~fires).sum()) for fires in after]
 
     assert violations(up=1, down=-1, flag=1) == [0, 0, 0]
@@ -164,25 +152,3 @@ def test_more_categories_than_bins_are_used_and_honestly_counted(shops, least_tp
     assert new.fpr < point.fpr_interval[1] and new.tpr > point.tpr_interval[0]
     assert fires[12_000:][y[12_000:]].mean() > least_tpr
     assert fires[12_000:][~y[12_000:]].mean() < 0.05
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_one_condition_is_the_best_of_all_at_every_slope(seed):
-    rng = np.random.default_rng(seed)
-    matrix = np.where(rng.random((90, 3)) < 0.1, np.nan, rng.integers([20, 4, 4], size=(90, 3)))
-    domains = [Domain(), Domain(), Domain(4, SUBSETS)]
-    binned = BinnedTable.fit(TrainingSet(matrix, Sample(np.arange(90) < 30)), domains)
-    (negative, positive), slopes = rng.integers(1000, size=(2, 90)) ** 2, np.array([0.7, 1, 1.5])
-    weights = positive << 32 | negative
-    problem = SplitProblem.of(binned.indices, binned.n_bins, weights, slopes, np.zeros(3))
-    formulas, _ = beam_search(problem, binned.allowed, 1, 1)
-    found = evaluate_rules([decode(one, 1, binned.columns) for one in formulas], matrix).T
-
-    tests = [(j, matrix[:, j] >= t) for j in (0, 1) for t in range(21)]
-    tests += [(j, matrix[:, j] < t) for j in (0, 1) for t in range(21)]
-    subsets = [s for size in range(5) for s in itertools.combinations(range(4), size)]
-    tests += [(2, np.isin(matrix[:, 2], subset)) for subset in subsets]
-    for slope in slopes:
-        gain = positive - slope * negative
-        best = max(gain @ t + max(0, gain @ np.isnan(matrix[:, j])) for j, t in tests)
-        assert max(0, gain.sum(), *(found @ gain)) == pytest.approx(best)

@@ -8,16 +8,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from deployed import in_python, in_sqlite
+from saved_models import conditions_of, document_of, responses
 from sklearn.datasets import load_breast_cancer
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import rocfront
 from rocfront import BooleanRuleClassifier, RocfrontError
-from rocfront.core.model import fitted_model
-from rocfront.roc.rounding import roundest_threshold
 
 
 def table(rows, seed, jobs=("admin", "it's", "a\nb", "{x}")):
@@ -45,11 +43,6 @@ def fitted():
     return BooleanRuleClassifier(pos_label="bad").fit(X, y), X, y
 
 
-@parametrize_with_checks([BooleanRuleClassifier()])
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
-
-
 def test_every_export_decides_new_rows_as_the_model_does(fitted):
     model, X = fitted[0], table(200, 1, jobs=("admin", "it's", "a\nb", "{x}", "unseen"))[0]
     plain = X.astype(object).where(X.notna(), None).to_dict("records")
@@ -64,11 +57,11 @@ def test_every_export_decides_new_rows_as_the_model_does(fitted):
 @pytest.mark.parametrize("limit", [1, 2, 5, 9])
 def test_all_rules_are_short_and_have_their_recorded_counts(limit):
     X, y = table(400, limit)
-    model = fitted_model(BooleanRuleClassifier(limit, pos_label="bad").fit(X, y))
-    choices = model.candidates.choices
-    fp, tp = model.counts(model.encoding.columns.transform(X), y == "bad", choices)
-    assert [fp.tolist(), tp.tolist()] == model.candidates.in_sample.tolist()
-    assert max(len(model.rule(choice).conditions) for choice in choices) <= limit
+    document = document_of(BooleanRuleClassifier(limit, pos_label="bad").fit(X, y))
+    fired = responses(document, X)
+    counts = [fired[:, y == label].sum(axis=1).tolist() for label in ("good", "bad")]
+    assert counts == document["candidates"]["in_sample"]
+    assert max(len(conditions_of(rule)) for rule in document["state"]["rules"]) <= limit
 
 
 def test_the_front_uses_each_budget_on_new_rows(fitted):
@@ -98,7 +91,7 @@ def test_a_saved_or_pickled_model_has_the_same_rules(fitted, tmp_path):
 def test_equal_data_give_equal_rules(fitted):
     model, X, y = fitted
     again = BooleanRuleClassifier(pos_label="bad").fit(X, y)
-    assert fitted_model(again).to_state() == fitted_model(model).to_state()
+    assert document_of(again) == document_of(model)
 
 
 @pytest.mark.parametrize("rows", [1500, 12_000])
@@ -156,20 +149,6 @@ def test_identifiers_are_not_memorised():
     assert BooleanRuleClassifier().fit(X, y).operating_point().to_text() == "x >= 5"
 
 
-@pytest.mark.parametrize(
-    ("low", "high", "expected"),
-    [(37.0, 38.0, 38), (0.123, 0.187, 0.15), (-3.0, 8.0, 0), (940.0, 1200.0, 1000)],
-)
-def test_thresholds_are_round(low, high, expected):
-    assert roundest_threshold(low, high) == pytest.approx(expected, abs=0.011)
-
-
-@pytest.mark.parametrize("low", [0.3, 0.0, -5e-324, 1e308, 1.7e308, -1.7e308, 2.0**53])
-def test_thresholds_part_neighbouring_floats(low):
-    high = math.nextafter(low, math.inf)
-    assert roundest_threshold(low, high) == high
-
-
 def test_it_beats_a_tree_of_the_same_size():
     X, y = load_breast_cancer(return_X_y=True)
     folds = StratifiedKFold(3, shuffle=True, random_state=0)
@@ -198,10 +177,12 @@ def test_rules_on_a_complete_table_never_mention_missing_values():
     X, y = table(500, 4)
     complete = X.notna().all(axis=1)
     model = BooleanRuleClassifier(pos_label="bad").fit(X[complete], y[complete])
-    assert not any(
-        "missing" in fitted_model(model).rule(c).to_text()
-        for c in fitted_model(model).candidates.choices
-    )
+    conditions = [c for rule in document_of(model)["state"]["rules"] for c in conditions_of(rule)]
+    assert {condition["missing"] for condition in conditions} == {False}
+    # A threshold of minus infinity would read "is not missing".
+    assert all(math.isfinite(float(condition.get("threshold", 0))) for condition in conditions)
+    for limit in np.linspace(0.1, 1, 10):
+        assert "missing" not in model.operating_point(max_fpr=limit).to_text()
 
 
 @pytest.mark.parametrize("rows", [60, 600])

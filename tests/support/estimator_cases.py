@@ -36,3 +36,11 @@ def donors(kind, rows=200, seed=0):
         frame["grade"] = pd.Categorical(rng.integers(1, 4, rows))
     frame = frame.mask(rng.random(frame.shape) < 0.05)
     return frame, pd.Series(np.where(y, "donated", "not donated"))
+
+
+def two_kinds_of_positives(rng, rows=600):
+    """Most positives stand out in the first column, and a few in the second."""
+    y, X = np.arange(rows) % 3 == 0, rng.normal(size=(rows, 2))
+    few = y & (rng.random(rows) < 0.25)
+    X += np.column_stack([y & ~few, few]) * 2
+    return X, y, few
