@@ -73,6 +73,10 @@ def test_any_subset_and_order_of_rows_gets_the_same_lines(predict):
         assert out.splitlines() == [header, *(lines[i] for i in order)]
 
 
+def test_csv_under_the_name_of_another_format_gets_a_warning(predict):
+    assert "holds plain CSV" in predict(HEADER + FILLER, "-o", "out.xlsx").err
+
+
 def test_every_row_of_a_worksheet_is_predicted(predict):
     rows = [[None] * 3, ["good", 5, 1], [None] * 3, ["poor", 2500, 1], ["average", None, 7]]
     book = openpyxl.Workbook()

@@ -35,6 +35,8 @@ def test_a_row_is_parsed_as_in_training(save, content, size):
     ("content", "message"),
     [
         ("code,sise,day\nA,1,\n", "lacks the training column 'size'"),
+        ("code,sise,dai\nA,1,\n", "lacks the training columns 'size', 'day'"),
+        ("code,size,day\nA,EUR,\n", "'EUR' in line 2, but must hold numbers like '5'"),
         ("code,size,day\nA,big,\n", "'big' in line 2"),
         ("code,size,day\nA,5%,\n", "'5%' in line 2"),
         ("code,size,day\nA,5,soon\n", "not a date"),

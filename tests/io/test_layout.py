@@ -148,3 +148,45 @@ def test_a_note_as_wide_as_the_table_is_no_row(save, footer):
     path = save("colour,ill\n" + "red,1\nblue,0\n" * 4 + footer)
     with pytest.warns(UserWarning, match="below the table"):
         assert len(read_table(path, positive=1)[1]) == 8
+
+
+@pytest.mark.parametrize("scale", [1, 0.37])
+@pytest.mark.parametrize("width", [2, 3])
+def test_the_positions_that_pandas_writes_beside_an_index_are_names(save, scale, width):
+    frame = pd.DataFrame(np.arange(12 * width).reshape(12, width) % 5 * scale)
+    frame[1] = np.arange(12) % 2
+    X, y = read_table(save(frame.to_csv()), target="1")
+    assert y.tolist() == [False, True] * 6
+    assert X.to_numpy() == pytest.approx(frame.drop(columns=1).to_numpy())
+    assert read_table(save(frame.to_csv()), target=2)[1].equals(y)
+
+
+def test_positions_that_could_be_data_are_refused(save):
+    with pytest.raises(RocfrontError, match="`header`"):
+        read_table(save("0,1,2\n" + "0,0,2\n1,1,0\n2,0,1\n" * 4), target=1)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_dates_above_numbers_are_names(tmp_path, suffix):
+    names = ["2024-01-01", "2024-02-01"]
+    frame = pd.DataFrame([row[-3:] for row in ROWS], columns=[*names, "y"])
+    path = tmp_path / f"a.{suffix}"
+    frame.to_csv(path, index=False) if suffix == "csv" else frame.to_excel(path, index=False)
+    X, y = read_table(path)
+    assert (list(X), len(y)) == (names, len(ROWS))
+    assert len(predict(save_rule(path), path)[1]) == len(ROWS)
+
+
+def test_a_header_above_a_blank_line_is_not_lost_as_a_title(save):
+    path = save("y,age,amt,\n\n" + "0,31,2.5,red\n1,45,3.5,blue\n" * 6)
+    with pytest.raises(RocfrontError, match=r"Line 1 could be.*`header`"):
+        read_table(path, target=0)
+    assert list(read_table(path, target=0, header=True)[0]) == ["age", "amt", "col4"]
+
+
+def test_names_that_recur_as_values_get_a_warning(save):
+    path = save("smoker,spam\n" + "smoker,ham\nnon,spam\nnon,ham\nsmoker,spam\n" * 3)
+    with pytest.warns(UserWarning, match=r"Read line 1 as data.*`header`"):
+        read_table(path, positive="spam")
+    assert len(read_table(path, positive="spam", header=True)[1]) == 12
+    assert len(read_table(path, "spam", "spam")[1]) == 12

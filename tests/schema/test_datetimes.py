@@ -108,6 +108,7 @@ def test_another_column_gives_the_order_of_day_and_month(write):
         ([*(f"0{1 + i % 9}/02/2024" for i in range(ROWS - 1)), "13/02/2024"], "dayfirst"),
         ([f"24-05-{day:02}" for day in range(1, 31)], "dayfirst"),
         ([f"17/05/{short(YEAR + ahead)}" for ahead in (-2, 0, 1, 3)], "century"),
+        ([f"17/05/{short(YEAR + ahead)}" for ahead in range(2, 14)], "century"),
         ([*(f"2024-05-{day}" for day in range(10, 30)), "soon"], "missing"),
     ],
 )
@@ -121,12 +122,24 @@ def test_a_century_has_four_digits(read):
         read(["15-Mar-68", "01/13/75"], century=19)
 
 
+@pytest.mark.filterwarnings("ignore:Read the two-digit years")
 def test_no_two_digit_year_of_birth_lies_in_the_future(write):
     years = np.resize(np.arange(YEAR - 80, YEAR - 20), ROWS)
     path = write(x=[f"17/05/{short(year)}" for year in years], y=years < YEAR - 50)
-    assert rocfront.read_table(path)[0]["x"].tolist() == days(*((year, 5, 17) for year in years))
+    with pytest.warns(UserWarning, match=f"'x' as {YEAR - 80} to {YEAR - 21}. Set `century`"):
+        X, _ = rocfront.read_table(path)
+    assert X["x"].tolist() == days(*((year, 5, 17) for year in years))
     cells = [f"17/05/{short(YEAR - age)}" for age in (95, 60, 30, 1)]
     assert flagged_everywhere(rule_for(path), cells) == [True, True, False, False]
+
+
+def test_due_dates_do_not_move_back_a_century(write):
+    years = np.resize(np.arange(YEAR + 22, YEAR + 28), ROWS)
+    path = write(due=[f"17/05/{short(year)}" for year in years], y=np.arange(ROWS) % 5 == 0)
+    with pytest.raises(RocfrontError, match=f"{YEAR - 78} or {YEAR + 22}. Set `century`"):
+        rocfront.read_table(path)
+    X, _ = rocfront.read_table(path, century=YEAR - 50)
+    assert X["due"].tolist() == days(*((year, 5, 17) for year in years))
 
 
 def test_recent_two_digit_years_go_on_after_training(write):

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from rocfront.io.prediction import OutputFormat
 
 _PARQUET_SUFFIXES = (".parquet", ".pq")
+_OTHER_SUFFIXES = (".xlsx", ".xls", ".ods", ".json", ".tsv", ".feather", ".gz", ".zip")
 _MAX_REASONS = 100
 
 _DESCRIPTION = """\
@@ -142,6 +143,11 @@ def run(arguments: argparse.Namespace) -> int:
     if output is None:
         print_message(outcome)
         return 0
+    if output.lower().endswith(_OTHER_SUFFIXES):
+        print_message(
+            f"warning: {escape_line(output)} holds plain CSV, whatever its name says, so other "
+            "programs may not open it. Give -o a name that ends in .csv or .parquet."
+        )
     if arguments.json:
         print_json(summary)
     print_message(f"{outcome} Wrote {escape_line(output)}.")

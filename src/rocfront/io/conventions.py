@@ -236,7 +236,9 @@ def _evidence(column: Column, cells: Cells) -> Counter[Any]:
 def _currency_signs(cells: Cells) -> list[str]:
     if storage_of(cells.type) != "text":
         return []
-    found = pc.extract_regex(as_text(cells), f"(?P<sign>{CURRENCY})").drop_null()
+    text = as_text(cells)
+    amounts = text.filter(pc.match_substring_regex(text, "[0-9]"))
+    found = pc.extract_regex(amounts, f"(?P<sign>{CURRENCY})").drop_null()
     return list(set(found.field("sign").to_pylist()))
 
 

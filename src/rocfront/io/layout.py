@@ -1,6 +1,7 @@
 """Locating the table among the rows of delimited text or of a worksheet.
 
-A cell fits its column if it is a number among numbers, or text that occurs again below it.
+A cell fits its column if it is a number among numbers, a date among dates, or text that occurs
+again below it.
 
 - The header starts at a row of names, whose cells do not fit. It includes the following rows in
   which no cell fits. The shorter rows above it are titles.
@@ -195,7 +196,8 @@ def _compare(row: Row, below: Sequence[Row]) -> _Fit:
         cells = [one[j] for one in below if one[j].lower() not in NUMERIC_MARKERS]
         values = set(map(caseless_key, set(cells)))
         is_numeric = _is_numeric(cells)
-        if is_number_or_datetime(row[j]) and (is_numeric or not cells):
+        is_alike = is_numeric and (is_number(row[j]) or not all(map(is_number, cells)))
+        if is_number_or_datetime(row[j]) and (is_alike or not cells):
             fit.numbers.append(j)
         elif caseless_key(row[j]) in values:
             fit.recurring_text.append(j)
@@ -237,8 +239,7 @@ def find_header(
         notice = note if raw.has_header else warning
         raw.notices.append(notice("titles", template, count=start, text=top.rows[0].text))
     if not raw.has_header:
-        text = "There is no header, so the columns are col1, col2 and so on."
-        raw.notices.append(note("no-header", text))
+        _report_no_header(raw, top.rows[start], options.header is None and not hints.names)
         return Header([], [""] * top.width, [], top.rows[start].line if start else rows[0].line)
     for row in top.rows[names_stop:stop]:
         template = "Skipped {place:words} as a row of units or descriptions: {text:cell}."
@@ -247,6 +248,23 @@ def find_header(
     header = top.rows[start:stop]
     raw.subheaders = tuple(tuple(filter(None, row.cells)) for row in header[1:])
     return Header(header, top.names(start, names_stop), top.parts(start, stop), header[-1].line + 1)
+
+
+def _report_no_header(raw: RawTable, first: Row, is_detected: bool) -> None:
+    """Note that there is no header, and warn if the first row could as well be names.
+
+    A column may be named after one of its values, as "spam" is above "ham" and "spam".
+    """
+    text = "There is no header, so the columns are col1, col2 and so on."
+    raw.notices.append(note("no-header", text))
+    words = {first[j] for j in first.filled if _is_text(first[j])}
+    if is_detected and len(words) == len(first.filled):
+        template = (
+            "Read {place:words} as data, since its words occur again below it: {cells:cells}. Set "
+            "{header:option} to true if they are the columns' names, or else to false."
+        )
+        place = raw.describe_line(first.line)
+        raw.notices.append(warning("names-or-data", template, place=place, cells=first.cells))
 
 
 def _detect_header(top: _Top, max_titles: int) -> tuple[int, int, int]:
@@ -285,11 +303,18 @@ def _count_titles(top: _Top, max_titles: int) -> int:
         is_title = is_short and (stands_alone or is_marked) and not top.fit(i - 1).recurring_text
         # The names fill more cells than any title, or as many after a blank line.
         is_fuller = sizes[i] + has_gap > max(sizes[:i])
-        if is_title or (is_fuller and _are_names(top, i)):
+        if (is_title and not _names_most_columns(top, i - 1)) or (is_fuller and _are_names(top, i)):
             count = i
         elif i > count + 1 and min(sizes[i - 2 : i + 1]) >= usual_size and not _are_names(top, i):
             break
     return count
+
+
+def _names_most_columns(top: _Top, position: int) -> bool:
+    """Return whether a row has the table's cells, and most of them read as names."""
+    row = top.rows[position]
+    is_full = len(row.cells) == top.usual_width and 2 * len(row.filled) > len(top.used)
+    return is_full and bool(_are_names(top, position))
 
 
 def _qualtrics_stop(top: _Top, start: int) -> int | None:
@@ -390,12 +415,19 @@ def _are_names(top: _Top, position: int) -> bool | None:
         return position == 0 and not fit.numbers
     for_names = 2 * len(fit.text_above_numbers) + len(fit.new_categories)
     for_data = len(fit.recurring_text) + len(fit.numbers)
-    # Years, wavelengths or the positions that pandas writes may be names.
+    later = top.rows[position + 1 :]
+    new = {j for j in row.filled if all(other[j] != row[j] for other in later)}
+    # pandas names the columns of an array 0, 1, 2 and so on, and gives the index no name.
+    if all(row[j] == str(i) for i, j in enumerate(row.filled)):
+        index = [other[top.used[0]] for other in later]
+        is_index = all(map(str.isdigit, index)) and len(set(index)) == len(index) > 2
+        if is_index and row.filled == top.used[1:]:
+            return True
+        if len(row.filled) > 2:
+            return True if new else None
+    # Years or wavelengths may be names.
     numbers = [row[j] for j in fit.numbers]
-    is_new = [all(other[j] != row[j] for other in top.rows[position + 1 :]) for j in fit.numbers]
-    if len(numbers) > 2 and any(is_new) and all(row[j] == str(j) for j in row.filled):
-        return True
-    if all(is_new) and _is_monotonic(numbers):
+    if new.issuperset(fit.numbers) and _is_monotonic(numbers):
         # Two numbers are often in order by chance.
         for_data = len(fit.recurring_text) + (len(numbers) == 2)
     if for_names > 2 * for_data:
@@ -429,7 +461,7 @@ def drop_non_data(raw: RawTable, header: Header, target: object) -> None:
     repeats = np.zeros(len(raw.line_numbers), dtype=bool)
     if any(map(_is_text, header.names)):
         for row in header.rows:
-            repeats |= _equal_rows(raw, row)
+            repeats |= _repeats_of(raw, row)
     if repeats.any():
         template = "Skipped {count:# repeat} of the header."
         raw.notices.append(note("repeated-header", template, count=int(repeats.sum())))
@@ -454,6 +486,14 @@ def _equal_rows(raw: RawTable, row: Row) -> Mask:
             break
         equal &= to_mask(pc.equal(cells, row[j]))
     return equal
+
+
+def _repeats_of(raw: RawTable, row: Row) -> Mask:
+    """Return a mask of a header row's repeats, unless other rows have each of its cells too."""
+    equal = _equal_rows(raw, row)
+    others = (to_mask(pc.equal(cells, row[j])) & ~equal for j, cells in enumerate(raw.columns))
+    is_data = equal.any() and all(found.any() for found in others)
+    return np.zeros_like(equal) if is_data else equal
 
 
 def _is_footer(raw: RawTable, header: Header, row: Row, index: int, target: object) -> bool:

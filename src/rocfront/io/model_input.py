@@ -191,8 +191,9 @@ def _match_by_name(
         return None
     lacking = [name for name in required if name not in found]
     if lacking:
+        noun = "column" if len(lacking) == 1 else "columns"
         raise RocfrontError(
-            f"The file lacks the training column {quote_values(lacking)}. Give every column that "
+            f"The file lacks the training {noun} {quote_values(lacking)}. Give every column that "
             "the model uses, under its name in training."
         )
     return {name: present[j] for name, j in found.items()}

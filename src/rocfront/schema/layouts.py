@@ -22,6 +22,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rocfront.arrays import Floats
+from rocfront.messages import Message
 from rocfront.schema import scalars
 from rocfront.schema.cells import Cells, fullmatch, one_per_shape
 from rocfront.schema.column import TrainingColumn
@@ -93,6 +94,8 @@ _UP_TO_12 = r"(?:0?\d|1[0-2])"
 _ABOVE_12 = r"(?:1[3-9]|[23]\d)"
 _THREE_SHORT_FIELDS = re.compile(r"(\d\d)[-/.]\d\d[-/.](\d\d)\b")
 _DAYS = 31
+_NEAR_YEARS = 15
+_DUE = re.compile(r"(?<![a-z])due|expir|maturity|deadline", re.IGNORECASE)
 
 
 def numeric_formats(dayfirst: bool) -> tuple[str, ...]:
@@ -281,24 +284,38 @@ def century_start_for(days: Floats) -> int:
 
 
 def check_century(column: TrainingColumn, start: int, days: Floats) -> None:
-    """Raise if two-digit years, read as past ones, look like dates that fall due in the future."""
+    """Warn of two-digit years in the last century, or raise if they seem to lie in the future."""
     years = np.unique(_years_of(days))
     # A year such as 9999 stands for "never", and was written with four digits.
     years = years[(start <= years) & (years < start + 100)]
-    if not len(years):
+    this_year = dt.date.today().year
+    if not len(years) or years[0] // 100 == this_year // 100:
         return
+    remedy = Message(
+        "Set {century:option} to the first of the hundred years that two digits stand for, such as "
+        "{start} or {centred}.",
+        start=start,
+        centred=this_year - 50,
+    )
     gap_to_next_century = years[0] + 100 - years[-1]
-    is_cut_in_two = np.diff(years).max(initial=0) > 30 and gap_to_next_century <= 15
-    if is_cut_in_two or years[-1] < start + 10:
+    is_cut_in_two = np.diff(years).max(initial=0) > 30 and gap_to_next_century <= _NEAR_YEARS
+    are_all_near = years[-1] < start + _NEAR_YEARS
+    is_named_due = years[0] < this_year - 50 and _DUE.search(column.name)
+    if is_cut_in_two or are_all_near or is_named_due:
         column.refuse_rows(
             days == np.nanmin(days),
-            "which may be in {early} or {late}. Set {century:option} to the first of the hundred "
-            "years that two digits stand for, such as {start} or {centred}.",
+            "which may be in {early} or {late}. {remedy}",
             early=years[0],
             late=years[0] + 100,
-            start=start,
-            centred=dt.date.today().year - 50,
+            remedy=remedy,
         )
+    column.warn(
+        "last_century",
+        "Read the two-digit years of {column:name} as {first} to {last}. {remedy}",
+        first=years[0],
+        last=years[-1],
+        remedy=remedy,
+    )
 
 
 def may_be_dates(cells: Cells, values: Floats) -> bool:

@@ -5,7 +5,7 @@ import re
 
 import pandas as pd
 import pytest
-from carrying import save_rule
+from carrying import predict, save_rule
 from table_samples import CLEAN, ROWS
 
 from rocfront import RocfrontError, read_table
@@ -109,3 +109,24 @@ def test_a_last_column_that_is_blank_in_the_first_rows_is_read(save, header):
     content = header + "1,yes,\n2,no,\n" * 600 + "3,no,7\n"
     X, _ = read_table(save(content), target=1)
     assert X.iloc[-1].tolist() == [3, 7]
+
+
+@pytest.mark.parametrize("header", ["", "a b y\n", "Loans, by month of 2024\na b y\n"])
+@pytest.mark.parametrize("decimal", [None, ","])
+def test_spaces_divide_numbers_with_decimal_commas(save, header, decimal):
+    X, _ = read_table(save(header + "20 100,25 0\n31 250,5 1\n" * 4), decimal=decimal)
+    assert X.to_numpy().tolist() == [[20, 100.25], [31, 250.5]] * 4
+
+
+def test_the_header_decides_between_commas_and_spaces(save):
+    rows = "ward 1,0\nward 2,1\n" * 15
+    X, _ = read_table(save("ward no,y\n" + rows))
+    assert X["ward no"].tolist() == ["ward 1", "ward 2"] * 15
+    with pytest.raises(RocfrontError, match="`separator`"):
+        read_table(save(rows))
+
+
+@pytest.mark.parametrize("cells", [["dark green", "light blue"], ["3,5", "4,1"]])
+def test_the_only_feature_is_not_split_without_a_header(save, cells):
+    model = save_rule(save("x;y\n" + "{};0\n{};1\n".format(*cells) * 10))
+    assert predict(model, save("\n".join(cells * 2)))[1]["col1"].tolist() == cells * 2

@@ -122,10 +122,22 @@ def _find_separator(file: InputFile, options: ReadOptions, hints: LayoutHints) -
         for line in top[:30]:
             if len(hints.keys & {caseless_key(cell).strip('"') for cell in line.split(one)}) > 1:
                 return one, skip + 1
-    return _detect_separator("".join(top), hints), skip + 1
+    separator = _detect_separator("".join(top), options, hints)
+    if _is_one_feature(top, separator, hints):
+        return _NO_SEPARATOR, skip + 1
+    return separator, skip + 1
 
 
-def _detect_separator(text: str, hints: LayoutHints) -> str:
+def _is_one_feature(lines: list[str], separator: str, hints: LayoutHints) -> bool:
+    """Return whether each line is one cell of a model's only feature, as "dark green" or 3,5 is."""
+    if len(hints.names) != 2 or separator == hints.separator:
+        return False
+    if separator == " ":
+        return not any(hints.keys <= set(caseless_key(line).split()) for line in lines)
+    return all(is_number(line.strip()) for line in lines)
+
+
+def _detect_separator(text: str, options: ReadOptions, hints: LayoutHints) -> str:
     """Return the delimiter that gives the most lines one width.
 
     `csv.Sniffer` splits at decimal commas, and gives up on a title or a truncated line.
@@ -146,19 +158,39 @@ def _detect_separator(text: str, hints: LayoutHints) -> str:
     best = max(candidates, key=lambda one: (shares[one], fits_training[one]))
     if shares[" "] >= max(shares[best], 0.5):
         is_mixed = best == "\t" and shares[best] < 0.8 * shares[" "] and not fits_training[best]
-        if shares[best] < 0.5 or is_mixed or (best == "," and _has_decimal_commas(lines[-20:])):
+        if shares[best] < 0.5 or is_mixed:
             return " "
+        if best == "," and _has_decimal_commas(lines):
+            is_tie = shares[" "] == shares[","] and options.decimal != ","
+            return _choose_space_or_comma(lines, hints) if is_tie else " "
     # Titles and notes may outnumber the rows of a short table.
     return best if shares[best] >= 0.25 else _NO_SEPARATOR
 
 
 def _has_decimal_commas(lines: list[str]) -> bool:
-    """Return whether most commas lie inside numbers, if white space divides the cells."""
+    """Return whether the commas lie inside numbers, if white space divides the cells."""
     text = "\n".join(line for line in lines if "," in line)
-    are_numbers = [is_number(word) and word[-1] != "," for word in text.split() if "," in word]
+    words = [word for word in text.split() if "," in word]
+    # The commas of a title or a note end their words.
+    inner = [word for word in words if word[-1] != ","]
+    if 2 * len(inner) <= len(words) or not all(map(is_number, inner)):
+        return False
     # A timestamp has spaces, and its end forms a number with the next cell: "10:00 +0200,1".
     spaced = [cell for cell in map(str.strip, re.split("[,\n]", text)) if " " in cell]
-    return 2 * sum(are_numbers) > len(are_numbers) and not any(map(is_number_or_datetime, spaced))
+    return not any(is_number_or_datetime(cell) and not is_number(cell) for cell in spaced)
+
+
+def _choose_space_or_comma(lines: list[str], hints: LayoutHints) -> str:
+    """Return the delimiter where no header decides. "ward 1,0" may end in a label or a decimal."""
+    if hints.separator in (" ", ","):
+        return hints.separator
+    if all(re.fullmatch(r"[^,]*,\d+\s*", line) for line in lines):
+        template = (
+            "Commas or spaces could divide lines such as {text:cell}. Set {separator:option} to "
+            "comma or space."
+        )
+        raise RocfrontError(Message(template, text=lines[0]))
+    return " "
 
 
 def _delimiter(separator: str) -> str:
