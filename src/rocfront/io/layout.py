@@ -196,8 +196,12 @@ def _compare(row: Row, below: Sequence[Row]) -> _Fit:
         cells = [one[j] for one in below if one[j].lower() not in NUMERIC_MARKERS]
         values = set(map(caseless_key, set(cells)))
         is_numeric = _is_numeric(cells)
-        is_alike = is_numeric and (is_number(row[j]) or not all(map(is_number, cells)))
-        if is_number_or_datetime(row[j]) and (is_alike or not cells):
+        is_value = is_number_or_datetime(row[j])
+        # A date above numbers is a name, except in a title such as "Exported, 2024-01-05".
+        is_dated_name = (
+            is_value and not is_number(row[j]) and len(given) > 2 and all(map(is_number, cells))
+        )
+        if is_value and ((is_numeric and not is_dated_name) or not cells):
             fit.numbers.append(j)
         elif caseless_key(row[j]) in values:
             fit.recurring_text.append(j)
@@ -416,7 +420,10 @@ def _are_names(top: _Top, position: int) -> bool | None:
     for_names = 2 * len(fit.text_above_numbers) + len(fit.new_categories)
     for_data = len(fit.recurring_text) + len(fit.numbers)
     later = top.rows[position + 1 :]
-    new = {j for j in row.filled if all(other[j] != row[j] for other in later)}
+
+    def is_new(j: int) -> bool:
+        return all(other[j] != row[j] for other in later)
+
     # pandas names the columns of an array 0, 1, 2 and so on, and gives the index no name.
     if all(row[j] == str(i) for i, j in enumerate(row.filled)):
         index = [other[top.used[0]] for other in later]
@@ -424,10 +431,10 @@ def _are_names(top: _Top, position: int) -> bool | None:
         if is_index and row.filled == top.used[1:]:
             return True
         if len(row.filled) > 2:
-            return True if new else None
+            return True if any(map(is_new, row.filled)) else None
     # Years or wavelengths may be names.
     numbers = [row[j] for j in fit.numbers]
-    if new.issuperset(fit.numbers) and _is_monotonic(numbers):
+    if all(map(is_new, fit.numbers)) and _is_monotonic(numbers):
         # Two numbers are often in order by chance.
         for_data = len(fit.recurring_text) + (len(numbers) == 2)
     if for_names > 2 * for_data:

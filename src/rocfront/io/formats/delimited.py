@@ -168,12 +168,14 @@ def _detect_separator(text: str, options: ReadOptions, hints: LayoutHints) -> st
 
 
 def _has_decimal_commas(lines: list[str]) -> bool:
-    """Return whether the commas lie inside numbers, if white space divides the cells."""
-    text = "\n".join(line for line in lines if "," in line)
-    words = [word for word in text.split() if "," in word]
-    # The commas of a title or a note end their words.
-    inner = [word for word in words if word[-1] != ","]
-    if 2 * len(inner) <= len(words) or not all(map(is_number, inner)):
+    """Return whether most commas lie inside numbers, if white space divides the cells."""
+    # A header that commas divide has none inside a number. Those of a title end their words.
+    first = next((line for line in lines if re.search(r",\S", line)), "")
+    if not any(is_number(word) for word in first.split() if "," in word):
+        return False
+    text = "\n".join(line for line in lines[-20:] if "," in line)
+    are_numbers = [is_number(word) and word[-1] != "," for word in text.split() if "," in word]
+    if 2 * sum(are_numbers) <= len(are_numbers):
         return False
     # A timestamp has spaces, and its end forms a number with the next cell: "10:00 +0200,1".
     spaced = [cell for cell in map(str.strip, re.split("[,\n]", text)) if " " in cell]
@@ -182,15 +184,15 @@ def _has_decimal_commas(lines: list[str]) -> bool:
 
 def _choose_space_or_comma(lines: list[str], hints: LayoutHints) -> str:
     """Return the delimiter where no header decides. "ward 1,0" may end in a label or a decimal."""
+    if not all(re.fullmatch(r"[^,]*,\d+\s*", line) for line in lines):
+        return " "
     if hints.separator in (" ", ","):
         return hints.separator
-    if all(re.fullmatch(r"[^,]*,\d+\s*", line) for line in lines):
-        template = (
-            "Commas or spaces could divide lines such as {text:cell}. Set {separator:option} to "
-            "comma or space."
-        )
-        raise RocfrontError(Message(template, text=lines[0]))
-    return " "
+    template = (
+        "Commas or spaces could divide lines such as {text:cell}. Set {separator:option} to comma "
+        "or space."
+    )
+    raise RocfrontError(Message(template, text=lines[0]))
 
 
 def _delimiter(separator: str) -> str:
