@@ -133,11 +133,11 @@ def test_probabilities_hold_at_the_stated_prevalence(tmp_path):
     assert 1 / (1 + np.exp(-log_odds)) == pytest.approx(found[0], rel=0.01)
 
 
-def rising_risk(first_day, days, rows, seed):
+def rising_risk(first_day, days, rows, seed, days_per_logit=90):
     rng = np.random.default_rng(seed)
     day, marker = first_day + rng.integers(days, size=rows), rng.normal(size=rows)
     X = pd.DataFrame({"seen": pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D"), "x": marker})
-    return X, rng.random(rows) < 1 / (1 + np.exp(4 - day / 90 - marker))
+    return X, rng.random(rows) < 1 / (1 + np.exp(4 - day / days_per_logit - marker))
 
 
 @pytest.mark.parametrize("name", ["BooleanRuleClassifier", "ROCEnsembleClassifier"])
@@ -147,6 +147,14 @@ def test_the_rates_hold_for_later_rows_although_the_risk_has_a_trend(name):
     later = model.operating_point(max_fpr=0.05).evaluate(*rising_risk(360, 60, 5000, 1))
     assert later.fpr < 0.06
     assert later.tpr > 0.03
+
+
+def test_a_trend_too_weak_to_be_significant_does_not_reach_later_rows_either():
+    with pytest.warns(UserWarning, match="Leaving out 'seen'"):
+        model = rocfront.ROCEnsembleClassifier(random_state=0)
+        model.fit(*rising_risk(0, 360, 1500, 0, days_per_logit=600))
+    X, y = rising_risk(360, 60, 5000, 1, days_per_logit=600)
+    assert model.operating_point(max_fpr=0.05).evaluate(X, y).fpr < 0.06
 
 
 def test_any_classifier_is_refused_if_it_uses_a_date_with_a_trend():

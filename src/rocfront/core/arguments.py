@@ -78,8 +78,8 @@ def check_positive_known(
     first, second = classes.tolist()
     if pos_label is None and not is_conventional_pair(first, second):
         raise RocfrontError(
-            f"{subject} depends on the positive class, which may be {first!r} or {second!r}. Name "
-            "the class to detect as pos_label (--positive on the command line), and fit again."
+            f"{subject} depends on the positive class, which may be {first!r} or {second!r}. Fit "
+            "again, and name the class to detect: with --positive, or in Python with pos_label."
         )
     if _is_hidden(pos_label, classes.tolist()):
         raise RocfrontError(

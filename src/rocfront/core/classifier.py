@@ -12,12 +12,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from rocfront.arrays import Floats
+from rocfront.arrays import Counts, Floats
 from rocfront.core.arguments import check_positive_known
 from rocfront.core.goal import Goal, GoalArguments, documents_goal
 from rocfront.core.model import Encoding, FittedModel, fitted_model
 from rocfront.core.operating_point import OperatingPoint, with_calibration_rows
 from rocfront.core.overlap import GroupSketch, TrainingSketch, checksum
+from rocfront.core.periods import shifting_dates
 from rocfront.core.predictor import decide_table, score_table
 from rocfront.core.privacy import pooled_as_unseen
 from rocfront.core.profile import Profile, profile_of
@@ -32,6 +33,8 @@ from rocfront.core.training import (
 from rocfront.errors import RocfrontError
 from rocfront.pickling import PickledByName
 from rocfront.roc.counts import Sample
+
+_PROBED_FPRS = (0.01, 0.05, 0.2)
 
 
 class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
@@ -95,9 +98,12 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         data = encode_training(X, y, self.pos_label, sample_weight, groups, scores=scores)
         data, trends = without_leaks(data)
         self._fit_encoded(data)
-        # A date with a trend stays only if the model makes so few errors that no period has many.
-        if trends and not fitted_model(self).candidates.is_nearly_exact():
-            self._fit_encoded(without_trends(data, trends))
+        # A date that matters stays only if the model makes so few errors that no period has many.
+        model = fitted_model(self)
+        if not model.candidates.is_nearly_exact():
+            dates = sorted({*trends, *_dates_leant_on(model, data)})
+            if dates:
+                self._fit_encoded(without_trends(data, dates))
         return self
 
     def decision_function(self, X: Any) -> Floats:
@@ -290,6 +296,22 @@ class ROCClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         self.roc_ = pd.DataFrame({"fpr": candidates.fpr[vertices], "tpr": candidates.tpr[vertices]})
         # Pickles hold the instance's dictionary, so this attribute must keep its name.
         self._fitted_model = model
+
+
+def _dates_leant_on(model: FittedModel, data: TrainingData) -> list[int]:
+    """Return the dates that would change the alerts on later rows, at some typical budgets."""
+    if data.sample.declared_independent:
+        return []
+    candidates = model.candidates
+
+    def count_alerts(matrix: Floats) -> Counts:
+        positions = [candidates.last_within("fpr", fpr, False, None) for fpr in _PROBED_FPRS]
+        choices = [candidates.choices[position] for position in positions]
+        rows = model.encoding.recode(matrix, data.schema)
+        alerts, _ = model.counts(rows, np.zeros(len(rows), dtype=bool), choices)
+        return alerts
+
+    return shifting_dates(data.matrix, data.schema.sources, count_alerts)
 
 
 def set_fitted_model(estimator: ROCClassifier, model: FittedModel) -> None:

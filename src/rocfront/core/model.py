@@ -318,12 +318,9 @@ class FittedModel(ABC):
         """Return the operating point `choice` as a rule on the user's columns and categories."""
         raise RocfrontError(
             Message(
-                "An operating point of {estimator:words} is a threshold on the votes of many "
-                "rules, and has no short form to export. Deploy it with rocfront.save and "
-                "rocfront.load, or fit it with {max_rules:option} at 200 or so. Its points then "
-                "export as text, SQL and Python, as do those of a BooleanRuleClassifier or a "
-                "BooleanCombiner.",
-                estimator=self.encoding.estimator_name,
+                "A full ensemble is a vote of many rules, and has no short form to export. Deploy "
+                "it as a saved model, or fit it with {max_rules:option} at 200 or so. It then "
+                "exports as text, SQL and Python, as a rule or a combiner does."
             )
         )
 
@@ -331,7 +328,7 @@ class FittedModel(ABC):
         """Return the log-odds of `probabilities` in a form that exports."""
         raise RocfrontError(
             Message(
-                "Only a ROCEnsembleClassifier with {max_rules:option} exports its score. Fit one, "
+                "Only an ensemble with {max_rules:option} exports its score. Fit one, "
                 "or export a rule's decision instead."
             )
         )

@@ -1,8 +1,8 @@
 """Whether the label depends on a date, in which case random folds do not predict later rows."""
 
 import re
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,9 @@ _YEAR_LAST = re.compile(r"(\d\d?)[-/.]\d\d?[-/.]\d{4}\b")
 _BIRTH_NAME = re.compile(r"birth|(?:^|[\W_])(?:born|dob|bday)(?:$|[\W_])|geb[ou]r|naiss|naci", re.I)
 # Dates that spread over more days than this, as births do, do not say when a row arose.
 _MAX_SPREAD = 30 * 365
+# A model leans on a date if its latest value changes the number of alerts by this ratio.
+_MAX_ALERT_RATIO = 1.15
+_MAX_PROBED_ROWS = 20_000
 _SIGNIFICANCE = 0.002
 _PERIOD_COUNTS = (2, 4, 8, 16, 64, 256)
 _MIN_MINORITY_PER_PERIOD, _MIN_COUNTED_PERIODS = 4, 5
@@ -84,6 +87,28 @@ def date_effects(matrix: Floats, sources: Collection[Column], sample: Sample) ->
             # A later date in text is an unseen category, to which no trend extends.
             effects.append(DateEffect(j, is_trend and kinds[j] != "category"))
     return effects
+
+
+def shifting_dates(
+    matrix: Floats, sources: Collection[Column], count_alerts: Callable[[Floats], Any]
+) -> list[int]:
+    """Return the dates whose latest value, if every row had it, would change the alerts.
+
+    A model can lean on a date whose effect is too weak for `date_effects` to show, or is chance.
+    `count_alerts` gives the number of alerts among some rows, at one operating point or several.
+    """
+    kinds = [source.kind for source in sources]
+    dates = [j for j in row_dates(matrix, sources) if kinds[j] != "category"]
+    probed = matrix[:: 1 + len(matrix) // _MAX_PROBED_ROWS]
+    found = []
+    for j in dates:
+        later = probed.copy()
+        is_known = ~np.isnan(later[:, j])
+        later[is_known, j] = later[is_known, j].max(initial=-np.inf)
+        counts = np.array([count_alerts(probed), count_alerts(later)])
+        if np.any(counts.max(axis=0) > _MAX_ALERT_RATIO * counts.min(axis=0)):
+            found.append(j)
+    return found
 
 
 def row_dates(matrix: Floats, sources: Collection[Column]) -> dict[int, Floats]:

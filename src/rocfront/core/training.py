@@ -99,8 +99,8 @@ def without_leaks(data: TrainingData) -> tuple[TrainingData, list[int]]:
 
 
 def without_trends(data: TrainingData, trends: list[int]) -> TrainingData:
-    """Leave out the dates with a trend, since later rows would all score as the last ones do."""
-    cause = "the risk has a trend in it, so rates that rest on it would not hold for later rows"
+    """Leave out these dates, since later rows would all score as the last ones do."""
+    cause = "the model leans on it, so the rates would not hold for later rows"
     for j in trends:
         data = _without_date(data, j, cause)
     return data

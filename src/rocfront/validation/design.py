@@ -13,7 +13,7 @@ from rocfront.arrays import Floats
 from rocfront.core.duplicates import row_hashes
 from rocfront.core.model import fitted_model
 from rocfront.core.operating_point import OperatingPoint
-from rocfront.core.periods import date_effects, row_dates
+from rocfront.core.periods import date_effects, row_dates, shifting_dates
 from rocfront.core.units import find_units
 from rocfront.errors import RocfrontError
 from rocfront.io.dataset import Dataset
@@ -23,9 +23,6 @@ from rocfront.validation.timeline import day_warnings
 
 Keep = Collection[str | int]
 
-# A date is spurious if its latest value changes the number of alerts by this ratio.
-_MAX_ALERT_RATIO = 1.15
-_MAX_PROBED_ROWS = 20_000
 # A table of counts has few columns, and lists this share of its combinations for both classes.
 _MAX_TABULATED_COLUMNS = 12
 _MIN_PAIRED_SHARE = 0.6
@@ -187,20 +184,13 @@ def spurious_dates(dataset: Dataset, point: OperatingPoint, keep: Keep) -> list[
     if dataset.roles.times is not None:
         return []
     model = fitted_model(point.model)
-    probed = dataset.matrix[:: 1 + len(dataset) // _MAX_PROBED_ROWS]
 
     def count_alerts(matrix: Floats) -> int:
         return int(model.fires(model.encoding.recode(matrix, dataset.schema), point.choice).sum())
 
-    found = []
-    for j in _dates(dataset, keep):
-        later = probed.copy()
-        is_known = ~np.isnan(later[:, j])
-        later[is_known, j] = later[is_known, j].max(initial=-np.inf)
-        counts = count_alerts(probed), count_alerts(later)
-        if max(counts) > _MAX_ALERT_RATIO * min(counts):
-            found.append(dataset.schema.sources[j].name)
-    return found
+    columns = dataset.schema.sources
+    names = [columns[j].name for j in shifting_dates(dataset.matrix, columns, count_alerts)]
+    return [name for name in names if name not in dataset.names_of(keep)]
 
 
 def _dates(dataset: Dataset, keep: Keep) -> list[int]:

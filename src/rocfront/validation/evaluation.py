@@ -150,6 +150,8 @@ def evaluate(rows: NewRows, given: Goal, *, choose_new: bool = False) -> Result:
     What is set in the goal `given` replaces the saved goal: for the new point if `choose_new`, and
     else for the check.
     """
+    if given.is_set or choose_new:
+        check_positive_known(rows.point.model.pos_label, rows.point.model.classes_, "A goal")
     record = rows.record
     saved = replace(record.goal, prevalence=given.prevalence or record.goal.prevalence)
     wanted = replace(given, prevalence=saved.prevalence) if given.is_set else saved
@@ -405,7 +407,6 @@ def _check_can_choose(rows: NewRows, goal: Goal, overlap: Overlap | None) -> Non
             "Whether a row has a label depends on whether it is an alert, so the labelled rows "
             "cannot choose a point. Label all rows, or a random sample."
         )
-    check_positive_known(estimator.pos_label, estimator.classes_, "A goal")
     if rows.lacking:
         names = fitted_model(estimator).encoding.columns.names
         message = Message(

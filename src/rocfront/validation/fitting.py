@@ -111,7 +111,10 @@ def fit(dataset: Dataset, procedure: Procedure, progress: OnProgress = lambda *_
     dates = spurious_dates(dataset, result.point, procedure.keep)
     if not dates:
         return result
-    why = Message("the model relied on it by chance, which would change the alerts on later rows")
+    why = Message(
+        "the model leans on it, which would change the alerts on later rows. If new rows will have "
+        "dates in the same range, name it in {keep:option}"
+    )
     for name in dates:
         dataset = dataset.without_feature(name, why)
         warn_caller(Message("Dropped {column:name}: {why}.", column=name, why=why))
