@@ -62,6 +62,9 @@ def test_a_model_that_was_fitted_without_a_goal_takes_none_later(write, tmp_path
     assert (rocfront.load(model).predict(pd.read_csv(path)) == y).all()
     with pytest.raises(RocfrontError, match="--positive"):
         rocfront.load(model).model.operating_point(max_fpr=0.1)
+    capsys.readouterr()
+    assert main(["evaluate", model, write(x=X_VALUES + 0.01, y=y), "--max-fpr", "0.5"]) == 1
+    assert "--positive" in capsys.readouterr().err
 
 
 def test_several_positive_labels(write, tmp_path, capsys):

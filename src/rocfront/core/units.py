@@ -179,7 +179,7 @@ def _likeness(
     # A few rows of each value count, so that one common category is not taken for many units.
     place = np.arange(len(order)) - np.searchsorted(values[order], values[order])
     order = order[place < _COUNTED_ROWS]
-    is_same = np.diff(values[order]) == 0
+    is_same = values[order][1:] == values[order][:-1]
     differs = y[order][1:] != y[order][:-1]
     by_chance = 2 * y[order].var()
     if by_chance * is_same.sum() < _MAX_LEVELS or is_same.all():
