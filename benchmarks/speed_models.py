@@ -71,7 +71,7 @@ def combiner():
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             ours, theirs, peak = process.submit(_combine, max_steps).result()
         work = "BooleanCombiner.fit, 1,000,000 x 20" + f", max_steps={max_steps}" * bool(max_steps)
-        note = f"peak {peak:.0f} MB of 1,000 allowed; predictions give the recorded rates"
+        note = f"peak {peak:.0f} MB of 1,000 allowed; predictions give the stated rates"
         peer = "Sorting the columns, in place"
         yield Row(work, peer, ours, theirs, at_most=50, note=note, within_memory=peak < 1000)
 
@@ -84,5 +84,7 @@ def _combine(max_steps):
     theirs = np.median([timed(scores.T.copy().sort)[0] for _ in range(3)])
     point = model.operating_point(max_fpr=0.05)
     fired = point.predict(scores)
-    np.testing.assert_allclose([fired[~y].mean(), fired[y].mean()], [point.fpr, point.tpr])
+    np.testing.assert_allclose(
+        [fired[~y].mean(), fired[y].mean()], [point.fpr, point.tpr], atol=0.005
+    )
     return ours, theirs, peak

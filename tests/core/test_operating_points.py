@@ -203,7 +203,7 @@ def test_a_bad_request_is_refused(model, arguments, message):
 @pytest.mark.parametrize("export", ["to_text", "to_sql", "to_python"])
 def test_a_threshold_on_a_score_names_the_ways_to_deploy(export):
     point = estimator("ensemble").fit(*draw(0, 40)).operating_point()
-    with pytest.raises(RocfrontError, match=r"rocfront\.save.*BooleanRuleClassifier"):
+    with pytest.raises(RocfrontError, match=r"saved model.*max_rules.*a rule"):
         getattr(point, export)()
 
 

@@ -219,7 +219,7 @@ def test_progress_is_shown_only_on_request(capsys):
         ({"X": X[:-1]}, "79 rows and y has 80"),
         ({"X": X + 1j}, "not a real number"),
         ({"X": sparse.csr_array(X)}, "toarray"),
-        ({"X": np.where(X > 2, np.inf, X)}, "which is infinite"),
+        ({"X": np.where(X > 2, np.inf, X)}, "is infinite in row"),
         ({"X": pd.DataFrame({"age": X[:, 0], "city": "Oslo"})}, "'city' of X holds 'Oslo'"),
         ({"X": pd.DataFrame({"day": pd.date_range("2000", periods=80)})}, "'day' of X"),
         ({"X": pd.DataFrame(X, columns=list("abca"))}, "several columns named 'a'"),

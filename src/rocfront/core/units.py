@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtri
+from sklearn.neighbors import NearestNeighbors
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.core.duplicates import copied_share, is_whole, observations, row_hashes
@@ -287,9 +288,6 @@ def _near_copies(values: Floats, y: Booleans) -> Counts | None:
     """
     if values.shape[1] < _MIN_COLUMNS or len(y) <= 2 * _NEIGHBOURS:
         return None
-    # Importing this takes longer than fitting a small table, which does not need it.
-    from sklearn.neighbors import NearestNeighbors
-
     # A sample of each class shows whether the search of all rows is worth its time.
     index = NearestNeighbors(n_neighbors=_NEIGHBOURS + 1, algorithm="brute").fit(values)
     rng = np.random.default_rng(0)
@@ -313,8 +311,6 @@ def _near_copies(values: Floats, y: Booleans) -> Counts | None:
 
 def _clusters(values: Floats, y: Booleans) -> Counts | None:
     """Link the rows that lie before each other's gap, unless their labels are unrelated."""
-    from sklearn.neighbors import NearestNeighbors
-
     index = NearestNeighbors(n_neighbors=_NEIGHBOURS + 1).fit(values)
     distances, neighbours = index.kneighbors(values)
     is_copy = _before_gap(distances, values.shape[1], _GAP)

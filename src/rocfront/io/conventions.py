@@ -24,7 +24,7 @@ from rocfront.schema.cells import TEXT, Cells, as_text, contains_byte, fullmatch
 from rocfront.schema.column import Column
 from rocfront.schema.datetimes import DateColumn, TimeColumn
 from rocfront.schema.number_format import CURRENCY, OTHER_MARK, NumberFormat
-from rocfront.schema.numbers import NumberColumn
+from rocfront.schema.numbers import NumberColumn, converted_form
 from rocfront.schema.options import ReadOptions
 from rocfront.schema.raw_table import RawTable
 
@@ -134,7 +134,7 @@ class FileColumns:
         if isinstance(column, NumberColumn) and not column.is_percentage:
             found = _raw_form(column, cells)
         else:
-            found = _converted_form(column, cells)
+            found = converted_form(column, cells)
         if found is None:
             return
         options = self._options
@@ -240,13 +240,6 @@ def _currency_signs(cells: Cells) -> list[str]:
     amounts = text.filter(pc.match_substring_regex(text, "[0-9]"))
     found = pc.extract_regex(amounts, f"(?P<sign>{CURRENCY})").drop_null()
     return list(set(found.field("sign").to_pylist()))
-
-
-def _converted_form(column: Column, cells: Cells) -> Column | None:
-    """Return a column of bare numbers, if `cells` may be the converted values of `column`."""
-    bare = NumberColumn(column.name, column.storage, column.missing)
-    values, invalid = bare.convert(cells)
-    return None if invalid.any() or (np.abs(values) > column.converted_limit).any() else bare
 
 
 def _raw_form(column: NumberColumn, cells: Cells) -> Column | None:

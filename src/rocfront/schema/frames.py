@@ -23,7 +23,7 @@ from rocfront.schema.categories import CategoryColumn, is_json_scalar, storage_o
 from rocfront.schema.cells import Mask, Storage
 from rocfront.schema.column import Column
 from rocfront.schema.datetimes import DateColumn, DurationColumn, TemporalColumn, TimeColumn
-from rocfront.schema.numbers import NumberColumn
+from rocfront.schema.numbers import NumberColumn, converted_form
 
 Array = Any
 """The cells of one column: a NumPy array, or an extension array of pandas."""
@@ -239,6 +239,11 @@ def encode_column(
         if coerce:
             return np.full(len(column), np.nan)
         raise
+    if invalid is not None and pd.api.types.infer_dtype(column) == "string":
+        # Text is raw, unless all of it is converted values that were written out as text.
+        bare = converted_form(source, pa.array(column, from_pandas=True))
+        if bare is not None:
+            values, invalid = _convert(bare, column, from_file)
     if not allow_infinite and np.isinf(values).any():
         invalid = np.isinf(values) if invalid is None else invalid | np.isinf(values)
     if invalid is None:

@@ -39,6 +39,7 @@ from rocfront.schema.cells import (
 )
 from rocfront.schema.column import (
     LIST_AS_MISSING,
+    Column,
     QuantityColumn,
     TrainingColumn,
 )
@@ -427,3 +428,12 @@ def _check_no_stray_thousands(column: TrainingColumn, values: Floats, mark: str)
             "thousands separator, or if it is a fraction, set {decimal:option} to '{mark:words}'.",
             mark=mark,
         )
+
+
+def converted_form(column: Column, cells: Cells) -> Column | None:
+    """Return a column of bare numbers, if `cells` may be the converted values of `column`."""
+    if column.converted_limit is None:
+        return None
+    bare = NumberColumn(column.name, column.storage, column.missing)
+    values, invalid = bare.convert(cells)
+    return None if invalid.any() or (np.abs(values) > column.converted_limit).any() else bare
