@@ -138,7 +138,9 @@ class Display(PickledByName):
             check_open_unit_interval("confidence", confidence)
         rows = None
         if X is not None:
-            matrix, labels = model.encode_labelled(X, y, model.candidates.choices)
+            # Without a band, only the columns of the points on the hull are read.
+            choices = _vertex_choices(model) if confidence is None else model.candidates.choices
+            matrix, labels = model.encode_labelled(X, y, choices)
             sample = checked_sample(labels, sample_weight, groups)
             check_both_classes(sample, "given")
             rows = _GivenRows(matrix, sample, confidence, random_state)
