@@ -142,7 +142,11 @@ def _with_inferred_time(dataset: Dataset, keep: Keep, *, is_rule: bool) -> Datas
     is_trend = {j: trend for j, trend in effects if columns[j].name not in kept}
     if not is_trend:
         return dataset
-    dates = [j for j in _dates(dataset, keep) if columns[j].kind == "date"]
+    dates = [
+        j
+        for j in row_dates(matrix, columns)
+        if columns[j].kind == "date" and columns[j].name not in kept
+    ]
     complete = [
         j
         for j in (*dates, *is_trend)
@@ -191,14 +195,3 @@ def spurious_dates(dataset: Dataset, point: OperatingPoint, keep: Keep) -> list[
     columns = dataset.schema.sources
     names = [columns[j].name for j in shifting_dates(dataset.matrix, columns, count_alerts)]
     return [name for name in names if name not in dataset.names_of(keep)]
-
-
-def _dates(dataset: Dataset, keep: Keep) -> list[int]:
-    """Return the features that may say when each row arose."""
-    columns = dataset.schema.sources
-    kept = dataset.names_of(keep)
-    return [
-        j
-        for j in row_dates(dataset.matrix, columns)
-        if columns[j].name not in kept and columns[j].kind != "category"
-    ]
