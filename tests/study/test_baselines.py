@@ -10,22 +10,25 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from rocfront.distances import squared_distances
-from rocfront.study import forest, rbf, svms
-from rocfront.study.forest import Forest
-from rocfront.study.shortcuts import checked_shortcut
+from rocfront.fast_paths import solve_svm
+from rocfront.study import forest, rbf
+from rocfront.study.baselines import TunedSVM, random_forest
 from rocfront.study.stages.evaluate_svm import decisions
-from rocfront.study.svms import fit_machine
-from rocfront.study.tuned_svm import TunedSVM
 
 X = np.random.default_rng(0).normal(size=(120, 5))
 Y = X[:, 0] * X[:, 1] + X[:, 2] > np.random.default_rng(1).normal(size=120)
 
 
-def test_the_forest_is_scikit_learns():
-    coarse = X.round()
-    expected = RandomForestClassifier(15, random_state=3).fit(coarse[:80], Y[:80])
-    found = Forest(15, 3).fit(coarse[:80], Y[:80])
-    np.testing.assert_array_equal(found.predict_proba(coarse), expected.predict_proba(coarse))
+@pytest.mark.parametrize(
+    "rows",
+    [X, X.round(), X * 1e-6, (X > 1.5) * np.arange(5)],
+    ids=["distinct", "tied", "nearly tied", "mostly constant"],
+)
+def test_the_forest_is_scikit_learns(rows):
+    expected = RandomForestClassifier(15, random_state=3).fit(rows[:80], Y[:80])
+    found = random_forest(15, 3).fit(rows[:80], Y[:80])
+    np.testing.assert_array_equal(found.predict_proba(rows), expected.predict_proba(rows))
+    assert forest.grow_tree.fast is not None
 
 
 @pytest.mark.parametrize("seed", [0, 1])
@@ -42,7 +45,7 @@ def test_the_svm_is_tuned_as_by_a_grid_search(seed):
 def test_a_machine_decides_as_scikit_learn_does():
     rows, costs = rbf.on_grid(X, rbf.grid_step(X[:80])), {0: 0.5, 1: 4}
     expected = SVC(gamma=0.3, class_weight=costs).fit(rows[:80], Y[:80].astype(int))
-    machine = fit_machine(squared_distances(rows[:80], rows[:80]), Y[:80], 0.3, 0.5, 4)
+    machine = rbf.fit_machine(squared_distances(rows[:80], rows[:80]), Y[:80], 0.3, 0.5, 4)
     found = decisions([machine], X[:80], X[80:])[:, 0]
     np.testing.assert_allclose(found, expected.decision_function(rows[80:]), atol=1e-3)
 
@@ -61,17 +64,10 @@ def test_exp_has_twelve_digits():
     assert rbf.exp(np.array([0, 1e9, np.inf]), -1.0).tolist() == pytest.approx([1, 0, 0])
 
 
-def test_the_shortcuts_hold_for_the_installed_scikit_learn():
-    problem = rbf.exp(squared_distances(X, X), -0.3), Y, [0.5, 4]
-    direct, expected = (np.hstack(f(*problem)) for f in (svms._by_libsvm, svms._by_estimator))
-    np.testing.assert_array_equal(direct, expected)
-    problem = X.astype(np.float32), Y, np.arange(120.0) % 3, np.random.RandomState(0), 5
-    direct, expected = (grow(*problem) for grow in (forest._by_builder, forest._by_estimator))
-    np.testing.assert_array_equal(direct.threshold, expected.threshold)
-
-
-@pytest.mark.parametrize(("direct", "kind"), [(float, float), (lambda x: -x, int), (len, int)])
-def test_a_shortcut_is_dropped_if_it_disagrees_or_fails(direct, kind):
-    call = checked_shortcut(direct, int, float)
-    assert call(1) == 1
-    assert (call(2), type(call(2))) == (2, kind)
+def test_libsvm_is_called_directly_with_the_installed_scikit_learn():
+    kernel = rbf.exp(squared_distances(X, X), -0.3)
+    expected = SVC(kernel="precomputed", class_weight={0: 0.5, 1: 4}).fit(kernel, Y.astype(int))
+    rows, weights, intercept = solve_svm.fast(kernel, Y, [0.5, 4])
+    np.testing.assert_array_equal(rows, expected.support_)
+    np.testing.assert_array_equal(weights, expected.dual_coef_[0])
+    assert intercept == expected.intercept_[0]

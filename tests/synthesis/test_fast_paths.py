@@ -8,9 +8,14 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from rocfront import BooleanRuleClassifier
-from rocfront.synthesis import fitness
-from rocfront.synthesis.fast_paths import find_fast_path
+from rocfront.fast_paths import Checked
+from rocfront.study.contender_models import build_contender
+from rocfront.study.contenders import CONTENDERS
 from rocfront.synthesis.fitness import ClassifierEvaluator, stratified_folds
+
+
+def fast_path(model):
+    return ClassifierEvaluator(model).predict.fast
 
 
 def points(seed, classes=2, on_grid=False):
@@ -37,7 +42,8 @@ def points(seed, classes=2, on_grid=False):
     ids=str,
 )
 def test_predictions_and_scores_are_the_estimators_own(model, classes):
-    path, evaluator = find_fast_path(model), ClassifierEvaluator(model)
+    evaluator = ClassifierEvaluator(model)
+    path = evaluator.predict.fast
     for seed in range(4):
         X, y = points(seed, classes, on_grid=seed == 3)
         splits = stratified_folds(y, 5, seed)
@@ -45,22 +51,22 @@ def test_predictions_and_scores_are_the_estimators_own(model, classes):
         assert evaluator.score(X, y, splits, seed)[0] == expected
         if seed < 3:
             unseen = np.random.default_rng(9).uniform(-3, 3, size=(200, X.shape[1]))
-            predicted = path(model, X, y, unseen, seed)
+            predicted = path(X, y, unseen, seed)
             np.testing.assert_array_equal(predicted, model.fit(X, y).predict(unseen))
-    assert evaluator._fast_path is path
+    assert evaluator.predict.fast is path
 
 
 def test_a_tree_without_a_seed_takes_the_one_given():
     X, y = points(2)
     model = DecisionTreeClassifier(splitter="random")
-    predicted = find_fast_path(model)(model, X, y, -X, 7)
+    predicted = fast_path(model)(X, y, -X, 7)
     expected = model.set_params(random_state=7).fit(X, y).predict(-X)
     np.testing.assert_array_equal(predicted, expected)
 
 
 def test_equally_distant_neighbours_are_left_to_scikit_learn():
     model, X = KNeighborsClassifier(1), np.array([[-1.0], [1.0], [5.0]])
-    assert find_fast_path(model)(model, X, np.array([0, 1, 1]), np.zeros((1, 1)), 0) is None
+    assert fast_path(model)(X, np.array([0, 1, 1]), np.zeros((1, 1)), 0) is None
 
 
 @pytest.mark.parametrize(
@@ -77,15 +83,25 @@ def test_equally_distant_neighbours_are_left_to_scikit_learn():
     ],
 )
 def test_subclasses_and_other_parameters_have_no_fast_path(model):
-    assert find_fast_path(model) is None
+    assert fast_path(model) is None
 
 
 @pytest.mark.parametrize(
-    "broken", [lambda *_: 1 / 0, lambda model, X, y, X_test, seed: np.zeros(len(X_test))]
+    ("fast", "kinds"),
+    [
+        (float, [int, int, int, float]),
+        (lambda x: None if x == 2 else float(x), [int, int, int, int]),
+        (lambda x: float(min(x, 2)), [int, int, int, int]),
+        (len, [int, int, int, int]),
+    ],
+    ids=["agrees", "declines", "disagrees", "fails"],
 )
-def test_a_path_that_fails_or_disagrees_is_dropped(broken, monkeypatch):
-    monkeypatch.setattr(fitness, "find_fast_path", lambda model: broken)
-    X, y = points(1)
-    splits, evaluator = stratified_folds(y, 5, 0), ClassifierEvaluator(SVC())
-    assert evaluator.score(X, y, splits, 0)[0] == cross_val_score(SVC(), X, y, cv=splits).mean()
-    assert evaluator._fast_path is None
+def test_a_path_is_used_only_after_it_has_agreed_three_times(fast, kinds):
+    found = list(map(Checked(fast, int), [1, 2, 3, 4]))
+    assert found == [1, 2, 3, 4]
+    assert list(map(type, found)) == kinds
+
+
+@pytest.mark.parametrize("name", ["linear_svm", "rbf_svm", "knn", "tree", "rule"])
+def test_the_studys_contenders_keep_their_fast_paths(name):
+    assert fast_path(build_contender(CONTENDERS[name])) is not None

@@ -20,8 +20,10 @@ def build_contender(declared: Document, seed: int | None = None) -> Any:
     """
     path, params = declared["estimator"], declared.get("params", {})
     is_flat = not any(isinstance(value, dict | list) for value in params.values())
-    # The fast paths of the cross-validation recognise scikit-learn's classifiers by their types.
-    if path.startswith("sklearn.") and is_flat:
+    # Unless it is given, the rule's `random_state` is 0, so only `_Rebuilt` would draw one.
+    is_seeded_rule = path == "rocfront.BooleanRuleClassifier" and "random_state" in params
+    # The fast paths of the cross-validation recognise classifiers by their types.
+    if is_flat and (path.startswith("sklearn.") or is_seeded_rule):
         estimator = build(path, params, seed)
         if is_classifier(estimator):
             return estimator

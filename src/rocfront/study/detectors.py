@@ -11,7 +11,8 @@ from rocfront.arrays import Counts, Floats
 from rocfront.ibc.algorithm import PUBLISHED_THRESHOLDS
 from rocfront.ibc.combiner import BooleanCombiner
 from rocfront.seeds import assign_stratified_group_folds
-from rocfront.study.encoding import encoder, histogram_boosting
+from rocfront.study.baselines import histogram_boosting
+from rocfront.study.encoding import encoder
 
 _FOLDS = 3
 _DECIMALS = 7

@@ -1,4 +1,4 @@
-"""The Gaussian kernel of the study's support vector machines, with the same bits on any processor.
+"""The study's support vector machines, whose Gaussian kernel has the same bits on any processor.
 
 libsvm stops at a tolerance, so a change in the last digit of a cost or a kernel value can move its
 solution by enough to flip a decision. BLAS, and ``exp`` and ``power`` in NumPy and the C library,
@@ -8,9 +8,10 @@ consists of additions and multiplications, which IEEE 754 fixes.
 
 import numpy as np
 
-from rocfront.arrays import Floats
+from rocfront.arrays import Booleans, Floats
 from rocfront.compiled import kernel
 from rocfront.documents import Document
+from rocfront.fast_paths import solve_svm
 
 # Dot products of rows this long, in steps of the grid, stay well within a float's 53 bits.
 _GRID_BITS = 24
@@ -34,6 +35,14 @@ def exp(values: Floats, factor: float) -> Floats:
     result = np.empty(values.shape)
     _exp(values.ravel(), factor, result.ravel())
     return result
+
+
+def fit_machine(
+    distances: Floats, y: Booleans, gamma: float, c_negative: float, c_positive: float
+) -> Document:
+    """Return a machine for `decision`, given the squared distances between its rows."""
+    solution = solve_svm(exp(distances, -gamma), y, [c_negative, c_positive])
+    return {"gamma": gamma, **solution._asdict()}
 
 
 def decision(machine: Document, distances: Floats) -> Floats:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,9 +22,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from rocfront.arrays import Floats
 from rocfront.errors import RocfrontError
+from rocfront.fast_paths import FAST_CLASSIFIERS, Checked, FastClassifier, find_fast_path, seed_of
 from rocfront.messages import suggest
 from rocfront.seeds import assign_stratified_folds
-from rocfront.synthesis.fast_paths import find_fast_path
 from rocfront.threads import ignoring_warnings
 
 # Mutation weights, relative to 1 for a point that the favoured classifier misclassifies. A point
@@ -37,8 +38,6 @@ Split = tuple[NDArray[np.intp], NDArray[np.intp]]
 Scoring = str | Callable[..., float]
 
 REPEATS = 30
-# A fast path is used alone once it has given the classifier's own predictions on this many folds.
-_FOLDS_TO_AGREE = 3
 # These read their seed once per fit, so a reseeded generator does the same as the number and
 # saves building a generator for every fold.
 _SEEDED_ONCE = (SVC, NuSVC, DecisionTreeClassifier)
@@ -170,7 +169,10 @@ def _suppress_warnings() -> Iterator[None]:
 
 
 class ClassifierEvaluator:
-    """Cross-validates an unfitted clone of a classifier on data that is known to be finite."""
+    """Cross-validates an unfitted clone of a classifier on data that is known to be finite.
+
+    `predict` maps (X, y, X_test, seed) to the predictions of a classifier that is fitted to X.
+    """
 
     def __init__(self, estimator: Any, scoring: Scoring = "accuracy") -> None:
         self._template = clone(estimator)
@@ -191,8 +193,8 @@ class ClassifierEvaluator:
         self._random_state = None
         if type(self._template) in _SEEDED_ONCE and isinstance(params["random_state"], int | None):
             self._random_state = np.random.RandomState(0)
-        self._fast_path = find_fast_path(self._template)
-        self._agreements = 0
+        fast = find_fast_path(self._template, _FAST_CLASSIFIERS)
+        self.predict = Checked(fast and partial(fast, self._template), self._fit_and_predict)
 
     def score(
         self, X: Floats, y: ClassIndices, splits: Iterable[Split], seed: int, validate: bool = True
@@ -211,7 +213,7 @@ class ClassifierEvaluator:
         ):
             for train, test in splits:
                 if self._scorer is None:
-                    is_correct = self._predict(X[train], y[train], X[test], seed) == y[test]
+                    is_correct = self.predict(X[train], y[train], X[test], seed) == y[test]
                     correct[test] = is_correct
                     scores.append(np.count_nonzero(is_correct) / len(is_correct))
                 else:
@@ -223,36 +225,22 @@ class ClassifierEvaluator:
             raise RocfrontError(f"The score is {score}. Use a scorer that is defined on each fold.")
         return score, correct
 
-    def _predict(self, X: Floats, y: ClassIndices, X_test: Floats, seed: int) -> Any:
-        """Fit and predict, by the fast path once it has agreed with the ordinary one."""
-        is_trusted = self._agreements >= _FOLDS_TO_AGREE
-        if is_trusted:
-            fast = self._predict_fast(X, y, X_test, seed)
-            if fast is not None:
-                return fast
-        # This precedes the first fast call, so the classifier itself rejects bad parameters.
-        expected = _fit_predict(self._new_model(seed), X, y, X_test)
-        fast = None if is_trusted else self._predict_fast(X, y, X_test, seed)
-        if fast is not None:
-            self._agreements += 1
-            if not np.array_equal(fast, expected):
-                self._fast_path = None
-        return expected
-
-    def _predict_fast(self, X: Floats, y: ClassIndices, X_test: Floats, seed: int) -> Any:
-        if self._fast_path is None:
-            return None
-        try:
-            return self._fast_path(self._template, X, y, X_test, seed)
-        except Exception:
-            self._fast_path = None
-            return None
+    def _fit_and_predict(self, X: Floats, y: ClassIndices, X_test: Floats, seed: int) -> Any:
+        """Use the classifier itself, without input validation where the public API allows it."""
+        model = self._new_model(seed)
+        if type(model) is DecisionTreeClassifier:
+            model.fit(X.astype(np.float32), y, check_input=False)
+            return model.predict(X_test.astype(np.float32), check_input=False)
+        model.fit(X, y)
+        if type(model) is KNeighborsClassifier and model.weights == "uniform":
+            return model.classes_[model.predict_proba(X_test).argmax(axis=1)]
+        return np.reshape(model.predict(X_test), len(X_test))
 
     def _new_model(self, seed: int) -> Any:
         """Return an unfitted, seeded copy of the classifier."""
         model = deepcopy(self._template)
         if self._random_state is not None:
-            self._random_state.seed(seed if model.random_state is None else model.random_state)
+            self._random_state.seed(seed_of(model, seed))
             model.random_state = self._random_state
             return model
         if self._unseeded:
@@ -262,15 +250,24 @@ class ClassifierEvaluator:
         return model
 
 
-def _fit_predict(model: Any, X: Floats, y: ClassIndices, X_test: Floats) -> Any:
-    """Fit and predict, skipping input validation where the public API allows it."""
-    if type(model) is DecisionTreeClassifier:
-        model.fit(X.astype(np.float32), y, check_input=False)
-        return model.predict(X_test.astype(np.float32), check_input=False)
-    model.fit(X, y)
-    if type(model) is KNeighborsClassifier and model.weights == "uniform":
-        return model.classes_[model.predict_proba(X_test).argmax(axis=1)]
-    return np.reshape(model.predict(X_test), len(X_test))
+def _short_rule(model: Any, X: Floats, y: ClassIndices, X_test: Floats, seed: int) -> Any:
+    """Search for the default rule alone, and not for the other operating points."""
+    # These load numba, which other classifiers do not need.
+    from rocfront.rule_search.algorithm import search_balanced_rule
+    from rocfront.rule_search.model import evaluate_rules
+
+    if y.max() > 1:
+        return None
+    rng = np.random.default_rng(seed_of(model, seed))
+    rule = search_balanced_rule(X, y == 1, model.max_conditions, rng)
+    return evaluate_rules([rule], X_test)[:, 0]
+
+
+_FAST_CLASSIFIERS = FAST_CLASSIFIERS | {
+    "rocfront.BooleanRuleClassifier": FastClassifier(
+        _short_rule, {"max_conditions", "random_state"}
+    )
+}
 
 
 def chance_score(y: ClassIndices, scoring: Scoring) -> float:

@@ -15,8 +15,8 @@ from rocfront.roc import curves
 from rocfront.seeds import derive_seed, proportional_sample
 from rocfront.study import rbf
 from rocfront.study.data.folds import numeric_fold
+from rocfront.study.rbf import fit_machine
 from rocfront.study.runner.job import Job
-from rocfront.study.svms import fit_machine
 
 # Powers of ten: C for the negatives, C for the positives, and gamma times the number of columns.
 _LOW, _HIGH = np.array([-2.0, -2.0, -2.0]), np.array([2.0, 2.0, 1.0])

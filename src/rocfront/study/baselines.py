@@ -1,10 +1,14 @@
-"""The method SVM: an RBF support vector machine that tunes itself."""
+"""The study's baselines: a random forest, histogram gradient boosting and a tuned RBF SVM."""
 
 from itertools import product
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from rocfront.arrays import Booleans, Counts, Floats
@@ -12,11 +16,38 @@ from rocfront.distances import squared_distances
 from rocfront.roc import curves
 from rocfront.seeds import grouped_splits, proportional_sample
 from rocfront.study import rbf
-from rocfront.study.svms import fit_machine
+from rocfront.study.encoding import encoder
+from rocfront.study.forest import Forest
 
 _TUNING_ROWS = 4000
 _RARE_ROWS = 100
 _SVM_ROWS = 20_000
+
+
+def random_forest(n_estimators: int = 100, random_state: int = 0, **params: Any) -> Any:
+    """Return a ``RandomForestClassifier``, or the faster `Forest` if only its size is set."""
+    if not params and isinstance(n_estimators, int) and n_estimators > 0:
+        return Forest(n_estimators, random_state)
+    return RandomForestClassifier(n_estimators, random_state=random_state, **params)
+
+
+def histogram_boosting(random_state: int | None = None, **params: Any) -> Any:
+    """Return ``HistGradientBoostingClassifier(**params)`` for any data frame."""
+    boosting = HistGradientBoostingClassifier(random_state=random_state, **params)
+    return make_pipeline(_NativeIfPossible(), boosting)
+
+
+class _NativeIfPossible(TransformerMixin, BaseEstimator):
+    """Boosting takes categories and missing values as they are, unless empty or too many."""
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        high_cardinality = (X.select_dtypes("category").nunique() > 255).any()
+        self.encoder_ = encoder("onehot").fit(X) if high_cardinality else None
+        self.columns_ = list(X.columns[X.notna().any()])
+        return self
+
+    def transform(self, X: pd.DataFrame) -> Any:
+        return X[self.columns_] if self.encoder_ is None else self.encoder_.transform(X)
 
 
 class TunedSVM:
@@ -60,6 +91,6 @@ def _grid_search(
     total = np.zeros(len(grid))
     for train, test in splits:
         within, across = (squared_distances(X[train], X[rows]) for rows in (train, test))
-        machines = (fit_machine(within, y[train], gamma, C, C) for C, gamma in grid)
+        machines = (rbf.fit_machine(within, y[train], gamma, C, C) for C, gamma in grid)
         total += [curves.auc(rbf.decision(machine, across), y[test]) for machine in machines]
     return grid[int(total.round(12).argmax())]
