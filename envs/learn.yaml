@@ -17,6 +17,8 @@ dependencies:
   - pyarrow==25.0.0
   - chardet==7.4.3
   - liac-arff==2.5.0
+  - pooch==1.9.0
+  - requests==2.34.2
   - pip
   # From PyPI, since not every mirror of conda-forge has these versions for this Python.
   - pip:

@@ -1,4 +1,4 @@
-# Tables, figures and the page.
+# Tables, figures, the page and the bundle.
 channels: [conda-forge]
 dependencies:
   - python==3.11.17
@@ -10,3 +10,8 @@ dependencies:
   - jinja2==3.1.6
   - platformdirs==4.13.0
   - pyyaml==6.0.3
+  - pydantic==2.14.1
+  - pip
+  # From PyPI, since not every mirror of conda-forge has this version.
+  - pip:
+      - rocrate==0.16.0
