@@ -5,7 +5,7 @@ PYTHON ?= $(if $(realpath $(BIN)/python),$(BIN)/python,python3)
 CORES ?= all
 READY := .venv/.ready
 
-.PHONY: setup study test lint docs bench lock
+.PHONY: setup study test lint docs bench lock schema
 
 setup: $(READY)
 
@@ -17,15 +17,17 @@ endif
 	@[ "$$($(PYTHON) -VV)" = "$$($(BIN)/python -VV 2>/dev/null)" ] || clear=--clear; \
 	  $(PYTHON) -m venv $$clear .venv
 	@echo "Installing the locked packages into .venv (a minute or two, once)"
-	$(BIN)/pip install --quiet --disable-pip-version-check --require-hashes --no-deps \
+	$(BIN)/pip install --quiet --disable-pip-version-check --require-hashes --no-deps --no-compile \
 	  -r envs/requirements.txt
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation -e .
-	@# Under PYTHONDONTWRITEBYTECODE, or in a read-only checkout, every job would compile it again.
-	$(BIN)/python -m compileall -q src
+	@# pip would compile on one core, and the libraries' tests too. Without bytecode, every job
+	@# would compile its imports again under PYTHONDONTWRITEBYTECODE or in a read-only checkout.
+	-@$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests/' .venv/lib src
 	@touch $@
 
 # Further Snakemake options go in ARGS, as in: make study ARGS="--configfile config/smoke.yaml"
 study: $(READY)
+	@$(BIN)/python -m rocfront.study.recovery
 	$(BIN)/snakemake --cores $(CORES) $(ARGS)
 
 test: $(READY)
@@ -55,6 +57,9 @@ bench: .venv/.bench
 .venv/.bench .venv/.docs: .venv/.%: $(READY) envs/%.txt
 	$(BIN)/pip install --quiet --disable-pip-version-check --require-hashes --no-deps -r envs/$*.txt
 	@touch $@
+
+schema: $(READY)
+	$(BIN)/python -m rocfront.study.config > workflow/schemas/config.schema.yaml
 
 # Needs uv on PATH.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-annotate \

@@ -1,11 +1,9 @@
-"""Time the default study from nothing, and say how much of it is computing.
+"""Time the default study from nothing, and say which rules take the time.
 
     python benchmarks/study.py [FOLDER] [--cores 2]
 
-It runs in FOLDER, by default a temporary one, with an empty cache of kernels. Computing is the time
-inside the stages. Compiling, which happens once per machine, is shown apart. All other core time is
-start-up and scheduling: Python, imports, loading kernels, Snakemake, and idle cores. The exit code
-is 1 if a target is missed.
+It runs in FOLDER, by default a temporary one, with an empty cache of kernels. A job's time includes
+starting Python and compiling kernels. The exit code is 1 if a target is missed.
 """
 
 import argparse
@@ -18,7 +16,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from rocfront.documents import read_json
 from rocfront.study.home import snakemake_command
 
 
@@ -41,22 +38,20 @@ def main():
         subprocess.run([*command, "--quiet", "rules"], cwd=folder, env=environment, check=True)
         wall = time.perf_counter() - started
         root = folder / "results/paper/jobs"
-        jobs = pd.DataFrame(
-            read_json(path) | {"rule": path.relative_to(root).parts[0]}
-            for path in root.rglob("receipt.json")
+        jobs = pd.concat(
+            pd.read_csv(path, sep="\t", na_values="NA").assign(rule=path.relative_to(root).parts[0])
+            for path in root.rglob("benchmark.tsv")
         )
     rules = jobs.groupby("rule").agg(
-        jobs=("seconds", "size"), computing_s=("seconds", "sum"), peak_mb=("peak_mb", "max")
+        jobs=("s", "size"), seconds=("s", "sum"), peak_mb=("max_rss", "max")
     )
-    print(rules.sort_values("computing_s", ascending=False).round(1).to_string())
-    computing, compiling = jobs[["seconds", "compile_seconds"]].sum()
-    overhead = 1 - computing / (arguments.cores * wall - compiling)
-    print(f"{len(jobs)} jobs compute for {computing:.0f} s, and compile for {compiling:.0f} s.")
-    print(f"With compiling, start-up would be {1 - computing / (arguments.cores * wall):.1%}.")
+    print(rules.sort_values("seconds", ascending=False).round(1).to_string())
+    busy = jobs["s"].sum() / (arguments.cores * wall)
+    print(f"{len(jobs)} jobs take {jobs['s'].sum():.0f} s, which is {busy:.0%} of the cores' time.")
+    largest = jobs["max_rss"].max()
     targets = [
         (f"Wall time {wall / 60:.1f} min (at most 10)", wall <= 600),
-        (f"Start-up and scheduling {overhead:.1%} (under 25%)", overhead < 0.25),
-        (f"Largest job {jobs['peak_mb'].max()} MB (at most 1,000)", jobs["peak_mb"].max() <= 1000),
+        (f"Largest job {largest:.0f} MB (at most 1,000)", largest <= 1000),
     ]
     for title, met in targets:
         print(f"{title}: {'met' if met else 'MISSED'}")

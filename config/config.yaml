@@ -17,6 +17,7 @@ methods: [default]
 only: null # some of them by name, as `rocfront run --methods` sets it
 fpr_budgets: [0.001, 0.01, 0.05] # false positive rates at which each method's TPR is reported
 threshold_folds: 3 # inner folds that fix a classifier's thresholds; 1 is a hold-out, 0 is none
+extra_tables: [] # tables of stages that you add: see docs/extending.md
 
 preprocessing: # fitted on each training fold
   impute: median # or mean

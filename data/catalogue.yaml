@@ -94,6 +94,7 @@ pima:
   features: 8
   target: 8
   positive: '1'
+  positives: 268
   meaning: diabetes
   licence: not redistributable
   citation: Pima Indians Diabetes. National Institute of Diabetes and Digestive and Kidney Diseases

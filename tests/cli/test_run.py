@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from running import TINY, environment, receipts, rocfront, tables
+from running import TINY, environment, finished, rocfront, tables
 
 from rocfront.cli.main import main
 
@@ -61,7 +61,7 @@ def test_snakemakes_arguments_are_passed_on(line, theirs, cores, configs, tmp_pa
     assert main(["run", *line.split()]) == 0
     start, end = given.index("--workflow-profile") + 2, given.index("--cores")
     assert (given[start:end], given[end + 1]) == (theirs.split(), cores)
-    assert list(map(described, given[end + 3 :])) == configs
+    assert list(map(described, given[end + 4 :])) == configs
 
 
 ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
@@ -109,7 +109,9 @@ def test_ctrl_c_exits_with_130_and_reports_no_error(tmp_path):
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    while run.poll() is None and not list(tmp_path.glob("results/tiny/jobs/evolve_pool/**/lock")):
+    while run.poll() is None and not list(
+        tmp_path.glob("results/tiny/jobs/evolve_pool/**/log.txt")
+    ):
         time.sleep(0.1)
     os.killpg(run.pid, signal.SIGINT)
     printed = run.communicate(timeout=120)[1]
@@ -183,21 +185,32 @@ def test_a_groups_rows_stay_in_one_fold(own):
 def test_a_bad_table_leaves_the_earlier_report_intact(own, rows, arguments, message):
     folder = own[0]
     (folder / "bad.csv").write_text(table()[:rows].to_csv(index=False) if rows else "")
-    before = receipts(folder), (folder / "reports/mine/report.html").read_bytes()
+    before = finished(folder), (folder / "reports/mine/report.html").read_bytes()
     printed = rocfront_run(folder, "bad.csv", *arguments, status=1)
     assert message in printed.splitlines()[-1]
-    assert (receipts(folder), (folder / "reports/mine/report.html").read_bytes()) == before
+    assert (finished(folder), (folder / "reports/mine/report.html").read_bytes()) == before
 
 
 @pytest.mark.workflow
 @own_group
-def test_a_study_does_not_delete_a_table_that_it_did_not_write(own):
-    notes = own[0] / "reports/mine/tables/notes.csv"
-    notes.write_text("a,b\n1,2\n")
-    printed = rocfront_run(own[0], *ARGUMENTS, "--methods", "Rule", status=1)
-    content = notes.read_text()
-    notes.unlink()
-    assert "did not write" in printed and content == "a,b\n1,2\n"
+def test_a_study_leaves_the_users_own_files_and_drops_its_outdated_tables(own):
+    folder = own[0] / "reports/mine/tables"
+    (folder / "notes.csv").write_text("a,b\n1,2\n")
+    assert (folder / "pairs.csv").exists()
+    rocfront_run(own[0], *ARGUMENTS, "--methods", "Rule", "--", "make_tables")
+    assert (folder / "notes.csv").read_text() == "a,b\n1,2\n"
+    assert not (folder / "pairs.csv").exists()
+
+
+@pytest.mark.workflow
+def test_a_first_run_replaces_no_file_and_ignores_another_workflows_config(tmp_path):
+    table().to_csv(tmp_path / "t.csv", index=False)
+    for name in ("config/config.yaml", "reports/mine/report.html"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text("samples: mine")
+    printed = rocfront_run(tmp_path, "t.csv", *ARGUMENTS[1:], status=1)
+    assert "did not write it" in printed.splitlines()[-1]
+    assert (tmp_path / "reports/mine/report.html").read_text() == "samples: mine"
 
 
 @pytest.mark.workflow

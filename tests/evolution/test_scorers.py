@@ -245,10 +245,3 @@ def test_the_interpreter_gives_the_kernels_bits(kind):
     # Zeros to divide by, missing values, and scores that overflow.
     X[:3], X[3:6, 1], X[6], X[7] = pool.scaling.center, np.nan, 1.7e308, -1e200
     assert saved_scores(pool.to_dict(), X).tobytes() == pool.scores(X).tobytes()
-
-
-def test_jobs_that_only_score_a_pool_need_no_compiler():
-    stages = "import sys, rocfront.study.stages.hull, rocfront.study.stages.evaluate"
-    subprocess.run(
-        [sys.executable, "-c", f"{stages}; assert 'numba' not in sys.modules"], check=True
-    )

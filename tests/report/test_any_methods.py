@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from simulated_study import results_of, write_report
+from simulated_study import described, results_of, write_report
 
+from rocfront.report import contents
 from rocfront.report.findings import omissions
 from rocfront.study.methods import METHODS
 
@@ -21,12 +22,19 @@ def broken_links(page):
     return set(re.findall(r'href="#([^"]+)"', page)) - set(re.findall(r' id="([^"]+)"', page))
 
 
+def assert_that_the_files_are_those_declared(methods, datasets):
+    outline = contents.Outline(datasets, [], [], described(methods), {"control"}, [])
+    assert {path.stem for path in Path("tables").iterdir()} == contents.tables(outline).keys()
+    assert {path.stem for path in Path("panels").iterdir()} == contents.figures(outline).keys()
+
+
 def test_one_method_on_one_data_set():
     page = write_report(["Mine"], ["mine"])
     assert "Mine is the only method in this study." in page
     assert "A column leaks." in page.partition("<main>")[0]
     assert not broken_links(page)
     assert "<b>user" not in page
+    assert_that_the_files_are_those_declared(["Mine"], ["mine"])
 
 
 def test_every_method_is_in_every_comparison_of_many_data_sets():
@@ -46,6 +54,7 @@ def test_every_method_is_in_every_comparison_of_many_data_sets():
         assert set(re.findall(r">([\w-]+)</text>", Path(f"panels/{name}.svg").read_text())) >= {
             *methods
         }
+    assert_that_the_files_are_those_declared(methods, datasets)
     assert len(pd.read_csv("timings")) == len(methods) * len(datasets)
     assert not any("seconds" in path.read_text() for path in Path("tables").iterdir())
 

@@ -13,7 +13,7 @@ from rocfront.distances import squared_distances
 from rocfront.fast_paths import solve_svm
 from rocfront.study import forest, rbf
 from rocfront.study.baselines import TunedSVM, random_forest
-from rocfront.study.stages.evaluate_svm import decisions
+from rocfront.study.svm_pool import decisions
 
 X = np.random.default_rng(0).normal(size=(120, 5))
 Y = X[:, 0] * X[:, 1] + X[:, 2] > np.random.default_rng(1).normal(size=120)
@@ -46,7 +46,7 @@ def test_a_machine_decides_as_scikit_learn_does():
     rows, costs = rbf.on_grid(X, rbf.grid_step(X[:80])), {0: 0.5, 1: 4}
     expected = SVC(gamma=0.3, class_weight=costs).fit(rows[:80], Y[:80].astype(int))
     machine = rbf.fit_machine(squared_distances(rows[:80], rows[:80]), Y[:80], 0.3, 0.5, 4)
-    found = decisions([machine], X[:80], X[80:])[:, 0]
+    found = decisions([machine], rows[:80], rows[80:])[:, 0]
     np.testing.assert_allclose(found, expected.decision_function(rows[80:]), atol=1e-3)
 
 

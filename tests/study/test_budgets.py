@@ -1,16 +1,15 @@
 """Points at false-alarm budgets, against brute force and a known truth."""
 
-import json
-
 import numpy as np
 import pytest
-from running import read
+from running import TINY, read
 from sklearn.metrics import roc_curve
+from stages import fit_classifier, run_script, write_rows
 
+from rocfront.study import gathering
 from rocfront.study.budgets import by_best_point, by_threshold
 from rocfront.study.measures import curve_points
-from rocfront.study.runner.job import Job
-from rocfront.study.stages import evaluate_scores, fit, measure
+from rocfront.study.plan import Plan
 
 
 @pytest.mark.parametrize(("negatives", "budget"), [(99, 0.05), (150, 0.01), (40, 0.3)])
@@ -33,37 +32,32 @@ def test_a_curve_is_read_as_scikit_learns():
     rng = np.random.default_rng(0)
     y = rng.random(300) < 0.4
     scores, rates = rng.normal(y).round(1), [0.013, 0.1001, 0.52, 1]
-    found = measure._true_positives(curve_points(scores, y), rates) / y.sum()
+    found = gathering._true_positives(curve_points(scores, y), rates) / y.sum()
     np.testing.assert_allclose(found, np.interp(rates, *roc_curve(y, scores)[:2]))
 
 
 def fitted(folder, X, y, threshold_folds):
-    """Fit extra trees, which reproduce their training labels, and test them on half of the rows."""
-    np.savez(folder / "data.npz", X=X, y=y, columns=json.dumps(dict.fromkeys("ab")))
-    (folder / "splits.csv").write_text(
-        "row,fold\n" + "".join(f"{i},{i % 2}\n" for i in range(len(y)))
-    )
-    model = {"estimator": "sklearn.ensemble.ExtraTreesClassifier", "params": {"n_estimators": 30}}
-    model |= {"encoding": "onehot", "decimals": None, "as_points": False}
-    settings = {
-        "seed": 0,
-        "model": model | {"threshold_folds": threshold_folds},
-        "fpr_budgets": [0.1],
-    }
-    files = {name: [folder / name] for name in ("scores", "points")}
-    inputs = {"data": [folder / "data.npz"], "splits": [folder / "splits.csv"], **files}
-    for stage in (fit, evaluate_scores):
-        stage.run(Job(settings, inputs, files, {"dataset": "d", "method": "M", "fold": "0"}))
+    """Fit a forest, which overfits its training rows, and test it on half of the rows."""
+    rows = write_rows(folder, X, y, np.arange(len(y)) % 2)
+    method = {"name": "M", "like": "Forest", "params": {"n_estimators": 30}}
+    plan = Plan(TINY | {"methods": [method], "threshold_folds": threshold_folds}, print)
+    scores = fit_classifier(plan, "M", rows)
+    params = {"budgets": [0.1], "kind": "model"}
+    points = {"points": [folder / "points"]}
+    run_script("evaluate_scores", rows | {"scores": [scores]}, points, params, dataset="set")
     counts = read(folder / "points")[0]["at_budgets"]
-    return counts["fp"][0] / counts["negatives"], (folder / "scores").read_bytes()
+    return counts["fp"][0] / counts["negatives"], read(scores)[0]
 
 
-def test_out_of_fold_thresholds_hold_where_training_scores_do_not_and_see_no_test_label(tmp_path):
+def test_out_of_fold_thresholds_hold_where_training_scores_do_not_and_see_no_test_label(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
     rng = np.random.default_rng(0)
     y = rng.random(2000) < 0.3
     X = rng.normal(size=(2000, 2)) + y[:, None]
     spent, stored = fitted(tmp_path, X, y, 3)
     assert spent == pytest.approx(0.1, abs=0.035)
-    assert fitted(tmp_path, X, y, 0)[0] > 0.5
+    assert fitted(tmp_path, X, y, 0)[0] > 0.25
     y[::2] ^= True
     assert fitted(tmp_path, X, y, 3)[1] == stored

@@ -1,18 +1,14 @@
-import re
-
 import pytest
 import yaml
+from jsonschema import Draft202012Validator
 from running import ROOT, write_pima_like
 
 from rocfront import RocfrontError
 from rocfront.schema.options import ReadOptions
-from rocfront.study.config import Config, OwnData, read_config
-from rocfront.study.data.catalogue import choose_datasets
-from rocfront.study.data.user_tables import name_after
+from rocfront.study.config import Config, OwnData, json_schema, read_config
+from rocfront.study.data.folders import name_after
 from rocfront.study.environments import conda_pins, environment_pins
 from rocfront.study.plan import Plan
-from rocfront.study.runner.fingerprint import fingerprint
-from rocfront.study.runner.receipts import stage_module
 
 
 def test_the_config_file_shows_every_default():
@@ -36,25 +32,25 @@ def test_the_config_file_shows_every_default():
         ({"datasets": ["hart"]}, "Did you mean 'heart'?"),
         ({"sweeps": {"dataset": "Australia"}}, "Did you mean 'australian'?"),
         ({"pima_file": "nowhere.csv"}, "no readable file 'nowhere.csv'"),
-        ({"datasets": ["heart"], "folds": 121}, "heart has 120 positive rows"),
+        ({"datasets": ["wdbc"], "folds": 213}, "wdbc has 212 positive rows"),
     ],
 )
 def test_a_bad_setting_is_named(given, message):
     with pytest.raises(RocfrontError) as error:
-        choose_datasets(read_config(given))
+        Plan(given, print)
     assert message in str(error.value)
 
 
-def test_three_positives_cannot_fill_five_folds(tmp_path):
-    path = write_pima_like(tmp_path / "pima.csv", positives=3)
-    with pytest.raises(RocfrontError, match=r"pima has 3 positive rows, and 5 folds.*Add rows"):
-        choose_datasets(read_config({"pima_file": str(path)}))
+def test_a_pima_file_of_other_rows_is_refused(tmp_path):
+    path = write_pima_like(tmp_path / "pima.csv", positives=384)
+    with pytest.raises(RocfrontError, match="has 384 positive rows, but Pima has 268"):
+        Plan({"pima_file": str(path)}, print)
 
 
 def test_a_pima_file_of_another_shape_is_refused(tmp_path):
     (tmp_path / "pima.csv").write_text("1,2,3\n")
     with pytest.raises(RocfrontError, match="768 rows of 9 values"):
-        choose_datasets(read_config({"pima_file": str(tmp_path / "pima.csv")}))
+        Plan({"pima_file": str(tmp_path / "pima.csv")}, print)
 
 
 def test_a_mirror_that_is_no_folder_is_an_error(monkeypatch, tmp_path):
@@ -69,7 +65,7 @@ def test_the_conda_environments_pin_the_versions_of_the_pip_lock():
         for line in (ROOT / "envs/requirements.txt").read_text().splitlines()
         if "==" in line and line[0].isalpha()
     )
-    for path in ROOT.glob("envs/*.yaml"):
+    for path in ROOT.glob("workflow/envs/*.yaml"):
         environment = yaml.safe_load(path.read_text())
         assert environment["channels"] == ["conda-forge"]
         for name, version in environment_pins(path).items():
@@ -77,23 +73,15 @@ def test_the_conda_environments_pin_the_versions_of_the_pip_lock():
             assert version == expected, (path.name, name)
 
 
-def test_each_conda_environment_has_the_libraries_that_its_stages_import():
-    rules = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
-    stages = {"learn": {"download", "download_own", "prepare", "prepare_own", "fit"}}
-    for rule in rules.split("\nrule "):
-        environment = re.search(r"envs/(\w+)\.yaml", rule)
-        stage = re.search(r'plan\.code\("([\w.]+)"', rule)
-        if environment and stage:
-            stages.setdefault(environment[1], set()).add(stage[1])
-    assert stages.keys() == {"core", "learn", "report"}
-    distributions = {"arff": "liac-arff", "markupsafe": "jinja2", "sklearn": "scikit-learn"}
-    distributions |= {"python_calamine": "python-calamine", "yaml": "pyyaml"}
-    for environment, names in stages.items():
-        used = {word for name in names for word in fingerprint(stage_module(name)).split()[1:]}
-        libraries = {word.partition("=")[0] for word in used}
-        needed = {distributions.get(library, library) for library in libraries}
-        # No job exports SQL.
-        assert needed - {"sqlglot"} <= environment_pins(ROOT / f"envs/{environment}.yaml").keys()
+def test_the_schema_is_that_of_the_model_and_accepts_our_configs():
+    text = (ROOT / "workflow/schemas/config.schema.yaml").read_text()
+    assert text == json_schema(), "Run `make schema`."
+    validator = Draft202012Validator(yaml.safe_load(text))
+    patterns = ["config/*.yaml", ".test/config/*.yaml", "benchmarks/*.yaml"]
+    for path in (path for pattern in patterns for path in ROOT.glob(pattern)):
+        validator.validate(yaml.safe_load(path.read_text()))
+    assert not validator.is_valid({"ibc": {"treshold": 2}})
+    assert not validator.is_valid({"folds": 1})
 
 
 def test_a_users_data_set_takes_every_option_of_the_reader():

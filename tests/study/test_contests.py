@@ -3,16 +3,12 @@
 import pytest
 
 from rocfront import RocfrontError
-from rocfront.study.config import read_config
-from rocfront.study.contests import contests
-from rocfront.study.lineup import Lineup
-from rocfront.study.roster import Roster
+from rocfront.study.plan import Plan
 from rocfront.synthesis.strategy import SearchSpace
 
 
 def planned(**synthesis):
-    config = read_config({"synthesis": synthesis})
-    jobs = contests(Roster(config.synthesis, Lineup(config, ablations=False)))
+    jobs = Plan({"datasets": ["wdbc"], "synthesis": synthesis}, print).contests
     return {(one.protocol, one.favoured, *one.rivals): one for job in jobs.values() for one in job}
 
 

@@ -9,14 +9,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
+from rocfront.study.runner.job import Job
+from rocfront.study.stages import download
 from running import read
 
 from rocfront import RocfrontError
 from rocfront.study.data import transfer
 from rocfront.study.data.catalogue import catalogue
 from rocfront.study.data.uci import parse_uci
-from rocfront.study.runner.job import Job
-from rocfront.study.stages import download
 
 CONTENT = b"1 2 0\n3 4 1\n"
 

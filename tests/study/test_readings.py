@@ -1,6 +1,5 @@
 """The other readings of the paper, against brute force and scikit-learn."""
 
-import json
 from itertools import combinations, product
 
 import numpy as np
@@ -8,6 +7,7 @@ import pytest
 from reference_ibc import plain_hull
 from running import TINY, read
 from sklearn.metrics import auc, roc_auc_score, roc_curve
+from stages import fit_pools, run_script, write_rows
 
 from rocfront.evolution.members import LinearScorers
 from rocfront.evolution.nsga2 import Population
@@ -20,8 +20,6 @@ from rocfront.study.readings.grid import GRID
 from rocfront.study.readings.printed import PARTS, AveragedBins, select_as_printed
 from rocfront.study.readings.toolbox import toolbox_ibc
 from rocfront.study.readings.trial import Trial, member_aucs
-from rocfront.study.runner.job import Job
-from rocfront.study.stages import evaluate_readings, evolve, evolve_readings
 
 
 def scored(seed, rows=60, members=6, signal=0.7):
@@ -122,22 +120,18 @@ def test_only_optimistic_readings_exceed_chance_on_noise():
 
 def run_stages(folder, y):
     """Run both stages on 60 rows in two folds, under the name of a data set that gets ten too."""
-    folder.mkdir()
     X = np.random.default_rng(0).normal(size=(60, 3)) + (np.arange(60) % 3 == 0)[:, None]
-    np.savez(folder / "data.npz", X=X, y=y, columns=json.dumps(dict.fromkeys("abc")))
-    (folder / "splits").write_text("row,fold\n" + "".join(f"{r},{r // 30}\n" for r in range(60)))
-    rows = {"data": [folder / "data.npz"], "splits": [folder / "splits"]}
-    plan, stored = Plan(TINY, print), []
-    for method in ("L", "GP"):
-        place = {"dataset": "heart", "method": method}
-        settings = plan.settings("seed", "folds", "evolution/{method}", "budgets/{method}")(place)
-        stored += [folder / f"{method}{fold}" for fold in range(2)]
-        evolve.run(Job(settings, rows, {"pools": stored[-2:]}, place))
-    settings, place = plan.settings("seed", "folds", "evolutions", "ibc")({}), {"dataset": "heart"}
-    evolved = {name: [folder / name] for name in ("pools", "ten_folds")}
-    evolve_readings.run(Job(settings, rows, evolved, place))
-    inputs = rows | evolved | {"stored": stored}
-    evaluate_readings.run(Job(settings, inputs, {"readings": [folder / "readings"]}, place))
+    rows, plan = write_rows(folder, X, y, np.arange(60) // 30), Plan(TINY, print)
+    stored = [
+        path for name in ("L", "GP") for path in fit_pools(plan, name, rows, 2, "heart")["pools"]
+    ]
+    evolved = {name: folder / name for name in ("pools", "ten_folds")}
+    params = {"seed": 0, "searches": {name: plan.search(name) for name in ("L", "GP")}}
+    run_script("evolve_readings", rows, evolved, params, dataset="heart")
+    inputs, params = rows | evolved | {"stored": stored}, {"ibc": plan.config.ibc.model_dump()}
+    run_script(
+        "evaluate_readings", inputs, {"readings": folder / "readings"}, params, dataset="heart"
+    )
     return read(folder / "pools")["pools"], read(folder / "readings")
 
 

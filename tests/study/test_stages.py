@@ -1,28 +1,19 @@
-"""The stages as plain functions, on generated data."""
-
-import json
+"""The workflow's scripts, on generated data."""
 
 import numpy as np
 import pytest
 from running import TINY, read
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from stages import first_fold, fit_classifier, fit_pools, run_script, write_rows
 
+import rocfront
 from rocfront.ibc.chains import ChainForest
-from rocfront.study.data.folds import numeric_fold
 from rocfront.study.plan import Plan
-from rocfront.study.runner.job import Job
-from rocfront.study.stages import (
-    combine,
-    evaluate,
-    evaluate_svm,
-    evolve,
-    hull,
-    split,
-    subspace,
-    svm,
-)
-from rocfront.study.stages.stored import read_pool
 
 ROWS = 150
+FOLDS = 3 * np.arange(ROWS) // ROWS
 
 
 def generated():
@@ -34,37 +25,27 @@ def generated():
 
 
 def fit_everything(folder, X, y):
-    """Run every stage that fits something on fold 0, which tests the first third of the rows."""
-    folder.mkdir()
-    np.savez(folder / "data.npz", X=X, y=y, columns=json.dumps(dict.fromkeys("abcd")))
-    rows = "".join(f"{row},{3 * row // ROWS}\n" for row in range(ROWS))
-    (folder / "splits.csv").write_text(f"row,fold\n{rows}")
-    plan = Plan(TINY, print)
-    budgets, fusing = plan.settings("fpr_budgets"), plan.settings("fusion/{method}")
-    evolution = plan.settings("seed", "folds", "evolution/{method}", "budgets/{method}")
+    """Run every stage that fits something. Fold 0 tests the first third of the rows."""
+    rows, plan = write_rows(folder, X, y, FOLDS), Plan(TINY, print)
+    for method in ("L", "GP", "LRS"):
+        params = {"budgets": [0.1], "with_diversity": True}
+        points = {"points": [folder / f"{method}.points"]}
+        run_script("evaluate_pool", fit_pools(plan, method, rows, 3), points, params, dataset="set")
+    svm = plan.methods["SVM-P"]
+    params = {"seed": 0, "search": svm.svm, "preprocessing": svm.preprocessing}
+    outputs = {"scores": [folder / "SVM-P.scores"], "seconds": folder / "seconds"}
+    run_script("evolve_svms", rows, outputs, params, dataset="set", method="SVM-P")
+    fit_classifier(plan, "Logistic", rows)
+    return rows
 
-    def run(stage, method, settings, output, **inputs):
-        wildcards = {"dataset": "set", "repeat": "0", "method": method, "fold": "0"}
-        inputs |= {"data": "data.npz", "splits": "splits.csv"}
-        files = {name: [folder / path] for name, path in inputs.items()}
-        job = Job(settings(wildcards), files, {output[0]: [folder / output[1]]}, wildcards)
-        stage.run(job)
-        return job
 
-    for method, stage, settings in [
-        ("L", evolve, evolution),
-        ("GP", evolve, evolution),
-        ("LRS", subspace, plan.settings("seed", "subspace/{method}")),
-    ]:
-        pool = f"{method}.pool"
-        run(stage, method, settings, ("pools", pool))
-        for name, fusion in [("hull", hull), ("ibc", combine)]:
-            stored = f"{method}.{name}"
-            run(fusion, method, fusing, ("ensembles", stored), pools=pool)
-        fused = {name: f"{method}.{name}" for name in ("hull", "ibc")}
-        run(evaluate, method, budgets, ("points", f"{method}.points"), pools=pool, **fused)
-    run(svm, "SVM-P", plan.settings("seed", "svm/{method}"), ("machines", "svm"))
-    return run(evaluate_svm, "SVM-P", budgets, ("points", "svm.points"), machines="svm")
+def of_first_fold(folder):
+    found = {path.name: read(path) for path in folder.glob("*.fold0.pool.json")}
+    for path in [*folder.glob("*.hull"), *folder.glob("*.ibc")]:
+        found[path.name] = read(path)["ensembles"][0]
+    for path in [*folder.glob("*.scores"), *folder.glob("*.points")]:
+        found[path.name] = read(path)[0]
+    return found
 
 
 @pytest.fixture(scope="module")
@@ -73,42 +54,66 @@ def fitted(tmp_path_factory):
     return folder, fit_everything(folder, *generated())
 
 
-@pytest.mark.parametrize("changed", ["labels", "features"])
-def test_the_test_rows_change_nothing_that_is_fitted(fitted, tmp_path, changed):
+@pytest.mark.parametrize(
+    ("changed", "affected"), [("labels", (".points",)), ("features", (".points", ".scores"))]
+)
+def test_the_test_rows_change_nothing_that_is_fitted(fitted, tmp_path, changed, affected):
     X, y = generated()
     if changed == "labels":
-        y[: ROWS // 3] ^= True
+        y[FOLDS == 0] ^= True
     else:
-        X[: ROWS // 3] += 3
-    fit_everything(tmp_path / "other", X, y)
-    names = {path.name for path in fitted[0].iterdir()} - {"data.npz", "splits.csv"}
-    same = {
-        n for n in names if (fitted[0] / n).read_bytes() == (tmp_path / "other" / n).read_bytes()
-    }
-    assert same == {name for name in names if not name.endswith(".points")}
-    assert len(same) == 10
+        X[FOLDS == 0] += 3
+    fit_everything(tmp_path, X, y)
+    before, after = of_first_fold(fitted[0]), of_first_fold(tmp_path)
+    assert len(before) == 14
+    different = {name for name in before if before[name] != after[name]}
+    assert different == {name for name in before if name.endswith(affected)}
+    for name, key in [("SVM-P.scores", "judged"), ("Logistic.scores", "training_scores")]:
+        assert before[name][key] == after[name][key]
 
 
-@pytest.mark.parametrize("name", ["L.hull", "L.ibc", "GP.hull", "GP.ibc", "LRS.hull", "LRS.ibc"])
-def test_a_stored_ensemble_gives_its_recorded_counts(fitted, name):
-    folder, job = fitted
-    _, pool = read_pool((folder / name).with_suffix(".pool"))
-    ensemble = ChainForest.from_dict(read(folder / name)["ensembles"][0]["ensemble"])
-    X, y, *_ = numeric_fold(job, 0)
-    fp, tp = ensemble.counts(pool.scores(X), y, ensemble.stored)
+@pytest.mark.parametrize("method", ["L", "GP", "LRS"])
+@pytest.mark.parametrize("fusion", ["hull", "ibc"])
+def test_a_stored_ensemble_gives_its_recorded_counts(fitted, method, fusion):
+    folder, rows = fitted
+    pool = rocfront.load(folder / f"{method}.fold0.pool.json")
+    stored = read(folder / f"{method}.{fusion}")["ensembles"][0]
+    ensemble, fold = ChainForest.from_dict(stored["ensemble"]), first_fold(rows)
+    fp, tp = ensemble.counts(pool.scores(fold.train), fold.y, ensemble.stored)
     assert fp.tolist() == ensemble.fp[ensemble.stored].tolist()
     assert tp.tolist() == ensemble.tp[ensemble.stored].tolist()
 
 
+@pytest.mark.parametrize("threshold_folds", [1, 3])
+def test_a_method_on_scores_is_fitted_to_the_out_of_fold_scores(
+    tmp_path, monkeypatch, threshold_folds
+):
+    monkeypatch.chdir(tmp_path)
+    forest = {"name": "Deep", "like": "Forest", "params": {"n_estimators": 3}}
+    stack = {"name": "Stack", "like": "Logistic", "scores_of": ["Deep", "Logistic"]}
+    plan = Plan(TINY | {"methods": [forest, stack], "threshold_folds": threshold_folds}, print)
+    X, y = generated()
+    rows = write_rows(tmp_path, X, y, FOLDS)
+    detectors = [fit_classifier(plan, name, rows) for name in ("Deep", "Logistic")]
+    stacked = read(fit_classifier(plan, "Stack", rows, detectors))[0]
+    deep, logistic = (read(path)[0] for path in detectors)
+    train = np.array([deep["training_scores"], logistic["training_scores"]], dtype=float).T
+    scored = ~np.isnan(train[:, 0])
+    assert scored.sum() == pytest.approx(threshold_folds * 100 / 3, abs=2)
+    expected = make_pipeline(StandardScaler(), LogisticRegression())
+    expected.fit(train[scored], y[FOLDS != 0][scored])
+    test = np.array([deep["scores"], logistic["scores"]]).T
+    np.testing.assert_allclose(stacked["scores"], expected.decision_function(test), atol=1e-6)
+
+
 def test_splits_are_stratified_and_differ_between_repeats(tmp_path):
     X, y = generated()
-    np.savez(tmp_path / "data.npz", X=X, y=y)
-    dealt = []
-    for repeat in "010":
-        files = {"data": [tmp_path / "data.npz"]}, {"splits": [tmp_path / "splits.csv"]}
-        split.run(Job({"seed": 0, "folds": 5}, *files, {"dataset": "set", "repeat": repeat}))
-        folds = np.loadtxt(tmp_path / "splits.csv", delimiter=",", skiprows=1, dtype=int)[:, 1]
+    rows, paths = write_rows(tmp_path, X, y, FOLDS), [tmp_path / "first", tmp_path / "second"]
+    run_script(
+        "split", rows, {"splits": paths}, {"splitting": {"seed": 0, "folds": 5}}, dataset="a"
+    )
+    first, second = (np.loadtxt(path, delimiter=",", skiprows=1, dtype=int)[:, 1] for path in paths)
+    for folds in (first, second):
         assert np.ptp(np.bincount(folds[y])) <= 1
         assert np.ptp(np.bincount(folds[~y])) <= 1
-        dealt.append(folds.tolist())
-    assert dealt[0] == dealt[2] != dealt[1]
+    assert first.tolist() != second.tolist()

@@ -8,17 +8,18 @@ A run is killed `--per-run` times, resumed after each, and then left to finish.
 import argparse
 import os
 import random
-import re
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
 
-from running import ROOT, command, environment, receipts, snakemake, tables
+import yaml
+from running import ROOT, environment, finished, rocfront, snakemake, tables
 
-SMOKE = ["--configfile", ROOT / "config/smoke.yaml"]
+SMOKE = yaml.safe_load((ROOT / "config/smoke.yaml").read_text())
 WAYS = {
     "kill -9 of Snakemake, whose jobs live on": lambda pid: os.kill(pid, signal.SIGKILL),
     "kill -9 of everything": lambda pid: os.killpg(pid, signal.SIGKILL),
@@ -26,9 +27,15 @@ WAYS = {
 }
 
 
-def killed_run(folder, way, jobs, delay, arguments=SMOKE, config=None, cores=2):
+def arguments_of_run(folder, config, cores):
+    folder.mkdir(exist_ok=True)
+    (folder / "study.yaml").write_text(yaml.safe_dump(config))
+    return ["run", "--configfile", "study.yaml", "--cores", str(cores)]
+
+
+def killed_run(folder, way, jobs, delay, config=SMOKE, cores=2):
     """Kill a run `delay` seconds after the study's `jobs`-th job. Return the finished jobs."""
-    line = command(folder, "-p", *arguments, config=config, cores=cores)
+    line = [sys.executable, "-m", "rocfront", *arguments_of_run(folder, config, cores)]
     with (folder / "killed.log").open("w") as log:
         run = subprocess.Popen(
             line,
@@ -40,22 +47,21 @@ def killed_run(folder, way, jobs, delay, arguments=SMOKE, config=None, cores=2):
             # A shell starts background commands with Ctrl-C ignored.
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
-        while run.poll() is None and len(receipts(folder)) < jobs:
+        while run.poll() is None and len(finished(folder)) < jobs:
             time.sleep(0.1)
         time.sleep(delay)
+        killed_at = time.time_ns()
         with suppress(ProcessLookupError):
             WAYS[way](run.pid)
         assert run.wait(timeout=300) != 0, "the run ended before it was killed"
-    output = (folder / "killed.log").read_text()
-    started = dict(re.findall(r"Job (\d+):.*?/jobs/(\S+)/log\.txt", output, re.S))
-    finished = {started[job] for job in re.findall(r"Finished jobid: (\d+)", output)}
-    return {job: written for job, written in receipts(folder).items() if job in finished}
+    # A job writes its benchmark just before Snakemake records it as finished.
+    return {job: at for job, at in finished(folder).items() if at < killed_at - 10**9}
 
 
-def check_resumed(folder, finished, expected, arguments=SMOKE, config=None, cores=2):
-    snakemake(folder, *arguments, config=config, cores=cores)
+def check_resumed(folder, kept, expected, config=SMOKE, cores=2):
+    rocfront(folder, *arguments_of_run(folder, config, cores))
     assert tables(folder) == expected
-    assert finished.items() <= receipts(folder).items(), "a finished job ran again"
+    assert kept.items() <= finished(folder).items(), "a finished job ran again"
     assert not list(folder.glob("re*/**/.*.partial"))
 
 
@@ -69,17 +75,17 @@ def main():
     rng = random.Random(arguments.seed)
     with tempfile.TemporaryDirectory() as scratch:
         reference = arguments.reference or Path(scratch, "undisturbed")
-        snakemake(reference, *SMOKE)
-        moments = range(len(receipts(reference)) - 3)
+        snakemake(reference, config=SMOKE)
+        moments = range(len(finished(reference)) - 3)
         for first in range(0, arguments.kills, arguments.per_run):
-            folder, finished = Path(scratch, str(first)), {}
+            folder, kept = Path(scratch, str(first)), {}
             count = min(arguments.per_run, arguments.kills - first)
             for kill, jobs in enumerate(sorted(rng.sample(moments, count)), first):
                 way = list(WAYS)[kill % len(WAYS)]
-                finished = killed_run(folder, way, jobs, rng.uniform(0, 2)) | finished
-                print(f"{kill + 1}: {way}, after {len(receipts(folder))} jobs", flush=True)
-            check_resumed(folder, finished, tables(reference))
-            print(f"Resumed to identical tables, and kept {len(finished)} finished jobs.")
+                kept = killed_run(folder, way, jobs, rng.uniform(0, 2)) | kept
+                print(f"{kill + 1}: {way}, after {len(finished(folder))} jobs", flush=True)
+            check_resumed(folder, kept, tables(reference))
+            print(f"Resumed to identical tables, and kept {len(kept)} finished jobs.")
 
 
 if __name__ == "__main__":

@@ -91,11 +91,21 @@ def rocfront(folder, *arguments, status=0):
     return printed
 
 
-def receipts(folder):
-    """Map each finished job, as rule/coordinates, to the time at which its receipt was written."""
+def finished(folder):
+    """Map each finished job, as rule/wildcards, to the time at which its benchmark was written."""
     return {
         path.parent.as_posix().rpartition("/jobs/")[2]: path.stat().st_mtime_ns
-        for path in folder.glob("results/*/jobs/**/receipt.json")
+        for path in folder.glob("results/*/jobs/**/benchmark.tsv")
+    }
+
+
+def due(folder, *arguments, **options):
+    """Return the jobs that a run would start, as rule/wildcards, or else by their output."""
+    lines = snakemake(folder, "--summary", *arguments, **options).splitlines()
+    rows = [line.split("\t") for line in lines if line.endswith("\tupdate pending")]
+    return {
+        log.rpartition("/jobs/")[2].removesuffix("/log.txt") if "/jobs/" in log else output
+        for output, _, _, log, *_ in rows
     }
 
 

@@ -1,20 +1,22 @@
 """Measurements of a study that never ran, for any methods and data sets."""
 
 import csv
+import json
 from pathlib import Path
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from rocfront.documents import write_json
-from rocfront.report import figures, page, summary
+from rocfront.report.comparison.cost import timings_csv
+from rocfront.report.figures import draw_figures
+from rocfront.report.page import render_page
 from rocfront.report.results import Results
+from rocfront.report.summary import summarise
 from rocfront.study.config import Config
 from rocfront.study.home import PUBLISHED_VALUES
+from rocfront.study.illustrations import illustrations
 from rocfront.study.measures import MEASURES, PARTIAL
 from rocfront.study.methods import CONTROL, METHODS, MODELS
-from rocfront.study.runner.job import Job
-from rocfront.study.stages import illustrate
 
 SCORING = [name for group in MODELS.values() for name in group]
 FOLDS, BUDGETS = 5, [0.001, 0.01, 0.05]
@@ -31,6 +33,7 @@ def described(names):
             "fusion": ("ibc" if name.endswith("-IBC") else "hull") if is_pool else None,
             "pool": name.removesuffix("-IBC") if is_pool else None,
             "folder": name.removesuffix("-IBC"),
+            "scores_of": [],
             "built_in": name in METHODS,
         }
     return found
@@ -99,35 +102,36 @@ def measures(study, repeats=1):
 
 
 def write_report(methods, datasets, repeats=1):
-    """Run the report's three stages in the current folder, and return the page."""
-    study, results = settings(methods, datasets), Path("results/mine")
-    inputs = {"measures": [results / "measures.json"], "facts": [], "sources": []}
-    timed = {}
+    """Write the report's tables and panels to the current folder, and return the page."""
+    study = settings(methods, datasets)
+    measured = measures(study, repeats)
+    counts = dict.fromkeys(["features", "positives", "missing_cells", "duplicate_rows"], 3)
+    facts, seconds = [], {}
     for place, name in enumerate(datasets):
-        (folder := results / name).mkdir(parents=True)
-        counts = dict.fromkeys(["features", "positives", "missing_cells", "duplicate_rows"], 3)
         read = dict.fromkeys(["format", "target", "positive", "negative"], "text")
         read |= {"columns": [], "dropped": [], "notes": [], "warnings": ["A column leaks."]}
-        facts = {"dataset": name, "rows": 500 * (place + 1), **counts, "read": read}
-        for key, content in [("facts", facts), ("sources", {"origin": "file", "sha256": "0"})]:
-            write_json(folder / key, content)
-            inputs[key].append(folder / key)
+        facts.append({"dataset": name, "rows": 500 * (place + 1), **counts, "read": read})
         for order, one in enumerate(study["methods"].values()):
-            for rule in ("fit", "take_hull", "combine_pool"):
-                timed[f"{rule}/{name}/0/{one['folder']}"] = {"fit_seconds": [0.1 * 1.5**order]}
-    write_json(inputs["measures"][0], measures(study, repeats))
-    made = {name: [results / name] for name in ("summary", "figures", "examples")}
-    receipts = {job: {"written": {job: ""}, "read": {}, **times} for job, times in timed.items()}
-    receipts["tables"] = {"written": {str(results / "summary"): ""}, "read": dict.fromkeys(timed)}
-    for job, receipt in receipts.items():
-        (results / "jobs" / job).mkdir(parents=True)
-        write_json(results / "jobs" / job / "receipt.json", receipt | {"params": {}})
-    outputs = made | {name: [Path(name)] for name in ("tables", "evolved", "panels", "timings")}
-    job = Job(
-        {"summary": study, "ibc": study["config"]["ibc"]},
-        inputs | made,
-        outputs | {"page": [Path("report.html")]},
+            times = dict.fromkeys(["fit", "hull", "ibc"], [0.1 * 1.5**order] * FOLDS)
+            seconds |= {(name, one["folder"], stage): times for stage in ("fit", "fusion")}
+    summary = summarise(
+        study,
+        measures=measured,
+        facts=facts,
+        sources={name: {"origin": "file", "sha256": "0"} for name in datasets},
+        environments=[],
+        readings=[],
+        evolved_sets=[],
     )
-    for stage in (illustrate, summary, figures, page):
-        stage.run(job)
-    return Path("report.html").read_text()
+    summary = json.loads(json.dumps(summary))
+    examples = illustrations(study["config"]["ibc"])
+    figures = draw_figures(
+        summary, measures=measured, examples=examples, traces=[], evolved_sets=[]
+    )
+    files = {f"tables/{name}": text for name, text in summary["files"].items()}
+    files |= {f"panels/{one['name']}.svg": one["svg"] for each in figures.values() for one in each}
+    files["timings"] = timings_csv(seconds, summary)
+    for name, text in files.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+    return render_page(summary, figures=figures, traces=[], timings=files["timings"])

@@ -1,14 +1,14 @@
-"""Interrupted runs, a full disk, two runs at once, and use as a module of another workflow."""
+"""Interrupted runs, a full disk, two runs at once, and a failing job."""
 
-import fcntl
 import re
 import resource
 import shutil
 import subprocess
+import time
 
 import pytest
 from kills import WAYS, check_resumed, killed_run
-from running import ROOT, TINY, command, environment, receipts, snakemake, tables
+from running import ROOT, TINY, command, due, environment, finished, rocfront, snakemake, tables
 
 pytestmark = [pytest.mark.workflow, pytest.mark.xdist_group("crashes")]
 PARTIAL = TINY | {"datasets": ["wdbc", "heart"]}
@@ -16,43 +16,25 @@ PARTIAL = TINY | {"datasets": ["wdbc", "heart"]}
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
-    """The study as a module of another workflow, which is also the reference for the rest."""
-    folder = tmp_path_factory.mktemp("outer")
-    (folder / "Snakefile").write_text(
-        f"module rocfront:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n    config: {PARTIAL!r}\n\n"
-        "use rule * from rocfront as roc_*\n\n"
-        "rule lines:\n    input: rules.roc_make_tables.output.auc, rules.roc_report.output.page\n"
-        "    output: 'lines.txt'\n"
-        "    default_target: True\n    shell: 'wc -l < {input[0]} > {output}'\n"
-    )
-    (folder / "src").symlink_to(ROOT / "src")
-    (folder / "run.log").write_text(snakemake(folder, home=folder))
+    folder = tmp_path_factory.mktemp("undisturbed")
+    snakemake(folder, config=PARTIAL)
     return folder
 
 
-def test_another_workflow_can_use_this_one_as_a_module(undisturbed):
-    lines = tables(undisturbed)["auc.csv"].count(b"\n")
-    assert int((undisturbed / "lines.txt").read_text()) == lines > 50
-    assert "missing: Heart" in (undisturbed / "run.log").read_text()
-
-
-def test_a_module_takes_the_lock(undisturbed):
-    with (undisturbed / "results/tiny/lock").open() as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        output = snakemake(undisturbed, "--nolock", "--forceall", home=undisturbed, fails=True)
-    assert "Another run of the study 'tiny'" in output
-
-
-def test_a_kill_during_a_change_of_settings_leaves_no_stale_result(undisturbed, tmp_path):
+@pytest.mark.parametrize("target", ["all", "reports/tiny/tables/auc.csv"])
+def test_a_kill_during_a_change_of_settings_leaves_no_stale_result(undisturbed, tmp_path, target):
     # As after Ctrl-C: the job's outputs and metadata are gone, and what follows it is still there.
     shutil.copytree(undisturbed, tmp_path, symlinks=True, dirs_exist_ok=True)
-    lost = ["results/tiny/datasets/wdbc/repeat0/GP/ibc.json"]
-    lost += ["results/tiny/jobs/combine_pool/wdbc/0/GP/receipt.json"]
-    snakemake(tmp_path, "--cleanup-metadata", *lost, home=tmp_path)
+    lost = [f"results/tiny/datasets/wdbc/repeat0/GP/{name}.json" for name in ("hull", "ibc")]
+    lost += ["results/tiny/jobs/seconds/wdbc/GP/fusion.json"]
+    snakemake(tmp_path, "--cleanup-metadata", *lost, config=PARTIAL)
     for path in lost:
         (tmp_path / path).unlink()
-    output = snakemake(tmp_path, "--dry-run", home=tmp_path)
-    assert re.findall(r"Job \d+: (?:Combining|Testing) (\S+)", output) == ["GP", "GP"]
+    changed = PARTIAL | {"estimators": {"max_steps": 2}}
+    assert due(tmp_path, target, config=changed) >= {
+        "combine_pool/wdbc/GP",
+        "evaluate_pool/wdbc/GP",
+    }
 
 
 def test_one_core_resumes_after_a_full_disk_and_kills_to_the_results_of_two_cores(
@@ -61,9 +43,8 @@ def test_one_core_resumes_after_a_full_disk_and_kills_to_the_results_of_two_core
     def little_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (130_000, 130_000))
 
-    line = command(tmp_path, config=PARTIAL)
     full = subprocess.run(
-        line,
+        command(tmp_path, config=PARTIAL),
         cwd=tmp_path,
         env=environment(),
         preexec_fn=little_room,
@@ -71,36 +52,42 @@ def test_one_core_resumes_after_a_full_disk_and_kills_to_the_results_of_two_core
         text=True,
     )
     assert full.returncode
-    assert "rocfront: prepare failed (dataset wdbc). Cannot write results/tiny" in full.stderr
+    assert "rocfront: prepare_uci failed (dataset wdbc). Cannot write results/tiny" in full.stderr
     assert "Traceback" not in full.stderr
 
-    finished = receipts(tmp_path)
+    kept = {}
     for way, jobs in zip(WAYS, (5, 9, 13), strict=True):
-        finished = killed_run(tmp_path, way, jobs, 0.3, [], PARTIAL, cores=1) | finished
-    assert len(finished) >= 8
-    check_resumed(tmp_path, finished, tables(undisturbed), [], PARTIAL, cores=1)
+        kept = killed_run(tmp_path, way, jobs, 0.3, PARTIAL, cores=1) | kept
+    assert len(kept) >= 8
+    check_resumed(tmp_path, kept, tables(undisturbed), PARTIAL, cores=1)
     pages = [(one / "reports/tiny/report.html").read_text() for one in (tmp_path, undisturbed)]
     first, second = (re.sub(r'(?s)<section class="timed">.*?</section>', "", p) for p in pages)
     assert first == second != pages[0]
     assert str(tmp_path) not in pages[0]
 
 
-def test_a_second_run_is_turned_away(tmp_path):
-    (tmp_path / "results/tiny").mkdir(parents=True)
-    with (tmp_path / "results/tiny/lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        assert "Another run of the study 'tiny'" in snakemake(tmp_path, config=TINY, fails=True)
-    assert not receipts(tmp_path)
+def test_a_second_run_does_not_unlock_one_that_is_going_on(tmp_path):
+    endless = TINY | {"linear": {"generations": 10**6}}
+    target = "results/tiny/datasets/wdbc/repeat0/L/fold0.pool.json"
+    line = command(tmp_path, target, config=endless)
+    first = subprocess.Popen(line, cwd=tmp_path, env=environment(), start_new_session=True)
+    try:
+        while first.poll() is None and not finished(tmp_path):
+            time.sleep(0.1)
+        printed = rocfront(tmp_path, "run", target, "--configfile", "study.yaml", status=1)
+    finally:
+        WAYS["kill -9 of everything"](first.pid)
+        first.wait()
+    assert "Directory cannot be locked" in printed
 
 
-def test_a_failing_job_names_the_data_set_the_fold_and_the_cause(tmp_path):
+def test_a_failing_job_names_the_data_set_the_method_and_the_cause(tmp_path):
     broken = tmp_path / "broken/deap"
     broken.mkdir(parents=True)
     (broken / "__init__.py").write_text("raise MemoryError('no room')")
     target = "results/tiny/datasets/wdbc/repeat0/GP/fold0.pool.json"
     path = f"{broken.parent}:{ROOT / 'src'}"
     output = snakemake(tmp_path, target, config=TINY, fails=True, PYTHONPATH=path)
-    assert (
-        "evolve_pool failed (dataset wdbc, repeat 0, method GP, fold 0). MemoryError: no room"
-        in output
+    assert re.search(
+        r"evolve_pool failed \(dataset wdbc, method GP.*\). MemoryError: no room", output
     )

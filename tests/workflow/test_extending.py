@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 from extending import ADDED, write_example
-from running import TINY, read, receipts, rocfront, snakemake, tables
+from running import TINY, due, finished, read, rocfront, snakemake, tables
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import StandardScaler
@@ -17,7 +17,8 @@ from rocfront.ibc.chains import ChainForest
 
 pytestmark = [pytest.mark.workflow, pytest.mark.xdist_group("extending")]
 
-SUMMARIES = {"estimate_hulls", "check_results", "make_tables", "draw_figures", "report"}
+SUMMARIES = {"gather_measures", "make_tables", "draw_figures", "report"}
+ENVIRONMENTS = {f"record_environment/{name}" for name in ("core", "learn", "report")}
 QUICK = {key: TINY[key] for key in ("repeats", "folds", "tree", "ibc")} | {"threshold_folds": 1}
 
 
@@ -26,13 +27,8 @@ def run(folder, config, *arguments):
     return rocfront(folder, "run", "--configfile", "study.yaml", *arguments)
 
 
-def planned(folder, config, *arguments):
-    output = run(folder, config, "-n", "-p", *arguments)
-    return set(re.findall(r">results/mine/jobs/(\S+)/log\.txt", output))
-
-
 def jobs(rules, method):
-    return {f"{rule}/wdbc/0/{method}" for rule in rules.split()}
+    return {f"{rule}/wdbc/{method}" for rule in rules.split()}
 
 
 @pytest.fixture(scope="module")
@@ -41,17 +37,17 @@ def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("extending")
     config = write_example(folder) | QUICK
     run(folder, config | {"methods": config["methods"][:2]}, "results/mine/measures.json")
-    before = receipts(folder)
+    before = finished(folder)
     run(folder, config)
-    return folder, config, {job for job, at in receipts(folder).items() if at != before.get(job)}
+    return folder, config, {job for job, at in finished(folder).items() if at != before.get(job)}
 
 
 def test_added_methods_run_only_their_own_jobs(study):
-    first_report = {"illustrate_method", "trace_fold/wdbc/0/GP"}
+    first_report = {"illustrate_method", "trace_fold/wdbc/GP", *ENVIRONMENTS}
     assert study[2] - first_report == SUMMARIES.union(
         jobs("fit_estimators evaluate_scores", "Extra"),
         jobs("fit_estimators evaluate_scores", "Means"),
-        jobs("combine_pool evaluate_ensembles", "Short-IBC"),
+        jobs("combine_pool evaluate_pool", "Short-IBC"),
     )
 
 
@@ -92,14 +88,15 @@ def test_editing_the_file_runs_its_method_again(study):
     file.write_text(text.replace("X @", "2 * X @"))
     try:
         assert (
-            planned(folder, config) == jobs("fit_estimators evaluate_scores", "Means") | SUMMARIES
+            due(folder, config=config)
+            == jobs("fit_estimators evaluate_scores", "Means") | SUMMARIES
         )
     finally:
         file.write_text(text)
 
 
 def test_selecting_methods_fits_nothing(study):
-    assert planned(*study[:2], "--methods", "Means,Extra") == SUMMARIES
+    assert due(study[0], config=study[1] | {"only": "Means,Extra"}) == SUMMARIES
 
 
 def test_a_run_that_fails_in_the_users_code_ends_with_its_line(study):
@@ -108,9 +105,9 @@ def test_a_run_that_fails_in_the_users_code_ends_with_its_line(study):
     target = "results/mine/datasets/wdbc/repeat0/Bad/scores.json"
     output = snakemake(folder, target, config=config | {"methods": "bad.py:Bad"}, fails=True)
     assert output.splitlines()[-2:] == [
-        "rocfront: fit_estimators failed (dataset wdbc, repeat 0, method Bad, fold 0). "
+        "rocfront: fit_estimators failed (dataset wdbc, method Bad, repeat 0, fold 0). "
         "ZeroDivisionError: division by zero (in bad.py, line 2)",
-        "Its log is results/mine/jobs/fit_estimators/wdbc/0/Bad/log.txt.",
+        "Its log is results/mine/jobs/fit_estimators/wdbc/Bad/log.txt.",
     ]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import threading
 from html.parser import HTMLParser
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -9,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pandas as pd
 import pytest
 from compatibility import breaking_table_changes
-from running import ROOT, TINY, receipts, snakemake
+from running import ROOT, TINY, finished, read, snakemake
 
 from rocfront.study.measures import LABEL_FREE, MEASURES
 from rocfront.study.methods import METHODS
@@ -17,6 +18,7 @@ from rocfront.study.methods import METHODS
 pytestmark = pytest.mark.workflow
 SMOKE = ["--configfile", ROOT / "config" / "smoke.yaml"]
 ON_REQUEST = {"prepare_publication", "publish", "bundle", "record_provenance", "await_downloads"}
+ON_REQUEST |= {"prepare_table", "collect_table"}
 smoke_group = pytest.mark.xdist_group("smoke")
 
 
@@ -33,7 +35,7 @@ def test_the_smoke_study_runs_every_rule(smoke):
     defined = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
     names = set(re.findall(r"^(?:rule|checkpoint|use rule \w+ as) (\w+)", defined, re.M))
     assert names <= rules
-    assert {job.split("/")[0] for job in receipts(folder)} == names - ON_REQUEST
+    assert {job.split("/")[0] for job in finished(folder)} == names - ON_REQUEST
     assert "(100%) done" in output
 
 
@@ -98,9 +100,9 @@ def test_the_page_is_one_file_without_scripts(smoke):
 
 @smoke_group
 def test_a_second_run_does_nothing(smoke):
-    before = receipts(smoke[0])
+    before = finished(smoke[0])
     assert "Nothing to be done" in snakemake(smoke[0], *SMOKE)
-    assert receipts(smoke[0]) == before
+    assert finished(smoke[0]) == before
 
 
 @smoke_group
@@ -125,10 +127,34 @@ def test_snakemakes_report_has_every_table_and_figure_with_a_caption(smoke):
     results = json.JSONDecoder().raw_decode(
         page, page.index("var results = {") + len("var results = ")
     )[0]
-    captions = {result["name"]: result["caption"] for result in results.values()}
+    shown = {
+        result["name"]: result["labels"].get("Shows")
+        for result in results.values()
+        if result["labels"]
+    }
     made = [*folder.glob("reports/smoke/tables/*.csv"), *folder.glob("reports/smoke/figures/*.svg")]
-    assert captions.keys() == {"report.html", *(path.name for path in made)}
-    assert [name for name, text in captions.items() if not re.search(r"<p>\w.{20}", text)] == []
+    assert shown.keys() == {path.name for path in made}
+    assert all(shown.values())
+
+
+@smoke_group
+def test_the_declared_tables_and_figures_are_those_of_the_page(smoke):
+    results, report = smoke[0] / "results/smoke", smoke[0] / "reports/smoke"
+    assert {path.name for path in report.glob("tables/*")} == read(results / "summary.json")[
+        "files"
+    ].keys()
+    panels = [panel for figure in read(results / "figures.json").values() for panel in figure]
+    assert {path.stem for path in report.glob("figures/*")} == {panel["name"] for panel in panels}
+    for one in read(results / "synthesis/measured.json"):
+        path = report / "evolved/{protocol}-{favoured}-over-{rival}-{replicate}.csv".format_map(one)
+        if one["protocol"] != "unevolved":
+            assert pd.read_csv(path)["x1"].tolist() == pytest.approx([row[0] for row in one["X"]])
+
+
+def test_the_catalogues_test_directory_has_a_config_of_its_own(tmp_path):
+    shutil.copytree(ROOT / ".test/config", tmp_path / "config")
+    output = snakemake(tmp_path, "--dry-run", home=ROOT / "workflow", PYTHONPATH=ROOT / "src")
+    assert "Writing reports/test/report.html" in output
 
 
 @pytest.mark.parametrize(
@@ -177,10 +203,11 @@ def test_the_run_finishes_when_uci_cannot_be_reached(tmp_path):
         config = TINY | {"datasets": ["wdbc", "heart"], "methods": ["L"]}
         assert "missing: Heart" in snakemake(tmp_path, config=config, **online)
         assert "missing: Heart" in (tmp_path / "reports/tiny/report.html").read_text()
-        tried, before = len(requests), receipts(tmp_path)
+        assert "is missing" in (tmp_path / "reports/tiny/figures/folds-heart.svg").read_text()
+        tried, before = len(requests), finished(tmp_path)
         assert "missing: Heart" in snakemake(
             tmp_path, config=config | {"strict": True}, fails=True, **online
         )
         proxy.shutdown()
     assert len(requests) > tried > 0
-    assert receipts(tmp_path)["evolve_pool/wdbc/0/L"] == before["evolve_pool/wdbc/0/L"]
+    assert finished(tmp_path)["evolve_pool/wdbc/L"] == before["evolve_pool/wdbc/L"]

@@ -1,27 +1,32 @@
-# The validated config, the layout of results/, and the functions that rules use for inputs and params.
+# The validated config, the layout of results/, and the functions that rules use as inputs.
 #
-# Snakemake runs a job again when an input changes, or one of the params `settings`, `code` and
-# `data`. It does not track a param whose function takes `input` or `output`: `launch` and `context`
-# hold paths of this machine, which change no result. See rocfront.study.runner.
+# Snakemake compares a job's params as a set of values. So a rule has at most one param that is a
+# bare number, since it would miss two that change places.
 
 import re
-import shlex
 import sys
+import time
+from pathlib import Path
 
 from rocfront import RocfrontError
-from rocfront.study.bundles.settings import bundle_settings, provenance_context
-from rocfront.study.home import HOME, PACKAGE, PUBLISHED
+from rocfront.report import contents
+from rocfront.study import contests
+from rocfront.study.comparison import table_checksums
+from rocfront.study.environments import installed_versions
+from rocfront.study.fingerprint import script_fingerprint
+from rocfront.study.foreign_files import refuse_foreign_files
+from rocfront.study.home import HOME, PACKAGE, PUBLISHED, published_tables
+from rocfront.study.job import failures
 from rocfront.study.methods import CONTROL, EVOLVED, POOLS
-from rocfront.study.plan import Param, Plan
-from rocfront.study.runner.lifecycle import Lifecycle, uses_conda
+from rocfront.study.plan import Plan
 
 
 def refusing(function):
     """Make bad input end the run with its message. Snakemake would wrap it in a traceback."""
 
-    def call(argument):
+    def call(*arguments):
         try:
-            return function(argument)
+            return function(*arguments)
         except RocfrontError as error:
             # After a checkpoint, Snakemake would swallow a message that is passed to `exit`.
             print(f"rocfront: {error}", file=sys.stderr)
@@ -30,64 +35,34 @@ def refusing(function):
     return call
 
 
-def await_downloads():
-    # On a cluster's node, the main process has already waited.
-    if lifecycle.mode != "job":
-        checkpoints.await_downloads.get()
+STARTED = time.time()
+# Inside another workflow, a user's table may be the output of an earlier rule.
+IS_STANDALONE = Path(workflow.basedir, "rules/data.smk").exists() or (
+    Path(workflow.basedir).resolve() == HOME
+)
 
+plan = refusing(Plan)(config, lambda: checkpoints.await_downloads.get(), IS_STANDALONE)
+study = plan.config
+availability = plan.availability
 
-plan = refusing(lambda given: Plan(given, await_downloads, uses_conda(workflow)))(config)
-lifecycle = Lifecycle(workflow, plan)
-available, settings, checksum = plan.availability, plan.settings, plan.checksum
-lineup = plan.lineup
+# A conda job finds an installed rocfront beside Snakemake. It must be told where a checkout's is.
+if PACKAGE.parent == HOME / "src":
+    shell.prefix(
+        "set -euo pipefail; export PYTHONPATH={PACKAGE.parent:q}${{PYTHONPATH:+:$PYTHONPATH}}; "
+    )
 
-JOBS = f"{plan.results}/jobs"
-DATASET = f"{plan.results}/datasets/{{dataset}}"
-RUN = f"{DATASET}/repeat{{repeat}}/{{method}}"
+RESULTS = f"results/{study.name}"
+REPORTS = f"reports/{study.name}"
+JOBS = f"{RESULTS}/jobs"
+DATASET = f"{RESULTS}/datasets/{{dataset}}"
 SWEEP = f"{DATASET}/sweep/{{method}}"
 READINGS = f"{DATASET}/readings"
-PER_REPEAT = "{dataset}/{repeat}"
-PER_RUN = "{dataset}/{repeat}/{method}"
-ROWS = {"data": f"{DATASET}/data.npz", "splits": f"{DATASET}/repeat{{repeat}}/splits.csv"}
-FIRST_ROWS = {"data": ROWS["data"], "splits": f"{DATASET}/repeat0/splits.csv"}
-DOWNLOAD = {n: "download_own" if "remote" in e else "download" for n, e in plan.entries.items()}
-DOWNLOAD_CODE = {stage: plan.code(stage) for stage in DOWNLOAD.values()}
-PREPARE = {name: "prepare_own" if "reading" in e else "prepare" for name, e in plan.entries.items()}
-PREPARE_CODE = {stage: plan.code(stage) for stage in PREPARE.values()}
-SOURCES = [available.source(name) for name in available.fetched]
+SECONDS = f"{JOBS}/seconds/{{dataset}}/{{method}}"
 
-
-wildcard_constraints:
-    dataset="|".join(map(re.escape, [*available.fetched, CONTROL])),
-    repeat=r"\d+",
-    fold=r"\d+",
-    method=r"[\w.-]+",
-
-
-def launch(wildcards, input, output):
-    """Return the start of a job's command: the launcher, with the job's files and wildcards."""
-    python = "python" if plan.in_conda else sys.executable
-    command = [python, "-P", str(PACKAGE / "study/runner/launch.py")]
-    for side, named in (("--input", input), ("--output", output)):
-        for name, files in named.items():
-            command += [side, name, *([files] if isinstance(files, str) else files)]
-    return shlex.join([*command, "--wildcards", str(Param(wildcards.items()))])
-
-
-@refusing
-def begin(wildcards):
-    """The input of each rule that has none. Snakemake calls it in a module too, unlike `onstart`."""
-    lifecycle.begin()
-    return []
-
-
-def once_begun(function):
-    """Return an input function that may ask which data sets are available."""
-    return refusing(lambda wildcards: begin(wildcards) or function(wildcards))
-
-
-def after_downloads(*files):
-    return once_begun(lambda wildcards: available.datasets() and list(files))
+# One job serves every repeat and fold of a data set, since a fold takes less than starting Python.
+REPEATS = [f"{DATASET}/repeat{repeat}" for repeat in range(study.repeats)]
+DATA = f"{DATASET}/data.npz"
+SPLITS = [f"{repeat}/splits.csv" for repeat in REPEATS]
 
 
 def any_of(names):
@@ -95,80 +70,173 @@ def any_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
-def per_fold(suffix):
-    return [f"{RUN}/fold{fold}.{suffix}" for fold in plan.folds]
+wildcard_constraints:
+    dataset=any_of([*availability.fetched, CONTROL]),
+    method=r"[\w.-]+",
+
+
+def fingerprint(script):
+    """Return a hash of what a script executes, with the modules and libraries that it imports."""
+    return script_fingerprint(workflow.source_path(script))
+
+
+def shown(kind, file, caption):
+    """Return a file of the report, marked for Snakemake's own report."""
+    labels = {kind: Path(file).stem, "Shows": caption}
+    return report(f"{REPORTS}/{file}", category=f"{kind}s", labels=labels)
+
+
+def per_repeat(file):
+    return [f"{repeat}/{{method}}/{file}" for repeat in REPEATS]
+
+
+def per_fold(file, repeats=REPEATS):
+    return [f"{one}/{{method}}/fold{fold}.{file}" for one in repeats for fold in range(study.folds)]
 
 
 def pools_of(wildcards):
     """A variant that changes only the fusion reads the pools of the method that it is like."""
-    owner = lineup.owner(wildcards.method)
-    suffix = "pool.npz" if owner in lineup.folders("generator") else "pool.json"
-    return expand(
-        per_fold(suffix), method=owner, dataset=wildcards.dataset, repeat=wildcards.repeat
-    )
+    method = plan.methods[wildcards.method]
+    files = per_fold("pool.npz" if method.kind == "generator" else "pool.json")
+    return expand(files, dataset=wildcards.dataset, method=method.fitted_by)
 
 
-def fusions_of(wildcards):
-    return {
-        one: f"{RUN}/{one}.json".format(**wildcards) for one in lineup.fusions(wildcards.method)
-    }
-
-
-def environment_of(wildcards):
-    return lineup.environment(wildcards.method) or str(HOME / "envs/learn.yaml")
-
-
-def per_budget(folds=plan.folds):
+def detectors_of(wildcards):
+    """Return the scores of the classifiers that a method combines, one after the other."""
     return [
-        f"{SWEEP}/population{population}-generations{generations}/fold{fold}.pool.json"
-        for fold in folds
-        for population, generations in plan.sweep_budgets()
+        file.format(dataset=wildcards.dataset, method=name)
+        for name in plan.methods[wildcards.method].scores_of or ()
+        for file in per_repeat("scores.json")
     ]
 
 
-def points_of(part):
-    def points(wildcards):
-        datasets, folders = plan.scope()[part], lineup.selected_folders()
-        return expand(f"{RUN}/points.json", dataset=datasets, repeat=plan.repeats, method=folders)
-
-    return once_begun(points)
+def environment_of(wildcards):
+    return plan.environments().get(wildcards.method, "../envs/learn.yaml")
 
 
-@once_begun
+def environment_named(wildcards):
+    own = plan.environments().get(wildcards.environment.removeprefix("method-"))
+    is_own = wildcards.environment.startswith("method-")
+    return own if is_own else f"../envs/{wildcards.environment}.yaml"
+
+
+def users_file(wildcards):
+    """A table is an input only where a rule may write it. Otherwise its checksum is enough."""
+    path = plan.entries[wildcards.dataset].get("path")
+    return [path] if path and not IS_STANDALONE else []
+
+
+# The functions below depend on which data sets are available, which may take downloads to tell.
+
+datasets = refusing(availability.datasets)
+
+
+def per_dataset(*files):
+    """Return an input function for files that each data set has."""
+    return lambda wildcards: [
+        file.format(dataset=name, **wildcards) for name in datasets() for file in files
+    ]
+
+
+def after_downloads(files):
+    """Snakemake loses track of a group of cluster jobs that runs across a checkpoint."""
+    return lambda wildcards: files if datasets() else []
+
+
+def stand_in(wanted):
+    return refusing(availability.stand_in)(wanted)
+
+
+def control_datasets():
+    return [CONTROL] if plan.enabled("control") and datasets() else []
+
+
+def swept_datasets():
+    return [stand_in(study.sweeps.dataset)] if plan.enabled("sweeps") else []
+
+
+def reading_datasets():
+    return plan.in_paper(datasets()) if plan.enabled("readings") else []
+
+
+def points_of(names):
+    return [
+        file.format(dataset=name, method=folder)
+        for name in names
+        for file in per_repeat("points.json")
+        for folder in plan.folders(plan.selected)
+    ]
+
+
 def sweep_points(wildcards):
-    return expand(f"{SWEEP}/points.json", dataset=plan.scope()["swept"], method=list(EVOLVED))
+    return expand(f"{SWEEP}/points.json", dataset=swept_datasets(), method=list(EVOLVED))
 
 
-@once_begun
-def raw_file(wildcards):
-    return expand(f"{DATASET}/raw", dataset=available.origin(wildcards.dataset))
-
-
-def prepare_stage(wildcards):
-    return PREPARE[available.origin(wildcards.dataset)]
-
-
-@once_begun
-def all_facts(wildcards):
-    return expand(f"{DATASET}/facts.json", dataset=available.datasets())
-
-
-@once_begun
 def all_traces(wildcards):
-    methods = ["GP"] if "GP" in lineup.selected_folders() else []
-    return expand(f"{RUN}/trace.json", dataset=available.traced(), repeat=0, method=methods)
+    return expand(rules.trace_fold.output.trace, dataset=plan.traced(datasets()), method="GP")
 
 
-@once_begun
 def all_readings(wildcards):
-    return expand(f"{READINGS}/readings.json", dataset=plan.reading_datasets())
+    return expand(rules.evaluate_readings.output.readings, dataset=reading_datasets())
 
 
-@once_begun
-def results_to_check(wildcards):
-    """Return every file that the report reads."""
-    gathered = [rules.estimate_hulls.output.measures, rules.illustrate_method.output.examples]
-    files = [*gathered, *SOURCES, *EVOLVED_SETS, *all_facts(wildcards), *all_traces(wildcards)]
-    files += all_readings(wildcards)
-    lifecycle.schedule_check(files, rules.check_results.output.checked)
-    return files
+def timings_of(method):
+    """Return the files with the times of all that it takes to fit a method."""
+    fitted = [method.fitted_by, *(method.scores_of or ())]
+    files = [f"{name}/fit.json" for name in fitted]
+    return [*files, f"{method.folder}/fusion.json"] if method.fusion else files
+
+
+def all_timings(wildcards):
+    files = {file for name in plan.selected for file in timings_of(plan.methods[name])}
+    return [f"{JOBS}/seconds/{name}/{file}" for name in datasets() for file in sorted(files)]
+
+
+def results_of(method, dataset):
+    """Return the files that hold what a method has fitted on a data set."""
+    wildcards = {"dataset": dataset, "method": method.fitted_by}
+    if method.fusion is None:
+        detectors = [
+            one
+            for name in method.scores_of or ()
+            for one in results_of(plan.methods[name], dataset)
+        ]
+        return expand(per_repeat("scores.json"), **wildcards) + detectors
+    pools = per_fold("pool.npz" if method.kind == "generator" else "pool.json")
+    fused = per_repeat("hull.json") + per_repeat("ibc.json")
+    return expand(pools, **wildcards) + expand(fused, dataset=dataset, method=method.folder)
+
+
+def all_results(wildcards):
+    """Return every file under results/ that the report rests on, but the data sets' raw files."""
+    measured = datasets() + control_datasets()
+    files = expand([DATA, *SPLITS], dataset=measured) + points_of(measured)
+    for name in plan.selected:
+        files += [file for dataset in measured for file in results_of(plan.methods[name], dataset)]
+    sweep = [*SWEEP_POOLS, *rules.combine_sweep.output.hull, *rules.combine_sweep.output.ibc]
+    files += expand(sweep, dataset=swept_datasets(), method=list(EVOLVED)) + sweep_points(wildcards)
+    files += expand(rules.evolve_readings.output, dataset=reading_datasets())
+    files += all_readings(wildcards) + all_traces(wildcards)
+    files += expand(f"{DATASET}/facts.json", dataset=datasets()) + SOURCES + ENVIRONMENTS
+    if plan.enabled("synthesis"):
+        files += [*rules.measure_complexity.input.sets, rules.measure_complexity.output.measured]
+    files += [
+        rules.illustrate_method.output.examples,
+        rules.gather_measures.output.measures,
+        rules.make_tables.output.summary,
+        rules.draw_figures.output.panels,
+    ]
+    return sorted(set(files))
+
+
+def announce_report():
+    page = Path(rules.report.output.page)
+    if page.exists() and page.stat().st_mtime > STARTED:
+        if availability.notice():
+            print(f"rocfront: {availability.notice()}", file=sys.stderr)
+        print(f"rocfront: the report is {page}", file=sys.stderr)
+
+
+def announce_failures():
+    for message in failures(Path(JOBS), since=STARTED):
+        print(f"\n{message}", file=sys.stderr)

@@ -1,100 +1,153 @@
 # Fetch each data set, turn it into arrays and split it.
 
+SOURCES = [availability.source(name) for name in availability.fetched]
+OWN_TABLES = [name for name, entry in plan.entries.items() if "reading" in entry]
+
 
 rule download:
     """Get a data set's file and verify its checksum, or record that it is missing."""
     input:
-        begin,
+        users_file,
     output:
-        source=available.source("{dataset}"),
+        source=availability.source("{dataset}"),
         raw=f"{DATASET}/raw",
-        receipt=f"{JOBS}/download/{{dataset}}/receipt.json",
     log:
         f"{JOBS}/download/{{dataset}}/log.txt",
-    priority: 3
+    benchmark:
+        f"{JOBS}/download/{{dataset}}/benchmark.tsv"
+    priority: 4
     localrule: True
     conda:
-        "../../envs/learn.yaml"
-    threads: 1
+        "../envs/learn.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
-        stage=lambda wildcards: DOWNLOAD[wildcards.dataset],
-        code=lambda wildcards: DOWNLOAD_CODE[DOWNLOAD[wildcards.dataset]],
-        data=checksum,
-        context=lambda wildcards, output: Param(plan.entries[wildcards.dataset]),
-        launch=launch,
+        checksum=lambda wildcards: availability.checksum(wildcards.dataset),
+        attempt=lambda wildcards: availability.attempt(wildcards.dataset),
+        # A function of `output` is not tracked, so a file that only moves causes no job.
+        entry=lambda wildcards, output: plan.entries[wildcards.dataset],
     message:
         "Fetching {wildcards.dataset}"
-    shell:
-        "{params.launch} {params.stage} >{log:q} "
-        "--code {params.code:q} --data {params.data:q} --context {params.context:q}"
+    script:
+        "../scripts/download.py"
 
 
-# Only a run whose data sets depend on the network passes through here. Nothing else starts before
-# it, since Snakemake loses track of a group of cluster jobs that runs across a checkpoint.
 checkpoint await_downloads:
+    """Only a run whose data sets depend on the network waits here."""
     input:
         sources=SOURCES,
     output:
-        done=f"{JOBS}/await_downloads/done",
+        done=touch(f"{JOBS}/await_downloads/done"),
     log:
         f"{JOBS}/await_downloads/log.txt",
     localrule: True
-    conda:
-        "../../envs/core.yaml"
-    threads: 1
     message:
         "Seeing which data sets are available"
-    shell:
-        "touch {output.done:q} {log:q}"
 
 
-rule prepare:
-    """Parse the file into arrays: a catalogue's by its layout, a user's with the table reader."""
+rule prepare_uci:
+    """Parse a file of the catalogue by its layout."""
     input:
-        raw=raw_file,
+        raw=f"{DATASET}/raw",
     output:
-        data=ROWS["data"],
+        data=DATA,
         facts=f"{DATASET}/facts.json",
-        receipt=f"{JOBS}/prepare/{{dataset}}/receipt.json",
     log:
-        f"{JOBS}/prepare/{{dataset}}/log.txt",
-    priority: 3
+        f"{JOBS}/prepare_uci/{{dataset}}/log.txt",
+    benchmark:
+        f"{JOBS}/prepare_uci/{{dataset}}/benchmark.tsv"
+    wildcard_constraints:
+        dataset=any_of(sorted(plan.entries.keys() - OWN_TABLES)),
+    priority: 4
     conda:
-        "../../envs/learn.yaml"
-    threads: 1
+        "../envs/core.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
-        stage=prepare_stage,
-        settings=settings("layout/{dataset}"),
-        code=lambda wildcards: PREPARE_CODE[prepare_stage(wildcards)],
-        data=checksum,
-        launch=launch,
+        layout=lambda wildcards: plan.layout(wildcards.dataset),
+        code=fingerprint("../scripts/prepare_uci.py"),
     message:
         "Preparing {wildcards.dataset}"
-    shell:
-        "{params.launch} {params.stage} >{log:q} "
-        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
+    script:
+        "../scripts/prepare_uci.py"
+
+
+rule prepare_table:
+    """Read a user's table, and find its groups."""
+    input:
+        raw=f"{DATASET}/raw",
+    output:
+        data=DATA,
+        facts=f"{DATASET}/facts.json",
+    log:
+        f"{JOBS}/prepare_table/{{dataset}}/log.txt",
+    benchmark:
+        f"{JOBS}/prepare_table/{{dataset}}/benchmark.tsv"
+    wildcard_constraints:
+        dataset=any_of(OWN_TABLES),
+    priority: 4
+    conda:
+        "../envs/learn.yaml"
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        file_name=lambda wildcards: plan.entries[wildcards.dataset]["file_name"],
+        reading=lambda wildcards: plan.entries[wildcards.dataset]["reading"],
+        code=fingerprint("../scripts/prepare_table.py"),
+    message:
+        "Preparing {wildcards.dataset}"
+    script:
+        "../scripts/prepare_table.py"
+
+
+rule shuffle_labels:
+    """Make the control: one data set with its labels in a random order."""
+    input:
+        data=lambda wildcards: DATA.format(dataset=stand_in(study.control.dataset)),
+    output:
+        data=DATA.format(dataset=CONTROL),
+    log:
+        f"{JOBS}/shuffle_labels/log.txt",
+    benchmark:
+        f"{JOBS}/shuffle_labels/benchmark.tsv"
+    priority: 4
+    conda:
+        "../envs/core.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        seed=study.seed,
+        code=fingerprint("../scripts/shuffle_labels.py"),
+    message:
+        "Shuffling the labels of the control"
+    script:
+        "../scripts/shuffle_labels.py"
 
 
 rule split:
-    """Assign each row to a stratified test fold."""
+    """Assign each row to a stratified test fold, in each repeat."""
     input:
-        data=ROWS["data"],
+        data=DATA,
     output:
-        splits=ROWS["splits"],
-        receipt=f"{JOBS}/split/{PER_REPEAT}/receipt.json",
+        splits=SPLITS,
     log:
-        f"{JOBS}/split/{PER_REPEAT}/log.txt",
-    priority: 3
+        f"{JOBS}/split/{{dataset}}/log.txt",
+    benchmark:
+        f"{JOBS}/split/{{dataset}}/benchmark.tsv"
+    priority: 4
     conda:
-        "../../envs/learn.yaml"
-    threads: 1
+        "../envs/core.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
-        settings=settings("seed", "folds"),
-        code=plan.code("split"),
-        data=checksum,
-        launch=launch,
+        splitting={"seed": study.seed, "folds": study.folds},
+        code=fingerprint("../scripts/split.py"),
     message:
-        "Splitting {wildcards.dataset}, repeat {wildcards.repeat}"
-    shell:
-        "{params.launch} split >{log:q} "
-        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
+        "Splitting {wildcards.dataset}"
+    script:
+        "../scripts/split.py"

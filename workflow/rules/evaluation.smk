@@ -1,132 +1,115 @@
-# Apply what was stored to the test rows. No other rules read test labels.
+# Apply what was stored to the test rows. Only these rules and evaluate_readings read test labels.
 
 
-rule evaluate_ensembles:
+rule evaluate_pool:
     """Count the test errors of a pool's hull and of its combination."""
     input:
-        unpack(fusions_of),
-        **ROWS,
+        data=DATA,
+        splits=SPLITS,
         pools=pools_of,
+        hull=per_repeat("hull.json"),
+        ibc=per_repeat("ibc.json"),
     output:
-        points=f"{RUN}/points.json",
-        receipt=f"{JOBS}/evaluate_ensembles/{PER_RUN}/receipt.json",
+        points=per_repeat("points.json"),
     log:
-        f"{JOBS}/evaluate_ensembles/{PER_RUN}/log.txt",
+        f"{JOBS}/evaluate_pool/{{dataset}}/{{method}}/log.txt",
+    benchmark:
+        f"{JOBS}/evaluate_pool/{{dataset}}/{{method}}/benchmark.tsv"
     wildcard_constraints:
-        method=any_of(lineup.folders("linear", "tree", "subspace", "generator", "fusion")),
+        method=any_of(POOL_FOLDERS),
     conda:
-        "../../envs/core.yaml"
-    threads: 1
+        "../envs/core.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
-        settings=settings("fpr_budgets"),
-        code=plan.code("evaluate"),
-        data=checksum,
-        launch=launch,
+        budgets=study.fpr_budgets,
+        with_diversity=True,
+        code=fingerprint("../scripts/evaluate_pool.py"),
     message:
-        "Testing {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
-    shell:
-        "{params.launch} evaluate >{log:q} "
-        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
-
-
-rule evaluate_svms:
-    """Count the test errors of each machine."""
-    input:
-        **ROWS,
-        machines=per_fold("machines.json"),
-    output:
-        points=f"{RUN}/points.json",
-        receipt=f"{JOBS}/evaluate_svms/{PER_RUN}/receipt.json",
-    log:
-        f"{JOBS}/evaluate_svms/{PER_RUN}/log.txt",
-    wildcard_constraints:
-        method=any_of(lineup.folders("svm")),
-    conda:
-        "../../envs/core.yaml"
-    threads: 1
-    params:
-        settings=settings("fpr_budgets"),
-        code=plan.code("evaluate_svm"),
-        data=checksum,
-        launch=launch,
-    message:
-        "Testing {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
-    shell:
-        "{params.launch} evaluate_svm >{log:q} "
-        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
+        "Testing {wildcards.method} on {wildcards.dataset}"
+    script:
+        "../scripts/evaluate_pool.py"
 
 
 rule evaluate_scores:
-    """Turn test scores into ROC curves."""
+    """Turn a method's test scores into ROC points."""
     input:
-        **ROWS,
-        scores=f"{RUN}/scores.json",
+        data=DATA,
+        splits=SPLITS,
+        scores=per_repeat("scores.json"),
     output:
-        points=f"{RUN}/points.json",
-        receipt=f"{JOBS}/evaluate_scores/{PER_RUN}/receipt.json",
+        points=per_repeat("points.json"),
     log:
-        f"{JOBS}/evaluate_scores/{PER_RUN}/log.txt",
+        f"{JOBS}/evaluate_scores/{{dataset}}/{{method}}/log.txt",
+    benchmark:
+        f"{JOBS}/evaluate_scores/{{dataset}}/{{method}}/benchmark.tsv"
     wildcard_constraints:
-        method=any_of(lineup.folders("model")),
+        method=any_of(plan.fitted("svm", "model")),
     conda:
-        "../../envs/core.yaml"
-    threads: 1
+        "../envs/core.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
-        settings=settings("fpr_budgets"),
-        code=plan.code("evaluate_scores"),
-        data=checksum,
-        launch=launch,
+        budgets=study.fpr_budgets,
+        kind=lambda wildcards: plan.methods[wildcards.method].kind,
+        code=fingerprint("../scripts/evaluate_scores.py"),
     message:
-        "Testing {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
-    shell:
-        "{params.launch} evaluate_scores >{log:q} "
-        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
+        "Testing {wildcards.method} on {wildcards.dataset}"
+    script:
+        "../scripts/evaluate_scores.py"
 
 
 rule trace_fold:
     """Keep every curve of the first fold, for Figures 6 and 7."""
     input:
-        **ROWS,
-        pool=f"{RUN}/fold0.pool.json",
-        hull=f"{RUN}/hull.json",
-        ibc=f"{RUN}/ibc.json",
+        data=DATA,
+        splits=SPLITS[:1],
+        pool=per_fold("pool.json")[0],
+        hull=per_repeat("hull.json")[0],
+        ibc=per_repeat("ibc.json")[0],
     output:
-        trace=f"{RUN}/trace.json",
-        receipt=f"{JOBS}/trace_fold/{PER_RUN}/receipt.json",
+        trace=per_repeat("trace.json")[0],
     log:
-        f"{JOBS}/trace_fold/{PER_RUN}/log.txt",
+        f"{JOBS}/trace_fold/{{dataset}}/{{method}}/log.txt",
+    benchmark:
+        f"{JOBS}/trace_fold/{{dataset}}/{{method}}/benchmark.tsv"
     conda:
-        "../../envs/learn.yaml"
-    threads: 1
+        "../envs/learn.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
-        code=plan.code("trace"),
-        data=checksum,
-        launch=launch,
+        code=fingerprint("../scripts/trace_fold.py"),
     message:
         "Tracing the curves of one fold of {wildcards.dataset}"
-    shell:
-        "{params.launch} trace --code {params.code:q} --data {params.data:q} >{log:q}"
+    script:
+        "../scripts/trace_fold.py"
 
 
-rule estimate_hulls:
+rule gather_measures:
     """Compute every measure of AUC from the test points."""
     input:
-        study=points_of("datasets"),
-        control=points_of("control"),
+        study=lambda wildcards: points_of(datasets()),
+        control=lambda wildcards: points_of(control_datasets()),
         sweep=sweep_points,
     output:
-        measures=f"{plan.results}/measures.json",
-        receipt=f"{JOBS}/estimate_hulls/receipt.json",
+        measures=f"{RESULTS}/measures.json",
     log:
-        f"{JOBS}/estimate_hulls/log.txt",
+        f"{JOBS}/gather_measures/log.txt",
+    benchmark:
+        f"{JOBS}/gather_measures/benchmark.tsv"
     conda:
-        "../../envs/core.yaml"
-    threads: 1
+        "../envs/core.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
-        settings=settings("scope", "fpr_budgets"),
-        code=plan.code("measure"),
-        launch=launch,
+        methods=plan.selected,
+        budgets=study.fpr_budgets,
+        code=fingerprint("../scripts/gather_measures.py"),
     message:
         "Measuring AUC and its convex-hull estimates"
-    shell:
-        "{params.launch} measure --settings {params.settings:q} --code {params.code:q} >{log:q}"
+    script:
+        "../scripts/gather_measures.py"

@@ -1,28 +1,64 @@
-# Beyond the paper: rocfront's estimators, the baselines and the user's classifiers, on the same folds.
+# The methods that have no pool of scores: SVM-P, rocfront's estimators, baselines and a user's.
+
+
+rule evolve_svms:
+    """Evolve the costs and kernel width of support vector machines, and score the test rows."""
+    input:
+        data=DATA,
+        splits=SPLITS,
+    output:
+        scores=per_repeat("scores.json"),
+        seconds=f"{SECONDS}/fit.json",
+    log:
+        f"{JOBS}/evolve_svms/{{dataset}}/{{method}}/log.txt",
+    benchmark:
+        f"{JOBS}/evolve_svms/{{dataset}}/{{method}}/benchmark.tsv"
+    wildcard_constraints:
+        method=any_of(plan.fitted("svm")),
+    priority: 2
+    conda:
+        "../envs/learn.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=30,
+    params:
+        seed=study.seed,
+        search=lambda wildcards: plan.methods[wildcards.method].svm,
+        preprocessing=lambda wildcards: plan.methods[wildcards.method].preprocessing,
+        code=fingerprint("../scripts/evolve_svms.py"),
+    message:
+        "Evolving {wildcards.method} on {wildcards.dataset}"
+    script:
+        "../scripts/evolve_svms.py"
 
 
 rule fit_estimators:
     """Fit one classifier, and score the test rows."""
     input:
-        **ROWS,
+        data=DATA,
+        splits=SPLITS,
+        detectors=detectors_of,
     output:
-        scores=f"{RUN}/scores.json",
-        receipt=f"{JOBS}/fit_estimators/{PER_RUN}/receipt.json",
+        scores=per_repeat("scores.json"),
+        seconds=f"{SECONDS}/fit.json",
     log:
-        f"{JOBS}/fit_estimators/{PER_RUN}/log.txt",
+        f"{JOBS}/fit_estimators/{{dataset}}/{{method}}/log.txt",
+    benchmark:
+        f"{JOBS}/fit_estimators/{{dataset}}/{{method}}/benchmark.tsv"
     wildcard_constraints:
-        method=any_of(lineup.folders("model")),
-    priority: 1
+        method=any_of(plan.fitted("model")),
+    priority: 2
     conda:
         environment_of
-    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=180,
     params:
-        settings=settings("seed", "folds", "model/{method}"),
-        code=plan.code("fit"),
-        data=checksum,
-        launch=launch,
+        seed=study.seed,
+        estimator=lambda wildcards: plan.estimator(wildcards.method),
+        choice=lambda wildcards: plan.choice(wildcards.method),
+        code=fingerprint("../scripts/fit_estimators.py"),
     message:
-        "Fitting {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
-    shell:
-        "{params.launch} fit >{log:q} "
-        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
+        "Fitting {wildcards.method} on {wildcards.dataset}"
+    script:
+        "../scripts/fit_estimators.py"

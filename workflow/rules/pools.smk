@@ -1,108 +1,126 @@
-# Build the pools of classifiers, on training rows only.
+# Build the pools of classifiers and fuse each, on training rows only.
+
+POOL_FOLDERS = plan.folders(name for name, method in plan.methods.items() if method.fusion)
 
 
 rule evolve_pool:
     """Evolve linear discriminants or trees with NSGA-II on each training fold."""
     input:
-        **ROWS,
+        data=DATA,
+        splits=SPLITS,
     output:
         pools=per_fold("pool.json"),
-        receipt=f"{JOBS}/evolve_pool/{PER_RUN}/receipt.json",
+        seconds=f"{SECONDS}/fit.json",
     log:
-        f"{JOBS}/evolve_pool/{PER_RUN}/log.txt",
+        f"{JOBS}/evolve_pool/{{dataset}}/{{method}}/log.txt",
+    benchmark:
+        f"{JOBS}/evolve_pool/{{dataset}}/{{method}}/benchmark.tsv"
     wildcard_constraints:
-        method=any_of(lineup.folders("linear", "tree")),
+        method=any_of(plan.fitted("linear", "tree")),
     priority: 2
     conda:
-        "../../envs/core.yaml"
-    threads: 1
+        "../envs/core.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=90,
     params:
-        settings=settings("seed", "folds", "evolution/{method}", "budgets/{method}"),
-        code=plan.code("evolve"),
-        data=checksum,
-        launch=launch,
+        seed=study.seed,
+        search=lambda wildcards: plan.search(wildcards.method),
+        budgets=None,
+        code=fingerprint("../scripts/evolve_pool.py"),
     message:
-        "Evolving {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
-    shell:
-        "{params.launch} evolve >{log:q} "
-        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
+        "Evolving {wildcards.method} on {wildcards.dataset}"
+    script:
+        "../scripts/evolve_pool.py"
 
 
 rule fit_subspace_pool:
     """Fit discriminants on random subsets of the columns."""
     input:
-        **ROWS,
+        data=DATA,
+        splits=SPLITS,
     output:
         pools=per_fold("pool.json"),
-        receipt=f"{JOBS}/fit_subspace_pool/{PER_RUN}/receipt.json",
+        seconds=f"{SECONDS}/fit.json",
     log:
-        f"{JOBS}/fit_subspace_pool/{PER_RUN}/log.txt",
+        f"{JOBS}/fit_subspace_pool/{{dataset}}/{{method}}/log.txt",
+    benchmark:
+        f"{JOBS}/fit_subspace_pool/{{dataset}}/{{method}}/benchmark.tsv"
     wildcard_constraints:
-        method=any_of(lineup.folders("subspace")),
+        method=any_of(plan.fitted("subspace")),
+    priority: 1
     conda:
-        "../../envs/core.yaml"
-    threads: 1
+        "../envs/core.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
-        settings=settings("seed", "folds", "subspace/{method}"),
-        code=plan.code("subspace"),
-        data=checksum,
-        launch=launch,
+        seed=study.seed,
+        subspace=lambda wildcards: plan.methods[wildcards.method].subspace,
+        preprocessing=lambda wildcards: plan.methods[wildcards.method].preprocessing,
+        code=fingerprint("../scripts/fit_subspace_pool.py"),
     message:
-        "Fitting {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
-    shell:
-        "{params.launch} subspace >{log:q} "
-        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
+        "Fitting {wildcards.method} on {wildcards.dataset}"
+    script:
+        "../scripts/fit_subspace_pool.py"
 
 
 rule generate_pool:
     """Fit a user's pool generator."""
     input:
-        **ROWS,
+        data=DATA,
+        splits=SPLITS,
     output:
         pools=per_fold("pool.npz"),
-        receipt=f"{JOBS}/generate_pool/{PER_RUN}/receipt.json",
+        seconds=f"{SECONDS}/fit.json",
     log:
-        f"{JOBS}/generate_pool/{PER_RUN}/log.txt",
+        f"{JOBS}/generate_pool/{{dataset}}/{{method}}/log.txt",
+    benchmark:
+        f"{JOBS}/generate_pool/{{dataset}}/{{method}}/benchmark.tsv"
     wildcard_constraints:
-        method=any_of(lineup.folders("generator")),
+        method=any_of(plan.fitted("generator")),
     priority: 2
     conda:
         environment_of
-    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=180,
     params:
-        settings=settings("seed", "folds", "model/{method}"),
-        code=plan.code("generate_pool"),
-        data=checksum,
-        launch=launch,
+        seed=study.seed,
+        estimator=lambda wildcards: plan.estimator(wildcards.method),
+        code=fingerprint("../scripts/generate_pool.py"),
     message:
-        "Fitting {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
-    shell:
-        "{params.launch} generate_pool >{log:q} "
-        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
+        "Fitting {wildcards.method} on {wildcards.dataset}"
+    script:
+        "../scripts/generate_pool.py"
 
 
-rule evolve_svms:
-    """Evolve the costs and kernel width of support vector machines."""
+rule combine_pool:
+    """Take each pool's convex hull, and fuse its members by Iterative Boolean Combination."""
     input:
-        **ROWS,
+        data=DATA,
+        splits=SPLITS,
+        pools=pools_of,
     output:
-        machines=per_fold("machines.json"),
-        receipt=f"{JOBS}/evolve_svms/{PER_RUN}/receipt.json",
+        hull=per_repeat("hull.json"),
+        ibc=per_repeat("ibc.json"),
+        seconds=f"{SECONDS}/fusion.json",
     log:
-        f"{JOBS}/evolve_svms/{PER_RUN}/log.txt",
+        f"{JOBS}/combine_pool/{{dataset}}/{{method}}/log.txt",
+    benchmark:
+        f"{JOBS}/combine_pool/{{dataset}}/{{method}}/benchmark.tsv"
     wildcard_constraints:
-        method=any_of(lineup.folders("svm")),
+        method=any_of(POOL_FOLDERS),
     priority: 1
     conda:
-        "../../envs/learn.yaml"
-    threads: 1
+        "../envs/core.yaml"
+    resources:
+        mem_mb=1500,
+        runtime=60,
     params:
-        settings=settings("seed", "folds", "svm/{method}"),
-        code=plan.code("svm"),
-        data=checksum,
-        launch=launch,
+        fusions=lambda wildcards: plan.fusions(wildcards.method),
+        code=fingerprint("../scripts/combine_pool.py"),
     message:
-        "Evolving {wildcards.method} on {wildcards.dataset}, repeat {wildcards.repeat}"
-    shell:
-        "{params.launch} svm >{log:q} "
-        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
+        "Combining {wildcards.method} on {wildcards.dataset}"
+    script:
+        "../scripts/combine_pool.py"

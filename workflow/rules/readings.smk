@@ -4,51 +4,55 @@
 rule evolve_readings:
     """Evolve the pools that other readings need, on training rows only."""
     input:
-        **FIRST_ROWS,
+        data=DATA,
+        splits=SPLITS[:1],
     output:
         pools=f"{READINGS}/pools.json",
         ten_folds=f"{READINGS}/ten_folds.csv",
-        receipt=f"{JOBS}/evolve_readings/{{dataset}}/receipt.json",
     log:
         f"{JOBS}/evolve_readings/{{dataset}}/log.txt",
-    priority: 2
+    benchmark:
+        f"{JOBS}/evolve_readings/{{dataset}}/benchmark.tsv"
+    priority: 3
     conda:
-        "../../envs/core.yaml"
-    threads: 1
+        "../envs/core.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=30,
     params:
-        settings=settings("seed", "folds", "evolutions"),
-        code=plan.code("evolve_readings"),
-        data=checksum,
-        launch=launch,
+        seed=study.seed,
+        searches={name: plan.search(name) for name in EVOLVED},
+        code=fingerprint("../scripts/evolve_readings.py"),
     message:
         "Evolving the pools of other readings on {wildcards.dataset}"
-    shell:
-        "{params.launch} evolve_readings >{log:q} "
-        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
+    script:
+        "../scripts/evolve_readings.py"
 
 
 rule evaluate_readings:
     """Test every reading of the grid, on those pools and on the study's own."""
     input:
-        **FIRST_ROWS,
+        data=DATA,
+        splits=SPLITS[:1],
         pools=rules.evolve_readings.output.pools,
         ten_folds=rules.evolve_readings.output.ten_folds,
-        stored=expand(per_fold("pool.json"), repeat=0, method=POOLS, allow_missing=True),
+        stored=expand(per_fold("pool.json", REPEATS[:1]), method=POOLS, allow_missing=True),
     output:
         readings=f"{READINGS}/readings.json",
-        receipt=f"{JOBS}/evaluate_readings/{{dataset}}/receipt.json",
     log:
         f"{JOBS}/evaluate_readings/{{dataset}}/log.txt",
+    benchmark:
+        f"{JOBS}/evaluate_readings/{{dataset}}/benchmark.tsv"
+    priority: 1
     conda:
-        "../../envs/core.yaml"
-    threads: 1
+        "../envs/core.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
-        settings=settings("ibc"),
-        code=plan.code("evaluate_readings"),
-        data=checksum,
-        launch=launch,
+        ibc=study.ibc.model_dump(),
+        code=fingerprint("../scripts/evaluate_readings.py"),
     message:
         "Testing the grid of readings on {wildcards.dataset}"
-    shell:
-        "{params.launch} evaluate_readings >{log:q} "
-        "--settings {params.settings:q} --code {params.code:q} --data {params.data:q}"
+    script:
+        "../scripts/evaluate_readings.py"

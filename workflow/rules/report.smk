@@ -1,170 +1,210 @@
-# The check for stale results, then tables, figures, the page, and the committed copy of a full run.
+# The tables, the figures, the page, and the committed copy of a full run.
 
-EVOLVED_SETS = [rules.measure_complexity.output.measured] if plan.enabled("synthesis") else []
+OUTLINE = contents.outline(plan)
+TABLES = {
+    name: shown("Table", f"tables/{name}.csv", text)
+    for name, text in contents.tables(OUTLINE).items()
+}
+FIGURES = [
+    shown("Figure", f"figures/{name}.svg", text) for name, text in contents.figures(OUTLINE).items()
+]
+MEASURED_SETS = [rules.measure_complexity.output.measured] if plan.enabled("synthesis") else []
+ENVIRONMENTS = [
+    f"{RESULTS}/environments/{name}.json"
+    for name in ["core", "learn", "report", *(f"method-{name}" for name in plan.environments())]
+]
+REPORT_FILES = [
+    f"{REPORTS}/report.html",
+    f"{REPORTS}/timings.csv",
+    *map(str, [*TABLES.values(), *FIGURES]),
+    *(f"{REPORTS}/tables/{name}.csv" for name in study.extra_tables),
+    *(SET_FILES if plan.enabled("synthesis") else []),
+]
 
 
 rule illustrate_method:
     """Compute the synthetic examples of the paper's Figures 1 to 4."""
-    input:
-        begin,
     output:
-        examples=f"{plan.results}/examples.json",
-        receipt=f"{JOBS}/illustrate_method/receipt.json",
+        examples=f"{RESULTS}/examples.json",
     log:
         f"{JOBS}/illustrate_method/log.txt",
+    benchmark:
+        f"{JOBS}/illustrate_method/benchmark.tsv"
+    priority: 1
     conda:
-        "../../envs/core.yaml"
-    threads: 1
+        "../envs/core.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
-        settings=settings("ibc"),
-        code=plan.code("illustrate"),
-        launch=launch,
+        ibc=study.ibc.model_dump(),
+        code=fingerprint("../scripts/illustrate_method.py"),
     message:
         "Computing the examples of Figures 1 to 4"
-    shell:
-        "{params.launch} illustrate --settings {params.settings:q} --code {params.code:q} >{log:q}"
+    script:
+        "../scripts/illustrate_method.py"
 
 
-rule check_results:
-    """Refuse stale results that Snakemake cannot see, and print the command that mends them."""
-    input:
-        results=results_to_check,
+rule record_environment:
+    """List the libraries with which the jobs of one environment run."""
     output:
-        checked=f"{plan.results}/checked.json",
-        receipt=f"{JOBS}/check_results/receipt.json",
+        libraries=f"{RESULTS}/environments/{{environment}}.json",
     log:
-        f"{JOBS}/check_results/log.txt",
-    localrule: True
+        f"{JOBS}/record_environment/{{environment}}/log.txt",
+    benchmark:
+        f"{JOBS}/record_environment/{{environment}}/benchmark.tsv"
     conda:
-        "../../envs/core.yaml"
-    threads: 1
+        environment_named
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
-        code=plan.code("check"),
-        context=lambda wildcards, output: Param(expected=str(lifecycle.expected)),
-        launch=launch,
+        installed=lambda wildcards: installed_versions(wildcards.environment),
+        code=fingerprint("../scripts/record_environment.py"),
     message:
-        "Checking that no result is stale"
-    shell:
-        "{params.launch} check --code {params.code:q} --context {params.context:q} >{log:q}"
+        "Recording the environment {wildcards.environment}"
+    script:
+        "../scripts/record_environment.py"
 
 
 rule make_tables:
     """Write every table as CSV, and the summary that the page renders."""
     input:
-        checked=rules.check_results.output.checked,
-        measures=rules.estimate_hulls.output.measures,
-        facts=all_facts,
-        readings=all_readings,
+        measures=rules.gather_measures.output.measures,
+        facts=per_dataset(f"{DATASET}/facts.json"),
         sources=SOURCES,
-        evolved=after_downloads(*EVOLVED_SETS),
+        readings=all_readings,
+        evolved=after_downloads(MEASURED_SETS),
+        environments=after_downloads(ENVIRONMENTS),
+        seconds=all_timings,
     output:
-        tables=report(
-            directory(f"{plan.reports}/tables"),
-            patterns=["{name}.csv"],
-            caption="../report/tables.rst",
-            category="Tables",
-            labels={"Table": "{name}"},
-        ),
-        auc=f"{plan.reports}/tables/auc.csv",
-        evolved=directory(f"{plan.reports}/evolved"),
-        summary=f"{plan.results}/summary.json",
-        receipt=f"{JOBS}/make_tables/receipt.json",
+        **TABLES,
+        summary=f"{RESULTS}/summary.json",
+        # Times differ between runs, so they stay out of tables/.
+        timings=f"{REPORTS}/timings.csv",
     log:
         f"{JOBS}/make_tables/log.txt",
+    benchmark:
+        f"{JOBS}/make_tables/benchmark.tsv"
     conda:
-        "../../envs/report.yaml"
-    threads: 1
+        "../envs/report.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
-        settings=settings("summary"),
-        code=plan.code("report.summary"),
-        launch=launch,
+        study=lambda wildcards: refusing(plan.description)(),
+        tables=list(TABLES),
+        code=fingerprint("../scripts/make_tables.py"),
     message:
         "Making the tables"
-    shell:
-        "{params.launch} report.summary >{log:q} "
-        "--code {params.code:q} --settings - <<<{params.settings:q}"
+    script:
+        "../scripts/make_tables.py"
+
+
+rule collect_table:
+    """Join the files <table>.csv that a rule of your own writes for each data set."""
+    input:
+        parts=per_dataset(f"{DATASET}/{{table}}.csv"),
+    output:
+        table=report(f"{REPORTS}/tables/{{table}}.csv", category="Tables"),
+    log:
+        f"{JOBS}/collect_table/{{table}}/log.txt",
+    benchmark:
+        f"{JOBS}/collect_table/{{table}}/benchmark.tsv"
+    wildcard_constraints:
+        table=rf"(?!({any_of(contents.TABLES)})\.csv)[\w.-]+",
+    conda:
+        "../envs/core.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        code=fingerprint("../scripts/collect_table.py"),
+    message:
+        "Collecting the table {wildcards.table}"
+    script:
+        "../scripts/collect_table.py"
 
 
 rule draw_figures:
     """Draw every figure as SVG."""
     input:
         summary=rules.make_tables.output.summary,
-        measures=rules.estimate_hulls.output.measures,
+        measures=rules.gather_measures.output.measures,
         examples=after_downloads(rules.illustrate_method.output.examples),
         traces=all_traces,
-        evolved=after_downloads(*EVOLVED_SETS),
+        evolved=after_downloads(MEASURED_SETS),
     output:
-        panels=report(
-            directory(f"{plan.reports}/figures"),
-            patterns=["{name}.svg"],
-            caption="../report/figures.rst",
-            category="Figures",
-            labels={"Figure": "{name}"},
-        ),
-        figures=f"{plan.results}/figures.json",
-        receipt=f"{JOBS}/draw_figures/receipt.json",
+        figures=FIGURES,
+        panels=f"{RESULTS}/figures.json",
     log:
         f"{JOBS}/draw_figures/log.txt",
+    benchmark:
+        f"{JOBS}/draw_figures/benchmark.tsv"
     conda:
-        "../../envs/report.yaml"
-    threads: 1
+        "../envs/report.yaml"
+    resources:
+        mem_mb=1500,
+        runtime=10,
     params:
-        code=plan.code("report.figures"),
-        launch=launch,
+        code=fingerprint("../scripts/draw_figures.py"),
     message:
         "Drawing the figures"
-    shell:
-        "{params.launch} report.figures --code {params.code:q} >{log:q}"
+    script:
+        "../scripts/draw_figures.py"
 
 
 rule report:
     """Render the report as one self-contained page."""
     input:
         summary=rules.make_tables.output.summary,
-        figures=rules.draw_figures.output.figures,
+        timings=rules.make_tables.output.timings,
+        panels=rules.draw_figures.output.panels,
         traces=all_traces,
     output:
-        page=report(f"{plan.reports}/report.html", caption="../report/page.rst", category="Report"),
-        # Times differ between runs, so they stay out of tables/.
-        timings=f"{plan.reports}/timings.csv",
-        receipt=f"{JOBS}/report/receipt.json",
+        page=report(f"{REPORTS}/report.html", caption="../report/page.rst", category="Report"),
     log:
         f"{JOBS}/report/log.txt",
+    benchmark:
+        f"{JOBS}/report/benchmark.tsv"
     conda:
-        "../../envs/report.yaml"
-    threads: 1
+        "../envs/report.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
-        settings=settings("published_tables"),
-        code=plan.code("report.page"),
-        launch=launch,
+        published=table_checksums(published_tables()),
+        code=fingerprint("../scripts/render_report.py"),
     message:
         "Writing {output.page}"
-    shell:
-        "{params.launch} report.page --settings {params.settings:q} --code {params.code:q} >{log:q}"
+    script:
+        "../scripts/render_report.py"
 
 
 # Snakemake deletes a job's outputs before it starts, so `publish` itself must not be what refuses.
 rule prepare_publication:
     """Gather the report's files, if the run is a full one."""
     input:
-        page=rules.report.output.page,
         summary=rules.make_tables.output.summary,
+        files=REPORT_FILES,
     output:
-        publication=directory(f"{plan.results}/publication"),
-        receipt=f"{JOBS}/prepare_publication/receipt.json",
+        publication=directory(f"{RESULTS}/publication"),
     log:
         f"{JOBS}/prepare_publication/log.txt",
+    benchmark:
+        f"{JOBS}/prepare_publication/benchmark.tsv"
     localrule: True
     conda:
-        "../../envs/report.yaml"
-    threads: 1
+        "../envs/report.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
-        code=plan.code("report.publish"),
-        launch=launch,
+        code=fingerprint("../scripts/prepare_publication.py"),
     message:
         "Checking that the run can be published"
-    shell:
-        "{params.launch} report.publish --code {params.code:q} >{log:q}"
+    script:
+        "../scripts/prepare_publication.py"
 
 
 rule publish:
@@ -178,8 +218,7 @@ rule publish:
         f"{JOBS}/publish/log.txt",
     localrule: True
     conda:
-        "../../envs/core.yaml"
-    threads: 1
+        "../envs/core.yaml"
     message:
         "Copying the run to {output.published}"
     shell:

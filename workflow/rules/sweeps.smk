@@ -1,59 +1,63 @@
 # Figure 5: the same rules over many budgets, on the first repeat of one data set.
 
-PER_SWEEP = "{dataset}/{method}"
+SWEEP_POOLS = [
+    f"{SWEEP}/population{population}-generations{generations}/fold{fold}.pool.json"
+    for fold in range(study.folds)
+    for population, generations in plan.sweep_budgets()
+]
 
 
 use rule evolve_pool as evolve_sweep with:
     input:
-        **FIRST_ROWS,
+        data=DATA,
+        splits=SPLITS[:1],
     output:
-        pools=per_budget(["{fold}"]),
-        receipt=f"{JOBS}/evolve_sweep/{PER_SWEEP}/{{fold}}/receipt.json",
+        pools=SWEEP_POOLS,
+        seconds=f"{SECONDS}/sweep-fit.json",
     log:
-        f"{JOBS}/evolve_sweep/{PER_SWEEP}/{{fold}}/log.txt",
+        f"{JOBS}/evolve_sweep/{{dataset}}/{{method}}/log.txt",
+    benchmark:
+        f"{JOBS}/evolve_sweep/{{dataset}}/{{method}}/benchmark.tsv"
+    priority: 3
     params:
-        settings=settings("seed", "folds", "evolution/{method}", "budgets/of/sweep"),
+        budgets=plan.sweep_budgets(),
     message:
-        "Sweeping the budget of {wildcards.method} on {wildcards.dataset}, fold {wildcards.fold}"
-
-
-use rule take_hull as take_sweep_hull with:
-    input:
-        **FIRST_ROWS,
-        pools=per_budget(),
-    output:
-        ensembles=f"{SWEEP}/hull.json",
-        receipt=f"{JOBS}/take_sweep_hull/{PER_SWEEP}/receipt.json",
-    log:
-        f"{JOBS}/take_sweep_hull/{PER_SWEEP}/log.txt",
-    message:
-        "Taking the hulls of the {wildcards.method} sweep"
+        "Sweeping the budget of {wildcards.method} on {wildcards.dataset}"
 
 
 use rule combine_pool as combine_sweep with:
     input:
-        **FIRST_ROWS,
-        pools=per_budget(),
+        data=DATA,
+        splits=SPLITS[:1],
+        pools=SWEEP_POOLS,
     output:
-        ensembles=f"{SWEEP}/ibc.json",
-        receipt=f"{JOBS}/combine_sweep/{PER_SWEEP}/receipt.json",
+        hull=[f"{SWEEP}/hull.json"],
+        ibc=[f"{SWEEP}/ibc.json"],
+        seconds=f"{SECONDS}/sweep-fusion.json",
     log:
-        f"{JOBS}/combine_sweep/{PER_SWEEP}/log.txt",
-    priority: 1
+        f"{JOBS}/combine_sweep/{{dataset}}/{{method}}/log.txt",
+    benchmark:
+        f"{JOBS}/combine_sweep/{{dataset}}/{{method}}/benchmark.tsv"
+    priority: 2
     message:
-        "Combining the {wildcards.method} sweep by IBC"
+        "Combining the {wildcards.method} sweep"
 
 
-use rule evaluate_ensembles as evaluate_sweep with:
+use rule evaluate_pool as evaluate_sweep with:
     input:
-        **FIRST_ROWS,
-        pools=per_budget(),
-        hull=f"{SWEEP}/hull.json",
-        ibc=f"{SWEEP}/ibc.json",
+        data=DATA,
+        splits=SPLITS[:1],
+        pools=SWEEP_POOLS,
+        hull=[f"{SWEEP}/hull.json"],
+        ibc=[f"{SWEEP}/ibc.json"],
     output:
-        points=f"{SWEEP}/points.json",
-        receipt=f"{JOBS}/evaluate_sweep/{PER_SWEEP}/receipt.json",
+        points=[f"{SWEEP}/points.json"],
     log:
-        f"{JOBS}/evaluate_sweep/{PER_SWEEP}/log.txt",
+        f"{JOBS}/evaluate_sweep/{{dataset}}/{{method}}/log.txt",
+    benchmark:
+        f"{JOBS}/evaluate_sweep/{{dataset}}/{{method}}/benchmark.tsv"
+    priority: 1
+    params:
+        with_diversity=False,
     message:
         "Testing the {wildcards.method} sweep"

@@ -1,48 +1,55 @@
 # Raway et al.: data sets that tell classifiers apart, and their complexity.
 
-PER_PAIR = "{protocol}/{favoured}/{rival}"
+SET_FILES = [f"{REPORTS}/evolved/{name}.csv" for name in contests.set_names(plan.synthesis)]
 
 
 rule evolve_datasets:
     """Evolve data sets on which the favoured classifier beats its rival."""
-    input:
-        begin,
     output:
-        sets=f"{plan.results}/synthesis/{PER_PAIR}.json",
-        receipt=f"{JOBS}/evolve_datasets/{PER_PAIR}/receipt.json",
+        sets=f"{RESULTS}/synthesis/{{protocol}}/{{favoured}}/{{rival}}.json",
     log:
-        f"{JOBS}/evolve_datasets/{PER_PAIR}/log.txt",
-    priority: 1
+        f"{JOBS}/evolve_datasets/{{protocol}}/{{favoured}}/{{rival}}/log.txt",
+    benchmark:
+        f"{JOBS}/evolve_datasets/{{protocol}}/{{favoured}}/{{rival}}/benchmark.tsv"
+    priority: 3
     conda:
-        "../../envs/learn.yaml"
-    threads: 1
+        "../envs/learn.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=20,
     params:
-        settings=settings("seed", "contest/{protocol}/{favoured}/{rival}"),
-        code=plan.code("synthesise"),
-        launch=launch,
+        seed=study.seed,
+        contest=lambda wildcards: plan.contest(**wildcards),
+        code=fingerprint("../scripts/evolve_datasets.py"),
     message:
         "Evolving data for {wildcards.favoured} over {wildcards.rival} ({wildcards.protocol})"
-    shell:
-        "{params.launch} synthesise --settings {params.settings:q} --code {params.code:q} >{log:q}"
+    script:
+        "../scripts/evolve_datasets.py"
 
 
 rule measure_complexity:
-    """Compute the complexity measures of every evolved data set, and the classifiers' errors."""
+    """Compute the complexity measures of every evolved data set, and write each as CSV."""
     input:
-        sets=[f"{plan.results}/synthesis/{'/'.join(run)}.json" for run in plan.synthesis_runs()],
+        sets=[f"{RESULTS}/synthesis/{'/'.join(job)}.json" for job in plan.contests],
     output:
-        measured=f"{plan.results}/synthesis/measured.json",
-        receipt=f"{JOBS}/measure_complexity/receipt.json",
+        measured=f"{RESULTS}/synthesis/measured.json",
+        files=SET_FILES,
     log:
         f"{JOBS}/measure_complexity/log.txt",
+    benchmark:
+        f"{JOBS}/measure_complexity/benchmark.tsv"
+    priority: 3
     conda:
-        "../../envs/learn.yaml"
-    threads: 1
+        "../envs/learn.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
-        settings=settings("seed", "synthesis_runs", "rescoring"),
-        code=plan.code("complexity"),
-        launch=launch,
+        seed=study.seed,
+        rescoring={"folds": contests.FOLDS, "repeats": contests.REPEATS},
+        contenders=plan.declarations(contests.rescored(plan.synthesis)),
+        code=fingerprint("../scripts/measure_complexity.py"),
     message:
         "Measuring the complexity of the evolved data sets"
-    shell:
-        "{params.launch} complexity --settings {params.settings:q} --code {params.code:q} >{log:q}"
+    script:
+        "../scripts/measure_complexity.py"

@@ -94,10 +94,12 @@ def split(arguments: list[str]) -> tuple[list[str], list[str]]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from rocfront.study.home import snakemake_options
+    from rocfront.study.home import HOME, snakemake_options
+    from rocfront.study.recovery import unlock_after_kill
 
     configs = [_checked(path) for path in arguments.configfile]
-    paths = [str(expanded(path).resolve()) for path in arguments.configfile]
+    paths = [str(HOME / "config" / "config.yaml")]
+    paths += [str(expanded(path).resolve()) for path in arguments.configfile]
     if arguments.file is not None:
         paths.append(_config_for(arguments, named=any("name" in config for config in configs)))
     elif given := table_options(arguments):
@@ -105,7 +107,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.methods is not None:
         paths.append(_write_config({"only": arguments.methods}))
     line = [*snakemake_options(*arguments.passed_on), "--cores", arguments.cores]
-    return _snakemake(line + (["--configfile", *paths] if paths else []))
+    unlock_after_kill()
+    return _snakemake([*line, "--configfile", *paths])
 
 
 def _snakemake(arguments: list[str]) -> int:
@@ -142,8 +145,7 @@ def _checked(path: str) -> dict[str, Any]:
 
 def _config_for(arguments: argparse.Namespace, named: bool) -> str:
     """Write the config of a study of one file."""
-    from rocfront.study.data.folders import is_collection, split_pattern
-    from rocfront.study.data.user_tables import name_after
+    from rocfront.study.data.folders import is_collection, name_after, split_pattern
 
     config: dict[str, Any] = {
         "datasets": [{"path": str(expanded(arguments.file).absolute()), **table_options(arguments)}]

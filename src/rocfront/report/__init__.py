@@ -1,12 +1,13 @@
 """The study's report and the model card: tables, computed sentences, figures and their pages.
 
-Three stages make the study's report, and a fourth publishes it. Start with `summary`.
+The rules in ``workflow/rules/report.smk`` call the first five modules. Start with `summary`.
 
 ===================  ======================================================================
-`summary`            Stage 1: every table as CSV, and all that the page says
-`figures`            Stage 2: every figure as SVG
-`page`               Stage 3: one HTML file, from those two and the `templates`
-`publish`            Stage 4: the files of a full run, for ``reports/published/``
+`contents`           Which tables and figures a study has
+`summary`            Every table as CSV, and all that the page says
+`figures`            Every figure as SVG
+`page`               One HTML file, from those two and the `templates`
+`publish`            The files of a full run, for ``reports/published/``
 `results`            `Results`, the measurements with their means, gains and intervals
 `findings`           The sentences at the top, and the notices of a reduced run
 `claims`             Each claim of Lévesque et al., with its test and its verdict

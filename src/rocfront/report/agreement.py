@@ -21,7 +21,7 @@ _LIBRARY_METHODS = {"LRS", "LRS-IBC", "SVM-P", *MODELS["estimators"], *MODELS["b
 # A difference in the last digits rarely changes a fold, and another setting changes most.
 _FEW_FOLDS = 0.25
 _LEAVE_FOLDS = ("repeats", "methods", "only", "fpr_budgets", "threshold_folds", "synthesis.")
-_NOT_SETTINGS = {"name", "strict", "bundle", "datasets", "pima_file"}
+_NOT_SETTINGS = {"name", "strict", "bundle", "datasets", "pima_file", "extra_tables"}
 
 
 def against_published(published: Tables, found: Tables, study: Document) -> str:

@@ -3,10 +3,10 @@
 from functools import partial
 
 from rocfront.documents import Document
+from rocfront.report.contents import ablation_pairs, model_pairs
 from rocfront.report.results import Results
 from rocfront.report.table import Cell, Table, estimate_cell
 from rocfront.study.measures import FAIR
-from rocfront.study.methods import ABLATIONS, MODELS
 
 
 def differences_table(
@@ -29,14 +29,8 @@ def differences_table(
 
 
 def beyond_tables(results: Results) -> dict[str, Table]:
-    rivals = [*MODELS["baselines"], "GP-IBC", "SVM-P"]
-    pairs = [("Ensemble", rival) for rival in rivals]
-    pairs += [
-        (method, rival) for method in ("Rule", "Combiner") for rival in ("GP-IBC", "Logistic")
-    ]
-    pairs = [pair for pair in pairs if not results.lacking(pair)] + _users_pairs(results)
-    changes = [(name + fused, "GP" + fused) for name in ABLATIONS for fused in ("", "-IBC")]
-    changes = [pair for pair in changes if not results.lacking(pair)]
+    pairs = model_pairs(results.described)
+    changes = ablation_pairs(results.described)
     tables = {}
     if pairs:
         whole_curves = {"AUC": FAIR, "Partial AUC": "partial_auc_vote"}
@@ -45,18 +39,6 @@ def beyond_tables(results: Results) -> dict[str, Table]:
         measures = {"AUC": "auc", "Partial AUC": "partial_auc", "AUC of the vote": FAIR}
         tables["ablations"] = differences_table(results, changes, measures)
     return tables
-
-
-def _users_pairs(results: Results) -> list[tuple[str, str]]:
-    """Set each of the user's methods against the usual rivals, or else against the first other."""
-    usual = list(filter(results.is_built_in, ["Ensemble", *MODELS["baselines"], "GP-IBC"]))
-    first = sorted(results.methods, key=results.is_built_in, reverse=True)[:1]
-    return [
-        (method, rival)
-        for method in results.lacking(results.methods)
-        for rival in usual or first
-        if rival != method
-    ]
 
 
 def first_rules(rules: list[Document]) -> list[Document]:

@@ -1,6 +1,6 @@
-"""The stage that draws every figure."""
+"""Every figure of a study."""
 
-from rocfront.documents import Document, read_json, write_json
+from rocfront.documents import Document
 from rocfront.report import result_figures
 from rocfront.report.comparison import figures as comparison
 from rocfront.report.evolved.figures import evolved_figures
@@ -8,30 +8,38 @@ from rocfront.report.evolved.sets import Evolved
 from rocfront.report.method_figures import method_figures
 from rocfront.report.readings_figure import readings_figure
 from rocfront.report.results import Results
-from rocfront.report.style import Panel, use_style
-from rocfront.study.runner.job import Job
+from rocfront.report.style import Panel, new_axes, panel, use_style
 
 
-def run(job: Job) -> None:
+def draw_figures(
+    summary: Document,
+    *,
+    measures: Document,
+    examples: Document,
+    traces: list[Document],
+    evolved_sets: list[Document],
+) -> dict[str, list[Panel]]:
+    """Return the panels of each figure of the page."""
     use_style()
-    summary = read_json(job.input("summary"))
-    results = Results(read_json(job.input("measures")), summary["study"])
+    results = Results(measures, summary["study"])
     figures = _comparisons(results, summary["comparison"])
-    figures |= method_figures(read_json(job.input("examples")))
+    figures |= method_figures(examples)
     if summary["readings"]:
         figures["readings"] = [readings_figure(summary["readings"])]
     if len(results.sweep):
         figures["figure5"] = result_figures.sweeps(results)
-    if "evolved" in job.inputs:
-        contenders = summary["study"]["contenders"]
-        figures |= evolved_figures(Evolved(read_json(job.input("evolved")), contenders))
-    for index, path in enumerate(job.inputs.get("traces", []), 6):
-        figures[f"figure{index}"] = result_figures.traced_fold(read_json(path), f"figure{index}")
-    files = {
-        f"{panel['name']}.svg": panel["svg"] for panels in figures.values() for panel in panels
-    }
-    job.fill("panels", files)
-    write_json(job.output("figures"), figures)
+    if evolved_sets:
+        figures |= evolved_figures(Evolved(evolved_sets, summary["study"]["contenders"]))
+    for index, trace in enumerate(traces, 6):
+        figures[f"figure{index}"] = result_figures.traced_fold(trace, f"figure{index}")
+    return figures
+
+
+def missing_figure() -> str:
+    """Return the SVG that stands for a figure whose data set could not be downloaded."""
+    axes = new_axes("The data of this figure is missing from this run.", height=0.5)
+    axes.set_axis_off()
+    return panel(axes, "missing", "")["svg"]
 
 
 def _comparisons(results: Results, ranking: Document) -> dict[str, list[Panel]]:

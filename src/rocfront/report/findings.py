@@ -7,8 +7,9 @@ import numpy as np
 from rocfront.documents import Document
 from rocfront.messages import counted
 from rocfront.report.claims.verdicts import DEPENDS, MARGIN
+from rocfront.report.contents import PAPER_NEEDS
 from rocfront.report.readings import HULL
-from rocfront.report.results import PAPER_NEEDS, Results
+from rocfront.report.results import Results
 from rocfront.report.wording import listed, number, with_interval
 from rocfront.study.measures import FAIR, LABEL_FREE, MEASURES
 from rocfront.study.methods import CONTROL, KNOWN_AUC, MODELS

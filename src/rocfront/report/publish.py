@@ -1,18 +1,16 @@
-"""The stage that gathers the files for reports/published/, if the run is a full one."""
+"""The files of reports/published/, which only a full run may replace."""
 
 import re
 
-from rocfront.documents import read_json
+from rocfront.documents import Document
 from rocfront.errors import RocfrontError
 from rocfront.study.home import PUBLISHED
-from rocfront.study.runner.job import Job
 
-_PARTS = ["tables/*.csv", "evolved/*.csv", "figures/*.svg", "report.html"]
 _MAX_BYTES = 10_000_000
 
 
-def run(job: Job) -> None:
-    summary = read_json(job.input("summary"))
+def publication(summary: Document, files: dict[str, bytes]) -> dict[str, bytes]:
+    """Return the report's `files` as they are committed, or raise if the run is not a full one."""
     config, entries = summary["study"]["config"], summary["study"]["entries"]
     reasons = [f"{notice['lead']} {notice['text']}" for notice in summary["notices"]]
     if not summary["compared"] or any("reading" in entry for entry in entries.values()):
@@ -27,12 +25,7 @@ def run(job: Job) -> None:
     reasons += [f"`{key}` is turned off." for key in off]
     if reasons:
         raise RocfrontError(f"Only a full run can be published. {' '.join(reasons)}")
-    source = job.input("page").parent
-    files = {
-        path.relative_to(source).as_posix(): path.read_bytes()
-        for pattern in _PARTS
-        for path in sorted(source.glob(pattern))
-    }
+    files = {name: content for name, content in files.items() if name != "timings.csv"}
     files["report.html"] = re.sub(
         rb'(<p id="published">)[^<]*', rb"\1This is the published run.", files["report.html"]
     )
@@ -41,4 +34,4 @@ def run(job: Job) -> None:
             f"The run takes {size / 1e6:.1f} MB, and {PUBLISHED} is kept under "
             f"{_MAX_BYTES / 1e6:g} MB because it is committed. Publish fewer data sets or repeats."
         )
-    job.fill("publication", files)
+    return files

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rocfront.arrays import Floats
+from rocfront.report.contents import MANY_DATASETS, PAPER_NEEDS
 from rocfront.report.intervals import Estimate, Reported, cross_validated_mean
 from rocfront.roc.intervals import CONFIDENCE
 from rocfront.study.measures import MEASURES
@@ -16,9 +17,6 @@ from rocfront.study.methods import ABLATIONS, METHODS
 _COLUMNS = ["dataset", "method", "repeat", "fold", "measure", "value"]
 _COUNTS = ("passes", "members")
 _PAPER_FOLDS = 5
-_MANY = 8
-PAPER_NEEDS = ["L", "L-IBC", "GP", "GP-IBC", "LRS-IBC"]
-"""The methods without which a run is not set beside the paper."""
 # A pool stores no points beyond its vertices, and a scoring model's own curve is already whole.
 COUNTERPARTS = {
     "auc_stored": "auc",
@@ -86,7 +84,7 @@ class Results:
         self.compared = [] if self.lacking(PAPER_NEEDS) else self.paper_datasets
         self.in_paper = in_paper if self.compared else []
         self.is_replication = 2 * len(self.compared) >= len(self.datasets)
-        self.has_many = len(self.datasets) > _MANY
+        self.has_many = len(self.datasets) > MANY_DATASETS
 
     def is_built_in(self, method: str) -> bool:
         """Say whether the study has this method, as rocfront defines it."""
@@ -100,18 +98,6 @@ class Results:
         default = [name for name in METHODS if name.removesuffix("-IBC") not in ABLATIONS]
         hidden = set() if self.lacking(default) else METHODS.keys() - set(usual)
         return [method for method in self.methods if method not in hidden]
-
-    def fusions(self) -> list[tuple[str, str]]:
-        """Return each method that fuses a pool by IBC, with the one that takes that pool's hull."""
-        hulls = [
-            (one["pool"], name) for name, one in self.described.items() if one["fusion"] == "hull"
-        ]
-        first = dict(reversed(hulls))
-        return [
-            (name, first[one["pool"]])
-            for name, one in self.described.items()
-            if one["fusion"] == "ibc" and one["pool"] in first
-        ]
 
     def title(self, dataset: str) -> str:
         return self.study["titles"][dataset]

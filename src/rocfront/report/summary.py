@@ -1,4 +1,4 @@
-"""The stage that writes every table as CSV, and the summary that the page renders."""
+"""Every table of a study, and the summary that the page renders."""
 
 import csv
 import re
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from rocfront.documents import Document, read_json, write_json
+from rocfront.documents import Document
 from rocfront.escaping import csv_text
 from rocfront.report import tables
 from rocfront.report.beyond import beyond_tables, first_rules
@@ -27,21 +27,35 @@ from rocfront.roc.intervals import CONFIDENCE
 from rocfront.study.home import PUBLISHED_VALUES, TIMINGS
 from rocfront.study.measures import FAIR, MEASURES, PARTIAL, PARTIAL_LIMIT
 from rocfront.study.methods import METHODS
-from rocfront.study.runner.job import Job
 
 _QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 
 
-def run(job: Job) -> None:
-    measures = read_json(job.input("measures"))
-    study = job.settings["summary"] | {
+def summarise(
+    study: Document,
+    *,
+    measures: Document,
+    facts: list[Document],
+    sources: dict[str, Document],
+    environments: list[Document],
+    readings: list[Document],
+    evolved_sets: list[Document],
+) -> Document:
+    """Return all that the page says, with each table's CSV text under `files`."""
+    facts = [_shareable(fact) for fact in facts]
+    meanings = {
+        fact["dataset"]: {"meaning": fact["meaning"]} for fact in facts if "meaning" in fact
+    }
+    libraries = {name: version for one in environments for name, version in one["versions"].items()}
+    study = study | {
+        "entries": {name: one | meanings.get(name, {}) for name, one in study["entries"].items()},
+        "versions": study["versions"] | dict(sorted(libraries.items())),
         "published": _rows(PUBLISHED_VALUES),
         "scaling": _rows(TIMINGS),
     }
-    tried = merged(map(read_json, job.inputs.get("readings", [])))
+    tried = merged(readings)
     results = Results(measures | {"variants": tried["variants"]}, study)
-    readings = ScoredReadings(tried, results) if tried["values"] and results.compared else None
-    facts = [_shareable(read_json(path)) for path in job.inputs["facts"]]
+    scored = ScoredReadings(tried, results) if tried["values"] and results.compared else None
     groups = claim_groups(results)
     judged = evaluate_claims(groups)
     ranking, rates = Ranking(results, FAIR), budgets.by_dataset(results.budgets)
@@ -62,19 +76,19 @@ def run(job: Job) -> None:
         made["prediction_means"] = budgets.prediction_table(results)
     closest: Document = {}
     if results.compared:
-        layouts, closest = side_by_side(results, readings)
+        layouts, closest = side_by_side(results, scored)
         made |= {"claims": claims_table(judged), **by_measure(results), **layouts}
-    if readings:
-        made["readings"] = readings.table()
+    if scored:
+        made["readings"] = scored.table()
     if len(results.control):
         made["shuffled"] = tables.control_table(results)
-    long_tables, about_evolved, evolved_files = {}, None, {}
-    if "evolved" in job.inputs:
-        sets = Evolved(read_json(job.input("evolved")), study["contenders"])
+    long_tables = {}
+    about_evolved = None
+    if evolved_sets:
+        sets = Evolved(evolved_sets, study["contenders"])
         long_tables["complexity"] = contrasts = sets.contrasts()
-        about_evolved, evolved_files = evolved.sentences(sets, contrasts), sets.csv_files()
+        about_evolved = evolved.sentences(sets, contrasts)
         made |= evolved.tables(sets, contrasts)
-    job.fill("evolved", evolved_files)
     shown = {name: table.summary() for name, table in made.items() if table.rows}
 
     is_test = results.rows["measure"].isin([*MEASURES, *PARTIAL])
@@ -91,9 +105,8 @@ def run(job: Job) -> None:
     files = {name: table["csv"] for name, table in shown.items()}
     files |= {name: _csv(rows) for name, rows in long_tables.items() if len(rows)}
     files = {f"{name}.csv": text for name, text in files.items()}
-    job.fill("tables", files)
 
-    summary = {
+    return {
         "study": study,
         "notices": list(notices(results)),
         "findings": findings(results, judged),
@@ -102,7 +115,7 @@ def run(job: Job) -> None:
         "has_many": results.has_many,
         "has_default_methods": results.methods == list(METHODS) and not results.lacking(METHODS),
         "has_points": any(one["kind"] != "model" for one in results.described.values()),
-        "pools_finding": readings and readings.pools_sentence(),
+        "pools_finding": scored and scored.pools_sentence(),
         "comparison": sentences.summary(ranking, Ranking(results, "partial_auc_vote")),
         "unmeasured_budgets": budgets.unmeasured(rates),
         "min_false_alarms": budgets.MIN_FALSE_ALARMS,
@@ -110,7 +123,7 @@ def run(job: Job) -> None:
         "claims": judged,
         "claim_confidence": corrected_confidence(groups),
         "closest": closest,
-        "readings": readings and readings.summary(),
+        "readings": scored and scored.summary(),
         "measures": {
             name: {"label": one.label, "meaning": one.meaning, "optimistic": one.optimistic}
             for name, one in MEASURES.items()
@@ -123,13 +136,12 @@ def run(job: Job) -> None:
         "methods": _meanings(results),
         "facts": facts,
         "bounded": [results.title(name) for name in results.datasets if name in results.bounded],
-        "sources": {path.parent.name: read_json(path) for path in job.inputs["sources"]},
+        "sources": sources,
         "rules": first_rules(measures["rules"]),
         "partial_limit": PARTIAL_LIMIT,
         "margin": MARGIN,
         "confidence": CONFIDENCE,
     }
-    write_json(job.output("summary"), summary)
 
 
 def _meanings(results: Results) -> dict[str, str]:

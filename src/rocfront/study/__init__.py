@@ -1,22 +1,27 @@
 """The study behind the Snakemake workflow. Nothing here imports Snakemake.
 
-Start with a rule in ``workflow/rules/``: it names its stage and its settings.
+Start with a rule in ``workflow/rules/`` and its script, which calls this package.
 
-- `config` validates the settings, and `plan` resolves them into what each rule's ``params`` hold.
+Planning, while Snakemake reads the rules:
+
+- `config` and `sections` validate the settings, and `plan` resolves them into each job's params.
+- `method` describes a method, and `methods` declares the built-in ones. `contenders` and
+  `contests` do the same for the evolved data sets.
+- `user_code` inspects the code that a config names, and `probe` tries it.
+- `fingerprint` hashes the code of a job.
+
+The jobs, each of which begins with `job`:
+
 - `data` finds, reads and splits the data sets.
-- `stages` has one module per kind of job.
-- `runner` starts a stage, and explains why a job runs again.
-- `bundles` packs a run and verifies one.
-- `methods`, `contenders` and `contests` declare what is compared, and `comparison` compares the
-  tables of two runs.
-- `sections` and `declarations` validate the config's methods, and `lineup` resolves them.
-  `user_code` inspects the code that they name, `probe` tries it, and `plan_cache` keeps the answer.
-- `importing` builds a declared estimator, `encoding` prepares its input, and `fitting` fits it.
-  `tuned_svm` and `detectors` are the methods SVM and Combiner.
-- `measures` turns decisions into an AUC, `budgets` counts at false-alarm budgets, and `timings`
-  gathers the times of the fits. `readings` has the other readings of Lévesque et al.
-- `roster` resolves the classifiers of the evolved data sets, and `contender_models` builds them.
-- `forest` and `svms` fit scikit-learn's models with less overhead (`shortcuts`), and `rbf` gives
-  the SVMs the same kernel on any processor.
-- `home` and `environments` locate the workflow's files and the versions of its libraries.
+- `importing`, `encoding` and `fitting` build and fit a declared estimator, and `classifiers` stores
+  its outputs. `baselines`, `svm_pool` and `rbf` are the methods that the library lacks.
+- `pools` reads stored pools. `evaluation` and `tracing` count test errors, with `budgets`.
+- `measures` turns points into an AUC, and `gathering` collects every measure.
+- `readings` has the other readings of Lévesque et al., and `illustrations` their Figures 1 to 4.
+- `evolved_sets` follows Raway et al., with the classifiers of `contender_models`, and
+  `set_complexity` measures those sets.
+
+Around a run: `bundles` packs and verifies one, `comparison` compares two, `recovery` resumes one
+that was killed, and `foreign_files` guards a first one. `home` and `environments` locate the
+workflow's files and libraries.
 """

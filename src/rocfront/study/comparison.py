@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from rocfront.files import sha256
+
 TOLERANCE = 0.1
 """In points of percent. Tables with a column `value` hold shares, and get a hundredth of it."""
 
@@ -30,6 +32,10 @@ class MethodDifference(NamedTuple):
 
 def read_tables(folder: Path) -> dict[str, str]:
     return {path.name: path.read_bytes().decode() for path in sorted(folder.glob("*.csv"))}
+
+
+def table_checksums(folder: Path) -> dict[str, str]:
+    return {path.name: sha256(path)[:16] for path in sorted(folder.glob("*.csv"))}
 
 
 def compare_tables(expected: Mapping[str, str], found: Mapping[str, str]) -> list[Comparison]:

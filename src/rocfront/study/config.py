@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from math import ceil
 from typing import Annotated, Any, Literal, Self
 
+import yaml
 from pydantic import (
     AfterValidator,
     Discriminator,
@@ -14,14 +15,16 @@ from pydantic import (
     StrictInt,
     Tag,
     ValidationError,
+    WithJsonSchema,
     field_validator,
     model_validator,
 )
+from pydantic.json_schema import GenerateJsonSchema
 
 from rocfront.errors import RocfrontError
 from rocfront.study.contenders import FOLDS
 from rocfront.study.data import urls
-from rocfront.study.declarations import Declared, Entry, entry_with_paths
+from rocfront.study.method import Entry, Method, entry_with_paths
 from rocfront.study.sections import (
     IBC,
     NAME,
@@ -133,7 +136,7 @@ class Control(Section):
     dataset: str = "australian"
 
 
-def _name(entry: str | Declared) -> str:
+def _name(entry: str | Method) -> str:
     return entry if isinstance(entry, str) else entry.name
 
 
@@ -199,7 +202,7 @@ class Synthesis(Section):
     figure1_factor: Several = 4
     proposals: Proposals = Proposals()
 
-    def with_entries(self, change: Callable[[str, str | Declared], Any]) -> dict[str, Any]:
+    def with_entries(self, change: Callable[[str, str | Method], Any]) -> dict[str, Any]:
         """Return the settings, with `change(key, entry)` for each entry that names a classifier."""
         proposals = {
             "favoured": change("proposals.favoured", self.proposals.favoured),
@@ -231,7 +234,7 @@ class Bundle(Section):
 class Config(Section):
     name: str = "paper"
     seed: Annotated[int, Field(ge=0)] = 0
-    repeats: Count = 3
+    repeats: Annotated[Count, WithJsonSchema({"type": ["integer", "null"], "minimum": 1})] = 3
     folds: Several = 5
     strict: bool = False
     datasets: Annotated[list[_DatasetOrName], Field(min_length=1)] = [
@@ -248,6 +251,7 @@ class Config(Section):
     only: Annotated[list[str], Field(min_length=1)] | None = None
     fpr_budgets: Annotated[list[OpenShare], Field(min_length=1)] = [0.001, 0.01, 0.05]
     threshold_folds: NonNegative = 3
+    extra_tables: list[Annotated[str, Field(pattern=f"^{NAME}$")]] = []
     preprocessing: Preprocessing = Preprocessing()
     linear: Linear = Linear()
     tree: Tree = Tree()
@@ -344,3 +348,22 @@ def read_config(given: Mapping[str, Any]) -> Config:
         raise RocfrontError(
             f"In the config, {' '.join(problems)} config/README.md lists the settings."
         ) from None
+
+
+class _NumbersAsText(GenerateJsonSchema):
+    """A section takes a number wherever it takes text, as in ``positive: 2``."""
+
+    def str_schema(self, schema: Any) -> dict[str, Any]:
+        return super().str_schema(schema) | {"type": ["string", "number"]}
+
+
+def json_schema() -> str:
+    """Return the text of workflow/schemas/config.schema.yaml."""
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    schema |= Config.model_json_schema(schema_generator=_NumbersAsText)
+    heading = "# `make schema` writes this file from src/rocfront/study/config.py.\n"
+    return heading + yaml.safe_dump(schema, sort_keys=False, default_flow_style=None, width=100)
+
+
+if __name__ == "__main__":
+    print(json_schema(), end="")

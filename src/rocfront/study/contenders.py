@@ -4,30 +4,30 @@ from typing import Any
 
 CONTENDERS: dict[str, dict[str, Any]] = {
     "linear_svm": {
-        "title": "Linear SVM",
+        "about": "Linear SVM",
         "estimator": "sklearn.svm.SVC",
         "params": {"kernel": "linear"},
     },
-    "rbf_svm": {"title": "RBF SVM", "estimator": "sklearn.svm.SVC"},
+    "rbf_svm": {"about": "RBF SVM", "estimator": "sklearn.svm.SVC"},
     "knn": {
-        "title": "5-NN",
+        "about": "5-NN",
         "estimator": "sklearn.neighbors.KNeighborsClassifier",
         "params": {"n_neighbors": 5},
     },
     "tree": {
-        "title": "Tree",
+        "about": "Tree",
         "estimator": "sklearn.tree.DecisionTreeClassifier",
         "params": {"random_state": 0},
     },
     "rule": {
-        "title": "Short rule",
+        "about": "Short rule",
         "estimator": "rocfront.BooleanRuleClassifier",
         "params": {"random_state": 0},
     },
-    "logistic": {"title": "Logistic", "estimator": "sklearn.linear_model.LogisticRegression"},
-    "naive_bayes": {"title": "Naive Bayes", "estimator": "sklearn.naive_bayes.GaussianNB"},
+    "logistic": {"about": "Logistic", "estimator": "sklearn.linear_model.LogisticRegression"},
+    "naive_bayes": {"about": "Naive Bayes", "estimator": "sklearn.naive_bayes.GaussianNB"},
 }
-"""The built-in ones, declared as an entry of the config would declare them, with a title."""
+"""The built-in ones, declared as an entry of the config would declare them."""
 
 PAPER_PAIR = ("rbf_svm", "linear_svm")
 

@@ -4,21 +4,24 @@ import platform
 from importlib import metadata
 from pathlib import Path
 
-import yaml
-
 from rocfront.study.home import HOME
+
+ENVIRONMENTS = HOME / "workflow" / "envs"
 
 
 def conda_pins() -> dict[str, str]:
-    """Return the version of each package in envs/*.yaml, under its name on PyPI."""
+    """Return the version of each package in the rules' environments, under its name on PyPI."""
     pins: dict[str, str] = {}
-    for path in sorted((HOME / "envs").glob("*.yaml")):
+    for path in sorted(ENVIRONMENTS.glob("*.yaml")):
         pins |= environment_pins(path)
     return dict(sorted(pins.items()))
 
 
 def environment_pins(path: Path) -> dict[str, str]:
     """Return the versions that one environment takes from conda-forge or, through pip, PyPI."""
+    # A method's own environment may lack PyYAML, and its jobs do not call this.
+    import yaml
+
     pins: dict[str, str] = {}
     for entry in yaml.safe_load(path.read_bytes())["dependencies"]:
         for line in entry["pip"] if isinstance(entry, dict) else [entry]:
@@ -38,9 +41,8 @@ def installed_version(name: str) -> str | None:
         return None
 
 
-def versions(conda: bool) -> dict[str, str | None]:
-    """Return the versions that jobs run with: conda's pins, or else what is installed here."""
-    pins = conda_pins()
-    here = ["rocfront", "snakemake"] if conda else ["rocfront", "snakemake", *pins]
-    installed = {name: installed_version(name) for name in here}
-    return {**installed, **pins} if conda else installed
+def installed_versions(environment: str) -> dict[str, str | None]:
+    """Return the version here of each package that one of the rules' environments pins."""
+    path = ENVIRONMENTS / f"{environment}.yaml"
+    pinned = environment_pins(path) if path.is_file() else {}
+    return {name: installed_version(name) for name in pinned}

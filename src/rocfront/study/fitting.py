@@ -1,4 +1,4 @@
-"""A declared estimator or pool generator, fitted to the rows of a fold."""
+"""A declared classifier or pool generator, fitted to the rows of a fold."""
 
 import random
 from typing import Any

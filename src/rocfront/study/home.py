@@ -21,7 +21,9 @@ def snakemake_options(*arguments: str, home: Path = HOME) -> list[str]:
     """Return `arguments` after the options that name the workflow in `home` and its profile."""
     named = any(argument.startswith("--workflow-profile") for argument in arguments)
     profile = [] if named else ["--workflow-profile", str(home / "workflow/profiles/default")]
-    return ["--snakefile", str(home / "Snakefile"), *profile, *arguments]
+    # The current folder's config/config.yaml may belong to another workflow.
+    workflow = ["--snakefile", str(home / "Snakefile"), "--replace-workflow-config"]
+    return [*workflow, *profile, *arguments]
 
 
 def source_files() -> dict[str, Path]:

@@ -50,7 +50,9 @@ BUILT_IN: list[dict[str, Any]] = [
     },
     {
         "name": "Combiner",
-        "estimator": "rocfront.study.detectors.CombinedDetectors",
+        "estimator": "rocfront.BooleanCombiner",
+        "params": {"thresholds": 100},
+        "scores_of": ["Logistic", "Boosting"],
         "about": "rocfront's BooleanCombiner on the out-of-fold scores of Logistic and Boosting",
         **_ON_FRAME,
     },
@@ -63,20 +65,20 @@ BUILT_IN: list[dict[str, Any]] = [
     },
     {
         "name": "SVM",
-        "estimator": "rocfront.study.tuned_svm.TunedSVM",
+        "estimator": "rocfront.study.baselines.TunedSVM",
         "about": "an RBF support vector machine, tuned by inner cross-validation",
         **_PORTABLE,
     },
     {
         "name": "Forest",
-        "estimator": "rocfront.study.forest.random_forest",
+        "estimator": "rocfront.study.baselines.random_forest",
         "params": {"n_estimators": 300},
         "about": "a random forest of 300 trees",
         **_PORTABLE,
     },
     {
         "name": "Boosting",
-        "estimator": "rocfront.study.encoding.histogram_boosting",
+        "estimator": "rocfront.study.baselines.histogram_boosting",
         "about": "histogram gradient boosting",
         **_ON_FRAME,
     },
@@ -86,16 +88,16 @@ FUSED = "-IBC"
 FUSED_ABOUT = "the same pool, fused by IBC"
 
 
-def is_fusable(declaration: dict[str, Any]) -> bool:
-    """Say whether a declaration is of a pool of scores. SVM-P's members are single points."""
-    return declaration.get("pool") not in (None, "svm")
+def is_fusable(pool: str | None) -> bool:
+    """Say whether a method's `pool` is one of scores. SVM-P's members are single points."""
+    return pool not in (None, "svm")
 
 
 METHODS = {
     name: about
     for one in BUILT_IN
     for name, about in [(one["name"], one["about"]), (one["name"] + FUSED, FUSED_ABOUT)]
-    if name == one["name"] or is_fusable(one)
+    if name == one["name"] or is_fusable(one.get("pool"))
 }
 ABLATIONS = [one["name"] for one in BUILT_IN if "proposal" in one]
 

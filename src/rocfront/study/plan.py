@@ -1,43 +1,31 @@
-"""A validated config, resolved into the values of the rules' ``params``."""
+"""A validated config, resolved into the study's data sets and methods, and each job's params."""
 
 import csv
-import json
-from collections.abc import Callable, Mapping
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from rocfront.documents import Document
 from rocfront.errors import RocfrontError
-from rocfront.files import sha256
+from rocfront.files import expanded, sha256
+from rocfront.messages import suggest
+from rocfront.study import contests
 from rocfront.study.config import Config, read_config
-from rocfront.study.contests import contest_settings, contests, rescoring_settings
-from rocfront.study.data import sources
+from rocfront.study.contenders import CONTENDERS, own_errors
 from rocfront.study.data.availability import Availability
 from rocfront.study.data.catalogue import catalogue, choose_datasets
-from rocfront.study.environments import versions
-from rocfront.study.home import PUBLISHED_VALUES, TIMINGS, published_tables
-from rocfront.study.lineup import Lineup
-from rocfront.study.methods import CONTROL, EVOLVED, PAPER
-from rocfront.study.roster import Roster
-from rocfront.study.runner.fingerprint import fingerprint
-from rocfront.study.runner.receipts import checksums, stage_module
-from rocfront.study.user_code import bundle_places
+from rocfront.study.environments import installed_version
+from rocfront.study.home import PUBLISHED_VALUES, TIMINGS
+from rocfront.study.method import Method, refusal, resolve_methods
+from rocfront.study.methods import KNOWN_AUC, METHODS, PAPER
+from rocfront.study.user_code import bundle_places, inspect_method
 
-Settings = dict[str, Any]
-Wildcards = Mapping[str, str]
-
-_LAYOUT = ("title", "rows", "features", "target", "positive", "id_column", "columns", "reading")
-
-
-class Param(dict[str, Any]):
-    """A mapping that becomes JSON in a rule's shell command."""
-
-    def __str__(self) -> str:
-        return json.dumps(self, separators=(",", ":"))
+_LAYOUT = ("title", "rows", "features", "target", "positive", "positives", "id_column", "columns")
+_TRACED = ("australian", "german")
 
 
 class Plan:
-    """A study.
+    """A study. Constructing it refuses a bad config, for which it tries the code that this names.
 
     Parameters
     ----------
@@ -45,101 +33,119 @@ class Plan:
         The config.
     await_downloads : callable
         Returns only once the download jobs have ended.
-    in_conda : bool
-        Whether jobs run in the pinned conda environments.
+    files_exist : bool
+        False if another workflow's rules may yet write the user's tables.
+
+    Attributes
+    ----------
+    entries : dict
+        The data sets of the config. `availability` says which of them the run has.
+    selected : list of str
+        The methods that the report shows.
+    methods : dict of Method
+        Those, the methods that they need, and the built-in ones.
+    synthesis : Synthesis
+        That section of the config, in which each classifier is the name of one of the `contenders`.
     """
 
     def __init__(
         self,
         given: Mapping[str, Any],
         await_downloads: Callable[[], object],
-        in_conda: bool = False,
+        files_exist: bool = True,
     ) -> None:
-        self.config, self.in_conda = read_config(given), in_conda
-        self.entries = choose_datasets(self.config)
-        self.availability = Availability(self.config, self.entries, await_downloads)
-        self.results, self.reports = f"results/{self.config.name}", f"reports/{self.config.name}"
-        self.folds, self.repeats = range(self.config.folds), range(self.config.repeats)
-        self._catalogue, self._values = catalogue(), self.config.model_dump()
-        self._code: dict[str, str] = {}
-        self._has_paper_data = bool(self.entries.keys() & self._catalogue.keys())
-        ablations = self.config.ablations.enabled
-        self.lineup = Lineup(
-            self.config, self._has_paper_data if ablations is None else ablations, in_conda
+        self.config = config = read_config(given)
+        self.entries = choose_datasets(config, files_exist)
+        self._has_paper_data = bool(self.entries.keys() & catalogue().keys())
+
+        ablations = config.ablations.enabled
+        if ablations is None:
+            ablations = self._has_paper_data
+        known, self.selected = resolve_methods(
+            config.methods, config.only, config.model_dump(), ablations
         )
-        self.roster = Roster(
-            self.config.synthesis, self.lineup, self.enabled("synthesis"), in_conda
-        )
-        if self.config.readings.enabled and not self._has_paper_methods():
+        self.methods = _needed(known, self.selected)
+        self._has_paper_methods = set(PAPER) <= set(self.selected)
+        if config.readings.enabled and not self._has_paper_methods:
             raise RocfrontError(
                 f"In the config, readings needs the paper's methods: {', '.join(PAPER)}. "
                 "Add them, or set readings.enabled to false."
             )
-        if not sources.may_download():
-            self.availability.datasets()
+        self.synthesis, self.contenders = contests.resolve_contenders(config.synthesis, known)
+        self.contests = contests.contests(self.synthesis)
 
-    # The three params of a rule
-
-    def settings(self, *keys: str) -> Callable[[Wildcards], Settings]:
-        """Return a params function for some keys of the config, or of `_derived`."""
-
-        def select(wildcards: Wildcards) -> Settings:
-            values = self._derived
-            named = (key.format_map(wildcards) for key in keys)
-            chosen = {k: values[k]() if k in values else self._values[k] for k in named}
-            # A receipt holds lists for tuples, and is compared with this.
-            return Param(json.loads(json.dumps(chosen)))
-
-        return select
-
-    def code(self, *stages: str) -> dict[str, str]:
-        """Return the fingerprint of each stage."""
-        found = Param({module: fingerprint(module) for module in map(stage_module, stages)})
-        self._code |= found
-        return found
-
-    def checksum(self, wildcards: Wildcards) -> dict[str, str]:
-        """Return the SHA-256 of the file behind a job's data set."""
-        origin = self.availability.origin(wildcards["dataset"])
-        return Param({origin: self.entries[origin]["sha256"]})
-
-    def params(self) -> dict[str, Settings]:
-        """Return the present value of everything that a job up to the report depends on."""
-        keys = [*Config.model_fields.keys() - {"datasets", "pima_file", "methods"}, *self._derived]
-        data = {name: self.entries[name]["sha256"] for name in self.availability.fetched}
-        return {"settings": self.settings(*sorted(keys))({}), "code": self._code, "data": data}
+        self._method_code = {
+            name: inspect_method(self.methods[name], trusted=name in METHODS)
+            for name in self.fitted("model", "generator")
+        }
+        self._contender_code = {
+            name: inspect_method(method, name in CONTENDERS or name in METHODS, "the classifier")
+            for name, method in self.contenders.items()
+            if self.enabled("synthesis")
+        }
+        self.availability = Availability(config, self.entries, await_downloads, files_exist)
 
     # What the study consists of
 
     def enabled(self, section: str) -> bool:
         """Say whether an optional part runs. By default, it does in a replication."""
         chosen = getattr(self.config, section).enabled
-        return self._has_paper_data and self._has_paper_methods() if chosen is None else chosen
+        return self._has_paper_data and self._has_paper_methods if chosen is None else chosen
 
-    def _has_paper_methods(self) -> bool:
-        return self.lineup.methods.keys() >= {*PAPER}
+    def fitted(self, *kinds: str) -> list[str]:
+        """Return the methods of some kinds that have a job of their own to fit them."""
+        return [
+            name
+            for name, method in self.methods.items()
+            if method.kind in kinds and method.fitted_by == name
+        ]
 
-    def scope(self) -> Settings:
-        """Return the data sets, repeats and methods that are measured."""
-        available = self.availability
-        return {
-            "datasets": available.datasets(),
-            "repeats": list(self.repeats),
-            "methods": list(self.lineup.methods),
-            "control": [CONTROL] * self.enabled("control"),
-            "swept": [available.stand_in(self.config.sweeps.dataset)] * self.enabled("sweeps"),
-        }
+    def folders(self, names: Iterable[str]) -> list[str]:
+        """Return the values of the wildcard `method` whose jobs serve these methods."""
+        return list(dict.fromkeys(self.methods[name].folder for name in names))
+
+    def in_paper(self, datasets: Iterable[str]) -> list[str]:
+        """Return those of the data sets that are in the paper's tables."""
+        with PUBLISHED_VALUES.open(encoding="utf-8") as stream:
+            published = {row["dataset"] for row in csv.DictReader(stream)}
+        return [name for name in datasets if name in published]
+
+    def traced(self, datasets: list[str]) -> list[str]:
+        """Return the data sets that Figures 6 and 7 show, with stand-ins for the missing."""
+        if "GP" not in self.folders(self.selected):
+            return []
+        spare = (name for name in datasets if name not in _TRACED)
+        chosen = [name if name in datasets else next(spare, None) for name in _TRACED]
+        return [name for name in chosen if name]
 
     def user_files(self) -> dict[Path, str]:
         """Return the files of code and environments that the config names, by place in a bundle."""
-        return bundle_places([*self.lineup.inspected.values(), *self.roster.inspected.values()])
+        return bundle_places([*self._method_code.values(), *self._contender_code.values()])
 
-    def reading_datasets(self) -> list[str]:
-        """Return the data sets of the grid of readings: those in the paper's tables."""
-        with PUBLISHED_VALUES.open(encoding="utf-8") as stream:
-            in_paper = {row["dataset"] for row in csv.DictReader(stream)}
-        found = [name for name in self.availability.datasets() if name in in_paper]
-        return found if self.enabled("readings") else []
+    def environments(self) -> dict[str, str]:
+        """Return the file of each method's own conda environment."""
+        return {
+            name: str(expanded(method.conda).absolute())
+            for name, method in self.methods.items()
+            if method.conda
+        }
+
+    # The params of the jobs. Each holds only what its job uses, so that nothing else reruns it.
+
+    def layout(self, dataset: str) -> Document:
+        """Return how to parse a file of the catalogue."""
+        return {key: value for key, value in self.entries[dataset].items() if key in _LAYOUT}
+
+    def search(self, name: str) -> Document:
+        """Return the arguments of `evolve_pool` for an evolved method."""
+        method = self.methods[name].given()
+        search = {"kind": method["pool"], **method[method["pool"]]}
+        search |= method["bounds"] | method["preprocessing"]
+        if method.get("proposal") == "validation":
+            search["validation"] = self.config.ablations.validation
+        if method.get("proposal") == "diversity":
+            search["diversity"] = True
+        return search
 
     def sweep_budgets(self) -> list[tuple[int, int]]:
         """Return the (population, generations) pairs of both sweeps, sorted."""
@@ -149,66 +155,109 @@ class Plan:
             | {(population, sweeps.fixed_generations) for population in sweeps.populations}
         )
 
-    def synthesis_runs(self) -> list[tuple[str, str, str]]:
-        """Return the protocol, favoured classifier and rival of each job that evolves data sets."""
-        return list(contests(self.roster))
-
-    # Settings that are derived from the config
-
-    @cached_property
-    def _derived(self) -> dict[str, Callable[[], Any]]:
-        """Return them unevaluated, because some have to wait for the downloads."""
-        derived: dict[str, Callable[[], Any]] = {
-            "scope": self.scope,
-            "synthesis_runs": self.synthesis_runs,
-            "rescoring": partial(rescoring_settings, self.roster),
-            "evolutions": self._evolutions,
-            "budgets/of/sweep": self.sweep_budgets,
-            "summary": self._summary,
-            "published_tables": self._published_tables,
-        }
-        for name in (*self.availability.fetched, CONTROL):
-            derived[f"layout/{name}"] = partial(self._layout, name)
-        for run, job in contests(self.roster).items():
-            derived["/".join(["contest", *run])] = partial(contest_settings, self.roster, job)
-        return derived | self.lineup.settings()
-
-    def _layout(self, dataset: str) -> Settings:
-        entry = self.entries[self.availability.origin(dataset)]
-        shuffle = {"shuffle_seed": self.config.seed} if dataset == CONTROL else {}
-        layout = {key: value for key, value in entry.items() if key in _LAYOUT}
-        # A user's title is for the report. Changing it repeats no other job.
-        return layout | {"title": entry.get("file_name", entry["title"])} | shuffle
-
-    def _evolutions(self) -> Settings:
+    def fusions(self, folder: str) -> dict[str, Document]:
+        """Return the `method` and the `settings` of each fusion that a folder holds."""
         return {
-            method: self.lineup.evolution(method) | getattr(self.config, kind).model_dump()
-            for method, kind in EVOLVED.items()
+            method.fusion: {"method": name, "settings": method.ibc or {}}
+            for name, method in self.methods.items()
+            if method.fusion and method.folder == folder
         }
 
-    def _summary(self) -> Settings:
-        self.availability.datasets()  # It completes the entries of downloaded tables.
+    def estimator(self, name: str) -> Document:
+        """Return how to build a classifier or a user's pool, with the fingerprint of its code."""
+        method = self.methods[name]
+        return {
+            "estimator": method.estimator or method.pool,
+            "params": method.params,
+            "encoding": method.encoding,
+            "decimals": method.decimals,
+            "code": self._method_code[name].code,
+        }
+
+    def choice(self, name: str) -> Document:
+        """Return the settings by which a classifier's operating points are fixed."""
+        method = self.methods[name]
+        chooses_points = self._method_code[name].chooses_points
+        choice: Document = {"as_points": name in KNOWN_AUC}
+        if chooses_points is not False:
+            is_rule = method.estimator == self.methods["Rule"].estimator
+            choice["max_fpr"] = self.config.fpr_budgets
+            choice["rule_fpr"] = self.config.estimators.max_fpr if is_rule else None
+        if chooses_points is not True:
+            choice["threshold_folds"] = method.threshold_folds
+        return choice
+
+    def contest(self, protocol: str, favoured: str, rival: str) -> Document:
+        """Return the `runs` of one job that evolves data sets, and their `contenders`."""
+        job = self.contests[protocol, favoured, rival]
+        names = [name for one in job for name in (one.favoured, *one.rivals)]
+        return {"runs": [one._asdict() for one in job], "contenders": self.declarations(names)}
+
+    def declarations(self, names: Iterable[str]) -> dict[str, Document]:
+        """Return how to build some contenders, with the fingerprint of each one's code."""
+        code = {name: inspected.code for name, inspected in self._contender_code.items()}
+        return {
+            name: contests.declaration(self.contenders[name]) | {"code": code.get(name)}
+            for name in names
+        }
+
+    def description(self) -> Document:
+        """Return what the report says of the study. It holds no path of this machine."""
         config = self.config.with_paths(lambda path: Path(path).name)
         del config["bundle"], config["strict"]
         return {
             "config": config,
-            "methods": self.lineup.describe(),
-            "contenders": self.roster.describe(),
             "defaults": Config().model_dump(),
+            "methods": self.described_methods(),
+            "contenders": {
+                "matrix": self.synthesis.classifiers,
+                "titles": {name: method.about for name, method in self.contenders.items()},
+                "own_errors": {
+                    name: own_errors(contests.declaration(method))
+                    for name, method in self.contenders.items()
+                },
+            },
             "entries": {
                 name: {key: value for key, value in entry.items() if key != "path"}
                 for name, entry in self.entries.items()
             },
+            "titles": {name: one["title"] for name, one in (catalogue() | self.entries).items()},
             "checksums": {path.name: sha256(path) for path in (PUBLISHED_VALUES, TIMINGS)},
-            "titles": {
-                name: entry["title"] for name, entry in (self._catalogue | self.entries).items()
-            },
-            "control": self.availability.origin(CONTROL),
+            "control": self.availability.stand_in(self.config.control.dataset),
             "swept": self.availability.stand_in(self.config.sweeps.dataset),
             "missing": self.availability.notice(),
-            "versions": versions(self.in_conda),
+            "versions": {name: installed_version(name) for name in ("rocfront", "snakemake")},
         }
 
-    def _published_tables(self) -> Settings:
-        tables = checksums([published_tables()])
-        return {Path(path).name: sha[:16] for path, sha in tables.items()}
+    def described_methods(self) -> dict[str, Document]:
+        """Return what the report says of each selected method."""
+        described = {}
+        for name in self.selected:
+            method = self.methods[name]
+            described[name] = {
+                "about": method.about,
+                "kind": "pool" if method.fusion else method.kind,
+                "fusion": method.fusion,
+                "pool": method.fitted_by if method.fusion else None,
+                "folder": method.folder,
+                "scores_of": method.scores_of or [],
+                "built_in": name in METHODS,
+            }
+        return described
+
+
+def _needed(known: dict[str, Method], selected: list[str]) -> dict[str, Method]:
+    """Return the built-in and the selected methods, with those whose jobs they share or read."""
+    detectors = [name for name, one in known.items() if one.kind == "model" and not one.scores_of]
+    needed = {*METHODS, *selected}
+    for method in (known[name] for name in selected):
+        for name in method.scores_of or ():
+            if name not in detectors:
+                raise refusal(
+                    method.name,
+                    f"`scores_of` names {name!r}, which is no classifier of the columns. "
+                    f"{suggest(name, detectors)}",
+                )
+        needed |= {method.fitted_by, *(method.scores_of or ())}
+    folders = {known[name].folder for name in needed}
+    return {name: method for name, method in known.items() if method.folder in folders}

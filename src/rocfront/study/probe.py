@@ -24,9 +24,9 @@ import pandas as pd
 from rocfront.documents import Document
 from rocfront.errors import RocfrontError
 from rocfront.messages import suggest
-from rocfront.study.declarations import map_paths, moved
 from rocfront.study.fitting import Fitted, ShapeError
 from rocfront.study.importing import build, load, split_file
+from rocfront.study.method import map_paths, moved
 
 _FIT_SECONDS = 5
 # A complaint that mentions the data may not hold for the study's own.

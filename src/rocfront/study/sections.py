@@ -21,7 +21,9 @@ NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
 class Section(BaseModel):
     """A group of settings, which refuses keys that it does not know."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+    )
 
     @model_validator(mode="before")
     @classmethod

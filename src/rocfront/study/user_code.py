@@ -4,54 +4,44 @@ import json
 import re
 import subprocess
 import sys
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
 from rocfront.documents import Document, read_json, write_json
 from rocfront.errors import RocfrontError
-from rocfront.study.declarations import map_paths
-from rocfront.study.environments import conda_pins
+from rocfront.study.fingerprint import cached_finding, fingerprint, follow_imports, library_version
 from rocfront.study.importing import import_root, split_file
+from rocfront.study.method import Method, map_paths
 from rocfront.study.methods import MODELS
-from rocfront.study.plan_cache import cache_file
-from rocfront.study.runner.fingerprint import fingerprint, follow_imports, library_version
 from rocfront.study.yaml_files import read_yaml
 
+_CODE_KEYS = ("estimator", "pool", "params", "encoding", "conda")
 _NEEDED_BY_JOBS = ("scikit-learn", "pandas")
 
 
 class Inspected(NamedTuple):
     code: list[str]
-    """The fingerprints of what it imports by name, which a stage's own cannot follow."""
+    """The fingerprints of what it imports by name, which a script's own cannot follow."""
     files: dict[Path, str]
     """The user's files, each with its path from the folder that imports start in."""
-    libraries: list[str]
-    """Each library that it names, with the installed version."""
     chooses_points: bool | None = None
     """Whether it has `operating_point`. None if it can be imported only in its own environment."""
 
 
-def inspect_declarations(
-    declared: dict[str, Document],
-    in_conda: bool,
-    trusted: Container[str] = (),
-    role: str = "the method",
-) -> dict[str, Inspected]:
-    """Inspect each declaration, and refuse one that cannot work. The `trusted` are not tried."""
-
-    def inspect(name: str) -> Inspected:
-        try:
-            found = _read(declared[name])
-            if name in trusted:
-                return found._replace(chooses_points=name in MODELS["estimators"])
-            _check_environment(declared[name].get("conda"), found, in_conda)
-            return found._replace(chooses_points=_try(declared[name], found, in_conda))
-        except RocfrontError as error:
-            raise RocfrontError(f"In the config, {role} {name!r}: {error}") from None
-
-    return {name: inspect(name) for name in declared}
+def inspect_method(method: Method, trusted: bool, role: str = "the method") -> Inspected:
+    """Inspect the code that a method names. Unless it is `trusted`, refuse it if it cannot work."""
+    declaration = {key: value for key, value in method.given().items() if key in _CODE_KEYS}
+    try:
+        found = _read(declaration)
+        if trusted:
+            return found._replace(chooses_points=method.name in MODELS["estimators"])
+        if method.conda:
+            _check_environment(method.conda)
+        return found._replace(chooses_points=_try(declaration, found))
+    except RocfrontError as error:
+        raise RocfrontError(f"In the config, {role} {method.name!r}: {error}") from None
 
 
 def bundle_places(inspected: Iterable[Inspected]) -> dict[Path, str]:
@@ -86,7 +76,7 @@ def _read(declaration: Document) -> Inspected:
     code += sorted({fingerprint(name) for name in ours})
     tops = {name.partition(".")[0] for name in imported - ours} - sys.stdlib_module_names
     libraries = sorted(map(library_version, tops))
-    return Inspected(code + libraries, files, libraries)
+    return Inspected(code + libraries, files)
 
 
 def _user_file(path: str) -> Path | None:
@@ -124,18 +114,7 @@ def _user_file(path: str) -> Path | None:
     )
 
 
-def _check_environment(given: str | None, found: Inspected, in_conda: bool) -> None:
-    if given is None:
-        if not in_conda:
-            return
-        pinned = {*conda_pins(), "sklearn"}
-        for library in (one.partition("=")[0] for one in found.libraries):
-            if library not in pinned:
-                raise RocfrontError(
-                    f"it needs {library}, which the study's conda environments lack. Write an "
-                    "environment file for it, and name that with `conda`."
-                )
-        return
+def _check_environment(given: str) -> None:
     environment = read_yaml(given)
     if not isinstance(environment, dict) or "dependencies" not in environment:
         raise RocfrontError(f"{given} is no conda environment. Give it a list of `dependencies`.")
@@ -146,12 +125,12 @@ def _check_environment(given: str | None, found: Inspected, in_conda: bool) -> N
         raise RocfrontError(f"its jobs need {' and '.join(missing)}. Add that to {given}.")
 
 
-def _try(declaration: Document, found: Inspected, in_conda: bool) -> bool | None:
+def _try(declaration: Document, found: Inspected) -> bool | None:
     """Return whether a declaration chooses its own points. A cache spares later runs the trial."""
-    cached = cache_file(declaration, found.code, fingerprint("rocfront.study.probe"))
+    cached = cached_finding(declaration, found.code, fingerprint("rocfront.study.probe"))
     if not cached.exists():
         outcome = _probe(declaration)
-        if in_conda and "conda" in declaration and outcome.get("not_installed"):
+        if "conda" in declaration and outcome.get("not_installed"):
             return None
         if "problem" in outcome:
             raise RocfrontError(outcome["problem"])

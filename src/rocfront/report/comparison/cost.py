@@ -1,4 +1,4 @@
-"""Accuracy against fit time. Times differ between runs, so only the page's own job reads them."""
+"""Accuracy against fit time. Times differ between runs, so they stay out of the summary."""
 
 from statistics import median
 
@@ -10,28 +10,43 @@ from rocfront.escaping import csv_text
 from rocfront.report.style import GREY, Panel, looks, new_axes, panel, use_style
 from rocfront.report.table import Cell, Table
 from rocfront.report.wording import number
+from rocfront.study.comparison import records
 
 _SHORTEST = 0.001
 
 
-def cost(timings: list[Document], summary: Document) -> Document:
-    """Return the times as `csv` and, if every method has one, a `table`, `panel` and `fastest`."""
-    ranking, methods = summary["comparison"], list(summary["methods"])
-    rows = [t for t in timings if t["dataset"] in summary["datasets"] and t["method"] in methods]
-    columns = ["dataset", "method", "seconds"]
-    lines = ((row["dataset"], row["method"], round(row["seconds"], 4)) for row in rows)
-    found: Document = {"csv": csv_text(columns, lines)}
-    times = {m: [row["seconds"] for row in rows if row["method"] == m] for m in ranking["order"]}
-    if not all(times.values()):
-        return found
+def timings_csv(seconds: dict[tuple[str, ...], Document], summary: Document) -> str:
+    """Return the median CPU seconds of a fit by data set and method, with all that it builds on.
+
+    `seconds` has each job's times by (data set, method, "fit" or "fusion").
+    """
+    rows = []
+    for dataset in summary["datasets"]:
+        for name, method in summary["study"]["methods"].items():
+            parts = [seconds[dataset, method["pool"] or name, "fit"]["fit"]]
+            if method["fusion"]:
+                parts.append(seconds[dataset, method["folder"], "fusion"][method["fusion"]])
+            for detector in method["scores_of"]:
+                parts += seconds[dataset, detector, "fit"].values()
+            rows.append((dataset, name, round(sum(map(median, parts)), 4)))
+    return csv_text(["dataset", "method", "seconds"], rows)
+
+
+def cost(timings: str, summary: Document) -> Document:
+    """Return the times as `csv`, `table` and `panel`, and the `fastest` of the leading methods."""
+    ranking = summary["comparison"]
+    times: dict[str, list[float]] = {method: [] for method in ranking["order"]}
+    for row in records(timings):
+        times[row["method"]].append(float(row["seconds"]))
     seconds = {method: max(median(each), _SHORTEST) for method, each in times.items()}
     table = Table(["Method", "Mean AUC", "Median fit", "Longest fit"])
     for method, each in times.items():
         texts = number(ranking["means"][method], 2), _time(seconds[method]), _time(max(each))
         table.add(method, *map(Cell, texts))
-    return found | {
+    return {
+        "csv": timings,
         "table": table.summary(),
-        "panel": _scatter(seconds, ranking, methods),
+        "panel": _scatter(seconds, ranking, list(summary["methods"])),
         "fastest": _fastest(seconds, ranking["leading"]),
     }
 

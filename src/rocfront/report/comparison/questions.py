@@ -2,6 +2,7 @@
 
 from rocfront.report.comparison.ranking import compare, datasets_needed
 from rocfront.report.comparison.tables import PAIR_COLUMNS, pair_cells, verdict_cell
+from rocfront.report.contents import fusion_pairs, subspace_pairs
 from rocfront.report.results import Results
 from rocfront.report.table import Cell, Table, estimate_cell
 from rocfront.study.measures import FAIR
@@ -9,23 +10,17 @@ from rocfront.study.measures import FAIR
 LARGE = 2000
 """The rows from which a data set counts as large."""
 
-_SUBSPACES = {"hull": "LRS", "ibc": "LRS-IBC"}
-
 
 def question_tables(results: Results, rows: dict[str, int]) -> dict[str, Table]:
     """Return a table for each question that the methods allow. `rows` has each data set's size."""
-    against_subspaces = [
-        (method, rival)
-        for method, one in results.described.items()
-        if one["kind"] == "pool"
-        and one["pool"] != "LRS"
-        and (rival := _SUBSPACES[one["fusion"]]) in results.methods
-    ]
     scopes = {"All": results.datasets}
     large = [name for name in results.datasets if rows[name] >= LARGE]
     if 0 < len(large) < len(results.datasets):
         scopes[f"{LARGE:,} rows or more"] = large
-    families = {"ibc_against_pool": results.fusions(), "pool_against_subspaces": against_subspaces}
+    families = {
+        "ibc_against_pool": fusion_pairs(results.described),
+        "pool_against_subspaces": subspace_pairs(results.described),
+    }
     return {name: _table(results, pairs, scopes) for name, pairs in families.items() if pairs}
 
 

@@ -7,7 +7,6 @@ import pandas as pd
 from scipy.stats import false_discovery_control
 
 from rocfront.documents import Document
-from rocfront.escaping import csv_text
 from rocfront.report.intervals import Estimate, independent_mean, welch_test
 from rocfront.report.table import Cell
 from rocfront.roc.intervals import CONFIDENCE
@@ -131,16 +130,6 @@ class Evolved:
         # Adding zero drops the sign of a rounded zero, which can depend on the processor.
         frame[numbers] = frame[numbers].round(6) + 0.0
         return frame
-
-    def csv_files(self) -> dict[str, str]:
-        return {
-            "{protocol}-{favoured}-over-{rival}-{replicate}.csv".format_map(one): csv_text(
-                [*(f"x{j + 1}" for j in range(len(one["X"][0]))), "class"],
-                ([*row, label] for row, label in zip(one["X"], one["y"], strict=True)),
-            )
-            for one in self.sets
-            if one["protocol"] != "unevolved"
-        }
 
     def _measures(self, *keys: Key) -> pd.DataFrame:
         """Return a row per set, and a column per (convention, measure)."""

@@ -9,7 +9,7 @@ from typing import Any
 from rocfront.files import sha256
 from rocfront.study.config import OwnData
 from rocfront.study.data.folders import is_collection, split_pattern
-from rocfront.study.data.remote import cache_name
+from rocfront.study.data.sources import cache_name
 from rocfront.study.home import HOME, PACKAGE, snakemake_command, source_files
 from rocfront.study.plan import Plan
 

@@ -1,109 +1,185 @@
-"""Which of the config's data sets this run has, and which stand in for the missing."""
+"""Which of the config's data sets a run has, and whether they can be used."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from rocfront.documents import Document, read_json
+from rocfront.documents import Document, read_json, write_json
 from rocfront.errors import RocfrontError
+from rocfront.files import sha256
+from rocfront.messages import counted
 from rocfront.study.config import Config
-from rocfront.study.data import remote, sources
-from rocfront.study.data.catalogue import admit
-from rocfront.study.methods import CONTROL
+from rocfront.study.data import sources
+from rocfront.study.data.prepared import check_class_sizes, class_sizes
+from rocfront.study.data.uci import parse_uci
+from rocfront.study.fingerprint import cached_finding, fingerprint
+
+# With more tables than this, the terminal gives each one line.
+_MOST_IN_FULL = 3
 
 
 class Availability:
-    """`await_downloads` returns only once the download jobs have ended."""
+    """The state of the data sets' files at the start of a run, and after its downloads.
+
+    Parameters
+    ----------
+    await_downloads : callable
+        Returns only once the download jobs have ended.
+    files_exist : bool
+        Whether the user's files are final. If not, they are first read by their jobs.
+
+    Attributes
+    ----------
+    fetched : list of str
+        The data sets that have a download job: all but Pima without a file.
+    pending : list of str
+        Those that only the network can supply.
+    expected : list of str
+        Those that the run has if its downloads succeed.
+    """
 
     def __init__(
-        self, config: Config, entries: dict[str, Document], await_downloads: Callable[[], object]
+        self,
+        config: Config,
+        entries: dict[str, Document],
+        await_downloads: Callable[[], object],
+        files_exist: bool,
     ) -> None:
-        self._config, self._entries, self._await_downloads = config, entries, await_downloads
-        self._retrying = self._refused = False
-        self.fetched = [name for name, entry in entries.items() if "sha256" in entry]
+        self._config = config
+        self._entries = entries
+        self._await_downloads = await_downloads
+        self._files_exist = files_exist
+        self._found: list[str] = []
+        self.fetched = [name for name, one in entries.items() if "path" in one or "sha256" in one]
+        self._earlier = {name: self._outcome(name) for name in self.fetched}
+        absent = [name for name in self.fetched if not self._is_at_hand(name)]
+        self.pending = absent if sources.may_download() else []
+        self.expected = [
+            name for name in self.fetched if name in self.pending or name not in absent
+        ]
+        for name in self.expected:
+            if name not in self.pending:
+                self._check(name)
+        if not self.pending:
+            self.datasets()
 
     def source(self, dataset: str) -> str:
         """Return the file in which a download job says where the data came from, or why not."""
         return f"results/{self._config.name}/datasets/{dataset}/source.json"
 
-    def retry(self) -> list[str]:
-        """Return the outputs of the failed downloads that may succeed now, and wait for those."""
-        self._retrying = True
-        return [
-            self.source(name)
-            for name in self.fetched
-            if self._downloaded(name) is False and (sources.may_download() or self._local(name))
-        ]
+    def checksum(self, dataset: str) -> str | None:
+        """Return what identifies the content of a data set's file, or None if it has none yet."""
+        entry = self._entries[dataset]
+        if "path" not in entry:
+            return entry["sha256"]
+        return sha256(entry["path"]) if Path(entry["path"]).is_file() else None
+
+    def attempt(self, dataset: str) -> int:
+        """Return the number of this attempt at a download.
+
+        It rises after a failure that may pass now, so as a param it makes the job run again.
+        """
+        earlier = self._earlier[dataset]
+        is_retried = "missing" in earlier and dataset in self.expected
+        return earlier.get("attempt", 1) + is_retried
 
     def datasets(self) -> list[str]:
-        """Return the available data sets. It waits only for downloads whose outcome is open."""
-        absent = [
-            name for name in self.fetched if not (self._local(name) or self._downloaded(name))
-        ]
-        is_open = self._retrying or None in map(self._downloaded, absent)
-        if absent and is_open and sources.may_download():
+        """Return the data sets of this run. If downloads are pending, wait for them first."""
+        if self.pending:
             self._await_downloads()
-        found = [name for name in self.fetched if name not in absent]
-        if absent and (self._config.strict or not found):
-            notice, self._refused = self.notice(), True
-            why = "`strict` is set" if found else "there is no other data set"
-            raise RocfrontError(f"{notice} The run stops because {why}.")
-        if not found:
-            raise RocfrontError("Pima runs only from your own copy. Name it with pima_file.")
-        for name in found:
-            if "remote" in self._entries[name] and "rows" not in self._entries[name]:
-                self._admit(name)
-        return found
+        if not self._found:
+            self._found = self._admitted()
+        return self._found
 
     def notice(self) -> str:
-        """Name the data sets that are known to be missing, with the remedy, unless an error has."""
-        titles = ", ".join(
-            self._entries[name]["title"] + self._cause(name)
-            for name in self.fetched
-            if not (self._local(name) or self._downloaded(name) or self._refused)
-            and (self._downloaded(name) is False or not sources.may_download())
-        )
-        return titles and f"These data sets are missing: {titles}. {sources.REMEDY}"
+        """Name the missing data sets with the remedy, or return nothing if there are none."""
+        return self._notice(self.datasets())
 
     def stand_in(self, wanted: str) -> str:
         """Return `wanted` if it is available, or else the first data set that is."""
         return wanted if wanted in self.datasets() else self.datasets()[0]
 
-    def traced(self) -> list[str]:
-        """Return the data sets of Figures 6 and 7, with stand-ins for the missing."""
-        wanted = ["australian", "german"]
-        spare = (name for name in self.datasets() if name not in wanted)
-        chosen = (name if name in self.datasets() else next(spare, None) for name in wanted)
-        return [name for name in chosen if name]
+    def _admitted(self) -> list[str]:
+        failed = [name for name in self.pending if "origin" not in self._outcome(name)]
+        found = [name for name in self.expected if name not in failed]
+        notice = self._notice(found)
+        if notice and (self._config.strict or not found):
+            why = "`strict` is set" if found else "there is no other data set"
+            raise RocfrontError(f"{notice} The run stops because {why}.")
+        if not found:
+            raise RocfrontError("Pima runs only from your own copy. Name it with pima_file.")
+        if notice:
+            print(f"rocfront: {notice}", file=sys.stderr)
+        for name in self.pending:
+            if name in found:
+                self._check(name)
+        return found
 
-    def origin(self, dataset: str) -> str:
-        """Return the data set whose file holds the rows of `dataset`."""
-        return self.stand_in(self._config.control.dataset) if dataset == CONTROL else dataset
+    def _notice(self, found: list[str]) -> str:
+        titles = []
+        for name in self.fetched:
+            if name not in found:
+                cause = self._outcome(name).get("missing") if name in self.pending else None
+                title = self._entries[name]["title"]
+                titles.append(f"{title} ({cause})" if cause else title)
+        if not titles:
+            return ""
+        return f"These data sets are missing: {', '.join(titles)}. {sources.REMEDY}"
 
-    def _local(self, name: str) -> bool:
-        entry = self._entries[name]
-        find = remote.local_copy if "remote" in entry else sources.local_copy
-        return name == "wdbc" or find(entry) is not None
+    def _is_at_hand(self, name: str) -> bool:
+        # scikit-learn ships WDBC.
+        has_copy = name == "wdbc" or sources.local_copy(self._entries[name]) is not None
+        return has_copy or "origin" in self._earlier[name]
 
-    def _admit(self, name: str) -> None:
-        entry = self._entries[name]
-        path = remote.local_copy(entry) or Path(self.source(name)).with_name("raw")
-        remote.verified(path.read_bytes(), entry, str(path))
-        admit(name, self._entries, self._config.folds, path)
-
-    def _cause(self, name: str) -> str:
-        """Return why a user's download failed, such as an expired link."""
-        # An offline run words its notice before the download jobs, and must word it so afterwards.
-        tried = "remote" in self._entries[name] and sources.may_download()
-        return f" ({read_json(Path(self.source(name)))['missing']})" if tried else ""
-
-    def _downloaded(self, name: str) -> bool | None:
-        """Return whether the last download job got the file, or None if there was no such job."""
+    def _outcome(self, name: str) -> Document:
+        """Return what the last download job of this very file recorded, if there was one."""
         path = Path(self.source(name))
-        try:
-            source = read_json(path)
-        except (OSError, ValueError):
-            return None
+        if not (path.is_file() and path.with_name("raw").is_file()):
+            return {}
+        source = read_json(path)
+        return source if source.get("wanted") == self._entries[name].get("sha256") else {}
+
+    def _check(self, name: str) -> None:
+        """Refuse a data set before any model is fitted, if its jobs would refuse it later."""
         entry = self._entries[name]
-        if "remote" in entry and source.get("wanted") != entry["sha256"]:
-            return None
-        return "missing" not in source if path.with_name("raw").exists() else None
+        if "path" in entry and not self._files_exist:
+            return
+        path = sources.local_copy(entry) or Path(self.source(name)).with_name("raw")
+        if "reading" in entry:
+            tables = [one for one in self._entries.values() if "reading" in one]
+            sizes = _read_once(path, entry, brief=len(tables) > _MOST_IN_FULL)
+        else:
+            if "path" in entry:
+                parse_uci(path.read_bytes(), entry, str(path))
+            sizes = {"row": [entry["positives"], entry["rows"] - entry["positives"]]}
+        check_class_sizes(name, sizes, self._config.folds)
+
+
+def _read_once(path: Path, entry: Document, brief: bool) -> dict[str, list[int]]:
+    """Read a user's table, say what it holds, and return its `class_sizes`.
+
+    A cache spares later runs the reading. `brief` says it in one line.
+    """
+    reader = fingerprint("rocfront.study.data.own_tables")
+    cached = cached_finding(sha256(path), entry["reading"], reader)
+    if cached.exists():
+        return read_json(cached)
+
+    from rocfront.study.data.own_tables import meaning, read_with_units
+
+    dataset = read_with_units(path, entry["file_name"], entry["reading"])
+    described = dataset.describe()
+    remarks = len(described["warnings"]) + len(described["dropped"])
+    line = (
+        f"Read {entry['title']!r}: {len(dataset.y):,} rows, "
+        f"{counted(len(dataset.schema), 'feature')}, "
+        f"{meaning(dataset)!r} in {dataset.y.mean():.1%}."
+    )
+    if remarks:
+        line += f" The report has {counted(remarks, 'remark')} on it."
+    print(line if brief else dataset.summary(), file=sys.stderr)
+
+    sizes = class_sizes(dataset.y, dataset.roles.groups)
+    cached.parent.mkdir(parents=True, exist_ok=True)
+    write_json(cached, sizes)
+    return sizes

@@ -10,18 +10,15 @@ import yaml
 
 from rocfront.documents import Document
 from rocfront.errors import RocfrontError
-from rocfront.files import sha256
+from rocfront.files import expanded
 from rocfront.messages import quote_values, suggest
 from rocfront.study.config import Config, OwnData
-from rocfront.study.data import remote, sources, urls
-from rocfront.study.data.folders import find_tables, is_collection
-from rocfront.study.data.uci import parse_uci
-from rocfront.study.data.user_tables import describe, name_after, short_hash
+from rocfront.study.data import sources, urls
+from rocfront.study.data.folders import find_tables, is_collection, name_after, short_hash
 from rocfront.study.home import HOME
 from rocfront.study.methods import CONTROL
 
 _NOT_FOR_THE_READER = {"path", "url", "sha256", "openml", "name", "title"}
-_MOST_IN_FULL = 3
 
 
 def catalogue() -> dict[str, Document]:
@@ -29,11 +26,11 @@ def catalogue() -> dict[str, Document]:
     return yaml.safe_load((HOME / "data" / "catalogue.yaml").read_bytes())
 
 
-def choose_datasets(config: Config) -> dict[str, Document]:
+def choose_datasets(config: Config, files_exist: bool = True) -> dict[str, Document]:
     """Return the entries that the config names.
 
-    One that the user supplies has a `path`. One at a URL or on OpenML has `remote`, and gets its
-    counts from `Availability`, once the file is here.
+    A user's table has the reader's options as `reading`. It has a `path`, or is `remote`. Unless
+    `files_exist`, another rule may yet write the file at a `path`.
     """
     known = catalogue()
     chosen: dict[str, Document] = {}
@@ -59,28 +56,14 @@ def choose_datasets(config: Config) -> dict[str, Document]:
                 + suggest(name, known | chosen)
             )
     if "pima" in chosen and config.pima_file is not None:
-        path = _existing_file(config.pima_file, "pima_file")
-        _, y = parse_uci(path.read_bytes(), chosen["pima"], str(path))
-        chosen["pima"] |= {"path": str(path), "sha256": sha256(path), "positives": int(y.sum())}
+        chosen["pima"]["path"] = str(expanded(config.pima_file))
     uses = Counter(entry["title"] for entry in chosen.values())
     for name, entry in chosen.items():
         if "reading" in entry and uses[entry["title"]] > 1:
             entry["title"] += f" ({name})"
-    for name, entry in chosen.items():
-        admit(name, chosen, config.folds, Path(entry["path"]) if "path" in entry else None)
+        if "path" in entry and files_exist:
+            _check_readable(entry["path"], "datasets" if "reading" in entry else "pima_file")
     return chosen
-
-
-def admit(name: str, entries: dict[str, Document], folds: int, path: Path | None) -> None:
-    """Add the counts of a user's table at `path` to its entry. Refuse a class that is too small."""
-    entry = entries[name]
-    if path and "reading" in entry:
-        brief = sum("reading" in one for one in entries.values()) > _MOST_IN_FULL
-        entry |= describe(path, entry, brief)
-    if "positives" in entry:
-        _check_classes(name, "row", entry["positives"], entry["rows"] - entry["positives"], folds)
-    if "groups" in entry:
-        _check_classes(name, "group", entry["groups"][0], entry["groups"][1], folds)
 
 
 def _one_per_file(config: Config) -> Iterator[str | OwnData]:
@@ -108,41 +91,49 @@ def _own_entry(given: OwnData, taken: Container[str]) -> tuple[str, Document]:
     name = given.name or name_after(file)
     if name.lower() == CONTROL or name.lower() in taken:
         name = f"my_{name}"
+    entry: Document
     if given.url:
-        entry = remote.url_entry(name, given.url, given.sha256)
+        entry = _url_entry(name, given.url, given.sha256)
         title = given.name or entry["file_name"]
-        if not (given.sha256 or sources.may_download() or remote.local_copy(entry)):
-            raise RocfrontError(
-                f"In the config, datasets: {entry['remote']} needs a checksum. Add `sha256` to "
-                "its entry. A run that may download tells you the file's."
-            )
     elif given.openml:
-        entry = remote.openml_entry(given.openml)
+        # The content of an id is fixed, so the id stands for a checksum.
+        entry = {
+            "remote": f"OpenML {given.openml}",
+            "openml": given.openml,
+            "file_name": f"openml-{given.openml}.arff",
+            "sha256": f"openml-{given.openml}",
+        }
         title = given.name or entry["remote"]
     else:
-        path = _existing_file(file, "datasets")
-        entry = {"path": str(path), "file_name": path.name, "sha256": sha256(path)}
-        title = path.name
+        entry = {"path": str(expanded(file)), "file_name": Path(file).name}
+        title = entry["file_name"]
     reading = given.model_dump(exclude=_NOT_FOR_THE_READER, exclude_none=True)
     return name, {"title": given.title or title, **entry, "reading": reading}
 
 
-def _existing_file(given: str, key: str) -> Path:
-    path = Path(given).expanduser()
-    if not path.is_file() or not os.access(path, os.R_OK):
+def _url_entry(name: str, url: str, sha256: str | None) -> Document:
+    """Return the entry of a URL, which holds its public part only.
+
+    The download job gets the whole URL from the environment, since Snakemake records params.
+    """
+    entry = {
+        "remote": urls.public(url),
+        "variable": f"ROCFRONT_URL_{short_hash(name)}",
+        "file_name": urls.file_name(url),
+        "sha256": sha256 or "",
+    }
+    os.environ[entry["variable"]] = url
+    if not (sha256 or sources.may_download() or sources.local_copy(entry)):
         raise RocfrontError(
-            f"In the config, {key}: there is no readable file {given!r}. "
-            f"A relative path starts from {Path.cwd()}."
+            f"In the config, datasets: {entry['remote']} needs a checksum. Add `sha256` to "
+            "its entry. A run that may download tells you the file's."
         )
-    return path
+    return entry
 
 
-def _check_classes(name: str, unit: str, positives: int, negatives: int, folds: int) -> None:
-    count, kind = min((positives, "positive"), (negatives, "negative"))
-    # SVM-P splits each training fold once more, so that needs two rows of each class.
-    if count < max(folds, 4):
-        remedy = f"Set folds to {count} or fewer, or add {unit}s" if count >= 4 else f"Add {unit}s"
+def _check_readable(path: str, key: str) -> None:
+    if not (Path(path).is_file() and os.access(path, os.R_OK)):
         raise RocfrontError(
-            f"The data set {name} has {count} {kind} {unit}{'s' * (count != 1)}, and {folds} folds "
-            f"need at least {max(folds, 4)}. {remedy} of that class."
+            f"In the config, {key}: there is no readable file {path!r}. "
+            f"A relative path starts from {Path.cwd()}."
         )

@@ -1,14 +1,15 @@
-"""The tables in a folder, or those that match a glob pattern."""
+"""The tables in a folder or of a glob pattern, and the names that their files give them."""
 
 import glob
+import hashlib
 import os
 import re
+import unicodedata
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 from rocfront.errors import RocfrontError
-from rocfront.study.data.user_tables import name_after, short_hash
 
 _WILDCARD = re.compile(r"[*?[]")
 _HIDDEN = re.compile(r"[.#].*|~\$.*|.*(~|\.lock|\.partial)|thumbs\.db|desktop\.ini", re.IGNORECASE)
@@ -24,6 +25,20 @@ class TableFile(NamedTuple):
     path: Path
     name: str
     title: str
+
+
+def short_hash(text: str | Path) -> str:
+    """Return six characters that tell similar names apart."""
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:6]
+
+
+def name_after(path: str) -> str:
+    """Return a name for folders and tables, made of the file's."""
+    file_name = Path(path).name
+    decomposed = unicodedata.normalize("NFKD", file_name.removesuffix(".gz"))
+    stem = decomposed.encode("ascii", "ignore").decode().rsplit(".", 1)[0]
+    name = re.sub(r"[^A-Za-z0-9]+", "_", stem).strip("_")[:50]
+    return name or f"data_{short_hash(file_name)}"
 
 
 def is_collection(given: str) -> bool:

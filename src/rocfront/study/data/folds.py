@@ -1,60 +1,119 @@
 """A fold's rows, as the stages that fit something see them: never with the test labels."""
 
 import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import compress
-from typing import NamedTuple
+from typing import Self
 
 import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.documents import Document
 from rocfront.evolution.preprocessing import one_hot, one_hot_features
-from rocfront.study.runner.job import Job
+from rocfront.study.job import start_fold
 
 
-class Fold(NamedTuple):
+@dataclass(frozen=True)
+class Fold:
     """In `train` and `test`, a column that has `categories` holds their positions."""
 
+    dataset: str
+    repeat: int
+    number: int
     train: Floats
     y: Booleans
     test: Floats
     names: list[str]
     categories: list[list[str] | None]
-    ordered: frozenset[str] = frozenset()
+    ordered: frozenset[str]
     """The names of the columns whose categories are in ascending order."""
-    groups: Counts | None = None
+    withheld: list[tuple[int, int]]
+    """The column and the code of each rare or personal category."""
+    groups: Counts | None
     """Those of the training rows, if the data set is a user's."""
+    file: str
+    is_test: Booleans
+    """Marks the test rows among those of `file`."""
+
+    def label(self, method: str) -> Document:
+        """Return the coordinates that seed a method's work on this fold, and head its files."""
+        return {
+            "dataset": self.dataset,
+            "repeat": self.repeat,
+            "fold": self.number,
+            "method": method,
+        }
+
+    def numeric(self) -> Self:
+        """Return the fold with the training rows' most frequent categories one-hot encoded.
+
+        The report prints the features' names, so these leave out the withheld categories.
+        """
+        categories = [known and list(known) for known in self.categories]
+        for column, code in self.withheld:
+            known = categories[column]
+            assert known is not None
+            known[code] = f"withheld category {code + 1}"
+        features = one_hot_features(self.train, self.names, categories)
+        return replace(
+            self,
+            train=one_hot(self.train, features),
+            test=one_hot(self.test, features),
+            names=[name for *_, name in features],
+            categories=[None] * len(features),
+            ordered=frozenset(),
+            withheld=[],
+        )
 
 
-def held_out(job: Job, fold: int) -> Booleans:
-    """Mark the test rows of a fold."""
-    job.fold = fold
-    splits = np.loadtxt(job.input("splits"), delimiter=",", skiprows=1, dtype=np.int64)
-    return splits[:, 1] == fold
+class Folds:
+    """The folds of a data set, repeat by repeat. `splits` has a file for each repeat."""
+
+    def __init__(self, dataset: str, data: str, splits: Sequence[str]) -> None:
+        self._dataset = dataset
+        self._file = data
+        with np.load(data) as arrays:
+            self._arrays = dict(arrays)
+        self._assigned = [
+            np.loadtxt(path, delimiter=",", skiprows=1, usecols=1, dtype=np.int64)
+            for path in splits
+        ]
+
+    def __iter__(self) -> Iterator[Fold]:
+        for repeat, assigned in enumerate(self._assigned):
+            for number in range(assigned.max() + 1):
+                yield self.get(repeat, number)
+
+    def get(self, repeat: int, number: int) -> Fold:
+        start_fold(repeat, number)
+        arrays = self._arrays
+        is_test = self._assigned[repeat] == number
+        columns = json.loads(arrays["columns"].item())
+        return Fold(
+            dataset=self._dataset,
+            repeat=repeat,
+            number=number,
+            train=arrays["X"][~is_test],
+            y=arrays["y"][~is_test],
+            test=arrays["X"][is_test],
+            names=list(columns),
+            categories=list(columns.values()),
+            ordered=frozenset(compress(columns, arrays.get("ordered", ()))),
+            withheld=[(column, code) for column, code in arrays.get("withheld", ())],
+            groups=arrays["groups"][~is_test] if "groups" in arrays else None,
+            file=self._file,
+            is_test=is_test,
+        )
+
+    def of(self, label: Document) -> Fold:
+        """Return the fold that a stored result is of."""
+        return self.get(label["repeat"], label["fold"])
 
 
-def read_fold(job: Job, fold: int) -> Fold:
-    """Return a fold with its columns as they were read."""
-    test = held_out(job, fold)
-    with np.load(job.input("data")) as data:
-        X, y, columns = data["X"], data["y"], json.loads(data["columns"].item())
-        ordered = frozenset(compress(columns, data.get("ordered", ())))
-        groups = data["groups"][~test] if "groups" in data else None
-    return Fold(X[~test], y[~test], X[test], list(columns), list(columns.values()), ordered, groups)
-
-
-def numeric_fold(job: Job, fold: int) -> Fold:
-    """Return a fold in which the training rows' most frequent categories are one-hot encoded.
-
-    The report prints the features' names, so these leave out rare and personal categories.
-    """
-    train, y, test, names, categories, _, groups = read_fold(job, fold)
-    with np.load(job.input("data")) as data:
-        withheld = data.get("withheld", ())
-    for j, code in withheld:
-        known = categories[j]
-        assert known is not None
-        known[code] = f"withheld category {code + 1}"
-    features = one_hot_features(train, names, categories)
-    train, test = one_hot(train, features), one_hot(test, features)
-    names = [name for *_, name in features]
-    return Fold(train, y, test, names, [None] * len(features), groups=groups)
+def by_repeat(
+    paths: Sequence[str], records: list[Document]
+) -> Iterator[tuple[str, list[Document]]]:
+    """Yield each repeat's file, with the records whose `label` has that repeat."""
+    for repeat, path in enumerate(paths):
+        yield path, [record for record in records if record["label"]["repeat"] == repeat]

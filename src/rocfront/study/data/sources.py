@@ -1,4 +1,4 @@
-"""Where this machine can get a catalogue file from."""
+"""Where this machine can get a data set's file from."""
 
 import os
 from pathlib import Path
@@ -32,9 +32,21 @@ def may_download() -> bool:
     return not offline and mirror() is None
 
 
+def cache_name(entry: dict[str, Any]) -> str:
+    """Return the file's name among the downloads, where two URLs may both end in data.csv."""
+    if "remote" not in entry:
+        return entry["file"]
+    if "openml" in entry:
+        return entry["file_name"]
+    return f"{entry['sha256'][:12]}-{entry['file_name']}"
+
+
 def local_copy(entry: dict[str, Any]) -> Path | None:
     """Return the user's file, the mirror's, or an earlier download, whichever comes first."""
     if "path" in entry:
         return Path(entry["path"])
-    folders = [folder for folder in (mirror(), DOWNLOADS) if folder and "file" in entry]
-    return next((path for folder in folders if (path := folder / entry["file"]).is_file()), None)
+    folder = mirror()
+    paths = [one / cache_name(entry) for one in (folder, DOWNLOADS) if one]
+    if folder and "file_name" in entry:
+        paths.append(folder / entry["file_name"])
+    return next((path for path in paths if path.is_file()), None)

@@ -3,11 +3,10 @@
 import numpy as np
 
 from rocfront.arrays import Booleans
-from rocfront.study.data.folds import held_out
-from rocfront.study.runner.job import Job
+from rocfront.study.data.folds import Fold
 
 
-def held_out_labels(job: Job, fold: int) -> Booleans:
+def held_out_labels(fold: Fold) -> Booleans:
     """Return the labels of a fold's test rows."""
-    with np.load(job.input("data")) as data:
-        return data["y"][held_out(job, fold)]
+    with np.load(fold.file) as data:
+        return data["y"][fold.is_test]

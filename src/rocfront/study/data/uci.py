@@ -33,4 +33,10 @@ def parse_uci(content: bytes, entry: dict[str, Any], name: str) -> tuple[Floats,
             f"{name} must hold finite numbers, and in column {entry['target'] + 1} two labels of "
             f"which one is {entry['positive']}. Name a copy in that form."
         )
-    return X, labels == entry["positive"]
+    y = labels == entry["positive"]
+    if y.sum() != entry["positives"]:
+        raise RocfrontError(
+            f"{name} has {y.sum()} positive rows, but {entry['title']} has {entry['positives']}. "
+            "Name a copy of that data set."
+        )
+    return X, y
