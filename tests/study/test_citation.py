@@ -7,8 +7,7 @@ from rocrate.rocrate import ROCrate
 from running import ROOT
 
 from rocfront import RocfrontError
-from rocfront.study.bundles import crate
-from rocfront.study.bundles.citation import read_citation
+from rocfront.study.bundles.metadata import read_citation, ro_crate, zenodo
 
 ORCID = "0000-0002-1694-233X"
 ORCID_URL = f"https://orcid.org/{ORCID}"
@@ -23,11 +22,11 @@ def describe(tmp_path):
     def describe(content):
         (tmp_path / "CITATION.cff").write_text(content, encoding="utf-8")
         citation = read_citation(tmp_path / "CITATION.cff")
-        metadata = crate.metadata("tiny", DATE, citation, {"source/Snakefile": b""}, {})
+        metadata = ro_crate("tiny", DATE, citation, {"source/Snakefile": b""}, {})
         identifiers = [entity["@id"] for entity in json.loads(metadata)["@graph"]]
         assert len(identifiers) == len(set(identifiers))
         (tmp_path / "ro-crate-metadata.json").write_bytes(metadata)
-        deposit = json.loads(crate.zenodo("tiny", DATE, citation, False))
+        deposit = json.loads(zenodo("tiny", DATE, citation, False))
         return deposit, ROCrate(tmp_path).root_dataset
 
     return describe
@@ -130,19 +129,19 @@ def test_the_projects_own_file(describe):
     ("content", "message"),
     [
         (None, "Cannot read"),
-        (b"", "holds no keys"),
-        (b"- a list", "holds no keys"),
+        (b"", "authors: Field required"),
+        (b"- a list", "cff: Give `key: value` lines"),
         (b"title: x\nabstract: a: b\n", "not valid YAML at line 2"),
         ("authors: [{name: Gagné}]".encode("latin-1"), "Save it as UTF-8"),
-        (b"title: x", "no list of 'authors'"),
-        (b"authors: []", "no list of 'authors'"),
-        (b"authors: Marie Curie", "no list of 'authors'"),
-        (b"authors: [{name: A}, Marie Curie]", "Author 2: 'Marie Curie' has no keys"),
+        (b"title: x", "authors: Field required"),
+        (b"authors: []", "authors: List should have at least 1 item"),
+        (b"authors: Marie Curie", "authors: Input should be a valid list"),
+        (b"authors: [{name: A}, Marie Curie]", "authors, entry 2: Give `key: value` lines"),
         (b"authors: [{family-name: Curie}]", "Did you mean 'family-names'"),
-        (b"authors: [{alias: a, orcid: 1234}]", "Author 1: '1234' is not an ORCID"),
-        (b"authors: [{alias: a, affiliation: [A, B]}]", "Author 1: 'affiliation' holds a list"),
-        (b"authors: [{alias: a}]\nlicense: {id: MIT}", "'license' holds a list or keys"),
-        (b"authors: [{alias: a}]\nabstract: [a]", "'abstract' holds a list"),
+        (b"authors: [{alias: a, orcid: 1234}]", "entry 1, orcid: '1234' is not an ORCID"),
+        (b"authors: [{alias: a, affiliation: [A, B]}]", "entry 1, affiliation: .* valid string"),
+        (b"authors: [{alias: a}]\nlicense: {id: MIT}", "license: Input should be a valid list"),
+        (b"authors: [{alias: a}]\nabstract: [a]", "abstract: Input should be a valid string"),
     ],
 )
 def test_a_broken_file_gets_one_line_that_names_it(tmp_path, content, message):

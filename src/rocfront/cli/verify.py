@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.rerun:
         return 0
 
-    from rocfront.study.bundles.rerun import rerun
+    from rocfront.study.bundles.packing import rerun
     from rocfront.study.comparison import DIFFERENT
 
     print_message("Running the bundle's own code, with your permissions, in a temporary folder.")

@@ -13,7 +13,7 @@ _MAX_DEPTH = 50
 _MAX_VALUES = 1_000_000
 
 
-def read_yaml(path: str | os.PathLike[str], loader: type[yaml.SafeLoader] = yaml.SafeLoader) -> Any:
+def read_yaml(path: str | os.PathLike[str], loader: Any = yaml.SafeLoader) -> Any:
     """Return the content of a YAML file, or raise an error that names the file."""
     name = os.fspath(path)
     try:

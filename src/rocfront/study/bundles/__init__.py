@@ -1,6 +1,5 @@
 """A run as one file that others can verify.
 
-The stage `rocfront.study.stages.bundle` chooses the files. `archive` writes and checks the zip,
-`crate` writes its metadata, `rerun` runs its study again, and `settings` holds the rules' params.
-`citation` reads the authors and the licence from CITATION.cff.
+Start with `packing`, which chooses a study's files and runs the study again from them. `metadata`
+describes those files as an RO-Crate and for Zenodo, and `archive` writes and checks the zip.
 """

@@ -26,6 +26,7 @@ Content = bytes | Path
 
 
 def digest(content: Content) -> str:
+    """Return the SHA-256 of some bytes or of a file."""
     return sha256(content) if isinstance(content, Path) else hashlib.sha256(content).hexdigest()
 
 
@@ -90,9 +91,9 @@ def _safe_entries(archive: zipfile.ZipFile, max_bytes: int) -> dict[str, zipfile
             )
         if not entry.is_dir():
             entries[name] = entry
-    if clash := entries.keys() & {
-        str(up) for name in entries for up in PurePosixPath(name).parents
-    }:
+    folders = {str(folder) for name in entries for folder in PurePosixPath(name).parents}
+    clash = entries.keys() & folders
+    if clash:
         raise RocfrontError(f"{min(clash)!r} is both a file and a folder. Do not unpack it.")
     size = sum(entry.file_size for entry in entries.values())
     if size > max_bytes or len(entries) > _MAX_ENTRIES:

@@ -1,10 +1,7 @@
 """A user's URL. Any part of it but the host and the file's name may hold a secret."""
 
 import re
-from base64 import b64encode
-from string import punctuation
 from urllib.parse import quote, unquote, urlsplit
-from urllib.request import Request
 
 
 def valid(url: str) -> str:
@@ -29,15 +26,3 @@ def public(url: str) -> str:
     """Return what may be shown of `url`."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/.../{quote(file_name(url))}"
-
-
-def request(url: str) -> Request:
-    """Return the request for `url`. Its user name and password do not follow a redirect."""
-    parts = urlsplit(url)
-    login, _, host = parts.netloc.rpartition("@")
-    path, query = (quote(text, safe=punctuation) for text in (parts.path, parts.query))
-    made = Request(parts._replace(netloc=host, path=path, query=query).geturl())
-    if login:
-        pair = unquote(f"{parts.username}:{parts.password or ''}")
-        made.add_unredirected_header("Authorization", f"Basic {b64encode(pair.encode()).decode()}")
-    return made
