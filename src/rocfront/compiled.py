@@ -43,7 +43,20 @@ def kernel(function: F) -> F:
     closure, and must get the package's constants and other kernels by ``from rocfront... import``
     at the top of its module.
     """
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    return _cached(function, _OPTIONS)
+
+
+def kernel_without_allocation(function: F) -> F:
+    """Like `kernel`, if neither `function` nor its callees allocate or return an array.
+
+    numba then counts no references to arrays. Where tuples of arrays pass through many calls, the
+    counting takes much of the time, both to compile and to run.
+    """
+    return _cached(function, _OPTIONS | {"_nrt": False})
+
+
+def _cached(function: F, options: dict[str, Any]) -> F:
+    dispatcher = numba.njit(**options)(function)
     if not cast(Any, numba.config).DISABLE_JIT:
         # This is what `cache=True` does, with a subclass of numba's cache. It needs source files.
         with suppress(OSError):

@@ -5,6 +5,7 @@ does. The way round them leads through private modules, which any release may ch
 imported only here and only when called, and every fast path runs inside a `Checked`.
 """
 
+import math
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pkgutil import resolve_name
@@ -138,7 +139,8 @@ def _svc(model: Any, X: Floats, y: Counts, X_test: Floats, seed: int) -> Any:
     if model.kernel == "linear":
         gamma = 0.0
     elif model.gamma == "scale":
-        variance = X.var()
+        # This is `X.var()`, in a third of the time.
+        variance = np.square(X - X.sum() / X.size).sum() / X.size
         gamma = 1.0 / (X.shape[1] * variance) if variance else 1.0
     else:
         gamma = 1.0 / X.shape[1] if model.gamma == "auto" else model.gamma
@@ -148,7 +150,7 @@ def _svc(model: Any, X: Floats, y: Counts, X_test: Floats, seed: int) -> Any:
         X, y.astype(np.float64), C=model.C, tol=model.tol, max_iter=model.max_iter, **kernel
     )
     dual_coefficients, intercepts = fitted[3:5]
-    if not np.isfinite(dual_coefficients.sum() + intercepts.sum()):
+    if not math.isfinite(dual_coefficients.sum() + intercepts.sum()):
         return None
     return _libsvm.predict(X_test, *fitted[:7], **kernel)
 

@@ -4,11 +4,26 @@ The usual contexts restore what they found on entry. If two threads leave in the
 came, the second restores the change of the first, for good.
 """
 
+import sys
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from typing import Any
+
+
+def thread_pools() -> Any:
+    """Return threadpoolctl's controller of the libraries that are loaded."""
+    return _find_thread_pools(len(sys.modules))
+
+
+@lru_cache(maxsize=1)
+def _find_thread_pools(n_modules: int) -> Any:
+    """The search takes longer than a small fit, so it is repeated only after an import."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 class _BlasLimit:
@@ -18,11 +33,9 @@ class _BlasLimit:
         self._lock, self._holders, self._undo = threading.Lock(), 0, ExitStack()
 
     def __enter__(self) -> None:
-        from threadpoolctl import threadpool_limits
-
         with self._lock:
             if not self._holders:
-                self._undo.enter_context(threadpool_limits(limits=1, user_api="blas"))
+                self._undo.enter_context(thread_pools().limit(limits=1, user_api="blas"))
             self._holders += 1
 
     def __exit__(self, *_: object) -> None:

@@ -3,16 +3,21 @@
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
-from sklearn.preprocessing import scale
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler, scale
 from sklearn.svm import SVC
 
 from rocfront.distances import squared_distances
 from rocfront.fast_paths import solve_svm
 from rocfront.study import forest, rbf
 from rocfront.study.baselines import TunedSVM, random_forest
+from rocfront.study.encoding import encoder
 from rocfront.study.svm_pool import decisions
 
 X = np.random.default_rng(0).normal(size=(120, 5))
@@ -21,14 +26,30 @@ Y = X[:, 0] * X[:, 1] + X[:, 2] > np.random.default_rng(1).normal(size=120)
 
 @pytest.mark.parametrize(
     "rows",
-    [X, X.round(), X * 1e-6, (X > 1.5) * np.arange(5)],
-    ids=["distinct", "tied", "nearly tied", "mostly constant"],
+    [X, X.round(), X * 1e-6, (X > 1.5) * np.arange(5), np.where(X > 1, np.nan, X)],
+    ids=["distinct", "tied", "nearly tied", "mostly constant", "missing"],
 )
 def test_the_forest_is_scikit_learns(rows):
     expected = RandomForestClassifier(15, random_state=3).fit(rows[:80], Y[:80])
     found = random_forest(15, 3).fit(rows[:80], Y[:80])
-    np.testing.assert_array_equal(found.predict_proba(rows), expected.predict_proba(rows))
+    new = np.vstack([rows, np.where(X < -1, np.nan, rows)])
+    np.testing.assert_array_equal(found.predict_proba(new), expected.predict_proba(new))
     assert forest.grow_tree.fast is not None
+
+
+@pytest.mark.parametrize("columns", [["a", "kind", "gaps", "empty"], ["kind"], ["a", "gaps"]])
+def test_the_one_hot_encoding_is_that_of_a_column_transformer(columns):
+    kind = pd.Categorical(np.where(X[:, 1] > 1, None, X[:, 1].round().astype(str)))
+    gaps = np.where(X[:, 2] > 1, np.nan, X[:, 2])
+    frame = pd.DataFrame({"a": X[:, 0], "kind": kind, "gaps": gaps, "empty": np.nan})[columns]
+    one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    imputer = SimpleImputer(strategy="median", keep_empty_features=True)
+    expected = make_column_transformer(
+        (one_hot, make_column_selector(dtype_include="category")),
+        remainder=make_pipeline(imputer, StandardScaler()),
+    ).fit(frame[:20])
+    found = encoder("onehot").fit(frame[:20])
+    np.testing.assert_array_equal(found.transform(frame), expected.transform(frame))
 
 
 @pytest.mark.parametrize("seed", [0, 1])

@@ -222,7 +222,13 @@ def member_sampling(
 def draw_member(cumulative_probabilities: Floats, state: NDArray[np.uint64]) -> int:
     """Draw a member by its relative probability."""
     draw = uniform(state) * cumulative_probabilities[-1]
-    return int(np.searchsorted(cumulative_probabilities, draw, side="right"))
+    # This binary search has no branch, and compiles far sooner than `numpy.searchsorted`.
+    reached, remaining = 0, len(cumulative_probabilities)
+    while remaining:
+        step = max(remaining // 2, 1)
+        reached += step * (cumulative_probabilities[reached + step - 1] <= draw)
+        remaining -= step
+    return reached
 
 
 @inner_kernel

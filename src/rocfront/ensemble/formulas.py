@@ -39,6 +39,8 @@ _LEAF_PENALTY, _LEAF_SHARE = 2.0, 0.04
 _MAX_RANK_CORRELATION, _RANKED_ROWS = 0.85, 200
 _MAX_ROWS = 1500
 _BINS, _QUANTILE_ROWS = 16, 47
+# The quantiles come from the first rows, which are padded to whole vectors.
+_SORTED_PLACES = 48
 _PRIOR_ROWS, _SECOND_END_PENALTY = 3.0, 2.0
 
 
@@ -240,20 +242,12 @@ def _best_intervals(values: Values, children: Counts, gradient: Floats) -> Float
     rows = len(gradient)
     statistics = np.zeros(len(children))
     child, bins = np.empty(rows, np.float32), np.empty(rows, np.uint8)
-    ordered = np.empty(_QUANTILE_ROWS, np.float32)
+    ordered = np.empty(_SORTED_PLACES, np.float32)
+    spare, ranks = np.empty(_SORTED_PLACES, np.float32), np.empty(_SORTED_PLACES, np.int32)
     sums = np.empty((_BINS, 2))
     for index in range(len(children)):
         _combine(children[index, 0], values[children[index, 1]], values[children[index, 2]], child)
-        # The quantiles come from an insertion sort of the first rows.
-        count = 0
-        for value in child[:_QUANTILE_ROWS]:
-            if np.isfinite(value):
-                place = count
-                while place and ordered[place - 1] > value:
-                    ordered[place] = ordered[place - 1]
-                    place -= 1
-                ordered[place] = value
-                count += 1
+        count = _sort_finite(child[:_QUANTILE_ROWS], spare, ranks, ordered)
         if count < _BINS // 2:
             continue
         bins.fill(0)
@@ -267,6 +261,29 @@ def _best_intervals(values: Values, children: Counts, gradient: Floats) -> Float
             sums[bins[row], 1] += gradient[row] * gradient[row]
         statistics[index] = _best_interval(sums, rows)
     return statistics
+
+
+@inner_kernel
+def _sort_finite(values: Values, finite: Values, ranks: Any, ordered: Values) -> int:
+    """Write the finite `values` to `ordered`, and count them. The other arrays are scratch space.
+
+    A value's rank is the number of smaller ones, which vector instructions count without a branch.
+    """
+    for place in range(_SORTED_PLACES):
+        ranks[place], ordered[place] = 0, -np.inf
+    count = 0
+    for value in values:
+        finite[count] = value
+        count += abs(value) < np.inf
+    for other in finite[:count]:
+        for place in range(_SORTED_PLACES):
+            ranks[place] += other < finite[place]
+    for place in range(count):
+        ordered[ranks[place]] = finite[place]
+    # Equal values have one rank, and leave the places after it empty.
+    for place in range(1, count):
+        ordered[place] = max(ordered[place], ordered[place - 1])
+    return count
 
 
 @inner_kernel

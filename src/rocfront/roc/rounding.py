@@ -19,6 +19,7 @@ from rocfront.arrays import Floats
 _RATE_TOLERANCE = 1e-14
 # Two steps of a 32-bit float, relative to its size.
 _FLOAT32_ERROR = 2.0**-22
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
 _CLOCK_STEPS = (86_400, 43_200, 21_600, 3_600, 1_800, 900, 300, 60, 30, 15, 5, 1)
 
 
@@ -87,8 +88,8 @@ def _clear_of_rounding(low: float, high: float) -> tuple[float, float]:
     as 32-bit or as 64-bit floats. `high` stays if it is the same in both, as 1000 or 0.5 is.
     """
     most = 0.9 * (high / 2 - low / 2)
-    with np.errstate(over="ignore"):
-        is_exact = float(np.float32(high)) == high == float(f"{high:.6g}")
+    is_short = high == float(f"{high:.6g}")
+    is_exact = is_short and abs(high) <= _FLOAT32_MAX and float(np.float32(high)) == high
     return (
         low + min(abs(low) * _FLOAT32_ERROR, most),
         high if is_exact else high - min(abs(high) * _FLOAT32_ERROR, most),

@@ -81,7 +81,8 @@ class LazyRules:
         if index < 0:
             return self.rules[position]
         if index not in self.decoded:
-            self.decoded[index] = decode(self.formulas[index], self.lengths[index], self.columns)
+            rule = decode(self.formulas[index], self.lengths[index], self.columns)
+            self.decoded[index] = rule.simplified()
         return self.decoded[index]
 
 
@@ -125,7 +126,10 @@ def search_rules(
 def search_balanced_rule(
     matrix: Floats, y: Booleans, max_conditions: int, rng: np.random.Generator
 ) -> Rule:
-    """Return the `balanced` rule of `search_rules` on numeric columns, faster on a small table."""
+    """Return a rule that decides as the `balanced` one of `search_rules`, on numeric columns.
+
+    On a small table that rule depends neither on the folds nor on the front, so they are skipped.
+    """
     training = TrainingSet.of(matrix, Sample(y))
     domains = [Domain()] * matrix.shape[1]
     if not _is_small(training):
@@ -219,7 +223,7 @@ class _Search:
     ) -> tuple[Sweep, Variants]:
         totals = self._unpack(counting.sum())
         # Synthetic rows have soft labels only.
-        counting = np.pad(counting, (0, len(problem.weights) - len(counting)))
+        counting = np.append(counting, np.zeros(len(problem.weights) - len(counting), np.int64))
         sweep = Sweep(problem, self._allowed, counting, formulas, lengths)
         hard = self._unpack(sweep.weights[0])
         soft = np.array(unpack(sweep.weights[1])) * (totals[:, None] / TOTAL_WEIGHT)
@@ -320,7 +324,7 @@ def _perfect_rule(
     for length in np.unique(lengths[hopeful]):
         candidates = np.flatnonzero(hopeful & (lengths == length))
         for index in candidates[np.argsort(errors[candidates], kind="stable")[:_ADJUSTED_RULES]]:
-            rule = decode(formulas[index], length, binned.columns)
+            rule = decode(formulas[index], length, binned.columns).simplified()
             before = errors[index] * len(y) / rows
             for _ in range(_ADJUSTING_ROUNDS):
                 rule = _adjusted(rule, matrix, y, binned.columns)

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from rocfront.arrays import Counts, Floats
-from rocfront.compiled import inner_kernel, kernel
+from rocfront.compiled import inner_kernel, kernel_without_allocation
 from rocfront.rule_search.best_tests import (
     COLUMN,
     PASSED,
@@ -44,8 +44,8 @@ from rocfront.rule_search.formulas import (
     is_new,
     mask_of,
     mix,
-    rows_of,
     slot_of,
+    write_rows,
 )
 
 _INSERT, _INSERT_PAIR, _REPLACE = range(3)
@@ -54,6 +54,9 @@ _LOOKAHEAD_COLUMNS = 2
 _MEDIAN_COLUMNS = 24
 # Rules stop growing after this many lengths in a row that gain less than this TPR at every slope.
 _PATIENCE, _LEAST_GAIN = 3, 0.001
+# The uses of the beam's scratch formulas, and of its scratch sets of rows.
+_SOURCE, _CHANGED, _SAVED_TESTS, _STACK, _SCRATCH_FORMULAS = range(5)
+_COVERED, _DECIDED, _PAIR_COVERED, _PAIR_DECIDED, _FIRED, _OTHERS, _SCRATCH_SETS = range(7)
 _CACHED_SPLITS, _REMEMBERED_MOVES = 2**11, 2**14
 
 
@@ -73,6 +76,8 @@ class Beam(NamedTuple):
         The hashes of the moves that were tried.
     split_keys, splits, gains, totals : ndarray
         A cache of `best_splits`, by the hash of its rows.
+    scratch_formulas, scratch_sets : ndarray
+        Space for the kernels, which allocate none.
     """
 
     formulas: Counts
@@ -86,6 +91,8 @@ class Beam(NamedTuple):
     splits: Counts
     gains: Floats
     totals: Counts
+    scratch_formulas: Counts
+    scratch_sets: Counts
 
     @classmethod
     def empty(
@@ -104,6 +111,8 @@ class Beam(NamedTuple):
             np.empty((_CACHED_SPLITS, slopes, SPLIT_FIELDS), np.int64),
             np.empty((_CACHED_SPLITS, slopes)),
             np.empty(_CACHED_SPLITS, np.int64),
+            np.empty((_SCRATCH_FORMULAS, 2 * max_length, FIELDS), np.int64),
+            np.empty((_SCRATCH_SETS, len(everything)), np.int64),
         )
 
 
@@ -124,9 +133,11 @@ def beam_search(
     beam.allowed[:] = allowed
     # In an interaction such as parity, no column gains anything alone.
     if max_length > 1 and width > 1 and len(allowed) <= _MEDIAN_COLUMNS:
+        passing = np.empty_like(nothing)
         for test in _median_tests(problem, allowed):
             pair = np.array([test, test, [AND, *[0] * (FIELDS - 1)]])
-            _fill(problem, beam, pair, 1, nothing, rows_of(test, problem.by_column, found))
+            write_rows(test, problem.by_column, found, passing)
+            _fill(problem, beam, pair, 1, nothing, passing)
 
     # Deleting a condition can improve a shorter rule, which the next pass then grows.
     for _ in range(_PASSES):
@@ -162,13 +173,13 @@ def _median_tests(problem: SplitProblem, allowed: Counts) -> Counts:
     return tests[is_allowed & (cuts < problem.n_bins)]
 
 
-@kernel
+@kernel_without_allocation
 def _grow(problem: SplitProblem, beam: Beam, found: Expansion, length: int) -> None:
     """Make rules of `length` from the shorter ones, and improve them by coordinate ascent."""
     for step in range(2 + _ASCENT_ROUNDS):
         move = min(step, _REPLACE)
         source = length if move == _REPLACE else length - 1 - move
-        formula = np.empty((max(2 * source - 1, 0), FIELDS), np.int64)
+        formula = beam.scratch_formulas[_SOURCE, : max(2 * source - 1, 0)]
         for slope in range(len(problem.slopes)):
             for place in range(1 if move == _INSERT_PAIR else beam.objectives.shape[2]):
                 entry = mix(beam.weights[source, slope, place], beam.columns[source, slope, place])
@@ -192,14 +203,18 @@ def _insert(
     A pair, ``or (a and b)`` or ``and (a or b)``, may gain where `a` alone loses.
     """
     size = len(formula)
-    sets = np.empty((4, len(found.everything)), np.int64)
-    covered, decided, pair_covered, pair_decided = sets[0], sets[1], sets[2], sets[3]
-    grown = np.empty((size + 2 * count, FIELDS), np.int64)
+    sets = beam.scratch_sets
+    covered, decided = sets[_COVERED], sets[_DECIDED]
+    pair_covered, pair_decided = sets[_PAIR_COVERED], sets[_PAIR_DECIDED]
+    grown = beam.scratch_formulas[_CHANGED, : size + 2 * count]
+    firsts = beam.scratch_formulas[_SAVED_TESTS]
     for node in range(0 if count == 1 else size - 1, size):
         for operator in range(OR, AND + 1):
             if node < size - 1 and formula[found.parent[node], KIND] == operator:
                 continue  # Joining it to the parent is the same.
-            grown.fill(0)
+            for new in range(node + 1, node + 1 + 2 * count):
+                for field in range(FIELDS):
+                    grown[new, field] = 0
             for old in range(size):
                 copy(formula[old], grown[old + 2 * count * (old > node)])
             grown[node + 2 * count, KIND] = operator
@@ -210,18 +225,20 @@ def _insert(
                 continue
             dual = AND + OR - operator
             grown[node + 3, KIND] = dual
-            for first in _most_informative(problem, beam, decided):
-                copy(first, grown[node + 1])
-                sibling = rows_of(first, problem.by_column, found)
-                beside(dual, sibling, covered, decided, pair_covered, pair_decided)
+            for first in range(_write_informative(problem, beam, decided, firsts)):
+                copy(firsts[first], grown[node + 1])
+                write_rows(firsts[first], problem.by_column, found, sets[_FIRED])
+                beside(dual, sets[_FIRED], covered, decided, pair_covered, pair_decided)
                 _fill(problem, beam, grown, node + 2, pair_covered, pair_decided)
 
 
 @inner_kernel
-def _most_informative(problem: SplitProblem, beam: Beam, rows: RowSet) -> Counts:
-    """Return tests on different columns that a tree would split by, at equal class weights."""
+def _write_informative(problem: SplitProblem, beam: Beam, rows: RowSet, tests: Counts) -> int:
+    """Write tests on different columns that a tree would split by, and return their number.
+
+    The classes have equal weights.
+    """
     slot = _find_splits(problem, beam, rows)
-    tests = np.empty((_LOOKAHEAD_COLUMNS, FIELDS), np.int64)
     negatives, positives = halves(beam.totals[slot])
     for count in range(_LOOKAHEAD_COLUMNS):
         best, chosen = 0.0, -1
@@ -235,18 +252,18 @@ def _most_informative(problem: SplitProblem, beam: Beam, rows: RowSet) -> Counts
             if gini > best:
                 best, chosen = gini, slope
         if chosen < 0:
-            return tests[:count]
+            return count
         write_test(problem, rows, beam.splits[slot, chosen], chosen, tests[count])
-    return tests
+    return _LOOKAHEAD_COLUMNS
 
 
 @inner_kernel
 def _replace(problem: SplitProblem, beam: Beam, found: Expansion, formula: Formula) -> None:
     """Replace each test by the best one given the others, and try deleting it."""
     size = len(formula)
-    original = np.empty(FIELDS, np.int64)
-    shorter = np.empty((size - 2, FIELDS), np.int64)
-    fired = np.empty(len(found.everything), np.int64)
+    original = beam.scratch_formulas[_SAVED_TESTS, 0]
+    shorter = beam.scratch_formulas[_CHANGED, : size - 2]
+    fired = beam.scratch_sets[_FIRED]
     for node in range(size):
         if formula[node, KIND] < 0:
             continue
@@ -269,7 +286,7 @@ def _replace(problem: SplitProblem, beam: Beam, found: Expansion, formula: Formu
                 _enter(beam, shorter, slope, value, weight)
 
 
-@kernel
+@kernel_without_allocation
 def _fill(
     problem: SplitProblem, beam: Beam, formula: Formula, hole: int, covered: RowSet, decided: RowSet
 ) -> None:
@@ -279,7 +296,7 @@ def _fill(
     if length > 1 and not is_new(beam.done, mix(mix(length, hash_of(covered)), hash_of(decided))):
         return
     formula[hole, KIND] = 0
-    if length > 5 and not is_chain(formula):
+    if length > 5 and not is_chain(formula, beam.scratch_formulas[_STACK]):
         return
     slot = _find_splits(problem, beam, decided)
     items = count_items(formula)
@@ -301,7 +318,7 @@ def _find_splits(problem: SplitProblem, beam: Beam, decided: RowSet) -> int:
     key = mix(hash_of(decided), hash_of(beam.allowed))
     slot = slot_of(beam.split_keys, key)
     if is_new(beam.split_keys, key):
-        others = np.empty(len(decided), np.int64)
+        others = beam.scratch_sets[_OTHERS]
         for i in range(len(decided)):
             others[i] = decided[i] ^ beam.everything[i]
         beam.totals[slot] = best_splits(

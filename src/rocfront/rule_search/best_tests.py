@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rocfront.arrays import Counts, Floats
-from rocfront.compiled import inner_kernel, kernel, popcount
+from rocfront.compiled import inner_kernel, kernel_without_allocation, popcount
 from rocfront.rule_search.columns import BINS, DOWN, SUBSETS, UP
 from rocfront.rule_search.formulas import FIELDS, ITEMS, KIND, MASK, RowSet, list_rows
 from rocfront.trees.binning import MISSING_BIN, OTHER_BIN, Bytes
@@ -37,6 +37,8 @@ class SplitProblem(NamedTuple):
     """Each column's histogram of all rows."""
     scratch: Counts
     """Of shape (2, rows)."""
+    scratch_bins: Counts
+    """Four histograms, and a row for the scan of one."""
 
     @classmethod
     def of(
@@ -49,7 +51,8 @@ class SplitProblem(NamedTuple):
         for column, bins in zip(by_column, totals, strict=True):
             histogram(rows, column, weights, bins)
         scratch = np.empty((2, len(rows)), np.int64)
-        return cls(by_column, n_bins, weights, slopes, penalties, totals, scratch)
+        scratch_bins = np.empty((5, BINS + 1), np.int64)
+        return cls(by_column, n_bins, weights, slopes, penalties, totals, scratch, scratch_bins)
 
 
 def pack(negative: Floats, positive: Floats) -> Counts:
@@ -85,7 +88,7 @@ def total_weight(words: RowSet, weights: Counts, rows: Counts) -> int:
     return total
 
 
-@kernel
+@kernel_without_allocation
 def histogram(rows: Counts, column: Bytes, weights: Counts, bins: Counts) -> None:
     """Write the packed weight of some rows in each bin of one column."""
     for b in range(len(bins)):
@@ -122,8 +125,7 @@ def best_splits(
         splits[s, COLUMN] = -1
         splits[s, PASSED] = 0
 
-    bins = np.empty((4, BINS), np.int64)
-    scratch = np.empty(BINS + 1, np.int64)
+    bins, scratch = problem.scratch_bins, problem.scratch_bins[4]
     total = 0
     last = len(by_column) - 1
     # Four columns at a time keep the histograms in the cache, and the additions independent.
@@ -248,7 +250,7 @@ def write_test(
         test[field] = 0
     test[KIND] = column
     test[ITEMS] = test[MASK] = split[MISSING]
-    bins = np.empty(BINS if is_set else 0, np.int64)
+    bins = problem.scratch_bins[0]
     if is_set:
         rows = problem.scratch[0]
         histogram(rows[: list_rows(words, rows)], problem.by_column[column], problem.weights, bins)

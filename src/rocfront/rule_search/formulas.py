@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from rocfront.arrays import Booleans, Counts
-from rocfront.compiled import inner_kernel, kernel, trailing_zeros
+from rocfront.compiled import inner_kernel, kernel_without_allocation, trailing_zeros
 from rocfront.rule_search.columns import BINS, SearchedColumn
 from rocfront.rules.expressions import Condition, Step
 from rocfront.rules.rule import Rule
@@ -50,14 +50,14 @@ def count_items(formula: Formula) -> int:
 
 
 @inner_kernel
-def is_chain(formula: Formula) -> bool:
+def is_chain(formula: Formula, stack: Counts) -> bool:
     """Say whether a `Rule` can hold it: a chain of flat groups. Any of up to five tests is one.
 
     With equal operators merged, no node may have two children that have operators below them.
+    `stack` is scratch space, of the formula's shape.
     """
     # For each subtree: its kind, whether it has another operator below it, and how many of its
     # children have one below them.
-    stack = np.empty((len(formula), 3), np.int64)
     size = 0
     for node in range(len(formula)):
         kind = formula[node, KIND]
@@ -82,7 +82,7 @@ class _Gate(NamedTuple):
 
 
 def decode(formula: Formula, length: int, columns: list[SearchedColumn]) -> Rule:
-    """Return the simplified rule of a formula with `length` tests."""
+    """Return the rule of a formula with `length` tests. Some of them may be redundant."""
     stack: list[_Gate | Condition] = []
     for node in formula[: 2 * length - 1]:
         if node[KIND] >= 0:
@@ -93,7 +93,7 @@ def decode(formula: Formula, length: int, columns: list[SearchedColumn]) -> Rule
             is_merged = isinstance(child, _Gate) and child.operator == gate.operator
             gate.children.extend(_parts(child) if is_merged else [child])
         stack[-2:] = [gate]
-    return Rule(False, tuple(_steps(stack[0]))).simplified()
+    return Rule(False, tuple(_steps(stack[0])))
 
 
 def _parts(part: _Gate | Condition) -> list[_Gate | Condition]:
@@ -144,7 +144,7 @@ def expand(formula: Formula, by_column: Bytes, found: Expansion) -> None:
     for node in range(len(formula)):
         if formula[node, KIND] >= 0:
             start[node] = node
-            copy(rows_of(formula[node], by_column, found), rows[node])
+            write_rows(formula[node], by_column, found, rows[node])
             continue
         left, right = start[node - 1] - 1, node - 1
         start[node] = start[left]
@@ -165,22 +165,20 @@ def expand(formula: Formula, by_column: Bytes, found: Expansion) -> None:
         beside(operator, sibling, covered[node], decided[node], covered[child], decided[child])
 
 
-@kernel
-def rows_of(test: Counts, by_column: Bytes, found: Expansion) -> RowSet:
-    """Return the rows that pass a test. They are valid until the next call."""
+@kernel_without_allocation
+def write_rows(test: Counts, by_column: Bytes, found: Expansion, rows: RowSet) -> None:
+    """Write the `rows` that pass a test."""
     key = hash_of(test)
     words = found.test_rows[slot_of(found.test_keys, key)]
     if is_new(found.test_keys, key):
-        column = by_column[test[KIND]]
-        passes = np.empty(BINS, np.int64)
-        for b in range(BINS):
-            passes[b] = (test[MASK + b // 64] >> (b % 64)) & 1
+        column, mask = by_column[test[KIND]], test[MASK:]
         for index in range(len(words)):
             word = 0
             for bit in range(min(64, len(column) - 64 * index)):
-                word |= passes[column[np.uint64(64 * index + bit)]] << bit
+                b = column[np.uint64(64 * index + bit)]
+                word |= ((mask[b >> 6] >> (b & 63)) & 1) << bit
             words[index] = word
-    return words
+    copy(words, rows)
 
 
 @inner_kernel

@@ -1,6 +1,5 @@
 """The study's baselines: a random forest, histogram gradient boosting and a tuned RBF SVM."""
 
-from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +12,7 @@ from sklearn.svm import SVC
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.distances import squared_distances
+from rocfront.fast_paths import solve_svm
 from rocfront.roc import curves
 from rocfront.seeds import grouped_splits, proportional_sample
 from rocfront.study import rbf
@@ -85,12 +85,17 @@ def _splits(y: Booleans, groups: Counts | None, seed: int) -> list[tuple[Counts,
 def _grid_search(
     X: Floats, y: Booleans, splits: list[tuple[Counts, Counts]]
 ) -> tuple[float, float]:
-    """Return the C and gamma that ``GridSearchCV`` chooses, but compute distances only once."""
+    """Return the C and gamma that ``GridSearchCV`` chooses, but compute each kernel once."""
+    costs = [0.1, 1, 10, 100]
     gammas = [factor / X.shape[1] for factor in (0.1, 0.3, 1, 3)]
-    grid = list(product((0.1, 1, 10, 100), gammas))
-    total = np.zeros(len(grid))
+    total = np.zeros((len(costs), len(gammas)))
     for train, test in splits:
-        within, across = (squared_distances(X[train], X[rows]) for rows in (train, test))
-        machines = (rbf.fit_machine(within, y[train], gamma, C, C) for C, gamma in grid)
-        total += [curves.auc(rbf.decision(machine, across), y[test]) for machine in machines]
-    return grid[int(total.round(12).argmax())]
+        within = squared_distances(X[train], X[train])
+        across = squared_distances(X[train], X[test])
+        for j, gamma in enumerate(gammas):
+            kernel = rbf.exp(within, -gamma)
+            for i, C in enumerate(costs):
+                machine = {"gamma": gamma, **solve_svm(kernel, y[train], [C, C])._asdict()}
+                total[i, j] += curves.auc(rbf.decision(machine, across), y[test])
+    best_cost, best_gamma = divmod(int(total.round(12).argmax()), len(gammas))
+    return costs[best_cost], gammas[best_gamma]

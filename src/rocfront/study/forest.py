@@ -33,11 +33,13 @@ _LOW_HALF = 2**32 - 1
 class Tree(NamedTuple):
     """The nodes in depth-first order, so that a split's left child follows it.
 
-    A row goes left if its `feature` is at most `threshold`. `shares` has shape (nodes, classes).
+    A row goes left if its `feature` is at most `threshold`, or is NaN where `missing_left` holds.
+    `shares` has shape (nodes, classes).
     """
 
     feature: Counts
     threshold: Floats
+    missing_left: Booleans
     right_child: Counts
     shares: Floats
 
@@ -49,6 +51,7 @@ class RankedRows(NamedTuple):
     y: Booleans
     ranks: NDArray[np.uint32]
     values: Singles
+    is_finite: bool
 
     @classmethod
     def of(cls, X: Singles, y: Booleans) -> Self:
@@ -57,11 +60,11 @@ class RankedRows(NamedTuple):
         for j, column in enumerate(X.T):
             distinct, ranks[j] = np.unique(column, return_inverse=True)
             values[j, : len(distinct)] = distinct
-        return cls(X, y, ranks, values)
+        return cls(X, y, ranks, values, bool(np.isfinite(X).all()))
 
 
 class Forest(ClassifierMixin, BaseEstimator):
-    """``RandomForestClassifier(n_trees, random_state=seed)``, for two classes and a finite `X`."""
+    """``RandomForestClassifier(n_trees, random_state=seed)``, for two classes."""
 
     def __init__(self, n_trees: int, seed: int) -> None:
         self.n_trees = n_trees
@@ -89,15 +92,17 @@ def _grow_by_estimator(rows: RankedRows, seed: int) -> Tree:
     bootstrap = np.bincount(np.random.RandomState(seed).randint(0, size, size), minlength=size)
     model = DecisionTreeClassifier(max_features="sqrt", random_state=seed)
     tree = model.fit(rows.X, rows.y, bootstrap).tree_
-    arrays = tree.feature, tree.threshold, tree.children_right, tree.value[:, 0]
-    return Tree(*(array.copy() for array in arrays))
+    missing_left = tree.missing_go_to_left.astype(bool)
+    arrays = tree.feature, tree.threshold, missing_left, tree.children_right, tree.value[:, 0]
+    return Tree._make(array.copy() for array in arrays)
 
 
 def _grow_by_kernel(rows: RankedRows, seed: int) -> Tree | None:
-    if len(rows.y) > _MAX_ROWS:
+    if len(rows.y) > _MAX_ROWS or not rows.is_finite:
         return None
     nodes = _grow(rows.ranks, rows.values, rows.y, isqrt(len(rows.ranks)), seed)
-    return Tree(*(array.copy() for array in nodes))
+    # The copies leave behind the space of the nodes that were not needed.
+    return Tree._make(array.copy() for array in nodes)
 
 
 grow_tree = Checked(_grow_by_kernel, _grow_by_estimator)
@@ -107,7 +112,7 @@ grow_tree = Checked(_grow_by_kernel, _grow_by_estimator)
 @kernel
 def _grow(
     ranks: NDArray[np.uint32], values: Singles, y: Booleans, max_features: int, seed: int
-) -> tuple[Counts, Floats, Counts, Floats]:
+) -> tuple[Counts, Floats, Booleans, Counts, Floats]:
     """Return the fields of a `Tree`. numba's generator draws as NumPy's `RandomState` does."""
     width, size = ranks.shape
     weights = np.zeros(size, np.int64)
@@ -125,6 +130,7 @@ def _grow(
 
     feature = np.empty(2 * n_rows, np.int64)
     threshold = np.empty(2 * n_rows)
+    missing_left = np.zeros(2 * n_rows, np.bool_)
     right_child = np.empty(2 * n_rows, np.int64)
     shares = np.empty((2 * n_rows, 2))
     by_rank = np.zeros(size, np.int64)
@@ -197,14 +203,14 @@ def _grow(
             goes_left = values[j, ranks[j, rows[i]]] <= threshold[node]
             rows[i], rows[middle] = rows[middle], rows[i]
             middle += goes_left
-        for child in (
-            (middle, end, n_known + n_found, node),
-            (start, middle, n_known + n_found, -1),
-        ):
+        missing_left[node] = middle - start > end - middle
+        n_known += n_found
+        for child in ((middle, end, n_known, node), (start, middle, n_known, -1)):
             for field in range(4):
                 pending[n_pending, field] = child[field]
             n_pending += 1
-    return feature[:n_nodes], threshold[:n_nodes], right_child[:n_nodes], shares[:n_nodes]
+    used = slice(0, n_nodes)
+    return feature[used], threshold[used], missing_left[used], right_child[used], shares[used]
 
 
 @inner_kernel
@@ -257,6 +263,7 @@ def _weighted_gini(packed: int) -> float:
 def _add_shares(
     feature: Counts,
     threshold: Floats,
+    missing_left: Booleans,
     right_child: Counts,
     shares: Floats,
     X: Singles,
@@ -266,7 +273,8 @@ def _add_shares(
     for row in range(len(X)):
         node = 0
         while feature[node] != _UNDEFINED:
-            goes_left = X[row, feature[node]] <= threshold[node]
+            value = X[row, feature[node]]
+            goes_left = missing_left[node] if np.isnan(value) else value <= threshold[node]
             node = node + 1 if goes_left else right_child[node]
         total[row, 0] += shares[node, 0]
         total[row, 1] += shares[node, 1]

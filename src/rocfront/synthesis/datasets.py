@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, parallel_config
-from threadpoolctl import ThreadpoolController
 from tqdm.auto import tqdm
 
 from rocfront.arrays import Floats
@@ -34,7 +33,7 @@ from rocfront.synthesis.strategy import (
     SearchSpace,
     select_by_reevaluation,
 )
-from rocfront.threads import single_threaded_blas
+from rocfront.threads import single_threaded_blas, thread_pools
 
 
 @dataclass(frozen=True, eq=False)
@@ -267,7 +266,7 @@ def _batch_evaluator(gap_fitness: GapFitness, n_jobs: object) -> Iterator[BatchE
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise RocfrontError(f"n_jobs is {n_jobs!r}. Give a number of processes, or -1 for all.")
     # Unlike that of BLAS, the limit of OpenMP belongs to the thread that sets it.
-    with single_threaded_blas(), ThreadpoolController().select(user_api="openmp").limit(limits=1):
+    with single_threaded_blas(), thread_pools().select(user_api="openmp").limit(limits=1):
         if n_jobs in (None, 1):
             yield lambda jobs, validate: [gap_fitness.evaluate(*job, validate) for job in jobs]
             return

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -109,7 +109,7 @@ class GapFitness:
     ) -> GapEvaluation | FailedEvaluation:
         """Cross-validate every classifier on the folds that `seed` gives."""
         X, y = candidate
-        splits = stratified_folds(y, self._folds, seed)
+        splits = _shared_folds(tuple(y.tolist()), self._folds, seed)
         results = []
         for name, evaluator in self._evaluators.items():
             try:
@@ -142,6 +142,12 @@ def stratified_folds(y: ClassIndices, folds: int, seed: int) -> list[Split]:
     """Return the (train, test) indices of a shuffled, stratified k-fold split."""
     fold = assign_stratified_folds(y, folds, np.random.default_rng(seed))
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(folds)]
+
+
+@lru_cache(maxsize=16)
+def _shared_folds(labels: tuple[int, ...], folds: int, seed: int) -> list[Split]:
+    """A generation has one seed, and most of its candidates have the same labels."""
+    return stratified_folds(np.array(labels), folds, seed)
 
 
 def check_scoring(scoring: object) -> None:
@@ -212,14 +218,15 @@ class ClassifierEvaluator:
             ),
         ):
             for train, test in splits:
+                X_train, X_test = X.take(train, axis=0), X.take(test, axis=0)
                 if self._scorer is None:
-                    is_correct = self.predict(X[train], y[train], X[test], seed) == y[test]
+                    is_correct = self.predict(X_train, y[train], X_test, seed) == y[test]
                     correct[test] = is_correct
                     scores.append(np.count_nonzero(is_correct) / len(is_correct))
                 else:
                     model = self._new_model(seed)
-                    model.fit(X[train], y[train])
-                    scores.append(self._scorer(model, X[test], y[test]))
+                    model.fit(X_train, y[train])
+                    scores.append(self._scorer(model, X_test, y[test]))
         score = float(np.mean(scores))
         if not np.isfinite(score):
             raise RocfrontError(f"The score is {score}. Use a scorer that is defined on each fold.")

@@ -143,7 +143,7 @@ Bins: TypeAlias = NumberBins | CategoryBins
 
 def _cuts(passes: Booleans, n_bins: int) -> list[int]:
     """Return the cuts at which the known values change from passing to failing, or back."""
-    return np.flatnonzero(np.diff(passes[1:n_bins])).tolist()
+    return (passes[2:n_bins] != passes[1 : n_bins - 1]).nonzero()[0].tolist()
 
 
 def commonest(counts: Counts, limit: int, min_count: int) -> Counts:
