@@ -65,7 +65,7 @@ def test_it_holds_the_run_and_nothing_private(run):
     assert content.keys() >= {
         "ro-crate-metadata.json", "SHA256SUMS", "CITATION.cff", ".zenodo.json", "LICENSE",
         "config.yaml", "environment/pip.txt", "provenance.html", "report/report.html",
-        "report/tables/auc.csv", "source/Snakefile", "source/envs/core.yaml",
+        "report/tables/auc.csv", "source/Snakefile", "source/workflow/envs/core.yaml",
         "source/src/rocfront/roc/curves.py", "results/datasets/wdbc/repeat0/GP/fold0.pool.json",
     }  # fmt: skip
     assert ("data/wdbc.data" in content) == bool(os.environ.get("ROCFRONT_DATA_MIRROR"))

@@ -15,6 +15,7 @@ import pytest
 from stages import first_fold, run_script
 
 from rocfront import RocfrontError
+from rocfront.study.bundles.packing import data_places, portable_config
 from rocfront.study.fitting import as_frame
 from rocfront.study.plan import Plan
 
@@ -179,7 +180,8 @@ def test_a_url_is_fetched_once_and_its_secrets_are_kept(server):
     assert server.requests == []
     plan = study(entry)
     assert prepared(plan, "my_set").sum() == 10
-    assert "SECRET" not in json.dumps([plan.description(), plan.entries])
+    shared = [plan.description(), plan.entries, plan.config.model_dump(), portable_config(plan)]
+    assert "SECRET" not in json.dumps(shared)
     os.environ["ROCFRONT_OFFLINE"] = "1"
     assert study(entry, name="later").entries == plan.entries
     login = f"Basic {b64encode(b'me:SECRET').decode()}"
@@ -221,3 +223,15 @@ def test_a_node_without_the_download_cache_reads_the_runs_copy(server):
     shutil.rmtree("data")
     assert study(entry).description() == params
     assert len(server.requests) == 1
+
+
+def test_a_bundles_config_gives_the_same_data_sets_from_files(server):
+    write("t/heart.csv", "t/b.csv")
+    plan = study({"path": "t/*.csv", "positive": 0}, {"url": server.url, "sha256": SHA256})
+    write(*data_places(plan).values())
+    again = Plan(portable_config(plan), print).entries
+    assert all("path" in entry for entry in again.values())
+    for key in ("title", "reading"):
+        assert [(n, e[key]) for n, e in again.items()] == [
+            (n, e[key]) for n, e in plan.entries.items()
+        ]
