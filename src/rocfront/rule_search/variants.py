@@ -151,7 +151,7 @@ class Sweep:
         self._order, first, self._last = ranked
 
         # A variant passes the first `prefix` bins of its source's order.
-        ordered = by_bin[:, np.arange(len(tests))[:, None], self._order]
+        ordered = np.take_along_axis(by_bin, self._order[None], axis=2)
         self._occupied = ordered.sum(axis=0) != 0
         places = np.arange(ordered.shape[2])
         is_free = (places >= first[:, None]) & (places < self._last[:, None])
