@@ -10,6 +10,7 @@ Start with `algorithm`, which holds `evolve_pool` and assembles the other module
 `nsga2`            The generational loop, binary tournaments, and the `Genome` protocol
 `pareto`           Non-dominated sorting, crowding distance and survivor selection
 `roc_bins`         The objectives: a ROC curve as one count per bin
+`sorting_network`  The sort behind them, on several members' scores at once
 `vector_genome`    Real vectors, with simulated binary crossover and Gaussian mutation
 `tree_genome`      Genetic programming, with subtree crossover and mutation
 `ablations`        An archive that is selected on validation rows, and selection for diversity

@@ -4,7 +4,6 @@
 rows. `DiversitySelection` rewards AUC and disagreement at equal false positive rates.
 """
 
-import heapq
 from collections.abc import Callable
 from typing import Any
 
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.compiled import kernel, popcount
+from rocfront.compiled import inner_kernel, kernel, popcount
 from rocfront.errors import RocfrontError
 from rocfront.evolution.nsga2 import Genome, Population
 from rocfront.evolution.pareto import Bits, Objectives, Selection, select
@@ -26,6 +25,8 @@ _MAX_PARTS = 20
 
 # Decisions are compared on a sample, so that their time and memory do not grow with the rows.
 ROWS_PER_CLASS = 128
+_WORDS_PER_RATE = 2 * ROWS_PER_CLASS // 64
+_WORDS = _WORDS_PER_RATE * len(FALSE_POSITIVE_RATES)
 
 
 def validation_mask(
@@ -130,7 +131,7 @@ class DiversitySelection:
         negatives = int((~y).sum())
         self._pairs = int(y.sum()) * negatives
         # A bin is weighted by the number of bins that it represents after subsampling.
-        self._widths = np.diff(select_bins(negatives, max_bins), append=negatives)
+        self._widths = np.diff(select_bins(negatives, max_bins), append=negatives).astype(np.uint32)
         self._survivors: Bits | None = None
 
     def __call__(self, candidates: Population, count: int) -> Selection:
@@ -138,7 +139,7 @@ class DiversitySelection:
         cached = [] if self._survivors is None else [self._survivors]
         children = candidates.individuals[sum(map(len, cached)) :]
         bits = np.concatenate([*cached, self._decisions.evaluate(self._scorers(children))])
-        auc = np.einsum("ij,j->i", candidates.objectives, self._widths) / self._pairs
+        auc = _weighted_row_sums(candidates.objectives, self._widths) / self._pairs
         chosen = _greedy_max_min(auc, bits, self._decisions.count, count)
         self._survivors = bits[chosen]
         return Selection(chosen, np.arange(count), np.zeros(count))
@@ -147,46 +148,74 @@ class DiversitySelection:
 @kernel
 def _pack_decisions(scores: Floats, thresholds: Floats) -> Bits:
     """Return a bit per member, threshold and row. Each threshold starts a new word."""
-    words = (scores.shape[1] + 63) // 64
-    bits = np.empty((len(scores), thresholds.shape[1] * words), np.uint64)
+    bits = np.empty((len(scores), _WORDS), np.uint64)
     for m in range(len(scores)):
         for t in range(thresholds.shape[1]):
             threshold = thresholds[m, t]
-            for w in range(words):
+            for w in range(_WORDS_PER_RATE):
                 part, word = scores[m, 64 * w : 64 * w + 64], np.uint64(0)
                 for i in range(len(part)):
                     word |= np.uint64(part[i] > threshold) << np.uint64(i)
-                bits[m, t * words + w] = word
+                bits[m, t * _WORDS_PER_RATE + w] = word
     return bits
+
+
+@kernel
+def _weighted_row_sums(objectives: Objectives, weights: NDArray[np.uint32]) -> Counts:
+    sums = np.empty(len(objectives), np.int64)
+    for i in range(len(objectives)):
+        total = np.uint64(0)
+        for k in range(len(weights)):
+            total += objectives[i, k] * weights[k]
+        sums[i] = total
+    return sums
 
 
 @kernel
 def _greedy_max_min(quality: Floats, bits: Bits, decisions: int, count: int) -> Counts:
     """Select `count` rows by lazy greedy evaluation, breaking ties by index.
 
-    A row's priority can only decrease as others are selected, so only the top of the heap is
-    updated.
+    A row's priority can only decrease as others are selected, so only the leader is updated.
     """
-    size, words = bits.shape
-    priority = quality + 1.0
-    compared = np.zeros(size, np.int64)
+    size = len(bits)
+    priority = np.empty(size, np.float64)
+    compared = np.empty(size, np.int64)
+    # A tournament tree: node 1 is the root, and row i is the leaf `size + i`.
+    winners = np.empty(2 * size, np.int64)
+    for i in range(size):
+        priority[i], compared[i], winners[size + i] = quality[i] + 1.0, 0, i
+    for node in range(size - 1, 0, -1):
+        winners[node] = _winner(priority, winners[2 * node], winners[2 * node + 1])
     chosen = np.empty(count, np.int64)
-    queue = [(-priority[i], i) for i in range(size)]
-    heapq.heapify(queue)
+    # With the words transposed, a row is compared with several chosen ones per instruction.
+    chosen_bits = np.empty((_WORDS, count), np.uint64)
     n_chosen = 0
     while n_chosen < count:
-        i = heapq.heappop(queue)[1]
+        i = winners[1]
         if compared[i] == n_chosen:
             chosen[n_chosen] = i
+            for w in range(_WORDS):
+                chosen_bits[w, n_chosen] = bits[i, w]
             n_chosen += 1
-            continue
-        nearest, own = decisions, bits[i]
-        for j in chosen[compared[i] : n_chosen]:
-            other, differing = bits[j], 0
-            for w in range(words):
-                differing += popcount(own[w] ^ other[w])
-            nearest = min(nearest, differing)
-        compared[i] = n_chosen
-        priority[i] = min(priority[i], quality[i] + nearest / decisions)
-        heapq.heappush(queue, (-priority[i], i))
+            priority[i] = -np.inf
+        else:
+            nearest = decisions
+            for place in range(compared[i], n_chosen):
+                differing = 0
+                for w in range(_WORDS):
+                    differing += popcount(bits[i, w] ^ chosen_bits[w, np.uint64(place)])
+                nearest = min(nearest, differing)
+            compared[i] = n_chosen
+            priority[i] = min(priority[i], quality[i] + nearest / decisions)
+        node = size + i
+        while node > 1:
+            i = _winner(priority, i, winners[node ^ 1])
+            node >>= 1
+            winners[node] = i
     return chosen
+
+
+@inner_kernel
+def _winner(priority: Floats, a: int, b: int) -> int:
+    a_wins = (priority[a] > priority[b]) | ((priority[a] == priority[b]) & (a < b))
+    return a if a_wins else b

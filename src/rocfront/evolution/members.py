@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from rocfront.arrays import Counts, Floats
-from rocfront.compiled import kernel
+from rocfront.compiled import inner_kernel, kernel
 from rocfront.saved_values import read_floats, read_texts, require
 
 # A node's code is the index of a column, or one of these.
@@ -68,22 +68,41 @@ def _weighted_sums(
 ) -> None:
     """Add the terms from left to right, so that a score does not depend on the other rows."""
     width, rows = columns.shape
-    # Columns past the last are -0.0 * 0.0, which changes no bit of a sum.
-    zeros = np.zeros(rows)
-    for first in range(0, len(members), 4):
-        # Tiles of four members by four columns keep the columns in the L1 cache.
-        for j in range(0, width, 4):
-            left = width - j
-            p, q = columns[j], columns[j + 1] if left > 1 else zeros
-            r, s = columns[j + 2] if left > 2 else zeros, columns[j + 3] if left > 3 else zeros
-            for m in range(first, min(first + 4, len(members))):
-                w, intercept = weights[members[m]], intercepts[members[m]]
-                a, b = w[j], w[j + 1] if left > 1 else -0.0
-                c, d = w[j + 2] if left > 2 else -0.0, w[j + 3] if left > 3 else -0.0
-                for i in range(rows):
-                    total = scores[m, i]
-                    total = (total if j else intercept) + a * p[i] + b * q[i] + c * r[i] + d * s[i]
-                    scores[m, i] = total if (left > 4) | (abs(total) < np.inf) else 0.0
+    # Tiles of two members by four columns share their loads. An odd last member pairs with itself.
+    for m in range(0, len(members), 2):
+        n = min(m + 1, len(members) - 1)
+        u, v = weights[members[m]], weights[members[n]]
+        for member in (m, n):
+            intercept = intercepts[members[member]]
+            for i in range(rows):
+                scores[member, i] = intercept
+        for j in range(0, width - 3, 4):
+            a, b, c, d = u[j], u[j + 1], u[j + 2], u[j + 3]
+            e, f, g, h = v[j], v[j + 1], v[j + 2], v[j + 3]
+            for i in range(rows):
+                p, q, r, s = columns[j, i], columns[j + 1, i], columns[j + 2, i], columns[j + 3, i]
+                first = scores[m, i] + a * p + b * q + c * r + d * s
+                second = scores[n, i] + e * p + f * q + g * r + h * s
+                scores[m, i], scores[n, i] = first, second
+        for j in range(width - width % 4, width):
+            a, e = u[j], v[j]
+            for i in range(rows):
+                p = columns[j, i]
+                scores[m, i], scores[n, i] = scores[m, i] + a * p, scores[n, i] + e * p
+        for member in (m, n):
+            _zero_overflows(scores[member], rows)
+
+
+@inner_kernel
+def _zero_overflows(scores: Floats, rows: int) -> None:
+    # Looking first is faster, since overflow is rare.
+    all_finite = True
+    for i in range(rows):
+        all_finite &= abs(scores[i]) < np.inf
+    if not all_finite:
+        for i in range(rows):
+            if not abs(scores[i]) < np.inf:
+                scores[i] = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -231,7 +250,7 @@ def _evaluate(
                 target[i] = result[i] if abs(result[i]) < np.inf else 0.0
 
 
-@kernel
+@inner_kernel
 def _operate(code: int, a: Floats, b: Floats, out: Floats, count: int) -> None:
     if code == ADD:
         for i in range(count):

@@ -10,18 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.arrays import Counts, Floats
-from rocfront.compiled import kernel, trailing_zeros
+from rocfront.compiled import inner_kernel, kernel, trailing_zeros
 
 Objectives = NDArray[np.integer[Any]]
 Bits = NDArray[np.uint64]
-UnsignedIndices = NDArray[np.uint32]
 
-# The number of objectives that prefilter pairs before the exact dominance test. Affects speed only.
+# The number of objectives that filter pairs before the first test of dominance.
 _PREFILTER_OBJECTIVES = 16
-# The number of objectives that are transposed at once for the crowding distance.
+# After this many failed tests of dominance on one objective, filtering all pairs by it is cheaper.
+_FAILURES_PER_FILTER = 24
+# A bucket sort visits every possible value, so above this count a comparison sort is faster.
+_BUCKET_SORT_MAX = 4096
+# The number of objectives that are transposed at once for a comparison sort.
 _TILE_WIDTH = 32
-# A counting sort visits every possible value, so above this count a comparison sort is faster.
-_COUNTING_SORT_MAX = 4096
 
 
 class Selection(NamedTuple):
@@ -36,8 +37,7 @@ def select(objectives: Objectives, count: int) -> Selection:
     """Select `count` rows: whole fronts first, then the last front by crowding distance."""
     objectives = _as_unsigned(objectives)
     selected_fronts = fronts(objectives, count)
-    largest = int(objectives.max())
-    distances = [_crowding(objectives, front, largest) for front in selected_fronts]
+    distances = [_crowding(objectives, front) for front in selected_fronts]
     remaining = count - sum(len(front) for front in selected_fronts[:-1])
     best = np.argsort(-distances[-1], kind="stable")[:remaining]
     selected_fronts[-1], distances[-1] = selected_fronts[-1][best], distances[-1][best]
@@ -53,14 +53,13 @@ def fronts(objectives: Objectives, count: int) -> list[Counts]:
     """
     objectives = _as_unsigned(objectives)
     size = len(objectives)
-    possible_dominators = _possible_dominators(objectives)
-    row_sums = sum_rows(objectives)
+    comparisons = start_comparisons(objectives)
     position = np.full(size, -1)
     known_dominator = np.full(size, -1)
     found: list[Counts] = []
     n_ranked = 0
     while n_ranked < min(count, size):
-        keys = _next_front(objectives, row_sums, possible_dominators, position, known_dominator)
+        keys = _next_front(objectives, *comparisons, position, known_dominator)
         front = np.flatnonzero(keys >= 0)
         front = front[np.argsort(keys[front], kind="stable")]
         position[front] = np.arange(n_ranked, n_ranked + len(front))
@@ -81,10 +80,11 @@ def _as_unsigned(objectives: Objectives) -> Objectives:
     return np.ascontiguousarray(shifted, dtype=count_dtype(shifted.max()))
 
 
-def _crowding(objectives: Objectives, front: Counts, largest: int) -> Floats:
+def _crowding(objectives: Objectives, front: Counts) -> Floats:
     """Sort by one objective after another, stably, and add up the gaps between neighbours."""
-    if largest <= _COUNTING_SORT_MAX:
-        return _crowding_by_counting(objectives, front, largest)
+    low, high = _ranges(objectives, front).astype(np.int64)
+    if high.max() <= _BUCKET_SORT_MAX:
+        return _crowding_by_buckets(objectives, front, low, high)
     width = objectives.shape[1]
     distance, order = np.zeros(len(front)), np.arange(len(front))
     for first in range(0, width, _TILE_WIDTH):
@@ -98,9 +98,28 @@ def _crowding(objectives: Objectives, front: Counts, largest: int) -> Floats:
     return distance
 
 
+def start_comparisons(objectives: Objectives) -> tuple[Counts, Counts, Bits, Counts]:
+    """Return what a kernel needs to find the dominators of each row with few tests.
+
+    Returns
+    -------
+    row_sums : ndarray of shape (rows,)
+        A row dominates another if its sum is larger and it is `no_worse`.
+    first_equal : ndarray of shape (rows,)
+        The first row that equals each one. Only those first rows need to be compared.
+    candidates : ndarray of shape (rows, words)
+        For each row, a bitset of first rows that includes all of them that dominate it.
+    failures : ndarray of shape (objectives,)
+        Zeros, for `record_failure`.
+    """
+    row_sums = _sum_rows(objectives)
+    first_equal = _first_equal_rows(objectives, row_sums)
+    candidates = _prefilter(objectives, first_equal)
+    return row_sums, first_equal, candidates, np.zeros(objectives.shape[1], np.int64)
+
+
 @kernel
-def sum_rows(objectives: Objectives) -> Counts:
-    """Return each row's sum, which is larger for a row that dominates another."""
+def _sum_rows(objectives: Objectives) -> Counts:
     row_sums = np.empty(len(objectives), np.int64)
     for i in range(len(objectives)):
         total = 0
@@ -111,21 +130,73 @@ def sum_rows(objectives: Objectives) -> Counts:
 
 
 @kernel
-def _possible_dominators(objectives: Objectives) -> Bits:
-    """Return for each row the bitset of rows that are at least as good in a few of the columns."""
-    size, width = objectives.shape
-    possible_dominators = np.full((size, (size + 63) // 64), ~np.uint64(0))
+def _first_equal_rows(objectives: Objectives, row_sums: Counts) -> Counts:
+    """Look up each row in a hash table with linear probing."""
+    size = len(objectives)
+    first_equal = np.empty(size, np.int64)
+    table = np.empty(4 * size, np.int64)
+    for slot in range(len(table)):
+        table[slot] = -1
     for i in range(size):
-        possible_dominators[i, -1] >>= np.uint64(-size % 64)
-    for n in range(min(_PREFILTER_OBJECTIVES, width)):
-        # ROC curves differ most in their first bins, so the prefilter is densest there.
-        k = max(n, n * n * width // _PREFILTER_OBJECTIVES**2)
-        keep_no_worse(objectives, k, possible_dominators)
-    return possible_dominators
+        # The factors are arbitrary primes, which spread similar rows over the table.
+        slot = (40499 * row_sums[i] + 97 * objectives[i, 0]) % len(table)
+        while table[slot] >= 0:
+            if row_sums[table[slot]] == row_sums[i] and no_worse(objectives, table[slot], i):
+                break
+            slot = (slot + 1) % len(table)
+        if table[slot] < 0:
+            table[slot] = i
+        first_equal[i] = table[slot]
+    return first_equal
 
 
 @kernel
-def keep_no_worse(objectives: Objectives, k: int, bitsets: Bits) -> None:
+def _prefilter(objectives: Objectives, first_equal: Counts) -> Bits:
+    """Return for each row the first rows that are at least as good in a few of the columns."""
+    size, width = objectives.shape
+    words = (size + 63) // 64
+    first_rows = np.zeros(words, np.uint64)
+    for i in range(size):
+        first_rows[i >> 6] |= np.uint64(first_equal[i] == i) << np.uint64(i & 63)
+    candidates = np.empty((size, words), np.uint64)
+    for i in range(size):
+        for w in range(words):
+            candidates[i, w] = first_rows[w]
+    for n in range(min(_PREFILTER_OBJECTIVES, width)):
+        # ROC curves differ most in their first bins, so the prefilter is densest there.
+        k = max(n, n * n * width // _PREFILTER_OBJECTIVES**2)
+        _keep_no_worse(objectives, k, candidates)
+    return candidates
+
+
+@inner_kernel
+def record_failure(
+    objectives: Objectives, candidate: int, row: int, candidates: Bits, failures: Counts
+) -> None:
+    """Count that a row's candidate failed to dominate it, by the first objective that decided.
+
+    An objective that often decides is applied to the `candidates` of all rows at once, so few
+    pairs are ever tested.
+    """
+    k = 0
+    while objectives[candidate, np.uint64(k)] >= objectives[row, np.uint64(k)]:
+        k += 1
+    failures[k] += 1
+    if failures[k] == _FAILURES_PER_FILTER:
+        _keep_no_worse(objectives, k, candidates)
+
+
+@inner_kernel
+def no_worse(objectives: Objectives, one: int, other: int) -> bool:
+    """Return whether `one` row is at least as good as the `other` in every objective."""
+    worse = False
+    for k in range(objectives.shape[1]):
+        worse |= objectives[one, k] < objectives[other, k]
+    return not worse
+
+
+@inner_kernel
+def _keep_no_worse(objectives: Objectives, k: int, bitsets: Bits) -> None:
     """Remove from each row's bitset the rows that are worse than it in objective `k`."""
     size, words = bitsets.shape
     column = np.empty(size, np.int64)
@@ -149,18 +220,12 @@ def keep_no_worse(objectives: Objectives, k: int, bitsets: Bits) -> None:
 
 
 @kernel
-def _weakly_dominates(objectives: Objectives, better: int, worse: int) -> bool:
-    fails = False
-    for k in range(objectives.shape[1]):
-        fails |= objectives[better, k] < objectives[worse, k]
-    return not fails
-
-
-@kernel
 def _next_front(
     objectives: Objectives,
     row_sums: Counts,
-    possible_dominators: Bits,
+    first_equal: Counts,
+    candidates: Bits,
+    failures: Counts,
     position: Counts,
     known_dominator: Counts,
 ) -> Counts:
@@ -170,99 +235,94 @@ def _next_front(
     the row is skipped while that one is unranked.
     """
     size = len(objectives)
-    keys = np.full(size, -1)
+    keys = np.empty(size, np.int64)
     for i in range(size):
+        keys[i] = -1
+        if first_equal[i] < i:
+            keys[i] = keys[first_equal[i]]
+            continue
         if position[i] >= 0 or (known_dominator[i] >= 0 and position[known_dominator[i]] < 0):
             continue
-        last, first_duplicate, dominated = -1, i, False
-        for w in range(possible_dominators.shape[1]):
-            bits = possible_dominators[i, w]
+        last, dominated = -1, False
+        for w in range(candidates.shape[1]):
+            bits = candidates[i, w]
             while bits and not dominated:
                 j = w * 64 + trailing_zeros(bits)
                 bits &= bits - np.uint64(1)
-                if row_sums[j] > row_sums[i]:
-                    if (position[j] < 0 or position[j] > last) and _weakly_dominates(
-                        objectives, j, i
-                    ):
-                        last, dominated, known_dominator[i] = position[j], position[j] < 0, j
-                elif (
-                    row_sums[j] == row_sums[i]
-                    and j < first_duplicate
-                    and _weakly_dominates(objectives, j, i)
-                ):
-                    first_duplicate = j
+                if row_sums[j] <= row_sums[i] or 0 <= position[j] <= last:
+                    continue
+                if no_worse(objectives, j, i):
+                    last, dominated, known_dominator[i] = position[j], position[j] < 0, j
+                else:
+                    record_failure(objectives, j, i, candidates, failures)
+                    bits &= candidates[i, w]
         if not dominated:
-            keys[i] = (last + 1) * size + first_duplicate
+            keys[i] = (last + 1) * size + i
     return keys
 
 
 @kernel
-def _crowding_by_counting(objectives: Objectives, front: Counts, largest: int) -> Floats:
-    size, width = len(front), objectives.shape[1]
-    distance = np.zeros(size)
-    order, next_order = np.empty(size, np.uint32), np.empty(size, np.uint32)
-    for i in range(size):
-        order[i] = i
-    columns = np.empty((_TILE_WIDTH, size), objectives.dtype)
-    scratch = np.empty((3, largest + 2), np.uint32)
-    for first in range(0, width, _TILE_WIDTH):
-        count = min(_TILE_WIDTH, width - first)
-        histograms = np.zeros((count, largest + 1), np.uint32)
-        for i in range(size):
-            row = objectives[front[i], first:]
-            for k in range(count):
-                value = row[k]
-                columns[k, i] = value
-                histograms[k, value] += 1
-        for k in range(count):
-            # Good curves all reach the top early, and an objective that is constant sorts nothing.
-            if histograms[k, columns[k, 0]] == size:
-                distance[order[0]] = distance[order[size - 1]] = np.inf
-                continue
-            _accumulate_crowding(
-                columns[k], histograms[k], order, next_order, scratch, width, distance
-            )
-            order, next_order = next_order, order
-    return distance
+def _ranges(objectives: Objectives, rows: Counts) -> Objectives:
+    """Return the lowest and the highest value of each objective among `rows`."""
+    width = objectives.shape[1]
+    ranges = np.empty((2, width), objectives.dtype)
+    for k in range(width):
+        ranges[0, k] = ranges[1, k] = objectives[rows[0], k]
+    for row in rows:
+        for k in range(width):
+            ranges[0, k] = min(ranges[0, k], objectives[row, k])
+            ranges[1, k] = max(ranges[1, k], objectives[row, k])
+    return ranges
 
 
 @kernel
-def _accumulate_crowding(
-    column: Objectives,
-    histogram: UnsignedIndices,
-    before: UnsignedIndices,
-    after: UnsignedIndices,
-    scratch: UnsignedIndices,
-    width: int,
-    total: Floats,
-) -> None:
-    """Counting-sort `before` into `after` by `column`, and add that objective's gaps to `total`."""
-    size, one = len(column), np.uint32(1)
-    heads, tails, values = scratch[0], scratch[1], scratch[2]
+def _crowding_by_buckets(
+    objectives: Objectives, front: Counts, low: Counts, high: Counts
+) -> Floats:
+    """Compute `_crowding` by bucket sorts of a linked list, given the range of each objective."""
+    size, width = len(front), objectives.shape[1]
+    distance = np.zeros(size)
+    # Node i is row i of the front, and node `size + value` precedes that value's bucket.
     # Unsigned indices avoid numba's check for negative indices.
-    runs = start = np.uint64(0)
-    for value in range(len(histogram)):
-        length = histogram[value]
-        heads[value] = start
-        start += length
-        tails[value] = start - one
-        values[runs] = value
-        runs += np.uint64(length > 0)
-    # Filling each run from both of its ends gives instruction-level parallelism.
-    for i in range((size + 1) // 2):
-        a, b = before[i], before[np.uint64(size - 1 - i)]
-        u, v = column[a], column[b]
-        head, tail = heads[u], tails[v]
-        after[head], after[tail] = a, b
-        heads[u], tails[v] = head + one, tail - one
-    total[after[0]] = total[after[size - 1]] = np.inf
-    # Inside a run of equal values the gap is 0, so only its two ends contribute.
-    values[runs] = values[runs - one]
-    norm = width * float(values[runs] - values[0])
-    below, start = np.int64(0), np.uint64(0)
-    for run in range(np.int64(runs)):
-        length, above = histogram[values[run]], np.int64(values[run + 1] - values[run])
-        total[after[start]] += (below + above * (length == 1)) / norm
-        start += length
-        total[after[start - one]] += above * (length > 1) / norm
-        below = above
+    successor = np.empty(size + _BUCKET_SORT_MAX + 1, np.uint32)
+    tails = np.empty(_BUCKET_SORT_MAX + 1, np.uint32)
+    values = np.empty(_BUCKET_SORT_MAX + 2, np.uint32)
+    row_starts = np.empty(size, np.uint64)
+    for i in range(size):
+        successor[i] = i + 1
+        row_starts[i] = front[i] * width
+    flat = objectives.reshape(objectives.size)
+    first, last, buckets = np.uint32(0), np.uint32(size - 1), np.uint64(size)
+    for k in range(width):
+        # Good curves all reach the top early, and an objective that is constant sorts nothing.
+        if low[k] < high[k]:
+            bottom, top = np.uint64(low[k]), np.uint64(high[k] + 1)
+            for value in range(bottom, top):
+                tails[value] = buckets + value
+            node, column = first, flat[k:]
+            for _ in range(size):
+                own, following = column[row_starts[node]], successor[node]
+                successor[tails[own]] = node
+                tails[own] = node
+                node = following
+
+            n_used = np.uint64(0)
+            for value in range(bottom, top):
+                values[n_used] = value
+                n_used += np.uint64(tails[value] < size)
+            values[n_used] = high[k]
+
+            # Join the buckets. Inside one the gap is 0, so only its two ends gain any distance.
+            norm = width * float(high[k] - low[k])
+            first, last = successor[buckets + bottom], np.uint32(buckets + bottom)
+            below = np.int64(0)
+            for n in range(np.int64(n_used)):
+                above = np.int64(values[n + 1] - values[n])
+                head = successor[buckets + values[n]]
+                successor[last] = head
+                last = tails[values[n]]
+                distance[head] += (below + above * (head == last)) / norm
+                distance[last] += above * (head != last) / norm
+                below = above
+        distance[first] = distance[last] = np.inf
+    return distance

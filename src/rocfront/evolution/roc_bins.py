@@ -1,17 +1,28 @@
 """A scorer's ROC curve as objectives: the true positives at each number of false positives."""
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.compiled import kernel
+from rocfront.compiled import inner_kernel, kernel
 from rocfront.evolution.pareto import Objectives, count_dtype
 from rocfront.evolution.pool import Scorers
+from rocfront.evolution.sorting_network import (
+    VECTOR_BYTES,
+    block_merges,
+    padded_length,
+    sort_lanes,
+)
 
 SortKeys = NDArray[np.int32]
 
+# The numbers of members whose keys, and whose scores, are sorted at once.
+_KEY_LANES = VECTOR_BYTES // 4
+_SCORE_LANES = VECTOR_BYTES // 8
 # Members are scored in blocks of about this many scores, which fit in the CPU cache.
-_BLOCK_SCORES = 2**16
+_BLOCK_SCORES = 2**15
 # After a block with many ties, this many calls pass before rounding is tried again.
 _CALLS_UNROUNDED = 10
 
@@ -26,18 +37,21 @@ class RocBins:
 
     def __init__(self, rows: Floats, y: Booleans, max_bins: int | None = None) -> None:
         self.n_features = rows.shape[1]
-        # A row before each class reserves a place among the scores for a sentinel of -inf.
-        sentinel = np.zeros((1, self.n_features))
-        self._length = len(y) + 2
-        self._columns = _aligned_zeros(self.n_features, self._length)
-        self._columns[:, : self._length] = np.concatenate([sentinel, rows[~y], sentinel, rows[y]]).T
         self._negatives = int((~y).sum())
+        self._positives = int(y.sum())
+        # Rows are padded to whole cache lines, which vector loads then never cross.
+        length = padded_length(len(y))
+        self._columns = _aligned_zeros((self.n_features, length), np.float64)
+        self._columns[:, : len(y)] = np.concatenate([rows[~y], rows[y]]).T
         self._selected_bins = select_bins(self._negatives, max_bins)
-        self._dtype = count_dtype(int(y.sum()))
-        block = max(_BLOCK_SCORES // len(y) // 4, 1) * 4
-        self._scores = _aligned_zeros(block, self._length)
-        self._keys = np.empty((block, len(y)), np.int32)
+        self._dtype = count_dtype(self._positives)
+        block = max(_BLOCK_SCORES // length // _KEY_LANES, 1) * _KEY_LANES
+        self._scores = _aligned_zeros((block, length), np.float64)
         self._all_bins = np.empty((block, self._negatives), self._dtype)
+        self._keys = _sorting_space(len(y), np.int32, np.iinfo(np.int32).max)
+        # Each class ends in at least one infinity, at which a merge stops.
+        self._negative_scores = _sorting_space(self._negatives + 1, np.float64, np.inf)
+        self._positive_scores = _sorting_space(self._positives + 1, np.float64, np.inf)
         self._calls_unrounded = 0
 
     def evaluate(self, scorers: Scorers, members: Counts | None = None) -> Objectives:
@@ -54,30 +68,26 @@ class RocBins:
         subsampled = len(self._selected_bins) < self._negatives
         for first in range(0, len(members), len(self._scores)):
             block = members[first : first + len(self._scores)]
-            scores, keys = self._scores[: len(block)], self._keys[: len(block)]
-            scorers.score(self._columns, block, scores)
+            scorers.score(self._columns, block, self._scores)
             target = bins[first : first + len(block)]
             counts = self._all_bins[: len(block)] if subsampled else target
-            if not self._calls_unrounded:
-                _fill_sort_keys(scores, self._negatives, keys)
-                keys.sort()
-                tied = _bins_from_keys(keys, counts).nonzero()[0]
-                if len(tied):
-                    counts[tied] = self._in_full_precision(scores[tied], counts[tied])
-                if 2 * len(tied) >= len(block):
-                    self._calls_unrounded = _CALLS_UNROUNDED
-            else:
-                self._in_full_precision(scores, counts)
+            self._count(counts)
             if subsampled:
                 counts.take(self._selected_bins, axis=1, out=target)
         return bins
 
-    def _in_full_precision(self, scores: Floats, out: Objectives) -> Objectives:
-        scores[:, 0] = scores[:, self._negatives + 1] = -np.inf
-        scores[:, 1 : self._negatives + 1].sort()
-        scores[:, self._negatives + 2 : self._length].sort()
-        _bins_by_merging(scores, self._length, out)
-        return out
+    def _count(self, bins: Objectives) -> None:
+        """Fill each row of `bins` from that row of the scores."""
+        if self._calls_unrounded:
+            remaining = np.arange(len(bins))
+        else:
+            tied = _bins_from_keys(self._scores, self._positives, *self._keys, bins)
+            remaining = tied.nonzero()[0]
+            if 2 * len(remaining) >= len(bins):
+                self._calls_unrounded = _CALLS_UNROUNDED
+        if len(remaining):
+            spaces = *self._negative_scores, *self._positive_scores
+            _bins_by_merging(self._scores, remaining, self._positives, *spaces, bins)
 
 
 def select_bins(negatives: int, limit: int | None) -> Counts:
@@ -88,77 +98,109 @@ def select_bins(negatives: int, limit: int | None) -> Counts:
     return n + ((negatives - limit) * (n / (limit - 1)) ** 2).astype(np.int64)
 
 
-def _aligned_zeros(rows: int, width: int) -> Floats:
-    """Return zeros whose rows are padded to whole cache lines, which vector loads never cross."""
-    width += -width % 8
-    buffer = np.zeros(rows * width + 8)
-    return buffer[-buffer.ctypes.data % 64 // 8 :][: rows * width].reshape(rows, width)
+def _aligned_zeros(shape: tuple[int, int], dtype: DTypeLike) -> NDArray[Any]:
+    """Return zeros that start at a cache line."""
+    size = shape[0] * shape[1] * np.dtype(dtype).itemsize
+    buffer = np.zeros(size + 64, np.uint8)
+    start = -buffer.ctypes.data % 64
+    return buffer[start : start + size].view(dtype).reshape(shape)
+
+
+def _sorting_space(length: int, dtype: DTypeLike, largest: float) -> tuple[NDArray[Any], Counts]:
+    """Return the arguments of `sort_lanes`, with rows that are filled with the `largest` value."""
+    lanes = VECTOR_BYTES // np.dtype(dtype).itemsize
+    rows = _aligned_zeros((padded_length(length), lanes), dtype)
+    rows.fill(largest)
+    return rows, block_merges(length)
 
 
 @kernel
-def _fill_sort_keys(scores: Floats, negatives: int, keys: SortKeys) -> None:
-    """Round scores to order-preserving 31-bit keys, with a low bit that marks a negative."""
-    for m in range(len(scores)):
-        source, target = scores[m, 1:], keys[m]
-        for i in range(negatives):
-            target[i] = _sort_key(source[i]) | 1
-        source, target = scores[m, negatives + 2 :], keys[m, negatives:]
-        for i in range(len(target)):
-            target[i] = _sort_key(source[i]) & ~1
+def _bins_from_keys(
+    scores: Floats, positives: int, keys: SortKeys, merges: Counts, bins: Objectives
+) -> Booleans:
+    """Fill `bins` by sorting rounded scores, and flag members whose keys tie across the classes.
 
-
-@kernel
-def _sort_key(score: float) -> np.int32:
-    # Adding zero turns -0.0 into 0.0.
-    bits = np.float32(np.float32(score) + np.float32(0)).view(np.int32)
-    return bits ^ ((bits >> 31) & 0x7FFFFFFF)
-
-
-@kernel
-def _bins_from_keys(keys: SortKeys, bins: Objectives) -> Booleans:
-    """Fill `bins` from sorted keys, and flag members whose keys tie across the classes."""
-    members, rows = keys.shape
-    negatives = bins.shape[1]
+    The low bit of a key marks a positive. `scores` has rows for a whole number of lanes.
+    """
+    members, negatives = bins.shape
+    rows = negatives + positives
     tied = np.zeros(members, np.bool_)
+    flat = keys.reshape(keys.size)
     positions = np.empty(negatives + 1, np.uint32)
-    for m in range(members):
-        row, has_tie = keys[m], False
-        for i in range(rows - 1):
-            has_tie |= np.int32(row[i] ^ row[i + 1]) == 1
-        tied[m] = has_tie
-        if not has_tie:
+    for first in range(0, members, _KEY_LANES):
+        group = scores[first:]
+        for i in range(rows):
+            is_positive = np.int32(i) >= np.int32(negatives)
+            for lane in range(_KEY_LANES):
+                flat[i * _KEY_LANES + lane] = _sort_key(group[lane, i]) | is_positive
+        sort_lanes(keys, merges)
+        any_tie = False
+        for i in range((rows - 1) * _KEY_LANES):
+            any_tie |= np.int32(flat[i] ^ flat[i + _KEY_LANES]) == 1
+        for lane in range(min(_KEY_LANES, members - first)):
+            if any_tie:
+                has_tie = False
+                for i in range(rows - 1):
+                    has_tie |= np.int32(keys[i, lane] ^ keys[i + 1, lane]) == 1
+                tied[first + lane] = has_tie
+            # The k-th negative comes after k negatives and the positives that its bin counts.
             seen = np.uint64(0)
             for i in range(rows):
                 positions[seen] = i
-                seen += np.uint64(row[np.uint64(rows - 1 - i)] & 1)
+                seen += np.uint64(~flat[i * _KEY_LANES + lane] & 1)
+            target = bins[first + lane]
             for k in range(negatives):
-                bins[m, k] = positions[k] - k
+                target[k] = positions[k] - k
     return tied
 
 
-@kernel
-def _bins_by_merging(scores: Floats, length: int, bins: Objectives) -> None:
-    """Fill `bins` from rows of `length`: sentinel, sorted negatives, sentinel, sorted positives.
+@inner_kernel
+def _sort_key(score: float) -> np.int32:
+    """Round a score to an even integer that is lower for a higher score."""
+    # Subtracting from zero never gives -0.0.
+    bits = np.float32(np.float32(0) - np.float32(score)).view(np.int32)
+    return np.int32((bits ^ ((bits >> 31) & 0x7FFFFFFF)) & ~1)
 
-    Each step of a merge depends on the last, so four merges are interleaved to hide the latency.
+
+@kernel
+def _bins_by_merging(
+    scores: Floats,
+    members: Counts,
+    n_positives: int,
+    negatives: Floats,
+    negative_merges: Counts,
+    positives: Floats,
+    positive_merges: Counts,
+    bins: Objectives,
+) -> None:
+    """Fill the `bins` of `members` by sorting each class's negated scores, and merging the two.
+
+    Each step of a merge depends on the last, so the four lanes are interleaved to hide the latency.
     """
-    members, negatives = bins.shape
-    last = np.uint64(length - 1)
-    # Column n: the last step at which n negatives remained.
-    last_step = np.empty((4, negatives + 1), np.uint32)
-    for first in range(0, members, 4):
-        p, q = scores[first], scores[min(first + 1, members - 1)]
-        r, s = scores[min(first + 2, members - 1)], scores[min(first + 3, members - 1)]
-        a = b = c = d = np.uint64(negatives)
-        for step in range(length - 2):
-            # The positions in the two halves of a row add up to this.
-            index_sum = last + np.uint64(negatives - step)
+    n_negatives = bins.shape[1]
+    # Column k: the last step at which k negatives had been passed.
+    last_step = np.empty((_SCORE_LANES, n_negatives + 1), np.uint32)
+    p, q = negatives.reshape(negatives.size), positives.reshape(positives.size)
+    lanes = np.uint64(_SCORE_LANES)
+    for first in range(0, len(members), _SCORE_LANES):
+        group = members[first : first + _SCORE_LANES]
+        for lane in range(_SCORE_LANES):
+            row = scores[group[min(lane, len(group) - 1)]]
+            for i in range(n_negatives):
+                p[i * _SCORE_LANES + lane] = -row[i]
+            row = row[n_negatives:]
+            for i in range(n_positives):
+                q[i * _SCORE_LANES + lane] = -row[i]
+        sort_lanes(negatives, negative_merges)
+        sort_lanes(positives, positive_merges)
+        a = b = c = d = np.uint64(0)
+        for step in range(np.uint64(n_negatives + n_positives)):
             last_step[0, a] = last_step[1, b] = last_step[2, c] = last_step[3, d] = step
-            a -= np.uint64(p[a] >= p[index_sum - a])
-            b -= np.uint64(q[b] >= q[index_sum - b])
-            c -= np.uint64(r[c] >= r[index_sum - c])
-            d -= np.uint64(s[d] >= s[index_sum - d])
-        for lane in range(min(4, members - first)):
-            steps, target = last_step[lane], bins[first + lane]
-            for k in range(negatives):
-                target[k] = steps[np.uint64(negatives - k)] - k
+            a += np.uint64(p[a * lanes] <= q[(step - a) * lanes])
+            b += np.uint64(p[1:][b * lanes] <= q[1:][(step - b) * lanes])
+            c += np.uint64(p[2:][c * lanes] <= q[2:][(step - c) * lanes])
+            d += np.uint64(p[3:][d * lanes] <= q[3:][(step - d) * lanes])
+        for lane in range(len(group)):
+            steps, target = last_step[lane], bins[group[lane]]
+            for k in range(n_negatives):
+                target[k] = steps[k] - k

@@ -1,6 +1,6 @@
 """Genetic programming: DEAP generates expression trees, which are varied and scored as arrays.
 
-An individual is a `bytes` object of packed nodes in prefix order, so a splice is a concatenation.
+An individual is a `bytes` object of packed nodes in prefix order, which selection copies cheaply.
 The operators draw the same random numbers as DEAP's ``cxOnePoint`` and ``mutUniform``, and give the
 same trees, without a Python step per node.
 """
@@ -11,12 +11,14 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from deap import gp
+from numpy.typing import NDArray
 
-from rocfront.arrays import Counts
-from rocfront.compiled import kernel
+from rocfront.arrays import Counts, Floats
+from rocfront.compiled import inner_kernel, kernel
 from rocfront.evolution.members import CONSTANT, OPERATORS, TreeScorers
 from rocfront.evolution.nsga2 import Population
 from rocfront.evolution.roc_bins import RocBins
@@ -53,83 +55,124 @@ class TreeGenome:
         """Apply crossover, then mutation. A child above the height limit reverts to its parent."""
         mated = np.flatnonzero(rng.random(len(offspring.individuals) // 2) < self._crossover)
         mutated = np.flatnonzero(rng.random(len(offspring.individuals)) < self._mutation)
-        changed = np.unique(np.concatenate([2 * mated, 2 * mated + 1, mutated]))
-        trees = offspring.individuals.tolist()
         with _seeded(rng):
-            _cross(trees, mated.tolist())
-            self._mutate(trees, mutated.tolist())
-        children = np.array(trees, dtype=object)[changed]
-        scorers = self.encode(children)
-        allowed = np.flatnonzero(scorers.heights <= self._max_height)
-        offspring.individuals[changed[allowed]] = children[allowed]
-        offspring.objectives[changed[allowed]] = self._bins.evaluate(scorers, allowed)
-        return changed[allowed]
+            children = _cross(self.encode(offspring.individuals), mated)
+            children = self._mutate(children, mutated)
+        changed = np.zeros(len(children), np.bool_)
+        changed[2 * mated] = changed[2 * mated + 1] = changed[mutated] = True
+        allowed = np.flatnonzero(changed & (children.heights <= self._max_height))
+        offspring.individuals[allowed] = _pack(children, allowed)
+        offspring.objectives[allowed] = self._bins.evaluate(children, allowed)
+        return allowed
 
     @staticmethod
     def encode(trees: Iterable[bytes]) -> TreeScorers:
         """Unpack individuals into arrays."""
         trees = list(trees)
         nodes = np.frombuffer(b"".join(trees), np.int64)
-        starts = np.cumsum([0, *map(len, trees)]) // _NODE.size
+        starts = np.fromiter(chain([0], map(len, trees)), np.int64).cumsum() // _NODE.size
         return TreeScorers(nodes[::2].copy(), nodes[1::2].view(np.float64).copy(), starts)
 
     def _full_tree(self, min_height: int, max_height: int) -> bytes:
         nodes = gp.genFull(self._primitives, min_height, max_height)
         return b"".join([self._packed.get(n.name) or _NODE.pack(CONSTANT, n.value) for n in nodes])
 
-    def _mutate(self, trees: list[bytes], chosen: list[int]) -> None:
+    def _mutate(self, trees: TreeScorers, chosen: Counts) -> TreeScorers:
         """Replace a random subtree of each chosen tree by a new one."""
         roots, subtrees = [], []
-        for i in chosen:
-            roots.append(random.randrange(len(trees[i]) // _NODE.size))
+        for size in np.diff(trees.starts)[chosen].tolist():
+            roots.append(random.randrange(size))
             subtrees.append(self._full_tree(0, 2))
-        spans = _subtree_spans([trees[i] for i in chosen], roots)
-        for i, (start, end), subtree in zip(chosen, spans, subtrees, strict=True):
-            trees[i] = trees[i][:start] + subtree + trees[i][end:]
+        donors = self.encode(subtrees)
+        cuts = trees.starts[chosen] + np.array(roots, np.int64)
+        return _replace_subtrees(trees, cuts, donors, donors.starts[:-1])
 
 
-def _cross(trees: list[bytes], pairs: list[int]) -> None:
+def _pack(trees: TreeScorers, members: Counts) -> NDArray[np.object_]:
+    """Return `members` as individuals. This is the inverse of `TreeGenome.encode`."""
+    nodes = np.column_stack([trees.codes, trees.constants.view(np.int64)]).tobytes()
+    offsets = trees.starts * _NODE.size
+    spans = zip(offsets[members].tolist(), offsets[members + 1].tolist(), strict=True)
+    return np.array([nodes[start:end] for start, end in spans], dtype=object)
+
+
+def _cross(trees: TreeScorers, pairs: Counts) -> TreeScorers:
     """Swap a random proper subtree between the trees ``2 * pair`` and ``2 * pair + 1``."""
-    crossed: list[int] = []
-    roots: list[int] = []
-    for pair in pairs:
-        a, b = len(trees[2 * pair]) // _NODE.size, len(trees[2 * pair + 1]) // _NODE.size
-        if a > 1 and b > 1:
-            # DEAP draws the subtrees' type first, even when there is only one.
-            _random_below(1)
-            crossed += 2 * pair, 2 * pair + 1
-            roots += 1 + _random_below(a - 1), 1 + _random_below(b - 1)
-    spans = _subtree_spans([trees[i] for i in crossed], roots)
-    for i, (p, q), (r, s) in zip(crossed[::2], spans[::2], spans[1::2], strict=True):
-        one, other = trees[i], trees[i + 1]
-        trees[i], trees[i + 1] = one[:p] + other[r:s] + one[q:], other[:r] + one[p:q] + other[s:]
+    mates = np.column_stack([2 * pairs, 2 * pairs + 1])
+    sizes = np.diff(trees.starts)
+    mates = mates[(sizes[2 * pairs] > 1) & (sizes[2 * pairs + 1] > 1)]
+    # DEAP draws the subtrees' type first, even when there is only one.
+    bounds = np.column_stack([np.ones(len(mates), np.int64), sizes[mates] - 1])
+    draws = _random_below(bounds.ravel()).reshape(-1, 3)
+    roots = trees.starts[mates] + 1 + draws[:, 1:]
+    return _replace_subtrees(trees, roots.ravel(), trees, roots[:, ::-1].flatten())
 
 
-def _random_below(n: int) -> int:
-    """Return ``random.randrange(n)``, from the same bits, without its checks."""
-    bits = n.bit_length()
-    while (drawn := random.getrandbits(bits)) >= n:
-        pass
-    return drawn
-
-
-def _subtree_spans(trees: list[bytes], roots: list[int]) -> list[list[int]]:
-    """Return the byte offsets at which each tree's subtree starts and ends."""
-    scorers = TreeGenome.encode(trees)
-    spans = _node_spans(scorers.codes, scorers.starts, np.array(roots, dtype=np.int64))
-    return (spans * _NODE.size).tolist()
+def _random_below(bounds: Counts) -> Counts:
+    """Return ``random.randrange(bound)`` for each bound, and leave `random` in the same state."""
+    draws = np.empty_like(bounds)
+    done = 0
+    while done < len(bounds):
+        # Each draw takes at least one word, so none of these is left over.
+        words = np.frombuffer(random.randbytes(4 * (len(bounds) - done)), "<u4")
+        done += _sample_by_rejection(words, bounds[done:], draws[done:])
+    return draws
 
 
 @kernel
-def _node_spans(codes: Counts, starts: Counts, roots: Counts) -> Counts:
-    spans = np.empty((len(roots), 2), np.int64)
-    for m in range(len(roots)):
-        end, missing_operands = roots[m], 1
-        while missing_operands:
-            missing_operands += 1 if codes[starts[m] + end] < CONSTANT else -1
-            end += 1
-        spans[m, 0], spans[m, 1] = roots[m], end
-    return spans
+def _sample_by_rejection(words: NDArray[np.uint32], bounds: Counts, draws: Counts) -> int:
+    """Fill `draws` from the top bits of `words` until those run out, and return how many."""
+    done = 0
+    for word in words:
+        bits = 1
+        while bounds[done] >> bits:
+            bits += 1
+        draws[done] = word >> (32 - bits)
+        done += draws[done] < bounds[done]
+    return done
+
+
+def _replace_subtrees(
+    trees: TreeScorers, cuts: Counts, donors: TreeScorers, grafts: Counts
+) -> TreeScorers:
+    """Replace the subtree at each node in `cuts` by the donors' subtree at that node of `grafts`.
+
+    `cuts` is in ascending order, with at most one node per tree.
+    """
+    codes = np.concatenate([trees.codes, donors.codes])
+    constants = np.concatenate([trees.constants, donors.constants])
+    return TreeScorers(*_splice(codes, constants, trees.starts, cuts, grafts + len(trees.codes)))
+
+
+@kernel
+def _splice(
+    codes: Counts, constants: Floats, starts: Counts, cuts: Counts, grafts: Counts
+) -> tuple[Counts, Floats, Counts]:
+    new_codes = np.empty(len(codes), np.int64)
+    new_constants = np.empty(len(codes), np.float64)
+    new_starts = np.empty(len(starts), np.int64)
+    new_starts[0] = size = n = 0
+    for m in range(len(starts) - 1):
+        cut = cut_end = graft = graft_end = starts[m]
+        if n < len(cuts) and cuts[n] < starts[m + 1]:
+            cut, graft = cuts[n], grafts[n]
+            cut_end, graft_end = _subtree_end(codes, cut), _subtree_end(codes, graft)
+            n += 1
+        for start, end in ((starts[m], cut), (graft, graft_end), (cut_end, starts[m + 1])):
+            for node in range(start, end):
+                new_codes[size], new_constants[size] = codes[node], constants[node]
+                size += 1
+        new_starts[m + 1] = size
+    return new_codes[:size], new_constants[:size], new_starts
+
+
+@inner_kernel
+def _subtree_end(codes: Counts, root: int) -> int:
+    end, missing_operands = root, 1
+    while missing_operands:
+        missing_operands += 1 if codes[end] < CONSTANT else -1
+        end += 1
+    return end
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.compiled import kernel
+from rocfront.compiled import inner_kernel, kernel
 from rocfront.evolution.nsga2 import Population, evolve
 from rocfront.evolution.pareto import Objectives
 
@@ -94,14 +94,14 @@ def _simulated_binary_crossover(
             genes[2 * pair + 1 - swap, j] = min(max(0.5 * (a + b + up), low[j]), high[j])
 
 
-@kernel
+@inner_kernel
 def _alpha(to_bound: float, gap: float, beta_cutoff: float, eta: float) -> float:
     """Return twice the probability that an unbounded child is within `to_bound` of its parent."""
     beta = 1.0 + 2.0 * to_bound / gap
     return 2.0 if beta > beta_cutoff else 2.0 - beta ** -(eta + 1)
 
 
-@kernel
+@inner_kernel
 def _spread_factor(alpha: float, draw: float, eta: float) -> float:
     """Return a child's distance from the parents' midpoint, as a multiple of theirs."""
     base = draw * alpha if draw <= 1.0 / alpha else 1.0 / (2.0 - draw * alpha)

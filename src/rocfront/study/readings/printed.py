@@ -3,9 +3,16 @@
 import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.compiled import kernel
+from rocfront.compiled import kernel, trailing_zeros
 from rocfront.evolution.nsga2 import Population
-from rocfront.evolution.pareto import Objectives, Selection, keep_no_worse, sum_rows
+from rocfront.evolution.pareto import (
+    Bits,
+    Objectives,
+    Selection,
+    no_worse,
+    record_failure,
+    start_comparisons,
+)
 from rocfront.evolution.pool import Scorers
 from rocfront.evolution.roc_bins import RocBins
 
@@ -21,7 +28,8 @@ def select_as_printed(candidates: Population, count: int) -> Selection:
     bin. That relation has cycles, whose members reach no front. Ranking by the number of
     dominators always ends, and equals the sort wherever distinct curves form no cycle.
     """
-    dominators = _count_dominators(np.ascontiguousarray(candidates.objectives))
+    objectives = np.ascontiguousarray(candidates.objectives)
+    dominators = _count_dominators(objectives, *start_comparisons(objectives))
     chosen = np.argsort(dominators, kind="stable")[:count]
     return Selection(chosen, dominators[chosen], np.zeros(len(chosen)))
 
@@ -49,23 +57,46 @@ class AveragedBins(RocBins):
 
 
 @kernel
-def _count_dominators(objectives: Objectives) -> Counts:
-    size, width = objectives.shape
-    words, one = (size + 63) // 64, np.uint64(1)
-    # For each row, the bitset of rows that are at least as good in every bin.
-    no_worse = np.full((size, words), ~np.uint64(0))
-    for k in range(width):
-        keep_no_worse(objectives, k, no_worse)
-    row_sums = sum_rows(objectives)
-    dominators = np.arange(size)
-    for earlier in range(size):
-        for w in range(earlier >> 6, words):
-            bits = no_worse[earlier, w]
-            if bits:
-                for later in range(max(64 * w, earlier + 1), min(64 * w + 64, size)):
-                    holds = np.int64(bits >> np.uint64(later & 63) & one)
-                    dominators[later] -= holds
-                    dominators[earlier] += holds * (row_sums[later] > row_sums[earlier])
+def _count_dominators(
+    objectives: Objectives,
+    row_sums: Counts,
+    first_equal: Counts,
+    candidates: Bits,
+    failures: Counts,
+) -> Counts:
+    """Count the earlier rows whose curves cross a row's, and all that dominate it in every bin."""
+    size = len(objectives)
+    copies = np.zeros(size, np.int32)
+    for i in range(size):
+        copies[first_equal[i]] += 1
+    # These two are filled in for the first copy of each curve.
+    above = np.zeros(size, np.int32)
+    never_cross = np.zeros((size, size), np.uint8)
+    for i in range(size):
+        if first_equal[i] < i:
+            continue
+        never_cross[i, i] = 1
+        for w in range(candidates.shape[1]):
+            bits = candidates[i, w]
+            while bits:
+                j = w * 64 + trailing_zeros(bits)
+                bits &= bits - np.uint64(1)
+                if row_sums[j] <= row_sums[i]:
+                    continue
+                if no_worse(objectives, j, i):
+                    above[i] += copies[j]
+                    never_cross[i, j] = never_cross[j, i] = 1
+                else:
+                    record_failure(objectives, j, i, candidates, failures)
+                    bits &= candidates[i, w]
+    dominators = np.empty(size, np.int64)
+    earlier_copies = np.zeros(size, np.int32)
+    for i in range(size):
+        curve, crossing = first_equal[i], np.int32(i)
+        for j in range(i):
+            crossing = np.int32(crossing - never_cross[curve, j] * earlier_copies[j])
+        dominators[i] = crossing + above[curve]
+        earlier_copies[curve] += 1
     return dominators
 
 
