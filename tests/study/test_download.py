@@ -29,6 +29,7 @@ from rocfront.study.data.uci import parse_uci
 
 CONTENT = b"1 2 0\n3 4 1\n"
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
+PACKED = gzip.compress(CONTENT)
 MAINTENANCE = b"<html>We will be back soon.</html>"
 RECORDED = Path(str(files("sklearn.datasets") / "tests/data/openml"))
 needs_replies = pytest.mark.skipif(not RECORDED.is_dir(), reason="scikit-learn has no tests here")
@@ -50,6 +51,8 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(200, CONTENT[:4], {"Content-Length": len(CONTENT)})
         elif answer == "unannounced":
             self.reply(200, bytes(2**20 + 1), {})
+        elif answer == "packed":
+            self.reply(200, PACKED, {"Content-Encoding": "gzip"})
         elif answer == "redirect":
             self.reply(302, b"", {"Location": f"http://localhost:{self.server.server_port}/file"})
         else:
@@ -177,6 +180,10 @@ def test_a_path_is_read_as_it_is(tmp_path):
     (tmp_path / "a.csv").write_bytes(CONTENT)
     found = obtain({"path": str(tmp_path / "a.csv")})
     assert found == (CONTENT, {"origin": "file", "sha256": SHA256})
+
+
+def test_a_gzipped_file_stays_packed(server):
+    assert from_url(server, ["packed"], hashlib.sha256(PACKED).hexdigest())[0] == PACKED
 
 
 def test_a_login_is_sent_to_its_own_host_only(server):

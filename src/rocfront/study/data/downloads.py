@@ -207,6 +207,7 @@ def _fetch(
                 chunk_size=2**16,
                 timeout=TIMEOUT,
                 auth=_login(url),
+                headers={"Accept-Encoding": "identity"},
                 # requests would trust only the certificates that it ships, and not the system's.
                 verify=ssl.get_default_verify_paths().cafile or True,
                 hooks={"response": receiver.check_response},
@@ -264,6 +265,8 @@ class _Receiver(io.BufferedWriter):
         if 400 <= status < 500 and status != 429:
             raise _UnavailableError(f"{self._name} answered HTTP {status}", status)
         self._check_size(int(response.headers.get("Content-Length", 0)))
+        # Some servers call a .gz file an encoding. Its checksum is that of the packed bytes.
+        response.raw.headers.pop("Content-Encoding", None)
 
     def write(self, chunk: Any) -> int:
         self._check_size(self.tell() + len(chunk))
