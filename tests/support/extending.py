@@ -11,7 +11,9 @@ ADDED = ["Extra", "Means", "Short-IBC"]
 
 def write_example(folder):
     """Write each block that starts with a file's name, and return the config."""
-    for content, name in re.findall(r"^```\w+\n(# (\S+)\n.*?)^```", PAGE.read_text(), re.S | re.M):
+    for content, name in re.findall(
+        r"^```\w+\n(# ([\w.]+)\n.*?)^```", PAGE.read_text(), re.S | re.M
+    ):
         (folder / name).write_text(content)
     return yaml.safe_load((folder / "mine.yaml").read_text())
 

@@ -100,7 +100,7 @@ def finished(folder):
 
 
 def due(folder, *arguments, **options):
-    """Return the jobs that a run would start, as rule/wildcards, or else by their output."""
+    """Return the jobs that a run would start, as rule/wildcards, or by output if they are new."""
     lines = snakemake(folder, "--summary", *arguments, **options).splitlines()
     rows = [line.split("\t") for line in lines if line.endswith("\tupdate pending")]
     return {

@@ -31,10 +31,7 @@ def test_a_kill_during_a_change_of_settings_leaves_no_stale_result(undisturbed, 
     for path in lost:
         (tmp_path / path).unlink()
     changed = PARTIAL | {"estimators": {"max_steps": 2}}
-    assert due(tmp_path, target, config=changed) >= {
-        "combine_pool/wdbc/GP",
-        "evaluate_pool/wdbc/GP",
-    }
+    assert due(tmp_path, target, config=changed) >= {*lost, "evaluate_pool/wdbc/GP"}
 
 
 def test_one_core_resumes_after_a_full_disk_and_kills_to_the_results_of_two_cores(

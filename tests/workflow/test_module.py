@@ -12,7 +12,7 @@ pytestmark = [pytest.mark.workflow, pytest.mark.xdist_group("module")]
 
 SNAKEFILE = """
 rule all:
-    input: "manuscript/best.txt", "manuscript/figure.svg", "reports/mine/tables/classes.csv"
+    input: "manuscript/best.txt", "manuscript/figure.svg", "reports/mine/tables/sizes.csv"
 
 rule simulate:
     output: "data/simulated.csv"
@@ -20,8 +20,10 @@ rule simulate:
     shell: "{python} simulate.py {{params.shift}} {{output}}"
 
 module rocfront:
-    snakefile: gitfile({repository!r}, path="workflow/Snakefile", ref="main")
-    config: {{
+    snakefile:
+        gitfile({repository!r}, path="workflow/Snakefile", ref="main")
+    config:
+      {{
         "name": "mine",
         "folds": config.get("folds", 2),
         "datasets": [{{"path": "data/simulated.csv", "target": "ill"}}],
@@ -41,10 +43,10 @@ rule figure:
     output: "manuscript/figure.svg"
     shell: "cp {{input[0]}} {{output}}"
 
-rule count_classes:
-    input: "results/mine/datasets/{{dataset}}/facts.json"
-    output: "results/mine/datasets/{{dataset}}/classes.csv"
-    shell: "(echo rows; grep -oP '(?<=\\\\"rows\\\\":)[0-9]+' {{input}} | tail -1) > {{output}}"
+rule count_sizes:
+    input: "results/mine/datasets/{{dataset}}/repeat0/splits.csv"
+    output: "results/mine/datasets/{{dataset}}/sizes.csv"
+    shell: "(echo rows; tail -n +2 {{input}} | wc -l) > {{output}}"
 """
 SIMULATE = """
 import random, sys
@@ -87,8 +89,8 @@ def test_the_users_rules_read_a_table_and_a_figure_of_their_own_data(project):
     ranking = pd.read_csv(project / "manuscript/best.txt")
     assert ranking["Method"].tolist() == ["LRS-IBC", "Logistic"]
     assert re.search(r">Logistic[^<]*</text>", (project / "manuscript/figure.svg").read_text())
-    classes = pd.read_csv(project / "reports/mine/tables/classes.csv")
-    assert classes.to_dict("records") == [{"dataset": "simulated", "rows": 80}]
+    sizes = pd.read_csv(project / "reports/mine/tables/sizes.csv")
+    assert sizes.to_dict("records") == [{"dataset": "simulated", "rows": 80}]
     assert planned(project) == set()
 
 

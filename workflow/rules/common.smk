@@ -2,6 +2,9 @@
 #
 # Snakemake compares a job's params as a set of values. So a rule has at most one param that is a
 # bare number, since it would miss two that change places.
+#
+# Priorities put the data first, so that a bad table stops the run early, and then the long fits. The
+# fits share one priority, so different methods run side by side and no kernel is compiled twice.
 
 import re
 import sys

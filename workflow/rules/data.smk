@@ -15,7 +15,7 @@ rule download:
         f"{JOBS}/download/{{dataset}}/log.txt",
     benchmark:
         f"{JOBS}/download/{{dataset}}/benchmark.tsv"
-    priority: 4
+    priority: 3
     localrule: True
     conda:
         "../envs/learn.yaml"
@@ -59,7 +59,7 @@ rule prepare_uci:
         f"{JOBS}/prepare_uci/{{dataset}}/benchmark.tsv"
     wildcard_constraints:
         dataset=any_of(sorted(plan.entries.keys() - OWN_TABLES)),
-    priority: 4
+    priority: 3
     conda:
         "../envs/core.yaml"
     resources:
@@ -87,7 +87,7 @@ rule prepare_table:
         f"{JOBS}/prepare_table/{{dataset}}/benchmark.tsv"
     wildcard_constraints:
         dataset=any_of(OWN_TABLES),
-    priority: 4
+    priority: 3
     conda:
         "../envs/learn.yaml"
     resources:
@@ -113,7 +113,7 @@ rule shuffle_labels:
         f"{JOBS}/shuffle_labels/log.txt",
     benchmark:
         f"{JOBS}/shuffle_labels/benchmark.tsv"
-    priority: 4
+    priority: 3
     conda:
         "../envs/core.yaml"
     resources:
@@ -138,7 +138,7 @@ rule split:
         f"{JOBS}/split/{{dataset}}/log.txt",
     benchmark:
         f"{JOBS}/split/{{dataset}}/benchmark.tsv"
-    priority: 4
+    priority: 3
     conda:
         "../envs/core.yaml"
     resources:

@@ -48,7 +48,7 @@ rule fit_subspace_pool:
         f"{JOBS}/fit_subspace_pool/{{dataset}}/{{method}}/benchmark.tsv"
     wildcard_constraints:
         method=any_of(plan.fitted("subspace")),
-    priority: 1
+    priority: 2
     conda:
         "../envs/core.yaml"
     resources:

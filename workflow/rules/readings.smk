@@ -13,7 +13,7 @@ rule evolve_readings:
         f"{JOBS}/evolve_readings/{{dataset}}/log.txt",
     benchmark:
         f"{JOBS}/evolve_readings/{{dataset}}/benchmark.tsv"
-    priority: 3
+    priority: 2
     conda:
         "../envs/core.yaml"
     resources:

@@ -18,7 +18,6 @@ use rule evolve_pool as evolve_sweep with:
         f"{JOBS}/evolve_sweep/{{dataset}}/{{method}}/log.txt",
     benchmark:
         f"{JOBS}/evolve_sweep/{{dataset}}/{{method}}/benchmark.tsv"
-    priority: 3
     params:
         budgets=plan.sweep_budgets(),
     message:
@@ -38,7 +37,7 @@ use rule combine_pool as combine_sweep with:
         f"{JOBS}/combine_sweep/{{dataset}}/{{method}}/log.txt",
     benchmark:
         f"{JOBS}/combine_sweep/{{dataset}}/{{method}}/benchmark.tsv"
-    priority: 2
+    priority: 1
     message:
         "Combining the {wildcards.method} sweep"
 

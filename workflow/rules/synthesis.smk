@@ -11,7 +11,7 @@ rule evolve_datasets:
         f"{JOBS}/evolve_datasets/{{protocol}}/{{favoured}}/{{rival}}/log.txt",
     benchmark:
         f"{JOBS}/evolve_datasets/{{protocol}}/{{favoured}}/{{rival}}/benchmark.tsv"
-    priority: 3
+    priority: 1
     conda:
         "../envs/learn.yaml"
     resources:
@@ -38,7 +38,7 @@ rule measure_complexity:
         f"{JOBS}/measure_complexity/log.txt",
     benchmark:
         f"{JOBS}/measure_complexity/benchmark.tsv"
-    priority: 3
+    priority: 2
     conda:
         "../envs/learn.yaml"
     resources:
