@@ -97,7 +97,9 @@ def test_the_users_rules_read_a_table_and_a_figure_of_their_own_data(project):
 def test_a_changed_setting_reruns_exactly_what_it_requires(project):
     assert planned(project, "members=6") == POOL | SUMMARIES | DOWNSTREAM
     every_fit = {"split/simulated", *POOL, *LOGISTIC}
-    assert planned(project, "folds=3") == every_fit | SUMMARIES | DOWNSTREAM
+    added = {"results/mine/datasets/simulated/repeat0/LRS/fold2.pool.json"}
+    sizes = {"results/mine/datasets/simulated/sizes.csv", "collect_table/sizes"}
+    assert planned(project, "folds=3") == every_fit | added | sizes | SUMMARIES | DOWNSTREAM
 
 
 def test_a_change_in_the_users_rule_reaches_the_manuscript_in_one_run(project):

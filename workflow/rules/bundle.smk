@@ -39,7 +39,7 @@ rule record_provenance:
     message:
         "Recording the provenance of the jobs"
     script:
-        "../scripts/record_provenance.py"
+        located("../scripts/record_provenance.py")
 
 
 rule bundle:
@@ -75,4 +75,4 @@ rule bundle:
     message:
         "Writing {output.bundle}"
     script:
-        "../scripts/bundle.py"
+        located("../scripts/bundle.py")

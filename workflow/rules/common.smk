@@ -39,6 +39,7 @@ def refusing(function):
 
 
 STARTED = time.time()
+RULES_FOLDER = workflow.current_basedir
 # Inside another workflow, a user's table may be the output of an earlier rule.
 IS_STANDALONE = Path(workflow.basedir, "rules/data.smk").exists() or (
     Path(workflow.basedir).resolve() == HOME
@@ -76,6 +77,12 @@ def any_of(names):
 wildcard_constraints:
     dataset=any_of([*availability.fetched, CONTROL]),
     method=r"[\w.-]+",
+
+
+def located(script):
+    """Snakemake 9.27 fails on a script's relative path in a module from `gitfile`, so give its URL."""
+    url = str(RULES_FOLDER.join(script))
+    return url if url.startswith("git+file:") else script
 
 
 def fingerprint(script):

@@ -30,7 +30,7 @@ rule download:
     message:
         "Fetching {wildcards.dataset}"
     script:
-        "../scripts/download.py"
+        located("../scripts/download.py")
 
 
 checkpoint await_downloads:
@@ -71,7 +71,7 @@ rule prepare_uci:
     message:
         "Preparing {wildcards.dataset}"
     script:
-        "../scripts/prepare_uci.py"
+        located("../scripts/prepare_uci.py")
 
 
 rule prepare_table:
@@ -100,7 +100,7 @@ rule prepare_table:
     message:
         "Preparing {wildcards.dataset}"
     script:
-        "../scripts/prepare_table.py"
+        located("../scripts/prepare_table.py")
 
 
 rule shuffle_labels:
@@ -125,7 +125,7 @@ rule shuffle_labels:
     message:
         "Shuffling the labels of the control"
     script:
-        "../scripts/shuffle_labels.py"
+        located("../scripts/shuffle_labels.py")
 
 
 rule split:
@@ -150,4 +150,4 @@ rule split:
     message:
         "Splitting {wildcards.dataset}"
     script:
-        "../scripts/split.py"
+        located("../scripts/split.py")

@@ -29,7 +29,7 @@ rule evaluate_pool:
     message:
         "Testing {wildcards.method} on {wildcards.dataset}"
     script:
-        "../scripts/evaluate_pool.py"
+        located("../scripts/evaluate_pool.py")
 
 
 rule evaluate_scores:
@@ -58,7 +58,7 @@ rule evaluate_scores:
     message:
         "Testing {wildcards.method} on {wildcards.dataset}"
     script:
-        "../scripts/evaluate_scores.py"
+        located("../scripts/evaluate_scores.py")
 
 
 rule trace_fold:
@@ -85,7 +85,7 @@ rule trace_fold:
     message:
         "Tracing the curves of one fold of {wildcards.dataset}"
     script:
-        "../scripts/trace_fold.py"
+        located("../scripts/trace_fold.py")
 
 
 rule gather_measures:
@@ -112,4 +112,4 @@ rule gather_measures:
     message:
         "Measuring AUC and its convex-hull estimates"
     script:
-        "../scripts/gather_measures.py"
+        located("../scripts/gather_measures.py")

@@ -29,7 +29,7 @@ rule evolve_svms:
     message:
         "Evolving {wildcards.method} on {wildcards.dataset}"
     script:
-        "../scripts/evolve_svms.py"
+        located("../scripts/evolve_svms.py")
 
 
 rule fit_estimators:
@@ -61,4 +61,4 @@ rule fit_estimators:
     message:
         "Fitting {wildcards.method} on {wildcards.dataset}"
     script:
-        "../scripts/fit_estimators.py"
+        located("../scripts/fit_estimators.py")

@@ -31,7 +31,7 @@ rule evolve_pool:
     message:
         "Evolving {wildcards.method} on {wildcards.dataset}"
     script:
-        "../scripts/evolve_pool.py"
+        located("../scripts/evolve_pool.py")
 
 
 rule fit_subspace_pool:
@@ -62,7 +62,7 @@ rule fit_subspace_pool:
     message:
         "Fitting {wildcards.method} on {wildcards.dataset}"
     script:
-        "../scripts/fit_subspace_pool.py"
+        located("../scripts/fit_subspace_pool.py")
 
 
 rule generate_pool:
@@ -92,7 +92,7 @@ rule generate_pool:
     message:
         "Fitting {wildcards.method} on {wildcards.dataset}"
     script:
-        "../scripts/generate_pool.py"
+        located("../scripts/generate_pool.py")
 
 
 rule combine_pool:
@@ -123,4 +123,4 @@ rule combine_pool:
     message:
         "Combining {wildcards.method} on {wildcards.dataset}"
     script:
-        "../scripts/combine_pool.py"
+        located("../scripts/combine_pool.py")

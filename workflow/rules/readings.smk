@@ -26,7 +26,7 @@ rule evolve_readings:
     message:
         "Evolving the pools of other readings on {wildcards.dataset}"
     script:
-        "../scripts/evolve_readings.py"
+        located("../scripts/evolve_readings.py")
 
 
 rule evaluate_readings:
@@ -55,4 +55,4 @@ rule evaluate_readings:
     message:
         "Testing the grid of readings on {wildcards.dataset}"
     script:
-        "../scripts/evaluate_readings.py"
+        located("../scripts/evaluate_readings.py")

@@ -42,7 +42,7 @@ rule illustrate_method:
     message:
         "Computing the examples of Figures 1 to 4"
     script:
-        "../scripts/illustrate_method.py"
+        located("../scripts/illustrate_method.py")
 
 
 rule record_environment:
@@ -64,7 +64,7 @@ rule record_environment:
     message:
         "Recording the environment {wildcards.environment}"
     script:
-        "../scripts/record_environment.py"
+        located("../scripts/record_environment.py")
 
 
 rule make_tables:
@@ -98,7 +98,7 @@ rule make_tables:
     message:
         "Making the tables"
     script:
-        "../scripts/make_tables.py"
+        located("../scripts/make_tables.py")
 
 
 rule collect_table:
@@ -123,7 +123,7 @@ rule collect_table:
     message:
         "Collecting the table {wildcards.table}"
     script:
-        "../scripts/collect_table.py"
+        located("../scripts/collect_table.py")
 
 
 rule draw_figures:
@@ -151,7 +151,7 @@ rule draw_figures:
     message:
         "Drawing the figures"
     script:
-        "../scripts/draw_figures.py"
+        located("../scripts/draw_figures.py")
 
 
 rule report:
@@ -178,7 +178,7 @@ rule report:
     message:
         "Writing {output.page}"
     script:
-        "../scripts/render_report.py"
+        located("../scripts/render_report.py")
 
 
 # Snakemake deletes a job's outputs before it starts, so `publish` itself must not be what refuses.
@@ -204,7 +204,7 @@ rule prepare_publication:
     message:
         "Checking that the run can be published"
     script:
-        "../scripts/prepare_publication.py"
+        located("../scripts/prepare_publication.py")
 
 
 rule publish:

@@ -24,7 +24,7 @@ rule evolve_datasets:
     message:
         "Evolving data for {wildcards.favoured} over {wildcards.rival} ({wildcards.protocol})"
     script:
-        "../scripts/evolve_datasets.py"
+        located("../scripts/evolve_datasets.py")
 
 
 rule measure_complexity:
@@ -52,4 +52,4 @@ rule measure_complexity:
     message:
         "Measuring the complexity of the evolved data sets"
     script:
-        "../scripts/measure_complexity.py"
+        located("../scripts/measure_complexity.py")
