@@ -33,7 +33,9 @@ def bins_of(scores, y):
     return RocBins(scores, y).evaluate(LinearScorers(np.eye(width), np.zeros(width)))
 
 
-@pytest.mark.parametrize(("negatives", "positives"), [(1, 1), (1, 9), (9, 1), (31, 40)])
+@pytest.mark.parametrize(
+    ("negatives", "positives"), [(1, 1), (1, 9), (9, 1), (15, 16), (16, 32), (31, 40)]
+)
 @pytest.mark.parametrize("levels", [1, 3, 1000])
 def test_bins_equal_the_definition_and_scikit_learn(negatives, positives, levels):
     rng = np.random.default_rng(0)

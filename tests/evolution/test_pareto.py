@@ -58,3 +58,10 @@ def test_one_better_column_among_hundreds_dominates():
         objectives = np.zeros((2, 300), dtype=np.uint16)
         objectives[1, column] = 1
         assert [front.tolist() for front in pareto.fronts(objectives, 2)] == [[1], [0]]
+
+
+def test_fronts_hold_where_a_few_late_columns_decide_all_pairs():
+    objectives = np.zeros((150, 300), dtype=np.uint16)
+    objectives[:, -3:] = np.random.default_rng(0).integers(12, size=(150, 3))
+    found = pareto.fronts(objectives, 150)
+    assert [front.tolist() for front in found] == plain.fronts(objectives[:, -3:], 150)

@@ -11,7 +11,7 @@ from reference_ibc import FUNCTIONS, plain_hull, plain_thresholds, reference_ibc
 
 from rocfront import RocfrontError
 from rocfront.ibc.algorithm import ibc
-from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, pool_hull, roots
+from rocfront.ibc.chains import ALWAYS, NEVER, ChainForest, Node, pool_front, pool_hull, roots
 from rocfront.ibc.combiner import hull_auc
 from rocfront.ibc.stepwise import quantise_tails, smoothed_copies
 from rocfront.ibc.threshold_search import (
@@ -142,6 +142,17 @@ def test_pool_hull_equals_brute_force(seed):
     forest = pool_hull(scores, y)
     assert points(forest, forest.vertices) == [tests[index] for index in expected]
     assert set(forest.stored) == set(forest.vertices)
+
+
+def test_a_large_pools_front_has_the_first_member_that_reaches_each_point():
+    rng = np.random.default_rng(0)
+    y = rng.random(80) < 0.4
+    scores = (rng.normal(size=(80, 400)) + y[:, None]).round(1)
+    falling = -np.sort(-scores[~y], axis=0)
+    reached = (scores[y][None] > falling[:, None]).sum(axis=1)
+    best, winners = pool_front(scores, y)
+    np.testing.assert_array_equal(best, reached.max(axis=1))
+    np.testing.assert_array_equal(winners, reached.argmax(axis=1))
 
 
 @pytest.mark.parametrize("fit", [ibc, pool_hull])

@@ -44,7 +44,7 @@ def test_algorithm_1_as_printed_can_leave_no_first_front():
     assert all(printed_dominators(np.array([[1, 2], [0, 4], [2, 3]])))
 
 
-@pytest.mark.parametrize(("size", "width"), [(5, 1), (64, 3), (150, 4)])
+@pytest.mark.parametrize(("size", "width"), [(5, 1), (64, 3), (150, 4), (120, 40)])
 def test_selection_as_printed_ranks_by_the_number_of_dominators(size, width):
     bins = np.random.default_rng(size).integers(1, 5, (size, width)).astype(np.uint16)
     counts = [len(found) for found in printed_dominators(bins)]

@@ -17,8 +17,8 @@ Bits = NDArray[np.uint64]
 
 # The number of objectives that filter pairs before the first test of dominance.
 _PREFILTER_OBJECTIVES = 16
-# After this many failed tests of dominance on one objective, filtering all pairs by it is cheaper.
-_FAILURES_PER_FILTER = 24
+# After this many recorded failures on one objective, filtering all pairs by it is cheaper.
+_FAILURES_PER_FILTER = 6
 # A bucket sort visits every possible value, so above this count a comparison sort is faster.
 _BUCKET_SORT_MAX = 4096
 # The number of objectives that are transposed at once for a comparison sort.
@@ -170,6 +170,12 @@ def _prefilter(objectives: Objectives, first_equal: Counts) -> Bits:
 
 
 @inner_kernel
+def is_sampled(row: int, candidate: int) -> bool:
+    """Pick the failures that are recorded, which takes longer than a test does."""
+    return (row + candidate) % 16 == 0
+
+
+@inner_kernel
 def record_failure(
     objectives: Objectives, candidate: int, row: int, candidates: Bits, failures: Counts
 ) -> None:
@@ -253,7 +259,7 @@ def _next_front(
                     continue
                 if no_worse(objectives, j, i):
                     last, dominated, known_dominator[i] = position[j], position[j] < 0, j
-                else:
+                elif is_sampled(i, j):
                     record_failure(objectives, j, i, candidates, failures)
                     bits &= candidates[i, w]
         if not dominated:

@@ -180,11 +180,13 @@ def _bins_by_merging(
     n_negatives = bins.shape[1]
     # Column k: the last step at which k negatives had been passed.
     last_step = np.empty((_SCORE_LANES, n_negatives + 1), np.uint32)
+    # Flat indices make the number of lanes a constant for the compiler.
     p, q = negatives.reshape(negatives.size), positives.reshape(positives.size)
     lanes = np.uint64(_SCORE_LANES)
     for first in range(0, len(members), _SCORE_LANES):
         group = members[first : first + _SCORE_LANES]
         for lane in range(_SCORE_LANES):
+            # An empty lane would run past its end, so spare lanes repeat the last member.
             row = scores[group[min(lane, len(group) - 1)]]
             for i in range(n_negatives):
                 p[i * _SCORE_LANES + lane] = -row[i]
@@ -197,9 +199,9 @@ def _bins_by_merging(
         for step in range(np.uint64(n_negatives + n_positives)):
             last_step[0, a] = last_step[1, b] = last_step[2, c] = last_step[3, d] = step
             a += np.uint64(p[a * lanes] <= q[(step - a) * lanes])
-            b += np.uint64(p[1:][b * lanes] <= q[1:][(step - b) * lanes])
-            c += np.uint64(p[2:][c * lanes] <= q[2:][(step - c) * lanes])
-            d += np.uint64(p[3:][d * lanes] <= q[3:][(step - d) * lanes])
+            b += np.uint64(p[b * lanes + np.uint64(1)] <= q[(step - b) * lanes + np.uint64(1)])
+            c += np.uint64(p[c * lanes + np.uint64(2)] <= q[(step - c) * lanes + np.uint64(2)])
+            d += np.uint64(p[d * lanes + np.uint64(3)] <= q[(step - d) * lanes + np.uint64(3)])
         for lane in range(len(group)):
             steps, target = last_step[lane], bins[group[lane]]
             for k in range(n_negatives):

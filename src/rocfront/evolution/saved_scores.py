@@ -69,8 +69,9 @@ def mean_disagreement(scores: Floats, y: Booleans) -> float:
 
     It is the mean over all pairs of members, all rows and the `FALSE_POSITIVE_RATES`.
     """
-    negatives, members = np.sort(scores[~y], axis=0), scores.shape[1]
-    thresholds = negatives[threshold_ranks(len(negatives))]
+    members = scores.shape[1]
+    negatives = np.sort(scores.T.compress(~y, axis=1))
+    thresholds = negatives[:, threshold_ranks(negatives.shape[1])].T
     firing = np.array([(scores > threshold).sum(axis=1) for threshold in thresholds])
     pairs = max(members * (members - 1) // 2, 1)
     return int((firing * (members - firing)).sum()) / (pairs * firing.size)

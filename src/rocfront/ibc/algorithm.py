@@ -43,6 +43,7 @@ from rocfront.ibc.threshold_search import (
     compute_responses,
     constant_responses,
     find_points_above_hull,
+    merge_into_hull,
     quantise,
 )
 from rocfront.roc import curves
@@ -219,14 +220,13 @@ class _Combination:
 
     def _update_hull(self, new_points: Counts, member: int, parents: list[int]) -> None:
         """Merge `new_points` into the hull (lines 14, 17), and store its new vertices (line 15)."""
-        points = np.concatenate([self.hull, new_points])
-        self.hull = points[curves.hull(points[:, FP], points[:, TP])]
-        for vertex, (fp, tp, response, function, index, node_id) in enumerate(self.hull.tolist()):
-            if node_id < 0:
-                threshold = self.scores.thresholds.item(member, index)
-                node = Node(parents[response], function, member, threshold, fp, tp)
-                self.stored.append(self._add_node(node))
-                self.hull[vertex, NODE] = self.stored[-1]
+        self.hull = merge_into_hull(self.hull, new_points)
+        for vertex in (self.hull[:, NODE] < 0).nonzero()[0].tolist():
+            fp, tp, response, function, index, _ = self.hull[vertex].tolist()
+            threshold = self.scores.thresholds.item(member, index)
+            node = Node(parents[response], function, member, threshold, fp, tp)
+            self.stored.append(self._add_node(node))
+            self.hull[vertex, NODE] = self.stored[-1]
 
     def _update_responses(self, member: int) -> None:
         """Compute the vertices' responses after a combination with `member` (line 16)."""

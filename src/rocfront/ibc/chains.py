@@ -22,6 +22,8 @@ NodeIds = Iterable[int] | Counts
 _PackedBits = NDArray[np.uint8]
 
 _BLOCK_ROWS = 1 << 15
+# Members are sorted in blocks of about this many scores.
+_BLOCK_SCORES = 1 << 13
 _MAX_COUNT = 2**31 - 1
 _FUNCTION_NAMES = [function.name for function in FUNCTIONS]
 
@@ -258,13 +260,7 @@ def pool_hull(scores: ArrayLike, y: ArrayLike) -> ChainForest:
     """
     matrix, labels = np.asarray(scores, np.float64), np.asarray(y, bool)
     negatives, positives = int((~labels).sum()), int(labels.sum())
-    # The most true positives at up to 0, 1, 2, ... false positives, and the first member with them.
-    best, winners = np.zeros((2, negatives), dtype=np.int64)
-    for member, column in enumerate(matrix.T):
-        # Negated scores sort from the highest down, and NaN comes last.
-        reached = np.sort(-column[labels]).searchsorted(np.sort(-column[~labels]))
-        winners[reached > best] = member
-        np.maximum(best, reached, out=best)
+    best, winners = pool_front(matrix, labels)
     fp, tp = np.append([0, negatives], np.arange(negatives)), np.append([0, positives], best)
     on_hull = curves.hull(fp, tp)
     nodes = roots(negatives, positives)
@@ -276,3 +272,25 @@ def pool_hull(scores: ArrayLike, y: ArrayLike) -> ChainForest:
     vertices = [NEVER, *range(2, len(nodes)), ALWAYS]
     auc = curves.area(fp[on_hull], tp[on_hull], negatives, positives)
     return ChainForest(nodes, vertices, vertices, [auc])
+
+
+def pool_front(scores: Floats, y: Booleans) -> tuple[Counts, Counts]:
+    """Return the most true positives at up to 0, 1, 2, ... false positives, and by which member.
+
+    Of members that tie, the first is returned. A tie between the classes earns nothing.
+    """
+    best, winners = np.zeros((2, (~y).sum()), dtype=np.int64)
+    step = max(1, _BLOCK_SCORES // len(y))
+    for first in range(0, scores.shape[1], step):
+        # Negated scores sort from the highest down, and NaN comes last.
+        block = -scores[:, first : first + step].T
+        positives = np.sort(block.compress(y, axis=1))
+        negatives = np.sort(block.compress(~y, axis=1))
+        # Few members can improve on the front: their next positive must precede that negative.
+        unfinished = np.flatnonzero(best < positives.shape[1])
+        no_better = (positives[:, best[unfinished]] >= negatives[:, unfinished]).all(axis=1)
+        for member in np.flatnonzero(~no_better).tolist():
+            reached = positives[member].searchsorted(negatives[member])
+            winners[reached > best] = first + member
+            np.maximum(best, reached, out=best)
+    return best, winners

@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.compiled import kernel, trailing_zeros
+from rocfront.compiled import inner_kernel, kernel, trailing_zeros
 from rocfront.rules.expressions import FUNCTIONS
 from rocfront.trees.binning import count_reached, even_quantiles
 
@@ -172,7 +172,7 @@ def find_best_extensions(
     return best[found], members[found]
 
 
-@kernel
+@inner_kernel
 def _middle_of_tie(cumulative: Counts, point: Counts, truth: Counts) -> int:
     """Return the middle of the thresholds, from the point's upwards, that decide as it does."""
     counts, total = cumulative[point[RESPONSE]], cumulative[-1]
@@ -223,7 +223,34 @@ def compute_responses(
             response[word] = (inside | outside) & always[word]
 
 
+def merge_into_hull(hull: Counts, new_points: Counts) -> Counts:
+    """Return the vertices among `hull` and `new_points`, as `roc.curves.hull` chooses them."""
+    points = np.concatenate([hull, new_points])
+    order = np.lexsort((-points[:, TP], points[:, FP]))
+    return points[_monotone_chain(points, order, len(hull) - 1)]
+
+
 @kernel
+def _monotone_chain(points: Counts, order: Counts, end: int) -> Counts:
+    """Return the upper hull from point 0 to point `end`. `order` is by `FP`, then falling `TP`."""
+    kept = np.empty(len(order), np.int64)
+    kept[0], size = 0, 1
+    for c in order:
+        if points[c, TP] <= points[kept[size - 1], TP] and c != end:
+            continue
+        while size > 1:
+            a, b = kept[size - 2], kept[size - 1]
+            before = (points[b, TP] - points[a, TP]) * (points[c, FP] - points[b, FP])
+            after = (points[c, TP] - points[b, TP]) * (points[b, FP] - points[a, FP])
+            if before > after:
+                break
+            size -= 1
+        kept[size] = c
+        size += 1
+    return kept[:size]
+
+
+@inner_kernel
 def _hull_envelope(hull: Counts) -> Counts:
     """Return, for each count of false positives, the most true positives on or under `hull`."""
     envelope = np.empty(hull[-1, FP] + 1, dtype=np.int64)
@@ -236,7 +263,7 @@ def _hull_envelope(hull: Counts) -> Counts:
     return envelope
 
 
-@kernel
+@inner_kernel
 def _cumulative_histograms(
     labelled_bins: LabelledBins, n_thresholds: int, responses: Bitsets
 ) -> Counts:
@@ -265,7 +292,7 @@ def _cumulative_histograms(
     return cumulative
 
 
-@kernel
+@inner_kernel
 def _scan_thresholds(
     cumulative: Counts, order: Counts, truth_tables: Counts, envelope: Counts, points: Counts
 ) -> int:

@@ -9,10 +9,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
-from rocfront.arrays import Booleans, Counts, Floats
+from rocfront.arrays import Booleans, Floats
 from rocfront.documents import Document
+from rocfront.ibc.chains import pool_front
 from rocfront.roc import curves
 
 PARTIAL_LIMIT = 0.1
@@ -99,7 +98,7 @@ def point_sets(
     """
     rules = final if stored is None else stored
     counted = points(rules, y)
-    best = true_positives(member_scores, y).max(axis=0).tolist()
+    best = pool_front(member_scores, y)[0].tolist()
     found = {
         "final": points(final, y),
         "vote": curve_points(rules.sum(axis=1).astype(float), y),
@@ -127,16 +126,6 @@ def curve_points(scores: Floats, y: Booleans) -> Document:
     """Count the false and true positives at every threshold of `scores`."""
     fp, tp, _ = curves.curve(scores, y)
     return _with_totals(fp.tolist(), tp.tolist(), y)
-
-
-def true_positives(scores: Floats, y: Booleans) -> Counts:
-    """Return each column's most true positives at up to 0, 1, 2, ... false positives, as a row."""
-    negatives = int((~y).sum())
-    # Among tied scores the negatives come first, so that a tie earns nothing.
-    by_class = np.concatenate([scores[~y], scores[y]]).T
-    order = np.argsort(-by_class, axis=1, kind="stable")
-    ranks = np.nonzero(order < negatives)[1].reshape(-1, negatives)
-    return ranks - np.arange(negatives)
 
 
 def _with_totals(fp: list[int], tp: list[int], y: Booleans) -> Document:

@@ -9,6 +9,7 @@ from rocfront.evolution.pareto import (
     Bits,
     Objectives,
     Selection,
+    is_sampled,
     no_worse,
     record_failure,
     start_comparisons,
@@ -86,7 +87,7 @@ def _count_dominators(
                 if no_worse(objectives, j, i):
                     above[i] += copies[j]
                     never_cross[i, j] = never_cross[j, i] = 1
-                else:
+                elif is_sampled(i, j):
                     record_failure(objectives, j, i, candidates, failures)
                     bits &= candidates[i, w]
     dominators = np.empty(size, np.int64)

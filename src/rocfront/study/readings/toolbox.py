@@ -12,10 +12,12 @@ from rocfront.ibc.chains import ChainForest, Node
 from rocfront.ibc.threshold_search import (
     FP,
     N_FIELDS,
+    NODE,
     TP,
     TRUTH_TABLES,
     QuantisedScores,
     find_points_above_hull,
+    merge_into_hull,
     quantise,
 )
 from rocfront.roc import curves
@@ -51,8 +53,8 @@ def _parallel_pass(forest: ChainForest, scores: Floats, quantised: QuantisedScor
         )  # fmt: skip
         if member == members:
             break
-        vertices = curves.hull(*np.concatenate([hull, points])[:, [FP, TP]].T) - len(hull)
-        for fp, tp, response, function, index, _ in points[vertices[vertices >= 0]].tolist():
+        vertices = merge_into_hull(hull, points)
+        for fp, tp, response, function, index, _ in vertices[vertices[:, NODE] < 0].tolist():
             threshold = quantised.thresholds.item(member, index)
             nodes.append(Node(int(parents[response]), function, member, threshold, fp, tp))
     added = np.arange(len(forest.nodes), len(nodes))

@@ -8,8 +8,8 @@ import numpy as np
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.documents import Document
 from rocfront.ibc.algorithm import ibc
-from rocfront.ibc.chains import ChainForest, pool_hull
-from rocfront.study.measures import point_sets, points, true_positives
+from rocfront.ibc.chains import ChainForest, pool_front, pool_hull
+from rocfront.study.measures import point_sets, points
 from rocfront.study.readings.toolbox import toolbox_ibc
 
 
@@ -55,10 +55,9 @@ class Trial:
 
     def front_tests(self) -> tuple[Counts, Floats]:
         """Return the same for the training ROC front. Of members that tie, the first is used."""
-        heights = true_positives(self.train, self.y)
-        best = heights.max(axis=0)
+        best, winners = pool_front(self.train, self.y)
         rises = np.flatnonzero(np.diff(best, prepend=0))
-        members = heights.argmax(axis=0)[rises]
+        members = winners[rises]
         positives = np.sort(self.train[self.y][:, members], axis=0)
         return members, positives[-best[rises], np.arange(len(members))]
 
@@ -70,6 +69,10 @@ class Trial:
 
 def member_aucs(scores: Floats, y: Booleans) -> Floats:
     """Return the AUC of each column. A tie between the classes counts half."""
-    pairs = int(y.sum()) * int((~y).sum())
-    above, below = (true_positives(signed, y).sum(axis=1) for signed in (scores, -scores))
-    return (pairs + above - below) / (2 * pairs)
+    positives = np.sort(scores.T.compress(y, axis=1))
+    negatives = np.sort(scores.T.compress(~y, axis=1))
+    half_wins = [
+        lower.searchsorted(higher, "left").sum() + lower.searchsorted(higher, "right").sum()
+        for lower, higher in zip(negatives, positives, strict=True)
+    ]
+    return np.array(half_wins) / (2 * positives.shape[1] * negatives.shape[1])
