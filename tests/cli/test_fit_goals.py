@@ -72,8 +72,34 @@ def test_forward_folds_expose_a_signal_that_turns_round(table, fit):
 
 def test_the_output_says_when_the_users_score_is_better(table, fit):
     table["mine"] = table["y"] + np.linspace(0, 0.5, 600)
-    out = fit(table, "--baseline", "mine", "--drop", "mine", "--max-fpr", 0.1)
-    assert "The model does not beat 'mine' in TPR" in out and "uses this column" not in out
+    flags = "--baseline", "mine", "--drop", "mine", "--max-fpr", 0.1
+    assert fit(table, *flags, "--json")["baselines"][0]["note"] is None
+    out = fit(table, *flags)
+    assert "baselines in TPR" in out and "No       'mine': " in out
+
+
+def test_an_ordinary_fit_takes_one_screen_with_one_set_of_rates(table, fit):
+    shown = fit(table, "--max-fpr", 0.2, "--amount", "amount")
+    lines = shown.splitlines()
+    assert len(lines) <= 25 and max(map(len, lines)) <= 100
+    questions = "What to expect", "Does it beat", "Rule: predict", "What to do next"
+    assert sorted(questions, key=shown.index) == list(questions)
+    assert shown.count("falsely flags") == 1 and "rocfront predict model.json" in shown
+
+
+def test_the_output_does_not_grow_with_the_table_and_hides_no_kind_of_warning(table, fit):
+    def lines_of(count):
+        wide, flags = table.copy(), ["--time", "date", "--max-fpr", 0.2, "--folds", count // 3]
+        for k in range(count):
+            wide[f"leak{k}"], wide[f"by{k}"] = table["y"] * (k + 1), table["sex"]
+            wide[f"old{k}"] = table["amount"] + k
+            flags += ["--by", f"by{k}", "--baseline", f"old{k}", "--drop", f"old{k}"]
+        return fit(wide, *flags).splitlines()
+
+    few, many = lines_of(6), lines_of(12)
+    assert len(many) == len(few) <= 36
+    assert any(line.startswith("Dropped 'old0'") and "7 more" in line for line in many)
+    assert any(line.startswith("Warning:") and "'leak0'" in line for line in many)
 
 
 def test_precision_is_met_and_reported_at_the_prevalence(table, fit):

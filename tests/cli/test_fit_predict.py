@@ -58,7 +58,7 @@ def test_the_command_line_and_python_predict_alike(model, call):
     data = write(table())
     options = ["--positive", "fraud", "--model", model, "--folds", 2, "--max-fpr", 0.1]
     out, err = call(*FIT, *options)
-    assert "3 of 3 fits" in err
+    assert "2 times to validate" in err
     assert ("AUC" in out) == (model == "ensemble") and "amount" in out
     rows = pd.DataFrame(records(call(*PREDICT, "--carry", "id").out))
     score = "probability" if model == "ensemble" else "score"

@@ -52,7 +52,7 @@ def test_the_fraud_guide(follow):
     june, _, july, chosen, _, august, _ = follow("fraud.md")
     assert "forward in time" in june and "New operating point" in chosen
     for shown in (june, july, august):
-        assert "The model beats 'tx_amount > 220' in 'tx_amount' caught" in shown
+        assert "in 'tx_amount' caught, on the same rows? Yes 'tx_amount > 220'" in shown
     assert "terminal_risk" in Path("rule.sql").read_text()
     alerts = pd.read_csv("alerts.csv")["prediction"]
     assert alerts.sum() <= 15 * 30 and alerts[transactions(8)["label"]].mean() > 0.95
@@ -67,12 +67,8 @@ def test_the_clinic_guide(follow):
     columns |= {"bili": bili + ill, "protime": protime + 3 * ill, "label": ill}
     pd.DataFrame(columns).to_parquet("visits.parquet")
     shown, _ = follow("clinic.md")
-    for part in (
-        "grouped by 'patient'",
-        "At a prevalence of 0.05",
-        "By 'sex'",
-        "cluster bootstrap",
-    ):
+    for part in ("grouped by 'patient'", "at a prevalence of 0.05", "By 'sex'", "Yes 'bili'"):
         assert part in shown
-    assert "The model beats 'bili' in TPR" in shown and "bili: the model uses this column" in shown
-    assert "<figure" in Path("liver.html").read_text()
+    card = Path("liver.html").read_text()
+    assert "cluster bootstrap" in card and "bili: the model uses this column" in card
+    assert "<figure" in card

@@ -7,7 +7,7 @@ from shortcuts import without_standard_baselines
 
 from rocfront.cli.main import main
 
-ANNOUNCEMENT = "\nFitting the combiner once to keep, and 2 times to validate.\n"
+ANNOUNCEMENT = "Fitting the combiner once to keep, and 2 times to validate.\n\n"
 
 
 @pytest.fixture

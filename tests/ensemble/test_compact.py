@@ -187,6 +187,14 @@ def test_terms_that_state_one_fact_make_one_reason(point):
     assert reasons[1].startswith("shop is") and reasons[1].endswith("(+0.500)")
 
 
+def test_the_text_says_that_a_division_by_zero_counts_as_missing(point):
+    age = list(point.model.feature_names_in_).index("age")
+    for operator, is_said in (("/", True), ("*", False)):
+        terms = [{"if": [[[operator, age, age], 0.5, False, False]], "points": 1}]
+        text = with_terms(document_of(point), terms, 0.0).to_text()
+        assert ("divides by zero" in text and "counts as missing" in text) == is_said
+
+
 def test_a_reason_says_why_a_formula_is_undefined():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"a": rng.integers(0, 30, 900), "b": rng.integers(0, 30, 900)})

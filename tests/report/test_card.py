@@ -257,6 +257,21 @@ def test_a_table_of_counts_has_the_share_of_positives_of_its_rows(tmp_path):
     assert "in 20 rows by weight (10.0%)" in Page(tmp_path / "c.html").text
 
 
+@without_drawing()
+def test_subgroups_that_differ_only_in_their_alert_rate_are_said_to_differ(fitted, tmp_path):
+    frame = write_table(tmp_path / "new.csv", 3)
+    # A third of the negatives share a ward with nearly all positives.
+    rank = frame.groupby("outcome").cumcount()
+    is_busy = np.where(frame["outcome"] == POSITIVE, rank % 20 != 0, rank % 3 == 0)
+    frame.assign(ward=np.where(is_busy, "busy", "calm")).to_csv(tmp_path / "new.csv", index=False)
+    files = fitted[0] / "model.json", tmp_path / "new.csv"
+    run("evaluate", *files, "--by", "ward", "--report", tmp_path / "card.html")
+    text = " ".join(Page(tmp_path / "card.html").text.split())
+    assert re.search("The alert rate differs: .* in “calm” to .* in “busy”", text)
+    assert "The intervals all overlap for the TPR" in text
+    assert "The rates differ between values of “ward”." in text
+
+
 def test_rows_without_labels_give_a_card_without_error_rates(fitted, tmp_path):
     frame = write_table(tmp_path / "new.csv", 2)
     frame.drop(columns="outcome").assign(week=np.arange(400) // 100).to_csv(

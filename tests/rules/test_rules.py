@@ -165,6 +165,11 @@ def test_text_quotes_only_what_could_mislead():
     assert single("paid", None, (True,)).to_text() == "paid is True"
 
 
+def test_a_negation_cannot_be_read_as_covering_missing_values():
+    assert single("x", None, ("a",), True, True).to_text() == "x is missing or is not a"
+    assert single("x", None, ("a", "b"), True, True).to_text() == "x is missing or not in {a, b}"
+
+
 def test_sqlite_reads_every_threshold_exactly():
     rng = np.random.default_rng(4)
     anywhere = rng.integers(2**64, size=300, dtype=np.uint64).view(np.float64)

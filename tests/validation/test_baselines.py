@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from shortcuts import without_drawing
 
 Y = np.arange(2000) < 500
 SCORES = Y + np.random.default_rng(0).normal(size=2000)
@@ -36,5 +37,17 @@ def test_a_baseline_that_misses_the_goal_does_not_win(
     assert baseline["advantage"] < 0
     assert (baseline["verdict"], baseline["missed_limit"]) == ("not comparable", missed)
     text = evaluate(*arguments, as_json=False)
-    assert f"is {baseline[missed]:.3f}." in text.partition("misses the goal")[2]
-    assert "beat" not in text
+    assert f"is {baseline[missed]:.3f}." in text.partition("That baseline leads by")[2]
+    assert "Unclear 'old'" in text
+
+
+def test_a_baseline_that_leads_and_is_a_little_over_the_budget_is_said_to_be(evaluate, tmp_path):
+    arguments = flags(1.7, 1.55), "--baseline", "old", "--max-fpr", 0.05
+    (baseline,) = evaluate(*arguments)["baselines"]
+    assert baseline["verdict"] == "not better" and baseline["fpr"] > 0.051
+    with without_drawing():
+        text = evaluate(*arguments, "--report", tmp_path / "card.html", as_json=False)
+    assert f"leads but overspends: its FPR is {baseline['fpr']:.3f}" in text
+    card = " ".join((tmp_path / "card.html").read_text().split())
+    assert f"overspends the budget: its FPR is {baseline['fpr']:.1%}, against a limit of 5" in card
+    assert "overspends" not in evaluate(*arguments[:-1], 0.1, as_json=False)

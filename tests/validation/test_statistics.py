@@ -33,7 +33,7 @@ from rocfront.validation.splits import (
     forward_splits,
     stratified_splits,
 )
-from rocfront.validation.wording import baseline_verdicts
+from rocfront.validation.wording import compared_baselines
 
 UNGUARANTEED, GUARANTEED = Goal(max_fpr=0.1), Goal(max_fpr=0.1, confidence=0.9)
 
@@ -126,7 +126,7 @@ def test_folds_equal_a_sequential_loop_on_any_number_of_cores(cores, tmp_path, c
     assert main(["fit", "t.csv", *flags.split()]) == 0
     out, progress = capsys.readouterr()
     found = json.loads(out, parse_constant=pytest.fail)
-    assert all(f"{done} of 3 fits done" in progress for done in (1, 2, 3))
+    assert "2 times to validate" in progress
     X, y = rocfront.read_table("t.csv", "y")
     counts = {0.1: [], 0.2: []}
     for split in stratified_splits(Units(y.to_numpy(), np.arange(200)), 2, Goal(), 0)[1:]:
@@ -196,12 +196,11 @@ def test_copies_of_a_row_in_one_group_add_no_evidence():
 def test_a_baseline_that_is_fairly_ahead_is_the_one_that_is_named():
     y = np.arange(2000) < 500
     scores = y + np.random.default_rng(0).normal(size=2000)
-    cuts = {"model": 2.5, "column": 1.4, "logistic": 0}
-    everyone = [Decisions(kind, kind, scores, scores > cut) for kind, cut in cuts.items()]
-    model, *others = assess(everyone, Sample(y), UNGUARANTEED)
-    assert [said.claim for said in baseline_verdicts(model, others)] == [
-        "The model does not beat the column in TPR:"
-    ]
+    cuts = {"unfair 1": 0, "unfair 2": 0.1, "unfair 3": 0.2, "fair": 1.4}
+    everyone = [Decisions("model", "model", scores, scores > 2.5)]
+    everyone += [Decisions(name, "user", scores, scores > cut) for name, cut in cuts.items()]
+    _, *others = assess(everyone, Sample(y), UNGUARANTEED)
+    assert [one.name for one in compared_baselines(others)] == ["unfair 1", "unfair 2", "fair"]
 
 
 # The tests of a promise and of a goal.

@@ -20,7 +20,7 @@ from rocfront.cli.options import (
     roles_from,
     table_options,
 )
-from rocfront.cli.terminal import Progress, has_terminal, print_json, print_message, print_result
+from rocfront.cli.terminal import Progress, print_json, print_message, print_result
 from rocfront.core.goal import Goal
 from rocfront.errors import RocfrontError
 from rocfront.messages import Message, as_flag
@@ -34,7 +34,8 @@ if TYPE_CHECKING:
 _DESCRIPTION = """\
 Fit a classifier to a table, choose its operating point, and save both.
 Cross-validation shows the false and true positive rates (FPR, TPR) to expect,
-and whether the model beats simpler ones."""
+and whether the model beats simpler ones. The summary takes one screen, and
+--report and --json have the rest."""
 
 _EXAMPLES = """\
 examples:
@@ -159,6 +160,7 @@ def _procedure(arguments: argparse.Namespace, goal: Goal) -> "Procedure":
 
 def _read(arguments: argparse.Namespace, procedure: "Procedure") -> "Dataset":
     """Read the table, infer its groups and its time, and say what was found."""
+    from rocfront.cli.results import format_reading
     from rocfront.core.arguments import check_monotonic
     from rocfront.io.reader import read_dataset
     from rocfront.validation.design import with_inferred_design
@@ -176,23 +178,20 @@ def _read(arguments: argparse.Namespace, procedure: "Procedure") -> "Dataset":
         dataset = with_inferred_design(
             dataset, procedure.model, procedure.keep, independent=procedure.independent
         )
-    print_message(dataset.summary(as_flag))
+    print_message(format_reading(dataset))
     if arguments.monotonic:
         check_monotonic(arguments.monotonic, dataset.schema, "--monotonic", "--ordered")
     return dataset
 
 
 def _print_progress(progress: Progress, model: str, done: int, total: int) -> None:
-    """Report finished fits, and in a log with a line each. The baselines follow the last."""
+    """Announce the fits, and show on a terminal which one runs. The baselines follow the last."""
     if done == 0:
-        print_message(f"\nFitting the {model} once to keep, and {total - 1} times to validate.")
-    if done == total:
-        print_message(f"  {done} of {total} fits done\n")
+        print_message(f"Fitting the {model} once to keep, and {total - 1} times to validate.\n")
+    if done < total:
+        progress.start(f"Waiting for fit {done + 1} of {total}")
+    else:
         progress.start("Fitting the baselines")
-        return
-    if done and not has_terminal():
-        print_message(f"  {done} of {total} fits done")
-    progress.start(f"  Waiting for fit {done + 1} of {total}")
 
 
 def _print(arguments: argparse.Namespace, result: "Result") -> None:
@@ -210,7 +209,8 @@ def _print(arguments: argparse.Namespace, result: "Result") -> None:
             ) from None
     if not arguments.json:
         python = result.point.to_python() if arguments.python else None
-        print_result(format_fit(result, arguments.output, sql, python))
+        has_card = arguments.report is not None
+        print_result(format_fit(result, arguments.output, sql, python, has_card=has_card))
         return
     summary = summarise(result)
     if sql is not None:

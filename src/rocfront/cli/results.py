@@ -1,7 +1,11 @@
-"""A `Result` as text for the terminal, and its model card as a file."""
+"""A `Result` as text for the terminal, and its model card as a file.
+
+The text of a fit takes one screen, so every list in it has a bound. The card and the JSON have all.
+"""
 
 import shlex
 import textwrap
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,51 +16,68 @@ from rocfront.core.operating_point import OperatingPoint
 from rocfront.errors import RocfrontError
 from rocfront.escaping import escape_line
 from rocfront.files import write_file
-from rocfront.messages import as_flag, counted, worded
+from rocfront.io.dataset import Dataset
+from rocfront.messages import Notice, as_flag, counted, quote_value, quote_values, worded
 from rocfront.validation.drift import ColumnDrift
 from rocfront.validation.promise import Record
-from rocfront.validation.result import Evaluation, Fit, Rates, Result, Slice, has_rule, is_crisp
+from rocfront.validation.result import (
+    Evaluation,
+    Fit,
+    Method,
+    Rates,
+    Result,
+    Slice,
+    has_rule,
+    is_crisp,
+    limited_rate,
+)
 from rocfront.validation.wording import (
     NAMES,
-    baseline_verdicts,
     check_status,
+    compared_baselines,
     evaluation_verdict,
     format_count,
     format_p_value,
     format_rate,
     format_value,
+    overspent_rate,
+    p_statement,
     remarks,
 )
 
 Columns = dict[str, Callable[[Any], str]]
 """By heading, the function that gives a row's cell."""
 
-_WIDTH = 88
+_WIDTH = 100
 _MAX_NAME_WIDTH = 32
-_MAX_IMPORTANCES = 8
-_MAX_RULE_LINES = 20
+_MAX_DROP_REASONS = 4
+_MAX_SUBGROUP_COLUMNS = 2
+_MAX_IMPORTANCES = 3
+_MAX_RULE_LINES = 6
 _MAX_DRIFT_ROWS = 12
+_ANSWERS = {"better": "Yes", "unclear": "Unclear", "not better": "No", "not comparable": "Unclear"}
 
 
-def format_fit(result: Result, output: str, sql: str | None, python: str | None) -> str:
-    """Return the held-out rates, the comparisons, the saved point and any exports of it."""
-    fit = result.origin
-    assert isinstance(fit, Fit)
-    blocks = [_held_out(result)]
-    blocks += [_wrapped(text) for text in worded(result.notices, as_flag)]
-    blocks.append(_slices("By period, each fitted on the rows before it", result.periods))
-    for column, slices in result.performance.subgroups.items():
-        blocks.append(_slices(f"By {column!r}, with 95% intervals", slices, intervals=True))
-    title = "Against baselines, on the same held-out rows and with the same goal"
-    if any(baseline.is_flag for baseline in result.performance.baselines):
-        title += " (flags as they are)"
-    blocks += [_baselines(title, result), _saved_point(result, fit), _rule(result)]
-    blocks.append(_importances(result.importances or {}))
+def format_reading(dataset: Dataset) -> str:
+    """Return what was read from a training file, what was dropped, and every kind of notice."""
+    notes = [notice for notice in dataset.notices if not notice.is_warning]
+    warnings = [notice for notice in dataset.notices if notice.is_warning]
+    lines = dataset.headline() + _dropped(dataset)
+    lines += [f"Note: {text}" for text in _one_of_each_kind(notes)]
+    lines += [f"Warning: {text}" for text in _one_of_each_kind(warnings)]
+    return "\n".join(map(escape_line, lines))
+
+
+def format_fit(
+    result: Result, output: str, sql: str | None, python: str | None, *, has_card: bool
+) -> str:
+    """Return what to expect, whether the model beats the baselines, and what to do next."""
+    blocks = [_expected(result), _baselines(result), _decision(result)]
     if sql is not None:
         blocks.append(f"As SQL, for a WHERE clause:\n{sql}")
     if python is not None:
         blocks.append(f"As Python:\n{python.rstrip()}")
-    blocks.append(_next_steps(output, exports=has_rule(result.point)))
+    blocks.append(_next_steps(result, output, has_card=has_card))
     return "\n\n".join(filter(None, blocks))
 
 
@@ -68,8 +89,8 @@ def format_evaluation(result: Result, file: str, output: str | None) -> str:
     blocks.append(_slices("By period", result.periods, labelled=result.has_labels))
     for column, slices in result.performance.subgroups.items():
         blocks.append(_slices(f"By {column!r}", slices, labelled=result.has_labels, intervals=True))
-    blocks.append(_baselines("Against the baselines", result))
-    blocks += [_drift(evaluation.drift), _wrapped(str(evaluation_verdict(result)))]
+    blocks.append(_baselines(result))
+    blocks += [_drift(evaluation.drift), _wrapped(str(evaluation_verdict(result)), hanging=0)]
     if evaluation.new_point is not None:
         blocks += [_new_point(result, evaluation.new_point), f"Saved {escape_line(output)}."]
     return "\n\n".join(filter(None, blocks))
@@ -100,77 +121,125 @@ def write_card(
     print_message(f"Wrote the model card {escape_line(path)}.")
 
 
-def _held_out(result: Result) -> str:
-    model = result.performance.model
-    folds = result.performance.periods
+def _dropped(dataset: Dataset) -> list[str]:
+    """Return a sentence for each reason to drop columns. The last one names any other columns."""
+    by_reason = defaultdict(list)
+    for name, why in dataset.dropped:
+        by_reason[why.text(as_flag)].append(name)
+    reasons = list(by_reason)
+    lines = [
+        f"Dropped {quote_values(by_reason[why])}: {why}." for why in reasons[:_MAX_DROP_REASONS]
+    ]
+    others = [name for why in reasons[_MAX_DROP_REASONS:] for name in by_reason[why]]
+    if others:
+        lines.append(f"Dropped {quote_values(others)} for other reasons, which --json gives.")
+    return lines
+
+
+def _one_of_each_kind(notices: Sequence[Notice]) -> list[str]:
+    """Word the first notice of each kind, and name the columns of the others."""
+    by_kind = defaultdict(list)
+    for notice in notices:
+        by_kind[notice.code, notice.template].append(notice)
+    texts = []
+    for alike in by_kind.values():
+        text, *others = worded(alike, as_flag)
+        if others:
+            columns = [one.values["column"] for one in alike[1:] if "column" in one.values]
+            about = f", about {quote_values(columns)}" if columns else ""
+            text += f" (--json has {len(others):,} more like this{about}.)"
+        texts.append(text)
+    return texts
+
+
+def _expected(result: Result) -> str:
+    """Return the goal, the held-out rates, their worst cases, and what qualifies them."""
+    fit = result.origin
+    assert isinstance(fit, Fit)
+    point, performance = result.point, result.performance
     roles = result.dataset.roles.names
     rows = "new rows"
-    how = f"{len(folds)}-fold cross-validation"
-    if roles.time is not None:
+    how = f"{len(performance.periods)}-fold cross-validation"
+    if fit.scheme == "forward":
         rows = "later rows"
-        how = f"{counted(len(folds), 'period')}, forward in time"
+        how = f"{counted(len(performance.periods), 'period')}, forward in time"
     if roles.group is not None:
         how += f", grouped by {roles.group!r}"
     if roles.weight is not None:
         how += f", weighted by {roles.weight!r}"
-    lines = []
-    if model.auc is not None:
-        aucs = [fold.auc for fold in folds if fold.auc is not None]
-        spread = f"{min(aucs):.3f} to {max(aucs):.3f} over the folds; " if aucs else ""
-        lines.append(f"AUC  {model.auc:<7.3f} {spread}0.5 is chance and 1 is perfect")
-    return _block(f"What to expect on {rows} ({how})", lines + _rate_lines(model, roles.amount))
 
-
-def _saved_point(result: Result, fit: Fit) -> str:
-    point = result.point
-    amount = result.dataset.roles.names.amount
-    is_timed = fit.scheme == "forward"
-    lines = _rate_lines(Rates.at_volume(point.counts, fit.rows_per_day), amount, intervals=False)
-    lines.append(f"Estimated on the {point.estimated_on}.")
-    if fit.calibration_rows:
-        held = f"the latest {fit.calibration_rows:,}" if is_timed else f"{fit.calibration_rows:,}"
-        lines.append(f"{fit.fitted_rows:,} rows fitted the model, and {held} calibrated it.")
-    if result.goal.limit and result.goal.limit.per_day and fit.rows_per_day:
-        lines.append(f"The budget holds at the recent {format_count(fit.rows_per_day)} rows a day.")
-    if point.guarantee:
-        lines.append(point.guarantee)
-        if is_timed:
-            lines.append("That assumes that new rows are like the latest ones.")
     default = "the best balance of FPR and TPR" if is_crisp(point) else "a probability above 0.5"
-    return _block(f"Saved operating point: {result.goal.describe(amount) or default}", lines)
+    goal = f"Goal: {result.goal.describe(roles.amount) or f'none given, so {default}'}"
+    if result.goal.limit and result.goal.limit.per_day and fit.rows_per_day:
+        goal += f", at the recent {format_count(fit.rows_per_day)} rows a day"
+    lines = [_wrapped(goal), *_rate_lines(performance.model, roles.amount)]
+
+    sentences = _worst_cases(result)
+    if point.guarantee:
+        assumption = " That assumes that new rows are like the latest ones."
+        sentences.append(point.guarantee + (assumption if fit.scheme == "forward" else ""))
+    sentences += [f"Warning: {text}" for text in worded(result.notices, as_flag)]
+    lines += map(_wrapped, sentences)
+    return _block(f"What to expect on {rows} ({how}; 95% intervals)", lines)
 
 
-def _rule(result: Result) -> str:
-    if not has_rule(result.point) or result.dataset.target is None:
-        return ""
-    lines = result.point.to_text().split("\n")
-    if len(lines) > _MAX_RULE_LINES:
-        more = counted(len(lines) - _MAX_RULE_LINES, "more line")
-        flag = "--max-conditions" if is_crisp(result.point) else "--max-rules"
-        lines[_MAX_RULE_LINES:] = [f"({more}: 'rocfront export' has all, and {flag} sets a limit)"]
-    return _block(f"Rule: predict {result.dataset.target.positive!r} when", lines)
+def _worst_cases(result: Result) -> list[str]:
+    """Return a sentence on the worst periods, and one on the worst subgroups of each column."""
+    subgroups = list(result.performance.subgroups.items())
+    sentences = []
+    if result.periods:
+        limit = result.goal.limit
+        spent = "fpr" if limit is None or limit.rate == "tpr" else limited_rate(limit)
+        sentences.append(f"By period, at worst: {_worst(result.periods, ['tpr', spent])}")
+    for column, slices in subgroups[:_MAX_SUBGROUP_COLUMNS]:
+        sentences.append(f"By {quote_value(column)}, at worst: {_worst(slices, ['tpr', 'fpr'])}")
+    others = [column for column, _ in subgroups[_MAX_SUBGROUP_COLUMNS:]]
+    if others:
+        sentences.append(f"By {quote_values(others)}: see --report or --json")
+    return sentences
 
 
-def _importances(importances: dict[str, float]) -> str:
-    if not importances:
-        return ""
-    largest = list(importances.items())[:_MAX_IMPORTANCES]
-    lines = [f"{share:4.0%}  {escape_line(name)}" for name, share in largest if share >= 0.005]
-    rest = list(importances.values())[len(lines) :]
-    if rest:
-        lines.append(f"{sum(rest):4.0%}  ({counted(len(rest), 'other column')})")
-    return _block("Columns that matter (share of the effect on the predictions)", lines)
+def _worst(slices: Sequence[Slice], rates: Sequence[str]) -> str:
+    """Return the worst value of each rate, with its interval and its period or subgroup."""
+    clauses = []
+    for name in rates:
+        known = [one for one in slices if one.rate(name) is not None]
+        if not known:
+            continue
+        choose = min if name in ("tpr", "precision") else max
+        worst = choose(known, key=lambda one: one.rate(name) or 0)
+        clauses.append(f"{_heading(name)} {_stated(worst, name)} in {quote_value(worst.name)}")
+    return ", ".join(clauses)
 
 
-def _next_steps(path: str, *, exports: bool) -> str:
+def _decision(result: Result) -> str:
+    """Return the rule if it is short, and otherwise what the model relies on."""
+    target = result.dataset.target
+    assert target is not None
+    if has_rule(result.point):
+        lines = [_wrapped(line) for line in result.point.to_text().split("\n")]
+        if len("\n".join(lines).split("\n")) <= _MAX_RULE_LINES:
+            return _block(f"Rule: predict {target.positive!r} when", lines)
+    if result.importances is None:
+        return "The rule is too long to show here. --max-conditions sets a limit."
+    largest = list(result.importances.items())[:_MAX_IMPORTANCES]
+    shares = [f"{quote_value(name)} ({share:.0%})" for name, share in largest if share >= 0.005]
+    return _wrapped(f"The model relies most on {', '.join(shares)}.") if shares else ""
+
+
+def _next_steps(result: Result, path: str, *, has_card: bool) -> str:
     model = escape_line(shlex.quote(f"./{path}" if path.startswith("-") else path))
-    commands = [
-        f"rocfront predict {model} FILE -o predictions.csv",
-        f"rocfront evaluate {model} LATER_FILE",
-    ]
-    if exports:
-        commands.append(f"rocfront export {model} --dialect postgres")
-    return _block(f"Saved {escape_line(path)}. To use it:", commands)
+    commands = {
+        f"rocfront predict {model} NEW_FILE -o predictions.csv": "flag new rows",
+        f"rocfront evaluate {model} LATER_FILE": "check that the rates still hold",
+    }
+    if has_rule(result.point):
+        commands[f"rocfront export {model}"] = "the whole rule; as SQL with --dialect"
+    width = max(map(len, commands))
+    lines = [f"{command:{width}}  # {purpose}" for command, purpose in commands.items()]
+    if not has_card:
+        lines.append("For curves, other budgets and all details, fit with --report card.html.")
+    return _block(f"What to do next (the model is saved as {escape_line(path)})", lines)
 
 
 def _observed(result: Result, evaluation: Evaluation, file: str) -> str:
@@ -190,25 +259,22 @@ def _observed(result: Result, evaluation: Evaluation, file: str) -> str:
     lines = []
     if not labelled.all():
         line = f"{format_count(overall.counts.alerts)} alerts, a rate of "
-        line += format_rate(overall.rate("alert_rate")) + _interval(overall, "alert_rate", True)
+        line += _stated(overall, "alert_rate")
         if overall.days:
             line += f", or {format_value('alerts_per_day', overall.rate('alerts_per_day'))} a day"
         lines.append(line)
         if result.has_labels:
             lines.append(f"Of these rows, the {labelled.sum():,} with a label:")
-    if model.auc_interval is not None:
-        low, high = model.auc_interval
-        lines.append(f"AUC  {model.auc:.3f}   (95% interval {low:.3f} to {high:.3f})")
     if result.has_labels:
         lines += _rate_lines(model, roles.amount)
-    return _block(title, lines)
+    return _block(f"{title} (95% intervals)", lines)
 
 
 def _checks(evaluation: Evaluation) -> str:
     checks = evaluation.checks
     if evaluation.has_training_rows or not checks:
         return ""
-    names = [f"{NAMES[one.rate].removeprefix('number of ')} ({one.against})" for one in checks]
+    names = [f"{_heading(one.rate)} ({one.against})" for one in checks]
     columns: Columns = {
         "expected": lambda check: format_value(check.rate, check.expected),
         "when chosen": lambda check: format_value(check.rate, check.when_chosen),
@@ -218,7 +284,7 @@ def _checks(evaluation: Evaluation) -> str:
     }
     basis = f"The promise was counted on {evaluation.promise.estimated_on}"
     basis += ", which chose the point and can flatter it." if evaluation.promise.optimistic else "."
-    return _block("Checks", _table(names, checks, columns) + _wrapped(basis, 2).split("\n"))
+    return _block("Checks", [*_table(names, checks, columns), _wrapped(basis)])
 
 
 def _drift(drift: Sequence[ColumnDrift]) -> str:
@@ -267,47 +333,55 @@ def _new_point(result: Result, point: OperatingPoint) -> str:
 
 
 def _rate_lines(rates: Rates, amount: str | None, *, intervals: bool = True) -> list[str]:
-    """Return a line each for FPR, TPR, precision and NPV, alerts, and the amount caught."""
+    """Return a line for each rate: its name, its value, and what it means."""
     counts = rates.counts
 
-    def interval(name: str, labelled: bool = False) -> str:
-        return _interval(rates, name, labelled) if intervals else ""
+    def share(name: str) -> str:
+        return " of ".join(map(format_count, counts.fraction(name)))
 
-    def stated(name: str) -> str:
-        value = rates.rate(name)
-        return "undefined" if value is None else format_rate(value) + interval(name)
-
-    lines = []
-    for name, verb, noun in (("fpr", "flags", "negative"), ("tpr", "finds", "positive")):
-        count, total = counts.fraction(name)
-        nouns = noun if total == 1 else f"{noun}s"
-        lines.append(
-            f"{NAMES[name]}  {format_rate(rates.rate(name)):<7} {verb} {format_count(count)} of "
-            f"{format_count(total)} {nouns}{interval(name, labelled=True)}"
-        )
-    indent = ""
-    if counts.prevalence is not None:
-        lines.append(f"At a prevalence of {counts.prevalence:g}:")
-        indent = "  "
-    lines.append(f"{indent}Precision (PPV) {stated('precision')}, NPV {stated('npv')}")
-    lines.append(f"{indent}Alert rate {stated('alert_rate')}")
-    daily = rates.rate("alerts_per_day")
-    if daily is not None:
-        lines[-1] += f", or {format_value('alerts_per_day', daily)} alerts a day"
-        lines[-1] += interval("alerts_per_day")
+    meanings = {
+        "tpr": f"finds {share('tpr')} positives",
+        "fpr": f"falsely flags {share('fpr')} negatives",
+    }
+    if counts.prevalence is None:
+        meanings["precision"] = "of the alerts are right"
+        assumed = ""
+    else:
+        assumed = f", at a prevalence of {counts.prevalence:g}"
+        meanings["precision"] = f"of the alerts are right (PPV){assumed}"
+        meanings["npv"] = f"of the other decisions are right{assumed}"
+    if rates.rate("alerts_per_day") is None:
+        meanings["alert_rate"] = f"of all rows are flagged{assumed}"
+    else:
+        meanings["alerts_per_day"] = f"on average{assumed}"
     if counts.amount_total:
-        caught, at_stake = map(format_count, counts.fraction("amount_share"))
-        share = stated("amount_share")
-        lines.append(f"Catches {caught} of {at_stake} in {amount!r}, a share of {share}")
-    return lines
+        meanings["amount_share"] = f"catches {share('amount_share')} in {amount!r}"
+
+    cells = []
+    for name, meaning in meanings.items():
+        value = _stated(rates, name) if intervals else format_value(name, rates.rate(name))
+        cells.append([_heading(name), value, meaning])
+    if isinstance(rates, Method) and rates.auc is not None:
+        value = _with_interval("auc", rates.auc, rates.auc_interval)
+        cells.append(["AUC", value, "ranks the rows: 0.5 is chance, and 1 is perfect"])
+    return tabulate(cells, tablefmt="plain", disable_numparse=True).split("\n")
 
 
-def _interval(rates: Rates, name: str, labelled: bool) -> str:
-    interval = rates.interval(name)
+def _heading(name: str) -> str:
+    return NAMES[name].removeprefix("number of ")
+
+
+def _stated(rates: Rates, name: str) -> str:
+    return _with_interval(name, rates.rate(name), rates.interval(name))
+
+
+def _with_interval(name: str, value: float | None, interval: tuple[float, float] | None) -> str:
+    if value is None:
+        return "undefined"
+    text = format_value(name, value)
     if interval is None:
-        return ""
-    ends = " to ".join(format_value(name, end) for end in interval)
-    return f" (95% interval {ends})" if labelled else f" ({ends})"
+        return text
+    return f"{text} ({' to '.join(format_value(name, end) for end in interval)})"
 
 
 def _slices(
@@ -327,31 +401,66 @@ def _slices(
     return _block(title, _table([one.name for one in slices], slices, columns))
 
 
-def _baselines(title: str, result: Result) -> str:
-    """Return the model beside its baselines, with notes on them and the verdicts."""
-    model = result.performance.model
+def _baselines(result: Result) -> str:
+    """Return whether the model beats each baseline, with the figures."""
     baselines = result.performance.baselines
     if not baselines:
         return ""
-    columns: Columns = {}
-    notes = []
-    if model.auc is not None and baselines[0].lead is not None:
-        columns["AUC"] = lambda one: f"{one.auc:.3f}"
-        columns["p"] = lambda one: format_p_value(one.lead and one.lead.auc_p_value)
-        test = baselines[0].lead.auc_test
-        notes.append(f"p: paired test of each AUC against the model's ({test}).")
-    columns |= _rate_columns(model)
-    if model.figure == "cost":
-        columns["cost"] = lambda one: format_count(one.value)
-    methods = result.performance.methods
-    rivals = [baseline.rival for baseline in baselines]
-    names = ["  model on those rows" if one in rivals else one.name for one in methods]
-    lines = _table(names, methods, columns)
-    notes += [f"{one.name}: {remarks(one)}." for one in baselines if one.remarks]
-    notes += map(str, baseline_verdicts(model, baselines, result.dataset.roles.names.amount))
-    for note in notes:
-        lines += _wrapped(note, 2, hanging="  ").split("\n")
-    return _block(title, lines)
+    compared = compared_baselines(baselines)
+    lines = []
+    for baseline in compared:
+        assert baseline.lead is not None
+        answer = f"{_ANSWERS[baseline.lead.verdict]:9}"
+        lines.append(_wrapped(answer + _comparison(baseline, result), hanging=len(answer)))
+    if len(compared) < len(baselines):
+        others = counted(len(baselines) - len(compared), "weaker baseline")
+        lines.append(f"For {others}, see --report or --json.")
+    figure = result.performance.model.figure
+    measure = NAMES[figure]
+    if figure == "amount_caught":
+        measure = f"{result.dataset.roles.names.amount!r} caught"
+    elif figure in ("fpr", "cost"):
+        measure += " (lower is better)"
+    return _block(f"Does it beat the baselines in {measure}, on the same rows?", lines)
+
+
+def _comparison(baseline: Method, result: Result) -> str:
+    """Return a baseline's name, the model's figure against its own, and who overspends."""
+    lead = baseline.lead
+    assert lead is not None
+    model = baseline.rival or result.performance.model
+    text = quote_value(baseline.name) if baseline.kind == "user" else baseline.name
+    if baseline.kind == "column":
+        text += f" ({remarks(baseline)})"
+    if baseline.rival is not None:
+        text += f", on the {len(baseline.sample):,} rows where it was measured"
+    ours, theirs = (format_value(model.figure, one.value) for one in (model, baseline))
+    text += f": {ours} against its {theirs}"
+    if lead.verdict == "unclear" and not lead.overspent:
+        text += ", which may be chance"
+    if lead.verdict != "not comparable":
+        # Without spaces, the statement stays on one line.
+        text += f" ({p_statement(lead.p_value).replace(' ', '')})"
+    # A flag does not aim at the goal, so its other rate may be far from the model's.
+    if baseline.is_flag and model.figure in ("tpr", "amount_caught"):
+        ours, theirs = (format_count(one.counts.fp) for one in (model, baseline))
+        text += f"; false alarms {ours} against {theirs}"
+    elif baseline.is_flag and model.figure == "fpr":
+        ours, theirs = (format_rate(one.counts.tpr) for one in (model, baseline))
+        text += f"; TPR {ours} against {theirs}"
+
+    rate = overspent_rate(baseline, result)
+    if rate is not None:
+        assert result.goal.limit is not None
+        if lead.verdict == "not comparable":
+            fault = "by missing the goal" if result.goal.limit.is_floor else "by overspending"
+        else:
+            fault = "but misses the goal" if result.goal.limit.is_floor else "but overspends"
+        value = format_value(rate, baseline.rate(rate))
+        text += f". That baseline leads {fault}: its {NAMES[rate]} is {value}."
+    if lead.overspent and lead.advantage > 0:
+        text += ". The model breaks the limit to get there."
+    return text
 
 
 def _rate_columns(example: Rates, *, intervals: bool = False) -> Columns:
@@ -399,9 +508,11 @@ def _table(names: Sequence[str], rows: Sequence[Any], columns: Columns) -> list[
 
 
 def _block(title: str, lines: Sequence[str]) -> str:
-    return "\n  ".join([title, *lines])
+    return title + "\n" + textwrap.indent("\n".join(lines), "  ")
 
 
-def _wrapped(text: str, indent: int = 0, hanging: str = "") -> str:
-    """Fill the lines of a paragraph that will be indented by so many characters."""
-    return textwrap.fill(escape_line(text), _WIDTH - indent, subsequent_indent=hanging)
+def _wrapped(text: str, hanging: int = 2) -> str:
+    """Fill the lines of a paragraph, with room for the indent of a block."""
+    return textwrap.fill(
+        escape_line(text), _WIDTH - 2, subsequent_indent=" " * hanging, break_on_hyphens=False
+    )

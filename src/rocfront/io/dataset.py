@@ -178,19 +178,26 @@ class Dataset:
             "notes": [one.text(spell_option) for one in self.notices if not one.is_warning],
         }
 
-    def summary(self, spell_option: OptionSpelling = as_argument) -> str:
-        """Return what was read from a training file, as text for a terminal."""
-        read = self.describe(spell_option)
+    def headline(self) -> list[str]:
+        """Return a sentence each on the size and on the target of a training file."""
+        read = self.describe()
         kinds = Counter(column.kind for column in self.schema.sources)
         by_kind = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
         share = f"{np.average(self.y, weights=self.roles.weights):.1%}"
         if self.roles.weights is not None:
             share += " by weight"
-        lines = [
+        return [
             f"Read {counted(len(self), 'row')} and {counted(len(self.schema), 'feature')} "
             f"({by_kind}) from {self.format}.",
             f"Target {read['target']!r}: {read['positive']!r} is positive in "
             f"{counted(read['positives'], 'row')} ({share}), against {read['negative']!r}.",
+        ]
+
+    def summary(self) -> str:
+        """Return all that was read from a training file, as text for a log."""
+        read = self.describe()
+        lines = [
+            *self.headline(),
             *_listed(" ", _column_lines(read["columns"])),
             *_listed("Dropped", [f"{one['name']!r}: {one['why']}." for one in read["dropped"]]),
             *_listed("Note:", read["notes"]),

@@ -35,6 +35,10 @@ from rocfront.schema.schema import Schema
 
 _UNQUOTED = re.compile(r"[\w.-]+( [\w.-]+)*")
 _KEYWORDS = {"and", "or", "xor", "not", "in", "is", "missing", "always", "never", "True", "False"}
+_UNDEFINED = """\
+A formula is undefined where it divides by zero, overflows or has a missing value.
+It then counts as missing, and fails any condition that does not say "undefined".\
+"""
 
 
 class TextPrinter(Printer):
@@ -54,7 +58,7 @@ class TextPrinter(Printer):
         return "\n".join([heading, f"      ({self.test(tree.first)})", *lines])
 
     def condition(self, condition: Condition) -> tuple[str, bool]:
-        """Return a condition, and whether it ends in "or missing"."""
+        """Return a condition, and whether it has an "or" for missing values."""
         operand = condition.column
         if isinstance(operand, Input):
             name = _quoted_if_ambiguous(str(operand.name))
@@ -65,9 +69,13 @@ class TextPrinter(Printer):
             return self.constants[condition.missing], False
         if condition.constant_result is not None:
             return f"{name} {'is' if condition.missing else 'is not'} {absent}", False
-        if condition.missing:
-            return f"{name} {_comparison(condition)} or {absent}", True
-        return f"{name} {_comparison(condition)}", False
+        comparison = _comparison(condition)
+        if not condition.missing:
+            return f"{name} {comparison}", False
+        if condition.negated and condition.categories and _tail(condition) is None:
+            # In "is not a or missing", a reader would take the "not" to cover both.
+            return f"{name} is {absent} or {comparison}", True
+        return f"{name} {comparison} or {absent}", True
 
     def _score(self, score: Score) -> str:
         if score.least is None:
@@ -79,7 +87,10 @@ class TextPrinter(Printer):
         lines = [heading, f"{_weight_text(score.rules.intercept)} to start with"]
         for term in score.rules.terms:
             lines += self._term_lines(term)
-        return "\n  ".join(lines)
+        text = "\n  ".join(lines)
+        if any(_divides(member) for term in score.rules.terms for member in term.members):
+            text += f"\n{_UNDEFINED}"
+        return text
 
     def _term_lines(self, term: Term) -> list[str]:
         """Return a term's line, and under a term on categories a line for each of its rules."""

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from rocfront.messages import as_flag, quote_values, worded
 from rocfront.roc.counts import RATES
-from rocfront.roc.intervals import CONFIDENCE
 from rocfront.validation.promise import Check
-from rocfront.validation.result import Evaluation, Method, Result
+from rocfront.validation.result import Evaluation, Method, Result, limited_rate
 
 NAMES = {
     **{name: rate.label for name, rate in RATES.items()},
@@ -22,15 +21,11 @@ NAMES = {
 COUNTS = ("alerts_per_day", "amount_caught", "cost")
 """Those of `NAMES` that are no shares."""
 
+# The most baselines of the user's that a summary gives a verdict on.
+_MAX_COMPARED = 3
+
 Show = Callable[[str, float], str]
 """Writes a value of one of `NAMES`."""
-
-_CLAIMS = {
-    "better": "The model beats {}",
-    "unclear": "The model is not shown to beat {}",
-    "not better": "The model does not beat {}",
-    "not comparable": "The model cannot be fairly compared with {}",
-}
 
 
 class Statement(NamedTuple):
@@ -74,72 +69,50 @@ def format_p_value(value: float | None) -> str:
     return f"{value:.2f}" if value >= 0.1 else f"{value:.3f}"
 
 
+def p_statement(value: float) -> str:
+    """Return a p-value as a sentence states it, such as "p = 0.11"."""
+    return "p < 0.001" if value < 0.001 else f"p = {format_p_value(value)}"
+
+
 def remarks(baseline: Method) -> str:
     """Return what the reader should know of a baseline, as one sentence without a full stop."""
     return "; ".join(worded(baseline.remarks, as_flag))
 
 
-def baseline_verdicts(
-    model: Method,
-    baselines: Sequence[Method],
-    amount: str | None = None,
-    quote: Callable[[str], str] = repr,
-    show: Show = format_value,
-) -> list[Statement]:
-    """Return a verdict on each of the user's baselines, and on the strongest of the others."""
+def compared_baselines(baselines: Sequence[Method]) -> list[Method]:
+    """Return the baselines that a summary gives a verdict on, in their order.
+
+    These are the standard ones, and those few of the user's against which the model does worst.
+    """
 
     def weakness(baseline: Method) -> tuple[bool, float]:
         # A baseline that is fairly ahead must not hide behind one that is further ahead unfairly.
         assert baseline.lead is not None
         return baseline.lead.verdict != "not better", baseline.lead.advantage
 
-    own = [baseline for baseline in baselines if baseline.kind == "user"]
-    others = sorted((baseline for baseline in baselines if baseline.kind != "user"), key=weakness)
-    figure = NAMES[model.figure]
-    if model.figure == "amount_caught":
-        figure = f"{quote(amount or '')} caught"
-    statements = []
-    for baseline in own + others[:1]:
-        assert baseline.lead is not None
-        name = quote(baseline.name) if baseline.kind == "user" else f"the {baseline.name}"
-        claim = f"{_CLAIMS[baseline.lead.verdict].format(name)} in {figure}"
-        if baseline.rival is not None:
-            claim += f", on the {len(baseline.sample):,} rows where it was measured"
-        evidence = _evidence(baseline.rival or model, baseline, show)
-        statements.append(Statement(baseline.lead.verdict, f"{claim}:", evidence))
-    return statements
+    own = sorted((one for one in baselines if one.kind == "user"), key=weakness)
+    return [one for one in baselines if one not in own[_MAX_COMPARED:]]
 
 
-def _evidence(model: Method, baseline: Method, show: Show) -> str:
-    lead = baseline.lead
-    assert lead is not None
-    ours, theirs = model.counts, baseline.counts
-    text = f"{show(model.figure, model.value)} against {show(model.figure, baseline.value)}"
-    if lead.verdict == "not comparable":
-        rate = str(lead.missed_limit)
-        text += f". That baseline misses the goal: its {NAMES[rate]} is "
-        text += show(rate, theirs.rate(rate))
-        daily = baseline.rate("alerts_per_day")
-        if rate == "alert_rate" and daily is not None:
-            text += f", or {format_count(daily)} alerts a day"
-    else:
-        text += " (p < 0.001)" if lead.p_value < 0.001 else f" (p = {format_p_value(lead.p_value)})"
-        # The two need not have spent the same, least of all if the baseline is a fixed flag.
-        if model.figure == "fpr":
-            text += f", at a TPR of {show('tpr', ours.tpr)} against {show('tpr', theirs.tpr)}"
-        elif model.figure in ("tpr", "amount_caught"):
-            alarms = "false alarm" if ours.fp == 1 else "false alarms"
-            text += f", with {format_count(ours.fp)} {alarms} against {format_count(theirs.fp)}"
-    if lead.overspent and lead.advantage > 0:
-        text += ". The model breaks the limit to get there"
-    if lead.auc is not None and lead.auc.p_value < 1 - CONFIDENCE and not baseline.is_flag:
-        is_higher = lead.auc.value > 0
-        sentence = f". The model's AUC is {'higher' if is_higher else 'lower'}"
-        if lead.verdict == "not comparable":
-            text += sentence
-        elif is_higher != (lead.verdict == "better"):
-            text += f"{sentence}, though"
-    return f"{text}."
+def overspent_rate(baseline: Method, result: Result) -> str | None:
+    """Return the limited rate, if a baseline that leads is beyond the limit and the model in it.
+
+    Any excess that shows in the printed figures counts. Only a large one changes the verdict.
+    """
+    lead, limit = baseline.lead, result.goal.limit
+    if lead is None or limit is None or lead.advantage > 0:
+        return None
+    name = limited_rate(limit)
+    theirs = baseline.rate(name)
+    ours = (baseline.rival or result.performance.model).rate(name)
+    if theirs is None:
+        return None
+    if lead.missed_limit:
+        return name
+    bounds = [result.goal.value] if ours is None else [result.goal.value, ours]
+    is_beyond = theirs < min(bounds) if limit.is_floor else theirs > max(bounds)
+    is_visible = format_value(name, theirs) != format_value(name, result.goal.value)
+    return name if lead.advantage < 0 and is_beyond and is_visible else None
 
 
 def check_status(check: Check) -> str:

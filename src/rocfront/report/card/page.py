@@ -30,8 +30,6 @@ from rocfront.validation.result import Fit, Result, Slice, has_rule, is_crisp
 _MIN_ROWS = 20
 _MIN_GROUPS = 5
 _MAX_RULE_LENGTH = 60_000
-# The most baselines of the user's that the findings give a verdict on.
-_MAX_COMPARED = 3
 _MEDIA_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
 
 
@@ -57,11 +55,11 @@ class Breakdown(NamedTuple):
     def ranked(self, rate: str) -> list[Slice]:
         """Return the slices that define `rate`, in its order."""
         known = [one for one in self.slices if one.rate(rate) is not None]
-        return sorted(known, key=lambda one: one.counts.rate(rate))
+        return sorted(known, key=lambda one: one.rate(rate) or 0)
 
     def differs_in(self, rate: str) -> bool:
         """Return whether the intervals of `rate` in some two slices have no value in common."""
-        intervals = [one.counts.interval(rate) for one in self.slices]
+        intervals = list(filter(None, (one.interval(rate) for one in self.slices)))
         return any(low > high for low, _ in intervals for _, high in intervals)
 
 
@@ -100,6 +98,7 @@ def render_card(result: Result, file: str, model: str, new_model: str | None = N
         "quoted": formats.quoted,
         "with_interval": formats.rate_with_interval,
         "label": formats.label,
+        "p_statement": wording.p_statement,
         "remarks": wording.remarks,
         "rule": _rule_text,
     }
@@ -118,12 +117,15 @@ def render_card(result: Result, file: str, model: str, new_model: str | None = N
         "groups": len(sample if sample.groups is None else np.unique(sample.groups)),
         "false_alarms": np.count_nonzero(performance.model.alerts & ~sample.y),
         "verdict": None if is_fit else wording.evaluation_verdict(result, formats.value_of),
-        "comparisons": _comparisons(result),
+        "compared": wording.compared_baselines(performance.baselines),
+        "overspent_rate": wording.overspent_rate,
+        "value_of": formats.value_of,
         "periods": periods,
         "subgroups": {name: _subgroups(name, part) for name, part in performance.subgroups.items()},
         "calibration": calibration,
         "tables": tables.card_tables(result, columns, calibration),
         "breakdown_table": tables.breakdown,
+        "breakdown_rates": tables.breakdown_rates,
         "figures": panels,
         "curves_csv": tables.curves_csv(series),
         "names": wording.NAMES,
@@ -152,15 +154,6 @@ def _positives(result: Result) -> tuple[float, float]:
         # The folds need not test every row.
         sample = Sample(result.dataset.y, result.dataset.roles.weights)
     return sample.positives, sample.negatives + sample.positives
-
-
-def _comparisons(result: Result) -> list[wording.Statement]:
-    baselines = result.performance.baselines
-    own = [one for one in baselines if one.kind == "user"][:_MAX_COMPARED]
-    compared = own + [one for one in baselines if one.kind != "user"]
-    amount = result.dataset.roles.names.amount
-    model = result.performance.model
-    return wording.baseline_verdicts(model, compared, amount, formats.quoted, formats.value_of)
 
 
 def _rule_text(point: OperatingPoint) -> str:

@@ -46,10 +46,15 @@ def card_tables(
     return {name: table.summary() for name, table in found.items()}
 
 
+def breakdown_rates(slices: Sequence[Slice], labelled: bool) -> list[str]:
+    """Return the rates that the card shows of periods or subgroups."""
+    names = ["tpr", "fpr", "precision"] if labelled else []
+    return [*names, "alerts_per_day" if all(one.days for one in slices) else "alert_rate"]
+
+
 def breakdown(title: str, slices: Sequence[Slice], labelled: bool) -> dict[str, Any]:
     """Tabulate periods or subgroups. Amounts are left out: a slice may have one positive."""
-    names = ["tpr", "fpr", "precision"] if labelled else []
-    names.append("alerts_per_day" if all(one.days for one in slices) else "alert_rate")
+    names = breakdown_rates(slices, labelled)
     more: dict[str, Callable[[Slice], Cell]] = {}
     if any(one.auc is not None for one in slices):
         more["AUC"] = lambda one: _decimal(one.auc)
