@@ -106,6 +106,20 @@ def test_a_method_on_scores_is_fitted_to_the_out_of_fold_scores(
     np.testing.assert_allclose(stacked["scores"], expected.decision_function(test), atol=1e-6)
 
 
+@pytest.mark.parametrize(("positives", "threshold_folds"), [(2, 3), (2, 1), (3, 1)])
+def test_the_combiner_takes_a_training_fold_with_very_few_positives(
+    tmp_path, positives, threshold_folds
+):
+    plan = Plan(TINY | {"methods": ["Combiner"], "threshold_folds": threshold_folds}, print)
+    y = np.arange(40) < 2 * positives
+    X = np.random.default_rng(0).normal(size=(40, 2)) + 5 * y[:, None]
+    rows = write_rows(tmp_path, X, y, np.arange(40) % 2)
+    detectors = [fit_classifier(plan, name, rows) for name in ("Logistic", "Boosting")]
+    scores = np.array(read(fit_classifier(plan, "Combiner", rows, detectors))[0]["scores"])
+    assert scores.shape == (20,)
+    assert scores[y[::2]].min() >= scores[~y[::2]].max()
+
+
 def test_splits_are_stratified_and_differ_between_repeats(tmp_path):
     X, y = generated()
     rows, paths = write_rows(tmp_path, X, y, FOLDS), [tmp_path / "first", tmp_path / "second"]

@@ -102,6 +102,16 @@ def test_a_changed_setting_reruns_exactly_what_it_requires(project):
     assert planned(project, "folds=3") == every_fit | added | sizes | SUMMARIES | DOWNSTREAM
 
 
+def test_a_bad_target_is_named_in_the_terminal(project, tmp_path):
+    (tmp_path / "src").symlink_to(ROOT / "src")
+    shutil.copy(project / "simulate.py", tmp_path)
+    (tmp_path / "Snakefile").write_text(
+        (project / "Snakefile").read_text().replace('"ill"', '"il"')
+    )
+    printed = snakemake(tmp_path, "--until", "rocfront_prepare_table", home=tmp_path, fails=True)
+    assert "(dataset simulated). simulated.csv: There is no column 'il'" in printed
+
+
 def test_a_change_in_the_users_rule_reaches_the_manuscript_in_one_run(project):
     before, jobs = (project / "manuscript/best.txt").read_text(), finished(project)
     snakemake(project, "--config", "shift=3", home=project)

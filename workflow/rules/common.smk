@@ -19,7 +19,7 @@ from rocfront.study.environments import installed_versions
 from rocfront.study.fingerprint import script_fingerprint
 from rocfront.study.foreign_files import refuse_foreign_files
 from rocfront.study.home import HOME, PACKAGE, PUBLISHED, published_tables
-from rocfront.study.job import failures
+from rocfront.study.job import ANNOUNCED, failures
 from rocfront.study.methods import CONTROL, EVOLVED, POOLS
 from rocfront.study.plan import Plan
 
@@ -40,10 +40,6 @@ def refusing(function):
 
 STARTED = time.time()
 RULES_FOLDER = workflow.current_basedir
-# Inside another workflow, a user's table may be the output of an earlier rule.
-IS_STANDALONE = Path(workflow.basedir, "rules/data.smk").exists() or (
-    Path(workflow.basedir).resolve() == HOME
-)
 
 plan = refusing(Plan)(config, lambda: checkpoints.await_downloads.get(), IS_STANDALONE)
 study = plan.config

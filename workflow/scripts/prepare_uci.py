@@ -9,13 +9,13 @@ from pathlib import Path
 from rocfront.documents import write_json
 from rocfront.errors import RocfrontError
 from rocfront.study.data.prepared import count_cells, write_dataset
-from rocfront.study.data.sources import REMEDY
+from rocfront.study.data.sources import remedy
 from rocfront.study.data.uci import parse_uci
 
 layout = snakemake.params.layout
 content = Path(snakemake.input.raw).read_bytes()
 if not content:
-    raise RocfrontError(f"Its file could not be fetched again. {REMEDY}")
+    raise RocfrontError(f"Its file could not be fetched again. {remedy()}")
 
 X, y = parse_uci(content, layout, layout["title"])
 arrays = {"X": X, "y": y}

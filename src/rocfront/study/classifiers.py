@@ -43,7 +43,8 @@ def fit_classifier(
     else:
         with watch.timing("out_of_fold"):
             scores = _out_of_fold(declared, train, fold, choice["threshold_folds"], seed, own_seed)
-        if np.isnan(scores).all():
+        # With very few rows of a class, the inner folds that can be fitted test none of them.
+        if len(np.unique(fold.y[~np.isnan(scores)])) < 2:
             scores = model.scores(train)
         record["training_scores"] = [None if np.isnan(one) else one for one in scores.tolist()]
     if choice["as_points"]:

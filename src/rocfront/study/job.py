@@ -15,6 +15,9 @@ from typing import Any
 from rocfront.errors import RocfrontError
 from rocfront.files import remove_partial
 
+ANNOUNCED = "ROCFRONT_FAILURES_ANNOUNCED"
+"""Set in the environment if the run ends with its `failures`, which a module's cannot."""
+
 _FAILURE = "rocfront: "
 _current_fold: dict[str, int] = {}
 
@@ -22,14 +25,19 @@ _current_fold: dict[str, int] = {}
 def start_job(snakemake: Any) -> None:
     """Send all output to the rule's log, and end the log with one message if the job fails."""
     log = os.open(snakemake.log[0], os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
+    terminal = os.dup(sys.stderr.fileno())
     os.dup2(log, sys.stdout.fileno())
     os.dup2(log, sys.stderr.fileno())
 
     def report_failure(_: object, error: BaseException, __: object) -> None:
         sys.stdout.flush()
         traceback.print_exception(error)
-        if not isinstance(error, KeyboardInterrupt):
-            print(f"{_FAILURE}{snakemake.rule} failed{_place(snakemake)}. {_cause(error)}")
+        if isinstance(error, KeyboardInterrupt):
+            return
+        message = f"{_FAILURE}{snakemake.rule} failed{_place(snakemake)}. {_cause(error)}"
+        print(message)
+        if ANNOUNCED not in os.environ:
+            os.write(terminal, f"\n{message}\n\n".encode(errors="replace"))
 
     sys.excepthook = report_failure
     for output in snakemake.output:
@@ -79,6 +87,8 @@ def _cause(error: BaseException) -> str:
     """Word an error, with the last line of the user's own code that it passed through."""
     if isinstance(error, RocfrontError):
         return str(error)
+    if isinstance(error, ModuleNotFoundError):
+        return f"{error}. Install it, or run with --sdm conda if the method names an environment."
     cause = f"{type(error).__name__}: {error}"
     installed = (str(Path(__file__).parents[1]), sys.prefix, sys.base_prefix)
     # The first frame is the script.

@@ -124,7 +124,7 @@ class Availability:
                 titles.append(f"{title} ({cause})" if cause else title)
         if not titles:
             return ""
-        return f"These data sets are missing: {', '.join(titles)}. {sources.REMEDY}"
+        return f"These data sets are missing: {', '.join(titles)}. {sources.remedy()}"
 
     def _is_at_hand(self, name: str) -> bool:
         # scikit-learn ships WDBC.

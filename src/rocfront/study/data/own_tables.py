@@ -1,6 +1,7 @@
 """A user's table as a data set, with the independent units that every split keeps whole."""
 
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +20,13 @@ def read_with_units(path: Path, file_name: str, reading: dict[str, Any]) -> Data
 
     `path` may be a copy of the user's file. The reader's messages quote `file_name`.
     """
-    with tempfile.TemporaryDirectory() as folder:
-        if path.name != file_name:
-            link = Path(folder, file_name)
-            link.symlink_to(path.resolve())
-            path = link
+    if path.name == file_name:
         dataset = read_dataset(path, **reading)
+    else:
+        copy = path.resolve()
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            Path(file_name).symlink_to(copy)
+            dataset = read_dataset(Path(file_name), **reading)
     dataset = with_inferred_groups(dataset, reading.get("keep") or ())
     rows, sample = observations(dataset.matrix, Sample(dataset.y, None, dataset.roles.groups))
     return dataset.with_groups(np.arange(len(rows)) if sample.groups is None else sample.groups)

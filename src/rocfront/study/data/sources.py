@@ -7,10 +7,6 @@ from typing import Any
 from rocfront.errors import RocfrontError
 
 DOWNLOADS = Path("data/downloads")
-REMEDY = (
-    "Run again with a network connection and without ROCFRONT_OFFLINE, or set "
-    "ROCFRONT_DATA_MIRROR to a folder that holds the files."
-)
 
 
 def mirror() -> Path | None:
@@ -30,6 +26,14 @@ def may_download() -> bool:
     """Say whether the network is to be tried."""
     offline = os.environ.get("ROCFRONT_OFFLINE", "").lower() not in ("", "0", "false", "no")
     return not offline and mirror() is None
+
+
+def remedy() -> str:
+    """Say how to get a file that is missing."""
+    when = "once its address answers"
+    if not may_download():
+        when = "with a network connection and without ROCFRONT_OFFLINE"
+    return f"Run again {when}, or set ROCFRONT_DATA_MIRROR to a folder that holds the files."
 
 
 def cache_name(entry: dict[str, Any]) -> str:
