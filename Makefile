@@ -28,8 +28,7 @@ endif
 # Further Snakemake options go in ARGS, as in: make study ARGS="--configfile config/smoke.yaml"
 study: $(READY)
 	@$(BIN)/python -m rocfront.study.recovery
-	@# Snakemake 9.27 wakes once per time span for each job that has ended. A longer span wastes less.
-	$(BIN)/snakemake --max-jobs-per-timespan 500/5s --cores $(CORES) $(ARGS)
+	$(BIN)/snakemake --cores $(CORES) $(ARGS)
 
 test: $(READY)
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup $(ARGS)

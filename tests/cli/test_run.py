@@ -148,7 +148,7 @@ def own(tmp_path_factory):
 @own_group
 def test_the_report_is_about_the_users_table_and_its_text_stays_text(own):
     folder, printed = own
-    page = (folder / "reports/mine/report.html").read_text()
+    page = "".join(path.read_text() for path in folder.glob("reports/mine/*.html"))
     assert "180 rows" in printed
     assert "Confidential" in printed
     assert "&lt;b&gt;dose&lt;/b&gt; {x}" in page

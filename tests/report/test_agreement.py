@@ -1,8 +1,10 @@
 """The sentence that compares a run with the published one."""
 
 import pytest
+from report_pages import words
 
-from rocfront.report.agreement import against_published
+from rocfront.report.rendering import environment
+from rocfront.report.replication.agreement import against_published
 from rocfront.study.config import Config
 
 
@@ -23,7 +25,18 @@ def tables(moved=(), datasets=("heart", "german"), rows=270):
 
 def sentence(found, **settings):
     study = {"config": Config(**settings).model_dump(), "defaults": Config().model_dump()}
-    return against_published(tables(), found, study)
+    page = (
+        environment()
+        .get_template("reproduce.html")
+        .render(
+            agreement=against_published(tables(), found, study),
+            study=study | {"versions": {}},
+            config=study["config"],
+            revision=None,
+            is_replication=True,
+        )
+    )
+    return words(page)
 
 
 TWO_FOLDS = [("SVM-P", 1), ("SVM-P", 3)]
@@ -35,7 +48,7 @@ def test_identical_tables_match():
 
 def test_the_method_and_the_size_are_named():
     text = sentence(tables(TWO_FOLDS))
-    assert "differs for SVM-P (2 of 10 folds, by up to 2.5 points)." in text
+    assert "differs for SVM-P (2 of 10 folds, by up to 2.50 points)." in text
     assert "in 1 of 2 tables" in text
 
 

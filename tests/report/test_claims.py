@@ -4,16 +4,16 @@ import csv
 
 import numpy as np
 import pytest
+from report_pages import words
 from scipy import stats
-from simulated_study import SCORING, described
+from simulated_study import SCORING, described, write_report
 
-from rocfront.report.beyond import beyond_tables
-from rocfront.report.claims import verdicts
-from rocfront.report.claims.statements import claim_groups
-from rocfront.report.claims.testing import corrected_confidence, evaluate_claims
-from rocfront.report.findings import findings
+from rocfront.report.comparison.tables import difference_tables
 from rocfront.report.intervals import Estimate, Reported, cross_validated_mean
-from rocfront.report.paper_tables import by_measure, side_by_side
+from rocfront.report.replication import verdicts
+from rocfront.report.replication.claims import claim_groups
+from rocfront.report.replication.tables import by_measure, side_by_side
+from rocfront.report.replication.verdicts import corrected_confidence, evaluate_claims
 from rocfront.report.results import Results
 from rocfront.study.config import Config
 from rocfront.study.home import PUBLISHED_VALUES
@@ -24,7 +24,7 @@ EXPONENTS = {"method_rows": 1, "svm_rows": 2, "ibc_members": 1, "predict_members
 
 
 @pytest.mark.parametrize(
-    ("judge", "low", "high", "words"),
+    ("judge", "low", "high", "expected"),
     [
         (verdicts.matches, -3, 1, "Consistent"),
         (verdicts.matches, -9, 1, "Not settled"),
@@ -32,31 +32,31 @@ EXPONENTS = {"method_rows": 1, "svm_rows": 2, "ibc_members": 1, "predict_members
         (verdicts.matches, 1, 2, "Ours is higher"),
         (verdicts.above, 0.1, 3, "Reproduces"),
         (verdicts.above, 0, 0, "Not settled"),
-        (verdicts.above, -3, -1, "Does not hold"),
+        (verdicts.above, -3, -1, "Does not reproduce"),
         (verdicts.about_zero, -1, 1, "Reproduces"),
         (verdicts.about_zero, -1, 3, "Not settled"),
-        (verdicts.about_zero, -5, -3, "Does not hold"),
+        (verdicts.about_zero, -5, -3, "Does not reproduce"),
         (lambda e: verdicts.at_most(e, 3), 2, 3, "Reproduces"),
-        (lambda e: verdicts.at_most(e, 3), 3.1, 4, "Does not hold"),
+        (lambda e: verdicts.at_most(e, 3), 3.1, 4, "Does not reproduce"),
     ],
 )
-def test_verdicts(judge, low, high, words):
-    assert judge(Estimate((low + high) / 2, low, high)).words == words
+def test_verdicts(judge, low, high, expected):
+    assert judge(Estimate((low + high) / 2, low, high)).words == expected
 
 
 @pytest.mark.parametrize(
-    ("outcomes", "words"),
+    ("outcomes", "expected"),
     [
-        ("no no", "Does not hold"),
-        ("no yes", "Depends on the reading"),
-        ("no open", "Depends on the reading"),
+        ("no no", "Does not reproduce"),
+        ("no yes", "Depends on the measure"),
+        ("no open", "Depends on the measure"),
         ("yes open", "Reproduces"),
         ("higher open", "Ours is higher"),
         ("open open", "Not settled"),
     ],
 )
-def test_overall_verdicts(outcomes, words):
-    assert verdicts.overall(dict(enumerate(outcomes.split()))).words == words
+def test_overall_verdicts(outcomes, expected):
+    assert verdicts.overall(dict(enumerate(outcomes.split()))).words == expected
 
 
 def test_a_published_deviation_widens_the_interval_as_in_welchs_test():
@@ -67,13 +67,13 @@ def test_a_published_deviation_widens_the_interval_as_in_welchs_test():
     assert found.high - found.low == pytest.approx((welch.high - welch.low) * np.sqrt(1 + 5 / 4))
 
 
-def results_with(final, vote, pool=0.92, noise=0.001):
-    """WDBC alone. IBC has `final` under `auc`, and `vote` under every other measure."""
+def results_with(final, fused, pool=(), noise=0.001):
+    """WDBC alone. IBC has `final` and the others 0.92, except under the measures that are given."""
     rng = np.random.default_rng(0)
 
     def value(method, measure):
-        fused = final if measure == "auc" else vote
-        return min((fused if "IBC" in method else pool) + rng.normal(0, noise), 1)
+        mean = fused.get(measure, final) if "IBC" in method else dict(pool).get(measure, 0.92)
+        return min(mean + rng.normal(0, noise), 1)
 
     rows = [
         {"dataset": "wdbc", "method": method, "repeat": 0, "fold": fold, "measure": measure}
@@ -107,78 +107,100 @@ def results_with(final, vote, pool=0.92, noise=0.001):
 
 
 def judged(results):
-    groups = evaluate_claims(claim_groups(results))
-    return groups, {claim["claim"]: claim for group in groups for claim in group["claims"]}
+    return {claim["statement"]: claim for claim in evaluate_claims(claim_groups(results))}
 
 
 @pytest.mark.parametrize(
-    ("final", "vote", "level", "gain", "lead"),
+    ("final", "vote", "verdict"),
     [
-        (0.997, 0.997, "Reproduces", "Reproduces", "hardly depends on"),
-        (0.8, 0.997, "Depends on the reading", "Depends on the reading", "GP-IBC, depends on"),
-        (0.8, 0.8, "Does not hold", "Does not hold", "hardly depends on"),
+        (0.997, 0.997, "Reproduces"),
+        (0.8, 0.997, "Only as a vote"),
+        (0.8, 0.8, "Does not reproduce"),
     ],
 )
-def test_claims_and_findings_follow_the_measurements(final, vote, level, gain, lead):
-    results = results_with(final, vote)
-    groups, claims = judged(results)
-    first = claims["GP-IBC reaches the AUC of Table 1."]
-    assert (first["published"], first["words"]) == ("99.7", level)
-    assert claims["IBC improves on the pool of trees."]["words"] == gain
-    top = list(findings(results, groups))
-    assert lead in top[0]["lead"]
-    assert "over 1 of its 6 data sets (not " in top[0]["text"]
-    place = ["Reproduces", "Does not hold", "Depends on the reading"].index(level) + 1
-    assert [i for i, one in enumerate(top) if "he AUC of GP-IBC" in one["text"]] == [place]
+def test_claims_follow_the_measurements(final, vote, verdict):
+    claims = judged(results_with(final, {"auc_vote": vote}))
+    level = claims["GP-IBC reaches the AUC of Table 1."]
+    assert (level["published"], level["words"]) == ("99.7", verdict)
+    assert claims["IBC improves on the pool of trees."]["words"] == verdict
 
 
-def test_the_svm_pool_is_not_held_against_the_paper():
-    _, claims = judged(results_with(0.9, 0.9, pool=0.6))
-    assert claims["SVM-P reaches the AUC of Table 1."]["words"] == "No verdict"
+@pytest.mark.parametrize(
+    ("final", "vote", "gain", "level"),
+    [
+        (0.997, 0.997, "reproduces", "reproduces"),
+        (0.8, 0.997, "reproduces only as a vote", "reproduces only as a vote"),
+        (0.8, 0.8, "does not reproduce", "does not reproduce"),
+    ],
+)
+def test_the_abstract_follows_the_measurements(tmp_path, final, vote, gain, level):
+    def auc(_, method, measure):
+        return (vote if measure == "auc_vote" else final) if "IBC" in method else 0.921
+
+    methods = ["L", "L-IBC", "GP", "GP-IBC", "LRS-IBC"]
+    page = write_report(tmp_path, methods, ["wdbc"], auc=auc, draws=False)["report"]
+    abstract = words(page.partition("<nav")[0])
+    assert "on 1 of their 6 data sets" in abstract
+    assert f"The gain of 7.6 points from IBC {gain}." in abstract
+    assert f"The combined AUC of 99.7 {level}." in abstract
+
+
+def test_the_svm_pool_is_judged_on_the_test_rows_front_as_the_paper_says():
+    statement = "SVM-P, measured on the test rows' front, has the AUC of Table 1."
+    published = results_with(0.9, {}).published_mean("SVM-P") / 100
+    for hull, verdict in [(published, "Reproduces"), (0.6, "Does not reproduce")]:
+        results = results_with(0.9, {}, pool={"auc_members_hull": hull})
+        assert judged(results)[statement]["words"] == verdict
 
 
 def test_the_cost_claims_follow_the_exponents():
-    groups, _ = judged(results_with(0.9, 0.9))
-    (cost,) = (group["claims"] for group in groups if group["title"] == "Cost")
+    cost = [one for one in judged(results_with(0.9, {})).values() if one["group"] == "Cost"]
     assert [claim["outcome"] for claim in cost] == ["no", "yes", "yes", "yes", "no"]
-    assert float(cost[0]["tests"][0]["value"]) == pytest.approx(1, abs=0.02)
+    assert cost[0]["tests"]["exponent"]["estimate"].mean == pytest.approx(1, abs=0.02)
 
 
 def test_intervals_are_corrected_for_the_number_of_claims():
-    results = results_with(0.9, 0.9)
-    _, claims = judged(results)
+    results = results_with(0.9, {})
+    claims = judged(results)
     level = corrected_confidence(claim_groups(results))
     assert level == pytest.approx(1 - 0.05 / len(claims))
-    _, low, high = claims["IBC improves on the pool of trees."]["tests"][0]["estimate"]
+    _, low, high = claims["IBC improves on the pool of trees."]["tests"]["auc"]["estimate"]
     plain = results.gain(["wdbc"], "GP-IBC", "GP", "auc")
     widening = stats.t.ppf((1 + level) / 2, 4) / stats.t.ppf(0.975, 4)
     assert high - low == pytest.approx((plain.high - plain.low) * widening, abs=1e-5)
 
 
 def test_intervals_stay_within_what_is_possible():
-    assert results_with(0.99, 0.99, noise=0.05).mean(["wdbc"], "GP-IBC").high == 100
-    assert results_with(0.01, 0.01, noise=0.05).mean(["wdbc"], "GP-IBC").low == 0
+    assert results_with(0.99, {}, noise=0.05).mean(["wdbc"], "GP-IBC").high == 100
+    assert results_with(0.01, {}, noise=0.05).mean(["wdbc"], "GP-IBC").low == 0
 
 
 def test_a_scoring_model_is_compared_with_the_vote():
-    table = beyond_tables(results_with(final=0.5, vote=0.9))["differences"]
+    table = difference_tables(results_with(0.5, {"auc_vote": 0.9}))["differences"]
     (row,) = (row for row in table.rows if row[0].text == "Ensemble minus GP-IBC")
     assert row[1].values[""] == pytest.approx(2, abs=0.3)
 
 
 def test_both_forms_of_the_tables_hold_every_published_cell():
-    results = results_with(final=0.5, vote=0.9)
+    results = results_with(0.5, {"auc_vote": 0.9})
     expected = [(r["table"], r["dataset"], r["percent"]) for r in results.study["published"]]
     long = by_measure(results).items()
     assert [(n[-1], row[0].text, row[2].values[""]) for n, t in long for row in t.rows] == expected
-    tables, closest = side_by_side(results, None)
+    tables = side_by_side(results)
     assert expected == [
         (name[-1], row[0].text, cell.values[""])
         for name, table in tables.items()
         for row in table.rows
         if row[1].text == "Published"
         for cell in row[2:]
+        if cell.values
     ]
-    (fair,) = (row for row in tables["paper_table2"].rows if row[1].text == "Ours, fair")
-    assert [cell.values[""] for cell in fair[2:]] == pytest.approx([92, 90, 92, 90], abs=0.2)
-    assert closest["paper_table3"][0]["label"] != MEASURES["auc"].label
+    ours = {
+        row[1].text: [cell.values[""] for cell in row[2:]]
+        for row in tables["paper_table2"].rows
+        if row[1].text != "Published"
+    }
+    assert ours == {
+        "Ours, as described": pytest.approx([92, 50, 92, 50], abs=0.2),
+        "Ours, as a vote": pytest.approx([92, 90, 92, 90], abs=0.2),
+    }

@@ -1,17 +1,18 @@
 """Ranks, tests and budgets, against independent computations and on equal methods."""
 
+import re
 from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
 import pytest
+from report_pages import words
 from scipy import stats
-from simulated_study import results_of
+from simulated_study import results_of, write_report
 
-from rocfront.report.comparison import budgets, sentences
-from rocfront.report.comparison.cost import cost
-from rocfront.report.comparison.questions import question_tables
+from rocfront.report.comparison import budgets
 from rocfront.report.comparison.ranking import Ranking, datasets_needed, holm
+from rocfront.report.comparison.tables import question_tables
 from rocfront.report.style import looks
 from rocfront.study.measures import FAIR
 
@@ -22,9 +23,17 @@ def simulated(datasets, leads, seed=0, names=None):
     return results_of(means[..., None] + rng.normal(0, 0.3, (*means.shape, 5)), names)
 
 
-def said(results):
-    ranking = Ranking(results, FAIR)
-    return sentences.summary(ranking, ranking)
+def said(folder, datasets, leads):
+    """Return the text of both pages, for methods m0, m1, ... of which each is twice as slow."""
+    rng = np.random.default_rng(0)
+    means = rng.uniform(70, 90, (datasets, 1)) + leads + rng.normal(0, 0.3, (datasets, len(leads)))
+
+    def auc(dataset, method, _):
+        return means[int(dataset[1:]), int(method[1:])] / 100
+
+    methods = [f"m{place}" for place in range(len(leads))]
+    names = [f"d{place}" for place in range(datasets)]
+    return words(" ".join(write_report(folder, methods, names, auc=auc, draws=False).values()))
 
 
 def test_holms_method_is_the_closure_of_bonferronis():
@@ -55,29 +64,28 @@ def test_too_few_data_sets_are_those_on_which_no_result_could_count(pairs):
     assert least[0] <= 0.05 < least[1]
 
 
-def test_the_opening_names_the_leader_and_those_that_cannot_be_told_from_it():
-    found = said(simulated(20, [0, 3, 3.05, -3]))
-    assert sorted(found["leading"]) == ["m1", "m2"]
-    assert found["choice"]["lead"] == "Use {}, though {} cannot be told from it.".format(
-        *found["leading"]
-    )
-    assert "It is ahead of m0 and m3" in found["certainty"]["text"]
-    assert (found["groups"], found["ranks"]["m3"]) == ([(0, 1)], 4)
+def test_the_opening_names_the_leader_and_those_that_cannot_be_told_from_it(tmp_path):
+    text = said(tmp_path, 20, [0, 3, 3.05, -3])
+    assert re.search(r"Use (m1, though m2|m2, though m1) cannot be told from it\.", text)
+    assert "It is ahead of m0 and m3" in text
+    assert "Of the 2 leading methods, m1 is the fastest. A typical fit takes 0.2 s of CPU" in text
+    found = Ranking(simulated(20, [0, 3, 3.05, -3]), FAIR)
+    assert (found.groups(), found.ranks["m3"]) == ([(0, 1)], 4)
 
 
 @pytest.mark.parametrize("datasets", [1, 4])
-def test_few_data_sets_leave_the_answer_to_the_folds(datasets):
-    found = said(simulated(datasets, [0, 5, 0]))
-    assert found["choice"]["lead"] == "Use m1: it is ahead of every other method."
-    assert "rests on the folds" in found["certainty"]["text"]
-    assert "too few data sets" in found["tests"]
-    assert found["groups"] == [(0, 2)]
+def test_few_data_sets_leave_the_answer_to_the_folds(tmp_path, datasets):
+    text = said(tmp_path, datasets, [0, 5, 0])
+    assert "Use m1: it is ahead of every other method." in text
+    assert "rests on the folds" in text
+    assert "too few data sets" in text
+    assert Ranking(simulated(datasets, [0, 5, 0]), FAIR).groups() == [(0, 2)]
 
 
-def test_identical_methods_are_not_told_apart():
-    found = said(results_of(np.full((10, 3, 5), 100.0)))
-    assert "its lead could be chance" in found["choice"]["lead"]
-    assert set(found["ranks"].values()) == {2}
+def test_identical_methods_are_not_told_apart(tmp_path):
+    found = Ranking(results_of(np.full((10, 3, 5), 100.0)), FAIR).summary()
+    assert (found["behind"], set(found["ranks"].values())) == ([], {2})
+    assert "its lead could be chance" in said(tmp_path, 10, [0, 0, 0])
 
 
 def test_equal_methods_are_seldom_told_apart():
@@ -116,20 +124,6 @@ def test_budgets_pool_the_folds_and_charge_for_overspending():
     assert (row[0].text, row[0].detail) == ("1%", "1 data set")
     assert [cell.values[""] for cell in row[2:]] == [(40 / 2 + 30) / 2, 35, 1, 50]
     assert budgets.unmeasured(budgets.by_dataset(counts.assign(max_fpr=0.001))) == ["0.1%"]
-
-
-def test_the_fastest_is_chosen_among_the_leading_methods():
-    found = said(simulated(20, [0, 3, 3.05]))
-    leader, other = found["leading"]
-    seconds = {"m0": 0.01, leader: 20, other: 2}
-    timings = [{"dataset": "d0", "method": m, "seconds": s} for m, s in seconds.items()]
-    timings.append({"dataset": "dropped", "method": other, "seconds": 999})
-    summary = {"comparison": found, "methods": list(seconds), "datasets": ["d0"]}
-    assert cost(timings, summary)["fastest"] == {
-        "lead": f"Of the 2 leading methods, {other} is the fastest.",
-        "text": f"A typical fit takes 2 s of CPU, against 20 s for {leader}.",
-    }
-    assert "fastest" not in cost(timings[1:], summary)
 
 
 def test_no_two_methods_differ_in_colour_alone():

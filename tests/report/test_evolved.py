@@ -1,12 +1,12 @@
 """The analysis of evolved data sets, on sets whose scores and measures are planted."""
 
 import csv
-import io
 
 import numpy as np
 import pytest
+from report_pages import words
+from simulated_study import write_report
 
-from rocfront.report.evolved.section import sentences, tables
 from rocfront.report.evolved.sets import Evolved
 
 RBF, LINEAR = "rbf_svm", "linear_svm"
@@ -65,17 +65,21 @@ def planted(**changes):
     return sets
 
 
-def analysed(sets):
-    evolved = Evolved(sets, CONTENDERS)
-    contrasts = evolved.contrasts()
-    rows = {
-        name: list(csv.DictReader(io.StringIO(table.summary()["csv"])))
-        for name, table in tables(evolved, contrasts).items()
-    }
-    return contrasts, sentences(evolved, contrasts), rows
+@pytest.fixture
+def analysed(tmp_path):
+    def analyse(sets):
+        """Return the contrasts, the text of both pages, and the rows of each table."""
+        pages = write_report(tmp_path, ["Mine"], ["mine"], draws=False, evolved=(sets, CONTENDERS))
+        rows = {
+            path.stem: list(csv.DictReader(path.read_text().splitlines()))
+            for path in tmp_path.glob("tables/*.csv")
+        }
+        return Evolved(sets, CONTENDERS).contrasts(), words(" ".join(pages.values())), rows
+
+    return analyse
 
 
-def test_planted_measures_get_their_verdicts_and_own_errors_are_no_findings():
+def test_planted_measures_get_their_verdicts_and_own_errors_are_no_findings(analysed):
     contrasts, prose, rows = analysed(planted())
     reverse = contrasts.query("against == 'reverse'").set_index("measure")
     assert reverse.verdict.to_dict() == {
@@ -94,9 +98,9 @@ def test_planted_measures_get_their_verdicts_and_own_errors_are_no_findings():
     assert marked == {"echo (lorena)": "Correlation", "L1 (ho-basu)": "Definition"}
     counts = {row["Measure"]: (row["Tells apart"], row["Own error"]) for row in rows["sensitivity"]}
     assert (counts["sees"], counts["echo"]) == (("1", "0"), ("0", "1"))
-    assert "1 of 1 pair of classifiers by sees (lorena)." in prose["answer"]
-    assert "Blind for every pair: shifts (lorena)" in prose["answer"]
-    assert "sets aside 2 of 3" in prose["own_errors"]
+    assert "1 of 1 pair of classifiers by sees (lorena)." in prose
+    assert "Blind for every pair: shifts (lorena)" in prose
+    assert "sets aside 2 of 3" in prose
 
 
 @pytest.mark.parametrize(
@@ -106,28 +110,28 @@ def test_planted_measures_get_their_verdicts_and_own_errors_are_no_findings():
         (["sees", "wild"], "all measures other than their own errors are blind"),
     ],
 )
-def test_an_open_question_is_not_reported_as_blindness(dropped, expected):
+def test_an_open_question_is_not_reported_as_blindness(analysed, dropped, expected):
     sets = planted()
     for one in sets:
         for name in dropped:
             del one["complexity"]["lorena"][name]
-    assert expected in analysed(sets)[1]["answer"]
+    assert expected in analysed(sets)[1]
 
 
 @pytest.mark.parametrize(
     ("fixed", "redrawn", "expected"),
     [
-        ((0.95, 0.5), (0.95, 0.5), "reproduces, whether the folds are fixed or redrawn"),
-        ((0.8, 0.5), (0.95, 0.5), "reproduces in part with fixed folds and reproduces with"),
-        ((0.95, 0.7), (0.5, 0.51), "reproduces in part with fixed folds and is not settled with"),
+        ((0.95, 0.5), (0.8, 0.5), "reproduces, whether the folds that score a set are fixed or"),
+        ((0.95, 0.7), (0.5, 0.51), "reproduces with fixed folds, and is not settled with the"),
+        ((0.5, 0.51), (0.5, 0.51), "Whether this reproduces is not settled."),
     ],
 )
-def test_figure_1_is_judged_by_the_papers_mutation_alone(fixed, redrawn, expected):
+def test_figure_1_is_judged_by_the_papers_mutation_alone(analysed, fixed, redrawn, expected):
     sets = planted(paper_fixed_longer=fixed, paper_redrawn_longer=redrawn, fixed=(0.99, 0.5))
-    assert expected in analysed(sets)[1]["verdict"]
+    assert expected in analysed(sets)[1]
 
 
-def test_each_proposal_is_judged_against_its_baseline():
+def test_each_proposal_is_judged_against_its_baseline(analysed):
     # The wide gap of `shape` comes from a rival below chance, which earns nothing.
     sets = planted(shape=(0.7, 0.1), rivals=(0.9, 0.5))
     decided = {row["Proposal"]: row for row in analysed(sets)[2]["proposals"] if row["Verdict"]}
@@ -140,10 +144,11 @@ def test_each_proposal_is_judged_against_its_baseline():
     assert decided["Several rivals"]["Baseline's rival"] == "The best (5-NN)"
 
 
-def test_without_proposals_there_is_no_table_of_them():
+def test_without_proposals_there_is_no_table_of_them(analysed):
     sets = [one for one in planted() if one["protocol"] not in ("shape", "recombination", "rivals")]
     _, prose, rows = analysed(sets)
-    assert prose["proposals"] == [] and "proposals" not in rows
+    assert "proposals for future work" not in prose
+    assert "proposals" not in rows
 
 
 def test_intervals_stay_within_what_is_possible():

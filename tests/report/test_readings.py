@@ -9,7 +9,7 @@ from running import ROOT
 from scipy import stats
 from simulated_study import described
 
-from rocfront.report.readings import COLUMNS, ScoredReadings, agreement, expected_errors
+from rocfront.report.replication.readings import COLUMNS, ScoredReadings, agreement, expected_errors
 from rocfront.report.results import Results
 from rocfront.study.config import Config
 from rocfront.study.measures import MEASURES
@@ -46,12 +46,16 @@ def readings_of(**changes):
     )
 
 
+def not_ruled_out(readings):
+    (row,) = (row for row in readings.closest_table().rows if row[0].text.startswith("Table 2"))
+    return row[-1].text
+
+
 def test_the_closest_reading_is_among_those_that_apply():
     readings = readings_of(far=(-20, 1), near=(1, 1))
     best = readings.closest(["L", "GP"])
     assert (best.label, best.error, best.compatible) == ("near", pytest.approx(1), True)
-    assert readings.cell(best, "heart", "GP") == pytest.approx((81.29, 6.53))
-    assert f"1 of {len(MEASURES) + 2} readings is" in readings.pools_sentence()
+    assert not_ruled_out(readings) == f"1 of {len(MEASURES) + 2}"
     assert readings.closest(["GP-IBC-hull"]).error == pytest.approx(97.21 - 50)
 
 
@@ -64,13 +68,7 @@ def test_a_slip_is_scored_but_never_shown_as_the_closest_reading():
 def test_the_right_means_with_the_wrong_spread_explain_nothing():
     readings = readings_of(steady=(0, 0.1))
     assert readings.closest(["L", "GP"]).label == "steady"
-    assert f"none of {len(MEASURES) + 1} readings" in readings.pools_sentence()
-
-
-def test_several_compatible_readings_single_none_out():
-    sentence = readings_of(lower=(-2, 1), higher=(1, 1)).pools_sentence()
-    assert "too noisy" in sentence
-    assert "by 1.0 to 2.0" in sentence
+    assert not_ruled_out(readings) == f"0 of {len(MEASURES) + 1}"
 
 
 def test_our_repeats_are_set_against_their_own_yardstick():

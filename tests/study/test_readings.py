@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from reference_ibc import plain_hull
 from running import TINY, read
+from scipy.spatial import ConvexHull
 from sklearn.metrics import auc, roc_auc_score, roc_curve
 from stages import fit_pools, run_script, write_rows
 
@@ -87,6 +88,20 @@ def test_the_front_holds_every_point_that_no_other_beats():
     assert [counts(scores[:, member] >= t, y) for member, t in tests] == sorted(front)
 
 
+def test_both_sides_of_the_hull_are_qhulls_vertices():
+    rng = np.random.default_rng(4)
+    y, truth = rng.random((2, 300)) < 0.4
+    scores = rng.normal(size=(2, 300, 2)) + np.array([y, truth])[..., None] * [1, -1]
+    # Every test score occurs in training, so it does not matter where between two a threshold lies.
+    train, test = np.clip(np.round(2 * scores), -4, 4)
+    tests = [(member, t) for member in range(2) for t in [*train[:, member], np.inf]]
+    hull = ConvexHull([counts(train[:, member] >= t, y) for member, t in tests])
+    reached = sorted(counts(test[:, m] >= t, truth) for m, t in (tests[v] for v in hull.vertices))
+    fp, tp = np.array([(0, 0), *reached, counts(np.ones(300, bool), truth)]).T
+    found = GRID["both_sides"].area(Trial(train, y, test, truth, None))
+    assert found == pytest.approx(auc(fp / fp[-1], tp / tp[-1]))
+
+
 def test_a_later_toolbox_pass_combines_each_member_with_the_pass_before():
     scores, y = scored(3, rows=150, signal=0.4)
     first = ibc(scores, y, max_passes=1)
@@ -118,9 +133,10 @@ def test_only_optimistic_readings_exceed_chance_on_noise():
     }
 
 
-def run_stages(folder, y):
+def run_stages(folder, y, X=None):
     """Run both stages on 60 rows in two folds, under the name of a data set that gets ten too."""
-    X = np.random.default_rng(0).normal(size=(60, 3)) + (np.arange(60) % 3 == 0)[:, None]
+    if X is None:
+        X = np.random.default_rng(0).normal(size=(60, 3)) + (np.arange(60) % 3 == 0)[:, None]
     rows, plan = write_rows(folder, X, y, np.arange(60) // 30), Plan(TINY, print)
     stored = [
         path for name in ("L", "GP") for path in fit_pools(plan, name, rows, 2, "heart")["pools"]
@@ -155,6 +171,17 @@ def test_the_stages_give_every_declared_reading_and_protocol(staged):
         assert rows >= set(product(range(folds), MEASURES))
     half = next(entry["combine_on"] for entry in pools if entry["variant"] == "split")
     assert (len(half), y[30:][half].sum()) == (15, 5)
+
+
+def test_the_raw_columns_find_a_column_that_separates_in_either_direction(tmp_path):
+    y = np.arange(60) % 3 == 0
+    for sign in (1, -1):
+        X = np.column_stack([np.random.default_rng(0).normal(size=60), sign * y])
+        _, found = run_stages(tmp_path / str(sign), y, X)
+        rows = [
+            r for r in found["variants"] if (r["method"], r["measure"]) == ("raw_columns", "auc")
+        ]
+        assert [row["value"] for row in rows] == [1, 1]
 
 
 def test_a_pool_on_its_own_has_no_reading_of_stored_points(staged):

@@ -2,15 +2,15 @@
 
 import csv
 import json
-from pathlib import Path
+from collections import defaultdict
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from rocfront.report.comparison.cost import timings_csv
 from rocfront.report.figures import draw_figures
-from rocfront.report.page import render_page
+from rocfront.report.page import render_pages
 from rocfront.report.results import Results
+from rocfront.report.style import as_pdf
 from rocfront.report.summary import summarise
 from rocfront.study.config import Config
 from rocfront.study.home import PUBLISHED_VALUES
@@ -53,6 +53,7 @@ def settings(methods, datasets):
         "swept": datasets[0],
         "missing": "",
         "versions": {},
+        "contenders": {},
     }
 
 
@@ -68,7 +69,7 @@ def results_of(values, names=None):
     return Results({"study": rows, "sweep": []}, settings(names, datasets))
 
 
-def measures(study, repeats=1):
+def measures(study):
     """Binormal curves, on which each method is a little better than the one before it."""
     rng, grid = np.random.default_rng(0), np.append(0, np.geomspace(1e-4, 1, 97))
     parts = {key: [] for key in ("study", "control", "sweep", "rules", "budgets", "predictions")}
@@ -80,8 +81,8 @@ def measures(study, repeats=1):
             names = ["auc", "auc_hull", "partial_auc"]
             if one["kind"] != "model":
                 names = [*MEASURES, *PARTIAL, "train_auc", "members", "passes", "diversity"]
-            for repeat, fold in np.ndindex(repeats, FOLDS):
-                label = {"dataset": dataset, "repeat": repeat, "fold": fold, "method": method}
+            for fold in range(FOLDS):
+                label = {"dataset": dataset, "repeat": 0, "fold": fold, "method": method}
                 auc = ndtr((shift + rng.normal(0, 0.1, len(names))) / np.sqrt(2)).tolist()
                 parts["control" if dataset == CONTROL else "study"] += [
                     label | {"measure": name, "value": value}
@@ -101,10 +102,19 @@ def measures(study, repeats=1):
     return parts | {"curves": {"fpr": grid.tolist(), "rows": curves}}
 
 
-def write_report(methods, datasets, repeats=1):
-    """Write the report's tables and panels to the current folder, and return the page."""
+def write_report(folder, methods, datasets, *, auc=None, titles=(), draws=True, evolved=None):
+    """Write the report of a simulated study to `folder`, and return its two pages by name.
+
+    `auc` gives the mean for a data set, a method and a measure. `evolved` has sets and contenders.
+    """
     study = settings(methods, datasets)
-    measured = measures(study, repeats)
+    study["titles"] |= dict(titles)
+    evolved_sets, study["contenders"] = evolved or ([], {})
+    measured, rng = measures(study), np.random.default_rng(0)
+    for row in measured["study"] if auc else []:
+        mean = auc(row["dataset"], row["method"], row["measure"])
+        row["value"] = min(mean + rng.normal(0, 0.001), 1)
+
     counts = dict.fromkeys(["features", "positives", "missing_cells", "duplicate_rows"], 3)
     facts, seconds = [], {}
     for place, name in enumerate(datasets):
@@ -112,26 +122,33 @@ def write_report(methods, datasets, repeats=1):
         read |= {"columns": [], "dropped": [], "notes": [], "warnings": ["A column leaks."]}
         facts.append({"dataset": name, "rows": 500 * (place + 1), **counts, "read": read})
         for order, one in enumerate(study["methods"].values()):
-            times = dict.fromkeys(["fit", "hull", "ibc"], [0.1 * 1.5**order] * FOLDS)
+            times = dict.fromkeys(["fit", "hull", "ibc"], [0.1 * 2**order] * FOLDS)
             seconds |= {(name, one["folder"], stage): times for stage in ("fit", "fusion")}
-    summary = summarise(
+    summary, texts = summarise(
         study,
         measures=measured,
         facts=facts,
         sources={name: {"origin": "file", "sha256": "0"} for name in datasets},
         environments=[],
         readings=[],
-        evolved_sets=[],
+        evolved_sets=evolved_sets,
+        seconds=seconds,
     )
     summary = json.loads(json.dumps(summary))
-    examples = illustrations(study["config"]["ibc"])
-    figures = draw_figures(
-        summary, measures=measured, examples=examples, traces=[], evolved_sets=[]
-    )
-    files = {f"tables/{name}": text for name, text in summary["files"].items()}
-    files |= {f"panels/{one['name']}.svg": one["svg"] for each in figures.values() for one in each}
-    files["timings"] = timings_csv(seconds, summary)
-    for name, text in files.items():
-        Path(name).parent.mkdir(exist_ok=True)
-        Path(name).write_text(text)
-    return render_page(summary, figures=figures, traces=[], timings=files["timings"])
+
+    files, figures = {name: text.encode() for name, text in texts.items()}, defaultdict(list)
+    if draws:
+        examples = illustrations(study["config"]["ibc"])
+        figures = draw_figures(
+            summary, measures=measured, examples=examples, traces=[], evolved_sets=[]
+        )
+    for panel in (panel for panels in figures.values() for panel in panels):
+        panel["has_files"] = True
+        files[f"figures/{panel['name']}.svg"] = panel["svg"].encode()
+        files[f"figures/{panel['name']}.pdf"] = as_pdf(panel)
+    pages = render_pages(summary, figures=figures, traces=[], tables={})
+    files |= {f"{name}.html": page.encode() for name, page in pages.items()}
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content)
+    return pages

@@ -52,7 +52,7 @@ def test_added_methods_run_only_their_own_jobs(study):
 
 
 def test_they_are_in_every_table_and_figure_that_compares_methods(study):
-    figures = {path.name: path.read_bytes() for path in study[0].glob("reports/mine/figures/*")}
+    figures = {path.name: path.read_bytes() for path in study[0].glob("reports/mine/figures/*.svg")}
     made = tables(study[0]) | figures
     comparing = {
         name: text for name, text in made.items() if b"Logistic" in text and b"GP-IBC" in text

@@ -4,12 +4,12 @@ import json
 import re
 import shutil
 import threading
-from html.parser import HTMLParser
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pandas as pd
 import pytest
 from compatibility import breaking_table_changes
+from report_pages import PAGES, broken_links, check_downloads, compile_latex, needs_latex, words
 from running import ROOT, TINY, finished, read, snakemake
 
 from rocfront.study.measures import LABEL_FREE, MEASURES
@@ -77,25 +77,35 @@ def test_a_missing_data_set_is_named_with_the_remedy(smoke):
 
 
 @smoke_group
-def test_the_page_is_one_file_without_scripts(smoke):
-    tags = []
+def test_the_pages_need_no_script_and_every_link_leads_somewhere(smoke):
+    folder = smoke[0] / "reports/smoke"
+    assert broken_links(folder) == []
+    for page in ((folder / name).read_text() for name in PAGES):
+        assert "<script" not in page
+        assert min(map(len, re.findall(r'<img alt="([^"]*)"', page))) > 20
+        assert str(ROOT) not in page
+        assert "&lt;code" not in page
 
-    class Collect(HTMLParser):
-        def handle_starttag(self, tag, attributes):
-            tags.append((tag, dict(attributes)))
 
+@smoke_group
+def test_the_report_has_the_papers_tables_and_figures_in_its_navigation(smoke):
     page = (smoke[0] / "reports/smoke/report.html").read_text()
-    Collect().feed(page)
-    ids = {attributes["id"] for _, attributes in tags if "id" in attributes}
-    assert {f"table{n}" for n in range(1, 5)} | {f"figure{n}" for n in range(1, 7)} <= ids
-    for tag, attributes in tags:
-        assert tag != "script"
-        assert tag != "img" or len(attributes["alt"]) > 20
-        for link in filter(None, map(attributes.get, ("src", "href"))):
-            assert link.startswith("data:") or link[1:] in ids
+    navigation = words(re.search(r"(?s)<nav.*?</nav>", page)[0])
+    assert "Figure 4 Table 1 Table 2 Figure 5 Table 3 Figure 6 Table 4" in navigation
     assert "Australian is not in this study, so WDBC stands in." in page
-    assert str(ROOT) not in page
-    assert "&lt;code" not in page
+    assert "--configfile study.yaml" in page
+
+
+@smoke_group
+def test_each_tables_downloads_hold_what_the_page_shows(smoke):
+    folder = smoke[0] / "reports/smoke"
+    assert check_downloads(folder) == len(list(folder.rglob("*.tex")))
+
+
+@smoke_group
+@needs_latex
+def test_every_table_compiles_in_latex(smoke, tmp_path):
+    assert compile_latex((smoke[0] / "reports/smoke").rglob("*.tex"), tmp_path).is_file()
 
 
 @smoke_group
@@ -132,7 +142,8 @@ def test_snakemakes_report_has_every_table_and_figure_with_a_caption(smoke):
         for result in results.values()
         if result["labels"]
     }
-    made = [*folder.glob("reports/smoke/tables/*.csv"), *folder.glob("reports/smoke/figures/*.svg")]
+    patterns = ["tables/*", "figures/*", "*.csv", "*.tex"]
+    made = [path for pattern in patterns for path in folder.glob(f"reports/smoke/{pattern}")]
     assert shown.keys() == {path.name for path in made}
     assert all(shown.values())
 
@@ -140,9 +151,8 @@ def test_snakemakes_report_has_every_table_and_figure_with_a_caption(smoke):
 @smoke_group
 def test_the_declared_tables_and_figures_are_those_of_the_page(smoke):
     results, report = smoke[0] / "results/smoke", smoke[0] / "reports/smoke"
-    assert {path.name for path in report.glob("tables/*")} == read(results / "summary.json")[
-        "files"
-    ].keys()
+    written = {str(path.relative_to(report)) for path in report.glob("tables/*")}
+    assert written == {name for name in read(results / "summary.json")["files"] if "/" in name}
     panels = [panel for figure in read(results / "figures.json").values() for panel in figure]
     assert {path.stem for path in report.glob("figures/*")} == {panel["name"] for panel in panels}
     for one in read(results / "synthesis/measured.json"):

@@ -8,6 +8,7 @@
 
 import re
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -37,6 +38,16 @@ def refusing(function):
 
     return call
 
+
+def cancel_timers_at_exit():
+    """Snakemake's scheduler leaves timers of the profile's time span, and Python waits for them."""
+    threading.main_thread().join()
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()
+
+
+threading.Thread(target=cancel_timers_at_exit, daemon=True).start()
 
 STARTED = time.time()
 RULES_FOLDER = workflow.current_basedir
@@ -86,9 +97,9 @@ def fingerprint(script):
     return script_fingerprint(workflow.source_path(script))
 
 
-def shown(kind, file, caption):
+def shown(file, caption, kind):
     """Return a file of the report, marked for Snakemake's own report."""
-    labels = {kind: Path(file).stem, "Shows": caption}
+    labels = {kind: Path(file).name, "Shows": caption}
     return report(f"{REPORTS}/{file}", category=f"{kind}s", labels=labels)
 
 

@@ -2,11 +2,13 @@
 
 OUTLINE = contents.outline(plan)
 TABLES = {
-    name: shown("Table", f"tables/{name}.csv", text)
-    for name, text in contents.tables(OUTLINE).items()
+    name: shown(file, contents.TABLES[Path(file).stem], "Table")
+    for name, file in contents.table_files(contents.tables(OUTLINE)).items()
 }
 FIGURES = [
-    shown("Figure", f"figures/{name}.svg", text) for name, text in contents.figures(OUTLINE).items()
+    shown(f"figures/{name}.{kind}", caption, "Figure")
+    for name, caption in contents.figures(OUTLINE).items()
+    for kind in ("svg", "pdf")
 ]
 MEASURED_SETS = [rules.measure_complexity.output.measured] if plan.enabled("synthesis") else []
 ENVIRONMENTS = [
@@ -15,7 +17,7 @@ ENVIRONMENTS = [
 ]
 REPORT_FILES = [
     f"{REPORTS}/report.html",
-    f"{REPORTS}/timings.csv",
+    f"{REPORTS}/supplement.html",
     *map(str, [*TABLES.values(), *FIGURES]),
     *(f"{REPORTS}/tables/{name}.csv" for name in study.extra_tables),
     *(SET_FILES if plan.enabled("synthesis") else []),
@@ -68,7 +70,7 @@ rule record_environment:
 
 
 rule make_tables:
-    """Write every table as CSV, and the summary that the page renders."""
+    """Write every table as CSV and LaTeX, and the summary that the pages render."""
     input:
         measures=rules.gather_measures.output.measures,
         facts=per_dataset(f"{DATASET}/facts.json"),
@@ -80,8 +82,6 @@ rule make_tables:
     output:
         **TABLES,
         summary=f"{RESULTS}/summary.json",
-        # Times differ between runs, so they stay out of tables/.
-        timings=f"{REPORTS}/timings.csv",
     log:
         f"{JOBS}/make_tables/log.txt",
     benchmark:
@@ -93,7 +93,6 @@ rule make_tables:
         runtime=10,
     params:
         study=lambda wildcards: refusing(plan.description)(),
-        tables=list(TABLES),
         code=fingerprint("../scripts/make_tables.py"),
     message:
         "Making the tables"
@@ -127,7 +126,7 @@ rule collect_table:
 
 
 rule draw_figures:
-    """Draw every figure as SVG."""
+    """Draw every figure as SVG and PDF."""
     input:
         summary=rules.make_tables.output.summary,
         measures=rules.gather_measures.output.measures,
@@ -155,14 +154,15 @@ rule draw_figures:
 
 
 rule report:
-    """Render the report as one self-contained page."""
+    """Render the report and its supplement."""
     input:
         summary=rules.make_tables.output.summary,
-        timings=rules.make_tables.output.timings,
+        tables=[str(file) for file in TABLES.values() if file.endswith(".csv")],
         panels=rules.draw_figures.output.panels,
         traces=all_traces,
     output:
         page=report(f"{REPORTS}/report.html", caption="../report/page.rst", category="Report"),
+        supplement=report(f"{REPORTS}/supplement.html", category="Report"),
     log:
         f"{JOBS}/report/log.txt",
     benchmark:

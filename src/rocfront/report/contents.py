@@ -1,5 +1,6 @@
 """The tables and figures that a study has. Snakemake must know them before any job runs."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from rocfront.documents import Document
@@ -10,19 +11,26 @@ MANY_DATASETS = 8
 """With more than this many, there is no room for a column or a panel each."""
 PAPER_NEEDS = ["L", "L-IBC", "GP", "GP-IBC", "LRS-IBC"]
 """The methods without which a run is not set beside the paper."""
-EMPTY_TABLE = "note\nThis run has no rows for this table.\n"
+EMPTY_TABLE = {
+    "csv": "note\nThis run has no rows for this table.\n",
+    "tex": "This run has no rows for this table.\n",
+}
 
 TABLES = {
     "ablations": "Each of the paper's two proposals minus plain evolution, in points.",
     "auc": "Every test measure, from 0 to 1, by data set, method, repeat and fold.",
+    "baselines": "The published GP and GP-IBC beside the raw columns and our best method.",
     "budget_counts": "False and true positives of each test fold at each FPR budget.",
     "budgets": "The mean TPR, and the FPR spent, at each FPR budget, in percent.",
     "budgets_by_dataset": "The TPR and the FPR spent, by data set, method and FPR budget.",
     "claims": "Each claim of Lévesque et al., with our estimate and a verdict.",
+    "closest_readings": "For each table of Lévesque et al., the reading that differs least.",
     "complexity": "Each complexity measure's difference between groups of evolved data sets.",
     "control": "Every measure on shuffled labels, by method, repeat and fold.",
     "data": "The data sets: rows, features, positives, missing cells and duplicate rows.",
     "differences": "Paired differences between rocfront's estimators and other methods.",
+    "findings": "The main claims of Lévesque et al., with our values and a verdict.",
+    "fit_times": "Each method's mean AUC, and the CPU seconds of one fit.",
     "gaps": "The gap in accuracy on the data sets evolved for each ordered pair of classifiers.",
     "held_out": "Held-out AUC in percent, by method and data set, with intervals.",
     "ibc_against_pool": "Each combination by IBC against the hull of its pool, with tests.",
@@ -45,6 +53,7 @@ TABLES = {
     "raway_figure1": "Figure 1 of Raway et al., under their mutation and ours.",
     "protocols": "The gap that evolution saw against the gap on fresh folds.",
     "readings": "The error of each reading of Lévesque et al. against each published column.",
+    "selection": "The hull on the test rows against the vote, on real and shuffled labels.",
     "sensitivity": "How many pairs of classifiers each complexity measure tells apart.",
     "shuffled": "Each measure's mean on shuffled labels, where an unbiased one gives 50.",
     "sweep": "Every measure by population, generations and fold: the data of Figure 5.",
@@ -52,11 +61,18 @@ TABLES = {
     "table2": "Table 2 of Lévesque et al., each pool alone and combined, with our values.",
     "table3": "Table 3 of Lévesque et al., evolved against random-subspace pools, with our values.",
     "table4": "Table 4 of Lévesque et al., GP-IBC and its convex hull, with our values.",
+    "timings": "The CPU seconds of one fit, by data set and method.",
     "training": "Training AUC, passes, members used and diversity, by fold.",
     "variants": "Every measure of GP-IBC with split training rows, and with ten folds.",
     "wins": "On how many data sets each method wins, ties and loses against each other one.",
 }
+_FOR_ANALYSIS = {
+    *("auc", "budget_counts", "budgets_by_dataset", "complexity", "control", "predictions"),
+    *("readings", "sweep", "timings", "training", "variants"),
+}
+"""The tables that no page shows, such as those with a row per fold. They have no LaTeX."""
 FIGURES = {
+    "cost": "Each method's mean AUC against the time of a fit.",
     "curves": "Each method's mean test ROC curve on one data set.",
     "evolved": "A typical evolved data set, under the decision regions of both classifiers.",
     "figure1": "Figure 1 of Lévesque et al.: two ROC curves with the same area.",
@@ -126,8 +142,11 @@ def tables(study: Outline) -> dict[str, str]:
         (ablation_pairs(methods), ["ablations"]),
         (fusion_pairs(methods), ["ibc_against_pool"]),
         (subspace_pairs(methods), ["pool_against_subspaces"]),
-        (study.compared, ["claims", *papers]),
-        (study.compared and "readings" in study.parts, ["readings", "variants"]),
+        (study.compared, ["findings", "claims", "selection", "baselines", *papers]),
+        (
+            study.compared and "readings" in study.parts,
+            ["readings", "closest_readings", "variants"],
+        ),
         ("control" in study.parts, ["control", "shuffled"]),
         ("sweeps" in study.parts, ["sweep"]),
         ("synthesis" in study.parts, evolved),
@@ -135,6 +154,21 @@ def tables(study: Outline) -> dict[str, str]:
     ]
     absent = {name for is_made, names in optional if not is_made for name in names}
     return {name: caption for name, caption in TABLES.items() if name not in absent}
+
+
+def table_path(name: str, kind: str) -> str:
+    """Return the path of a table's "csv" or "tex" file, from the folder of the pages."""
+    # Times differ between runs, and all that is in tables/ does not.
+    folder = "" if name in ("timings", "fit_times") else "tables/"
+    return f"{folder}{name}.{kind}"
+
+
+def table_files(names: Iterable[str]) -> dict[str, str]:
+    """Return the path of each file of these tables, by its name among the rule's outputs."""
+    files = {name: table_path(name, "csv") for name in names}
+    return files | {
+        f"{name}_tex": table_path(name, "tex") for name in files if name not in _FOR_ANALYSIS
+    }
 
 
 def figures(study: Outline) -> dict[str, str]:
@@ -155,8 +189,21 @@ def figures(study: Outline) -> dict[str, str]:
     evolved += ["gap-matrix", "sensitivity-ho-basu", "sensitivity-lorena"]
     has_curves = len(datasets) > 1 and not (has_many or is_replication)
     groups = [
-        (True, ["headline", "roc", "roc-low", "figure1", "figure2", "figure3", "figure4", *traces]),
-        (study.compared and not is_replication, ["reproduced"]),
+        (
+            True,
+            [
+                "headline",
+                "cost",
+                "roc",
+                "roc-low",
+                "figure1",
+                "figure2",
+                "figure3",
+                "figure4",
+                *traces,
+            ],
+        ),
+        (study.compared, ["reproduced"]),
         (len(datasets) > 1 and has_rivals, ["ranks"]),
         (not has_many, [f"folds-{name}" for name in datasets]),
         (has_many and has_rivals, ["shortfalls"]),

@@ -12,7 +12,10 @@ _MAX_BYTES = 10_000_000
 def publication(summary: Document, files: dict[str, bytes]) -> dict[str, bytes]:
     """Return the report's `files` as they are committed, or raise if the run is not a full one."""
     config, entries = summary["study"]["config"], summary["study"]["entries"]
-    reasons = [f"{notice['lead']} {notice['text']}" for notice in summary["notices"]]
+    reasons = [f"`{one['key']}` is below the paper's budget." for one in summary["reduced"]]
+    if summary["study"]["missing"]:
+        reasons.append(summary["study"]["missing"])
+    reasons += [f"The config leaves out {title}." for title in summary["left_out"]]
     if not summary["compared"] or any("reading" in entry for entry in entries.values()):
         reasons.append("It is not the paper's data sets alone. Share it with the target `bundle`.")
     if not summary["has_default_methods"]:
@@ -25,7 +28,7 @@ def publication(summary: Document, files: dict[str, bytes]) -> dict[str, bytes]:
     reasons += [f"`{key}` is turned off." for key in off]
     if reasons:
         raise RocfrontError(f"Only a full run can be published. {' '.join(reasons)}")
-    files = {name: content for name, content in files.items() if name != "timings.csv"}
+    files = dict(files)
     files["report.html"] = re.sub(
         rb'(<p id="published">)[^<]*', rb"\1This is the published run.", files["report.html"]
     )

@@ -1,11 +1,15 @@
 """The template environment of every page: the style sheet, the macros and their filters."""
 
 import base64
-import re
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import jinja2
-from markupsafe import Markup, escape
+
+from rocfront.messages import counted
+from rocfront.report.intervals import Estimate
+from rocfront.report.wording import abridged, listed, number, p_value, with_interval
 
 ASSETS = "templates"
 
@@ -19,7 +23,16 @@ def environment(*folders: Path) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"data_uri": _data_uri, "prose": _prose}
+    templates.filters |= {
+        "data_uri": _data_uri,
+        "number": number,
+        "signed": partial(number, signed=True),
+        "with_interval": _with_interval,
+        "listed": listed,
+        "abridged": abridged,
+        "counted": counted,
+        "p_value": p_value,
+    }
     return templates
 
 
@@ -28,6 +41,6 @@ def _data_uri(content: str | bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(encoded).decode()}"
 
 
-def _prose(text: str) -> Markup:
-    """Escape a computed sentence, and set the names between backticks as code."""
-    return Markup(re.sub(r"`([\w.]+)`", r"<code>\1</code>", str(escape(text))))
+def _with_interval(found: Sequence[float], digits: int = 1, signed: bool = False) -> str:
+    """An `Estimate` is a list once it has been through JSON."""
+    return with_interval(Estimate(*found), digits, signed)

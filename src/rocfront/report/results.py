@@ -11,7 +11,6 @@ from rocfront.arrays import Floats
 from rocfront.report.contents import MANY_DATASETS, PAPER_NEEDS
 from rocfront.report.intervals import Estimate, Reported, cross_validated_mean
 from rocfront.roc.intervals import CONFIDENCE
-from rocfront.study.measures import MEASURES
 from rocfront.study.methods import ABLATIONS, METHODS
 
 _COLUMNS = ["dataset", "method", "repeat", "fold", "measure", "value"]
@@ -162,16 +161,3 @@ class Results:
 
     def published_mean(self, method: str) -> float:
         return float(np.mean([one.mean for one in self.reported(method)]))
-
-    def distance(self, method: str, published: str, measure: str) -> float:
-        """Return the mean absolute difference from the published values of one column."""
-        ours = [self.nearest(name, method, measure).mean() for name in self.compared]
-        return float(np.abs(np.subtract(ours, [r.mean for r in self.reported(published)])).mean())
-
-    def closest_measure(self, columns: dict[str, str]) -> str:
-        """Return the measure that differs least from some published columns, by our method each."""
-        first = next(iter(columns.values()))
-        return min(
-            (measure for measure in MEASURES if self.has(self.compared[0], first, measure)),
-            key=lambda m: sum(self.distance(ours, theirs, m) for theirs, ours in columns.items()),
-        )

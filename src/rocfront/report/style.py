@@ -11,7 +11,8 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-Panel = dict[str, str]
+Panel = dict[str, Any]
+"""A `name`, the `alt` text, the `svg`, and the matplotlib `figure`."""
 
 # From the palettes of Okabe and Ito and of Paul Tol. A pool has the lighter shade, its combination
 # the darker, and the baselines are grey. No figure tells the methods apart by colour alone.
@@ -90,11 +91,12 @@ def _styles() -> list[Any]:
         "patch.linewidth": 0.8,
         **dict.fromkeys(["font.size", "axes.labelsize"], 10.08),
         **dict.fromkeys(["xtick.labelsize", "ytick.labelsize"], 9.24),
+        "pdf.fonttype": 42,  # Many publishers refuse the default, Type 3.
         "svg.fonttype": "none",
         "svg.hashsalt": "rocfront",
         "text.parse_math": False,
     }
-    # Matplotlib's copy of seaborn's theme spares the page's job the import of seaborn.
+    # Matplotlib's copy of seaborn's theme spares the card the import of seaborn.
     return ["seaborn-v0_8-whitegrid", "seaborn-v0_8-paper", settings]
 
 
@@ -118,4 +120,13 @@ def panel(axes: Axes, name: str, alt: str) -> Panel:
     figure = axes.figure
     assert isinstance(figure, Figure)
     figure.savefig(stream, format="svg", dpi=100, metadata={"Date": None, "Creator": None})
-    return {"name": name, "alt": alt, "svg": stream.getvalue()}
+    return {"name": name, "alt": alt, "svg": stream.getvalue(), "figure": figure}
+
+
+def as_pdf(drawn: Panel) -> bytes:
+    """Render a panel as PDF, with the layout that its SVG has."""
+    stream = io.BytesIO()
+    drawn["figure"].set_layout_engine("none")
+    metadata = dict.fromkeys(["CreationDate", "Creator", "Producer"])
+    drawn["figure"].savefig(stream, format="pdf", dpi=200, metadata=metadata)
+    return stream.getvalue()

@@ -1,4 +1,4 @@
-"""Every table of a study, and the summary that the page renders."""
+"""Every table of a study, and every number that its pages quote."""
 
 import csv
 import re
@@ -8,27 +8,35 @@ import pandas as pd
 
 from rocfront.documents import Document
 from rocfront.escaping import csv_text
-from rocfront.report import tables
-from rocfront.report.beyond import beyond_tables, first_rules
-from rocfront.report.claims.statements import claim_groups
-from rocfront.report.claims.testing import claims_table, corrected_confidence, evaluate_claims
-from rocfront.report.claims.verdicts import MARGIN
-from rocfront.report.comparison import budgets, sentences
-from rocfront.report.comparison.questions import LARGE, question_tables
+from rocfront.report.comparison import budgets, cost
+from rocfront.report.comparison import tables as comparisons
 from rocfront.report.comparison.ranking import Ranking
-from rocfront.report.comparison.tables import ranking_tables
-from rocfront.report.evolved import section as evolved
+from rocfront.report.contents import table_path
+from rocfront.report.evolved import measures as complexity
+from rocfront.report.evolved import searches
 from rocfront.report.evolved.sets import Evolved
-from rocfront.report.findings import findings, notices, omissions
-from rocfront.report.paper_tables import by_measure, side_by_side
-from rocfront.report.readings import ScoredReadings, merged
+from rocfront.report.latex import latex_table
+from rocfront.report.replication import tables as paper
+from rocfront.report.replication import verdicts
+from rocfront.report.replication.claims import claim_groups
+from rocfront.report.replication.readings import ScoredReadings, merged
 from rocfront.report.results import Results
+from rocfront.report.table import Table
 from rocfront.roc.intervals import CONFIDENCE
 from rocfront.study.home import PUBLISHED_VALUES, TIMINGS
 from rocfront.study.measures import FAIR, MEASURES, PARTIAL, PARTIAL_LIMIT
-from rocfront.study.methods import METHODS
+from rocfront.study.methods import CONTROL, METHODS
 
 _QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
+_BUDGETS = {
+    "linear": ["population", "generations"],
+    "tree": ["population", "generations"],
+    "subspace": ["members"],
+    "ibc": ["thresholds"],
+}
+
+Tables = dict[str, Table | pd.DataFrame]
+"""A page shows a `Table`. A data frame, which has a row per fold or the like, is only a file."""
 
 
 def summarise(
@@ -40,8 +48,9 @@ def summarise(
     environments: list[Document],
     readings: list[Document],
     evolved_sets: list[Document],
-) -> Document:
-    """Return all that the page says, with each table's CSV text under `files`."""
+    seconds: dict[tuple[str, ...], Document],
+) -> tuple[Document, dict[str, str]]:
+    """Return what the pages say, and the text of each table's files by their paths beside those."""
     facts = [_shareable(fact) for fact in facts]
     meanings = {
         fact["dataset"]: {"meaning": fact["meaning"]} for fact in facts if "meaning" in fact
@@ -55,44 +64,96 @@ def summarise(
     }
     tried = merged(readings)
     results = Results(measures | {"variants": tried["variants"]}, study)
-    scored = ScoredReadings(tried, results) if tried["values"] and results.compared else None
-    groups = claim_groups(results)
-    judged = evaluate_claims(groups)
-    ranking, rates = Ranking(results, FAIR), budgets.by_dataset(results.budgets)
-    made = {
-        "data": tables.data_table(results, facts),
-        "held_out": tables.held_out_table(results, "auc"),
-        "partial": tables.held_out_table(results, "partial_auc"),
-        **beyond_tables(results),
-        "overfitting": tables.overfitting_table(results),
-        "ranking": tables.held_out_table(results, FAIR),
-        "ranking_partial": tables.held_out_table(results, "partial_auc_vote"),
-        "known": tables.known_auc_table(results),
-        **ranking_tables(ranking),
-        **question_tables(results, {fact["dataset"]: fact["rows"] for fact in facts}),
-        "budgets": budgets.budget_table(results, rates),
-    }
-    if len(results.predictions):
-        made["prediction_means"] = budgets.prediction_table(results)
-    closest: Document = {}
-    if results.compared:
-        layouts, closest = side_by_side(results, scored)
-        made |= {"claims": claims_table(judged), **by_measure(results), **layouts}
-    if scored:
-        made["readings"] = scored.table()
-    if len(results.control):
-        made["shuffled"] = tables.control_table(results)
-    long_tables = {}
-    about_evolved = None
-    if evolved_sets:
-        sets = Evolved(evolved_sets, study["contenders"])
-        long_tables["complexity"] = contrasts = sets.contrasts()
-        about_evolved = evolved.sentences(sets, contrasts)
-        made |= evolved.tables(sets, contrasts)
-    shown = {name: table.summary() for name, table in made.items() if table.rows}
 
+    summary: Document = _about_the_run(results) | {"facts": facts, "sources": sources}
+    summary["rules"] = [one for one in measures["rules"] if one["repeat"] == one["fold"] == 0]
+    tables: Tables = {}
+    for quoted, made in (
+        _comparison(results, facts, seconds),
+        _replication(results, tried),
+        _evolved(evolved_sets, study["contenders"]),
+    ):
+        summary |= quoted
+        tables |= made
+
+    summary["tables"] = {}
+    files = {}
+    for name, table in tables.items():
+        if isinstance(table, Table) and table.rows:
+            summary["tables"][name] = table.shown()
+            files[table_path(name, "csv")] = table.csv()
+            files[table_path(name, "tex")] = latex_table(table.shown())
+        elif isinstance(table, pd.DataFrame) and len(table):
+            files[table_path(name, "csv")] = _csv(table)
+    return summary | {"files": sorted(files)}, files
+
+
+def _about_the_run(results: Results) -> Document:
+    study = results.study
+    config, defaults = study["config"], study["defaults"]
+    reduced = [
+        {"key": f"{section}.{key}", "value": config[section][key], "paper": defaults[section][key]}
+        for section, keys in _BUDGETS.items()
+        for key in keys
+        if config[section][key] < defaults[section][key]
+    ]
+    absent = [name for name in results.in_paper if name not in results.compared]
+    return {
+        "study": study,
+        "datasets": results.datasets,
+        "paper_datasets": results.paper_datasets,
+        "compared": [results.title(name) for name in results.compared],
+        "absent": [results.title(name) for name in absent],
+        "left_out": [
+            results.title(name)
+            for name in absent
+            if name not in study["entries"] and name != "pima"
+        ],
+        "bounded": [results.title(name) for name in results.datasets if name in results.bounded],
+        "reduced": reduced,
+        "methods": _meanings(results),
+        "is_replication": results.is_replication,
+        "has_many": results.has_many,
+        "has_default_methods": results.methods == list(METHODS) and not results.lacking(METHODS),
+        "has_points": any(one["kind"] != "model" for one in results.described.values()),
+        "measures": {
+            name: {"label": one.label, "meaning": one.meaning, "optimistic": one.optimistic}
+            for name, one in MEASURES.items()
+        },
+        "partial_limit": PARTIAL_LIMIT,
+        "confidence": CONFIDENCE,
+    }
+
+
+def _comparison(
+    results: Results, facts: list[Document], seconds: dict[tuple[str, ...], Document]
+) -> tuple[Document, Tables]:
+    ranking = Ranking(results, FAIR)
+    rates = budgets.by_dataset(results.budgets)
+    times = cost.fit_seconds(seconds, results)
     is_test = results.rows["measure"].isin([*MEASURES, *PARTIAL])
-    long_tables |= {
+    quoted = {
+        "ranking": ranking.summary(),
+        "partial_ranking": Ranking(results, "partial_auc_vote").summary(),
+        "seconds": cost.typical_seconds(times),
+        "unmeasured_budgets": budgets.unmeasured(rates),
+        "min_false_alarms": budgets.MIN_FALSE_ALARMS,
+        "large": comparisons.LARGE,
+    }
+    tables: Tables = {
+        "data": comparisons.data_table(results, facts),
+        "held_out": comparisons.held_out_table(results, "auc"),
+        "partial": comparisons.held_out_table(results, "partial_auc"),
+        "ranking": comparisons.held_out_table(results, FAIR),
+        "ranking_partial": comparisons.held_out_table(results, "partial_auc_vote"),
+        "overfitting": comparisons.overfitting_table(results),
+        **comparisons.difference_tables(results),
+        **comparisons.ranking_tables(ranking),
+        **comparisons.question_tables(results, {fact["dataset"]: fact["rows"] for fact in facts}),
+        "budgets": budgets.budget_table(results, rates),
+        "known": paper.known_auc_table(results),
+        "fit_times": cost.time_table(times, ranking.summary()),
+        "timings": times,
         "auc": results.rows[is_test],
         "training": results.rows[~is_test],
         "control": results.control,
@@ -102,46 +163,63 @@ def summarise(
         "budgets_by_dataset": rates,
         "predictions": results.predictions.round(6),
     }
-    files = {name: table["csv"] for name, table in shown.items()}
-    files |= {name: _csv(rows) for name, rows in long_tables.items() if len(rows)}
-    files = {f"{name}.csv": text for name, text in files.items()}
+    if len(results.predictions):
+        tables["prediction_means"] = budgets.prediction_table(results)
+    if len(results.control):
+        tables["shuffled"] = paper.control_table(results)
+    return quoted, tables
 
-    return {
-        "study": study,
-        "notices": list(notices(results)),
-        "findings": findings(results, judged),
-        "omissions": list(omissions(results)),
-        "is_replication": results.is_replication,
-        "has_many": results.has_many,
-        "has_default_methods": results.methods == list(METHODS) and not results.lacking(METHODS),
-        "has_points": any(one["kind"] != "model" for one in results.described.values()),
-        "pools_finding": scored and scored.pools_sentence(),
-        "comparison": sentences.summary(ranking, Ranking(results, "partial_auc_vote")),
-        "unmeasured_budgets": budgets.unmeasured(rates),
-        "min_false_alarms": budgets.MIN_FALSE_ALARMS,
-        "large": LARGE,
-        "claims": judged,
-        "claim_confidence": corrected_confidence(groups),
-        "closest": closest,
-        "readings": scored and scored.summary(),
-        "measures": {
-            name: {"label": one.label, "meaning": one.meaning, "optimistic": one.optimistic}
-            for name, one in MEASURES.items()
+
+def _replication(results: Results, tried: Document) -> tuple[Document, Tables]:
+    if not results.compared:
+        return {"readings": None}, {}
+    groups = claim_groups(results)
+    claims = verdicts.evaluate_claims(groups)
+    baselines = paper.baselines(results)
+    quoted = {
+        "claims": {claim["key"]: claim for claim in claims if claim["key"]},
+        "claim_count": len(claims),
+        "claim_confidence": verdicts.corrected_confidence(groups),
+        "margin": verdicts.MARGIN,
+        "baselines": baselines,
+        "shuffled": {
+            measure: results.mean([CONTROL], "GP", measure)
+            for measure in MEASURES
+            if results.has(CONTROL, "GP", measure)
         },
-        "evolved": about_evolved,
-        "tables": shown,
-        "files": files,
-        "datasets": results.datasets,
-        "compared": [results.title(name) for name in results.compared],
-        "methods": _meanings(results),
-        "facts": facts,
-        "bounded": [results.title(name) for name in results.datasets if name in results.bounded],
-        "sources": sources,
-        "rules": first_rules(measures["rules"]),
-        "partial_limit": PARTIAL_LIMIT,
-        "margin": MARGIN,
-        "confidence": CONFIDENCE,
+        "readings": None,
     }
+    tables: Tables = {
+        "findings": verdicts.findings_table(claims),
+        "claims": verdicts.claims_table(claims),
+        "selection": paper.selection_table(results),
+        "baselines": paper.baselines_table(baselines),
+        **paper.side_by_side(results),
+        **paper.by_measure(results),
+    }
+    if tried["values"]:
+        scored = ScoredReadings(tried, results)
+        quoted["readings"] = scored.summary()
+        tables |= {"readings": scored.scores(), "closest_readings": scored.closest_table()}
+    return quoted, tables
+
+
+def _evolved(sets: list[Document], contenders: Document) -> tuple[Document, Tables]:
+    if not sets:
+        return {"evolved": None}, {}
+    evolved = Evolved(sets, contenders)
+    contrasts = evolved.contrasts()
+    quoted = searches.summary(evolved) | {"complexity": complexity.summary(evolved, contrasts)}
+    tables: Tables = {
+        "raway_figure1": searches.example_table(evolved),
+        "protocols": searches.protocol_table(evolved),
+        "gaps": searches.gap_table(evolved),
+        "proposals": searches.proposal_table(evolved),
+        "own_errors": complexity.own_error_table(evolved),
+        "sensitivity": complexity.sensitivity_table(contrasts),
+        "complexity": contrasts,
+    }
+    return {"evolved": quoted}, tables
 
 
 def _meanings(results: Results) -> dict[str, str]:

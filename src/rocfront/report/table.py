@@ -1,7 +1,8 @@
-"""A table that the page shows and that a CSV file repeats in full precision."""
+"""A table that a page shows, and that a CSV file repeats in full precision."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any
 
 from rocfront.escaping import csv_text
@@ -22,46 +23,81 @@ class Cell:
 
 @dataclass
 class Table:
-    """The first `labels` columns name a row, and the others hold numbers."""
+    """Rows of cells under `columns`, which are the names in the CSV file.
+
+    Attributes
+    ----------
+    labels : int
+        The number of leading columns that hold text. The others hold numbers.
+    grouped : bool
+        Whether the first column names a group of rows, and the second a row within it.
+    headings : dict
+        What is shown in place of a column's name. A column with None is only in the CSV file.
+    transposed_under : str
+        If set, the columns are shown as rows under this heading, without their details.
+    """
 
     columns: Sequence[str]
     labels: int = 1
-    rows: list[list[Cell]] = field(default_factory=list)
+    grouped: bool = False
+    headings: Mapping[str, str | None] = field(default_factory=dict)
     transposed_under: str = ""
-    """If set, the page shows the columns as rows under this heading, and omits the details."""
+    rows: list[list[Cell]] = field(default_factory=list)
 
     def add(self, *cells: Cell | str) -> None:
         self.rows.append([Cell(c, values={"": c}) if isinstance(c, str) else c for c in cells])
 
-    def summary(self) -> dict[str, Any]:
-        keys = [
-            (position, suffix)
-            for position in range(len(self.columns))
-            for suffix in dict.fromkeys(key for row in self.rows for key in row[position].values)
-        ]
-        columns, rows = list(self.columns), self.rows
+    def shown(self) -> dict[str, Any]:
+        """Return what the page and the LaTeX file show: `columns`, and `groups` of `rows`."""
+        headings = [self.headings.get(name, name) for name in self.columns]
+        kept = [place for place, heading in enumerate(headings) if heading is not None]
+        lines = [[Cell(str(heading)) for heading in headings], *self.rows]
+        lines = [[line[place] for place in kept] for line in lines]
         if self.transposed_under:
-            first, *others = zip(map(Cell, columns), *rows, strict=True)
-            columns = [self.transposed_under, *(cell.text for cell in first[1:])]
-            rows = [[replace(cell, detail="") for cell in row] for row in others]
+            lines[0][0] = Cell(self.transposed_under)
+            lines = [
+                [replace(cell, detail="") for cell in line] for line in zip(*lines, strict=True)
+            ]
+        header, *rows = (
+            [{"text": cell.text, "detail": cell.detail, "mark": cell.mark} for cell in line]
+            for line in lines
+        )
+        first = int(self.grouped)
+        groups = groupby(rows, key=lambda row: row[0] if self.grouped else None)
         return {
-            "columns": columns,
-            "labels": self.labels,
-            "rows": [
-                [{"text": c.text, "detail": c.detail, "mark": c.mark} for c in row] for row in rows
+            "columns": [cell["text"] for cell in header[first:]],
+            "labels": sum(place < self.labels for place in kept) - first,
+            "groups": [
+                {"title": title, "rows": [row[first:] for row in members]}
+                for title, members in groups
             ],
-            "csv": csv_text(
-                [f"{self.columns[position]} {suffix}".strip() for position, suffix in keys],
-                (
-                    [_rounded(row[p].values.get(suffix, "")) for p, suffix in keys]
-                    for row in self.rows
-                ),
-            ),
         }
+
+    def csv(self) -> str:
+        """Return the table with a column for each of the cells' values."""
+        keys = [
+            (place, suffix)
+            for place in range(len(self.columns))
+            for suffix in dict.fromkeys(key for row in self.rows for key in row[place].values)
+        ]
+        header = [f"{self.columns[place]} {suffix}".strip() for place, suffix in keys]
+        rows = (
+            [_rounded(row[place].values.get(suffix, "")) for place, suffix in keys]
+            for row in self.rows
+        )
+        return csv_text(header, rows)
+
+    def summary(self) -> dict[str, Any]:
+        """Return what is shown, with the `rows` and the `csv` that a card embeds."""
+        return self.shown() | {"rows": self.rows, "csv": self.csv()}
 
 
 def number_cell(value: float, digits: int = 1, signed: bool = False) -> Cell:
     return Cell(number(value, digits, signed), values={"": value})
+
+
+def share_cell(count: int, total: int) -> Cell:
+    return Cell(f"{count} of {total}", values={"": count, "of": total})
 
 
 def estimate_cell(found: Estimate | None, signed: bool = False, digits: int = 1) -> Cell:

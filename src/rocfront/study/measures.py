@@ -27,6 +27,11 @@ class Measure(NamedTuple):
     """Whether test labels pick the points."""
     meaning: str
 
+    @property
+    def heading(self) -> str:
+        """The label, with an asterisk if test labels pick the points."""
+        return f"{self.label}*" if self.optimistic else self.label
+
 
 MEASURES = {
     "auc": Measure(

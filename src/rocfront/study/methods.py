@@ -113,3 +113,5 @@ KNOWN_AUC = ["Logistic", "Forest"]
 """Scoring models that are also measured as if they were pools, as a control of the measures."""
 CONTROL = "shuffled"
 """The name of the data set whose labels are shuffled."""
+RAW_COLUMNS = "raw_columns"
+"""The name of the control that takes the columns and their negations as a pool."""

@@ -9,7 +9,7 @@ import numpy as np
 from rocfront.arrays import Booleans, Floats
 from rocfront.documents import Document
 from rocfront.evolution.pool import Pool
-from rocfront.ibc.chains import ChainForest
+from rocfront.ibc.chains import ChainForest, pool_front
 from rocfront.roc import curves
 from rocfront.rules.rule import chain_rule
 from rocfront.study.data.folds import Fold
@@ -33,6 +33,8 @@ def trace_fold(fold: Fold, pool: Pool, hull: ChainForest, fused: ChainForest) ->
             counts = points(forest.responses(scores, forest.vertices), truth)
             trace[side][name] = counts | {"auc": curves.area(**counts)}
 
+    trace["test"]["members_hull"] = _members_hull(*sides["test"])
+
     # The rule is chosen on the training rows: the last vertex within the false-alarm budget.
     position = int(np.flatnonzero(fused.fp[fused.vertices] <= _BUDGET * fused.negatives)[-1])
     node = int(fused.vertices[position])
@@ -54,6 +56,19 @@ def trace_fold(fold: Fold, pool: Pool, hull: ChainForest, fused: ChainForest) ->
         },
     }
     return trace
+
+
+def _members_hull(scores: Floats, y: Booleans) -> Document:
+    """Return the convex hull of every member's curve, whose points these very labels pick."""
+    negatives, positives = int((~y).sum()), int(y.sum())
+    fp = np.array([0, *range(negatives), negatives])
+    tp = np.array([0, *pool_front(scores, y)[0], positives])
+    vertices = curves.hull(fp, tp)
+    return {
+        "fpr": (fp[vertices] / negatives).tolist(),
+        "tpr": (tp[vertices] / positives).tolist(),
+        "auc": curves.hull_area(fp, tp, negatives, positives),
+    }
 
 
 def _member_curve(scores: Floats, y: Booleans) -> list[list[float]]:

@@ -1,5 +1,4 @@
-"""Which method to use, for any methods on any data sets.
+"""Which method to use. `ranking` tests every pair, and `tables` and `figures` show the results.
 
-`ranking` holds the tests, which `tables`, `sentences` and `figures` present. `questions` puts the
-same tests to the pools, `budgets` covers fixed thresholds, and `cost` the fit times.
+`budgets` has the rates at thresholds from training, and `cost` the times of the fits.
 """

@@ -44,7 +44,9 @@ def by_dataset(counts: pd.DataFrame) -> pd.DataFrame:
 
 def budget_table(results: Results, rates: pd.DataFrame) -> Table:
     """Return the means over the data sets that have enough negatives, for each budget with any."""
-    table = Table(["FPR budget", "Method", *(title for title, _ in _RATES.values())], labels=2)
+    table = Table(
+        ["FPR budget", "Method", *(title for title, _ in _RATES.values())], labels=2, grouped=True
+    )
     for budget, rows in rates[rates["in_mean"] == "yes"].groupby("max_fpr"):
         count, percent = rows["dataset"].nunique(), 100 * rows["max_fpr"].iloc[0]
         heading = Cell(

@@ -1,12 +1,15 @@
 """The figures that compare methods: mean ranks, means, shortfalls and ROC curves."""
 
 import numpy as np
+import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from rocfront.documents import Document
+from rocfront.report.comparison.cost import duration
 from rocfront.report.results import Results
-from rocfront.report.style import INK, Panel, looks, new_axes, panel
+from rocfront.report.style import GREY, INK, Panel, looks, new_axes, panel
 from rocfront.study.measures import FAIR, PARTIAL_LIMIT
 
 _LOWEST_FPR = 0.001
@@ -77,6 +80,53 @@ def mean_curves(results: Results, order: list[str]) -> list[Panel]:
 def dataset_curves(results: Results, order: list[str], dataset: str) -> Panel:
     name, title = f"curves-{dataset}", results.title(dataset)
     return _curves(results, order, [dataset], name, title, (_LOWEST_FPR, 1))
+
+
+def folds(results: Results, dataset: str) -> Panel:
+    """Each method's held-out AUC on one data set: every fold, the mean and its interval."""
+    methods = [method for method in results.methods if results.has(dataset, method, "auc")]
+    axes = new_axes(results.title(dataset), height=1.0 + 0.2 * len(methods))
+    rows = pd.DataFrame({method: results.nearest(dataset, method, FAIR) for method in methods})
+    mean, low, high = np.array([results.mean([dataset], method, FAIR) for method in methods]).T
+    palette = {method: look.colour for method, look in looks(results.methods).items()}
+    sns.stripplot(rows, orient="h", palette=palette, jitter=False, size=5.5, alpha=0.8, ax=axes)
+    axes.hlines(range(len(methods)), low, high, color=INK, linewidth=0.8, zorder=4)
+    axes.plot(
+        mean, range(len(methods)), "|", color=INK, markersize=11, markeredgewidth=1.8, zorder=4
+    )
+    axes.set(xlabel="Held-out AUC (%)")
+    alt = ", ".join(f"{method} {value:.1f}" for method, value in zip(methods, mean, strict=True))
+    return panel(axes, f"folds-{dataset}", f"Mean held-out AUC on {results.title(dataset)}: {alt}.")
+
+
+def cost(results: Results, ranking: Document, seconds: dict[str, float]) -> Panel:
+    """Each method's mean AUC against the time of a typical fit."""
+    methods = results.methods
+    axes = new_axes("", 4.6, max(3.4, 1 + 0.19 * len(methods)))
+    look = looks(methods)
+    auc = ranking["means"]
+    # The names stand in a column at the right, in the order of the points, so that none overlap.
+    heights = (np.arange(len(methods)) + 0.5) / len(methods)
+    for method, height in zip(sorted(methods, key=auc.get), heights, strict=True):
+        colour, marker, _ = look[method]
+        style: Document = {"color": colour, "marker": marker, "markeredgewidth": 1.2}
+        style["mfc"] = colour if method in ranking["leading"] else "white"
+        axes.plot(seconds[method], auc[method], markersize=7, zorder=4, **style)
+        axes.text(1.04, height, method, transform=axes.transAxes, va="center", size=8.5)
+        axes.annotate(
+            "", (seconds[method], auc[method]), (1.03, height), textcoords="axes fraction",
+            arrowprops={"arrowstyle": "-", "color": GREY, "linewidth": 0.4, "alpha": 0.6},
+        )  # fmt: skip
+    axes.set(xscale="log", xlabel="CPU seconds of one fit", ylabel="Mean held-out AUC (%)")
+    axes.set_xlim(min(seconds.values()) / 3.2, max(seconds.values()) * 3.2)
+    is_narrow = max(seconds.values()) < 30 * min(seconds.values())
+    axes.xaxis.set(
+        major_locator=LogLocator(subs=(1, 3) if is_narrow else (1,)),
+        major_formatter=FuncFormatter(lambda time, _: f"{time:g}"),
+        minor_locator=NullLocator(),
+    )
+    alt = ", ".join(f"{m} {auc[m]:.1f} in {duration(time)}" for m, time in seconds.items())
+    return panel(axes, "cost", f"Mean AUC against fit time: {alt}.")
 
 
 def _curves(

@@ -14,6 +14,7 @@ import numpy as np
 from scipy import stats
 
 from rocfront.arrays import Floats
+from rocfront.documents import Document
 from rocfront.report.intervals import Estimate, cross_validated_test, independent_mean
 from rocfront.report.results import Results
 from rocfront.roc.intervals import CONFIDENCE
@@ -97,6 +98,33 @@ class Ranking:
 
     def against(self, method: str) -> list[Pair]:
         return [self.pairs[method, rival] for rival in self.order if rival != method]
+
+    def summary(self) -> Document:
+        """Return what the pages quote and the figures show."""
+        pairs = self.against(self.leader)
+        nearest = None
+        if pairs:
+            over_datasets = pairs[0].over_datasets if self.generalises else None
+            nearest = pairs[0]._asdict() | {"gap": over_datasets or pairs[0].over_folds}
+        return {
+            "leader": self.leader,
+            "contenders": self.contenders,
+            "behind": [pair.rival for pair in pairs if pair.sign > 0],
+            "leading": [self.leader, *self.contenders],
+            "nearest": nearest,
+            "order": self.order,
+            "by_rank": self.by_rank,
+            "ranks": self.ranks,
+            "means": self.means,
+            "firsts": self.firsts,
+            "groups": self.groups(),
+            "generalises": self.generalises,
+            "needed": self.needed,
+            "pairs": len(self.pairs) // 2,
+            "friedman": self.friedman,
+            "level": LEVEL,
+            "tie": TIE,
+        }
 
     def groups(self) -> list[tuple[int, int]]:
         """Return the ends, in `by_rank`, of each longest run that no general verdict parts."""

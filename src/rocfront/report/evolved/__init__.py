@@ -1,6 +1,5 @@
-"""The report's section on evolved data sets (Raway et al. 2012).
+"""The evolved data sets of Raway et al. (2012).
 
-Start with `section`, which gathers the tables and the sentences. `sets` groups the data sets and
-computes their statistics. `example` judges the paper's Figure 1, `proposals` its future work, and
-`measures` the complexity measures. `figures` draws them all.
+`sets` holds them with their statistics. `searches` compares the kinds of search, `measures` the
+complexity measures, and `figures` draws both.
 """

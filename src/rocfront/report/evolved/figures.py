@@ -7,8 +7,8 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from rocfront.report.evolved.example import READINGS, judged_key
 from rocfront.report.evolved.measures import outcomes
+from rocfront.report.evolved.searches import READINGS, judged_key
 from rocfront.report.evolved.sets import Evolved, Key
 from rocfront.report.style import SERIES, Panel, new_axes, panel
 

@@ -2,11 +2,10 @@
 
 import pandas as pd
 
-from rocfront.messages import counted
-from rocfront.report.evolved.sets import Evolved, share_cell
+from rocfront.documents import Document
+from rocfront.report.evolved.sets import BLIND_WITHIN, OWN_ERROR_FROM, Evolved
 from rocfront.report.intervals import Estimate
-from rocfront.report.table import Cell, Table, estimate_cell, number_cell
-from rocfront.report.wording import listed
+from rocfront.report.table import Cell, Table, estimate_cell, number_cell, share_cell
 
 
 def outcomes(contrasts: pd.DataFrame) -> pd.Series:
@@ -17,7 +16,7 @@ def outcomes(contrasts: pd.DataFrame) -> pd.Series:
 
 def own_error_table(evolved: Evolved) -> Table:
     columns = ["Error of", "Measure", "Marked by", "r with training error", "r with held-out error"]
-    table = Table(columns, labels=3)
+    table = Table(columns, labels=3, grouped=True)
     for name, rows in evolved.own_errors.groupby("classifier", sort=False):
         for row in rows.itertuples():
             table.add(
@@ -34,7 +33,7 @@ def own_error_table(evolved: Evolved) -> Table:
 
 def sensitivity_table(contrasts: pd.DataFrame) -> Table:
     columns = ["Convention", "Measure", "Tells apart", "Own error", "Blind", "Unsettled"]
-    table = Table([*columns, "Unlike controls", "Largest difference"], labels=2)
+    table = Table([*columns, "Unlike controls", "Largest difference"], labels=2, grouped=True)
     judged = contrasts.assign(verdict=outcomes(contrasts))
     for (convention, measure), rows in judged.groupby(["convention", "measure"], sort=False):
         if (rows["verdict"] == "constant").all():
@@ -55,61 +54,38 @@ def sensitivity_table(contrasts: pd.DataFrame) -> Table:
     return table
 
 
-def own_error_sentence(evolved: Evolved, contrasts: pd.DataFrame) -> str:
-    if evolved.own_errors.empty:
-        return "No measure is the error of one of these classifiers."
-    owners = [
-        f"For {evolved.titles[name]}: {_names(rows)}."
-        for name, rows in evolved.own_errors.groupby("classifier", sort=False)
-    ]
-    found = outcomes(contrasts[contrasts["against"] == "reverse"])
-    circular, other = (found == "own error").sum(), (found == "differs").sum()
-    share = f"{circular} of {counted(circular + other, 'significant difference')}"
-    return (
-        f"Some measures are a contestant's own error in disguise, or follow it closely. "
-        f"{' '.join(owners)} Evolution "
-        "drives those errors apart, so such a difference is no finding."
-        + (f" That sets aside {share}." if circular else "")
-    )
-
-
-def answer(evolved: Evolved, contrasts: pd.DataFrame) -> str:
-    """Say which measures tell a pair's two directions apart, which cannot, and what is open."""
+def summary(evolved: Evolved, contrasts: pd.DataFrame) -> Document:
+    """Return which measures tell a pair's two directions apart, which cannot, and what is open."""
     pairs = contrasts.assign(verdict=outcomes(contrasts)).query("against == 'reverse'")
-    verdicts = pairs.groupby(["convention", "measure"], sort=False)["verdict"]
+    by_measure = pairs.groupby(["convention", "measure"], sort=False)["verdict"]
     by_pair = pairs.groupby(["favoured", "rival"], sort=False)["verdict"]
-    told = verdicts.agg(lambda found: (found == "differs").sum())
+    told = by_measure.agg(lambda found: (found == "differs").sum())
 
-    def names(chosen: pd.Series) -> str:
-        return _names(chosen[chosen].index.to_frame(index=False))
+    def named(is_chosen: pd.Series) -> dict[str, list[str]]:
+        return _by_convention(is_chosen[is_chosen].index.to_frame(index=False))
 
-    parts = [
-        f"The two directions are told apart for {count} of {counted(by_pair.ngroups, 'pair')} "
-        f"of classifiers by {names(told == count)}."
-        for count in sorted(set(told) - {0}, reverse=True)[:2]
-    ]
-    for (a, b), found in by_pair:
-        if (found == "differs").any():
-            continue
-        pair = f"{evolved.titles[a]} against {evolved.titles[b]}"
-        other = " other than their own errors" if (found == "own error").any() else ""
-        parts.append(
-            f"For {pair}, whether any measure{other} tells them apart is not settled."
-            if (found == "unsettled").any()
-            else f"For {pair}, all measures{other} are blind."
-        )
-    for verdict, words in [
-        ("blind", "Blind for every pair"),
-        ("constant", "The same on every set, and so blind here by design"),
-    ]:
-        if (always := verdicts.agg(lambda found, v=verdict: (found == v).all())).any():
-            parts.append(f"{words}: {names(always)}.")
-    if unsettled := (pairs["verdict"] == "unsettled").sum():
-        tested = counted((pairs["verdict"] != "constant").sum(), "comparison")
-        parts.append(f"With this many runs, the answer is not settled for {unsettled} of {tested}.")
-    return " ".join(parts)
+    return {
+        "own_errors": {
+            evolved.titles[name]: _by_convention(rows)
+            for name, rows in evolved.own_errors.groupby("classifier", sort=False)
+        },
+        "counts": pairs["verdict"].value_counts().to_dict(),
+        "pairs": by_pair.ngroups,
+        "best": [
+            {"pairs": count, "measures": named(told == count)}
+            for count in sorted(set(told) - {0}, reverse=True)[:2]
+        ],
+        "not_told_apart": [
+            {"titles": [evolved.titles[name] for name in names], "verdicts": sorted(set(found))}
+            for names, found in by_pair
+            if not (found == "differs").any()
+        ],
+        "blind": named(by_measure.agg(lambda found: (found == "blind").all())),
+        "constant": named(by_measure.agg(lambda found: (found == "constant").all())),
+        "blind_within": BLIND_WITHIN,
+        "own_error_from": OWN_ERROR_FROM,
+    }
 
 
-def _names(rows: pd.DataFrame) -> str:
-    found = rows.groupby("convention", sort=False)["measure"]
-    return "; ".join(f"{listed(measures)} ({convention})" for convention, measures in found)
+def _by_convention(rows: pd.DataFrame) -> dict[str, list[str]]:
+    return rows.groupby("convention", sort=False)["measure"].agg(list).to_dict()

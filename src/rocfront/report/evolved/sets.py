@@ -8,7 +8,6 @@ from scipy.stats import false_discovery_control
 
 from rocfront.documents import Document
 from rocfront.report.intervals import Estimate, independent_mean, welch_test
-from rocfront.report.table import Cell
 from rocfront.roc.intervals import CONFIDENCE
 from rocfront.study.contenders import PAPER_PAIR
 
@@ -22,10 +21,6 @@ OWN_ERROR_FROM = 0.9
 """The absolute correlation from which a measure counts as a classifier's error."""
 
 CONTROLS: Key = ("unevolved", *PAPER_PAIR)
-
-
-def share_cell(count: int, total: int) -> Cell:
-    return Cell(f"{count} of {total}", values={"": count, "of": total})
 
 
 class Evolved:

@@ -1,15 +1,19 @@
-"""Every reading of the grid, and the two other protocols, on the test rows of one data set."""
+"""Every reading of the grid, two other protocols and a control, on one data set's test rows."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from rocfront.documents import Document
+from rocfront.evolution.preprocessing import Scaling
 from rocfront.evolution.saved_scores import saved_scores
-from rocfront.study.data.folds import Folds
+from rocfront.study.data.folds import Fold, Folds
 from rocfront.study.data.test_labels import held_out_labels
 from rocfront.study.measures import areas
+from rocfront.study.methods import RAW_COLUMNS
 from rocfront.study.readings.grid import CONTROLS, GRID
-from rocfront.study.readings.pools import EVOLUTIONS, SPLIT, STORED, TEN_FOLDS
+from rocfront.study.readings.pools import EVOLUTIONS, SPLIT, STORED, TEN_FOLDS, as_scaled_for
 from rocfront.study.readings.trial import Trial
 
 
@@ -37,6 +41,11 @@ def evaluate_readings(
             ]
         else:
             values += _values(trial, label, [variant])
+    for fold in folds:
+        variants += [
+            fold.label(RAW_COLUMNS) | {"measure": measure, "value": value}
+            for measure, value in areas(_raw_columns(fold.numeric()).point_sets)
+        ]
     grid = {
         name: {"label": one.label, "optimistic": one.optimistic, "control": name in CONTROLS}
         for name, one in GRID.items()
@@ -45,10 +54,19 @@ def evaluate_readings(
 
 
 def _trial(entry: Document, folds: Folds, ibc: Document) -> Trial:
-    fold = folds.of(entry["label"]).numeric()
+    fold = as_scaled_for(entry.get("variant", STORED), folds.of(entry["label"]).numeric())
     train = saved_scores(entry["pool"], fold.train)
     test = saved_scores(entry["pool"], fold.test)
     return Trial(train, fold.y, test, held_out_labels(fold), ibc)
+
+
+def _raw_columns(fold: Fold) -> Trial:
+    """Take each column and its negation as a member of a pool, which needs no learning."""
+    scaling = Scaling.fit(fold.train)
+    train, test = scaling.transform(fold.train), scaling.transform(fold.test)
+    return Trial(
+        np.hstack([train, -train]), fold.y, np.hstack([test, -test]), held_out_labels(fold), None
+    )
 
 
 def _values(combined: Trial, label: Document, pools: list[str]) -> Iterator[Document]:

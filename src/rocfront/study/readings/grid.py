@@ -7,10 +7,13 @@ measures (`rocfront.study.measures`), whose values it already has.
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
+from rocfront.ibc.chains import pool_hull
 from rocfront.roc.curves import area, auc
 from rocfront.study.measures import MEASURES, points
 from rocfront.study.readings import curves
-from rocfront.study.readings.pools import STORED
+from rocfront.study.readings.pools import MIN_MAX, STORED
 from rocfront.study.readings.trial import Trial, member_aucs
 
 Area = Callable[[Trial], float]
@@ -50,6 +53,15 @@ def _through_vertices(area: Callable[..., float]) -> Area:
 def _front(trial: Trial) -> float:
     members, thresholds = trial.front_tests()
     return area(**points(trial.test[:, members] >= thresholds, trial.truth))
+
+
+def _both_sides(trial: Trial) -> float:
+    """Join the test points of the training hull's upper and lower vertices, as Qhull gives them."""
+    upper = trial.forest.responses(trial.test, trial.forest.vertices)
+    # The lower side is the upper side of the negated scores, with every decision reversed.
+    negated = pool_hull(-trial.train, trial.y)
+    lower = ~negated.responses(-trial.test, negated.vertices)
+    return area(**points(np.hstack([upper, lower]), trial.truth))
 
 
 def _strict(trial: Trial) -> float:
@@ -133,10 +145,13 @@ GRID = {
     **_evolved("averaged", "Ties averaged in a bin"),
     **_evolved("unscaled", "No scaling"),
     **_evolved("unevolved", "No evolution"),
+    "both_sides": Reading(
+        "Min-max scaling, both sides of the hull", False, _both_sides, ALONE, MIN_MAX
+    ),
 }
 CONTROLS = {
     *("next_member", "at_zero", "first_member", "leftmost_member"),
     *("best_in_training", "best_in_test"),
     *(name for name, reading in GRID.items() if reading.pools == "unevolved"),
 }
-"""Slips and controls. They contradict the paper, so its tables are never shown under them."""
+"""Slips and controls. They contradict the paper, so none counts as the closest reading."""

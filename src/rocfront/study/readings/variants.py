@@ -9,14 +9,22 @@ import numpy as np
 from rocfront.documents import Document
 from rocfront.seeds import derive_seed
 from rocfront.study.data.folds import Fold
-from rocfront.study.readings.pools import EVOLUTIONS, SPLIT, evolve_variant, first_half
+from rocfront.study.readings.pools import (
+    EVOLUTIONS,
+    SPLIT,
+    as_scaled_for,
+    evolve_variant,
+    first_half,
+)
 
 
 def variant_pools(fold: Fold, searches: dict[str, Document], seed: int) -> Iterator[Document]:
     """Yield each other evolution of the methods in `searches`, then GP on half of the rows."""
     for name, (methods, options) in EVOLUTIONS.items():
         for method in methods:
-            yield variant_pool(name, method, fold, searches[method], seed, **options)
+            yield variant_pool(
+                name, method, as_scaled_for(name, fold), searches[method], seed, **options
+            )
     half_seed = derive_seed(seed, dataset=fold.dataset, fold=fold.number, method=SPLIT)
     half = first_half(fold.y, half_seed, fold.groups)
     halved = replace(fold, train=fold.train[half], y=fold.y[half])

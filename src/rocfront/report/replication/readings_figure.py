@@ -7,7 +7,7 @@ from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.patches import Rectangle
 
 from rocfront.documents import Document
-from rocfront.report.readings import COLUMNS, HULL
+from rocfront.report.replication.readings import COLUMNS, HULL
 from rocfront.report.style import INK, Panel, new_axes, panel
 
 # One hue from dark to light, which needs no colour vision. The darkest is the closest.

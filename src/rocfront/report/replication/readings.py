@@ -6,31 +6,29 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, fdtr, gammaln, stdtr
 
 from rocfront.arrays import Floats
 from rocfront.documents import Document
 from rocfront.report.results import Results
-from rocfront.report.table import Cell, Table
-from rocfront.report.wording import listed, number
+from rocfront.report.table import Table, number_cell, share_cell
 from rocfront.roc.intervals import CONFIDENCE
 from rocfront.study.measures import MEASURES
 
 HULL = "GP-IBC-hull"
 COLUMNS = ["L", "GP", "L-IBC", "GP-IBC", "LRS-IBC", HULL]
-_TABLE_2 = ["L", "GP"]
 _LEVEL = (1 - CONFIDENCE) / 2
 """Of each of two tests: one of the means, and one of the standard deviations."""
 
 _QUESTIONS = {
     "Table 1, the two combinations": ["L-IBC", "GP-IBC"],
-    "Table 2, the pools alone": _TABLE_2,
-    "Table 3, evolved against random-subspace pools": ["GP-IBC", "LRS-IBC"],
+    "Table 2, the pools alone": ["L", "GP"],
+    "Table 3, both pools": ["GP-IBC", "LRS-IBC"],
     "Table 4, the convex hull": [HULL],
 }
 _AS_DESCRIBED = "auc"
-_NAMED = 4
 
 
 class ScoredReading(NamedTuple):
@@ -52,7 +50,7 @@ class ScoredReading(NamedTuple):
         return min(self.p_means, self.p_sds) >= _LEVEL
 
 
-def our_method(column: str) -> str:
+def _our_method(column: str) -> str:
     """Return the method behind a published column."""
     return "GP-IBC" if column == HULL else column
 
@@ -94,19 +92,13 @@ class ScoredReadings:
                         values = results.values(dataset, method, measure)
                         self._values[measure, dataset, method] = values.tolist()
 
-    def cell(
-        self, reading: ScoredReading, dataset: str, published_method: str
-    ) -> tuple[float, float]:
-        """Return the mean and the standard deviation over folds, in percent."""
-        return self._spread(reading.name, dataset, published_method)
-
     def scored(self, published_methods: Sequence[str]) -> list[ScoredReading]:
         """Return each reading that applies to all of these columns, in the grid's order."""
         datasets, methods = self._results.compared, published_methods
         their_means, their_sds, their_folds = self._published(methods)
         folds, found = self._results.folds, []
         for name, (label, optimistic) in self._grid.items():
-            if all((name, datasets[0], our_method(m)) in self._values for m in methods):
+            if all((name, datasets[0], _our_method(m)) in self._values for m in methods):
                 means, sds = np.array(
                     [self._spread(name, d, m) for m in methods for d in datasets]
                 ).T
@@ -121,41 +113,14 @@ class ScoredReadings:
     def closest(self, published_methods: Sequence[str]) -> ScoredReading:
         """Return the reading whose means differ least from these columns, controls aside."""
         scored = self.scored(published_methods)
-        return _closest([one for one in scored if one.name not in self._controls])
+        readings = [one for one in scored if one.name not in self._controls]
+        return min(readings, key=lambda one: round(one.error, 9))
 
     def yardstick(self, published_methods: Sequence[str]) -> tuple[float, float]:
         """Return the errors of means and of deviations that two runs of one protocol would show."""
         _, deviations, folds = self._published(published_methods)
         means, sds = expected_errors(deviations, folds)
         return float(means.mean()), float(sds.mean())
-
-    def pools_sentence(self) -> str:
-        """Say whether any reading explains the pools of Table 2."""
-        tried = self.scored(_TABLE_2)
-        misses = (
-            f"{number(one.error)} points ({pool})"
-            for pool in _TABLE_2
-            for one in self.scored([pool])
-            if one.name == _AS_DESCRIBED
-        )
-        opening = f"Measured as the paper describes, our pools miss Table 2 by {listed(misses)}"
-        if any(one.compatible for one in tried if one.name == _AS_DESCRIBED):
-            return f"{opening}, which is compatible with it."
-        opening += ", and "
-        errors = sorted(one.error for one in tried if one.compatible)
-        if not errors:
-            return opening + f"none of {len(tried)} readings is compatible with it."
-        if len(errors) == 1:
-            return opening + (
-                f"1 of {len(tried)} readings is compatible with it, which a search can find by "
-                "chance."
-            )
-        slips = sum(one.compatible and one.name in self._controls for one in tried)
-        return opening + (
-            f"the table is too noisy to say why: {len(errors)} of {len(tried)} readings are "
-            f"compatible with it, though they miss it by {number(errors[0])} to "
-            f"{number(errors[-1])}, and {_are(slips)} our own invented slips or controls."
-        )
 
     def repeat_ratio(self) -> float | None:
         """Return what our own repeats differ by, as a multiple of their yardstick."""
@@ -169,23 +134,44 @@ class ScoredReadings:
         differences = [np.abs(a - b).mean() for a, b in combinations(runs.mean(axis=2).T, 2)]
         return float(np.mean(differences) / expected)
 
-    def table(self) -> Table:
+    def scores(self) -> pd.DataFrame:
         """Return a row for each cell of the figure."""
         figures = ["error", "sd_error", "bias", "mean_sd", "p_means", "p_sds"]
-        columns = ["reading", "label", "optimistic", "column", "repeats", *figures]
-        table = Table([*columns, "yardstick", "sd_yardstick", "compatible"], labels=4)
+        rows = []
         for name, cells in self._by_reading().items():
-            repeats = self._results.config["repeats"] if name in MEASURES else 1
             for column, one in cells.items():
-                values = [
-                    repeats,
-                    *(getattr(one, key) for key in figures),
-                    *self.yardstick([column]),
-                ]
-                table.add(
-                    name, one.label, _yes_or_no(one.optimistic), column,
-                    *(Cell(values={"": value}) for value in values), _yes_or_no(one.compatible),
-                )  # fmt: skip
+                yardstick, sd_yardstick = self.yardstick([column])
+                rows.append(
+                    {
+                        "reading": name,
+                        "label": one.label,
+                        "optimistic": _yes_or_no(one.optimistic),
+                        "column": column,
+                        "repeats": self._results.config["repeats"] if name in MEASURES else 1,
+                        **{key: getattr(one, key) for key in figures},
+                        "yardstick": yardstick,
+                        "sd_yardstick": sd_yardstick,
+                        "compatible": _yes_or_no(one.compatible),
+                    }
+                )
+        return pd.DataFrame(rows).round(6)
+
+    def closest_table(self) -> Table:
+        """Return, for each of the paper's tables, the reading that differs least from it."""
+        errors = ["Its error", "Error as described", "Two runs would differ by"]
+        table = Table(["Columns", "Closest reading", *errors, "Readings not ruled out"], labels=2)
+        for title, columns in _QUESTIONS.items():
+            tried = self.scored(columns)
+            best = self.closest(columns)
+            measure = "auc_hull" if columns == [HULL] else _AS_DESCRIBED
+            (described,) = (one for one in tried if one.name == measure)
+            values = best.error, described.error, self.yardstick(columns)[0]
+            table.add(
+                title,
+                f"{best.label}*" if best.optimistic else best.label,
+                *(number_cell(value, 2) for value in values),
+                share_cell(sum(one.compatible for one in tried), len(tried)),
+            )
         return table
 
     def summary(self) -> Document:
@@ -207,67 +193,9 @@ class ScoredReadings:
         return {
             "rows": rows,
             "yardsticks": {column: self.yardstick([column]) for column in COLUMNS},
-            "answers": [
-                {"lead": lead, "text": self._answer(methods)}
-                for lead, methods in _QUESTIONS.items()
-            ],
             "level": _LEVEL,
             "repeat_ratio": self.repeat_ratio(),
         }
-
-    def _answer(self, methods: list[str]) -> str:
-        tried, yardstick = self.scored(methods), self.yardstick(methods)
-        best, fitting = self.closest(methods), [one for one in tried if one.compatible]
-        family = (
-            "test labels pick its points" if best.optimistic else "it picks nothing by test labels"
-        )
-        text = (
-            f"Of {len(tried)} rows, the closest without † is {_quoted(best)} ({family}). It misses "
-            f"the means by {number(best.error, 2)} points and the standard deviations by "
-            f"{number(best.sd_error, 2)}, where two runs of one protocol would differ by about "
-            f"{number(yardstick[0], 2)} and {number(yardstick[1], 2)}. "
-        )
-        # A hull of test points is picked by test labels, as the paper says of Table 4.
-        if best.optimistic and methods != [HULL]:
-            free = _closest(
-                one for one in tried if not (one.optimistic or one.name in self._controls)
-            )
-            text += (
-                f"Without test labels the closest is {_quoted(free)}, which misses the means by "
-                f"{number(free.error, 2)} and is {number(abs(free.bias), 2)} "
-                f"{'higher' if free.bias > 0 else 'lower'} on average. "
-            )
-        if (control := _closest(tried)) != best:
-            text += f"A row with † comes closer, at {number(control.error, 2)}. "
-        if methods == _TABLE_2:
-            text += self._pools_gap(best)
-        if not fitting:
-            return (
-                text + "No reading is compatible with both the means and the standard deviations."
-            )
-        count = f"{_are(len(fitting))} compatible with both"
-        if len(fitting) <= _NAMED:
-            return text + f"In all, {count}: {listed(map(_quoted, fitting))}."
-        label_free = [_quoted(one) for one in fitting if not one.optimistic]
-        named = listed(label_free) if 0 < len(label_free) <= _NAMED else len(label_free) or "none"
-        return text + (
-            f"In all, {count}, so the table singles none out; without test labels, {named}."
-        )
-
-    def _pools_gap(self, best: ScoredReading) -> str:
-        def gap(name: str) -> str:
-            datasets = self._results.compared
-            gaps = [
-                self._spread(name, d, "L")[0] - self._spread(name, d, "GP")[0] for d in datasets
-            ]
-            return number(float(np.mean(gaps)), signed=True)
-
-        published = self._results.published_mean("L") - self._results.published_mean("GP")
-        return (
-            f"L minus GP is {number(published, signed=True)} in the paper, {gap(best.name)} under "
-            f"that reading, and {gap(_AS_DESCRIBED)} under “{MEASURES[_AS_DESCRIBED].label}”, "
-            "which is what the paper describes. "
-        )
 
     def _by_reading(self) -> dict[str, dict[str, ScoredReading]]:
         found: dict[str, dict[str, ScoredReading]] = {name: {} for name in self._grid}
@@ -277,7 +205,7 @@ class ScoredReadings:
         return found
 
     def _spread(self, name: str, dataset: str, published_method: str) -> tuple[float, float]:
-        return spread(self._values[name, dataset, our_method(published_method)])
+        return spread(self._values[name, dataset, _our_method(published_method)])
 
     def _published(self, methods: Sequence[str]) -> Floats:
         """Return rows of means, standard deviations and folds, with a column per table cell."""
@@ -318,18 +246,6 @@ def _fisher(p_values: Floats) -> float:
     if p_values.min() <= 0:
         return 0.0
     return float(chdtrc(2 * len(p_values), -2 * np.log(p_values).sum()))
-
-
-def _closest(readings: Iterable[ScoredReading]) -> ScoredReading:
-    return min(readings, key=lambda one: round(one.error, 9))
-
-
-def _quoted(reading: ScoredReading) -> str:
-    return f"“{reading.label}”"
-
-
-def _are(count: int) -> str:
-    return f"{count} {'is' if count == 1 else 'are'}"
 
 
 def _yes_or_no(flag: bool) -> str:

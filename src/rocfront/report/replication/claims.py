@@ -3,15 +3,24 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+import numpy as np
+import pandas as pd
+
 from rocfront.arrays import Floats
-from rocfront.report.claims import scaling, sweeps
-from rocfront.report.claims.testing import Claim, Group
-from rocfront.report.claims.verdicts import MARGIN, Verdict, about_zero, above, at_most, matches
 from rocfront.report.intervals import Estimate, Reported, independent_mean
-from rocfront.report.readings import HULL
-from rocfront.report.results import Results
+from rocfront.report.replication.readings import HULL
+from rocfront.report.replication.verdicts import (
+    MARGIN,
+    Claim,
+    Verdict,
+    about_zero,
+    above,
+    at_most,
+    matches,
+)
+from rocfront.report.results import COUNTERPARTS, Results
 from rocfront.report.wording import number
-from rocfront.study.measures import FAIR, LABEL_FREE, MEASURES, OPTIMISTIC
+from rocfront.study.measures import FAIR, LABEL_FREE, MEASURES
 from rocfront.study.methods import MODELS, POOLS
 
 _POOL_MEASURES = ["auc", FAIR, "auc_hull", "auc_members_hull"]
@@ -19,57 +28,24 @@ _OWN_HULLS = {"auc": "auc_hull", "auc_stored": "auc_stored_hull"}
 _EXPONENT_MARGIN = 0.25
 
 
-def claim_groups(results: Results) -> list[Group]:
+def claim_groups(results: Results) -> dict[str, list[Claim]]:
+    """Return the claims in groups that rest on the same results."""
     if not results.compared:
-        return []
-    return [
-        Group(
-            "How well IBC does",
-            "These hinge on how IBC's test points become a curve, which the paper does not say.",
-            list(_ibc_levels(results)),
-        ),
-        Group(
-            "The pools alone",
-            "A higher value of ours is not counted against the paper.",
-            [*_pools(results), *_pools_across_budgets(results)],
-        ),
-        Group(
-            "What combining adds",
-            "These are differences of the two groups above: higher pools leave less to add.",
-            list(_gains(results)),
-        ),
-        Group(
-            "Overfitting and Table 4",
-            "Table 4 is a hull of test points by the paper's own account. The hull of all "
-            "members is wider than the hull of IBC's curve, which is how the paper words it.",
-            list(_overfitting(results)),
-        ),
-        Group("Diversity", "", list(_diversity(results))),
-        Group(
-            "Budgets",
-            "The sweep of Figure 5 has one cross-validation of one data set, and settles little.",
-            [_passes(results), *_budgets(results)],
-        ),
-        Group("The protocol", "These use the first repeat.", list(_protocol(results))),
-        Group(
-            "Cost",
-            "Each exponent is the slope of log time against log size. They are timings of our "
-            "implementation, taken once by a benchmark and not by this run. The paper does not "
-            "count scoring the rows, which these times include.",
-            list(_cost(results)),
-        ),
-        Group(
-            "The pool of SVMs",
-            "The paper quotes SVM-P from Chatelain et al., and warns that they measured the front "
-            "of the test points. Compare it with the readings that are folded away. Our budget is "
-            "also small, so a difference here says nothing about the paper.",
-            list(_svm_pool(results)),
-            judged=False,
-        ),
-    ]
+        return {}
+    return {
+        "How well IBC does": list(_ibc_levels(results)),
+        "The pools alone": [*_pools(results), *_pools_across_budgets(results)],
+        "What combining adds": list(_gains(results)),
+        "Overfitting and Table 4": list(_overfitting(results)),
+        "Diversity": list(_diversity(results)),
+        "Budgets": [_passes(results), *_budgets(results)],
+        "The protocol": list(_protocol(results)),
+        "Cost": list(_cost(results)),
+        "The pool of SVMs": list(_svm_pool(results)),
+    }
 
 
-def _level(results: Results, statement: str, short: str, method: str, published: str = "") -> Claim:
+def _level(results: Results, statement: str, method: str, published: str = "") -> Claim:
     """A mean AUC against a published one, by default that of the same method."""
     reported = results.reported(published or method)
 
@@ -79,7 +55,6 @@ def _level(results: Results, statement: str, short: str, method: str, published:
 
     return Claim(
         statement,
-        short,
         "Mean AUC",
         number(results.published_mean(published or method)),
         partial(results.mean, results.compared, method),
@@ -93,7 +68,6 @@ def _level(results: Results, statement: str, short: str, method: str, published:
 def _comparison(
     results: Results,
     statement: str,
-    short: str,
     method: str,
     rival: str,
     judge: Callable[[Estimate], Verdict] = above,
@@ -104,7 +78,6 @@ def _comparison(
         measures.remove("auc_stored_front")
     return Claim(
         statement,
-        short,
         f"{method} minus {rival}",
         number(results.published_mean(method) - results.published_mean(rival), signed=True),
         partial(results.gain, results.compared, method, rival),
@@ -136,11 +109,10 @@ def _against_published_gain(
 def _ibc_levels(results: Results) -> Iterator[Claim]:
     for method, table in [("GP-IBC", 1), ("L-IBC", 1), ("LRS-IBC", 3)]:
         statement = f"{method} reaches the AUC of Table {table}."
-        yield _level(results, statement, f"the AUC of {method}", method)
+        yield _level(results, statement, method)._replace(key="level" if method == "GP-IBC" else "")
     yield _level(
         results,
         "GP-IBC is comparable with the best single classifiers that Table 1 quotes.",
-        "parity with the quoted single classifiers",
         "GP-IBC",
         "single",
     )
@@ -149,7 +121,6 @@ def _ibc_levels(results: Results) -> Iterator[Claim]:
     best = max(baselines, key=lambda name: results.mean(results.compared, name).mean)
     yield Claim(
         "GP-IBC is comparable with the best standard classifier on the same folds.",
-        "parity with our best baseline",
         f"GP-IBC minus {best}, the best of our baselines on these test rows, both as whole curves",
         "about 0",
         partial(results.gain, results.compared, "GP-IBC", best),
@@ -160,18 +131,16 @@ def _ibc_levels(results: Results) -> Iterator[Claim]:
 
 def _pools(results: Results) -> Iterator[Claim]:
     for method in ("GP", "L"):
-        statement = f"The {method} pool alone reaches the AUC of Table 2."
-        yield _level(results, statement, f"the AUC of the {method} pool", method)
+        statement = f"The {method} pool alone is as weak as in Table 2."
+        yield _level(results, statement, method)._replace(key="pool" if method == "GP" else "")
     statement = "Alone, the linear pool beats the trees."
-    yield _comparison(results, statement, "the linear pool's lead over the trees", "L", "GP")
+    yield _comparison(results, statement, "L", "GP")
 
 
 def _gains(results: Results) -> Iterator[Claim]:
     for pool, noun in [("GP", "the pool of trees"), ("L", "the linear pool")]:
         fused = f"{pool}-IBC"
-        claim = _comparison(
-            results, f"IBC improves on {noun}.", f"any gain of IBC over {pool}", fused, pool
-        )
+        claim = _comparison(results, f"IBC improves on {noun}.", fused, pool)
         yield claim
 
         def gain(name: str, measure: str, pool: str = pool) -> Floats:
@@ -181,18 +150,34 @@ def _gains(results: Results) -> Iterator[Claim]:
 
         sized = claim._replace(
             statement=f"IBC adds as much to {noun} as in Table 2.",
-            short=f"the size of IBC's gain over {pool}",
+            key="gain" if pool == "GP" else "",
         )
         yield _against_published_gain(results, sized, fused, pool, gain)
     statement = "Combined, the trees beat the linear pool."
-    yield _comparison(results, statement, "GP-IBC's lead over L-IBC", "GP-IBC", "L-IBC")
+    yield _comparison(results, statement, "GP-IBC", "L-IBC")._replace(key="trees_lead")
 
 
 def _overfitting(results: Results) -> Iterator[Claim]:
-    statement = "The convex hull of GP-IBC's test points reaches the AUC of Table 4."
-    hull = _level(results, statement, "Table 4's values", "GP-IBC", HULL)
-    hulls = [measure for measure in OPTIMISTIC if measure.endswith("hull")]
-    yield hull._replace(measures=hulls, by_test_labels=True)
+    statement = "The hull of GP-IBC's test curve has the AUC of Table 4."
+    hull = _level(results, statement, "GP-IBC", HULL)
+    of_pool = _level(results, statement, "GP", HULL)
+
+    def behind(measure: str) -> Claim:
+        """The hull of all members is taken of the pool, to show that it needs no IBC."""
+        return of_pool if measure == "auc_members_hull" else hull
+
+    def difference(measure: str, confidence: float) -> Estimate:
+        minus_published = behind(measure).difference
+        assert minus_published is not None
+        return minus_published(measure, confidence)
+
+    yield hull._replace(
+        ours=lambda measure, confidence: behind(measure).ours(measure, confidence),
+        difference=difference,
+        measures=[*_OWN_HULLS.values(), "auc_members_hull"],
+        described="auc_hull",
+        key="hull",
+    )
 
     def room(name: str, measure: str) -> Floats:
         return results.values(name, "GP-IBC", _OWN_HULLS[measure]) - results.values(
@@ -201,7 +186,6 @@ def _overfitting(results: Results) -> Iterator[Claim]:
 
     gap = hull._replace(
         statement="The convex hull of GP-IBC's test curve lies as far above it as in Table 4.",
-        short="the gap between test curve and hull",
         quantity="Each curve's own hull minus that curve",
         measures=list(_OWN_HULLS),
         signed=True,
@@ -217,12 +201,12 @@ def _overfitting(results: Results) -> Iterator[Claim]:
 
     yield Claim(
         "IBC overfits: it gains more over its pool in training than in testing.",
-        "IBC's overfitting",
         "GP-IBC's gain on training rows minus its gain on test rows",
-        "above 0 (Figures 6 and 7)",
+        "above 0",
         lost,
         above,
         LABEL_FREE,
+        key="overfits",
     )
 
 
@@ -230,14 +214,12 @@ def _diversity(results: Results) -> Iterator[Claim]:
     yield _comparison(
         results,
         "A pool that was never evolved serves IBC about as well.",
-        "an unevolved pool serving IBC as well",
         "LRS-IBC",
         "GP-IBC",
         about_zero,
-    )._replace(central=True)
+    )._replace(key="unevolved")
     yield Claim(
         "The pool of trees is more diverse than the linear pool.",
-        "the trees' greater diversity",
         "The percentage of decisions on which two members differ at equal false positive rates, "
         "for GP minus that for L",
         "above 0 (section 6.1)",
@@ -250,7 +232,6 @@ def _diversity(results: Results) -> Iterator[Claim]:
 def _passes(results: Results) -> Claim:
     return Claim(
         "IBC converges within three passes.",
-        "convergence within three passes",
         "Mean passes of GP-IBC, with the last, at our tolerance; the paper gives none",
         "2 or 3",
         partial(results.mean, results.compared, "GP-IBC"),
@@ -264,12 +245,12 @@ def _pools_across_budgets(results: Results) -> Iterator[Claim]:
     if len(results.sweep):
         yield Claim(
             "Across the budgets of Figure 5, the linear pool beats the trees.",
-            "the linear pool's lead across budgets",
             f"L minus GP over all budgets, on {results.title(results.study['swept'])}",
             "above 0 (Figure 5)",
-            partial(sweeps.lead, results, "L", "GP"),
+            partial(_lead, results, "L", "GP"),
             above,
             _POOL_MEASURES,
+            key="linear_across_budgets",
         )
 
 
@@ -280,27 +261,25 @@ def _budgets(results: Results) -> Iterator[Claim]:
     if len(set(results.config["sweeps"]["generations"])) > 1:
         yield Claim(
             "More generations do not help GP-IBC.",
-            "no gain from more generations",
             f"The later half of the sweep minus the earlier, on {on}",
             "about 0 (Figure 5)",
-            partial(sweeps.late_minus_early, results),
+            partial(_late_minus_early, results),
             partial(at_most, bound=MARGIN),
+            key="generations",
         )
     yield Claim(
         "Across budgets, GP-IBC is often ahead of L-IBC.",
-        "GP-IBC's lead across budgets",
         f"GP-IBC minus L-IBC over all budgets, on {on}",
         "0 or more (Figure 5)",
-        partial(sweeps.lead, results, "GP-IBC", "L-IBC"),
+        partial(_lead, results, "GP-IBC", "L-IBC"),
         above,
     )
-    if len(sweeps.by_budget(results, "L", "auc")) > 2:
+    if len(_by_budget(results, "L", "auc")) > 2:
         yield Claim(
             "Across budgets, IBC follows the linear pool more closely than it follows the trees.",
-            "the correlations of Figure 5",
             f"The correlation of L with L-IBC minus that of GP with GP-IBC, on {on}",
             "above 0 (Figure 5)",
-            partial(sweeps.correlation_gap, results),
+            partial(_correlation_gap, results),
             above,
             LABEL_FREE,
             digits=2,
@@ -326,7 +305,6 @@ def _protocol(results: Results) -> Iterator[Claim]:
     if split := [name for name in results.compared if results.has(name, "split", FAIR)]:
         yield Claim(
             "Splitting the training rows between evolution and IBC brings no gain.",
-            "no gain from splitting the training rows",
             "GP-IBC with half of the rows for each step, minus GP-IBC",
             "about 0 (section 5)",
             split_gain,
@@ -336,7 +314,6 @@ def _protocol(results: Results) -> Iterator[Claim]:
     if small := [name for name in results.compared if results.has(name, "ten_folds", FAIR)]:
         yield Claim(
             "Ten folds might suit the two smallest data sets better.",
-            "a gain from ten folds",
             f"GP-IBC with 10 folds minus with {results.folds}, on "
             + " and ".join(map(results.title, small)),
             "above 0 (a conjecture in section 5.3)",
@@ -347,11 +324,10 @@ def _protocol(results: Results) -> Iterator[Claim]:
 
 
 def _cost(results: Results) -> Iterator[Claim]:
-    exponents = partial(scaling.exponents, results.study["scaling"])
+    exponents = partial(_exponents, results.study["scaling"])
 
     def claim(
         statement: str,
-        short: str,
         quantity: str,
         published: str,
         values: Floats,
@@ -361,7 +337,7 @@ def _cost(results: Results) -> Iterator[Claim]:
             return independent_mean(values, confidence)
 
         return Claim(
-            statement, short, quantity, published, ours, judge, ["exponent"], signed=False, digits=2
+            statement, quantity, published, ours, judge, ["exponent"], signed=False, digits=2
         )
 
     def bounded(exponent: float) -> Callable[[Estimate], Verdict]:
@@ -369,7 +345,6 @@ def _cost(results: Results) -> Iterator[Claim]:
 
     yield claim(
         "The method's cost hardly grows with the number of rows.",
-        "a cost that hardly grows with the rows, once scoring them is counted",
         "The exponent of the rows for evolution and IBC, without our bounds",
         "about 0",
         exponents("method_rows"),
@@ -377,7 +352,6 @@ def _cost(results: Results) -> Iterator[Claim]:
     )
     yield claim(
         "It grows more slowly than that of a pool of SVMs.",
-        "a cost that grows more slowly than an SVM's",
         "The exponent for fitting SVMs minus that for the method",
         "above 0",
         exponents("svm_rows") - exponents("method_rows"),
@@ -390,7 +364,6 @@ def _cost(results: Results) -> Iterator[Claim]:
     ]:
         yield claim(
             f"{subject} is at most {growth} in the {noun}.",
-            "bounds on the cost of IBC and of prediction",
             f"The exponent of the {noun}",
             f"at most {limit}",
             exponents(work),
@@ -401,5 +374,53 @@ def _cost(results: Results) -> Iterator[Claim]:
 def _svm_pool(results: Results) -> Iterator[Claim]:
     if results.lacking(["SVM-P"]):
         return
-    yield _level(results, "SVM-P reaches the AUC of Table 1.", "", "SVM-P")
-    yield _comparison(results, "GP-IBC comes close to the pool of SVMs.", "", "GP-IBC", "SVM-P")
+    # The paper says that these values are areas under the front of the test rows.
+    level = _level(
+        results, "SVM-P, measured on the test rows' front, has the AUC of Table 1.", "SVM-P"
+    )
+    yield level._replace(
+        measures=["auc_members_hull", FAIR], described="auc_members_hull", key="svm"
+    )
+    statement = "GP-IBC comes close to the pool of SVMs."
+    yield _comparison(results, statement, "GP-IBC", "SVM-P", partial(above, bound=-MARGIN))
+
+
+def _by_budget(results: Results, method: str, measure: str) -> pd.DataFrame:
+    """Return percent AUC, with a row per budget and a column per fold."""
+    rows = results.sweep[results.sweep["method"] == method]
+    if measure not in set(rows["measure"]):
+        measure = COUNTERPARTS[measure]
+    rows = rows[rows["measure"] == measure]
+    return 100 * rows.pivot_table("value", ["population", "generations"], "fold")
+
+
+def _lead(results: Results, method: str, rival: str, measure: str, confidence: float) -> Estimate:
+    """Return one method minus another, over all budgets."""
+    gaps = _by_budget(results, method, measure) - _by_budget(results, rival, measure)
+    return results.estimate([gaps.mean().to_numpy()], confidence)
+
+
+def _late_minus_early(results: Results, measure: str, confidence: float) -> Estimate:
+    """Return GP-IBC in the later half of the generations minus the earlier half."""
+    settings = results.config["sweeps"]
+    steps = sorted(set(settings["generations"]))
+    runs = _by_budget(results, "GP-IBC", measure).loc[settings["fixed_population"]].loc[steps]
+    half = len(steps) // 2
+    return results.estimate([runs.iloc[-half:].mean() - runs.iloc[:half].mean()], confidence)
+
+
+def _correlation_gap(results: Results, measure: str, confidence: float) -> Estimate:
+    """Return the correlation of L with L-IBC over the budgets, minus that of GP with GP-IBC."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        linear, tree = (
+            _by_budget(results, pool, measure).corrwith(_by_budget(results, f"{pool}-IBC", measure))
+            for pool in ("L", "GP")
+        )
+    return results.estimate([linear.fillna(0) - tree.fillna(0)], confidence).clipped(-2, 2)
+
+
+def _exponents(rows: list[dict[str, str]], work: str) -> Floats:
+    """Return each replicate's slope of log time against log size, for one kind of work."""
+    timings = pd.DataFrame(rows).astype({"size": float, "seconds": float})
+    logs = timings[timings["work"] == work].groupby("replicate")[["size", "seconds"]]
+    return logs.apply(lambda t: np.log(t).cov().iloc[0, 1] / np.log(t["size"]).var()).to_numpy()
