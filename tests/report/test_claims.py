@@ -145,6 +145,13 @@ def test_the_abstract_follows_the_measurements(tmp_path, final, vote, gain, leve
     assert f"The combined AUC of 99.7 {level}." in abstract
 
 
+def test_a_verdict_that_rests_on_one_of_the_two_measures_names_it():
+    statement = "IBC overfits: it gains more over its pool in training than in testing."
+    for vote, under in [(0.92, ""), (0.99, "as described")]:
+        claim = judged(results_with(0.92, {"train_auc": 0.99, "auc_vote": vote}))[statement]
+        assert (claim["words"], claim["under"]) == ("Reproduces", under)
+
+
 def test_the_svm_pool_is_judged_on_the_test_rows_front_as_the_paper_says():
     statement = "SVM-P, measured on the test rows' front, has the AUC of Table 1."
     published = results_with(0.9, {}).published_mean("SVM-P") / 100

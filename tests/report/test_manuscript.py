@@ -10,7 +10,7 @@ from simulated_study import write_report
 pytestmark = needs_latex
 
 TITLES = [
-    r"\input{secret} \end{tabular}",
+    r"\input{secret}\end{tabular}",
     "50% of $9 & #1 {a}",
     "[3pt] first",
     "* starred",

@@ -78,9 +78,9 @@ def check_downloads(folder):
 
 
 def compile_latex(paths, folder):
-    """Typeset the tables in one document with booktabs alone, and return the PDF's path."""
+    """Typeset the tables in one document, and return the PDF's path."""
     body = "\n\n".join(path.read_text() for path in paths)
-    preamble = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    preamble = r"\documentclass{article}\usepackage{booktabs,longtable}\begin{document}"
     (folder / "tables.tex").write_text(f"{preamble}\n{body}\n\\end{{document}}\n")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape"]
     done = subprocess.run([*command, "tables.tex"], cwd=folder, capture_output=True, check=False)

@@ -57,7 +57,10 @@ def test_one_core_resumes_after_a_full_disk_and_kills_to_the_results_of_two_core
         kept = killed_run(tmp_path, way, jobs, 0.3, PARTIAL, cores=1) | kept
     assert len(kept) >= 8
     check_resumed(tmp_path, kept, tables(undisturbed), PARTIAL, cores=1)
-    pages = [(one / "reports/tiny/report.html").read_text() for one in (tmp_path, undisturbed)]
+    pages = [
+        "".join(path.read_text() for path in sorted(one.glob("reports/tiny/*.html")))
+        for one in (tmp_path, undisturbed)
+    ]
     first, second = (re.sub(r'(?s)<section class="timed">.*?</section>', "", p) for p in pages)
     assert first == second != pages[0]
     assert str(tmp_path) not in pages[0]

@@ -104,8 +104,8 @@ def test_a_run_that_fails_in_the_users_code_ends_with_its_line(study):
     (folder / "bad.py").write_text("class Bad:\n  def fit(self, X, y): 1 / 0\n  predict = fit")
     target = "results/mine/datasets/wdbc/repeat0/Bad/scores.json"
     output = snakemake(folder, target, config=config | {"methods": "bad.py:Bad"}, fails=True)
-    # Snakemake adds two lines of its own.
-    assert output.splitlines()[-4:-2] == [
+    # Snakemake closes with a few lines of its own.
+    assert output.partition("Complete log")[0].splitlines()[-2:] == [
         "rocfront: fit_estimators failed (dataset wdbc, method Bad, repeat 0, fold 0). "
         "ZeroDivisionError: division by zero (in bad.py, line 2)",
         "Its log is results/mine/jobs/fit_estimators/wdbc/Bad/log.txt.",

@@ -1,13 +1,16 @@
-"""A table as LaTeX, for a manuscript. It needs only the package booktabs, under any engine."""
+"""A table as LaTeX, for a manuscript. It needs booktabs, and a long one also longtable."""
 
+import textwrap
 import unicodedata
 from itertools import groupby
 
 from rocfront.documents import Document
 from rocfront.escaping import escape_line
 
-# A column of text that is longer than this wraps.
-_LONG_TEXT = 32
+# The characters in a line of a cell, and the lines on a page, of LaTeX's default `article`.
+_TEXT_WIDTH, _NUMBER_WIDTH, _HEADING_WIDTH = 24, 14, 11
+_PAGE_LINES = 48
+_STACKED = r"\providecommand{\stacked}[3]{\begin{tabular}[#1]{@{}#2@{}}#3\end{tabular}}"
 _SYMBOLS = {
     **{char: "\\" + char for char in "#$%&_{}"},
     # Without braces, these could be taken for an argument of the line break before them.
@@ -40,31 +43,45 @@ _ACCENTS = dict(
 )
 
 
-def latex_table(shown: Document) -> str:
-    """Return a ``tabular`` with the text that the page shows. `shown` is from `Table.shown`."""
-    rows = [row for group in shown["groups"] for row in group["rows"]]
-    alignments = []
-    for place in range(len(shown["columns"])):
-        if max(len(row[place]["text"]) for row in rows) > _LONG_TEXT:
-            alignments.append(r"p{0.3\linewidth}")
-        else:
-            alignments.append("l" if place < shown["labels"] else "r")
-
-    lines = [
-        r"% Needs \usepackage{booktabs}.",
-        r"\begin{tabular}{" + "".join(alignments) + "}",
-        r"\toprule",
-        " & ".join(map(escape_latex, shown["columns"])) + r" \\",
+def latex_table(shown: Document, caption: str) -> str:
+    """Return a table with the text that the page shows. `shown` is from `Table.shown`."""
+    count = len(shown["columns"])
+    alignments = ["l" if place < shown["labels"] else "r" for place in range(count)]
+    headings = [
+        _stacked(_wrapped(text, _HEADING_WIDTH), "b", alignment)
+        for text, alignment in zip(shown["columns"], alignments, strict=True)
     ]
+
+    body, height = [], 0
     for group in shown["groups"]:
-        lines.append(r"\midrule")
+        body.append(r"\midrule")
         if group["title"]:
-            title = _cell(group["title"] | {"mark": "best"})
-            is_long = len(group["title"]["text"] + group["title"]["detail"]) > 2 * _LONG_TEXT
-            alignment = r"p{0.9\linewidth}" if is_long else "l"
-            lines.append(rf"\multicolumn{{{len(alignments)}}}{{{alignment}}}{{{title}}} \\")
-        lines += [" & ".join(map(_cell, row)) + r" \\" for row in group["rows"]]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+            body.append(_title(group["title"], count))
+            height += 1
+        for row in group["rows"]:
+            cells = list(map(_cell_lines, row, alignments))
+            stacks = (
+                _stacked(lines, "t", one) for lines, one in zip(cells, alignments, strict=True)
+            )
+            body.append(" & ".join(stacks) + r" \\")
+            height += max(map(len, cells))
+
+    is_long = height > _PAGE_LINES
+    kind = "longtable" if is_long else "tabular"
+    lines = [
+        f"% {caption}",
+        "% Its caption in the report explains any asterisk, and gives the level of the intervals.",
+        r"% Needs \usepackage{booktabs"
+        + (",longtable}, and no float around it." if is_long else "}."),
+        rf"{{\small\setlength{{\tabcolsep}}{{4pt}}{_STACKED}%",
+        rf"\begin{{{kind}}}{{{''.join(alignments)}}}",
+        r"\toprule",
+        " & ".join(headings) + (r" \\ \endhead" if is_long else r" \\"),
+        *body,
+        r"\bottomrule",
+        rf"\end{{{kind}}}}}",
+    ]
+    return "\n".join(lines) + "\n"
 
 
 def escape_latex(text: str) -> str:
@@ -94,10 +111,32 @@ def _character(char: str) -> str | None:
     return None
 
 
-def _cell(cell: Document) -> str:
-    text = escape_latex(cell["text"] or "–")
+def _title(title: Document, columns: int) -> str:
+    """Return the row that names a group of rows."""
+    text = rf"\textbf{{{escape_latex(title['text'])}}}"
+    if title["detail"]:
+        text += rf" {{\scriptsize {escape_latex(title['detail'])}}}"
+    is_long = len(title["text"] + title["detail"]) > 2 * _TEXT_WIDTH
+    alignment = r"p{0.95\linewidth}" if is_long else "l"
+    return rf"\multicolumn{{{columns}}}{{{alignment}}}{{{text}}} \\"
+
+
+def _cell_lines(cell: Document, alignment: str) -> list[str]:
+    lines = _wrapped(cell["text"] or "–", _TEXT_WIDTH if alignment == "l" else _NUMBER_WIDTH)
     if cell["mark"] == "best":
-        text = rf"\textbf{{{text}}}"
+        lines = [rf"\textbf{{{line}}}" for line in lines]
     if cell["detail"]:
-        text += rf" {{\footnotesize ({escape_latex(cell['detail'])})}}"
-    return text
+        lines.append(rf"{{\scriptsize {escape_latex(cell['detail'])}}}")
+    return lines
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    lines = textwrap.wrap(escape_line(text), width, break_long_words=False, break_on_hyphens=False)
+    return [escape_latex(line) for line in lines]
+
+
+def _stacked(lines: list[str], vertical: str, horizontal: str) -> str:
+    """Return the lines of one cell, aligned at the top ("t") or at the bottom ("b")."""
+    if len(lines) < 2:
+        return "".join(lines)
+    return rf"\stacked{{{vertical}}}{{{horizontal}}}{{" + r"\\".join(lines) + "}"

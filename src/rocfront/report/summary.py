@@ -11,7 +11,7 @@ from rocfront.escaping import csv_text
 from rocfront.report.comparison import budgets, cost
 from rocfront.report.comparison import tables as comparisons
 from rocfront.report.comparison.ranking import Ranking
-from rocfront.report.contents import table_path
+from rocfront.report.contents import TABLES, table_path
 from rocfront.report.evolved import measures as complexity
 from rocfront.report.evolved import searches
 from rocfront.report.evolved.sets import Evolved
@@ -82,7 +82,7 @@ def summarise(
         if isinstance(table, Table) and table.rows:
             summary["tables"][name] = table.shown()
             files[table_path(name, "csv")] = table.csv()
-            files[table_path(name, "tex")] = latex_table(table.shown())
+            files[table_path(name, "tex")] = latex_table(table.shown(), TABLES[name])
         elif isinstance(table, pd.DataFrame) and len(table):
             files[table_path(name, "csv")] = _csv(table)
     return summary | {"files": sorted(files)}, files
@@ -111,7 +111,7 @@ def _about_the_run(results: Results) -> Document:
         ],
         "bounded": [results.title(name) for name in results.datasets if name in results.bounded],
         "reduced": reduced,
-        "methods": _meanings(results),
+        "methods": {name: one["about"] for name, one in results.described.items()},
         "is_replication": results.is_replication,
         "has_many": results.has_many,
         "has_default_methods": results.methods == list(METHODS) and not results.lacking(METHODS),
@@ -220,17 +220,6 @@ def _evolved(sets: list[Document], contenders: Document) -> tuple[Document, Tabl
         "complexity": contrasts,
     }
     return {"evolved": quoted}, tables
-
-
-def _meanings(results: Results) -> dict[str, str]:
-    """Describe each method. "The same pool" is the one of the line above, or else is named."""
-    meanings, previous = {}, None
-    for name, one in results.described.items():
-        meanings[name] = one["about"]
-        if one["fusion"] == "ibc" and one["pool"] != previous:
-            meanings[name] = one["about"].replace("the same pool", f"the pool of {one['pool']}")
-        previous = one["pool"]
-    return meanings
 
 
 def _rows(path: Path) -> list[dict[str, str]]:

@@ -250,7 +250,8 @@ def _original(entry: Method, config: Document) -> list[Method]:
     method = _completed(entry, inherited)
     if method.fusion is None:
         return [method]
-    fused = {"name": entry.name + built_in.FUSED, "about": built_in.FUSED_ABOUT, "like": entry.name}
+    about = built_in.FUSED_ABOUT.format(entry.name)
+    fused = {"name": entry.name + built_in.FUSED, "about": about, "like": entry.name}
     return [method.model_copy(update={"ibc": None}), method.model_copy(update=fused)]
 
 

@@ -85,7 +85,7 @@ BUILT_IN: list[dict[str, Any]] = [
 ]
 FUSED = "-IBC"
 """A pool declares two methods. This ends the name of the second."""
-FUSED_ABOUT = "the same pool, fused by IBC"
+FUSED_ABOUT = "the pool of {}, fused by Iterative Boolean Combination (IBC)"
 
 
 def is_fusable(pool: str | None) -> bool:
@@ -96,7 +96,10 @@ def is_fusable(pool: str | None) -> bool:
 METHODS = {
     name: about
     for one in BUILT_IN
-    for name, about in [(one["name"], one["about"]), (one["name"] + FUSED, FUSED_ABOUT)]
+    for name, about in [
+        (one["name"], one["about"]),
+        (one["name"] + FUSED, FUSED_ABOUT.format(one["name"])),
+    ]
     if name == one["name"] or is_fusable(one.get("pool"))
 }
 ABLATIONS = [one["name"] for one in BUILT_IN if "proposal" in one]

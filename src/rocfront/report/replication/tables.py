@@ -64,7 +64,10 @@ def by_measure(results: Results) -> dict[str, Table]:
                     *(_measured(results, name, method, measure) for measure in MEASURES),
                 )
     tables["table4"] = table = Table(
-        ["Data", "Curve", "Published", *_TABLE_4], labels=2, grouped=True
+        ["Data", "Curve", "Published", *_TABLE_4],
+        labels=2,
+        grouped=True,
+        headings={"Final vertices": "Final points"},
     )
     for name in results.in_paper:
         for side, method in enumerate(_COLUMNS[4]):

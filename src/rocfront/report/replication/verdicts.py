@@ -115,7 +115,8 @@ def findings_table(claims: Iterable[Document]) -> Table:
     by_key = {claim["key"]: claim for claim in claims}
     table = Table(["Claim", "Published", "Ours, as described", "Ours, as a vote", "Verdict"])
     for claim in (by_key[key] for key in MAIN_CLAIMS if key in by_key):
-        verdict = Cell(claim["words"], values={"": claim["words"]}, mark=claim["outcome"])
+        values: dict[str, float | str] = {"": claim["words"], "under": claim["under"]}
+        verdict = Cell(claim["words"], claim["under"], values, mark=claim["outcome"])
         if claim["words"] == _ONLY_UNDER["auc_members_hull"]:
             pools_hull = claim["tests"]["auc_members_hull"]["estimate"].mean
             verdict.detail = number(pools_hull)
@@ -182,8 +183,18 @@ def _evaluate(claim: Claim, confidence: float) -> Document:
         for measure, test in tests.items()
         if (measure in OPTIMISTIC) == (claim.described in OPTIMISTIC)
     }
+    verdict = overall(outcomes)
     shown = ("statement", "quantity", "published", "signed", "digits", "described", "key")
     return {name: getattr(claim, name) for name in shown} | {
         "tests": tests,
-        **overall(outcomes)._asdict(),
+        "under": _under(tests, claim.described, verdict.outcome),
+        **verdict._asdict(),
     }
+
+
+def _under(tests: Document, described: str, outcome: str) -> str:
+    """Name the one of the report's two measures that has the overall outcome, if only one has."""
+    shown = {"as described": tests.get(described), "as a vote": tests.get(FAIR)}
+    agreeing = [name for name, test in shown.items() if test and test["outcome"] == outcome]
+    is_divided = all(shown.values()) and len(agreeing) == 1
+    return agreeing[0] if is_divided and outcome in ("yes", "higher") else ""
