@@ -16,9 +16,11 @@ endif
 	@# Without --clear, venv would mix a second Python into an existing environment.
 	@[ "$$($(PYTHON) -VV)" = "$$($(BIN)/python -VV 2>/dev/null)" ] || clear=--clear; \
 	  $(PYTHON) -m venv $$clear .venv
-	@echo "Installing the locked packages into .venv (a minute or two, once)"
-	$(BIN)/pip install --quiet --disable-pip-version-check --require-hashes --no-deps --no-compile \
-	  -r envs/requirements.txt
+	@echo "Installing the locked packages into .venv (about a minute, once)"
+	@# pip unpacks on one core, so two of them each take every other package.
+	@awk '/^[a-z]/ { n++ } { print > (".venv/half" n % 2 ".txt") }' envs/requirements.txt
+	echo .venv/half0.txt .venv/half1.txt | xargs -n 1 -P 2 $(BIN)/pip install --quiet \
+	  --disable-pip-version-check --require-hashes --no-deps --no-compile -r
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation -e .
 	@# pip would compile on one core, and the libraries' tests too. Without bytecode, every job
 	@# would compile its imports again under PYTHONDONTWRITEBYTECODE or in a read-only checkout.
