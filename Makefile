@@ -3,6 +3,8 @@ BIN := .venv/bin
 # An existing .venv keeps its Python, so PYTHON= is needed only once.
 PYTHON ?= $(if $(realpath $(BIN)/python),$(BIN)/python,python3)
 CORES ?= all
+# An expression of pytest's markers. An empty one selects every test.
+TESTS ?= not slow
 READY := .venv/.ready
 
 .PHONY: setup study test lint docs bench lock schema
@@ -33,7 +35,7 @@ study: $(READY)
 	$(BIN)/snakemake --cores $(CORES) $(ARGS)
 
 test: $(READY)
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup -m "$(TESTS)" $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -28,7 +28,7 @@ CONTEXT = "https://w3id.org/ro/crate/1.3/context"
 
 
 def of_a_run(test):
-    return pytest.mark.workflow(pytest.mark.xdist_group("bundle")(test))
+    return pytest.mark.slow(pytest.mark.workflow(pytest.mark.xdist_group("bundle")(test)))
 
 
 def write_payments(path):

@@ -34,6 +34,7 @@ def test_a_kill_during_a_change_of_settings_leaves_no_stale_result(undisturbed, 
     assert due(tmp_path, target, config=changed) >= {*lost, "evaluate_pool/wdbc/GP"}
 
 
+@pytest.mark.slow
 def test_one_core_resumes_after_a_full_disk_and_kills_to_the_results_of_two_cores(
     undisturbed, tmp_path
 ):

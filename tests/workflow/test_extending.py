@@ -112,6 +112,7 @@ def test_a_run_that_fails_in_the_users_code_ends_with_its_line(study):
     ]
 
 
+@pytest.mark.slow
 def test_a_bundle_carries_the_file_and_can_be_rerun_without_the_original(study):
     folder, config, _ = study
     run(folder, config, "bundle", "--methods", "Means")

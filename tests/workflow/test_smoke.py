@@ -195,6 +195,7 @@ def test_the_next_run_tries_a_missing_data_set_again(tmp_path, mirror):
     assert "Nothing to be done" in snakemake(tmp_path, target, config=config)
 
 
+@pytest.mark.slow
 def test_the_run_finishes_when_uci_cannot_be_reached(tmp_path):
     requests = []
 
