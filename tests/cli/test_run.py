@@ -214,6 +214,7 @@ def test_a_first_run_replaces_no_file_and_ignores_another_workflows_config(tmp_p
 
 
 @pytest.mark.workflow
+@pytest.mark.slow
 def test_groups_reach_the_inner_splits_that_keep_a_budget(tmp_path):
     # The label is noise that each family shares, which ungrouped inner splits would learn.
     rng, family = np.random.default_rng(0), np.arange(150).repeat(5)

@@ -22,6 +22,7 @@ def undisturbed(tmp_path_factory):
 
 
 @pytest.mark.parametrize("target", ["all", "reports/tiny/tables/auc.csv"])
+@pytest.mark.slow
 def test_a_kill_during_a_change_of_settings_leaves_no_stale_result(undisturbed, tmp_path, target):
     # As after Ctrl-C: the job's outputs and metadata are gone, and what follows it is still there.
     shutil.copytree(undisturbed, tmp_path, symlinks=True, dirs_exist_ok=True)

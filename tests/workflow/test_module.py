@@ -112,6 +112,7 @@ def test_a_bad_target_is_named_in_the_terminal(project, tmp_path):
     assert "(dataset simulated). simulated.csv: There is no column 'il'" in printed
 
 
+@pytest.mark.slow
 def test_a_change_in_the_users_rule_reaches_the_manuscript_in_one_run(project):
     before, jobs = (project / "manuscript/best.txt").read_text(), finished(project)
     snakemake(project, "--config", "shift=3", home=project)
