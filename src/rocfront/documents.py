@@ -20,8 +20,12 @@ MODEL_FORMAT_VERSION = 3
 """The version of estimators and operating points."""
 
 _MODEL_KINDS = (
-    *("boolean-combiner", "boolean-rule-classifier", "roc-ensemble-classifier"),
-    *("compact-ensemble", "scorecard", "operating-point"),
+    "boolean-combiner",
+    "boolean-rule-classifier",
+    "roc-ensemble-classifier",
+    "compact-ensemble",
+    "scorecard",
+    "operating-point",
 )
 _BLOCK_BYTES = 2**20
 _MAX_BYTES = 2 * 2**30
@@ -30,10 +34,9 @@ _HEADER = re.compile(r'\s*\{.*"format":\s*"rocfront\.', re.DOTALL)
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 
 
-def write_json(path: str | os.PathLike[str], value: Any, indent: int | None = None) -> None:
+def write_json(path: str | os.PathLike[str], value: Any) -> None:
     """Write strict JSON atomically. Python prints floats so that they read back exactly."""
-    separators = None if indent else (",", ":")
-    text = json.dumps(value, allow_nan=False, indent=indent, separators=separators)
+    text = json.dumps(value, allow_nan=False, separators=(",", ":"))
     write_file(path, text + "\n")
 
 

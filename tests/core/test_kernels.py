@@ -83,6 +83,12 @@ def test_a_daily_limit_becomes_a_share_of_the_rows():
         goal.at_volume(None)
 
 
+@pytest.mark.parametrize("alerts", [0, 200, 500])
+def test_a_guarantee_refuses_a_daily_limit_by_its_own_name(alerts):
+    with pytest.raises(RocfrontError, match=r"`max_alerts_per_day` must lie .* about 200 rows"):
+        Goal(max_alerts_per_day=alerts, confidence=0.9).at_volume(200)
+
+
 @dataclass(frozen=True, kw_only=True)
 class NewGoal(Goal):
     min_npv: float | None = None

@@ -43,7 +43,8 @@ def covered(sample, marker):
     intercept, slope = calibration_line(sample, probabilities)
     positive, negative = likelihood_ratios(Confusion.of(marker > SHIFT / 2, sample))
     own_prevalence = sample.positives / (sample.positives + sample.negatives)
-    benefit = decision_curve(sample, probabilities, np.array([PREVALENCE]))[:, 0]
+    curve, _ = decision_curve(sample, probabilities, np.array([PREVALENCE]))
+    benefit = curve[:, 0]
     odds = PREVALENCE / (1 - PREVALENCE)
     truths = {
         "Intercept": (intercept, 0),

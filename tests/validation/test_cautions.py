@@ -39,6 +39,12 @@ def test_a_missed_limit_is_chance_within_the_interval(fit_in_time, errors, goal,
     assert words in fit_in_time(days(*errors), goal)["cautions"][0]
 
 
+def test_a_broken_limit_is_refused_with_all_its_digits(fit_in_time):
+    # The fixture fails with the command's error message.
+    with pytest.raises(AssertionError, match=r"goal is at most 0\.03125, so no model is saved"):
+        fit_in_time(days(16), "--max-fpr=0.03125")
+
+
 def test_a_saved_point_that_is_unlike_the_folds(fit_in_time):
     (caution,) = fit_in_time(days(8), "--max-fpr", 0.3)["cautions"]
     # The latest seven days choose the point, and 40 of their 140 negatives are false alarms.

@@ -16,7 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.core.inputs import binary_labels, label_vector
+from rocfront.core.inputs import as_array, binary_labels, label_vector
 from rocfront.errors import RocfrontError
 from rocfront.messages import counted, suggest, warn_caller
 from rocfront.roc.counts import Sample
@@ -36,7 +36,7 @@ def fit_labels(y: Any, pos_label: Any) -> tuple[Booleans, NDArray[Any], Any]:
     if y is None:
         raise RocfrontError("fit requires y to be passed, but the target y is None.")
     values = label_vector(y)
-    if np.asarray(y, dtype=object if isinstance(y, list | tuple) else None).ndim == 2:
+    if as_array(y).ndim == 2:
         from sklearn.exceptions import DataConversionWarning
 
         warnings.warn(
@@ -86,7 +86,7 @@ def check_positive_known(
             f"{subject} depends on the positive class, which is unknown. "
             f"{_hidden_cause(pos_label)} {_hidden_remedy(pos_label)}"
         )
-    # The class that sorts last may have been a guess, which naming another one does not mend.
+    # Without `pos_label`, a fit takes the class that sorts last. Setting it later refits nothing.
     if pos_label is not None and fitted == second and pos_label != fitted:
         raise RocfrontError(
             f"pos_label is {pos_label!r}, but the model was fitted for {fitted!r}. Fit it again."
@@ -179,7 +179,7 @@ def check_same_order(arguments: Mapping[str, Any]) -> None:
 
 
 def _one_per_row(name: str, values: Any, rows: int) -> NDArray[Any]:
-    array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    array = as_array(values)
     if array.shape not in ((rows,), (rows, 1)):
         raise RocfrontError(
             f"{name} has shape {array.shape}, and there are {rows:,} rows. Give one value per row."

@@ -150,17 +150,16 @@ class DecisionCurveDisplay(Display):
             prevalence = check_open_unit_interval("prevalence", prevalence)
         if confidence is not None:
             confidence = check_open_unit_interval("confidence", confidence)
-        benefit, *limits = decision_curve(
-            sample, values, grid, prevalence, confidence or CONFIDENCE
-        )
+        level = confidence or CONFIDENCE
+        (benefit, low, high), prevalence = decision_curve(sample, values, grid, prevalence, level)
         display = cls(
             thresholds=grid,
             net_benefit=benefit,
-            prevalence=prevalence or sample.positives / (sample.negatives + sample.positives),
+            prevalence=prevalence,
             name=own_name if name is None else name,
         )
         if confidence is not None:
-            display.band = np.array([grid, *limits])
+            display.band = np.array([grid, low, high])
         return display.plot(ax, **line)
 
     def _draw(self, ax: Axes, line: dict[str, Any]) -> None:

@@ -204,6 +204,15 @@ class Goal:
                     share=share,
                 )
             )
+        if self.confidence is not None and not 0 < self.value < rows_per_day:
+            message = Message(
+                "With {confidence:option}, {daily:option} must lie above 0 and below the daily "
+                "volume, which is about {volume:,.0f} rows. Change it, or leave out "
+                "{confidence:option}.",
+                daily=self.limit.name,
+                volume=rows_per_day,
+            )
+            raise RocfrontError(message)
         return replace(self, **{self.limit.name: None, share: min(self.value / rows_per_day, 1.0)})
 
     def describe(self, amount: str | None = None) -> str | None:

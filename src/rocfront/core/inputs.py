@@ -3,7 +3,7 @@
 It uses only NumPy, because an evolution job imports neither pandas nor scikit-learn.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -20,15 +20,7 @@ def binary_labels(y: Any, pos_label: Any = None) -> tuple[Booleans, Any, Any]:
     Boolean, 0/1 and -1/1 labels need no `pos_label`. All others do.
     """
     values = label_vector(y)
-    classes = list(dict.fromkeys(values.tolist()))
-    if any(_is_missing(label) for label in classes):
-        rows = [row for row, label in enumerate(values.tolist()) if _is_missing(label)]
-        raise RocfrontError(
-            f"y lacks {len(rows)} of its labels, the first in row {rows[0]}. Drop those rows."
-        )
-    if len(classes) < 2:
-        found = f"one class only, {classes[0]!r}" if classes else "no labels"
-        raise RocfrontError(f"y has {found}. Give rows of both classes.")
+    classes = checked_classes(values)
     if len(classes) > 2:
         raise RocfrontError(
             f"Only binary classification is supported, and y has {len(classes)} classes. "
@@ -47,6 +39,20 @@ def binary_labels(y: Any, pos_label: Any = None) -> tuple[Booleans, Any, Any]:
         )
     negative, positive = classes if classes.index(pos_label) else classes[::-1]
     return np.array([label == positive for label in values.tolist()]), negative, positive
+
+
+def checked_classes(values: NDArray[Any]) -> list[Any]:
+    """Return the two or more classes in order of appearance, or raise if a label is missing."""
+    classes = list(dict.fromkeys(values.tolist()))
+    if any(_is_missing(label) for label in classes):
+        rows = [row for row, label in enumerate(values.tolist()) if _is_missing(label)]
+        raise RocfrontError(
+            f"y lacks {len(rows)} of its labels, the first in row {rows[0]}. Drop those rows."
+        )
+    if len(classes) < 2:
+        found = f"one class only, {classes[0]!r}" if classes else "no labels"
+        raise RocfrontError(f"y has {found}. Give rows of both classes.")
+    return classes
 
 
 def column_names(X: Any) -> tuple[str, ...] | None:
@@ -99,16 +105,21 @@ def feature_matrix(X: Any, names: Sequence[str] | None = None) -> Floats:
     return matrix
 
 
-def check_same_rows(X: Floats, y: Booleans) -> None:
+def check_same_rows(X: Sized, y: Sized) -> None:
     """Raise if `X` and `y` differ in length."""
     if len(X) != len(y):
         raise RocfrontError(f"X has {len(X)} rows and y has {len(y)}. Give one label per row.")
 
 
+def as_array(values: Any) -> NDArray[Any]:
+    """Return `values` as an array in which the items of a list keep their types."""
+    # As objects, a NaN among texts stays a NaN and does not become the text "nan".
+    return np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+
+
 def label_vector(y: Any) -> NDArray[Any]:
     """Return `y` as a one-dimensional array in which each label keeps its type."""
-    # As objects, a NaN among text labels stays a NaN and does not become the text "nan".
-    values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    values = as_array(y)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     if values.ndim != 1:

@@ -99,12 +99,12 @@ class OperatingPoint(PickledByName):
     @property
     def fpr(self) -> float:
         """The false positive rate, ``fp / negatives``."""
-        return self.fp / self.negatives
+        return self.counts.fpr
 
     @property
     def tpr(self) -> float:
         """The true positive rate, ``tp / positives``."""
-        return self.tp / self.positives
+        return self.counts.tpr
 
     @property
     def precision(self) -> float:

@@ -1,7 +1,7 @@
 """Whether the label depends on a date, in which case random folds do not predict later rows."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +44,7 @@ class DateEffect(NamedTuple):
     is_trend: bool
 
 
-def date_effects(matrix: Floats, sources: Collection[Column], sample: Sample) -> list[DateEffect]:
+def date_effects(matrix: Floats, sources: Sequence[Column], sample: Sample) -> list[DateEffect]:
     """Return the dates on which the risk, or the effect of a numeric column, depends."""
     dates = row_dates(matrix, sources)
     counters = {
@@ -57,12 +57,11 @@ def date_effects(matrix: Floats, sources: Collection[Column], sample: Sample) ->
         return []
     numbers = [j for j, source in enumerate(sources) if source.kind == "number" and j not in dates]
     # The test takes rows to be independent, so it gets one row of each group or set of copies.
-    source, sample = observations(matrix, sample)
+    observed, sample = observations(matrix, sample)
     drawn = np.random.default_rng(0).permutation(len(sample))
     if sample.groups is not None:
         drawn = drawn[~pd.Index(sample.groups[drawn]).duplicated()]
-    rows, labels = source[drawn[:_MAX_ROWS]], sample.y[drawn[:_MAX_ROWS]]
-    kinds = [source.kind for source in sources]
+    rows, labels = observed[drawn[:_MAX_ROWS]], sample.y[drawn[:_MAX_ROWS]]
     effects = []
     for j, times in dates.items():
         is_known = ~np.isnan(times[rows])
@@ -85,20 +84,19 @@ def date_effects(matrix: Floats, sources: Collection[Column], sample: Sample) ->
         is_trend = all(_p_value(rest, steps, minority) >= _SIGNIFICANCE for rest in residuals)
         if j not in counters or not is_trend:
             # A later date in text is an unseen category, to which no trend extends.
-            effects.append(DateEffect(j, is_trend and kinds[j] != "category"))
+            effects.append(DateEffect(j, is_trend and sources[j].kind != "category"))
     return effects
 
 
 def shifting_dates(
-    matrix: Floats, sources: Collection[Column], count_alerts: Callable[[Floats], Any]
+    matrix: Floats, sources: Sequence[Column], count_alerts: Callable[[Floats], Any]
 ) -> list[int]:
     """Return the dates whose latest value, if every row had it, would change the alerts.
 
     A model can lean on a date whose effect is too weak for `date_effects` to show, or is chance.
     `count_alerts` gives the number of alerts among some rows, at one operating point or several.
     """
-    kinds = [source.kind for source in sources]
-    dates = [j for j in row_dates(matrix, sources) if kinds[j] != "category"]
+    dates = [j for j in row_dates(matrix, sources) if sources[j].kind != "category"]
     probed = matrix[:: 1 + len(matrix) // _MAX_PROBED_ROWS]
     found = []
     for j in dates:
@@ -111,7 +109,7 @@ def shifting_dates(
     return found
 
 
-def row_dates(matrix: Floats, sources: Collection[Column]) -> dict[int, Floats]:
+def row_dates(matrix: Floats, sources: Sequence[Column]) -> dict[int, Floats]:
     """Return the columns that may say when each row arose, as numbers that rise with time."""
     found = {}
     for j, source in enumerate(sources):

@@ -106,7 +106,7 @@ class ScoreDisplay(Display):
         random_state: RandomState = 0,
         **line: Any,
     ) -> Self:
-        """Plot a fitted estimator, from its `roc_` or on other rows.
+        """Plot a fitted estimator, from its own estimates or on other rows.
 
         Parameters
         ----------
@@ -250,9 +250,10 @@ class ROCDisplay(ScoreDisplay):
     """Plot of the ROC curve of a model or a score.
 
     Create it with `from_predictions` or `from_estimator`. An estimator's curve without data is the
-    ROC convex hull `roc_`. On given rows it passes through every threshold or, for a model of crisp
-    rules, joins the rules of that hull in order of their new false positive rates. With
-    `confidence`, it is always the curve of the model's score.
+    ROC convex hull of its operating points, at the rates to expect on new rows. On given rows it
+    passes through every threshold or, for a model of crisp rules, joins the rules of that hull in
+    order of their new false positive rates. With `confidence`, it is always the curve of the
+    model's score.
 
     Parameters
     ----------

@@ -16,7 +16,7 @@ from rocfront.messages import counted, warn_caller
 from rocfront.roc.counts import Sample
 from rocfront.roc.inference import Inference
 from rocfront.roc.intervals import CONFIDENCE
-from rocfront.seeds import RandomState, generator
+from rocfront.seeds import RandomState
 
 _FEW_UNITS = 10
 
@@ -72,17 +72,16 @@ def inference_on(sample: Sample, confidence: float | None, random_state: RandomS
     """Return the design of some rows. A `confidence` of None says that no intervals are wanted."""
     if confidence is not None:
         check_open_unit_interval("confidence", confidence)
-    groups = sample.groups
-    rng = generator(random_state)
-    inference = Inference(sample.y, sample.weights, groups, confidence or CONFIDENCE, rng)
+    inference = Inference(sample, confidence or CONFIDENCE, random_state)
     fewest = min(inference.units)
     if confidence is not None and fewest < _FEW_UNITS:
         noun = "negatives" if fewest == inference.units[0] else "positives"
+        unit = "row" if sample.groups is None else "group"
         effect = (
             "there are no intervals or tests" if fewest < 2 else "intervals and tests are rough"
         )
         warn_caller(
-            f"The {noun} come from only {counted(fewest, 'row' if groups is None else 'group')}, "
+            f"The {noun} come from only {counted(fewest, unit)}, "
             f"so {effect}. They take about {_FEW_UNITS} of each class."
         )
     return inference

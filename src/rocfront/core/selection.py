@@ -22,8 +22,10 @@ from rocfront.roc.counts import RATES, Confusion, Sample
 from rocfront.roc.guarantee import RateTest, rows_needed
 from rocfront.roc.rounding import at_most, keeps, rounded_down, rounded_up
 
+REFUSED_OVERLAP = 0.05
+"""The share of training rows or groups from which rows can neither choose a point nor check one."""
+
 _CALIBRATION = "calibration rows"
-_REFUSED_OVERLAP = 0.05
 
 
 def choose_point(
@@ -249,7 +251,7 @@ def _check_rows_are_new(model: FittedModel, matrix: Floats, sample: Sample) -> N
     remedy = "Hold rows back from fit, and calibrate on those alone."
     if overlap.whole:
         raise RocfrontError(f"The calibration rows are the training rows, {problem}. {remedy}")
-    if overlap.extent >= _REFUSED_OVERLAP:
+    if overlap.extent >= REFUSED_OVERLAP:
         raise RocfrontError(
             f"The calibration rows include training rows, {problem}: in one class, about "
             f"{max(overlap.share, 0.01):.0%} of them, beyond what chance explains. {remedy}"
@@ -262,7 +264,7 @@ def _check_groups_are_new(model: FittedModel, sample: Sample, goal: Goal) -> Non
     problem = "on which the model looks better than it does on new groups"
     remedy = "Hold whole groups back from fit. If these are other groups, give them other names."
     share = model.encoding.training_group_share(sample)
-    if share >= _REFUSED_OVERLAP:
+    if share >= REFUSED_OVERLAP:
         raise RocfrontError(
             f"About {share:.0%} of the calibration groups are training groups, {problem}. {remedy}"
         )

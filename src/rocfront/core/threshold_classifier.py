@@ -516,7 +516,7 @@ def _checked_table(X: Any, labels: NDArray[Any]) -> Any:
     rows = row_count(X)
     if rows is None:
         raise RocfrontError(f"X is {X.tolist()!r}. Give a table with one row per label.")
-    check_same_rows(np.empty((rows, 0)), labels)
+    check_same_rows(range(rows), labels)
     return X.tocsr() if sparse.issparse(X) else X
 
 

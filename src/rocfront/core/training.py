@@ -2,7 +2,8 @@
 
 `encode_training` gives `TrainingData`. `without_leaks` then finds its independent units, and leaves
 out the columns that new rows do not share. `fitted_part` is the last step before a learner. A
-caller that has a schema and groups of its own builds `TrainingData` itself, and skips both.
+caller that has a schema and groups of its own builds `TrainingData` itself, and needs only that
+last step.
 """
 
 from dataclasses import dataclass, replace

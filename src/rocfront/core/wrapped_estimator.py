@@ -20,6 +20,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.core.contributions import shapley_values
+from rocfront.core.inputs import as_array
 from rocfront.core.model import Encoding, FittedModel
 from rocfront.core.predictor import contribution_frame
 from rocfront.core.profile import MIN_BIN_ROWS, typical_value
@@ -148,7 +149,7 @@ def row_fingerprints(X: Any, estimator: Any) -> Floats:
         return np.asarray(X @ np.random.default_rng(0).normal(size=(X.shape[1], 1)), np.float64)
     names = list(getattr(estimator, "feature_names_in_", []))
     if not isinstance(X, pd.DataFrame):
-        table = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
+        table = as_array(X)
         X = pd.DataFrame(table.reshape(len(table), -1)).infer_objects()
     elif names and set(names) <= set(X):
         # A column transformer takes columns in any order, and ignores new ones.
@@ -214,7 +215,7 @@ def _as_frame(X: Any) -> pd.DataFrame | None:
     """Return a table as a data frame, and None for sparse rows, documents or images."""
     if isinstance(X, pd.DataFrame):
         return X
-    array = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
+    array = as_array(X)
     if array.ndim != 2:
         return None
     return pd.DataFrame(array, columns=[f"x{j}" for j in range(array.shape[1])]).infer_objects()
@@ -257,9 +258,9 @@ def take(values: Any, rows: Counts, total: int) -> Any:
 
 def row_count(values: Any) -> int | None:
     """Return the length of an array, a table or a list, and None for anything else."""
-    shape: Any = (
-        (len(values),) if isinstance(values, list | tuple) else getattr(values, "shape", ())
-    )
+    if isinstance(values, list | tuple):
+        return len(values)
+    shape: Any = getattr(values, "shape", ())
     return int(shape[0]) if np.size(shape) else None
 
 

@@ -63,7 +63,7 @@ def decision_curve(
     thresholds: Floats,
     prevalence: float | None = None,
     level: float = CONFIDENCE,
-) -> Floats:
+) -> tuple[Floats, float]:
     """Return the net benefit of treating the rows whose probability reaches each threshold.
 
     A probability of 0 or 1 is a fixed decision. At a stated `prevalence`, the probabilities are
@@ -71,9 +71,11 @@ def decision_curve(
 
     Returns
     -------
-    ndarray of shape (3, n_thresholds)
+    curve : ndarray of shape (3, n_thresholds)
         The net benefit and the limits of its interval. That takes the prevalence as known, so it
         also holds for the difference from treating all.
+    prevalence : float
+        The stated one, or else that of `sample`.
     """
     share = sample.positives / (sample.negatives + sample.positives)
     if prevalence is not None:
@@ -93,7 +95,7 @@ def decision_curve(
         if 0 < count < len(sample):
             low, high = cost_band(counts, share / highest_cost[alike], level).T
             curve[1:, alike] = share - highest_cost[alike] * np.array([high, low])
-    return curve
+    return curve, share
 
 
 def calibration_line(sample: Sample, probabilities: Floats) -> tuple[Measure, Measure]:

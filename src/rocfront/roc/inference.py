@@ -14,17 +14,17 @@ import numpy as np
 from scipy import sparse, special
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.roc.counts import Confusion
-from rocfront.roc.intervals import effective_size, kish_size, mixture_interval
+from rocfront.roc.counts import Confusion, Sample
+from rocfront.roc.intervals import CONFIDENCE, effective_size, kish_size, mixture_interval
+from rocfront.seeds import RandomState, generator
 
 _MAX_UNITS = 1000
 _MAX_POINTS = 512
-
-_Measure = Callable[[Floats, Floats, float], Floats]
-
 _REPLICATES = 2000
 # A standard error or a difference below this is rounding error.
 _ZERO = 1e-12
+
+_Measure = Callable[[Floats, Floats, float], Floats]
 
 
 class RankedRows(NamedTuple):
@@ -184,28 +184,29 @@ class Inference:
     """
 
     def __init__(
-        self,
-        y: Booleans,
-        weights: Floats | None,
-        groups: Counts | None,
-        confidence: float,
-        rng: np.random.Generator,
+        self, sample: Sample, confidence: float = CONFIDENCE, random_state: RandomState = 0
     ) -> None:
-        self.y = y
-        self._rng = rng
-        equal = weights is None or weights.min() == weights.max()
-        self.weights = np.ones(len(y)) if weights is None or equal else weights / weights.max()
-        grouped = groups is not None and len(np.unique(groups)) < len(y)
+        self.y = y = sample.y
+        self.weights = sample.row_weights / sample.row_weights.max()
+        self._rng = generator(random_state)
         self._unit = np.arange(len(y))
-        if groups is not None and grouped:
-            self._unit = np.unique(groups, return_inverse=True)[1]
-        self.delong = equal and not grouped
+        self._clustered = sample.clustered
+        if sample.groups is not None and sample.clustered:
+            self._unit = np.unique(sample.groups, return_inverse=True)[1]
+        self.delong = not sample.clustered and bool((self.weights == 1).all())
         totals: list[Any] = [np.bincount(self._unit, self.weights * rows) for rows in (~y, y)]
         self.units = tuple(int(np.count_nonzero(total)) for total in totals)
-        self._negative_rows = kish_size(self.weights[~y], None)
-        self._size = min(kish_size(total, None) for total in totals)
+        self._negative_rows = kish_size(self.weights[~y])
+        self._size = min(map(kish_size, totals))
         self._tail = (1 - confidence) / 2
         self._freedom = max(self._size - 1, 1)
+
+    @property
+    def auc_method(self) -> str:
+        """The name of the method behind the interval and the test of an AUC."""
+        if self.delong:
+            return "DeLong"
+        return "cluster bootstrap" if self._clustered else "bootstrap"
 
     @cached_property
     def bootstrap(self) -> Bootstrap:

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from rocfront.arrays import Booleans
+from rocfront.documents import reporting_damage
 from rocfront.errors import RocfrontError, check_count, check_flag, check_number
 from rocfront.rules.export import Exportable
 from rocfront.rules.expressions import (
@@ -105,13 +106,9 @@ class Rule(Exportable):
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
         """Rebuild a rule from the output of `to_dict`, or raise `RocfrontError`."""
-        try:
+        with reporting_damage("The saved rule"):
             start = check_flag("start", saved["start"])
             return cls(start, tuple(map(_read_step, read_list(saved["steps"], "steps"))))
-        except KeyError as error:
-            raise RocfrontError(f"The saved rule is damaged: it lacks {error}.") from error
-        except (TypeError, ValueError, OverflowError) as error:
-            raise RocfrontError(f"The saved rule is damaged. {error}") from error
 
 
 def chain_rule(steps: Iterable[tuple[str, int, float]], names: Sequence[Any]) -> Rule:
@@ -238,11 +235,7 @@ def read_condition(saved: Mapping[str, Any]) -> Condition:
     )
     if "threshold" not in saved:
         categories = tuple(map(_read_scalar, read_list(saved["categories"], "categories")))
-        levels = (
-            tuple(map(_read_scalar, read_list(saved["levels"], "levels")))
-            if "levels" in saved
-            else ()
-        )
+        levels = tuple(map(_read_scalar, read_list(saved.get("levels", []), "levels")))
         return replace(condition, categories=categories, levels=levels)
     threshold = saved["threshold"]
     if threshold in ("inf", "-inf"):

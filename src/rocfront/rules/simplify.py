@@ -16,6 +16,8 @@ from typing import Any, NamedTuple
 
 from rocfront.rules.expressions import Condition, Step
 
+# The region with every bit set.
+_ALL_ROWS = -1
 _SEARCH_NODES_PER_ENTRY = 8
 _BASE_SEARCH_NODES = 500
 
@@ -57,20 +59,24 @@ def sufficiency_test(start: bool, steps: Sequence[Step]) -> Callable[[Sequence[C
     """
     entries, literals = _decision_list(start, steps)
     literals |= {~condition: literal.negation() for condition, literal in literals.items()}
-    return lambda known: not _satisfiable(-1, [literals[c] for c in known], [], entries, False)
+    return lambda known: (
+        not _satisfiable(_ALL_ROWS, [literals[c] for c in known], [], entries, False)
+    )
 
 
 def _decision_list(
     start: bool, steps: Sequence[Step]
 ) -> tuple[list[_Entry], dict[Condition, _Literal]]:
     literals = _encode_literals([condition for step in steps for condition in step.conditions])
-    entries = [
-        _Entry(False, tuple(literals[c].negation() for c in step.conditions))
-        if step.operator == "and"
-        else _Entry(step.operator == "or" or None, tuple(literals[c] for c in step.conditions))
-        for step in reversed(steps)
-    ]
+    entries = [_to_entry(step, literals) for step in reversed(steps)]
     return [*entries, _Entry(start, ())], literals
+
+
+def _to_entry(step: Step, literals: dict[Condition, _Literal]) -> _Entry:
+    if step.operator == "and":
+        return _Entry(False, tuple(literals[c].negation() for c in step.conditions))
+    decision = True if step.operator == "or" else None
+    return _Entry(decision, tuple(literals[c] for c in step.conditions))
 
 
 def _to_step(entry: _Entry) -> Step:
@@ -122,7 +128,8 @@ def _remove_redundant(entries: list[_Entry]) -> list[_Entry]:
     kept: list[_Entry] = []
     # Rows that an earlier entry decides never get here. An entry of one literal narrows the region.
     # The complement of a longer conjunction is no region, so it is kept as a constraint.
-    region, excluded = -1, list[tuple[_Literal, ...]]()
+    region = _ALL_ROWS
+    excluded: list[tuple[_Literal, ...]] = []
     for position, (decision, literals) in enumerate(entries[:-1]):
         rest = entries[position + 1 :]
         outcomes = [value for value in (False, True) if value is not decision]
@@ -145,6 +152,7 @@ def _remove_redundant(entries: list[_Entry]) -> list[_Entry]:
         if not literals:
             if decision is not None:
                 return [*kept, _Entry(decision, ())]
+            # An xor entry that always holds negates every later decision.
             return kept + [_Entry(None if v is None else not v, t) for v, t in rest]
         kept.append(_Entry(decision, literals))
         if decision is not None and len(literals) == 1:
@@ -170,6 +178,7 @@ def _satisfiable(
         if not region & literal.passes:
             return False
         region &= ~literal.fails
+    # A negative position is one in `excluded`, which acts as entries that give the other outcome.
     pending = [(region, -len(excluded), outcome)]
     for _ in range(_BASE_SEARCH_NODES + _SEARCH_NODES_PER_ENTRY * len(entries)):
         if not pending:

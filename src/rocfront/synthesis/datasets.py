@@ -17,7 +17,6 @@ from rocfront.errors import RocfrontError, check_count, check_flag, check_number
 from rocfront.pickling import PickledByName
 from rocfront.seeds import RandomState, generator
 from rocfront.synthesis.fitness import (
-    REPEATS,
     CandidateDataset,
     ClassIndices,
     FailedEvaluation,
@@ -121,7 +120,7 @@ def evolve_dataset(
     sigma: float = 0.3,
     min_sigma: float = 0.07,
     bounds: tuple[float, float] = (-3.0, 3.0),
-    repeats: int = REPEATS,
+    repeats: int = 30,
     n_jobs: int | None = None,
     progress: bool = False,
 ) -> EvolvedDataset:

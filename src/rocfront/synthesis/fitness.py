@@ -37,7 +37,6 @@ ClassIndices = NDArray[np.int64]
 Split = tuple[NDArray[np.intp], NDArray[np.intp]]
 Scoring = str | Callable[..., float]
 
-REPEATS = 30
 # These read their seed once per fit, so a reseeded generator does the same as the number and
 # saves building a generator for every fold.
 _SEEDED_ONCE = (SVC, NuSVC, DecisionTreeClassifier)

@@ -4,6 +4,7 @@ This module has each convention's names and scalings, and the measures of featur
 linear separability (L). Arguments named `a` and `b` are the rows of two classes.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
@@ -15,23 +16,23 @@ from scipy.optimize import linprog
 from sklearn.svm import SVC
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.core.inputs import check_same_rows, feature_matrix, label_vector
+from rocfront.core.inputs import check_same_rows, checked_classes, feature_matrix, label_vector
 from rocfront.errors import RocfrontError
 from rocfront.messages import suggest
 from rocfront.seeds import RandomState, generator
 from rocfront.synthesis.neighbourhoods import Neighbours, network
 
+# L3 and N4 are error rates on at least this many interpolated points.
 _MIN_INTERPOLATED = 1000
+# With more classes than this, a class must have two rows on average.
 _ALWAYS_ALLOWED_CLASSES = 20
-
+# T3 and T4 count the principal components that explain this share of the variance.
 _EXPLAINED_VARIANCE = 0.95
-
 _NEGLIGIBLE = 1e-8
+_SVM_CACHE_MB = 32
 
 # Maps rows and their labels, -1 or 1, to the weights, the intercept and L1.
 Separator = Callable[[Floats, Floats], tuple[Floats, float, float]]
-
-_SVM_CACHE_MB = 32
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class ScaledDataset:
         n = len(self.y)
         sizes = np.bincount(self.y)
         order = np.argsort(self.y, kind="stable")
-        position = np.tile(np.arange(n), -(-_MIN_INTERPOLATED // n))
+        position = np.tile(np.arange(n), math.ceil(_MIN_INTERPOLATED / n))
         y = self.y[order[position]]
         start, size = (np.cumsum(sizes) - sizes)[y], sizes[y]
         partner = start + (position - start + rng.integers(1, np.maximum(size, 2))) % size
@@ -77,21 +78,13 @@ def preprocess(X: Any, y: Any) -> tuple[ScaledDataset, Floats]:
 
 
 def _encode_labels(labels: Any) -> Counts:
-    numbers, classes = pd.factorize(labels)
-    rows = np.flatnonzero(numbers < 0)
-    if len(rows):
+    classes = checked_classes(labels)
+    if len(classes) > max(_ALWAYS_ALLOWED_CLASSES, len(labels) / 2):
         raise RocfrontError(
-            f"y lacks {len(rows)} of its labels, the first in row {rows[0]}. Drop those rows."
-        )
-    if len(classes) < 2:
-        found = f"one class only, {classes.tolist()[0]!r}" if len(classes) else "no labels"
-        raise RocfrontError(f"y has {found}. Give rows of at least two classes.")
-    if len(classes) > max(_ALWAYS_ALLOWED_CLASSES, len(numbers) / 2):
-        raise RocfrontError(
-            f"y has {len(classes)} distinct values in {len(numbers)} rows, like a quantity or an "
+            f"y has {len(classes)} distinct values in {len(labels)} rows, like a quantity or an "
             "identifier. Give class labels, or cut the values into a few classes."
         )
-    return numbers.astype(np.int64)
+    return pd.factorize(labels)[0].astype(np.int64)
 
 
 def complexity_measures(

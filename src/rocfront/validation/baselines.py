@@ -446,12 +446,12 @@ def _numeric_terms(
 def _symmetrising(known: Floats) -> Callable[[Floats], Floats]:
     """Return the least skewed of the identity and a few logarithms, unless the skew is mild."""
     if _skewness(known) <= _MAX_SKEWNESS:
-        return lambda values: values
+        return np.asarray
     # Far from 0, the inverse hyperbolic sine is a logarithm, and it is defined for every number.
     scales = np.quantile(np.abs(known[known != 0]), [0.0, 0.1, 0.5])
     scale = min(scales, key=lambda scale: _skewness(np.arcsinh(known / scale)))
     if _skewness(np.arcsinh(known / scale)) >= _skewness(known):
-        return lambda values: values
+        return np.asarray
     return lambda values: np.arcsinh(values / scale)
 
 

@@ -15,7 +15,7 @@ from rocfront.io.roles import Roles
 from rocfront.messages import Message, Notice, warning
 from rocfront.roc.counts import Confusion, Sample
 from rocfront.roc.curves import ks_distance
-from rocfront.roc.rounding import at_most
+from rocfront.roc.rounding import keeps
 from rocfront.validation.result import Rates, Scheme, limited_rate
 from rocfront.validation.splits import Plan
 from rocfront.validation.wording import NAMES, format_rate, format_value
@@ -69,7 +69,7 @@ def breach_error(
     rate = limited_rate(goal.limit)
     message = Message(
         "The held-out {rate:words} is {observed:words}, and the goal is at {side:words} "
-        "{limit:.3g}, so no model is saved. {cause}",
+        "{limit:g}, so no model is saved. {cause}",
         rate=NAMES[rate],
         observed=format_value(rate, held_out.rate(rate)),
         side="least" if goal.limit.is_floor else "most",
@@ -130,8 +130,7 @@ def _limit_missed(goal: Goal, held_out: Rates, roles: Roles) -> Notice | None:
     interval = held_out.interval(rate)
     if observed is None or interval is None:
         return None
-    lesser, greater = (goal.value, observed) if goal.limit.is_floor else (observed, goal.value)
-    if at_most(lesser, greater):
+    if keeps(observed, goal.value, goal.limit.is_floor):
         return None
     is_chance = interval[0] <= goal.value <= interval[1]
     remedy = "Leave a margin if the limit is strict."

@@ -1,7 +1,6 @@
 """The paired comparison of several scores on the same rows."""
 
 import math
-import warnings
 from collections.abc import Hashable
 from functools import cache
 from typing import Any
@@ -11,6 +10,7 @@ import pandas as pd
 
 from rocfront.core.scored_rows import ScoredRows, inference_on, warn_of_missing
 from rocfront.errors import RocfrontError, check_number
+from rocfront.messages import warn_caller
 from rocfront.roc.inference import CurveEstimate, Difference, Inference, ScoreCurve
 from rocfront.seeds import RandomState
 
@@ -144,11 +144,10 @@ def compare(
     for name, used in measured.items():
         inference, estimates = design(used.tobytes()), measures(name, used.tobytes())
         if estimates["auc"].high < 0.5:
-            warnings.warn(
+            warn_caller(
                 f"The score {name!r} is lower for the positives (AUC "
                 f"{estimates['auc'].value:.3f}). If its low values are meant to indicate the "
-                "positive class, negate it. Otherwise check pos_label.",
-                stacklevel=2,
+                "positive class, negate it. Otherwise check pos_label."
             )
         row: dict[str, Any] = {}
         for measure, estimate in estimates.items():
@@ -160,10 +159,10 @@ def compare(
             row |= _with_limits(measure, estimate)
             row |= _with_limits(f"{measure}_difference", difference)
             row["p_value" if measure == "auc" else f"{measure}_p_value"] = difference.p_value
-        resampling = "bootstrap" if groups is None else "cluster bootstrap"
         row["negatives"], row["positives"] = int((~inference.y).sum()), int(inference.y.sum())
         row["missing"] = int(np.isnan(table.scores[name]).sum())
-        rows.append(row | {"method": "DeLong" if inference.delong else resampling})
+        row["method"] = inference.auc_method
+        rows.append(row)
     return pd.DataFrame(rows, index=pd.Index(list(measured), name="score", tupleize_cols=False))
 
 

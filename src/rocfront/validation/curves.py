@@ -12,7 +12,6 @@ from rocfront.arrays import Floats
 from rocfront.roc.counts import Confusion, Sample
 from rocfront.roc.diagnostics import Measure, calibration_line, decision_curve, net_benefit
 from rocfront.roc.inference import Inference, ScoreCurve, tpr_at
-from rocfront.roc.intervals import CONFIDENCE
 
 _MAX_STEPS, _MIN_ROWS_PER_STEP = 50, 3
 _MIN_ROWS_PER_BIN = 20
@@ -85,8 +84,7 @@ def roc_bands(sample: Sample, scores: Sequence[Floats]) -> list[Band]:
     # Below the second step of the even grid, steps grow by a constant ratio.
     low = even[2] / 1.25 ** np.arange(40)
     grid = np.concatenate([[0], low[low * negatives >= _MIN_ROWS_PER_STEP][:0:-1], even[2:]])
-    rng = np.random.default_rng(0)
-    inference = Inference(sample.y, sample.weights, sample.groups, CONFIDENCE, rng)
+    inference = Inference(sample)
     curves = (ScoreCurve(score[kept], inference) for score in scores)
     return [
         Band(grid, np.array([tpr_at(c.fpr, c.tpr, fpr) for fpr in grid]), *c.band(grid)[1:])
@@ -131,9 +129,8 @@ def calibration(sample: Sample, probabilities: Floats) -> Calibration:
 
 def benefit(sample: Sample, probabilities: Floats, prevalence: float | None) -> Benefit:
     """Return the decision curve of probabilities, or of a fixed decision as 0 and 1."""
-    curve = decision_curve(sample, probabilities, _THRESHOLDS, prevalence)
-    share = prevalence or sample.positives / (sample.negatives + sample.positives)
-    return Benefit(Band(_THRESHOLDS, *curve), share)
+    curve, prevalence = decision_curve(sample, probabilities, _THRESHOLDS, prevalence)
+    return Benefit(Band(_THRESHOLDS, *curve), prevalence)
 
 
 def _grid(rows: int) -> Floats:

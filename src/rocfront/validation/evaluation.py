@@ -15,7 +15,7 @@ from rocfront.core.operating_point import OperatingPoint, calibration_sketch
 from rocfront.core.overlap import Overlap, checksum
 from rocfront.core.predictor import Predictor
 from rocfront.core.profile import profile_of
-from rocfront.core.selection import choose_point
+from rocfront.core.selection import REFUSED_OVERLAP, choose_point
 from rocfront.errors import RocfrontError
 from rocfront.io.dataset import Dataset
 from rocfront.io.new_rows import read_new_rows
@@ -45,8 +45,6 @@ from rocfront.validation.promise import (
 from rocfront.validation.result import Evaluation, Performance, Rates, Result
 from rocfront.validation.splits import Split
 
-# The share of training rows from which a file cannot check a promise.
-_TOO_MUCH_OVERLAP = 0.05
 # The level at which alerts count as labelled more or less often than other rows.
 _SELECTION_SIGNIFICANCE = 1e-3
 _FOLDS = 5
@@ -101,14 +99,11 @@ class NewRows:
     @cached_property
     def is_selective(self) -> bool:
         """Whether alerts are labelled more often than other rows, or less."""
-        if self.dataset.labelled.all() or not self.dataset.labelled.any():
+        has_label = self.dataset.labelled
+        if has_label.all() or not has_label.any():
             return False
-        labelled = Confusion.of(
-            self.alerts[self.dataset.labelled], self.sample[self.dataset.labelled]
-        )
-        others = Confusion.of(
-            self.alerts[~self.dataset.labelled], self.sample[~self.dataset.labelled]
-        )
+        labelled = Confusion.of(self.alerts[has_label], self.sample[has_label])
+        others = Confusion.of(self.alerts[~has_label], self.sample[~has_label])
         return rates_differ(labelled, others, "alert_rate") < _SELECTION_SIGNIFICANCE
 
     @property
@@ -204,10 +199,8 @@ def _overlaps(rows: NewRows) -> tuple[Overlap | None, Overlap | None]:
     """Return how far the rows fitted the model, and how far they calibrated the point."""
     encoding = fitted_model(rows.point.model).encoding
     if not rows.dataset.labelled.any():
-        is_same = checksum(rows.dataset.matrix) in (
-            encoding.training_checksum,
-            rows.record.checksum,
-        )
+        known = encoding.training_checksum, rows.record.checksum
+        is_same = checksum(rows.dataset.matrix) in known
         return Overlap(whole=True) if is_same else None, None
     matrix = rows.dataset.matrix[rows.dataset.labelled]
     y = rows.sample.y[rows.dataset.labelled]
@@ -216,7 +209,7 @@ def _overlaps(rows: NewRows) -> tuple[Overlap | None, Overlap | None]:
 
 
 def _is_large(overlap: Overlap | None) -> bool:
-    return overlap is not None and overlap.extent >= _TOO_MUCH_OVERLAP
+    return overlap is not None and overlap.extent >= REFUSED_OVERLAP
 
 
 def _measure(rows: NewRows, goal: Goal) -> Performance:
@@ -392,7 +385,6 @@ def _new_point(rows: NewRows, goal: Goal, overlap: Overlap | None) -> OperatingP
 
 
 def _check_can_choose(rows: NewRows, goal: Goal, overlap: Overlap | None) -> None:
-    estimator: Any = rows.point.model
     if not goal.is_set:
         raise RocfrontError(
             Message("The model has no saved goal. Give -o one, such as {max_fpr:option} 0.05.")
@@ -408,7 +400,7 @@ def _check_can_choose(rows: NewRows, goal: Goal, overlap: Overlap | None) -> Non
             "cannot choose a point. Label all rows, or a random sample."
         )
     if rows.lacking:
-        names = fitted_model(estimator).encoding.columns.names
+        names = fitted_model(rows.point.model).encoding.columns.names
         message = Message(
             "A new point is chosen among all the model's rules, and some test {columns:names}, "
             "which the file lacks or has invalid cells in. Give those columns as in training.",

@@ -21,7 +21,6 @@ from rocfront.roc.candidates import Candidates, UnattainableError
 from rocfront.roc.counts import Confusion, Sample
 from rocfront.roc.curves import auc
 from rocfront.roc.inference import CurveEstimate, Inference, ScoreCurve
-from rocfront.roc.intervals import CONFIDENCE
 from rocfront.threads import ignoring_warnings
 from rocfront.validation.result import (
     Budget,
@@ -309,9 +308,7 @@ class _Comparison:
         self._counted = sample.row_weights > 0
         self._inference = None
         if sample.negatives and sample.positives:
-            part = sample[self._counted]
-            rng = np.random.default_rng(0)
-            self._inference = Inference(part.y, part.weights, part.groups, CONFIDENCE, rng)
+            self._inference = Inference(sample[self._counted])
         self.model, self._model_auc = self._measure(model)
 
     def against(self, decisions: Decisions) -> Method:
@@ -324,7 +321,6 @@ class _Comparison:
             difference = inference.difference(
                 baseline_auc, self._model_auc, delong=inference.delong
             )
-        resampling = "cluster bootstrap" if self._sample[self._counted].clustered else "bootstrap"
         gained = self._benefits * (self.model.alerts.astype(float) - baseline.alerts)
         lead = Lead(
             advantage=math.fsum(gained),
@@ -332,7 +328,7 @@ class _Comparison:
             overspent=bool(_missed_limit(self.model, baseline, self._goal)),
             missed_limit=_missed_limit(baseline, self.model, self._goal),
             auc=difference,
-            auc_test="DeLong" if inference.delong else resampling,
+            auc_test=inference.auc_method,
         )
         return replace(baseline, lead=lead)
 

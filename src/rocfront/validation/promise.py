@@ -114,7 +114,7 @@ class Record(NamedTuple):
         As `timeline.hourly_shares` and `timeline.stamp_days` give them.
     profile : Profile or None
         The reference for drift: the later rows that chose the point, or else the training rows.
-    checksum : str or None
+    checksum : list of int, or None
         That of the file whose rows chose the point.
     """
 
@@ -124,7 +124,7 @@ class Record(NamedTuple):
     hourly: Floats | None
     stamp_days: float
     profile: Profile | None
-    checksum: Any
+    checksum: list[int] | None
 
     @classmethod
     def of(cls, point: OperatingPoint) -> Self:

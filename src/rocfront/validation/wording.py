@@ -61,7 +61,7 @@ def format_value(name: str, value: float | None) -> str:
 
 
 def format_p_value(value: float | None) -> str:
-    """Return a p-value with two significant digits, down to 0.001."""
+    """Return a p-value with two decimals, or with three if it is below 0.1."""
     if value is None:
         return "-"
     if value < 0.001:
