@@ -31,7 +31,7 @@ endif
 
 # Further Snakemake options go in ARGS, as in: make study ARGS="--configfile config/smoke.yaml"
 study: $(READY)
-	@$(BIN)/python -m rocfront.study.recovery
+	@$(BIN)/python -m rocfront.study.preflight
 	$(BIN)/snakemake --cores $(CORES) $(ARGS)
 
 test: $(READY)
@@ -60,12 +60,12 @@ bench: .venv/.bench
 
 # The study of accuracy on 40 tables. docs/benchmark.md says where they come from.
 benchmark: .venv/.bench
-	@$(BIN)/python -m rocfront.study.recovery
+	@$(BIN)/python -m rocfront.study.preflight
 	$(BIN)/snakemake --configfile benchmarks/accuracy.yaml --cores $(CORES) $(ARGS)
 
 # Other selections and fusions on those tables. docs/successors.md has the results.
 successors: $(READY)
-	@$(BIN)/python -m rocfront.study.recovery
+	@$(BIN)/python -m rocfront.study.preflight
 	$(BIN)/snakemake --configfile benchmarks/successors/choose.yaml --cores $(CORES) $(ARGS)
 	$(BIN)/snakemake --configfile benchmarks/successors/confirm.yaml --cores $(CORES) $(ARGS)
 	$(BIN)/python benchmarks/successors/join.py

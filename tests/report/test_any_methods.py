@@ -26,6 +26,7 @@ def test_one_method_on_one_data_set(tmp_path):
     assert words(main).startswith("Which method to use Mine is the only method in this study.")
     assert "A column leaks." in top
     assert broken_links(tmp_path) == []
+    assert not (tmp_path / "figures/figure1.svg").exists()
     assert "<b>user" not in "".join(pages.values())
     check_that_the_files_are_those_declared(tmp_path, ["Mine"], ["mine"])
 

@@ -7,7 +7,7 @@ from rocfront import RocfrontError
 from rocfront.schema.options import ReadOptions
 from rocfront.study.config import Config, OwnData, json_schema, read_config
 from rocfront.study.data.folders import name_after
-from rocfront.study.environments import conda_pins, environment_pins
+from rocfront.study.environments import environment_pins
 from rocfront.study.plan import Plan
 
 
@@ -65,12 +65,12 @@ def test_the_conda_environments_pin_the_versions_of_the_pip_lock():
         for line in (ROOT / "envs/requirements.txt").read_text().splitlines()
         if "==" in line and line[0].isalpha()
     )
+    lock["python"] = environment_pins(ROOT / "workflow/envs/core.yaml")["python"]
     for path in ROOT.glob("workflow/envs/*.yaml"):
         environment = yaml.safe_load(path.read_text())
         assert environment["channels"] == ["conda-forge"]
         for name, version in environment_pins(path).items():
-            expected = conda_pins()[name] if name == "python" else lock[name]
-            assert version == expected, (path.name, name)
+            assert version == lock[name], (path.name, name)
 
 
 def test_the_schema_is_that_of_the_model_and_accepts_our_configs():

@@ -72,6 +72,12 @@ def test_a_successor_is_selected_by_name_and_leaves_its_name_free_otherwise():
     assert own.methods["GP-AUC"].estimator == TREE
 
 
+def test_a_pool_with_its_own_operators_is_set_only_against_a_built_in_one():
+    own = {"like": "L", "linear": {"select": "deap.tools.selBest"}}
+    found = plan({"name": "A", **own}, {"name": "B", "proposal": "validation", **own})
+    assert [found.plain(name) for name in found.selected] == ["L", None]
+
+
 def test_a_bundle_gets_the_files_of_operators_and_fusions(tmp_path):
     (tmp_path / "a.py").write_text("from deap.tools import selBest")
     (tmp_path / "b.py").write_text("from sklearn.tree import DecisionTreeClassifier as Tree")

@@ -43,7 +43,7 @@ def study(tmp_path_factory):
 
 
 def test_added_methods_run_only_their_own_jobs(study):
-    first_report = {"illustrate_method", "trace_fold/wdbc/GP", *ENVIRONMENTS}
+    first_report = {"trace_fold/wdbc/GP", *ENVIRONMENTS}
     assert study[2] - first_report == SUMMARIES.union(
         jobs("fit_estimators evaluate_scores", "Extra"),
         jobs("fit_estimators evaluate_scores", "Means"),

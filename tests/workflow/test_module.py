@@ -117,5 +117,5 @@ def test_a_change_in_the_users_rule_reaches_the_manuscript_in_one_run(project):
     before, jobs = (project / "manuscript/best.txt").read_text(), finished(project)
     snakemake(project, "--config", "shift=3", home=project)
     assert (project / "manuscript/best.txt").read_text() != before
-    assert finished(project)["illustrate_method"] == jobs["illustrate_method"]
+    assert finished(project)["record_environment/core"] == jobs["record_environment/core"]
     assert planned(project, "shift=3") == set()

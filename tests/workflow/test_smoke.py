@@ -176,6 +176,7 @@ def test_the_catalogues_test_directory_has_a_config_of_its_own(tmp_path):
         ),
         ({"datasets": ["wdbc", "heart"], "strict": True}, "missing: Heart"),
         ({"datasets": ["heart"]}, "there is no other data set"),
+        ({"extra_tables": ["flods"]}, "no rule writes results/tiny/datasets/wdbc/flods.csv"),
     ],
 )
 def test_bad_settings_stop_the_run_before_any_job(tmp_path, change, message):

@@ -18,11 +18,11 @@ from rocfront.study import contests
 from rocfront.study.comparison import table_checksums
 from rocfront.study.environments import installed_versions
 from rocfront.study.fingerprint import script_fingerprint
-from rocfront.study.foreign_files import refuse_foreign_files
 from rocfront.study.home import HOME, PACKAGE, PUBLISHED, published_tables
 from rocfront.study.job import ANNOUNCED, failures
 from rocfront.study.methods import CONTROL, EVOLVED, POOLS
 from rocfront.study.plan import Plan
+from rocfront.study.preflight import refuse_foreign_files
 
 
 def refusing(function):
@@ -112,11 +112,14 @@ def per_fold(file, repeats=REPEATS):
     return [f"{one}/{{method}}/fold{fold}.{file}" for one in repeats for fold in range(study.folds)]
 
 
-def pools_of(wildcards):
+def pool_files(method, dataset):
     """A variant that changes only the fusion reads the pools of the method that it is like."""
-    method = plan.methods[wildcards.method]
     files = per_fold("pool.npz" if method.kind == "generator" else "pool.json")
-    return expand(files, dataset=wildcards.dataset, method=method.fitted_by)
+    return expand(files, dataset=dataset, method=method.fitted_by)
+
+
+def pools_of(wildcards):
+    return pool_files(plan.methods[wildcards.method], wildcards.dataset)
 
 
 def detectors_of(wildcards):
@@ -138,9 +141,9 @@ def environment_of_evolution(wildcards):
 
 
 def environment_named(wildcards):
-    own = plan.environments().get(wildcards.environment.removeprefix("method-"))
-    is_own = wildcards.environment.startswith("method-")
-    return own if is_own else f"../envs/{wildcards.environment}.yaml"
+    if wildcards.environment.startswith("method-"):
+        return plan.environments()[wildcards.environment.removeprefix("method-")]
+    return f"../envs/{wildcards.environment}.yaml"
 
 
 def users_file(wildcards):
@@ -154,11 +157,9 @@ def users_file(wildcards):
 datasets = refusing(availability.datasets)
 
 
-def per_dataset(*files):
-    """Return an input function for files that each data set has."""
-    return lambda wildcards: [
-        file.format(dataset=name, **wildcards) for name in datasets() for file in files
-    ]
+def per_dataset(file):
+    """Return an input function for a file that each data set has."""
+    return lambda wildcards: [file.format(dataset=name) for name in datasets()]
 
 
 def after_downloads(files):
@@ -207,6 +208,21 @@ def all_readings(wildcards):
     return expand(rules.evaluate_readings.output.readings, dataset=reading_datasets())
 
 
+@refusing
+def parts_of_table(wildcards):
+    """Return each data set's part of a table, or refuse one of `extra_tables` that has no rule."""
+    parts = [f"{RESULTS}/datasets/{name}/{wildcards.table}.csv" for name in datasets()]
+    table = f"{REPORTS}/tables/{wildcards.table}.csv"
+    # One of these is collect_table itself.
+    writers = [one for one in workflow.rules if one.is_producer(parts[0]) or one.is_producer(table)]
+    if wildcards.table in study.extra_tables and len(writers) < 2 and not Path(parts[0]).exists():
+        raise RocfrontError(
+            f"In the config, extra_tables: no rule writes {parts[0]}. Check the name "
+            f"{wildcards.table!r}, or add such a rule."
+        )
+    return parts
+
+
 def timings_of(method):
     """Return the files with the times of all that it takes to fit a method."""
     fitted = [method.fitted_by, *(method.scores_of or ())]
@@ -221,19 +237,13 @@ def all_timings(wildcards):
 
 def results_of(method, dataset):
     """Return the files that hold what a method has fitted on a data set."""
-    wildcards = {"dataset": dataset, "method": method.fitted_by}
     if method.fused_by is None:
-        detectors = [
-            one
-            for name in method.scores_of or ()
-            for one in results_of(plan.methods[name], dataset)
-        ]
-        return expand(per_repeat("scores.json"), **wildcards) + detectors
-    pools = per_fold("pool.npz" if method.kind == "generator" else "pool.json")
+        fitted = [method.name, *(method.scores_of or ())]
+        return expand(per_repeat("scores.json"), dataset=dataset, method=fitted)
     fused = per_repeat("hull.json") + per_repeat("ibc.json")
     if method.fused_by == "own":
         fused = per_fold("fused.npz")
-    return expand(pools, **wildcards) + expand(fused, dataset=dataset, method=method.folder)
+    return pool_files(method, dataset) + expand(fused, dataset=dataset, method=method.folder)
 
 
 def all_results(wildcards):
@@ -250,7 +260,7 @@ def all_results(wildcards):
     if plan.enabled("synthesis"):
         files += [*rules.measure_complexity.input.sets, rules.measure_complexity.output.measured]
     files += [
-        rules.illustrate_method.output.examples,
+        *EXAMPLES,
         rules.gather_measures.output.measures,
         rules.make_tables.output.summary,
         rules.draw_figures.output.panels,

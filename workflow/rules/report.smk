@@ -11,6 +11,7 @@ FIGURES = [
     for kind in ("svg", "pdf")
 ]
 MEASURED_SETS = [rules.measure_complexity.output.measured] if plan.enabled("synthesis") else []
+EXAMPLES = [f"{RESULTS}/examples.json"] if OUTLINE.compared else []
 ENVIRONMENTS = [
     f"{RESULTS}/environments/{name}.json"
     for name in ["core", "learn", "report", *(f"method-{name}" for name in plan.environments())]
@@ -104,7 +105,7 @@ rule make_tables:
 rule collect_table:
     """Join the files <table>.csv that a rule of your own writes for each data set."""
     input:
-        parts=per_dataset(f"{DATASET}/{{table}}.csv"),
+        parts=parts_of_table,
     output:
         table=report(f"{REPORTS}/tables/{{table}}.csv", category="Tables"),
     log:
@@ -132,7 +133,7 @@ rule draw_figures:
         summary=rules.make_tables.output.summary,
         measures=rules.gather_measures.output.measures,
         logbooks=all_logbooks,
-        examples=after_downloads(rules.illustrate_method.output.examples),
+        examples=after_downloads(EXAMPLES),
         traces=all_traces,
         evolved=after_downloads(MEASURED_SETS),
     output:

@@ -16,7 +16,7 @@ figures = draw_figures(
     read_json(inputs.summary),
     measures=read_json(inputs.measures),
     logbook=[record for path in inputs.logbooks for record in read_json(path)],
-    examples=read_json(inputs.examples),
+    examples=read_json(inputs.examples[0]) if inputs.examples else {},
     traces=[read_json(path) for path in inputs.traces],
     evolved_sets=[one for path in inputs.evolved for one in read_json(path)],
 )

@@ -95,7 +95,7 @@ def split(arguments: list[str]) -> tuple[list[str], list[str]]:
 
 def run(arguments: argparse.Namespace) -> int:
     from rocfront.study.home import HOME, snakemake_options
-    from rocfront.study.recovery import unlock_after_kill
+    from rocfront.study.preflight import unlock_after_kill
 
     configs = [_checked(path) for path in arguments.configfile]
     paths = [str(HOME / "config" / "config.yaml")]

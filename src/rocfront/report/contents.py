@@ -1,14 +1,16 @@
 """The tables and figures that a study has. Snakemake must know them before any job runs."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rocfront.documents import Document
 from rocfront.study.contenders import LONGER, PAPER_PAIR
 from rocfront.study.methods import ABLATIONS, FUSED, KNOWN_AUC, MODELS
 
-MANY_DATASETS = 8
-"""With more than this many, there is no room for a column or a panel each."""
+if TYPE_CHECKING:
+    from rocfront.study.plan import Plan
+
+_MANY_DATASETS = 8
 PAPER_NEEDS = ["L", "L-IBC", "GP", "GP-IBC", "LRS-IBC"]
 """The methods without which a run is not set beside the paper."""
 EMPTY_TABLE = {
@@ -117,13 +119,28 @@ class Outline(NamedTuple):
     contests: list[tuple[str, str, str]]
 
 
-def outline(plan: Any) -> Outline:
-    """Return the outline of a `rocfront.study.plan.Plan`."""
+def compared_datasets(paper_datasets: list[str], methods: Methods) -> list[str]:
+    """Return the paper's data sets if the study has the methods to be set beside it, or none."""
+    return paper_datasets if methods.keys() >= set(PAPER_NEEDS) else []
+
+
+def is_replication(datasets: list[str], compared: list[str]) -> bool:
+    """Say whether the report opens with the paper: at least half of the data sets are compared."""
+    return 2 * len(compared) >= len(datasets)
+
+
+def has_many(datasets: list[str]) -> bool:
+    """Say whether there are too many data sets for a column or a panel each."""
+    return len(datasets) > _MANY_DATASETS
+
+
+def outline(plan: "Plan") -> Outline:
+    """Return the outline of a study."""
     datasets = plan.availability.expected
     methods = plan.described_methods()
     return Outline(
         datasets=datasets,
-        compared=plan.in_paper(datasets) if methods.keys() >= set(PAPER_NEEDS) else [],
+        compared=compared_datasets(plan.in_paper(datasets), methods),
         traced=plan.traced(datasets),
         methods=methods,
         parts=set(filter(plan.enabled, ["sweeps", "readings", "control", "synthesis"])),
@@ -182,9 +199,8 @@ def table_files(names: Iterable[str]) -> dict[str, str]:
 def figures(study: Outline) -> dict[str, str]:
     """Return the caption of each of the study's figures."""
     datasets = study.datasets
-    has_many = len(datasets) > MANY_DATASETS
+    has_few = not has_many(datasets)
     has_rivals = len(study.methods) > 1
-    is_replication = 2 * len(study.compared) >= len(datasets)
     traces = [
         f"figure{number}-{side}-{part}"
         for number, _ in enumerate(study.traced, 6)
@@ -195,27 +211,14 @@ def figures(study: Outline) -> dict[str, str]:
     shown_sets += [job for job in study.contests if job[0] == "strict"]
     evolved = [f"evolved-{protocol}-{a}-over-{b}" for protocol, a, b in shown_sets]
     evolved += ["gap-matrix", "sensitivity-ho-basu", "sensitivity-lorena"]
-    has_curves = len(datasets) > 1 and not (has_many or is_replication)
+    has_curves = len(datasets) > 1 and has_few and not is_replication(datasets, study.compared)
     groups = [
-        (
-            True,
-            [
-                "headline",
-                "cost",
-                "roc",
-                "roc-low",
-                "figure1",
-                "figure2",
-                "figure3",
-                "figure4",
-                *traces,
-            ],
-        ),
-        (study.compared, ["reproduced"]),
+        (True, ["headline", "cost", "roc", "roc-low", *traces]),
+        (study.compared, ["reproduced", "figure1", "figure2", "figure3", "figure4"]),
         (True, [f"convergence-{column}" for column in logbook_columns(study.methods)]),
         (len(datasets) > 1 and has_rivals, ["ranks"]),
-        (not has_many, [f"folds-{name}" for name in datasets]),
-        (has_many and has_rivals, ["shortfalls"]),
+        (has_few, [f"folds-{name}" for name in datasets]),
+        (not has_few and has_rivals, ["shortfalls"]),
         (has_curves, [f"curves-{name}" for name in datasets]),
         (study.compared and "readings" in study.parts, ["readings"]),
         ("sweeps" in study.parts, ["figure5a", "figure5b"]),

@@ -28,7 +28,7 @@ def draw_figures(
         figures["convergence"] = comparison.convergence(results, logbook)
     if results.compared:
         figures["reproduced"] = [paper.reproduced(results)]
-    figures |= paper.method_figures(examples)
+        figures |= paper.method_figures(examples)
     if summary["readings"]:
         figures["readings"] = [readings_figure(summary["readings"])]
     if len(results.sweep):

@@ -19,7 +19,8 @@ class Estimate(NamedTuple):
     high: float
 
     def clipped(self, low: float, high: float) -> "Estimate":
-        """Cut the interval to the values that are possible, which leaves its coverage as it is."""
+        """Cut the interval to the values that are possible, but never past its mean."""
+        low, high = min(low, self.mean), max(high, self.mean)
         return Estimate(self.mean, max(self.low, low), min(self.high, high))
 
 

@@ -32,7 +32,8 @@ def publication(summary: Document, files: dict[str, bytes]) -> dict[str, bytes]:
     files["report.html"] = re.sub(
         rb'(<p id="published">)[^<]*', rb"\1This is the published run.", files["report.html"]
     )
-    if (size := sum(map(len, files.values()))) > _MAX_BYTES:
+    size = sum(map(len, files.values()))
+    if size > _MAX_BYTES:
         raise RocfrontError(
             f"The run takes {size / 1e6:.1f} MB, and {PUBLISHED} is kept under "
             f"{_MAX_BYTES / 1e6:g} MB because it is committed. Publish fewer data sets or repeats."

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rocfront.arrays import Floats
-from rocfront.report.contents import MANY_DATASETS, PAPER_NEEDS
+from rocfront.report.contents import compared_datasets, has_many, is_replication
 from rocfront.report.intervals import Estimate, Reported, cross_validated_mean
 from rocfront.roc.intervals import CONFIDENCE
 from rocfront.study.methods import ABLATIONS, METHODS
@@ -44,10 +44,8 @@ class Results:
         Those of them for which the paper has values, if the study has the paper's methods.
     described : dict
         What the study says of each of its `methods`.
-    is_replication : bool
-        Whether at least half of the data sets are compared.
-    has_many : bool
-        Whether there are too many data sets for a column or a panel each.
+    is_replication, has_many : bool
+        The answers of those functions of `contents`.
     """
 
     def __init__(self, measures: dict[str, Any], study: dict[str, Any]) -> None:
@@ -80,23 +78,17 @@ class Results:
         self.methods = list(self.described)
         in_paper = list(dict.fromkeys(row["dataset"] for row in study["published"]))
         self.paper_datasets = [name for name in self.datasets if name in in_paper]
-        self.compared = [] if self.lacking(PAPER_NEEDS) else self.paper_datasets
+        self.compared = compared_datasets(self.paper_datasets, self.described)
         self.in_paper = in_paper if self.compared else []
-        self.is_replication = 2 * len(self.compared) >= len(self.datasets)
-        self.has_many = len(self.datasets) > MANY_DATASETS
+        self.is_replication = is_replication(self.datasets, self.compared)
+        self.has_many = has_many(self.datasets)
 
-    def is_built_in(self, method: str) -> bool:
-        """Say whether the study has this method, as rocfront defines it."""
-        return method in self.described and self.described[method]["built_in"]
-
-    def lacking(self, methods: Iterable[str]) -> list[str]:
-        return [method for method in methods if not self.is_built_in(method)]
-
-    def featured(self, usual: Iterable[str]) -> list[str]:
+    def featured(self, usual: list[str]) -> list[str]:
         """Return a table's methods. Of the default list it shows only the `usual`, and else all."""
         default = [name for name in METHODS if name.removesuffix("-IBC") not in ABLATIONS]
-        hidden = set() if self.lacking(default) else METHODS.keys() - set(usual)
-        return [method for method in self.methods if method not in hidden]
+        if not set(default) <= set(self.methods):
+            return self.methods
+        return [method for method in self.methods if method in usual or method not in METHODS]
 
     def title(self, dataset: str) -> str:
         return self.study["titles"][dataset]
@@ -113,6 +105,10 @@ class Results:
         has = self.has(dataset, method, measure)
         return self.values(dataset, method, measure if has else COUNTERPARTS[measure])
 
+    def differences(self, dataset: str, method: str, rival: str, measure: str) -> Floats:
+        """Return one method minus another, for each repeat and fold."""
+        return self.nearest(dataset, method, measure) - self.nearest(dataset, rival, measure)
+
     def estimate(
         self,
         samples: Iterable[ArrayLike],
@@ -122,7 +118,7 @@ class Results:
     ) -> Estimate:
         """Return the mean over data sets of values or differences in percent."""
         found = cross_validated_mean(samples, folds or self.folds, minus, confidence)
-        return found.clipped(min(found.mean, -100), max(found.mean, 100))
+        return found.clipped(-100, 100)
 
     def mean(
         self,
@@ -144,10 +140,7 @@ class Results:
         confidence: float = CONFIDENCE,
     ) -> Estimate:
         """Return the paired difference between two methods."""
-        samples = (
-            self.nearest(name, method, measure) - self.nearest(name, rival, measure)
-            for name in datasets
-        )
+        samples = (self.differences(name, method, rival, measure) for name in datasets)
         return self.estimate(samples, confidence)
 
     def published(self, table: int, dataset: str, method: str) -> dict[str, str]:

@@ -82,9 +82,10 @@ def summarise(
     files = {}
     for name, table in tables.items():
         if isinstance(table, Table) and table.rows:
-            summary["tables"][name] = table.shown()
+            shown = table.shown()
+            summary["tables"][name] = shown
             files[table_path(name, "csv")] = table.csv()
-            files[table_path(name, "tex")] = latex_table(table.shown(), TABLES[name])
+            files[table_path(name, "tex")] = latex_table(shown, TABLES[name])
         elif isinstance(table, pd.DataFrame) and len(table):
             files[table_path(name, "csv")] = _csv(table)
     return summary | {"files": sorted(files)}, files
@@ -116,7 +117,7 @@ def _about_the_run(results: Results) -> Document:
         "methods": {name: one["about"] for name, one in results.described.items()},
         "is_replication": results.is_replication,
         "has_many": results.has_many,
-        "has_default_methods": results.methods == list(METHODS) and not results.lacking(METHODS),
+        "has_default_methods": results.methods == list(METHODS),
         "has_points": any(one["kind"] != "model" for one in results.described.values()),
         "measures": {
             name: {"label": one.label, "meaning": one.meaning, "optimistic": one.optimistic}
@@ -238,7 +239,8 @@ def _shareable(facts: Document) -> Document:
 
     They may cite a title line or a cell of a private file, and the report is made to be shared.
     """
-    if read := facts.get("read"):
+    if "read" in facts:
+        read = facts["read"]
         names = [column["name"] for column in read["columns"] + read["dropped"]]
         for key in ("notes", "warnings"):
             read[key] = [

@@ -6,8 +6,9 @@ from itertools import groupby
 from typing import Any
 
 from rocfront.escaping import csv_text
+from rocfront.messages import counted
 from rocfront.report.intervals import Estimate
-from rocfront.report.wording import interval, number
+from rocfront.report.wording import interval, number, p_value
 
 
 @dataclass
@@ -98,6 +99,15 @@ def number_cell(value: float, digits: int = 1, signed: bool = False) -> Cell:
 
 def share_cell(count: int, total: int) -> Cell:
     return Cell(f"{count} of {total}", values={"": count, "of": total})
+
+
+def p_cell(value: float | None) -> Cell:
+    return Cell(values={"": ""}) if value is None else Cell(p_value(value), values={"": value})
+
+
+def datasets_cell(measure: str, count: int) -> Cell:
+    """Return the heading of a group of rows that rests on `count` data sets."""
+    return Cell(measure, counted(count, "data set"), {"": measure, "data sets": count})
 
 
 def estimate_cell(found: Estimate | None, signed: bool = False, digits: int = 1) -> Cell:

@@ -14,7 +14,7 @@ from rocfront.roc import curves
 from rocfront.roc.candidates import UnattainableError
 from rocfront.seeds import assign_stratified_group_folds, derive_seed
 from rocfront.study.data.folds import Fold
-from rocfront.study.fitting import Fitted, as_frame
+from rocfront.study.fitting import Fitted, as_frame, fit_to_fold
 from rocfront.study.job import Stopwatch
 from rocfront.threads import ignoring_warnings
 
@@ -26,35 +26,44 @@ def fit_classifier(
     method: str, declared: Document, choice: Document, fold: Fold, seed: int, watch: Stopwatch
 ) -> Document:
     """Fit a classifier to the training rows. `choice` has the settings of its operating points."""
-    train = as_frame(fold.train, fold)
+    model = fit_to_fold(method, declared, fold, seed, watch)
     test = as_frame(fold.test, fold)
-    own_seed = derive_seed(seed, **fold.label(method))
-    with watch.timing():
-        model = Fitted(declared, train, fold.y, fold.groups, own_seed)
     outputs = {
         "scores": model.scores(test),
         "probabilities": model.probabilities(test),
         "decisions": model.decisions(test),
     }
     record = {key: values.tolist() for key, values in outputs.items() if values is not None}
-
-    if hasattr(model.estimator, "operating_point"):
-        record |= own_points(model, test, choice["max_fpr"], choice["rule_fpr"])
-    else:
-        with watch.timing("out_of_fold"):
-            scores = _out_of_fold(declared, train, fold, choice["threshold_folds"], seed, own_seed)
-        # With very few rows of a class, the inner folds that can be fitted test none of them.
-        if len(np.unique(fold.y[~np.isnan(scores)])) < 2:
-            scores = model.scores(train)
-        record["training_scores"] = [None if np.isnan(one) else one for one in scores.tolist()]
+    record |= for_budgets(model, choice, fold, seed, watch)
     if choice["as_points"]:
-        # The thresholds of the training hull's vertices, which is what a pool keeps.
-        fp, tp, thresholds = curves.curve(model.scores(train), fold.y)
-        vertices = curves.hull(fp, tp)[1:-1]
-        record["thresholds"] = thresholds[vertices].tolist()
-        record["train_fp"] = fp[vertices].tolist()
-        record["train_tp"] = tp[vertices].tolist()
+        record |= training_hull(model, fold)
     return {"label": fold.label(method), **record}
+
+
+def for_budgets(
+    model: Fitted, choice: Document, fold: Fold, seed: int, watch: Stopwatch
+) -> Document:
+    """Return what `at_budgets` needs: the model's own points, or else its out-of-fold scores."""
+    if hasattr(model.estimator, "operating_point"):
+        return own_points(model, as_frame(fold.test, fold), choice["max_fpr"], choice["rule_fpr"])
+    train = as_frame(fold.train, fold)
+    with watch.timing("out_of_fold"):
+        scores = _out_of_fold(model, train, fold, choice["threshold_folds"], seed)
+    # With very few rows of a class, the inner folds that can be fitted test none of them.
+    if len(np.unique(fold.y[~np.isnan(scores)])) < 2:
+        scores = model.scores(train)
+    return {"training_scores": [None if np.isnan(one) else one for one in scores.tolist()]}
+
+
+def training_hull(model: Fitted, fold: Fold) -> Document:
+    """Return the thresholds and counts of the training hull's vertices, as a pool keeps them."""
+    fp, tp, thresholds = curves.curve(model.scores(as_frame(fold.train, fold)), fold.y)
+    vertices = curves.hull(fp, tp)[1:-1]
+    return {
+        "thresholds": thresholds[vertices].tolist(),
+        "train_fp": fp[vertices].tolist(),
+        "train_tp": tp[vertices].tolist(),
+    }
 
 
 def on_scores(fold: Fold, stored: list[Document]) -> Fold:
@@ -71,16 +80,10 @@ def on_scores(fold: Fold, stored: list[Document]) -> Fold:
                 "Take it out of `scores_of`."
             )
     train = np.array([record["training_scores"] for record in detectors], dtype=float).T
+    test = np.array([record["scores"] for record in detectors]).T
     scored = ~np.isnan(train).any(axis=1)
-    return replace(
-        fold,
-        train=train[scored],
-        y=fold.y[scored],
-        groups=None if fold.groups is None else fold.groups[scored],
-        test=np.array([record["scores"] for record in detectors]).T,
-        names=names,
-        categories=[None] * len(names),
-    )
+    groups = None if fold.groups is None else fold.groups[scored]
+    return replace(fold.with_columns(train[scored], test, names), y=fold.y[scored], groups=groups)
 
 
 def own_points(
@@ -113,9 +116,7 @@ def own_points(
     return found
 
 
-def _out_of_fold(
-    declared: Document, X: pd.DataFrame, fold: Fold, count: int, seed: int, own_seed: int
-) -> Floats:
+def _out_of_fold(model: Fitted, X: pd.DataFrame, fold: Fold, count: int, seed: int) -> Floats:
     """Return the training rows' scores from `count` inner fits, and NaN for a row in none of them.
 
     The inner folds come from the study's `seed`, and are the same for every method.
@@ -127,7 +128,7 @@ def _out_of_fold(
 
     def fit_and_score(train: Counts, test: Counts) -> Floats:
         groups = None if fold.groups is None else fold.groups[train]
-        return Fitted(declared, X.iloc[train], y[train], groups, own_seed).scores(X.iloc[test])
+        return model.refitted(X.iloc[train], y[train], groups).scores(X.iloc[test])
 
     splits = ((np.flatnonzero(inner != k), np.flatnonzero(inner == k)) for k in range(count))
     return out_of_fold_scores(y, splits, fit_and_score, min_class_rows=2)

@@ -60,11 +60,12 @@ def differences_by_method(
         method, fold, _ = key
         by_fold = gaps.setdefault(method, {})
         by_fold[fold] = max(by_fold.get(fold, 0.0), 100 * _gap(old[key], new[key]))
-    differences = [
-        MethodDifference(method, len(by_fold), sum(map(bool, by_fold.values())), largest)
-        for method, by_fold in gaps.items()
-        if (largest := max(by_fold.values()))
-    ]
+    differences = []
+    for method, by_fold in gaps.items():
+        nonzero = [gap for gap in by_fold.values() if gap]
+        if nonzero:
+            different, largest = len(nonzero), max(nonzero)
+            differences.append(MethodDifference(method, len(by_fold), different, largest))
     return sorted(differences, key=lambda one: (-one.largest, one.method))
 
 

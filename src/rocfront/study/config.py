@@ -94,8 +94,9 @@ class OwnData(Section):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if len(given := [key for key in ("path", "url", "openml") if getattr(self, key)]) != 1:
-            found = f", not {' and '.join(given)}" * bool(given)
+        given = [key for key in ("path", "url", "openml") if getattr(self, key)]
+        if len(given) != 1:
+            found = f", not {' and '.join(given)}" if given else ""
             raise ValueError(f"give one of path, url and openml{found}.")
         if self.sha256 and not self.url:
             raise ValueError("sha256 goes with url only. Take it out.")
@@ -175,7 +176,8 @@ class Proposals(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if (favoured := _name(self.favoured)) in map(_name, self.rivals):
+        favoured = _name(self.favoured)
+        if favoured in map(_name, self.rivals):
             raise ValueError(f"{favoured!r} is both favoured and a rival. Take it out of rivals.")
         if "rivals" in self.run and len(self.rivals) < 2:
             raise ValueError(

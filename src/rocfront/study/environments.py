@@ -9,14 +9,6 @@ from rocfront.study.home import HOME
 ENVIRONMENTS = HOME / "workflow" / "envs"
 
 
-def conda_pins() -> dict[str, str]:
-    """Return the version of each package in the rules' environments, under its name on PyPI."""
-    pins: dict[str, str] = {}
-    for path in sorted(ENVIRONMENTS.glob("*.yaml")):
-        pins |= environment_pins(path)
-    return dict(sorted(pins.items()))
-
-
 def environment_pins(path: Path) -> dict[str, str]:
     """Return the versions that one environment takes from conda-forge or, through pip, PyPI."""
     # A method's own environment may lack PyYAML, and its jobs do not call this.

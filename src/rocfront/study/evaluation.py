@@ -44,6 +44,7 @@ def evaluate_fused(fused: Mapping[str, Any], fold: Fold, test: Floats) -> Docume
     return {
         "train": with_totals(fused["train_fp"].tolist(), fused["train_tp"].tolist(), fold.y),
         **point_sets(truth, fused["final"], fused["stored"], test),
+        # A fusion into a score is its own vote, which is finer than the count of its rules.
         "vote": curve_points(fused["vote"], truth),
         "at_budgets": points(fused["at_budgets"], truth),
     }

@@ -49,14 +49,18 @@ def _combined(digests: dict[str, str], pending: list[str]) -> str:
     """Follow the `pending` imports, and add the hash of each module of rocfront to `digests`."""
     libraries = set()
     while pending:
-        top, _, rest = (name := pending.pop()).partition(".")
+        name = pending.pop()
+        top, _, rest = name.partition(".")
         if top != "rocfront":
             libraries.add(top)
             continue
         # The top-level package only lists public names, which count as their defining modules.
         name = _PUBLIC.get(rest.partition(".")[0], name)
         path = _package_source(name.partition(".")[2], PACKAGE)
-        if path and (key := path.relative_to(PACKAGE).as_posix()) not in digests:
+        if path is None:
+            continue
+        key = path.relative_to(PACKAGE).as_posix()
+        if key not in digests:
             digests[key], imports = _parse(path)
             pending += imports
     versions = [library_version(name) for name in sorted(libraries - sys.stdlib_module_names)]
@@ -66,9 +70,11 @@ def _combined(digests: dict[str, str], pending: list[str]) -> str:
 def follow_imports(file: Path, root: Path) -> tuple[dict[Path, str], set[str]]:
     """Return the hash of a user's `file` and of each that it imports from `root`, and the rest."""
     digests: dict[Path, str] = {}
-    others, pending = set(), [file]
+    others = set()
+    pending = [file]
     while pending:
-        if (path := pending.pop()) in digests:
+        path = pending.pop()
+        if path in digests:
             continue
         try:
             digests[path], imports = _parse.__wrapped__(path)
@@ -79,9 +85,10 @@ def follow_imports(file: Path, root: Path) -> tuple[dict[Path, str], set[str]]:
         for name in imports:
             level = len(name) - len(name.lstrip("."))
             base = path.parents[level - 1] if level else root
-            if not name.startswith("rocfront.") and (found := _source(name[level:], base)):
-                pending += [found] if found.is_relative_to(root) else []
-            elif not level:
+            found = None if name.startswith("rocfront.") else _source(name[level:], base)
+            if found and found.is_relative_to(root):
+                pending.append(found)
+            elif not found and not level:
                 others.add(name)
     return digests, others
 
@@ -126,9 +133,11 @@ def _parser_version() -> bytes:
 
 def _analyse(tree: ast.Module) -> tuple[str, list[str], list[str]]:
     """Return the hash of what a module executes, its imports, and its folders of assets."""
-    imports, folders, nodes = [], [], list[ast.AST]([tree])
+    imports, folders = [], []
+    nodes: list[ast.AST] = [tree]
     for node in nodes:
-        if isinstance(body := getattr(node, "body", None), list):
+        body = getattr(node, "body", None)
+        if isinstance(body, list):
             body[:] = filter(_is_executed, body)
         nodes += ast.iter_child_nodes(node)
         match node:

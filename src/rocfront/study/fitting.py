@@ -20,10 +20,11 @@ from rocfront.core.duplicates import FEW_COPIES, copied_share
 from rocfront.documents import Document
 from rocfront.errors import RocfrontError
 from rocfront.roc.counts import Sample
-from rocfront.seeds import grouped_splits
+from rocfront.seeds import derive_seed, grouped_splits
 from rocfront.study.data.folds import Fold
 from rocfront.study.encoding import encoder
 from rocfront.study.importing import build
+from rocfront.study.job import Stopwatch
 
 
 class ShapeError(RocfrontError):
@@ -32,16 +33,14 @@ class ShapeError(RocfrontError):
 
 def as_frame(X: Floats, fold: Fold) -> pd.DataFrame:
     """Return rows of a fold as a data frame, with the dtype `category` where it applies."""
-    return pd.DataFrame(
-        {
-            name: values
-            if known is None
-            else pd.Categorical.from_codes(
-                np.nan_to_num(values, nan=-1).astype(int), known, name in fold.ordered
-            )
-            for values, name, known in zip(X.T, fold.names, fold.categories, strict=True)
-        }
-    )
+    columns = {}
+    for values, name, known in zip(X.T, fold.names, fold.categories, strict=True):
+        if known is None:
+            columns[name] = values
+        else:
+            codes = np.nan_to_num(values, nan=-1).astype(int)
+            columns[name] = pd.Categorical.from_codes(codes, known, name in fold.ordered)
+    return pd.DataFrame(columns)
 
 
 class Fitted:
@@ -53,10 +52,16 @@ class Fitted:
         # A user's class may draw from the global generators.
         random.seed(seed)
         np.random.seed(seed)  # noqa: NPY002
-        self._decimals, self._encoder = declared["decimals"], encoder(declared["encoding"]).fit(X)
+        self._declared = declared
+        self._seed = seed
+        self._encoder = encoder(declared["encoding"]).fit(X)
         self.estimator = build(declared["estimator"], declared["params"], seed)
         arguments = {} if groups is None else _keep_groups_whole(self.estimator, y, groups, seed)
         self.estimator.fit(self.encode(X), y.astype(int), **arguments)
+
+    def refitted(self, X: pd.DataFrame, y: Booleans, groups: Counts | None) -> "Fitted":
+        """Return a new estimator with the same declaration and seed, fitted to other rows."""
+        return Fitted(self._declared, X, y, groups, self._seed)
 
     def encode(self, X: pd.DataFrame) -> Any:
         """Return a copy of the rows as the estimator takes them."""
@@ -70,9 +75,9 @@ class Fitted:
         return self._output("predict", X) if probabilities is None else probabilities
 
     def probabilities(self, X: pd.DataFrame) -> Floats | None:
-        return (
-            self._output("predict_proba", X) if hasattr(self.estimator, "predict_proba") else None
-        )
+        if not hasattr(self.estimator, "predict_proba"):
+            return None
+        return self._output("predict_proba", X)
 
     def decisions(self, X: pd.DataFrame) -> Booleans | None:
         return self._output("predict", X) > 0 if hasattr(self.estimator, "predict") else None
@@ -105,7 +110,8 @@ class Fitted:
                 f"{method} returned the shape {found.shape} for {len(X)} rows. Make it return a "
                 "number for each row, or one for each row and class."
             )
-        if np.isnan(values := found.reshape(len(X), -1)[:, -1]).any():
+        values = found.reshape(len(X), -1)[:, -1]
+        if np.isnan(values).any():
             raise RocfrontError(
                 f"{method} returned NaN for some rows. Make it return a number for every row, or "
                 "set `encoding: onehot`, which imputes missing values."
@@ -113,7 +119,16 @@ class Fitted:
         return self._rounded(np.nan_to_num(values))
 
     def _rounded(self, values: Floats) -> Floats:
-        return values if self._decimals is None else values.round(self._decimals)
+        decimals = self._declared["decimals"]
+        return values if decimals is None else values.round(decimals)
+
+
+def fit_to_fold(method: str, declared: Document, fold: Fold, seed: int, watch: Stopwatch) -> Fitted:
+    """Fit a method to the training rows, and time that. `seed` is the study's."""
+    train = as_frame(fold.train, fold)
+    own_seed = derive_seed(seed, **fold.label(method))
+    with watch.timing():
+        return Fitted(declared, train, fold.y, fold.groups, own_seed)
 
 
 def _keep_groups_whole(estimator: Any, y: Booleans, groups: Counts, seed: int) -> dict[str, Any]:

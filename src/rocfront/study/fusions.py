@@ -1,20 +1,16 @@
 """A method's own `fusion`, fitted to a pool's scores, and its decisions on the test rows."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from rocfront.arrays import Floats
 from rocfront.documents import Document
 from rocfront.roc import curves
-from rocfront.seeds import derive_seed
 from rocfront.study.budgets import at_budgets, by_best_point
-from rocfront.study.classifiers import fit_classifier, own_points
+from rocfront.study.classifiers import for_budgets, own_points, training_hull
 from rocfront.study.data.folds import Fold
-from rocfront.study.fitting import Fitted
+from rocfront.study.fitting import Fitted, as_frame, fit_to_fold
 from rocfront.study.job import Stopwatch
 
 Fused = dict[str, NDArray[Any]]
@@ -26,47 +22,37 @@ budget. ``vote`` is a score.
 """
 
 
-def on_members(fold: Fold, train: Floats, test: Floats) -> Fold:
-    """Return the fold with a pool's scores as its columns."""
-    members = train.shape[1]
-    return replace(
-        fold,
-        train=train,
-        test=test,
-        names=[str(member) for member in range(members)],
-        categories=[None] * members,
-    )
-
-
-def fuse_into_score(
+def fuse(
     method: str, declared: Document, choice: Document, fold: Fold, seed: int, watch: Stopwatch
 ) -> Fused:
-    """Fit a classifier to the members. Its rules are the thresholds on its training hull."""
-    record = fit_classifier(method, declared, choice, fold, seed, watch)
-    scores = np.array(record["scores"])
-    final = scores[:, None] >= np.array(record["thresholds"])
+    """Fit a fusion to a fold whose columns are the members' scores."""
+    fusion = fit_to_fold(method, declared, fold, seed, watch)
+    if hasattr(fusion.estimator, "decisions"):
+        return _from_rules(fusion, fold, choice["max_fpr"])
+    return _from_score(fusion, choice, fold, seed, watch)
+
+
+def _from_score(fusion: Fitted, choice: Document, fold: Fold, seed: int, watch: Stopwatch) -> Fused:
+    """Take the thresholds on the training hull as the rules, and the score itself as the vote."""
+    scores = fusion.scores(as_frame(fold.test, fold))
+    stored = {"scores": scores, **for_budgets(fusion, choice, fold, seed, watch)}
+    hull = training_hull(fusion, fold)
+    final = scores[:, None] >= np.array(hull["thresholds"])
     return {
-        "train_fp": np.array(record["train_fp"]),
-        "train_tp": np.array(record["train_tp"]),
+        "train_fp": np.array(hull["train_fp"]),
+        "train_tp": np.array(hull["train_tp"]),
         "final": final,
         "stored": final,
-        "at_budgets": at_budgets(record, fold.y, choice["max_fpr"]),
+        "at_budgets": at_budgets(stored, fold.y, choice["max_fpr"]),
         "vote": scores,
     }
 
 
-def fuse_into_rules(
-    method: str, declared: Document, choice: Document, fold: Fold, seed: int, watch: Stopwatch
-) -> Fused:
-    """Fit a fusion that has `decisions`. Its rules are treated as IBC's stored ones are.
-
-    If it has `operating_point`, it chooses its own rule for each budget.
-    """
-    train, test = pd.DataFrame(fold.train), pd.DataFrame(fold.test)
-    y, budgets = fold.y, choice["max_fpr"]
-    with watch.timing():
-        fusion = Fitted(declared, train, y, fold.groups, derive_seed(seed, **fold.label(method)))
-    trained = fusion.rule_decisions(train)
+def _from_rules(fusion: Fitted, fold: Fold, budgets: list[float]) -> Fused:
+    """Treat the rules as IBC's stored ones, unless the fusion chooses its own for each budget."""
+    y = fold.y
+    test = as_frame(fold.test, fold)
+    trained = fusion.rule_decisions(as_frame(fold.train, fold))
     rules = fusion.rule_decisions(test)
     fp, tp = trained[~y].sum(axis=0), trained[y].sum(axis=0)
     negatives, positives = int((~y).sum()), int(y.sum())

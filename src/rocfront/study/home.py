@@ -33,26 +33,17 @@ def snakemake_options(*arguments: str, home: Path = HOME) -> list[str]:
 def source_files() -> dict[str, Path]:
     """Return what it takes to install rocfront and run the study, by its place in a checkout."""
     names = ["Snakefile", "Makefile", "pyproject.toml", "README.md", "LICENSE", "CITATION.cff"]
+    # config/ may also hold a user's own settings, with their paths.
+    names += ["config/config.yaml", "config/smoke.yaml", "config/README.md"]
     names += ["data/catalogue.yaml", "data/benchmark.yaml"]
     names += [path.relative_to(HOME).as_posix() for path in QUOTED]
     found = {name: HOME / name for name in names}
-    folders = {name: HOME / name for name in ("config", "envs", "workflow", f"{PUBLISHED}/tables")}
-    for name, folder in (
-        folders | {"src/rocfront": PACKAGE, "profiles": HOME / "workflow/profiles"}
-    ).items():
+    folders = {name: HOME / name for name in ("envs", "workflow", f"{PUBLISHED}/tables")}
+    folders |= {"src/rocfront": PACKAGE, "profiles": HOME / "workflow/profiles"}
+    for name, folder in folders.items():
         for path in sorted(folder.rglob("[!.]*[!~]")):
             inside = path.relative_to(folder)
-            # config/ may also hold a user's own settings, with their paths.
-            foreign = name == "config" and path.name not in (
-                "config.yaml",
-                "smoke.yaml",
-                "README.md",
-            )
-            if (
-                path.is_file()
-                and not foreign
-                and not {"__pycache__", "_workflow"} & {*inside.parts}
-            ):
+            if path.is_file() and {"__pycache__", "_workflow"}.isdisjoint(inside.parts):
                 found[f"{name}/{inside.as_posix()}"] = path
     return found
 

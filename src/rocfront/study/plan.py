@@ -87,7 +87,9 @@ class Plan:
             if method.operators and method.fitted_by == name
         }
         self._fusion_code = {
-            name: inspect_declaration(method.fusion | _ON_MEMBERS, f"the fusion of {name!r}")
+            name: inspect_declaration(
+                {"fusion": method.fusion | _ON_MEMBERS}, f"the fusion of {name!r}"
+            )
             for name, method in self.methods.items()
             if method.fusion
         }
@@ -125,12 +127,12 @@ class Plan:
     def plain(self, name: str) -> str | None:
         """Return the built-in pool that a method's differs from by its own operators, if any."""
         method = self.methods[name]
-        same = (
-            other.name
-            for other in self.methods.values()
-            if (other.pool, other.proposal) == (method.pool, method.proposal)
-        )
-        return next(same) if method.operators else None
+        if not method.operators:
+            return None
+        for other in (self.methods[built_in] for built_in in METHODS):
+            if (other.pool, other.proposal) == (method.pool, method.proposal):
+                return other.name
+        return None
 
     def folders(self, names: Iterable[str]) -> list[str]:
         """Return the values of the wildcard `method` whose jobs serve these methods."""
@@ -221,7 +223,6 @@ class Plan:
     def fusion_choice(self) -> Document:
         """Return the settings by which such a fusion's operating points are fixed."""
         return {
-            "as_points": True,
             "max_fpr": self.config.fpr_budgets,
             "rule_fpr": None,
             "threshold_folds": self.config.threshold_folds,

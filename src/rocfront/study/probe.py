@@ -63,10 +63,11 @@ def examine(declaration: Document, before_fit: Callable[[Document], object]) -> 
         if "operators" in declaration:
             _check_operators(declaration["operators"])
             return {"chooses_points": False}
-        estimator = _built(declaration)
+        kind, declared = _as_declared(declaration)
+        estimator = _built(kind, declared["estimator"], declared["params"])
         outcome = {"chooses_points": hasattr(estimator, "operating_point")}
         before_fit(outcome)
-        _fit(declaration)
+        _fit(kind, declared)
     except RocfrontError as error:
         return {"problem": str(error), "not_installed": isinstance(error, _NotInstalledError)}
     return outcome
@@ -87,11 +88,19 @@ def _loaded(path: str) -> Any:
         raise _import_problem(path, error) from None
 
 
-def _built(declaration: Document) -> Any:
-    path, params = (
-        declaration.get("estimator") or declaration["pool"],
-        declaration.get("params", {}),
-    )
+def _as_declared(declaration: Document) -> tuple[str, Document]:
+    """Return the key of `_OUTPUTS` for a declaration, and the declaration as `Fitted` takes it."""
+    declared: Document = {"params": {}, "encoding": "onehot", "decimals": None} | declaration
+    if "fusion" in declared:
+        fusion = declared.pop("fusion")
+        return "fusion", declared | fusion
+    if "pool" in declared:
+        path = declared.pop("pool")
+        return "pool generator", declared | {"estimator": path}
+    return "classifier", declared
+
+
+def _built(kind: str, path: str, params: Document) -> Any:
     factory = _loaded(path)
     if not callable(factory):
         raise RocfrontError(
@@ -105,17 +114,10 @@ def _built(declaration: Document) -> Any:
             choices = suggest(unknown[1], inspect.signature(factory).parameters)
             raise RocfrontError(f"{path} has no parameter {unknown[1]!r}. {choices}") from None
         raise RocfrontError(f"building {path} gave {_said(error)} Check its `params`.") from None
-    kind = _kind(declaration)
     uses = _OUTPUTS[kind]
     if not hasattr(estimator, "fit") or not any(hasattr(estimator, name) for name in uses):
         raise RocfrontError(f"{path} is no {kind}. It needs `fit`, and {' or '.join(uses)}.")
     return estimator
-
-
-def _kind(declaration: Document) -> str:
-    if "pool" in declaration:
-        return "pool generator"
-    return "fusion" if declaration.get("encoding") == "array" else "classifier"
 
 
 def _import_problem(path: str, error: BaseException) -> RocfrontError:
@@ -137,21 +139,21 @@ def _import_problem(path: str, error: BaseException) -> RocfrontError:
     return RocfrontError(f"importing {path} stopped at {place}, with {_said(error)} Mend that.")
 
 
-def _fit(declaration: Document) -> None:
+def _fit(kind: str, declared: Document) -> None:
     """Refuse only a failure that the study's own data would cause too."""
-    y, params = np.arange(120) % 2 == 0, declaration.get("params", {})
+    params = declared["params"]
+    y = np.arange(120) % 2 == 0
     X = pd.DataFrame(np.random.default_rng(0).random((120, 4)) + 0.3 * y[:, None]).add_prefix("x")
-    declared = {"estimator": declaration.get("pool"), "encoding": "onehot", **declaration}
     try:
         with TemporaryDirectory() as folder, catch_warnings(action="ignore"):
             # The user's file is found from the study's folder, where a fit should leave nothing.
             absolute = partial(moved, place=lambda file: str(Path(file).expanduser().resolve()))
-            declared = map_paths(declared | {"params": params, "decimals": None}, absolute)
+            declared = map_paths(declared, absolute)
             with chdir(folder):
                 model = Fitted(declared, X, y, groups=None, seed=0)
-                if "pool" in declaration:
+                if kind == "pool generator":
                     model.member_scores(X)
-                elif _kind(declaration) == "fusion" and hasattr(model.estimator, "decisions"):
+                elif kind == "fusion" and hasattr(model.estimator, "decisions"):
                     model.rule_decisions(X)
                 else:
                     model.scores(X)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from rocfront.documents import Document, read_json, write_json
 from rocfront.errors import RocfrontError
+from rocfront.files import expanded
 from rocfront.study.fingerprint import cached_finding, fingerprint, follow_imports, library_version
 from rocfront.study.importing import import_root, split_file
 from rocfront.study.method import Method, map_paths
@@ -41,7 +42,7 @@ def inspect_method(method: Method, trusted: bool, role: str = "the method") -> I
 def inspect_declaration(declaration: Document, owner: str) -> Inspected:
     """Inspect the code that a declaration names, and refuse it if it cannot work.
 
-    It has one of the keys `estimator`, `pool` and `operators`.
+    It has one of the keys `estimator`, `pool`, `fusion` and `operators`.
     """
     try:
         found = _read(declaration)
@@ -68,9 +69,12 @@ def _read(declaration: Document) -> Inspected:
         return path
 
     map_paths(declaration, note)
-    code, files, imported = [], dict[Path, str](), set()
+    code: list[str] = []
+    files: dict[Path, str] = {}
+    imported: set[str] = set()
     for path in paths:
-        if (file := _user_file(path)) is None:
+        file = _user_file(path)
+        if file is None:
             imported.add(path.replace(":", "."))
             continue
         root = import_root(file)
@@ -78,8 +82,9 @@ def _read(declaration: Document) -> Inspected:
         files |= {one: one.relative_to(root).as_posix() for one in digests}
         code += sorted(digest[:16] for digest in digests.values())
         imported |= others
-    if environment := declaration.get("conda"):
-        files[Path(environment).expanduser().resolve()] = Path(environment).resolve().name
+    if declaration.get("conda"):
+        environment = expanded(declaration["conda"]).resolve()
+        files[environment] = environment.name
     ours = {name for name in imported if name.partition(".")[0] == "rocfront"}
     code += sorted({fingerprint(name) for name in ours})
     tops = {name.partition(".")[0] for name in imported - ours} - sys.stdlib_module_names
@@ -91,35 +96,36 @@ def _user_file(path: str) -> Path | None:
     """Return the file behind `path`, unless it is rocfront's or an installed library's."""
     file, name = split_file(path)
     if file is not None:
-        if not Path(file).expanduser().is_file():
+        if not expanded(file).is_file():
             raise RocfrontError(
                 f"there is no file {file}. Give its path from the folder that the study runs in."
             )
-        return Path(file).expanduser().resolve()
+        return expanded(file).resolve()
     if path.endswith(".py"):
         raise RocfrontError(f"{path} is a file. Name the class in it too, as in {path}:MyClass.")
     if not re.fullmatch(r"[^\W\d]\w*([.:]\w+)+", name):
         raise RocfrontError(
             f"{path!r} is no import path. Give one such as sklearn.svm.SVC, or FILE.py:CLASS."
         )
-    # A module on PYTHONPATH, or from an editable install, changes without a new version.
-    parts = re.split("[.:]", name)[:-1]
-    spec = PathFinder.find_spec(
-        parts[0], [one for one in sys.path if one not in ("", str(Path.cwd()))]
-    )
-    origin = Path(spec.origin) if spec and spec.origin and parts[0] != "rocfront" else None
-    if (
-        origin is None
-        or origin.suffix != ".py"
-        or {"site-packages", "dist-packages"} & {*origin.parts}
-    ):
+    return _editable_module(re.split("[.:]", name)[:-1])
+
+
+def _editable_module(parts: list[str]) -> Path | None:
+    """Return the file of a module on PYTHONPATH or in an editable install, or None for any other.
+
+    Such a module changes without a new version.
+    """
+    if parts[0] == "rocfront" or parts[0] in sys.stdlib_module_names:
         return None
-    if parts[0] in sys.stdlib_module_names:
+    folders = [one for one in sys.path if one not in ("", str(Path.cwd()))]
+    spec = PathFinder.find_spec(parts[0], folders)
+    if spec is None or spec.origin is None:
+        return None
+    origin = Path(spec.origin)
+    if origin.suffix != ".py" or {"site-packages", "dist-packages"} & set(origin.parts):
         return None
     inner = import_root(origin).joinpath(*parts)
-    return next(
-        (p for p in (inner.with_suffix(".py"), inner / "__init__.py") if p.is_file()), origin
-    )
+    return next(filter(Path.is_file, [inner.with_suffix(".py"), inner / "__init__.py"]), origin)
 
 
 def _check_environment(given: str) -> None:
@@ -129,7 +135,8 @@ def _check_environment(given: str) -> None:
     packages = str(environment["dependencies"])
     if not given.endswith((".yaml", ".yml")):
         raise RocfrontError(f"Snakemake would take {given} for a name. End it in .yaml.")
-    if missing := [name for name in _NEEDED_BY_JOBS if name not in packages]:
+    missing = [name for name in _NEEDED_BY_JOBS if name not in packages]
+    if missing:
         raise RocfrontError(f"its jobs need {' and '.join(missing)}. Add that to {given}.")
 
 

@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -15,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 from rocfront.escaping import escape_line
 from rocfront.report import style
 from rocfront.report.card.formats import heading, label, percent, quoted, shortened
-from rocfront.report.style import Look
+from rocfront.report.style import Look, Panel
 from rocfront.report.wording import abridged, listed
 from rocfront.roc.counts import Confusion
 from rocfront.validation.curves import Band, Benefit, Calibration, precision_band, roc_bands
@@ -33,8 +32,6 @@ _PERCENT = FuncFormatter(lambda value, _: f"{100 * value:g}%")
 # Below this FPR, a linear axis crowds the operating point against its left edge.
 _LOW_FPR = 0.02
 _MAX_BARS = 10
-
-Panel = dict[str, Any]
 
 
 class Series(NamedTuple):
@@ -371,7 +368,6 @@ def _panel(axes: Axes, name: str, alt: str, *, for_paper: bool = False) -> Panel
         figure.set_layout_engine("none")
         for suffix, metadata in (("pdf", {"CreationDate": None}), ("png", None)):
             stream = io.BytesIO()
-            with mpl.rc_context({"pdf.fonttype": 42}):
-                figure.savefig(stream, format=suffix, dpi=300, metadata=metadata)
+            figure.savefig(stream, format=suffix, dpi=300, metadata=metadata)
             panel["files"][suffix] = stream.getvalue()
     return panel

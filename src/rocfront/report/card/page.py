@@ -13,11 +13,10 @@ from rocfront import __version__
 from rocfront.core.operating_point import OperatingPoint
 from rocfront.escaping import escape_controls, escape_line
 from rocfront.io.dataset import Dataset
-from rocfront.messages import Notice, as_flag, counted, note, worded
+from rocfront.messages import Notice, as_flag, note, worded
 from rocfront.report.card import breakdowns, figures, formats, tables
 from rocfront.report.rendering import environment
 from rocfront.report.style import styled
-from rocfront.report.wording import abridged, listed
 from rocfront.roc.counts import Sample
 from rocfront.roc.intervals import CONFIDENCE
 from rocfront.validation import curves, drift, promise, wording
@@ -65,10 +64,7 @@ def render_card(result: Result, file: str, model: str, new_model: str | None = N
     templates = environment(Path(__file__).parent / "templates")
     templates.finalize = _without_controls
     templates.filters |= {
-        "abridged": abridged,
         "amount": wording.format_count,
-        "counted": counted,
-        "listed": listed,
         "percent": formats.percent,
         "percent_range": lambda interval: formats.percent_range(*interval),
         "measure": formats.measure,
@@ -114,7 +110,6 @@ def render_card(result: Result, file: str, model: str, new_model: str | None = N
         "check_rules": promise,
         "drift_rules": drift,
         "confidence": CONFIDENCE,
-        "measures": {},
         "media_types": _MEDIA_TYPES,
         "version": __version__,
     }

@@ -1,5 +1,7 @@
 """The figures that compare methods: mean ranks, means, shortfalls and ROC curves."""
 
+from math import ceil
+
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -147,7 +149,7 @@ def convergence(results: Results, logbook: list[Document]) -> list[Panel]:
     for column in logbook_columns(results.described):
         title, label, scale = _LOGBOOK[column]
         lines = dict(list((scale * means[column].dropna()).groupby("method", sort=False)))
-        axes = new_axes(title, height=3.2 + 0.19 * -(-len(lines) // 2))
+        axes = new_axes(title, height=3.2 + 0.19 * ceil(len(lines) / 2))
         for method, values in lines.items():
             colour, marker, line = look[method]
             style: Document = {"color": colour, "marker": marker, "linestyle": line}
@@ -176,7 +178,7 @@ def _curves(
 ) -> Panel:
     """Overlay curves between two false positive rates, on a log scale unless the first is zero."""
     columns = 3 if max(map(len, methods)) < _LONG_NAME else 2
-    axes = new_axes(title, 4.4, 3.7 + 0.19 * -(-len(methods) // columns))
+    axes = new_axes(title, 4.4, 3.7 + 0.19 * ceil(len(methods) / columns))
     fpr, look = np.array(results.curves["fpr"]), looks(results.methods)
     shown = (fpr >= limits[0] * 0.999) & (fpr <= limits[1] * 1.001)
     spaced = np.geomspace if limits[0] else np.linspace

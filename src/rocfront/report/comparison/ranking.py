@@ -11,6 +11,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import stats
 
 from rocfront.arrays import Floats
@@ -24,6 +25,19 @@ TIE = 0.1
 """Points within which a data set counts as neither a win nor a loss. The tests do not use it."""
 
 _DIGITS = 6
+
+
+class SignedRanks(NamedTuple):
+    """Wilcoxon's test of the `gaps` between two methods, one for each data set.
+
+    `sign` is that of the sum of the signed ranks, whether or not it is significant.
+    """
+
+    gaps: Floats
+    wins: int
+    losses: int
+    sign: int
+    p_value: float
 
 
 class Pair(NamedTuple):
@@ -71,21 +85,20 @@ class Ranking:
     """
 
     def __init__(self, results: Results, measure: str) -> None:
-        methods, self.datasets = results.methods, results.datasets
+        methods, datasets = results.methods, results.datasets
         means = np.array(
-            [[results.nearest(name, m, measure).mean() for m in methods] for name in self.datasets]
+            [[results.nearest(name, m, measure).mean() for m in methods] for name in datasets]
         ).round(_DIGITS)
         ranks = stats.rankdata(-means, axis=1)
-        self.by_dataset = dict(zip(methods, means.T, strict=True))
         self.means = dict(zip(methods, means.mean(axis=0).tolist(), strict=True))
         self.ranks = dict(zip(methods, ranks.mean(axis=0).tolist(), strict=True))
         firsts = (means == means.max(axis=1, keepdims=True)).sum(axis=0)
         self.firsts = dict(zip(methods, firsts.tolist(), strict=True))
         self.friedman = _friedman(means)
 
-        pairs = compare(results, list(combinations(methods, 2)), self.datasets, measure)
+        pairs = compare(results, list(combinations(methods, 2)), datasets, measure)
         self.needed = datasets_needed(len(pairs))
-        self.generalises = len(self.datasets) >= self.needed
+        self.generalises = len(datasets) >= self.needed
         if self.generalises and self.friedman is not None and self.friedman > LEVEL:
             pairs = [pair._replace(sign=0) for pair in pairs]
         self.pairs = {(p.method, p.rival): p for pair in pairs for p in (pair, pair.reversed())}
@@ -145,35 +158,45 @@ def compare(
     results: Results, family: Sequence[tuple[str, str]], datasets: Sequence[str], measure: str
 ) -> list[Pair]:
     """Test each (method, rival) of a family, with Holm's correction for its size."""
-    generalises, pairs = len(datasets) >= datasets_needed(len(family)), []
-    for method, rival in family:
-        samples = [
-            results.nearest(name, method, measure) - results.nearest(name, rival, measure)
-            for name in datasets
-        ]
-        gaps = np.round([sample.mean() for sample in samples], _DIGITS)
-        wins, losses = int((gaps >= TIE).sum()), int((gaps <= -TIE).sum())
-        over_datasets = independent_mean(gaps).clipped(-100, 100) if len(gaps) > 1 else None
-        over_folds, p_folds = cross_validated_test(samples, results.folds)
-        signed_ranks, p_datasets = wilcoxon(gaps)
-        pairs.append(
-            Pair(
-                method, rival, wins, len(gaps) - wins - losses, losses,
-                over_datasets, p_datasets, over_folds.clipped(-100, 100), p_folds,
-                int(np.sign(signed_ranks if generalises else gaps.mean())),
-            )
-        )  # fmt: skip
-    corrected = zip(
-        pairs, holm([p.p_datasets for p in pairs]), holm([p.p_folds for p in pairs]), strict=True
-    )
-    return [
-        pair._replace(
-            p_datasets=across,
-            p_folds=within,
-            sign=pair.sign if (across if generalises else within) <= LEVEL else 0,
-        )
-        for pair, across, within in corrected
+    generalises = len(datasets) >= datasets_needed(len(family))
+    differences = [
+        [results.differences(name, method, rival, measure) for name in datasets]
+        for method, rival in family
     ]
+    across = signed_rank_tests([[one.mean() for one in samples] for samples in differences])
+    within = [cross_validated_test(samples, results.folds) for samples in differences]
+    corrected = holm([p_value for _, p_value in within])
+
+    pairs = []
+    for (method, rival), test, (over_folds, _), p_folds in zip(
+        family, across, within, corrected, strict=True
+    ):
+        gaps = test.gaps
+        if generalises:
+            sign = test.sign if test.p_value <= LEVEL else 0
+        else:
+            sign = int(np.sign(gaps.mean())) if p_folds <= LEVEL else 0
+        pair = Pair(
+            method=method,
+            rival=rival,
+            wins=test.wins,
+            ties=len(gaps) - test.wins - test.losses,
+            losses=test.losses,
+            over_datasets=independent_mean(gaps).clipped(-100, 100) if len(gaps) > 1 else None,
+            p_datasets=test.p_value,
+            over_folds=over_folds.clipped(-100, 100),
+            p_folds=p_folds,
+            sign=sign,
+        )
+        pairs.append(pair)
+    return pairs
+
+
+def signed_rank_tests(family: Sequence[ArrayLike]) -> list[SignedRanks]:
+    """Test the gaps of each pair of a family, with Holm's correction for its size."""
+    tests = [_wilcoxon(np.asarray(gaps).round(_DIGITS)) for gaps in family]
+    corrected = holm([test.p_value for test in tests])
+    return [test._replace(p_value=p) for test, p in zip(tests, corrected, strict=True)]
 
 
 def datasets_needed(pairs: int) -> int:
@@ -181,14 +204,15 @@ def datasets_needed(pairs: int) -> int:
     return math.ceil(math.log2(2 * max(pairs, 1) / LEVEL))
 
 
-def wilcoxon(gaps: Floats) -> tuple[float, float]:
-    """Return the sum of the signed ranks, and its two-sided p-value."""
-    gaps = gaps[gaps != 0]
-    if len(gaps) < 2:
-        return float(np.sign(gaps).sum()), 1.0
-    # Tied gaps make the exact distribution conservative. SciPy's default would resample them.
-    p_value = stats.wilcoxon(gaps, method="exact" if len(gaps) <= 50 else "asymptotic").pvalue
-    return float(np.sign(gaps) @ stats.rankdata(np.abs(gaps))), float(p_value)
+def _wilcoxon(gaps: Floats) -> SignedRanks:
+    nonzero = gaps[gaps != 0]
+    p_value = 1.0
+    if len(nonzero) > 1:
+        # Tied gaps make the exact distribution conservative. SciPy's default would resample them.
+        method = "exact" if len(nonzero) <= 50 else "asymptotic"
+        p_value = float(stats.wilcoxon(nonzero, method=method).pvalue)
+    sign = int(np.sign(np.sign(nonzero) @ stats.rankdata(np.abs(nonzero))))
+    return SignedRanks(gaps, int((gaps >= TIE).sum()), int((gaps <= -TIE).sum()), sign, p_value)
 
 
 def _friedman(means: Floats) -> float | None:

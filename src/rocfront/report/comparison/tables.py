@@ -5,14 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from rocfront.messages import counted
+from rocfront.arrays import Floats
 from rocfront.report.comparison.ranking import (
-    TIE,
     Pair,
     Ranking,
     compare,
     datasets_needed,
-    wilcoxon,
+    signed_rank_tests,
 )
 from rocfront.report.contents import (
     ablation_pairs,
@@ -21,10 +20,17 @@ from rocfront.report.contents import (
     operator_pairs,
     subspace_pairs,
 )
-from rocfront.report.intervals import holm, independent_mean
+from rocfront.report.intervals import independent_mean
 from rocfront.report.results import Results
-from rocfront.report.table import Cell, Table, estimate_cell, number_cell, share_cell
-from rocfront.report.wording import p_value
+from rocfront.report.table import (
+    Cell,
+    Table,
+    datasets_cell,
+    estimate_cell,
+    number_cell,
+    p_cell,
+    share_cell,
+)
 from rocfront.study.measures import FAIR
 from rocfront.study.methods import POOLS
 
@@ -49,7 +55,7 @@ def held_out_table(results: Results, measure: str) -> Table:
     columns = [results.title(name) for name in results.datasets]
     if len(groups) > 1:
         groups, columns = [results.datasets, *groups], ["Mean", *columns]
-    table = Table(["Method", *columns], transposed_under="Data" * results.has_many)
+    table = Table(["Method", *columns], transposed_under="Data" if results.has_many else "")
     for method in results.methods:
         table.add(
             method, *(estimate_cell(results.mean(group, method, measure)) for group in groups)
@@ -109,10 +115,10 @@ def _verdict_cell(pair: Pair) -> Cell:
 
 def _pair_cells(pair: Pair) -> list[Cell]:
     """Return the cells of `_PAIR_COLUMNS`. One data set leaves those over data sets empty."""
-    p_across = _p_cell(pair.p_datasets) if pair.over_datasets else Cell(values={"": ""})
+    p_across = p_cell(pair.p_datasets if pair.over_datasets else None)
     across = estimate_cell(pair.over_datasets, True, 2), p_across
     counts = (number_cell(n, 0) for n in (pair.wins, pair.ties, pair.losses))
-    return [*counts, *across, estimate_cell(pair.over_folds, True, 2), _p_cell(pair.p_folds)]
+    return [*counts, *across, estimate_cell(pair.over_folds, True, 2), p_cell(pair.p_folds)]
 
 
 def _ranks(ranking: Ranking) -> Table:
@@ -152,10 +158,6 @@ def _pairs(ranking: Ranking) -> Table:
         for pair in ranking.against(method)[place:]:
             table.add(method, pair.rival, _verdict_cell(pair), *_pair_cells(pair))
     return table
-
-
-def _p_cell(value: float) -> Cell:
-    return Cell(p_value(value), values={"": value})
 
 
 def question_tables(results: Results, rows: dict[str, int]) -> dict[str, Table]:
@@ -203,19 +205,20 @@ def deployed_table(results: Results, rates: pd.DataFrame) -> Table:
 
     def add_block(measure: str, values: pd.DataFrame, spent: pd.DataFrame | None) -> None:
         """Both frames have a row for each data set and a column for each method."""
-        count = len(values)
-        heading = Cell(measure, counted(count, "data set"), {"": measure, "data sets": count})
-        differences = [(values[method] - values[rival]).round(6) for method, rival in family]
-        p_values = holm([wilcoxon(gaps.to_numpy())[1] for gaps in differences])
-        for pair, gaps, p in zip(family, differences, p_values, strict=True):
+        tests = signed_rank_tests([values[method] - values[rival] for method, rival in family])
+        for pair, test in zip(family, tests, strict=True):
+            rates_spent = [
+                estimate_cell(None) if spent is None else _mean_cell(spent[method].to_numpy())
+                for method in pair
+            ]
             table.add(
-                heading,
+                datasets_cell(measure, len(values)),
                 " minus ".join(pair),
-                _mean_cell(gaps, signed=True),
-                number_cell(int((gaps >= TIE).sum()), 0),
-                number_cell(int((gaps <= -TIE).sum()), 0),
-                _p_cell(p) if count > 1 else Cell(values={"": ""}),
-                *(estimate_cell(None) if spent is None else _mean_cell(spent[m]) for m in pair),
+                _mean_cell(test.gaps, signed=True),
+                number_cell(test.wins, 0),
+                number_cell(test.losses, 0),
+                p_cell(test.p_value if len(values) > 1 else None),
+                *rates_spent,
             )
 
     means = {
@@ -229,10 +232,10 @@ def deployed_table(results: Results, rates: pd.DataFrame) -> Table:
     return table
 
 
-def _mean_cell(by_dataset: pd.Series, signed: bool = False) -> Cell:
+def _mean_cell(by_dataset: Floats, signed: bool = False) -> Cell:
     """Return a mean, with its interval over the data sets if there are several."""
     if len(by_dataset) == 1:
-        return number_cell(by_dataset.iloc[0], 2, signed)
+        return number_cell(by_dataset[0], 2, signed)
     found = independent_mean(by_dataset).clipped(-100 if signed else 0, 100)
     return estimate_cell(found, signed, 2)
 

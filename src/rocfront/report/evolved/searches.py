@@ -128,7 +128,8 @@ def protocol_table(evolved: Evolved) -> Table:
     scores = [("gap_seen",), ("gap",), ("gap_seen", "gap"), ("favoured_score",), ("rival_score",)]
     for a, b in (PAPER_PAIR, PAPER_PAIR[::-1]):
         for protocol, title in _PROTOCOLS.items():
-            if (key := (protocol, a, b)) in evolved.groups:
+            key = (protocol, a, b)
+            if key in evolved.groups:
                 cells = (estimate_cell(evolved.mean(key, *score)) for score in scores)
                 table.add(evolved.pair_title(a, b), title, *cells)
     return table
@@ -143,7 +144,7 @@ class _Gaps(NamedTuple):
 
     def difference(self, level: float) -> Estimate:
         found = stratified_difference(self.proposed, self.baseline, level)
-        return found.clipped(min(found.mean, -100), max(found.mean, 100))
+        return found.clipped(-100, 100)
 
 
 def _confidence(evolved: Evolved) -> float:

@@ -51,7 +51,7 @@ class Evolved:
     def gap_difference(self, first: Key, second: Key) -> Estimate:
         """Return one group's mean fresh gap minus another's, in points."""
         found, _ = welch_test(self.values(first, "gap"), self.values(second, "gap"))
-        return found.clipped(min(found.mean, -100), max(found.mean, 100))
+        return found.clipped(-100, 100)
 
     @cached_property
     def own_errors(self) -> pd.DataFrame:
@@ -96,17 +96,13 @@ class Evolved:
         rows, is_own_error = [], []
         for column in everything:
             constant = everything[column].std() < 1e-12
-            scale = (
-                controls[column].std()
-                if controls[column].std() > 1e-12
-                else everything[column].std()
-            )
+            scale = controls[column].std()
+            if not scale > 1e-12:
+                scale = everything[column].std()
             for a, b, against, other in sides:
-                found, p = (
-                    (Estimate(0, 0, 0), None)
-                    if constant
-                    else welch_test(groups[a, b][column] / scale, other[column] / scale)
-                )
+                found, p = Estimate(0, 0, 0), None
+                if not constant:
+                    found, p = welch_test(groups[a, b][column] / scale, other[column] / scale)
                 rows.append((*column, a, b, against, *found, p))
                 is_own_error.append((*column, a) in owned or (*column, b) in owned)
         names = ["convention", "measure", "favoured", "rival", "against"]
@@ -115,9 +111,8 @@ class Evolved:
         families = frame.assign(own_error=is_own_error).dropna().groupby(["against", "own_error"])
         frame["q"] = families["p"].transform(false_discovery_control)
         frame["verdict"] = "unsettled"
-        frame.loc[(frame["low"] > -BLIND_WITHIN) & (frame["high"] < BLIND_WITHIN), "verdict"] = (
-            "blind"
-        )
+        is_small = (frame["low"] > -BLIND_WITHIN) & (frame["high"] < BLIND_WITHIN)
+        frame.loc[is_small, "verdict"] = "blind"
         frame.loc[frame["q"] < 1 - CONFIDENCE, "verdict"] = "differs"
         frame.loc[frame["p"].isna(), "verdict"] = "constant"
         frame["own_error"] = is_own_error

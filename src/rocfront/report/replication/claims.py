@@ -87,14 +87,14 @@ def _comparison(
 
 
 def _against_published_gain(
-    results: Results, claim: Claim, high: str, low: str, terms: Callable[[str, str], Floats]
+    results: Results, claim: Claim, high: str, low: str, terms: Callable[..., Floats]
 ) -> Claim:
     """Judge `claim` by the published difference between `high` and `low`, taken as independent."""
     negated = (Reported(-one.mean, *one[1:]) for one in results.reported(low))
     reported = [*results.reported(high), *negated]
 
     def estimate(minus: list[Reported], measure: str, confidence: float) -> Estimate:
-        samples = (terms(name, measure) for name in results.compared)
+        samples = (terms(name, measure=measure) for name in results.compared)
         return results.estimate(samples, confidence, minus)
 
     gain = results.published_mean(high) - results.published_mean(low)
@@ -116,7 +116,8 @@ def _ibc_levels(results: Results) -> Iterator[Claim]:
         "GP-IBC",
         "single",
     )
-    if not (baselines := list(filter(results.is_built_in, MODELS["baselines"]))):
+    baselines = [name for name in MODELS["baselines"] if name in results.methods]
+    if not baselines:
         return
     best = max(baselines, key=lambda name: results.mean(results.compared, name).mean)
     yield Claim(
@@ -143,15 +144,11 @@ def _gains(results: Results) -> Iterator[Claim]:
         claim = _comparison(results, f"IBC improves on {noun}.", fused, pool)
         yield claim
 
-        def gain(name: str, measure: str, pool: str = pool) -> Floats:
-            return results.values(name, f"{pool}-IBC", measure) - results.nearest(
-                name, pool, measure
-            )
-
         sized = claim._replace(
             statement=f"IBC adds as much to {noun} as in Table 2.",
             key="gain" if pool == "GP" else "",
         )
+        gain = partial(results.differences, method=fused, rival=pool)
         yield _against_published_gain(results, sized, fused, pool, gain)
     statement = "Combined, the trees beat the linear pool."
     yield _comparison(results, statement, "GP-IBC", "L-IBC")._replace(key="trees_lead")
@@ -180,9 +177,8 @@ def _overfitting(results: Results) -> Iterator[Claim]:
     )
 
     def room(name: str, measure: str) -> Floats:
-        return results.values(name, "GP-IBC", _OWN_HULLS[measure]) - results.values(
-            name, "GP-IBC", measure
-        )
+        own_hull = results.values(name, "GP-IBC", _OWN_HULLS[measure])
+        return own_hull - results.values(name, "GP-IBC", measure)
 
     gap = hull._replace(
         statement="The convex hull of GP-IBC's test curve lies as far above it as in Table 4.",
@@ -193,10 +189,11 @@ def _overfitting(results: Results) -> Iterator[Claim]:
     yield _against_published_gain(results, gap, HULL, "GP-IBC", room)
 
     def lost(measure: str, confidence: float) -> Estimate:
-        def gain(name: str, kind: str) -> Floats:
-            return results.values(name, "GP-IBC", kind) - results.nearest(name, "GP", kind)
-
-        samples = (gain(name, "train_auc") - gain(name, measure) for name in results.compared)
+        samples = (
+            results.differences(name, "GP-IBC", "GP", "train_auc")
+            - results.differences(name, "GP-IBC", "GP", measure)
+            for name in results.compared
+        )
         return results.estimate(samples, confidence)
 
     yield Claim(
@@ -287,6 +284,9 @@ def _budgets(results: Results) -> Iterator[Claim]:
 
 
 def _protocol(results: Results) -> Iterator[Claim]:
+    split = [name for name in results.compared if results.has(name, "split", FAIR)]
+    small = [name for name in results.compared if results.has(name, "ten_folds", FAIR)]
+
     def first_repeat(name: str, measure: str) -> Floats:
         return results.values(name, "GP-IBC", measure)[: results.folds]
 
@@ -302,7 +302,7 @@ def _protocol(results: Results) -> Iterator[Claim]:
         ten = [results.values(name, "ten_folds", measure) for name in small]
         return results.estimate(ten, confidence, minus, folds=10)
 
-    if split := [name for name in results.compared if results.has(name, "split", FAIR)]:
+    if split:
         yield Claim(
             "Splitting the training rows between evolution and IBC brings no gain.",
             "GP-IBC with half of the rows for each step, minus GP-IBC",
@@ -311,7 +311,7 @@ def _protocol(results: Results) -> Iterator[Claim]:
             partial(at_most, bound=MARGIN),
             LABEL_FREE,
         )
-    if small := [name for name in results.compared if results.has(name, "ten_folds", FAIR)]:
+    if small:
         yield Claim(
             "Ten folds might suit the two smallest data sets better.",
             f"GP-IBC with 10 folds minus with {results.folds}, on "
@@ -372,7 +372,7 @@ def _cost(results: Results) -> Iterator[Claim]:
 
 
 def _svm_pool(results: Results) -> Iterator[Claim]:
-    if results.lacking(["SVM-P"]):
+    if "SVM-P" not in results.methods:
         return
     # The paper says that these values are areas under the front of the test rows.
     level = _level(

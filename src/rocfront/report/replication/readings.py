@@ -78,10 +78,9 @@ class ScoredReadings:
         self._results = results
         self._grid = {name: (one.label, one.optimistic) for name, one in MEASURES.items()}
         self._controls = {name for name, one in document["grid"].items() if one["control"]}
-        self._grid |= {
-            name: (one["label"] + " †" * one["control"], one["optimistic"])
-            for name, one in document["grid"].items()
-        }
+        for name, one in document["grid"].items():
+            label = f"{one['label']} †" if one["control"] else one["label"]
+            self._grid[name] = label, one["optimistic"]
         self._values: dict[tuple[str, str, str], list[float]] = defaultdict(list)
         for row in document["values"]:
             self._values[row["reading"], row["dataset"], row["method"]].append(100 * row["value"])

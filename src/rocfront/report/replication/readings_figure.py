@@ -71,7 +71,7 @@ def readings_figure(summary: Document) -> Panel:
 def _cell(axes: Axes, x: float, y: float, error: float, ratio: float, compatible: bool) -> None:
     shade = int(np.asarray(_RATIOS(ratio)))
     axes.add_artist(Rectangle((x, y), 1, 1, facecolor=_SHADES(shade), edgecolor="white"))
-    text = _points(error) + "•" * compatible
+    text = f"{_points(error)}•" if compatible else _points(error)
     _write(axes, x + 0.5, y + 0.55, text, size=8, color=INK if shade else "white")
 
 
@@ -80,4 +80,6 @@ def _write(axes: Axes, x: float, y: float, text: str, **style: object) -> None:
 
 
 def _points(value: float) -> str:
-    return f"{value:.{2 if value < 0.995 else 1 if value < 9.95 else 0}f}"
+    if value < 0.995:
+        return f"{value:.2f}"
+    return f"{value:.1f}" if value < 9.95 else f"{value:.0f}"

@@ -4,11 +4,9 @@ import numpy as np
 import pandas as pd
 
 from rocfront.documents import Document
-from rocfront.messages import counted
 from rocfront.report.comparison.ranking import LEVEL
 from rocfront.report.intervals import Estimate
-from rocfront.report.table import Cell, Table, estimate_cell, number_cell
-from rocfront.report.wording import p_value
+from rocfront.report.table import Table, datasets_cell, estimate_cell, number_cell, p_cell
 from rocfront.study.home import SUCCESSORS
 
 _HALVES = {"confirm": "Confirming half", "choose": "Choosing half"}
@@ -27,14 +25,13 @@ def successors() -> tuple[Document, Table]:
         for row in (row for row in rows if row["Half"] == half):
             gain, spent = _estimate(row, "Points"), _estimate(row, "FPR")
             p, count = row["p, Wilcoxon"], row["Measure data sets"]
-            measure = f"{title}: {row['Measure']}"
             table.add(
-                Cell(measure, counted(count, "data set"), {"": measure, "data sets": count}),
+                datasets_cell(f"{title}: {row['Measure']}", count),
                 row["Difference"],
                 estimate_cell(gain, True, 2),
                 number_cell(row["Wins"], 0),
                 number_cell(row["Losses"], 0),
-                Cell(p_value(p), values={"": p}),
+                p_cell(p),
                 estimate_cell(spent, digits=2),
             )
             if half == "confirm":

@@ -7,7 +7,7 @@ from rocfront.report.replication.readings import HULL, spread
 from rocfront.report.results import Results
 from rocfront.report.table import Cell, Table, estimate_cell, number_cell
 from rocfront.study.measures import FAIR, MEASURES
-from rocfront.study.methods import CONTROL, POOLS, RAW_COLUMNS
+from rocfront.study.methods import CONTROL, PAPER, RAW_COLUMNS
 
 _HEADINGS = {name: measure.heading for name, measure in MEASURES.items()}
 _ALL_MEMBERS = "auc_members_hull"
@@ -23,15 +23,14 @@ _TITLES = {
     HULL: "Its convex hull",
     _POOL_HULL: "Hull of the pool, without IBC",
 }
-_FUSED = [name for pool in POOLS for name in (pool, f"{pool}-IBC")]
 _OUR_ROWS = {
-    "Ours, as described": {name: (name, "auc") for name in _FUSED}
-    | {
+    "Ours, as described": {
+        **{name: (name, "auc") for name in PAPER},
         "SVM-P": ("SVM-P", _ALL_MEMBERS),
         HULL: ("GP-IBC", "auc_hull"),
         _POOL_HULL: ("GP", _ALL_MEMBERS),
     },
-    "Ours, as a vote": {name: (name, FAIR) for name in [*_FUSED, "SVM-P"]},
+    "Ours, as a vote": {name: (name, FAIR) for name in PAPER},
 }
 """The method and the measure behind each column, in each of our rows."""
 _TABLE_4 = {
@@ -84,7 +83,9 @@ def selection_table(results: Results) -> Table:
     """Return how much of a hull on the test rows comes from choosing its points there."""
     columns = ["Hull on the test rows", "Vote", "Difference", "Hull, shuffled", "Vote, shuffled"]
     table = Table(["Method", *columns])
-    for method in filter(results.is_built_in, ["GP", "GP-IBC", "SVM-P"]):
+    for method in ("GP", "GP-IBC", "SVM-P"):
+        if method not in results.methods:
+            continue
         gains = (
             results.values(name, method, _ALL_MEMBERS) - results.values(name, method, FAIR)
             for name in results.compared
@@ -138,7 +139,7 @@ def baselines_table(found: list[Document]) -> Table:
 def control_table(results: Results) -> Table:
     """Return what each measure reports on shuffled labels."""
     table = Table(["Method", *MEASURES], headings=_HEADINGS)
-    for method in results.featured([*_FUSED, "SVM-P"]):
+    for method in results.featured(PAPER):
         cells = [
             estimate_cell(results.mean([CONTROL], method, measure))
             if results.has(CONTROL, method, measure)

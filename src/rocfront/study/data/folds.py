@@ -56,12 +56,17 @@ class Fold:
             assert known is not None
             known[code] = f"withheld category {code + 1}"
         features = one_hot_features(self.train, self.names, categories)
+        names = [name for *_, name in features]
+        return self.with_columns(one_hot(self.train, features), one_hot(self.test, features), names)
+
+    def with_columns(self, train: Floats, test: Floats, names: list[str]) -> Self:
+        """Return the fold with these numeric columns in place of its own."""
         return replace(
             self,
-            train=one_hot(self.train, features),
-            test=one_hot(self.test, features),
-            names=[name for *_, name in features],
-            categories=[None] * len(features),
+            train=train,
+            test=test,
+            names=names,
+            categories=[None] * len(names),
             ordered=frozenset(),
             withheld=[],
         )

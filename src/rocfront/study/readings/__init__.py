@@ -6,6 +6,7 @@ Start with `grid`, which declares every reading.
 =================  ==========================================================================
 `grid`             The readings: a label, the pools, and how a trial becomes one AUC
 `trial`            One pool on one fold, with the points that a reading may count
+`evaluation`       Every reading on the test rows of one data set
 `curves`           Areas under other curves than those of `rocfront.roc`
 `pools`            The other ways to evolve a pool, and the two other protocols
 `printed`          Algorithm 1 as printed, and bins as Figure 3 draws them
