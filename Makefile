@@ -52,18 +52,18 @@ docs: .venv/.docs
 	  . build/docs/html
 	@echo "Open build/docs/html/index.html"
 
-# Each script of benchmarks/ in turn, whatever the others find. docs/performance.md explains them.
+# Each script of benchmarks/ in turn, whatever the others find. docs/evidence.md explains them.
 BENCHMARKS ?= speed scale prediction study
 bench: .venv/.bench
 	@missed=0; for name in $(BENCHMARKS); do \
 	  $(BIN)/python benchmarks/$$name.py $(ARGS) || missed=1; done; exit $$missed
 
-# The study of accuracy on 40 tables. docs/benchmark.md says where they come from.
+# The study of accuracy on 40 tables. docs/evidence.md says where they come from.
 benchmark: .venv/.bench
 	@$(BIN)/python -m rocfront.study.preflight
 	$(BIN)/snakemake --configfile benchmarks/accuracy.yaml --cores $(CORES) $(ARGS)
 
-# Other selections and fusions on those tables. docs/successors.md has the results.
+# Other selections and fusions on those tables. docs/evidence.md has the results.
 successors: $(READY)
 	@$(BIN)/python -m rocfront.study.preflight
 	$(BIN)/snakemake --configfile benchmarks/successors/choose.yaml --cores $(CORES) $(ARGS)

@@ -1,4 +1,4 @@
-# Thirteen methods on 40 real tables. docs/benchmark.md has the results, and how to run it.
+# Thirteen methods on 40 real tables. docs/evidence.md has the results, and how to run it.
 name: accuracy
 repeats: 1
 folds: 3

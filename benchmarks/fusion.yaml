@@ -1,4 +1,4 @@
-# Ways to fuse detectors, on five tables of scores. docs/combining-detectors.md has the results.
+# Ways to fuse detectors, on five tables of scores. docs/evidence.md has the results.
 name: fusion
 repeats: 3
 folds: 3

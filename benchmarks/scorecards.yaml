@@ -1,5 +1,5 @@
 # Scorecards of 10 and 40 items against FasterRisk and OptBinning, on the suite of 26 real tables.
-# The peers have environments of their own, so run it with --sdm conda. See docs/scorecard.md.
+# The peers have environments of their own, so run it with --sdm conda. See docs/evidence.md.
 name: scorecards
 repeats: 1
 folds: 3

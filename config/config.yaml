@@ -13,12 +13,12 @@ strict: false # true: a data set that cannot be fetched stops the run
 datasets: [australian, wdbc, breast_cancer, ionosphere, heart, pima, german]
 pima_file: null # Pima runs only from your own copy: 768 rows, 8 numbers then 0 or 1, no header
 
-# Built-in methods, variants of them, and any classifier or pool: see docs/extending.md.
+# Built-in methods, variants of them, and any classifier or pool: see docs/study.md.
 methods: [default]
 only: null # some of them by name, as `rocfront run --methods` sets it
 fpr_budgets: [0.001, 0.01, 0.05] # false positive rates at which each method's TPR is reported
 threshold_folds: 3 # inner folds that fix a classifier's thresholds; 1 is a hold-out, 0 is none
-extra_tables: [] # tables of stages that you add: see docs/extending.md
+extra_tables: [] # tables of stages that you add: see docs/study.md
 
 preprocessing: # fitted on each training fold
   impute: median # or mean
@@ -83,7 +83,7 @@ control: # every method on one data set whose labels are shuffled
 
 synthesis: # Raway et al.: data sets on which one classifier beats another
   enabled: null
-  classifiers: [linear_svm, rbf_svm, knn, tree] # every ordered pair; docs/evolving-data.md has more
+  classifiers: [linear_svm, rbf_svm, knn, tree] # every ordered pair; docs/evolved-data.md has more
   pairs: [[rule, rbf_svm]] # further pairs, both ways, outside the matrix
   samples: 40
   replicates: 6 # independent runs per pair; more settle more of the complexity measures

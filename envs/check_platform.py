@@ -1,7 +1,16 @@
 """Stop `make setup` early, with a remedy, where envs/requirements.txt cannot be installed.
 
 This runs before anything is installed and under whichever Python the user has, so it keeps to the
-standard library and the syntax of Python 3.6. docs/platforms.md says how to find the limits below.
+standard library and the syntax of Python 3.6.
+
+The limits below are those of the locked packages' wheels. After a change of the lock, ask uv
+whether a platform has every wheel. connection-pool is pure Python, and has only a source release.
+
+    uv pip install --dry-run --target build/wheels --no-deps --require-hashes \\
+      -r envs/requirements.txt --only-binary :all: --no-binary connection-pool \\
+      --python-platform aarch64-manylinux_2_28 --python-version 3.13
+
+If an answer changes, update this file, docs/study.md and the classifiers in pyproject.toml.
 """
 
 import os

@@ -1,5 +1,5 @@
 # Every successor, on the first, third, fifth... of the benchmark's tables in order of size.
-# docs/successors.md has the results. `make successors` runs this and confirm.yaml.
+# docs/evidence.md has the results. `make successors` runs this and confirm.yaml.
 name: choose
 repeats: 1
 folds: 3

@@ -1,6 +1,6 @@
 """Make README.md the home page, and its table of pages the sidebar.
 
-A row in bold starts a section. A page that the table omits is in no toctree, which fails the build.
+Each row is a section. A page that the table omits is in no toctree, which fails the build.
 """
 
 import re
@@ -8,16 +8,15 @@ import shutil
 
 from sphinx.application import Sphinx
 
-SECTION = re.compile(r"^\| \*\*(.+?)\*\* \|(?: \|)?$", re.M)
-PAGE = re.compile(r"^\| \[[^]]+\]\(([^)#]+)\.md\) \|", re.M)
+SECTION = re.compile(r"^\| ([^|]+) \| (\[.+) \|$", re.M)
+PAGE = re.compile(r"\]\(([^)#]+)\.md\)")
 
 
 def add_toctrees(app: Sphinx, docname: str, source: list[str]) -> None:
     if docname != app.config.root_doc:
         return
-    _, *sections = SECTION.split(source[0])
-    for caption, rows in zip(sections[::2], sections[1::2], strict=True):
-        pages = "\n".join(PAGE.findall(rows))
+    for caption, links in SECTION.findall(source[0]):
+        pages = "\n".join(PAGE.findall(links))
         source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{pages}\n```\n"
 
 

@@ -110,7 +110,8 @@ def test_the_guide_ends_with_a_rule_running_in_postgres(tmp_path, monkeypatch):
         pytest.skip(f"{SERVERS['postgres']} names no server")
     monkeypatch.chdir(tmp_path)
     page = (ROOT / "docs/deploying.md").read_text()
-    blocks = dict(re.findall(r"^```(\w+)\n(.*?)^```", page, re.S | re.M))
+    guide = page.partition("## SQL")[0]
+    blocks = dict(re.findall(r"^```(\w+)\n(.*?)^```", guide, re.S | re.M))
     exec(blocks["python"], {})
     for command in blocks["sh"].splitlines():
         assert main(shlex.split(command)[1:]) == 0

@@ -1,6 +1,6 @@
 """Pairs of equally good scores with a known ROC curve, and how often `compare` covers the truth.
 
-Run this file for the table in docs/comparing.md.
+Run this file for the table in docs/evidence.md.
 """
 
 import warnings

@@ -1,6 +1,6 @@
 """Simulations with a known truth: how often intervals cover, and how often guarantees hold.
 
-The tests run a few trials. Run this file for the figures in docs/operating-points.md.
+The tests run a few trials. Run this file for the figures in docs/evidence.md.
 """
 
 from functools import cache

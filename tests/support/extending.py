@@ -1,11 +1,11 @@
-"""The example of docs/extending.md, as a reader would copy it. As a script, it writes its files."""
+"""The example of docs/study.md, as a reader would copy it. As a script, it writes its files."""
 
 import re
 from pathlib import Path
 
 import yaml
 
-PAGE = Path(__file__).resolve().parents[2] / "docs/extending.md"
+PAGE = Path(__file__).resolve().parents[2] / "docs/study.md"
 ADDED = ["Extra", "Means", "Short-IBC"]
 
 

@@ -28,7 +28,7 @@ import rocfront
 MODELS = ("ensemble", "rule", "combiner")
 LABELS = ("--target", "outcome", "--positive", "fraud")
 TARGETS = ("all", "report", "bundle", "publish")
-# docs/reproducing.md offers these as inputs to a workflow that uses this one as a module.
+# docs/study.md offers these as inputs to a workflow that uses this one as a module.
 RULE_OUTPUTS = (("make_tables", "auc"), ("report", "page"))
 BASES = (BaseEstimator, ClassifierMixin, ValueError)
 PROTOCOLS = ("__len__", "__iter__", "__getitem__", "__call__")

@@ -1,6 +1,6 @@
 """Do stated rates hold? Fit to generated tables, and count each point on many fresh rows.
 
-The tests run a few trials. Run this file for the figures in docs/operating-points.md.
+The tests run a few trials. Run this file for the figures in docs/evidence.md.
 """
 
 import argparse

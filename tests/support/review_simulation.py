@@ -1,6 +1,6 @@
 """How often the model card's intervals cover the truth, and its tests of subgroups err.
 
-Run this file for the table in docs/validation.md. A marker is a unit normal, which is higher by
+Run this file for the table in docs/evidence.md. A marker is a unit normal, which is higher by
 `SHIFT` for the positives, so every true value is known.
 """
 

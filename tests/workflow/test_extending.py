@@ -1,4 +1,4 @@
-"""A researcher follows docs/extending.md."""
+"""A researcher follows docs/study.md."""
 
 import re
 import zipfile

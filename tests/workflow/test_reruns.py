@@ -208,7 +208,7 @@ def test_touch_declares_the_jobs_up_to_date(home):
 
 
 def test_a_stage_that_is_added_as_the_docs_say_gives_a_table(home):
-    section = (ROOT / "docs/extending.md").read_text().partition("## Add a stage")[2]
+    section = (ROOT / "docs/study.md").read_text().partition("## Add a stage")[2]
     rule, script = re.findall(r"(?s)```\w*\n(.*?)```", section)[:2]
     with (home / "workflow/rules/data.smk").open("a") as rules:
         rules.write(f"\n\n{rule}")

@@ -86,7 +86,7 @@ $defs:
     type: object
   Method:
     additionalProperties: false
-    description: 'A method. docs/extending.md explains the keys.
+    description: 'A method. docs/study.md explains the keys.
 
 
       Once it is resolved, it has every setting of its kind, at most one of `ibc` and `fusion` is set,

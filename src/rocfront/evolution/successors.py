@@ -1,7 +1,7 @@
 """Other ways to evolve a pool, as values for `select` and `objectives`.
 
-They use nothing that a user's own operators cannot. docs/successors.md compares them with NSGA-II,
-and says where each departs from its source.
+They use nothing that a user's own operators cannot. docs/methods.md says where each departs
+from its source, and docs/evidence.md has the results.
 """
 
 import random

@@ -1,7 +1,7 @@
 """Other ways to fuse a pool, as values for a method's `fusion`.
 
-They use nothing that a user's own fusion cannot. docs/successors.md compares them with IBC, and
-says where each departs from its source.
+They use nothing that a user's own fusion cannot. docs/methods.md says where each departs from
+its source, and docs/evidence.md has the results.
 """
 
 from typing import Any, Self

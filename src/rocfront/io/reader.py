@@ -134,7 +134,7 @@ def read_table(
 
     Notes
     -----
-    The whole table is held in memory, and sparse formats are made dense. The page "Reading tables"
+    The whole table is held in memory, and sparse formats are made dense. The page "Input"
     of the documentation gives the detection rules and the size limits.
 
     Examples

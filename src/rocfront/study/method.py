@@ -90,7 +90,7 @@ _NAMING_KEYS = {"name", "about", "like", "estimator", "pool"}
 
 
 class Method(Section):
-    """A method. docs/extending.md explains the keys.
+    """A method. docs/study.md explains the keys.
 
     Once it is resolved, it has every setting of its kind, at most one of `ibc` and `fusion` is set,
     and `like` is set only if it shares the fitted pool of that method.
@@ -242,7 +242,7 @@ def resolve_methods(
         if method is None:
             raise RocfrontError(
                 f"In {where}: {entry!r} is unknown. {suggest(entry, known | successors)} "
-                "docs/extending.md shows how to declare a method."
+                "docs/study.md shows how to declare a method."
             )
         if method.name in known and known[method.name].estimator == entry:
             return [method.name]
