@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import binomtest
-from shortcuts import without_drawing, without_standard_baselines
+from shortcuts import without_cut_offs, without_drawing, without_standard_baselines
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -28,6 +28,7 @@ def fit(tmp_path, capsys, monkeypatch):
     """Run `rocfront fit`, and return its JSON, or else its error message."""
     monkeypatch.chdir(tmp_path)
 
+    @without_cut_offs()
     def run(table, *flags, baselines=False):
         table.to_csv("table.csv", index=False)
         arguments = ["table.csv", "--target", "y", "--folds", "3", "--json", "-o", "model.json"]

@@ -17,7 +17,8 @@ from shortcuts import without_drawing, without_standard_baselines
 import rocfront
 from rocfront.cli.main import main
 from rocfront.report.card import page as card_page
-from rocfront.report.card.formats import percent
+from rocfront.report.card.formats import measure, percent
+from rocfront.roc.diagnostics import Measure
 
 SCORE, POSITIVE, REGION = "_$\\x{$<b>&", "<script>x", "=cmd|'/c'!A1"
 
@@ -127,6 +128,31 @@ def test_a_rules_likelihood_ratios_net_benefit_and_a_markers_cut_off(fitted):
     frame = pd.read_csv(folder / "a<i>.csv", nrows=400)
     negatives = frame.loc[frame["outcome"] == "fine", SCORE].astype(float)
     assert low < value < high and 0.09 < (negatives > value).mean() <= 0.1
+    (printed,) = summary["cut_offs"]
+    assert (printed["column"], printed["flags"]) == (SCORE, "above")
+    assert [printed["value"], *printed["value_interval"]] == pytest.approx(
+        [value, low, high], abs=0.001
+    )
+
+
+def test_the_json_has_the_cards_ratios_net_benefit_and_tests_of_subgroups(fitted):
+    _, summary, page = fitted
+    methods = [summary["cross_validation"], *summary["baselines"]]
+    for row, entry in zip(page.table("operating-points"), methods, strict=True):
+        shown = [float(row[key]) for key in ("LR+", "LR+ low", "LR+ high", "LR−")]
+        printed = [entry["lr_positive"], *entry["lr_positive_interval"], entry["lr_negative"]]
+        assert shown == pytest.approx(printed, abs=1e-6)
+    (curve,) = summary["decision_curves"]
+    for row, point in zip(page.table("decision-curve"), curve["points"], strict=True):
+        shown = [float(value) for value in list(row.values())[1:]]
+        printed = [point["threshold"], point["net_benefit"], *point["net_benefit_interval"]]
+        assert shown == pytest.approx([*printed, point["flag_all"]], abs=1e-6)
+    tests = summary["differences"]["subgroups"]
+    (test,) = (one for one in tests["region"] if one["rate"] == "tpr")
+    first, second = page.table("subgroups-1")
+    shown = [float(first["TPR"]), float(second["TPR"]), float(first["TPR p"])]
+    assert shown == pytest.approx([test["value"], test["others"], test["p_value"]], rel=0.01)
+    assert tests["customer_id"] == [] and summary["calibration"] is None
 
 
 def test_the_card_is_one_file_with_figures_to_save(fitted):
@@ -313,7 +339,7 @@ def test_a_scorecard_applied_by_hand_gives_the_models_predictions(tmp_path):
     frame.assign(y=y).to_csv(table, index=False)
     flags = "--target y --model scorecard --max-items 4 --folds 2 --max-fpr 0.2 --prevalence 0.1"
     with without_standard_baselines():
-        run("fit", table, *flags.split(), "-o", model, "--report", card)
+        _, summary = run("fit", table, *flags.split(), "-o", model, "--report", card)
     run("predict", model, table, "-o", output)
     page, predicted = Page(card), pd.read_csv(output)
     totals = sum(
@@ -324,3 +350,8 @@ def test_a_scorecard_applied_by_hand_gives_the_models_predictions(tmp_path):
     risks = np.array([float(row["risk"]) for row in page.table("risks")])
     assert risks[totals] == pytest.approx(predicted["probability"].to_numpy(), abs=1e-5)
     assert "The slope is" in page.text
+    calibration = summary["calibration"]
+    for name in ("intercept", "slope"):
+        assert measure(Measure(calibration[name], *calibration[f"{name}_interval"])) in page.text
+    observed = [float(row["Observed"]) for row in page.table("calibration")]
+    assert observed == pytest.approx([one["observed"] for one in calibration["bins"]], abs=1e-6)

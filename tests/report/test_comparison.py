@@ -14,8 +14,8 @@ from simulated_study import results_of, write_report
 from rocfront.report.comparison import budgets
 from rocfront.report.comparison.ranking import Ranking, datasets_needed
 from rocfront.report.comparison.tables import deployed_table, question_tables
-from rocfront.report.intervals import holm
 from rocfront.report.style import looks
+from rocfront.roc.inference import holm
 from rocfront.study.measures import FAIR
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri
 
 from rocfront.core.goal import Goal
-from rocfront.report.card.breakdowns import of_subgroups
 from rocfront.roc.counts import Confusion, Sample
 from rocfront.roc.diagnostics import calibration_line, decision_curve, likelihood_ratios
 from rocfront.validation.baselines import cut_off
+from rocfront.validation.breakdowns import of_subgroups
 from rocfront.validation.result import Slice
 
 SHIFT, PREVALENCE = 1.5, 0.3

@@ -5,13 +5,20 @@ from unittest import mock
 
 from rocfront.io.formats import files
 from rocfront.report.card import figures
-from rocfront.validation import fitting
+from rocfront.validation import fitting, review
 
 
 @contextmanager
 def without_standard_baselines():
     """Skip the best column and the logistic regression, which take most of a small fit's time."""
     with mock.patch.object(fitting, "standard_baselines", return_value=[]):
+        yield
+
+
+@contextmanager
+def without_cut_offs():
+    """Skip the markers' cut-offs of the JSON and the card, which each take a bootstrap."""
+    with mock.patch.object(review, "cut_off", return_value=None):
         yield
 
 

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from shortcuts import without_standard_baselines
+from shortcuts import without_cut_offs, without_standard_baselines
 from sklearn.linear_model import LogisticRegression
 
 from rocfront.cli.main import main
@@ -27,6 +27,7 @@ def fit(tmp_path, monkeypatch, capsys):
     """Return the JSON of a fit, or None if it fails, and what it printed on stderr."""
     monkeypatch.chdir(tmp_path)
 
+    @without_cut_offs()
     def run(frame, *flags):
         frame.to_csv("t.csv", index=False)
         main(["fit", "t.csv", "--target", "y", "--folds", "2", "--json", "-o", "m.json", *flags])

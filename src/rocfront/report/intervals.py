@@ -1,4 +1,4 @@
-"""Student t intervals for means over folds or independent runs, and the correction of p-values."""
+"""Student t intervals for means over folds or independent runs."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -111,13 +111,3 @@ def _t_interval(
     half_width = float(stdtrit(degrees_of_freedom, (1 + confidence) / 2)) * standard_error
     p_value = float(2 * stdtr(degrees_of_freedom, -abs(mean) / standard_error))
     return Estimate(mean, mean - half_width, mean + half_width), p_value
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Return the p-values adjusted by Holm's step-down method."""
-    # statsmodels' version runs the garbage collector in every call, which takes far longer.
-    order = np.argsort(p_values)
-    adjusted = np.empty(len(order))
-    steps = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
-    adjusted[order] = np.minimum(np.maximum.accumulate(steps), 1)
-    return adjusted.tolist()

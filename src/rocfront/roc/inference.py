@@ -6,7 +6,7 @@ resamples, so the deviations of a difference are the differences of the deviatio
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -375,3 +375,13 @@ def cost_band(counts: Confusion, probability_costs: Floats, level: float) -> Flo
 
 def _norm(deviations: Floats) -> float:
     return math.sqrt(np.square(deviations).sum())
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Return the p-values adjusted by Holm's step-down method."""
+    # statsmodels' version runs the garbage collector in every call, which takes far longer.
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    steps = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
+    adjusted[order] = np.minimum(np.maximum.accumulate(steps), 1)
+    return adjusted.tolist()

@@ -9,5 +9,6 @@ labelled rows, and hand them to `measuring.measure`. Both return a `result.Resul
   tests against it) and `drift`.
 - `summary` renders a result as JSON. The terminal and the model card share `wording`.
 
-`timeline` counts days, `curves` has the card's curves, and `comparison` is `rocfront.compare`.
+`review` gathers what only the JSON and the card show, from `curves` and `breakdowns`. `timeline`
+counts days, and `comparison` is `rocfront.compare`.
 """

@@ -6,7 +6,10 @@ from typing import Any
 
 from rocfront.core.operating_point import OperatingPoint
 from rocfront.messages import as_flag, worded
-from rocfront.roc.counts import RATES
+from rocfront.roc.counts import RATES, Confusion
+from rocfront.roc.diagnostics import UNDEFINED, Measure, likelihood_ratios
+from rocfront.validation.breakdowns import Breakdown
+from rocfront.validation.curves import Benefit, Calibration
 from rocfront.validation.promise import Check, Promise, Record
 from rocfront.validation.result import (
     Evaluation,
@@ -18,6 +21,7 @@ from rocfront.validation.result import (
     has_rule,
     is_crisp,
 )
+from rocfront.validation.review import CutOff, review_of
 from rocfront.validation.wording import evaluation_verdict, remarks
 
 Summary = dict[str, Any]
@@ -34,6 +38,7 @@ def summarise(result: Result) -> Summary:
         summary = _of_fit(result, result.origin)
     else:
         summary = _of_evaluation(result, result.origin)
+    review = review_of(result)
     return summary | {
         "goal": asdict(result.goal),
         "baselines": [_baseline(baseline, result) for baseline in performance.baselines],
@@ -44,6 +49,13 @@ def summarise(result: Result) -> Summary:
             {"limit_name": budget.limit.name, "limit": budget.value} | _rates(budget)
             for budget in performance.budgets
         ],
+        "calibration": None if review.calibration is None else _calibration(review.calibration),
+        "decision_curves": [_decision_curve(*pair) for pair in review.benefits],
+        "cut_offs": [_cut_off(one) for one in review.cut_offs],
+        "differences": {
+            "periods": _differences(review.periods),
+            "subgroups": {column: _differences(part) for column, part in review.subgroups.items()},
+        },
     }
 
 
@@ -86,7 +98,8 @@ def _of_evaluation(result: Result, evaluation: Evaluation) -> Summary:
     dataset = result.dataset
     model = result.performance.model
     overall = evaluation.overall
-    observed = {"auc": model.auc, "auc_interval": model.auc_interval} | _rates(model)
+    observed = {"auc": model.auc, "auc_interval": model.auc_interval}
+    observed |= _rates(model) | _likelihood_ratios(model.counts)
     new_point = evaluation.new_point
     return {
         "verdict": result.verdict,
@@ -139,25 +152,88 @@ def _slices(slices: list[Slice], result: Result) -> list[Summary]:
 
 def _method(method: Method) -> Summary:
     keys = ("name", "kind", "figure", "value", "auc", "auc_interval")
-    return {key: getattr(method, key) for key in keys} | _rates(method)
+    entry = {key: getattr(method, key) for key in keys}
+    return entry | _rates(method) | _likelihood_ratios(method.counts)
+
+
+def _finite(value: float) -> float | None:
+    """Return None for NaN and for infinity, which strict JSON lacks."""
+    return float(value) if math.isfinite(value) else None
+
+
+def _measure(name: str, found: Measure) -> Summary:
+    """Return an estimate and its interval, in which None stands for an open end."""
+    is_undefined = math.isnan(found.low) or math.isnan(found.high)
+    interval = None if is_undefined else (_finite(found.low), _finite(found.high))
+    return {name: _finite(found.value), f"{name}_interval": interval}
+
+
+def _likelihood_ratios(counts: Confusion) -> Summary:
+    positive = negative = UNDEFINED
+    if counts.negatives and counts.positives:
+        positive, negative = likelihood_ratios(counts)
+    return _measure("lr_positive", positive) | _measure("lr_negative", negative)
+
+
+def _calibration(found: Calibration) -> Summary:
+    bins = [
+        {"rows": rows, "predicted": predicted} | _measure("observed", Measure(*observed))
+        for rows, predicted, *observed in zip(found.rows, *found.band, strict=True)
+    ]
+    return {
+        **_measure("intercept", found.intercept),
+        **_measure("slope", found.slope),
+        "brier": found.brier,
+        "brier_of_prevalence": found.brier_of_prevalence,
+        "bins": bins,
+    }
+
+
+def _decision_curve(method: Method, benefit: Benefit) -> Summary:
+    points = [
+        {"threshold": threshold, **_measure("net_benefit", Measure(*own)), "flag_all": flag_all}
+        for threshold, *own, flag_all in zip(*benefit.band, benefit.treat_all, strict=True)
+    ]
+    return {
+        "name": method.name,
+        "kind": method.kind,
+        "prevalence": benefit.prevalence,
+        "useful_range": benefit.useful_range,
+        "points": points,
+    }
+
+
+def _cut_off(found: CutOff) -> Summary:
+    entry = {"column": found.column.name, "flags": "above" if found.flags_higher else "below"}
+    return entry | _measure("value", found.estimate)
+
+
+def _differences(part: Breakdown) -> list[Summary]:
+    return [
+        {
+            "name": contrast.slice.name,
+            "rate": contrast.rate,
+            "value": contrast.slice.rate(contrast.rate),
+            "others": contrast.others.rate(contrast.rate),
+            "p_value": contrast.p_value,
+            "significant": contrast.is_significant,
+        }
+        for contrast in part.contrasts
+    ]
 
 
 def _baseline(baseline: Method, result: Result) -> Summary:
     lead = baseline.lead
     assert lead is not None
-    difference = interval = None
-    if lead.auc is not None:
-        difference = lead.auc.value
-        if not math.isnan(lead.auc.low + lead.auc.high):
-            interval = lead.auc.low, lead.auc.high
+    auc = lead.auc
+    difference = UNDEFINED if auc is None else Measure(auc.value, auc.low, auc.high)
     return _method(baseline) | {
         "is_flag": baseline.is_flag,
         "note": remarks(baseline) or None,
         "rows": len(baseline.sample),
         "missing": len(result.performance.model.sample) - len(baseline.sample),
         "model": None if baseline.rival is None else _method(baseline.rival),
-        "auc_difference": difference,
-        "auc_difference_interval": interval,
+        **_measure("auc_difference", difference),
         "p_value": lead.auc_p_value,
         "test": lead.auc_test,
         "advantage": lead.advantage,
@@ -181,13 +257,12 @@ def _promise(promise: Promise) -> Summary:
 
 def _new_point(point: OperatingPoint, days: float | None) -> Summary:
     record = Record.of(point)
-    is_finite = point.threshold is not None and math.isfinite(point.threshold)
     return {
         "goal": asdict(record.goal),
         **_rates(Rates(point.counts, days)),
         "optimistic": point.optimistic,
         "guarantee": point.guarantee,
-        "threshold": point.threshold if is_finite else None,
+        "threshold": None if point.threshold is None else _finite(point.threshold),
         "rule": point.to_text() if is_crisp(point) else None,
         "promise": _promise(record.promise),
     }

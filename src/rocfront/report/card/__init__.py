@@ -2,5 +2,4 @@
 
 Start with `page`, which decides what may be shown. The sentences are in ``templates/card.html``.
 `tables` and `figures` render the `validation.result.Result`, and `formats` writes its numbers.
-`breakdowns` has the periods and the subgroups, with the tests of their differences.
 """

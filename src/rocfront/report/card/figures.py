@@ -17,9 +17,10 @@ from rocfront.report.card.formats import heading, label, percent, quoted, shorte
 from rocfront.report.style import Look, Panel
 from rocfront.report.wording import abridged, listed
 from rocfront.roc.counts import Confusion
-from rocfront.validation.curves import Band, Benefit, Calibration, precision_band, roc_bands
+from rocfront.validation.curves import Band, Benefit, precision_band, roc_bands
 from rocfront.validation.drift import MIN_PSI, ColumnDrift
 from rocfront.validation.result import Evaluation, Method, Performance, Result, Slice
+from rocfront.validation.review import Review
 from rocfront.validation.wording import format_count
 
 _LOOKS = {
@@ -77,11 +78,7 @@ def _area(method: Method) -> str:
 
 
 def card_figures(
-    result: Result,
-    series: Sequence[Series],
-    periods: Sequence[Slice],
-    calibration: Calibration | None,
-    benefits: Sequence[tuple[Method, Benefit]],
+    result: Result, series: Sequence[Series], review: Review
 ) -> dict[str, list[Panel]]:
     """Return the panels of each figure. The "headline" is the one that the goal is about."""
     found = {}
@@ -92,14 +89,15 @@ def card_figures(
         measured = [column for column in result.origin.drift if not column.absent]
         if measured:
             found["headline"] = [_drift_figure(measured)]
+    periods = review.periods.slices
     if series and len(periods) > 1:
         overall = result.performance.model.counts
         rates = ("tpr", "precision", "fpr")
         found["periods"] = [_period_figure(periods, rate, overall.rate(rate)) for rate in rates]
-    if benefits:
-        found["probabilities"] = [_benefit_figure(benefits)]
-    if calibration is not None:
-        found["probabilities"].insert(0, _calibration_figure(calibration.band))
+    if review.benefits:
+        found["probabilities"] = [_benefit_figure(review.benefits)]
+    if review.calibration is not None:
+        found["probabilities"].insert(0, _calibration_figure(review.calibration.band))
     if result.importances is not None:
         found["importances"] = [_importance_figure(result.importances)]
     return found

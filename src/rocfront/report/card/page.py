@@ -14,27 +14,17 @@ from rocfront.core.operating_point import OperatingPoint
 from rocfront.escaping import escape_controls, escape_line
 from rocfront.io.dataset import Dataset
 from rocfront.messages import Notice, as_flag, note, worded
-from rocfront.report.card import breakdowns, figures, formats, tables
+from rocfront.report.card import figures, formats, tables
 from rocfront.report.rendering import environment
 from rocfront.report.style import styled
 from rocfront.roc.counts import Sample
 from rocfront.roc.intervals import CONFIDENCE
-from rocfront.validation import curves, drift, promise, wording
-from rocfront.validation.baselines import cut_off
-from rocfront.validation.result import Fit, Method, Performance, Result, has_rule, is_crisp
+from rocfront.validation import breakdowns, drift, promise, wording
+from rocfront.validation.result import Fit, Result, has_rule, is_crisp
+from rocfront.validation.review import review_of
 
 _MAX_RULE_LENGTH = 60_000
 _MEDIA_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
-
-
-class CutOff(NamedTuple):
-    """A marker's cut-off and its interval, in the marker's own units."""
-
-    name: str
-    flags_higher: bool
-    value: str
-    low: str
-    high: str
 
 
 class Notices(NamedTuple):
@@ -50,14 +40,10 @@ def render_card(result: Result, file: str, model: str, new_model: str | None = N
     performance = result.performance
     sample = performance.model.sample
     is_fit = isinstance(result.origin, Fit)
-    periods = breakdowns.of_periods(result.periods, result.has_labels)
-    calibration = None
-    if performance.has_both_classes and performance.probabilities is not None:
-        calibration = curves.calibration(sample, performance.probabilities)
+    review = review_of(result)
     series = figures.series_of(performance) if performance.has_both_classes else []
-    benefits = _benefits(performance) if performance.has_both_classes else []
     with styled():
-        panels = figures.card_figures(result, series, periods.slices, calibration, benefits)
+        panels = figures.card_figures(result, series, review)
     notices = _dropped_columns(result.dataset) + list(result.dataset.notices)
     columns = result.dataset.describe(as_flag)["columns"] if is_fit else []
 
@@ -94,13 +80,14 @@ def render_card(result: Result, file: str, model: str, new_model: str | None = N
         "compared": wording.compared_baselines(performance.baselines),
         "overspent_rate": wording.overspent_rate,
         "value_of": formats.value_of,
-        "periods": periods,
-        "subgroups": breakdowns.of_subgroups(performance.subgroups, result.has_labels),
-        "calibration": calibration,
-        "benefit": benefits[0][1] if benefits else None,
-        "benefits_csv": tables.benefits_csv(benefits),
-        "cut_offs": _cut_offs(performance),
-        "tables": tables.card_tables(result, columns, calibration),
+        "periods": review.periods,
+        "subgroups": review.subgroups,
+        "calibration": review.calibration,
+        "benefit": review.benefits[0][1] if review.benefits else None,
+        "benefits_csv": tables.benefits_csv(review.benefits),
+        "cut_offs": review.cut_offs,
+        "column_values": formats.column_values,
+        "tables": tables.card_tables(result, columns, review.calibration),
         "breakdown_table": tables.breakdown,
         "figures": panels,
         "curves_csv": tables.curves_csv(series),
@@ -151,36 +138,3 @@ def _public(notices: Sequence[Notice]) -> Notices:
     columns = [str(notice.values["column"]) for notice in withheld if notice.values.get("column")]
     texts = worded((notice for notice in notices if notice.is_public), as_flag)
     return Notices(texts, len(worded(withheld, as_flag)), list(dict.fromkeys(columns)))
-
-
-def _benefits(performance: Performance) -> list[tuple[Method, curves.Benefit]]:
-    """Return the decision curve of the model, and those of the user's flags that all rows have.
-
-    A model without probabilities counts as its fixed decision.
-    """
-    model = performance.model
-    probabilities = performance.probabilities
-    decisions = {model: model.alerts if probabilities is None else probabilities}
-    for baseline in performance.baselines:
-        if baseline.is_flag and baseline.rival is None:
-            decisions[baseline] = baseline.alerts
-    prevalence = model.counts.prevalence
-    return [
-        (method, curves.benefit(model.sample, given.astype(float), prevalence))
-        for method, given in decisions.items()
-    ]
-
-
-def _cut_offs(performance: Performance) -> list[CutOff]:
-    """Return the cut-off of each marker. The best column may also be a baseline of the user's."""
-    found: dict[str, CutOff] = {}
-    for baseline in performance.baselines:
-        if baseline.marker is None or baseline.marker.column.name in found:
-            continue
-        column, values = baseline.marker
-        estimate = cut_off(values, baseline.sample, performance.goal)
-        if estimate is not None:
-            sign, measure = estimate
-            shown = formats.column_values(column, measure)
-            found[column.name] = CutOff(column.name, sign > 0, *shown)
-    return list(found.values())

@@ -10,7 +10,6 @@ from rocfront.core.model import fitted_model
 from rocfront.core.operating_point import OperatingPoint
 from rocfront.escaping import csv_text, escape_line
 from rocfront.messages import counted
-from rocfront.report.card.breakdowns import Breakdown
 from rocfront.report.card.figures import Series
 from rocfront.report.card.formats import (
     MARKS,
@@ -25,6 +24,7 @@ from rocfront.report.table import Cell, Table
 from rocfront.report.wording import number, p_value
 from rocfront.roc.diagnostics import Measure, likelihood_ratios
 from rocfront.scorecard.model import ScorecardModel
+from rocfront.validation.breakdowns import Breakdown
 from rocfront.validation.curves import Benefit, Calibration
 from rocfront.validation.drift import ColumnDrift
 from rocfront.validation.promise import Check

@@ -16,8 +16,9 @@ from scipy import stats
 
 from rocfront.arrays import Floats
 from rocfront.documents import Document
-from rocfront.report.intervals import Estimate, cross_validated_test, holm, independent_mean
+from rocfront.report.intervals import Estimate, cross_validated_test, independent_mean
 from rocfront.report.results import Results
+from rocfront.roc.inference import holm
 from rocfront.roc.intervals import CONFIDENCE
 
 LEVEL = round(1 - CONFIDENCE, 9)

@@ -9,8 +9,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rocfront.io.roles import OTHER_SUBGROUPS
-from rocfront.report.intervals import holm
 from rocfront.roc.counts import RATES, Confusion
+from rocfront.roc.inference import holm
 from rocfront.roc.intervals import CONFIDENCE
 from rocfront.schema.identifiers import is_named_like_identifier, personal_categories
 from rocfront.validation.promise import rates_differ
