@@ -6,7 +6,7 @@ from contextlib import nullcontext
 import numpy as np
 import pandas as pd
 import pytest
-from shortcuts import without_standard_baselines
+from shortcuts import without_cut_offs, without_standard_baselines
 
 import rocfront
 from rocfront.cli.main import main
@@ -29,6 +29,7 @@ def table():
 def fit(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
+    @without_cut_offs()
     def run(frame, *options, code=0, model=QUICK):
         frame.to_csv("data.csv", index=False)
         with nullcontext() if "--amount" in options else without_standard_baselines():
@@ -157,7 +158,7 @@ def test_rows_of_different_times_are_no_copies(table, fit):
 
 def test_the_combiner_does_not_blame_a_flag_that_was_not_given(table, fit):
     out = fit(table, "--model", "combiner", "--drop", "w")
-    assert "'sex': it holds categories" in out and "--drop names it" in out
+    assert "'sex': it holds categories" in out and "named in --drop" in out
 
 
 def test_an_amount_without_a_goal_makes_the_ensemble_minimise_cost(table, fit):

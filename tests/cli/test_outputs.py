@@ -101,3 +101,11 @@ def test_standard_output_is_appended_to_a_log(capsys):
         *predictions,
         Path("m.json").read_text()[:-1],
     ]
+
+
+@pytest.mark.parametrize(
+    "flags", ["", "--score", "--score --to python", "--score --dialect duckdb"]
+)
+def test_a_scorecards_export_is_replaced(flags):
+    shutil.copy(Path(__file__).parents[1] / "fixtures/scorecard/point.json", "card.json")
+    assert [run(f"export card.json {flags} -o out.txt") for _ in range(2)] == [0, 0]

@@ -225,3 +225,12 @@ def test_a_rule_starts_without_heavy_libraries_and_a_closed_pipe_is_quiet(model,
 def test_a_carried_column_replaces_no_other(predict):
     out = predict("score,input_score,rating,amount\na,b,good,1\n", "--carry-all").out
     assert out.startswith("input_input_score,input_score,rating,amount,prediction,score\na,b,")
+
+
+def test_a_worksheets_long_identifiers_are_carried_with_all_their_digits(model, tmp_path, capsys):
+    identifiers = [12345678901, 4111111111111111, None, 2.5]
+    rows = pd.DataFrame({"id": identifiers, "rating": "good", "amount": 7, "other": 1})
+    rows.to_excel(tmp_path / "new.xlsx", index=False)
+    assert main(["predict", model, str(tmp_path / "new.xlsx"), "--carry", "id"]) == 0
+    written = [row["id"] for row in csv.DictReader(io.StringIO(capsys.readouterr().out))]
+    assert written == ["12345678901", "4111111111111111", "", "2.5"]

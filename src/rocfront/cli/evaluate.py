@@ -5,6 +5,7 @@ from typing import Any
 
 from rocfront import __version__
 from rocfront.cli.options import (
+    add_drop_option,
     add_format_options,
     add_goal_options,
     add_model_argument,
@@ -61,7 +62,8 @@ def add_parser(subparsers: Any) -> None:
     )
     add_result_options(parser)
     add_goal_options(parser, "the goal to check or, with -o, to meet (default: the saved one)")
-    add = add_role_options(parser).add_argument
+    roles = add_role_options(parser)
+    add = roles.add_argument
     add("--target", metavar="COLUMN", help="the labels, if their column has another name")
     add("--no-labels", action="store_true", help="check only the alert rate and the drift")
     add(
@@ -71,12 +73,7 @@ def add_parser(subparsers: Any) -> None:
         help="the class to detect, as this file writes it; may be repeated",
     )
     add("--group", metavar="COLUMN", help="rows with the same value here are not independent")
-    add(
-        "--drop",
-        action="append",
-        metavar="COLUMN",
-        help="hide this column from a model that Python saved; may be repeated",
-    )
+    add_drop_option(roles)
     add_format_options(parser)
 
 

@@ -54,6 +54,16 @@ def add_model_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="from 'rocfront fit' or rocfront.save")
 
 
+def add_drop_option(parser: argparse._ActionsContainer) -> None:
+    """Add ``--drop`` for a file that a saved model reads."""
+    parser.add_argument(
+        "--drop",
+        action="append",
+        metavar="COLUMN",
+        help="hide this column from a model that Python saved; may be repeated",
+    )
+
+
 def check_model_comes_first(arguments: argparse.Namespace) -> None:
     """Report a usage error if the model and the table are swapped."""
     if arguments.file.endswith(".json") and not arguments.model.endswith(".json"):
@@ -280,9 +290,9 @@ def _levels(text: str) -> list[tuple[str, list[str]]]:
 def directions(text: str) -> list[tuple[str, int]]:
     """Parse ``amount=+1,age=-1``. A column's name may hold commas."""
     pairs = re.findall(r"(.+?)=([^=,]*)(?:,|$)", text)
-    if ",".join(map("=".join, pairs)) != text or not all(
-        re.fullmatch(r"[+-]?1|0", direction.strip()) for _, direction in pairs or [("", "")]
-    ):
+    is_whole = ",".join(map("=".join, pairs)) == text
+    are_signs = all(re.fullmatch(r"[+-]?1|0", direction.strip()) for _, direction in pairs)
+    if not (pairs and is_whole and are_signs):
         raise argparse.ArgumentTypeError(
             f"{text!r} does not give each column +1, -1 or 0: write it like amount=+1,age=-1"
         )

@@ -31,8 +31,9 @@ _BEGINNINGS: dict[Kind, tuple[str, ...]] = {
         r"(?!\{|(?i:select|with|create) )[^\n]* (>=|<|=|is|in|IS|IN) [^\n]*\n\Z",
         r"(always|never)\n\Z",
         r"From the top, join each line|this sum of log-odds|the log-odds are the sum",
+        r"(the total is the sum of )?the points of the lines that hold",
         r"(\(|CASE |COALESCE\(|NOT ).* (AND|OR|THEN|IS|IN) ",
-        r'(import|from|def) .*?"""Return (whether the r|the log-odds)',
+        r'(import|from|def) .*?"""Return (whether the r|the log-odds|the total points)',
     ),
 }
 

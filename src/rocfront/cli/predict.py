@@ -6,6 +6,7 @@ import shlex
 from typing import IO, TYPE_CHECKING, Any
 
 from rocfront.cli.options import (
+    add_drop_option,
     add_format_options,
     add_model_argument,
     check_model_comes_first,
@@ -91,12 +92,7 @@ def add_parser(subparsers: Any) -> None:
         metavar="COLUMN",
         help="predict although this column has gone blank; may be repeated",
     )
-    parser.add_argument(
-        "--drop",
-        action="append",
-        metavar="COLUMN",
-        help="hide this column from a model that Python saved; may be repeated",
-    )
+    add_drop_option(parser)
     add_format_options(parser)
 
 

@@ -1,4 +1,4 @@
-"""`rocfront run`: the packaged workflow, in the current folder."""
+"""``rocfront run``: the packaged workflow, in the current folder."""
 
 import argparse
 import hashlib
@@ -63,7 +63,10 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def split(arguments: list[str]) -> tuple[list[str], list[str]]:
-    """Part our arguments from Snakemake's. The words after an option of its own are its values."""
+    """Return rocfront's arguments, and Snakemake's with its targets first.
+
+    The words after an unknown option are taken for its values, and so go to Snakemake.
+    """
     parser = argparse.ArgumentParser()
     _add_arguments(parser)
     actions = parser._actions  # noqa: SLF001 (argparse has no public list of its options)
@@ -71,7 +74,10 @@ def split(arguments: list[str]) -> tuple[list[str], list[str]]:
     ours: list[str] = []
     theirs: list[str] = []
     targets: list[str] = []
-    side, awaited, last = ours, False, ""
+    # The last option, the list that it went to, and whether it is ours and awaits its value.
+    last = ""
+    side = ours
+    awaited = False
     has_table = any(word.partition("=")[0] in ("--target", "--positive") for word in arguments)
     if "--" in arguments:
         end = arguments.index("--")
@@ -82,7 +88,8 @@ def split(arguments: list[str]) -> tuple[list[str], list[str]]:
         if awaited:
             awaited = False
         elif word.startswith("-"):
-            side, last = ours if flag in known else theirs, flag
+            last = flag
+            side = ours if flag in known else theirs
             awaited = flag == word and flag in known and known[flag].nargs != 0
         elif last == "--configfile" and word.endswith((".yaml", ".yml", ".json")) and not is_output:
             ours.append(last)
@@ -112,9 +119,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _snakemake(arguments: list[str]) -> int:
-    """Run Snakemake in this process. It takes Ctrl-C for a failed job, which is kept from view."""
+    """Run Snakemake in this process. After Ctrl-C, hide its report of the jobs as failed."""
     from snakemake.cli import main
 
+    # After Ctrl-C, this holds a copy of the original stderr.
     terminal: list[int] = []
 
     def interrupt(*_: object) -> None:

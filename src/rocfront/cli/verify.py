@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from rocfront.cli.terminal import print_message
+from rocfront.cli.terminal import print_message, print_result
 from rocfront.escaping import escape_line
 from rocfront.study.bundles.archive import MAX_BYTES, check_archive, unpack
 
@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not 0 < arguments.max_gb < 1e9:
         arguments.parser.error("--max-gb takes a number above 0")
     limit = int(arguments.max_gb * 1e9)
-    print(f"All {check_archive(arguments.bundle, limit)} files match their checksums.", flush=True)
+    print_result(f"All {check_archive(arguments.bundle, limit)} files match their checksums.")
     if not arguments.rerun:
         return 0
 
@@ -58,7 +58,8 @@ def run(arguments: argparse.Namespace) -> int:
         unpack(arguments.bundle, Path(folder), limit)
         comparisons = rerun(Path(folder), arguments.cores, arguments.data)
     for table, outcome, detail in comparisons:
-        print(f"{escape_line(table):20} {outcome}{detail and f': {escape_line(detail)}'}")
+        line = f"{escape_line(table):20} {outcome}"
+        print_result(f"{line}: {escape_line(detail)}" if detail else line)
     different = sum(comparison.outcome == DIFFERENT for comparison in comparisons)
-    print(f"{len(comparisons) - different} of {len(comparisons)} tables reproduce.")
+    print_result(f"{len(comparisons) - different} of {len(comparisons)} tables reproduce.")
     return int(different > 0)

@@ -173,8 +173,10 @@ class FileColumns:
         """Settle all conventions by the whole file. Columns that shared one share the evidence."""
         self._is_settled = True
         conventions = self._conventions()
+        if not conventions:
+            return
         evidence: dict[_Convention, Counter[Any]] = defaultdict(Counter)
-        for batch in self._read(list(conventions)) if conventions else ():
+        for batch in self._read(list(conventions)):
             for name, cells in zip(batch.names, batch.columns, strict=True):
                 evidence[conventions[name]] += _evidence(self.columns[name], cells)
         fails_with_comma = any(conventions.get(name) == "," for name in rejected)

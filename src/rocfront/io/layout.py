@@ -22,10 +22,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
+from rocfront.arrays import Booleans
 from rocfront.errors import RocfrontError
 from rocfront.messages import Message, note, warning
 from rocfront.schema.categories import canonical_label
-from rocfront.schema.cells import NUMERIC_MARKERS, Mask, caseless_key, to_mask
+from rocfront.schema.cells import NUMERIC_MARKERS, caseless_key, to_mask
 from rocfront.schema.layouts import clock_layout, date_layout
 from rocfront.schema.number_format import CURRENCY, number_pattern
 from rocfront.schema.options import LayoutHints, ReadOptions
@@ -260,7 +261,7 @@ def _report_no_header(raw: RawTable, first: Row, is_detected: bool) -> None:
     A column may be named after one of its values, as "spam" is above "ham" and "spam".
     """
     text = "There is no header, so the columns are col1, col2 and so on."
-    raw.notices.append(note("no-header", text))
+    raw.notices.append(note("no_header", text))
     words = {first[j] for j in first.filled if _is_text(first[j])}
     if is_detected and len(words) == len(first.filled):
         template = (
@@ -268,7 +269,7 @@ def _report_no_header(raw: RawTable, first: Row, is_detected: bool) -> None:
             "{header:option} to true if they are the columns' names, or else to false."
         )
         place = raw.describe_line(first.line)
-        raw.notices.append(warning("names-or-data", template, place=place, cells=first.cells))
+        raw.notices.append(warning("names_or_data", template, place=place, cells=first.cells))
 
 
 def _detect_header(top: _Top, max_titles: int) -> tuple[int, int, int]:
@@ -471,7 +472,7 @@ def drop_non_data(raw: RawTable, header: Header, target: object) -> None:
             repeats |= _repeats_of(raw, row)
     if repeats.any():
         template = "Skipped {count:# repeat} of the header."
-        raw.notices.append(note("repeated-header", template, count=int(repeats.sum())))
+        raw.notices.append(note("repeated_header", template, count=int(repeats.sum())))
     raw.filter_rows(~repeats & ~_equal_rows(raw, Row(0, [])))
     count = len(raw.line_numbers)
     footer: list[Row] = []
@@ -485,7 +486,7 @@ def drop_non_data(raw: RawTable, header: Header, target: object) -> None:
         raw.filter_rows(np.arange(count) < count - len(footer))
 
 
-def _equal_rows(raw: RawTable, row: Row) -> Mask:
+def _equal_rows(raw: RawTable, row: Row) -> Booleans:
     """Return a mask of the rows that have the cells of `row`."""
     equal = np.ones(len(raw.line_numbers), dtype=bool)
     for j, cells in enumerate(raw.columns):
@@ -495,7 +496,7 @@ def _equal_rows(raw: RawTable, row: Row) -> Mask:
     return equal
 
 
-def _repeats_of(raw: RawTable, row: Row) -> Mask:
+def _repeats_of(raw: RawTable, row: Row) -> Booleans:
     """Return a mask of a header row's repeats, unless other rows have each of its cells too."""
     equal = _equal_rows(raw, row)
     others = (to_mask(pc.equal(cells, row[j])) & ~equal for j, cells in enumerate(raw.columns))
@@ -520,8 +521,10 @@ def _is_footer(raw: RawTable, header: Header, row: Row, index: int, target: obje
 
 def _target_position(header: Header, columns: range, target: object) -> int:
     """Return the column that `target` names or numbers, or else the last."""
+    if target is None:
+        return columns[-1]
     key = caseless_key(str(target))
-    for j in columns if target is not None else ():
+    for j in columns:
         names = [header.names[j] or f"col{j - columns[0] + 1}", *(row[j] for row in header.rows)]
         if key in map(caseless_key, names):
             return j

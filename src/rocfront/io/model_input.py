@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rocfront.arrays import Booleans, Floats
+from rocfront.arrays import Floats
 from rocfront.core.predictor import Predictor
 from rocfront.errors import RocfrontError
 from rocfront.io.conventions import FileColumns
@@ -16,7 +16,7 @@ from rocfront.io.formats.opening import errors_with_path, open_table
 from rocfront.io.value_labels import labelled_cells, with_single_quotes
 from rocfront.messages import note, quote_values
 from rocfront.schema.categories import UNSEEN, canonical_label, hashed_name
-from rocfront.schema.cells import Cells, as_text, caseless_key, mask_missing_numeric
+from rocfront.schema.cells import as_text, caseless_key, first_text, mask_missing_numeric
 from rocfront.schema.column import Column
 from rocfront.schema.column_lookup import FileLayout, match_names
 from rocfront.schema.options import LayoutHints, ReadOptions
@@ -107,9 +107,9 @@ class ModelInput:
                 invalid = invalid | np.isinf(values)
             if self.column(j).kind == "category" and UNSEEN in values:
                 self.unseen[j] += int(np.sum(values == UNSEEN))
-                self.unseen_examples.setdefault(j, _first_text(cells[name], values == UNSEEN))
+                self.unseen_examples.setdefault(j, first_text(cells[name], values == UNSEEN))
             if invalid.any():
-                cell = _first_text(cells[name], invalid)
+                cell = first_text(cells[name], invalid)
                 if j in self._predictor.required:
                     raise_cell_error(raw, name, cells[name], invalid, self.column(j).explain(cell))
                 self.invalid.setdefault(j, (cell, raw.describe_row(invalid.argmax())))
@@ -228,8 +228,3 @@ def _check_target_position(head: RawTable, j: int, layout: FileLayout) -> None:
             f"{quote_values(values, 3)}. Give the training columns in their order, with the target "
             "blank or left out."
         )
-
-
-def _first_text(cells: Cells, rows: Booleans) -> str:
-    row = int(rows.argmax())
-    return str(as_text(cells[row : row + 1])[0].as_py())

@@ -1,7 +1,6 @@
 """Reading a file to evaluate a model on: its features, its labels and the columns with a role."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,6 @@ from rocfront.io.target import read_known_target
 from rocfront.io.value_labels import apply_value_labels
 from rocfront.messages import Message, note, warning
 from rocfront.schema.categories import UNSEEN
-from rocfront.schema.cells import caseless_key
 from rocfront.schema.column_lookup import match_names
 from rocfront.schema.inference import Parsed
 from rocfront.schema.options import ReadOptions
@@ -78,22 +76,17 @@ def read_new_rows(
                 _find_target(table.head, schema, target, saved.get("target")) if labels else None
             )
             roles = _with_saved_roles(table.head, schema, roles, saved)
-            with_role = _mentioned_columns(table.head, target, roles)
+            with_role = roles.mentioned_columns(table.head, target)
         raw, values = table.whole(with_role)
     found = None
     y = labelled = np.zeros(len(raw.line_numbers), dtype=bool)
     with errors_with_path(path):
         j = None if target is None else raw.names.index(target)
-        raw.value_labels = {
-            name: one for name, one in raw.value_labels.items() if name in with_role
-        }
-        apply_value_labels(raw, j, checked)
+        apply_value_labels(raw, with_role, j, checked)
         if j is not None:
-            classes = tuple(
-                predictor.model.encoding.decode_labels(np.array([False, True])).tolist()
-            )
+            classes = predictor.model.encoding.decode_labels(np.array([False, True])).tolist()
             found, labelled, y = read_known_target(
-                raw, j, classes, schema.layout, positive, checked
+                raw, j, tuple(classes), schema.layout, positive, checked
             )
         role_columns = read_roles(raw, roles, checked, _reusable(table, values), target, y)
     if table.invalid:
@@ -180,18 +173,6 @@ def _find_saved(head: RawTable, schema: Schema, name: str) -> tuple[str | None, 
     matched = set(positions.values())
     new = [other for j, other in enumerate(present) if j not in matched]
     return (head.names[positions[name]] if name in positions else None), new
-
-
-def _mentioned_columns(head: RawTable, target: str | None, roles: Roles) -> set[str]:
-    """Return the columns that have a role, and all that a baseline's condition may mention."""
-    conditions = caseless_key(" ".join(roles.baselines))
-    found = {name for name in head.names if caseless_key(name) in conditions}
-    single = target, roles.group, roles.time, roles.weight, roles.amount
-    for name in (*single, *roles.by, *roles.baselines):
-        # `read_roles` reports a name that is wrong.
-        with suppress(RocfrontError):
-            found.add(head.names[head.column_index(name, "a role")])
-    return found
 
 
 def _reusable(table: ModelInput, values: dict[int, Floats]) -> Parsed:

@@ -144,10 +144,17 @@ def _carried(raw: RawTable, name: str, output_format: OutputFormat) -> Cells:
     """Return a column as text. Parquet keeps the input's type, and has null for a blank."""
     cells = raw.columns[raw.names.index(name)]
     if output_format != "parquet":
-        return as_text(cells)
+        return _with_all_digits(cells) if pa.types.is_float64(cells.type) else as_text(cells)
     if name in raw.originals:
         return raw.originals[name]
     return pc.if_else(pc.equal(cells, ""), None, cells) if cells.type == TEXT else cells
+
+
+def _with_all_digits(cells: Cells) -> Cells:
+    """Return floats as text. Arrow would write the identifier 12345678901 as 1.2345678901e+10."""
+    is_whole = pc.and_(pc.equal(cells, pc.floor(cells)), pc.less_equal(pc.abs(cells), 2.0**53))
+    digits = pc.if_else(is_whole, cells, None).cast(pa.int64()).cast(TEXT)
+    return pc.coalesce(digits, as_text(cells))
 
 
 def _write_parquet(stream: IO[bytes], tables: Iterator[pa.Table]) -> None:

@@ -123,8 +123,7 @@ def read_table(
     Warns
     -----
     UserWarning
-        If columns or rows were dropped, or one column predicts the label
-        perfectly (target leakage).
+        If columns or rows were dropped, or one column predicts the label perfectly (leakage).
 
     See Also
     --------
@@ -215,7 +214,7 @@ def read_dataset(
         del table
         reserved = roles.non_features(raw)
         j = _target_index(raw, target, positive, reserved, checked)
-        apply_value_labels(raw, j, checked)
+        apply_value_labels(raw, _wanted_columns(raw, j, roles, checked), j, checked)
         found, y = read_target(raw, j, positive, checked, either_class=either_class)
         features, dropped = infer_columns(raw, reserved | {j}, checked)
         role_columns = read_roles(raw, roles, checked, features, found.name, y)
@@ -255,6 +254,14 @@ def _target_index(
     if target is not None:
         return raw.column_index(target, "the target")
     return default_target(raw, positive, reserved | raw.option_indices(options, "drop"), options)
+
+
+def _wanted_columns(raw: RawTable, target: int, roles: Roles, options: ReadOptions) -> set[str]:
+    """Return the columns that may be features, and those that have a role."""
+    if options.features is None:
+        return set(raw.names)
+    features = {raw.names[j] for j in raw.option_indices(options, "features")}
+    return features | roles.mentioned_columns(raw, raw.names[target])
 
 
 def _as_spelt_in_file(column: Column, raw: RawTable) -> Column:

@@ -88,6 +88,17 @@ class Roles(NamedTuple):
         named = {"the group": self.group, "the time": self.time, "the weight": self.weight}
         return {raw.column_index(name, role) for role, name in named.items() if name is not None}
 
+    def mentioned_columns(self, raw: RawTable, target: str | None) -> set[str]:
+        """Return the target, the columns with a role, and all that a condition may mention."""
+        conditions = caseless_key(" ".join(self.baselines))
+        found = {name for name in raw.names if caseless_key(name) in conditions}
+        single = target, self.group, self.time, self.weight, self.amount
+        for name in (*single, *self.by, *self.baselines):
+            # `read_roles` reports a name that is wrong.
+            with suppress(RocfrontError):
+                found.add(raw.names[raw.column_index(name, "a role")])
+        return found
+
 
 class Baseline(NamedTuple):
     """A score or a flag for each row.

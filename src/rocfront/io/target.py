@@ -241,7 +241,9 @@ def _named_classes(classes: _Classes, given: list[str]) -> list[int]:
 def _conventional_class(classes: _Classes) -> list[int]:
     """Return the positive class of a pair such as 0 and 1, or nothing for other classes."""
     names = classes.names
-    for zero, one in permutations(range(2)) if len(names) == 2 else ():
+    if len(names) != 2:
+        return []
+    for zero, one in ((0, 1), (1, 0)):
         # Outlier detectors have the opposite convention: the many inliers are 1, and outliers -1.
         may_be_inliers = names[zero] == "-1" and classes.counts[one] > 2 * classes.counts[zero]
         if is_conventional_pair(names[zero], names[one]) and not may_be_inliers:

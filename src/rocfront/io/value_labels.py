@@ -6,6 +6,7 @@ single quotes of a text file, while a database loads them.
 """
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -36,8 +37,10 @@ _NON_RESPONSE_LABEL = re.compile(
 _YES = {"yes", "true", "positive"}
 
 
-def apply_value_labels(raw: RawTable, target: int | None, options: ReadOptions) -> None:
-    """Replace codes with their labels, in the columns that are categories.
+def apply_value_labels(
+    raw: RawTable, wanted: Collection[str], target: int | None, options: ReadOptions
+) -> None:
+    """Replace codes with their labels, in those of the `wanted` columns that are categories.
 
     Those are the target, and the columns in which every value has a label. Afterwards
     `raw.value_labels` has only these. The others, such as a scale with labelled ends, stay numbers.
@@ -50,7 +53,7 @@ def apply_value_labels(raw: RawTable, target: int | None, options: ReadOptions) 
     categorical = {target, *ordered, *raw.option_indices(options, "categorical")}
     for j, name in enumerate(raw.names):
         labels = raw.value_labels.pop(name, None)
-        if labels is None or _is_ambiguous(labels):
+        if labels is None or name not in wanted or _is_ambiguous(labels):
             continue
         markers = _missing_codes(labels, options)
         raw.declared_missing[name] = (*raw.declared_missing.get(name, ()), *markers)

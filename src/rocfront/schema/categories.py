@@ -17,7 +17,7 @@ import pandas as pd
 import pyarrow as pa
 
 from rocfront import limits
-from rocfront.arrays import Floats
+from rocfront.arrays import Booleans, Floats
 from rocfront.errors import RocfrontError
 from rocfront.messages import Message
 from rocfront.schema.cells import (
@@ -26,7 +26,6 @@ from rocfront.schema.cells import (
     TEXT,
     TEXT_MARKERS,
     Cells,
-    Mask,
     Storage,
     caseless_key,
     clean_text,
@@ -127,7 +126,7 @@ class CategoryColumn(Column):
         """The position for a native number or Boolean."""
         return _codes_by_number(self.categories, self.variants)
 
-    def convert_distinct(self, cells: Cells) -> tuple[Floats, Mask]:
+    def convert_distinct(self, cells: Cells) -> tuple[Floats, Booleans]:
         """Do what `convert` does for cells that are all different, without looking for repeats."""
         try:
             texts = cells.cast(TEXT).to_pylist()

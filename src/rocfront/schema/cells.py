@@ -10,13 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rocfront.arrays import Floats
+from rocfront.arrays import Booleans, Floats
 from rocfront.schema.scalars import DAY
 
 Cells = Any
 """An Arrow array: trimmed text, or numbers if the format stores them as such."""
 
-Mask = NDArray[np.bool_]
 Storage = Literal[
     "text", "integer", "float", "float32", "boolean", "date", "timestamp", "time", "duration"
 ]
@@ -77,6 +76,12 @@ def as_text(cells: Cells) -> Cells:
     return cells.cast(TEXT).fill_null("")
 
 
+def first_text(cells: Cells, rows: Booleans) -> str:
+    """Return the first cell where `rows` is true, as text."""
+    row = int(rows.argmax())
+    return str(as_text(cells[row : row + 1])[0].as_py())
+
+
 def to_floats(cells: Cells) -> Floats:
     """Cast numbers, Booleans or the text of bare numbers to floats, with NaN for null."""
     # Arrow's direct cast of a decimal is not correctly rounded.
@@ -105,12 +110,12 @@ def _ticks(cells: Cells) -> Floats:
     return to_floats(cells.view(pa.int32() if cells.type.bit_width == 32 else pa.int64()))
 
 
-def to_mask(booleans: Any) -> Mask:
+def to_mask(booleans: Any) -> Booleans:
     """Convert a Boolean Arrow array to a NumPy mask that is false where the array is null."""
     return np.asarray(booleans.fill_null(False).to_numpy(zero_copy_only=False))
 
 
-def fullmatch(cells: Cells, pattern: str) -> Mask:
+def fullmatch(cells: Cells, pattern: str) -> Booleans:
     """Return a mask of the cells that match the regular expression `pattern` in full."""
     return to_mask(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
 
@@ -120,10 +125,15 @@ def occurs(cells: Cells, pattern: str) -> bool:
     return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
 
 
+def text_offsets(cells: Cells) -> NDArray[np.int64]:
+    """Return where each cell of `TEXT` starts in the array's memory, and where the last ends."""
+    return np.frombuffer(cells.buffers()[1], np.int64, len(cells) + 1, 8 * cells.offset)
+
+
 def contains_byte(cells: Cells, character: str) -> bool:
     """Return whether any cell of `TEXT` has this ASCII character, by one scan of its memory."""
-    _, offsets, data = cells.buffers()
-    start, end = np.frombuffer(offsets, np.int64, len(cells) + 1, 8 * cells.offset)[[0, -1]]
+    start, end = text_offsets(cells)[[0, -1]]
+    data = cells.buffers()[2]
     return bool(end > start and (np.frombuffer(data, np.uint8)[start:end] == ord(character)).any())
 
 
@@ -176,7 +186,7 @@ def mask_missing(cells: Cells, markers: Collection[str]) -> Cells:
 
 
 def mask_missing_numeric(cells: Cells, markers: Collection[str] | None) -> Cells:
-    """Mask `markers` and `NUMERIC_MARKERS` in a column of numbers, dates or times."""
+    """Booleans `markers` and `NUMERIC_MARKERS` in a column of numbers, dates or times."""
     cells = mask_missing(cells, markers) if markers else cells
     return pc.if_else(pc.is_in(pc.ascii_lower(cells), _NUMERIC_MARKER_ARRAY), None, cells)
 

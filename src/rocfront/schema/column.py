@@ -17,14 +17,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rocfront.arrays import Floats
+from rocfront.arrays import Booleans, Floats
 from rocfront.errors import RocfrontError
 from rocfront.messages import Message, note, warning
 from rocfront.schema.cells import (
     NUMERIC_MARKERS,
     TEXT,
     Cells,
-    Mask,
     Storage,
     as_text,
     clean_text,
@@ -133,7 +132,7 @@ class Column(ABC):
         """Return whether none of the cells is invalid."""
         return not self.convert(cells)[1].any()
 
-    def convert(self, cells: Cells, *, stored: Floats | None = None) -> tuple[Floats, Mask]:
+    def convert(self, cells: Cells, *, stored: Floats | None = None) -> tuple[Floats, Booleans]:
         """Return the model's value of each cell, and a mask of the invalid cells.
 
         The value of a missing or invalid cell is NaN. Never write to the result.
@@ -156,7 +155,7 @@ class Column(ABC):
         return self._convert(cells, stored)
 
     @abstractmethod
-    def convert_distinct(self, cells: Cells) -> tuple[Floats, Mask]:
+    def convert_distinct(self, cells: Cells) -> tuple[Floats, Booleans]:
         """Do what `convert` does for cells that are all different, without looking for repeats."""
 
     def parse_value(self, value: Any) -> float:
@@ -224,7 +223,7 @@ class Column(ABC):
         The subclasses import `rocfront.sql` only here, because sqlglot is slow to import.
         """
 
-    def _convert(self, cells: Cells, stored: Floats | None) -> tuple[Floats, Mask]:
+    def _convert(self, cells: Cells, stored: Floats | None) -> tuple[Floats, Booleans]:
         codes, distinct = factorize(cells)
         values, invalid = self.convert_distinct(distinct)
         rows = np.append(invalid, False)[codes] if invalid.any() else np.zeros(len(codes), bool)
@@ -250,7 +249,7 @@ class Column(ABC):
 class QuantityColumn(Column):
     """A column of numbers, dates, times or durations. These kinds share `NUMERIC_MARKERS`."""
 
-    def convert_distinct(self, cells: Cells) -> tuple[Floats, Mask]:
+    def convert_distinct(self, cells: Cells) -> tuple[Floats, Booleans]:
         """Do what `convert` does for cells that are all different, without looking for repeats."""
         if storage_of(cells.type) != "text":
             return self._convert_native(cells)
@@ -260,7 +259,7 @@ class QuantityColumn(Column):
         values[present] = self._parse_texts(cells.drop_null())
         return values, present & np.isnan(values)
 
-    def _convert(self, cells: Cells, stored: Floats | None) -> tuple[Floats, Mask]:
+    def _convert(self, cells: Cells, stored: Floats | None) -> tuple[Floats, Booleans]:
         if storage_of(cells.type) == "text" or pa.types.is_dictionary(cells.type):
             return super()._convert(cells, stored)
         return self.convert_distinct(cells)
@@ -280,7 +279,7 @@ class QuantityColumn(Column):
         """Return what `_parse_text` gives for each cell."""
         return np.array([self._parse_text(text) for text in cells.to_pylist()], dtype=np.float64)
 
-    def _convert_native(self, cells: Cells) -> tuple[Floats, Mask]:
+    def _convert_native(self, cells: Cells) -> tuple[Floats, Booleans]:
         """Convert cells that are not text. A type that the subclass does not take is invalid."""
         return np.full(len(cells), np.nan), ~to_mask(cells.is_null(nan_is_null=True))
 
@@ -352,7 +351,7 @@ class TrainingColumn:
         return np.bincount(self.codes[np.isnan(self.stored)], minlength=len(self.distinct))
 
     @cached_property
-    def is_present(self) -> Mask:
+    def is_present(self) -> Booleans:
         """Which of `distinct` would not be missing among numbers or dates."""
         return to_mask(mask_missing_numeric(self.distinct, self.options.missing).is_valid())
 
@@ -380,7 +379,7 @@ class TrainingColumn:
         self.check(source, invalid)
         return values
 
-    def check(self, source: Column, invalid: Mask) -> None:
+    def check(self, source: Column, invalid: Booleans) -> None:
         """Raise an error if any row is `invalid`, with the explanation that `source` gives."""
         if invalid.any():
             self.refuse_rows(invalid, "{why}", why=source.explain(self.cells[invalid.argmax()]))
@@ -393,11 +392,11 @@ class TrainingColumn:
         """Add a warning, as `note` adds a note."""
         self.raw.notices.append(warning(code, template, column=self.name, **values))
 
-    def refuse(self, invalid: Mask, problem: str, **values: Any) -> NoReturn:
+    def refuse(self, invalid: Booleans, problem: str, **values: Any) -> NoReturn:
         """Raise an error that names the first row with one of `distinct` that is `invalid`."""
         self.refuse_rows(invalid[self.codes], problem, **values)
 
-    def refuse_rows(self, invalid: Mask, problem: str, **values: Any) -> NoReturn:
+    def refuse_rows(self, invalid: Booleans, problem: str, **values: Any) -> NoReturn:
         """Raise an error that names the first `invalid` row. `problem` is a `Message` template."""
         raise_cell_error(self.raw, self.name, self.cells, invalid, Message(problem, **values))
 

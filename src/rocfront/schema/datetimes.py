@@ -13,13 +13,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rocfront.arrays import Floats
+from rocfront.arrays import Booleans, Floats
 from rocfront.messages import Message
 from rocfront.schema import scalars
 from rocfront.schema.cells import (
     NUMERIC_MARKERS,
     Cells,
-    Mask,
     factorize,
     fullmatch,
     storage_of,
@@ -261,7 +260,7 @@ class DateColumn(TemporalColumn):
         elapsed = _each_distinct(clocks.fill_null("00:00"), scalars.parse_clock)
         return (midnight + elapsed) / scalars.DAY
 
-    def _convert_native(self, cells: Cells) -> tuple[Floats, Mask]:
+    def _convert_native(self, cells: Cells) -> tuple[Floats, Booleans]:
         if storage_of(cells.type) not in self._native_storage:
             return super()._convert_native(cells)
         return to_microseconds(cells) / scalars.DAY, np.zeros(len(cells), dtype=bool)
@@ -304,7 +303,7 @@ class TimeColumn(TemporalColumn):
     def _parse_text(self, text: str) -> float:
         return scalars.parse_time(text)
 
-    def _convert_native(self, cells: Cells) -> tuple[Floats, Mask]:
+    def _convert_native(self, cells: Cells) -> tuple[Floats, Booleans]:
         if storage_of(cells.type) not in ("time", "duration"):
             return super()._convert_native(cells)
         hours = np.round(to_microseconds(cells) / scalars.DAY * 24, 10)
@@ -380,7 +379,7 @@ class DurationColumn(TemporalColumn):
     def _parse_text(self, text: str) -> float:
         return scalars.parse_duration(text, self.minutes_first)
 
-    def _convert_native(self, cells: Cells) -> tuple[Floats, Mask]:
+    def _convert_native(self, cells: Cells) -> tuple[Floats, Booleans]:
         if storage_of(cells.type) not in ("time", "duration"):
             return super()._convert_native(cells)
         return to_seconds(cells), np.zeros(len(cells), dtype=bool)

@@ -74,8 +74,9 @@ def _check_codes(source: CategoryColumn, cells: Array) -> None:
     spelt = {as_number(category) for category in source.categories if isinstance(category, str)}
     numbers = [number for number in pd.unique(cells).tolist() if number in spelt]
     lost = [number for number in numbers if number not in source.by_number]
-    for number in (lost or [number for number in numbers if number % 1])[:1]:
-        problem = f"the number {number}, and a number cannot tell all codes apart"
+    doubtful = lost or [number for number in numbers if number % 1]
+    if doubtful:
+        problem = f"the number {doubtful[0]}, and a number cannot tell all codes apart"
         _report(source, problem, is_certain=bool(lost))
 
 

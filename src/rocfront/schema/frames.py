@@ -16,11 +16,11 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rocfront.arrays import Floats
+from rocfront.arrays import Booleans, Floats
 from rocfront.errors import RocfrontError
 from rocfront.messages import Message, quote_value, warn_caller
 from rocfront.schema.categories import CategoryColumn, is_json_scalar, storage_of_values
-from rocfront.schema.cells import Mask, Storage
+from rocfront.schema.cells import Storage
 from rocfront.schema.column import Column
 from rocfront.schema.datetimes import DateColumn, DurationColumn, TemporalColumn, TimeColumn
 from rocfront.schema.numbers import NumberColumn, converted_form
@@ -106,7 +106,7 @@ def as_floats(column: Array) -> Floats:
 
 
 def get_cells(table: Any, j: int) -> Array:
-    """Return `get_column`, but sooner and without pandas's dtype if a data frame has one row."""
+    """Return `get_column`, but faster and without pandas's dtype if a data frame has one row."""
     if not isinstance(table, pd.DataFrame) or len(table) != 1:
         return get_column(table, j)
     cell = table.iat[0, j]
@@ -267,7 +267,7 @@ def show_cell(cell: Any) -> str:
     return quote_value(cell) if isinstance(cell, str) else str(cell)
 
 
-def _convert(source: Column, column: Array, from_file: bool) -> tuple[Floats, Mask | None]:
+def _convert(source: Column, column: Array, from_file: bool) -> tuple[Floats, Booleans | None]:
     """Return the values, and a mask of the invalid cells if there are any."""
     kind = column.dtype.kind
     if kind in "biuf" and isinstance(source, NumberColumn):

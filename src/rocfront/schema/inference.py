@@ -63,8 +63,8 @@ def infer_columns(
     found |= _infer(CategoryColumn, [one for one in remaining if not reasons.get(one.name)])
 
     # The only feature is never taken for an identifier, and neither is an amount with a unit.
-    for column in columns if len(found) > 1 else ():
-        if column.kept or column.name not in found:
+    for column in columns:
+        if column.kept or column.name not in found or len(found) == 1:
             continue
         source, values = found[column.name]
         if isinstance(source, NumberColumn) and not source.number.symbol:
@@ -74,9 +74,9 @@ def infer_columns(
     dropped = {}
     for j, name in enumerate(raw.names):
         if j in drop:
-            dropped[name] = note("dropped_by_option", "{drop:option} names it")
+            dropped[name] = note("dropped_by_option", "named in {drop:option}")
         elif j in unchosen:
-            dropped[name] = note("dropped_by_option", "{features:option} does not name it")
+            dropped[name] = note("dropped_by_option", "not named in {features:option}")
         elif reasons.get(name):
             dropped[name] = note("dropped_column", "{why:words}", why=reasons[name])
         elif name in found:

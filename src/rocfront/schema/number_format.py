@@ -86,6 +86,11 @@ class NumberFormat:
         """Whether `symbol` is a currency. With it a dash is zero, as in accounting formats."""
         return bool(re.fullmatch(CURRENCY, self.symbol))
 
+    @property
+    def example(self) -> str:
+        """The number 5 with its currency, unit or percent sign, for a message."""
+        return f"{self.prefix}5{self.suffix}"
+
     @cached_property
     def symbols(self) -> tuple[str, ...]:
         """Every spelling of `symbol`, the longest first."""

@@ -18,14 +18,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rocfront.arrays import Floats
+from rocfront.arrays import Booleans, Floats
 from rocfront.messages import Message
 from rocfront.schema.cells import (
     NUMERIC_MARKERS,
     NUMERIC_STORAGE,
     TEXT,
     Cells,
-    Mask,
     clean_text,
     contains_byte,
     fullmatch,
@@ -98,13 +97,13 @@ class NumberColumn(QuantityColumn):
     def converted_limit(self) -> float | None:
         """The largest bare number that text may hold in place of a raw cell, by `either_form`."""
         if self.either_form and self.is_percentage:
-            # Most percentages that merely lack their sign are larger.
+            # A larger number is more likely a percentage without its sign than a fraction.
             return 1
         if self.either_form and self.number.decimal == ",":
             return sys.float_info.max
         return None
 
-    def convert_distinct(self, cells: Cells) -> tuple[Floats, Mask]:
+    def convert_distinct(self, cells: Cells) -> tuple[Floats, Booleans]:
         """Do what `convert` does for cells that are all different, without looking for repeats."""
         values, invalid = super().convert_distinct(cells)
         return self.without_sentinels(values), invalid
@@ -147,7 +146,7 @@ class NumberColumn(QuantityColumn):
             )
         return Message(
             "but must hold numbers like '{example:words}'. Correct it, or {if_missing}.",
-            example=self.display(5 * 10.0**self.number.exponent),
+            example=self.number.example,
             if_missing=if_missing,
         )
 
@@ -179,7 +178,7 @@ class NumberColumn(QuantityColumn):
             sentinels=self.sentinels,
         )
 
-    def _convert(self, cells: Cells, stored: Floats | None) -> tuple[Floats, Mask]:
+    def _convert(self, cells: Cells, stored: Floats | None) -> tuple[Floats, Booleans]:
         values = self.cast(cells) if cells.type in (pa.string(), TEXT) else None
         if values is None:
             values, invalid = super()._convert(cells, stored)
@@ -189,7 +188,7 @@ class NumberColumn(QuantityColumn):
             return values, invalid
         return self.with_stored(values, stored), invalid & np.isnan(stored)
 
-    def _convert_native(self, cells: Cells) -> tuple[Floats, Mask]:
+    def _convert_native(self, cells: Cells) -> tuple[Floats, Booleans]:
         storage = storage_of(cells.type)
         if storage in NUMERIC_STORAGE:
             return to_floats(cells), np.zeros(len(cells), dtype=bool)
@@ -234,7 +233,7 @@ class _Candidate:
     source: NumberColumn
     values: Floats | None = None
     readings: dict[str, Floats] = field(default_factory=dict)
-    invalid: dict[str, Mask] = field(default_factory=dict)
+    invalid: dict[str, Booleans] = field(default_factory=dict)
     evidence: Counter[str] = field(default_factory=Counter)
 
 
@@ -296,7 +295,7 @@ def _read_with_both_marks(column: TrainingColumn) -> _Candidate | None:
 
 
 def _check_words_among_numbers(
-    column: TrainingColumn, source: NumberColumn, values: Floats, is_word: Mask
+    column: TrainingColumn, source: NumberColumn, values: Floats, is_word: Booleans
 ) -> None:
     """Raise an error if the cells that are no numbers look like typos, markers or other units."""
     is_number = ~np.isnan(values)
@@ -317,7 +316,7 @@ def _check_words_among_numbers(
             is_word,
             "but otherwise holds numbers like '{example:words}'. Correct it, list {words:cells} in "
             "{missing:option}, or name the column in {categorical:option} or {drop:option}.",
-            example=source.display(5 * 10.0**source.number.exponent),
+            example=source.number.example,
             words=words[: _FEW_WORDS + 1].to_pylist(),
         )
     if share >= 0.5:
@@ -391,7 +390,7 @@ def _decimal_mark(candidate: _Candidate, in_file: Counter[str]) -> str | None:
     )
 
 
-def _fits_column(candidate: _Candidate, ambiguous: Mask, mark: str) -> bool:
+def _fits_column(candidate: _Candidate, ambiguous: Booleans, mark: str) -> bool:
     """Return whether cells such as 6.955, read with `mark`, go with the column's whole numbers."""
     cells = candidate.column.distinct.filter(ambiguous)
     is_fraction = fullmatch(cells, rf".*\d[{mark}]\d.*")

@@ -1,7 +1,6 @@
 """What a reader is told: the user's options, and what a model knows of its training file."""
 
 import codecs
-import unicodedata
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -10,7 +9,7 @@ from typing import Any, Self
 
 from rocfront.errors import RocfrontError
 from rocfront.messages import Message, suggest
-from rocfront.schema.cells import caseless_key
+from rocfront.schema.cells import caseless_key, clean_text
 
 _SEPARATOR_ALIASES = {
     "comma": ",",
@@ -99,7 +98,7 @@ def _check_levels(column: Any, given: Any) -> tuple[str, ...]:
     """Return the levels of an ordered column as a file's cells would hold them."""
     is_list = isinstance(given, Iterable) and not isinstance(given, str | Set | Mapping)
     items = list(given) if is_list else []
-    levels = tuple(unicodedata.normalize("NFC", str(item)).strip() for item in items)
+    levels = tuple(clean_text(str(item)) for item in items)
     if (
         not all(isinstance(item, str | Real) for item in items)
         or "" in levels

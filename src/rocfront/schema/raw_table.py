@@ -11,9 +11,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rocfront import limits
+from rocfront.arrays import Booleans
 from rocfront.errors import RocfrontError
 from rocfront.messages import Message, Notice, suggest, warning
-from rocfront.schema.cells import TEXT, Cells, Mask, as_text, caseless_key
+from rocfront.schema.cells import TEXT, Cells, caseless_key, first_text
 from rocfront.schema.options import ReadOptions
 
 BATCH_ROWS = 2**16
@@ -125,9 +126,9 @@ class RawTable:
         self.names = list(names)
         if repeated:
             template = "Columns share a name. The later ones are {names:names}."
-            self.notices.append(warning("repeated-names", template, names=repeated))
+            self.notices.append(warning("repeated_names", template, names=repeated))
 
-    def filter_rows(self, rows: Mask) -> None:
+    def filter_rows(self, rows: Booleans) -> None:
         """Keep only the rows where `rows` is true."""
         if not rows.all():
             mask = pa.array(rows)
@@ -208,15 +209,14 @@ class RawTable:
 
 
 def raise_cell_error(
-    raw: RawTable, name: str, cells: Cells, invalid: Mask, problem: str | Message
+    raw: RawTable, name: str, cells: Cells, invalid: Booleans, problem: str | Message
 ) -> NoReturn:
     """Raise an error that quotes the first invalid cell. `problem` ends with the remedy."""
-    row = int(np.argmax(invalid))
     message = Message(
         "Column {column:name} has {cell:cell} in {place:words}, {problem}",
         column=name,
-        cell=as_text(cells[row : row + 1])[0].as_py(),
-        place=raw.describe_row(row),
+        cell=first_text(cells, invalid),
+        place=raw.describe_row(invalid.argmax()),
         problem=problem,
     )
     raise RocfrontError(message)

@@ -46,7 +46,8 @@ class VariableNames:
         stem = "_".join(re.findall("[a-z0-9]+", column.lower()))[:_MAX_STEM_LENGTH]
         if not stem[:1].isalpha():
             stem = f"column{stem}"
-        name, count = f"{stem}_{role}", 1
+        name = f"{stem}_{role}"
+        count = 1
         while name in self._taken:
             count += 1
             name = f"{stem}_{role}_{count}"

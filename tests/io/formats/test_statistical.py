@@ -16,6 +16,7 @@ from rocfront import RocfrontError, read_table
 from rocfront.cli.main import main
 from rocfront.io.formats import readstat_process, statistical
 from rocfront.io.reader import read_dataset
+from rocfront.io.roles import Roles
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -195,3 +196,13 @@ def test_one_study_in_four_formats(in_process):
         X, y = read_table(folder / f"lowbwt.{suffix}", target="low", positive="bwt<=2500g")
         assert X.to_dict("list") == expected.drop(columns=["id", "low"]).to_dict("list")
         assert y.tolist() == (expected["low"] == "bwt<=2500g").tolist()
+
+
+def test_a_doubtful_code_matters_only_in_a_column_that_is_read(tmp_path, in_process):
+    labels = LABELS | {"pain": {99: "Off the scale"}}
+    path = survey(tmp_path / "a", labels=labels, missing_ranges={})
+    with pytest.raises(RocfrontError, match="the code 99"):
+        read_table(path, positive="Dead", features=["pain"])
+    dataset = read_dataset(path, positive="Dead", features=["grade"], roles=Roles(by=("region",)))
+    assert list(dataset.X["grade"].cat.categories) == ["low", "mid", "high"]
+    assert "North" in dataset.roles.subgroups["region"].categories

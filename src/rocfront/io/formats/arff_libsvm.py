@@ -172,7 +172,7 @@ def _declare(raw: RawTable, j: int, attribute: _Attribute) -> None:
             "The date format {layout:name} of column {column:name} has a field that is not "
             "supported, so the column was read as if it had no format."
         )
-        raw.notices.append(warning("date-format", template, layout=attribute.layout, column=name))
+        raw.notices.append(warning("date_format", template, layout=attribute.layout, column=name))
         return
     # A time of day alone has only one reading.
     if re.search("%[Yy]", layout):

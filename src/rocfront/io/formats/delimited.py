@@ -19,6 +19,7 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from rocfront import limits
+from rocfront.arrays import Booleans
 from rocfront.errors import RocfrontError
 from rocfront.io import layout
 from rocfront.io.formats.files import InputFile, bytes_of, each_line, join_lines
@@ -27,7 +28,6 @@ from rocfront.messages import Message
 from rocfront.schema.cells import (
     TEXT,
     Cells,
-    Mask,
     caseless_key,
     clean_text,
     contains_byte,
@@ -402,7 +402,7 @@ def _parse(
 
 
 def _read_csv(
-    records: Cells, is_row: Mask, separator: str, width: int, wanted: Sequence[int]
+    records: Cells, is_row: Booleans, separator: str, width: int, wanted: Sequence[int]
 ) -> pa.Table | None:
     """Parse the records that are rows, if any. The columns are named by their positions."""
     if not is_row.any():

@@ -20,8 +20,9 @@ from numpy.typing import NDArray
 
 from rocfront import limits
 from rocfront.errors import RocfrontError
+from rocfront.files import expanded
 from rocfront.messages import Message, Notice, note
-from rocfront.schema.cells import Cells
+from rocfront.schema.cells import Cells, text_offsets
 from rocfront.schema.raw_table import BATCH_ROWS, EMPTY_MESSAGE
 
 BLOCK_BYTES = 2**23
@@ -183,18 +184,14 @@ def _from_offsets(offsets: NDArray[np.int64], data: pa.Buffer) -> Cells:
     return pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), data)
 
 
-def _offsets(lines: Cells) -> NDArray[np.int64]:
-    return np.frombuffer(lines.buffers()[1], np.int64, len(lines) + 1, 8 * lines.offset)
-
-
 def join_lines(lines: Cells, starts: NDArray[np.int64]) -> Cells:
     """Join the lines from each of `starts` up to the next, without copying them."""
-    return _from_offsets(_offsets(lines)[starts], lines.buffers()[2])
+    return _from_offsets(text_offsets(lines)[starts], lines.buffers()[2])
 
 
 def bytes_of(lines: Cells) -> pa.Buffer:
     """Return the text of all lines, without copying it."""
-    offsets = _offsets(lines)
+    offsets = text_offsets(lines)
     return lines.buffers()[2][offsets[0] : offsets[-1]]
 
 
@@ -219,7 +216,7 @@ def _decoding_error(error: UnicodeError, offset: int) -> RocfrontError:
 @contextmanager
 def rereadable(path: str | os.PathLike[str], is_limited: bool) -> Iterator[Path]:
     """Give a path at which the content can be read again: that of a temporary copy, for a pipe."""
-    file = Path(os.path.expanduser(path))  # noqa: PTH111 - leaves an unknown ~name as it is
+    file = expanded(path)
     if os.path.isfile(file):  # noqa: PTH113 - false for any path that cannot be examined
         yield file
         return

@@ -131,13 +131,13 @@ def _declare_levels(raw: RawTable, name: str, column: Any) -> None:
         # Parquet gives back only the dictionaries of text.
         raw.declared_levels[name] = _level_names(pc.unique(column).sort())
         template = "The levels of the ordered column {column:name} were put in ascending order."
-        raw.notices.append(note("ascending-levels", template, column=name))
+        raw.notices.append(note("ascending_levels", template, column=name))
         return
     template = (
         "Column {column:name} is marked as ordered, but the file holds no one order of its levels. "
         "Give one with {ordered:option}."
     )
-    raw.notices.append(warning("no-order", template, column=name))
+    raw.notices.append(warning("no_order", template, column=name))
 
 
 def _level_names(values: Any) -> list[str]:

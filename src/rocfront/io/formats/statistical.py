@@ -102,7 +102,7 @@ def read_statistical(content: bytes, extension: str, encoding: str | None) -> Ra
     if raw.declared_missing:
         template = "The file declares missing-value codes for {count:# column}: {names:names}."
         names = list(raw.declared_missing)
-        raw.notices.append(note("missing-codes", template, count=len(names), names=names))
+        raw.notices.append(note("declared_missing", template, count=len(names), names=names))
     return raw
 
 
@@ -188,7 +188,7 @@ def _convert_numbers(
             "Column {column:name} has the date format {layout:name} but values beyond the years 1 "
             "to 9999, so it was read as numbers."
         )
-        raw.notices.append(warning("date-format", template, column=name, layout=display_format))
+        raw.notices.append(warning("date_format", template, column=name, layout=display_format))
     return pa.array(values, from_pandas=True).cast(_STORAGE.get(storage, pa.float64()))
 
 

@@ -265,7 +265,7 @@ def _check_results(
             "Column {column:name} has only zeros or empty text. If its formulas were never "
             "computed, recalculate the workbook in a spreadsheet program and save it."
         )
-        raw.notices.append(warning("uncomputed-formulas", template, column=name))
+        raw.notices.append(warning("uncomputed_formulas", template, column=name))
 
 
 def _column_index(letters: str) -> int:
