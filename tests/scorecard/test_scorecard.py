@@ -91,6 +91,15 @@ def test_a_reader_of_the_text_gets_the_models_points_risks_and_decisions(model, 
     assert_allclose(risks[totals], 100 * model.predict_proba(new)[:, 1], atol=0.05)
 
 
+def test_the_text_of_a_decision_has_the_risks_at_its_prevalence(model):
+    text = model.operating_point(max_fpr=0.1, prevalence=0.02).to_text()
+    share = patients(4000, 0)[1].mean()
+    odds = model.risks_.risk / (1 - model.risks_.risk) * (0.02 / 0.98) / (share / (1 - share))
+    risks = np.array(" ".join(re.findall("Risk %(.*)", text)).split(), dtype=float)
+    assert "where 2.0% are positive" in text
+    assert_allclose(risks, 100 * odds / (1 + odds), atol=0.05)
+
+
 def test_reasons_add_up_to_the_total_and_contributions_to_the_score(model, new):
     point = model.operating_point(max_fpr=0.1)
     stated = [sum(map(int, re.findall(r"\(\+(\d+)\)", str(row)))) for row in point.explain(new)]

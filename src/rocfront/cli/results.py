@@ -12,6 +12,7 @@ from typing import Any
 from tabulate import tabulate
 
 from rocfront.cli.terminal import Progress, print_message
+from rocfront.core.model import fitted_model
 from rocfront.core.operating_point import OperatingPoint
 from rocfront.errors import RocfrontError
 from rocfront.escaping import escape_line
@@ -53,7 +54,7 @@ _MAX_NAME_WIDTH = 32
 _MAX_DROP_REASONS = 4
 _MAX_SUBGROUP_COLUMNS = 2
 _MAX_IMPORTANCES = 3
-_MAX_RULE_LINES, _MAX_SCORECARD_LINES = 6, 30
+_MAX_RULE_LINES = 30
 _MAX_DRIFT_ROWS = 12
 _ANSWERS = {"better": "Yes", "unclear": "Unclear", "not better": "No", "not comparable": "Unclear"}
 
@@ -216,16 +217,14 @@ def _decision(result: Result) -> str:
     """Return the rule if it is short, and otherwise what the model relies on."""
     target = result.dataset.target
     assert target is not None
-    if has_rule(result.point):
+    length_option = fitted_model(result.point.model).length_option
+    if length_option is not None:
         lines = [_wrapped(line) for line in result.point.to_text().split("\n")]
-        is_scorecard = hasattr(result.point.model, "points_")
-        limit = _MAX_SCORECARD_LINES if is_scorecard else _MAX_RULE_LINES
-        if len("\n".join(lines).split("\n")) <= limit:
+        if len("\n".join(lines).split("\n")) <= _MAX_RULE_LINES:
             return _block(f"Rule: predict {target.positive!r} when", lines)
-        if is_scorecard:
-            return "The scorecard is too long to show here. --max-items sets a limit."
-    if result.importances is None:
-        return "The rule is too long to show here. --max-conditions sets a limit."
+        if result.importances is None:
+            return f"The rule is too long to show here. {as_flag(length_option)} sets a limit."
+    assert result.importances is not None
     largest = list(result.importances.items())[:_MAX_IMPORTANCES]
     shares = [f"{quote_value(name)} ({share:.0%})" for name, share in largest if share >= 0.005]
     return _wrapped(f"The model relies most on {', '.join(shares)}.") if shares else ""

@@ -164,6 +164,8 @@ class FittedModel(ABC):
 
     kind: ClassVar[str]
     """The name of this type of model in saved files and pickles."""
+    length_option: ClassVar[str | None] = None
+    """The option that limits the length of `rule`, or None if the model has no rule."""
 
     encoding: Encoding
     candidates: Candidates
@@ -356,6 +358,8 @@ class CrispModel(FittedModel):
     score is above 0 exactly where the default rule fires. On each side of 0, a weighted vote of the
     rules on the training rows' ROC convex hull ranks the rows.
     """
+
+    length_option = "max_conditions"
 
     @abstractmethod
     def responses(self, matrix: Floats, choices: Sequence[int]) -> Booleans:

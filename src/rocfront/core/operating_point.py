@@ -385,7 +385,9 @@ class OperatingPoint(PickledByName):
 
     def _rule(self, score: bool = False) -> Exportable:
         model = fitted_model(self.model)
-        return model.score_export(self.prevalence) if score else model.rule(self.choice)
+        if score:
+            return model.score_export(self.prevalence)
+        return model.rule(self.choice).at_prevalence(self.prevalence)
 
     def _columns(self) -> Schema:
         return fitted_model(self.model).encoding.columns

@@ -110,7 +110,7 @@ class Predictor:
 
     def rule(self) -> Exportable:
         """Return the operating point as a rule, or raise if the model has no short form."""
-        return self.model.rule(self._choice)
+        return self.model.rule(self._choice).at_prevalence(self.prevalence)
 
     def decide(self, values: Mapping[int, Floats], rows: int) -> tuple[Booleans, Floats]:
         """Return the decisions and the scores, from the model's values of each column.

@@ -41,6 +41,7 @@ class CompactModel(FittedModel):
     """
 
     kind = "compact-ensemble"
+    length_option = "max_rules"
 
     rules: RuleSum
     importances: list[float]

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Self
 
 from rocfront.rules.expressions import POINTS_PER_UNIT, RuleSum, Score, Tree, term_in_tree
 from rocfront.rules.text import TextPrinter
@@ -16,6 +17,10 @@ class Exportable(ABC):
     @abstractmethod
     def tree(self, columns: Schema | None) -> Tree:
         """Return it as a tree on the source `columns`."""
+
+    def at_prevalence(self, prevalence: float | None) -> Self:
+        """Return the same decision, with any risks that it lists at that share of positives."""
+        return self
 
     def to_text(self, columns: Schema | None = None) -> str:
         """Return it for a person to read, in the units of `columns`."""

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from rocfront.arrays import Counts, Floats
 from rocfront.core.arguments import check_monotonic
@@ -127,9 +126,8 @@ class ScorecardClassifier(ProbabilisticClassifier):
         pandas.DataFrame
             The ``total``, from 0 to the sum of all points, and its ``risk``.
         """
-        totals = self._card.all_totals()
-        risks = expit(self._card.log_odds(totals))
-        return pd.DataFrame({"total": totals.astype(np.int64), "risk": risks})
+        risks = self._card.risks()
+        return pd.DataFrame({"total": np.arange(len(risks)), "risk": risks})
 
     def total_points(self, X: Any) -> Counts:
         """Add up the points of each row.

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from rocfront.arrays import Floats
 from rocfront.core.contributions import Part
@@ -45,6 +45,10 @@ class Scorecard(NamedTuple):
         """Return every whole number from 0 to the sum of all points."""
         return np.arange(sum(item.points for item in self.items) + 1.0)
 
+    def risks(self) -> Floats:
+        """Return the probability of the positive class at each of `all_totals`."""
+        return expit(self.log_odds(self.all_totals()))
+
     def columns(self) -> tuple[int, ...]:
         """Return the positions of the columns that it reads, sorted."""
         return RuleSum(0, self.items).columns()
@@ -63,6 +67,7 @@ class ScorecardModel(FittedModel):
     """The scorecard that a `ScorecardClassifier` found. Scores are log-odds."""
 
     kind = "scorecard"
+    length_option = "max_items"
 
     card: Scorecard
 
@@ -82,8 +87,8 @@ class ScorecardModel(FittedModel):
         return ScorecardExport(self.card, self.encoding.columns, int(least), self._prevalence)
 
     def score_export(self, prevalence: float | None) -> Exportable:
-        card = self.card._replace(intercept=self.card.intercept + self.log_odds_shift(prevalence))
-        return ScorecardExport(card, self.encoding.columns, None, prevalence or self._prevalence)
+        total = ScorecardExport(self.card, self.encoding.columns, None, self._prevalence)
+        return total.at_prevalence(prevalence)
 
     @property
     def _prevalence(self) -> float:
@@ -145,6 +150,12 @@ class ScorecardExport(Exportable):
         """Return the sum of the points on its own columns."""
         return Score(RuleSum(0, self.card.in_tree(self.columns)), self.least, is_total=True)
 
+    def at_prevalence(self, prevalence: float | None) -> Self:
+        if prevalence is None:
+            return self
+        intercept = self.card.intercept + logit(prevalence) - logit(self.prevalence)
+        return replace(self, card=self.card._replace(intercept=intercept), prevalence=prevalence)
+
     def to_text(self, columns: Schema | None = None) -> str:
         """Return the table of points, and that of each total's risk."""
         if self.least is None:
@@ -156,8 +167,7 @@ class ScorecardExport(Exportable):
         for item, condition in zip(self.card.items, conditions, strict=True):
             lines.append(f"  {item.points:>6}  {condition}")
         lines.append(f"The risk of each total, where {_percent(self.prevalence)}% are positive:")
-        totals = self.card.all_totals()
-        risks = expit(self.card.log_odds(totals))
+        totals, risks = self.card.all_totals(), self.card.risks()
         for start in range(0, len(totals), _TOTALS_PER_LINE):
             part = slice(start, start + _TOTALS_PER_LINE)
             lines.append("  Total " + "".join(f"{total:>6.0f}" for total in totals[part]))

@@ -320,5 +320,5 @@ def is_crisp(point: OperatingPoint) -> bool:
 
 
 def has_rule(point: OperatingPoint) -> bool:
-    """Return whether `point` exports: it is of a rule, a scorecard or a compact ensemble."""
-    return is_crisp(point) or fitted_model(point.model).kind in ("scorecard", "compact-ensemble")
+    """Return whether `point` exports as text, SQL and Python."""
+    return fitted_model(point.model).length_option is not None

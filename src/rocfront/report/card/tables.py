@@ -4,8 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from scipy.special import expit
-
 from rocfront.core.model import fitted_model
 from rocfront.core.operating_point import OperatingPoint
 from rocfront.escaping import csv_text, escape_line
@@ -70,12 +68,11 @@ def scorecard(point: OperatingPoint) -> ScorecardTables | None:
     items = Table(["Condition", "Points"])
     for item in point.model.points_.itertuples():
         items.add(escape_line(item.condition), _count(item.points))
-    log_odds = model.card.log_odds(model.card.all_totals())
-    risks = expit(log_odds + model.log_odds_shift(point.prevalence)).tolist()
+    rule = model.rule(point.choice).at_prevalence(point.prevalence)
+    assert rule.least is not None
+    risks = rule.card.risks().tolist()
     risks_csv = csv_text(["total", "risk"], enumerate(round(risk, 6) for risk in risks))
-    least = model.rule(point.choice).least
-    assert least is not None
-    return ScorecardTables(items.summary(), risks, risks_csv, least)
+    return ScorecardTables(items.summary(), risks, risks_csv, rule.least)
 
 
 def card_tables(
