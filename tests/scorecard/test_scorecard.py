@@ -134,6 +134,15 @@ def test_distinct_items_approximate_smooth_effects():
     assert roc_auc_score(y, model.total_points(X)) > roc_auc_score(y, log_odds) - 0.03
 
 
+def test_many_items_on_few_wide_rows_stay_near_the_true_ranking():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(5120, 30))
+    log_odds = X[:, :3].sum(axis=1)
+    y = rng.random(5120) < expit(log_odds)
+    totals = ScorecardClassifier(30).fit(X[:120], y[:120]).total_points(X[120:])
+    assert roc_auc_score(y[120:], totals) > roc_auc_score(y[120:], log_odds[120:]) - 0.12
+
+
 @pytest.mark.parametrize("direction", [1, -1])
 def test_a_constraint_holds_against_the_data(direction):
     X, y, _ = smooth(600, 0)

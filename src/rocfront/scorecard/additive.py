@@ -27,9 +27,13 @@ _TOLERANCE, _SHORTEST_STEP = 0.005, 0.02
 
 
 def fit_additive(table: BinnedTable, y: Booleans, weights: Floats) -> tuple[Floats, float]:
-    """Return the model's log-odds of its training rows, and its effective degrees of freedom."""
+    """Return each bin's effect, and the model's effective degrees of freedom.
+
+    The effects of a row's bins add up to its log-odds.
+    """
     totals = np.bincount(y, weights)
-    log_odds = np.full(len(y), np.log(totals[1] / totals[0]))
+    intercept = np.log(totals[1] / totals[0])
+    log_odds = np.full(len(y), intercept)
     balanced = table.histogram(weights / totals[y.astype(int)])
     bases = [
         _basis(balanced[table.bins_of(j)]) if column.is_ordered else None
@@ -62,7 +66,8 @@ def fit_additive(table: BinnedTable, y: Booleans, weights: Floats) -> tuple[Floa
         length = step_length(partial(log_loss, y=y, row_weights=weights), log_odds, change)
         effects += length * steps
         log_odds += length * change
-    return log_odds, float(freedoms.sum())
+    effects[table.bins_of(0)] += intercept
+    return effects, float(freedoms.sum())
 
 
 def step_length(loss: Callable[[Floats], float], start: Floats, step: Floats) -> float:

@@ -6,11 +6,12 @@
 3. **Soft labels** (`additive`). A first search keeps only items with strong evidence. It stands if
    it describes the labels more briefly than a smooth additive model does. Usually it does not, and
    the search runs again on a mixture of each label and that model's probability. Thresholds and
-   sets of categories then follow less of the noise.
+   sets of categories then follow less of the noise. The model also labels synthetic rows, which
+   matter where the real ones are few.
 4. **Held-out totals.** Steps 1 to 3 run again without each of five folds. A row's rank under the
    scorecard that did not see it is mapped to the final scorecard's total of that rank. Those totals
-   give the risks, by Platt scaling, and the operating points. If they do no better than chance, no
-   item is kept.
+   give the risks, by Platt scaling, and the operating points. Unless they do significantly better
+   than chance, no item is kept.
 """
 
 from dataclasses import replace
@@ -41,6 +42,11 @@ _ITEM_COST, _FREEDOM_COST = 0.2, 1.2
 # The search takes a sample of a larger table. Risks and rates still count every row.
 _MIN_ROWS, _MAX_ROWS, _MAX_CELLS = 5000, 50_000, 5_000_000
 _MAX_ITEMS = 200
+# The held-out totals must pass a one-sided test at the 5% level.
+_CRITICAL_Z = 1.645
+_MAX_SYNTHETIC_ROWS, _MAX_SYNTHETIC_PER_ROW = 2000, 4
+# The share of a synthetic row's cells that come from other rows, and its weight in mean real rows.
+_EXCHANGED_SHARE, _SYNTHETIC_WEIGHT = 0.2, 0.4
 
 
 def fit_scorecard(
@@ -57,8 +63,8 @@ def fit_scorecard(
     def search(rows: Counts) -> Scorecard:
         drawn = rows[stratified_sample(training.y[rows], size, rng, minority_share=0.5)]
         own = TrainingSet(training.matrix[drawn], training.sample[drawn])
-        table = BinnedTable(own, encoding.columns, monotonic)
-        card = _best_card(table, own.y, _search_weights(own), min(max_items, _MAX_ITEMS))
+        table = BinnedTable.fit(own, encoding.columns, monotonic)
+        card = _best_card(table, own.y, _search_weights(own), min(max_items, _MAX_ITEMS), rng)
         return _with_conditions(card, table)
 
     final = search(np.arange(len(training.y)))
@@ -80,7 +86,9 @@ def fit_scorecard(
     return ScorecardModel(encoding, candidates, card)
 
 
-def _best_card(table: BinnedTable, y: Booleans, weights: Floats, max_items: int) -> Card:
+def _best_card(
+    table: BinnedTable, y: Booleans, weights: Floats, max_items: int, rng: np.random.Generator
+) -> Card:
     """Return a few items that describe the labels briefly, or else the best for soft labels."""
     # To name one item among all the possible ones takes this much information.
     naming = np.log(len(table.counts))
@@ -89,8 +97,8 @@ def _best_card(table: BinnedTable, y: Booleans, weights: Floats, max_items: int)
     if totals[y].min() > totals[~y].max():
         return sharp
     sharp_loss = log_loss(sharp.intercept + sharp.scale * totals, y, weights)
-    smooth, freedom = fit_additive(table, y, weights)
-    smooth_loss = log_loss(smooth, y, weights)
+    effects, freedom = fit_additive(table, y, weights)
+    smooth_loss = log_loss(table.row_sums(effects), y, weights)
     # So few items leave many rows tied, so they must win by the cost of one more.
     listed = sum(len(table.condition(item).categories[1:]) for item in sharp.items)
     description = naming * (len(sharp.items) + CATEGORY_COST * listed + 1)
@@ -100,8 +108,29 @@ def _best_card(table: BinnedTable, y: Booleans, weights: Floats, max_items: int)
     # The labels' share is the square of McFadden's R-squared, so noisy ones are smoothed most.
     constant = np.full(len(y), logit(np.average(y, weights=weights)))
     share = max(1 - smooth_loss / log_loss(constant, y, weights), 0.0) ** 2
-    soft_labels = share * y + (1 - share) * expit(smooth)
-    return Search(table, soft_labels, weights, _ITEM_COST).run(max_items)
+    augmented, all_weights = _with_synthetic_rows(table, weights, rng)
+    soft_labels = expit(augmented.row_sums(effects))
+    soft_labels[: len(y)] = share * y + (1 - share) * soft_labels[: len(y)]
+    return Search(augmented, soft_labels, all_weights, _ITEM_COST).run(max_items)
+
+
+def _with_synthetic_rows(
+    table: BinnedTable, weights: Floats, rng: np.random.Generator
+) -> tuple[BinnedTable, Floats]:
+    """Return the table and its weights, followed by copies of rows with some cells exchanged.
+
+    On few rows, an item can match the additive model through a chance correlation with other
+    columns. The exchanges break such correlations.
+    """
+    size = min(_MAX_SYNTHETIC_ROWS, _MAX_SYNTHETIC_PER_ROW * len(weights))
+    shape = len(table.columns), size
+    chances = weights / weights.sum()
+    copied = rng.choice(len(weights), size, p=chances)
+    donors = rng.choice(len(weights), shape, p=chances)
+    sources = np.where(rng.random(shape) < _EXCHANGED_SHARE, donors, copied)
+    synthetic = np.take_along_axis(table.indices, sources, axis=1)
+    augmented = BinnedTable(table.columns, np.hstack([table.indices, synthetic]))
+    return augmented, np.append(weights, np.full(size, _SYNTHETIC_WEIGHT * weights.mean()))
 
 
 def _search_weights(training: TrainingSet) -> Floats:
@@ -157,11 +186,12 @@ def _held_out_totals(
 
 
 def _beats_chance(totals: Floats, held_out: TrainingSet) -> bool:
-    """Return whether the positives' mean total exceeds the negatives' by a standard error."""
+    """Return whether the positives' mean total is significantly above the negatives'."""
     y, weights = held_out.y, held_out.weights
     negative, positive = np.bincount(y, weights * totals) / np.bincount(y, weights)
     variance = np.cov(totals, aweights=weights, ddof=0)
-    return bool(positive - negative > np.sqrt(variance * (1 / held_out.sizes).sum()))
+    standard_error = np.sqrt(variance * (1 / held_out.sizes).sum())
+    return bool(positive - negative > _CRITICAL_Z * standard_error)
 
 
 def _calibrated(card: Scorecard, totals: Floats, training: TrainingSet) -> Scorecard:

@@ -63,12 +63,12 @@ class ScorecardClassifier(ProbabilisticClassifier):
 
     Notes
     -----
-    A missing value earns an item's points only if its condition says so. If the items do no better
-    than chance on held-out folds, none is kept.
+    A missing value earns an item's points only if its condition says so. Unless the items do
+    significantly better than chance on held-out folds, none is kept.
 
     The search is regularised by soft labels: each label is mixed with the probability of a smooth
-    additive model. Risks and rates count the real labels, under five more scorecards that were each
-    fitted without one fold.
+    additive model, which also labels some synthetic rows. Risks and rates count the real rows and
+    labels, under five more scorecards that were each fitted without one fold.
 
     Examples
     --------

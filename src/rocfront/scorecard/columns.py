@@ -70,15 +70,11 @@ class Item(NamedTuple):
 
 
 class BinnedTable:
-    """Some training rows, with their bins `indices` in shape (columns, rows)."""
+    """Some rows, with their bins `indices` in shape (columns, rows)."""
 
-    def __init__(self, training: TrainingSet, schema: Schema, monotonic: Counts) -> None:
-        self.columns = columns = [
-            BinnedColumn.fit(j, source, monotonic[j], training)
-            for j, source in enumerate(schema.sources)
-        ]
-        pairs = zip(columns, training.matrix.T, strict=True)
-        self.indices = indices = np.array([column.indices(values) for column, values in pairs])
+    def __init__(self, columns: list[BinnedColumn], indices: Counts) -> None:
+        self.columns = columns
+        self.indices = indices
         self.starts = np.cumsum([0, *(column.bins.n_bins for column in columns)])
         n_columns, n_rows = indices.shape
         cells = (indices.T + self.starts[:-1]).ravel()
@@ -87,6 +83,16 @@ class BinnedTable:
         self._one_hot = sparse.csc_array((np.ones(len(cells)), cells, row_starts), shape)
         self.counts = self.histogram(np.ones(n_rows))
 
+    @classmethod
+    def fit(cls, training: TrainingSet, schema: Schema, monotonic: Counts) -> Self:
+        """Bin every column of the training rows."""
+        columns = [
+            BinnedColumn.fit(j, source, monotonic[j], training)
+            for j, source in enumerate(schema.sources)
+        ]
+        pairs = zip(columns, training.matrix.T, strict=True)
+        return cls(columns, np.array([column.indices(values) for column, values in pairs]))
+
     def bins_of(self, column: int) -> slice:
         """Return a column's part of a histogram."""
         return slice(self.starts[column], self.starts[column + 1])
@@ -94,6 +100,10 @@ class BinnedTable:
     def histogram(self, values: Floats) -> Floats:
         """Return the sums in each bin of `values`, whose first axis is the rows."""
         return self._one_hot @ values
+
+    def row_sums(self, effects: Floats) -> Floats:
+        """Return each row's sum of `effects`, which has a value for every bin."""
+        return effects @ self._one_hot
 
     def holds(self, item: Item) -> Booleans:
         """Return which rows earn the points of an item."""
