@@ -17,7 +17,7 @@ import rocfront
     "model", ["rule", "combiner", "ibc", "ensemble", "compact", "scorecard", "sgd"]
 )
 def test_limits_hold_and_intervals_cover_in_a_simulation(model):
-    seeds = range(1 if model in ("ensemble", "compact", "scorecard") else 2)
+    seeds = range(1 if model in ("ensemble", "compact") else 2)
     results = simulate([model], DESIGNS, [600], seeds)
     assert results.query("goal == 'max_fpr=0.001'").refused.all()
     limits = results.query("goal not in ('max_fpr=0.001', 'min_precision=0.5')")
