@@ -3,13 +3,17 @@
     python benchmarks/scale.py [--only growth | first-calls]
 
 Each case runs in a process of its own, on one core, and times are CPU seconds. The exit code is 1
-if a case's time or memory grows more than `SLACK` times as fast as its input.
+if a case's time or memory grows more than `SLACK` times as fast as its input, or if the first
+`rocfront fit` takes more than `FIRST_FIT_RATIO` times as long as a later one. That command uses two
+cores, so its ratio is of wall times, and needs an idle machine.
 """
 
 import argparse
 import os
+import subprocess
 import sys
 import tempfile
+import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -18,6 +22,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 from measuring import detectors, duration, hardware, peak_megabytes, table, timed
 
 import rocfront
@@ -36,6 +41,8 @@ SLACK = 3
 # Less memory than this is lost among the allocator's reserves.
 LEAST_MEGABYTES = 10
 GENERATIONS = 20
+FIRST_FIT_RATIO = 2.5
+FITS = ["ensemble", "ensemble --max-rules 50", "scorecard", "rule", "combiner"]
 
 
 def evolution(kind, rows, columns, population):
@@ -160,6 +167,36 @@ def first_calls():
         print(f"| {name} | {cold:.1f} s | {warm:.1f} s |", flush=True)
 
 
+def fit_command(folder, model):
+    """Return the wall and CPU seconds of `rocfront fit`, whose table and cache are in `folder`."""
+    flags = f"fit table.csv --target y --max-fpr 0.05 -o model.json --model {model}"
+    command = [sys.executable, "-m", "rocfront", *flags.split()]
+    environment = os.environ | {"NUMBA_CACHE_DIR": folder}
+    start, before = time.perf_counter(), os.times()
+    subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
+    wall, after = time.perf_counter() - start, os.times()
+    user = after.children_user - before.children_user
+    return wall, user + after.children_system - before.children_system
+
+
+def first_fits():
+    """Print the times of a fit of 500 x 9, and return whether a first one is too slow."""
+    print("\n| --model | First ever | Later | Ratio |\n|---|---|---|---|")
+    X, y = table(500, 9)
+    frame = pd.DataFrame(X.round(3)).add_prefix("x").assign(y=y.astype(int))
+    missed = False
+    for model in FITS:
+        with tempfile.TemporaryDirectory() as folder:
+            frame.to_csv(Path(folder, "table.csv"), index=False)
+            first, later = fit_command(folder, model), fit_command(folder, model)
+        ratio = first[0] / later[0]
+        verdict = "" if ratio <= FIRST_FIT_RATIO else " MISSED"
+        times = [f"{wall:.1f} s ({cpu:.1f} s of CPU)" for wall, cpu in (first, later)]
+        print(f"| {model} | {' | '.join(times)} | {ratio:.2f}{verdict} |", flush=True)
+        missed |= ratio > FIRST_FIT_RATIO
+    return missed
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", choices=["growth", "first-calls"])
@@ -167,6 +204,7 @@ def main():
     print(hardware())
     missed = only != "first-calls" and growth()
     if only != "growth":
+        missed |= first_fits()
         first_calls()
     return int(missed)
 

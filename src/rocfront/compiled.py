@@ -6,11 +6,12 @@ and of all that it imports from the package. No path is part of the name, so cop
 share the folder, and the package itself may be read-only.
 """
 
+import dis
 import hashlib
 import re
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -19,7 +20,7 @@ import llvmlite.binding
 import numba
 import numpy as np
 from numba import types
-from numba.core import caching, event
+from numba.core import caching, codegen, compiler, event
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
@@ -27,7 +28,9 @@ from rocfront.cache import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+COMPILING = "rocfront: compiling for this machine (some seconds, once)"
+
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # These settings of `numba.config` change the generated code, and numba's cache ignores them.
 _CODEGEN_SETTINGS = ("BOUNDSCHECK", "DEBUGINFO_DEFAULT", "LOOP_VECTORIZE", "OPT", "SLP_VECTORIZE")
 _PACKAGE = Path(__file__).parent
@@ -67,11 +70,58 @@ def _cached(function: F, options: dict[str, Any]) -> F:
 def inner_kernel(function: F) -> F:
     """Like `kernel`, for a function that only kernels call, and Python must not.
 
-    It gets no wrapper for calls from Python, which can take longer to compile than it does itself.
-    Its machine code is cached as part of its callers'.
+    It is optimised, turned into machine code and cached only as part of its callers.
     """
-    wrappers: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(F, numba.njit(**_OPTIONS, **wrappers)(function))
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+    return cast(F, numba.njit(**options, pipeline_class=_InnerCompiler)(function))
+
+
+class _UnoptimisedLibrary(codegen.JITCodeLibrary):
+    """The LLVM IR of one function, as numba generated it."""
+
+    def __init__(self, generator: Any, name: str, may_inline: bool) -> None:
+        super().__init__(generator, name)
+        self.callees: list[Any] = []
+        self._may_inline = may_inline
+
+    def add_ir_module(self, ir_module: Any) -> None:
+        for function in ir_module.functions:
+            is_exported = not function.is_declaration and not function.linkage
+            if is_exported and not self._may_inline:
+                function.attributes.add("noinline")
+        super().add_ir_module(ir_module)
+
+    def add_linking_library(self, library: Any) -> None:
+        self.callees.append(library)
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        pass
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+
+class _InnerCompiler(compiler.Compiler):
+    """numba's pipeline, up to the LLVM IR.
+
+    numba would go on to link each function with all its callees, optimise them and generate their
+    machine code. A function that is five calls deep would thus be compiled six times.
+    """
+
+    def compile_extra(self, func: Any) -> Any:
+        context, flags = self.state.targetctx, self.state.flags
+        # LLVM would vectorise each inlined copy of a loop. A call is cheap if it counts no
+        # references.
+        has_loop = any(step.opname == "FOR_ITER" for step in dis.get_instructions(func))
+        may_inline = flags.nrt or not has_loop
+        library = _UnoptimisedLibrary(context.codegen(), func.__qualname__, may_inline)
+        self.state.library = library
+        flags.no_compile = True
+        result = super().compile_extra(func)
+        # Callers find a function by its entry point, which may be any distinct built-in function.
+        entry_point = object().__dir__
+        context.insert_user_function(entry_point, result.fndesc, [library, *library.callees])
+        return result._replace(entry_point=entry_point)
 
 
 def _popcount(typing_context: Any, word: Any) -> Any:
@@ -177,20 +227,35 @@ class _KernelCache(caching.FunctionCache):
             super().save_overload(sig, data)
 
 
-class _CompilationNotice(event.Listener):
-    """Tells an interactive user, once, why the first call is slow."""
+def _tell_interactive_user() -> None:
+    if "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty()):
+        print(COMPILING, file=sys.stderr)
 
-    shown = False
+
+class _FirstCompilation(event.Listener):
+    """Calls `action` once, when numba starts to compile one of the package's kernels."""
+
+    action: Callable[[], None] | None = staticmethod(_tell_interactive_user)
 
     def on_start(self, started: event.Event) -> None:
-        ours = started.data["dispatcher"].py_func.__module__.startswith("rocfront.")
-        interactive = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-        if ours and interactive and not self.shown:
-            self.shown = True
-            print("rocfront: compiling for this machine (some seconds, once)", file=sys.stderr)
+        is_ours = started.data["dispatcher"].py_func.__module__.startswith("rocfront.")
+        if is_ours and self.action is not None:
+            action, self.action = self.action, None
+            action()
 
     def on_end(self, _: event.Event) -> None:
         pass
 
 
-event.register("numba:compile", _CompilationNotice())
+_FIRST_COMPILATION = _FirstCompilation()
+event.register("numba:compile", _FIRST_COMPILATION)
+
+
+@contextmanager
+def on_first_compilation(action: Callable[[], None]) -> Iterator[None]:
+    """Call `action` in place of the usual notice, if the block has to compile a kernel."""
+    usual, _FIRST_COMPILATION.action = _FIRST_COMPILATION.action, action
+    try:
+        yield
+    finally:
+        _FIRST_COMPILATION.action = usual

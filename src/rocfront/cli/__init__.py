@@ -5,5 +5,6 @@ sets the exit code. Each command is one module, and imports the library only whe
 ``--help`` is instant.
 
 The commands share `options` (flags and their types), `output_path` (the check of ``-o``) and
-`terminal` (printing and progress). `results` renders what `fit` and `evaluate` find.
+`terminal` (printing and progress). `results` renders what `fit` and `evaluate` find, and
+`compiling` shortens the first `fit` on a machine.
 """

@@ -137,18 +137,20 @@ def run(arguments: argparse.Namespace) -> int:
     _check_usage(arguments, goal)
     check_result_paths(arguments, arguments.file)
 
+    from rocfront.cli.compiling import compiling_in_parallel
     from rocfront.cli.results import write_card
     from rocfront.persistence.saving import save
     from rocfront.validation.fitting import fit
 
     procedure = _procedure(arguments, goal)
-    dataset = _read(arguments, procedure)
-    with Progress("Drawing the folds") as progress:
-        result = fit(dataset, procedure, partial(_print_progress, progress, procedure.model))
-        progress.start("Saving the model")
-        save(result.point, arguments.output)
-    _print(arguments, result)
-    write_card(arguments.report, result, arguments.file, model=arguments.output)
+    with compiling_in_parallel(procedure.model):
+        dataset = _read(arguments, procedure)
+        with Progress("Drawing the folds") as progress:
+            result = fit(dataset, procedure, partial(_print_progress, progress, procedure.model))
+            progress.start("Saving the model")
+            save(result.point, arguments.output)
+        _print(arguments, result)
+        write_card(arguments.report, result, arguments.file, model=arguments.output)
     return 0
 
 

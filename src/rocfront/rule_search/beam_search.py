@@ -56,7 +56,8 @@ _MEDIAN_COLUMNS = 24
 _PATIENCE, _LEAST_GAIN = 3, 0.001
 # The uses of the beam's scratch formulas, and of its scratch sets of rows.
 _SOURCE, _CHANGED, _SAVED_TESTS, _STACK, _SCRATCH_FORMULAS = range(5)
-_COVERED, _DECIDED, _PAIR_COVERED, _PAIR_DECIDED, _FIRED, _OTHERS, _SCRATCH_SETS = range(7)
+_COVERED, _DECIDED, _PAIR_COVERED, _PAIR_DECIDED, _FIRED, _OTHERS, _NOTHING = range(7)
+_SCRATCH_SETS = 7
 _CACHED_SPLITS, _REMEMBERED_MOVES = 2**11, 2**14
 
 
@@ -111,8 +112,8 @@ class Beam(NamedTuple):
             np.empty((_CACHED_SPLITS, slopes, SPLIT_FIELDS), np.int64),
             np.empty((_CACHED_SPLITS, slopes)),
             np.empty(_CACHED_SPLITS, np.int64),
-            np.empty((_SCRATCH_FORMULAS, 2 * max_length, FIELDS), np.int64),
-            np.empty((_SCRATCH_SETS, len(everything)), np.int64),
+            np.zeros((_SCRATCH_FORMULAS, 2 * max_length, FIELDS), np.int64),
+            np.zeros((_SCRATCH_SETS, len(everything)), np.int64),
         )
 
 
@@ -125,19 +126,16 @@ def beam_search(
     """
     found = Expansion.empty(max_length, len(problem.weights))
     beam = Beam.empty(max_length, len(problem.slopes), width, allowed, found.everything)
-    nothing = np.zeros_like(found.everything)
+    no_tests = np.zeros((0, FIELDS), np.int64)
     # Each round of single tests leaves out the columns that the beam has already.
     for _ in range(width):
-        _fill(problem, beam, np.zeros((1, FIELDS), np.int64), 0, nothing, found.everything)
+        _grow(problem, beam, found, 1, no_tests)
         beam.allowed[beam.formulas[1, :, :, 0, KIND][beam.objectives[1] > -np.inf]] = 0
     beam.allowed[:] = allowed
     # In an interaction such as parity, no column gains anything alone.
-    if max_length > 1 and width > 1 and len(allowed) <= _MEDIAN_COLUMNS:
-        passing = np.empty_like(nothing)
-        for test in _median_tests(problem, allowed):
-            pair = np.array([test, test, [AND, *[0] * (FIELDS - 1)]])
-            write_rows(test, problem.by_column, found, passing)
-            _fill(problem, beam, pair, 1, nothing, passing)
+    openers = no_tests
+    if width > 1 and len(allowed) <= _MEDIAN_COLUMNS:
+        openers = _median_tests(problem, allowed)
 
     # Deleting a condition can improve a shorter rule, which the next pass then grows.
     for _ in range(_PASSES):
@@ -146,7 +144,8 @@ def beam_search(
         for length in range(2, max_length + 1):
             if length > useful_length + _PATIENCE:
                 break
-            _grow(problem, beam, found, length)
+            _grow(problem, beam, found, length, openers)
+            openers = no_tests
             reached = beam.objectives[length, :, 0]
             if (reached > best + _LEAST_GAIN * TOTAL_WEIGHT).any():
                 useful_length = length
@@ -174,8 +173,25 @@ def _median_tests(problem: SplitProblem, allowed: Counts) -> Counts:
 
 
 @kernel_without_allocation
-def _grow(problem: SplitProblem, beam: Beam, found: Expansion, length: int) -> None:
-    """Make rules of `length` from the shorter ones, and improve them by coordinate ascent."""
+def _grow(
+    problem: SplitProblem, beam: Beam, found: Expansion, length: int, openers: Counts
+) -> None:
+    """Make rules of `length` from the shorter ones, and improve them by coordinate ascent.
+
+    A rule of length 2 may also start with one of the tests `openers`. This is the search's only
+    kernel that Python calls, since each such kernel compiles all its callees again.
+    """
+    nothing, fired = beam.scratch_sets[_NOTHING], beam.scratch_sets[_FIRED]
+    first = beam.scratch_formulas[_CHANGED, : 2 * length - 1]
+    if length == 1:
+        _fill(problem, beam, first, length - 1, nothing, beam.everything)
+        return
+    for index in range(len(openers)):
+        copy(openers[index], first[0])
+        first[2, KIND] = AND
+        write_rows(first[0], problem.by_column, found, fired)
+        _fill(problem, beam, first, length - 1, nothing, fired)
+
     for step in range(2 + _ASCENT_ROUNDS):
         move = min(step, _REPLACE)
         source = length if move == _REPLACE else length - 1 - move
@@ -286,7 +302,7 @@ def _replace(problem: SplitProblem, beam: Beam, found: Expansion, formula: Formu
                 _enter(beam, shorter, slope, value, weight)
 
 
-@kernel_without_allocation
+@inner_kernel
 def _fill(
     problem: SplitProblem, beam: Beam, formula: Formula, hole: int, covered: RowSet, decided: RowSet
 ) -> None:

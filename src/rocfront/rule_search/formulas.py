@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from rocfront.arrays import Booleans, Counts
-from rocfront.compiled import inner_kernel, kernel_without_allocation, trailing_zeros
+from rocfront.compiled import inner_kernel, trailing_zeros
 from rocfront.rule_search.columns import BINS, SearchedColumn
 from rocfront.rules.expressions import Condition, Step
 from rocfront.rules.rule import Rule
@@ -65,7 +65,7 @@ def is_chain(formula: Formula, stack: Counts) -> bool:
         for _ in range(2 if kind < 0 else 0):
             size -= 1
             is_merged = stack[size, 0] == kind
-            has_gate |= stack[size, 1] if is_merged else int(stack[size, 0] < 0)
+            has_gate |= stack[size, 1] if is_merged else stack[size, 0] < 0
             nested += stack[size, 2] if is_merged else stack[size, 1]
         if nested > 1:
             return False
@@ -165,7 +165,7 @@ def expand(formula: Formula, by_column: Bytes, found: Expansion) -> None:
         beside(operator, sibling, covered[node], decided[node], covered[child], decided[child])
 
 
-@kernel_without_allocation
+@inner_kernel
 def write_rows(test: Counts, by_column: Bytes, found: Expansion, rows: RowSet) -> None:
     """Write the `rows` that pass a test."""
     key = hash_of(test)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.compiled import inner_kernel, kernel
+from rocfront.compiled import inner_kernel, kernel_without_allocation
 from rocfront.core.duplicates import TrainingSet
 from rocfront.rule_search.columns import SUBSETS, BinnedTable
 from rocfront.trees.binning import MISSING_BIN, Bytes
@@ -88,7 +88,6 @@ def _draw(mass: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Cou
     return rng.choice(len(mass), shape, p=mass / mass.sum())
 
 
-@kernel
 def _out_of_bag_predictions(
     by_column: Bytes,
     is_ordered: Booleans,
@@ -100,25 +99,50 @@ def _out_of_bag_predictions(
 ) -> tuple[Floats, Floats]:
     """Grow a tree per bag. Return each row's sum of out-of-bag predictions, and their number.
 
-    Each node takes the best of `n_splits` random splits, by the decrease in Gini impurity. A leaf
-    predicts its share of positives. Rows are routed as the tree grows, so no tree is stored.
     Rows with equal `units` are out of bag together.
     """
-    total = by_column.shape[1]
-    sums, n_trees = np.zeros(total), np.zeros(total)
-    out_of_bag = np.zeros(total, np.int64)
-    last_bag = np.zeros(total, np.int64)
+    sums, n_trees = np.zeros((2, len(units)))
+    scratch = np.zeros((2, len(units)), np.int64)
+    nodes = np.empty((bags.shape[1], 4), np.int64)
+    _grow_trees(
+        by_column, is_ordered, y, units, bags, n_splits, seed, scratch, nodes, sums, n_trees
+    )
+    return sums, n_trees
+
+
+@kernel_without_allocation
+def _grow_trees(
+    by_column: Bytes,
+    is_ordered: Booleans,
+    y: Booleans,
+    units: Counts,
+    bags: Counts,
+    n_splits: int,
+    seed: int,
+    scratch: Counts,
+    nodes: Counts,
+    sums: Floats,
+    n_trees: Floats,
+) -> None:
+    """Add each tree's out-of-bag predictions to `sums`, and count them in `n_trees`.
+
+    Each node takes the best of `n_splits` random splits, by the decrease in Gini impurity. A leaf
+    predicts its share of positives. Rows are routed as the tree grows, so no tree is stored.
+    `nodes` is a stack, in which a node is a range of its bag and a range of the other rows.
+    """
+    out_of_bag, last_bag = scratch[0], scratch[1]
     for tree in range(len(bags)):
         bag = bags[tree]
         for row in bag:
             last_bag[units[row]] = tree + 1
         count = 0
-        for row in range(total):
+        for row in range(len(units)):
             out_of_bag[count] = row
             count += last_bag[units[row]] <= tree
-        nodes = [(0, len(bag), 0, count)]
-        while nodes:
-            low, high, first, last = nodes.pop()
+        nodes[0, 0], nodes[0, 1], nodes[0, 2], nodes[0, 3] = 0, len(bag), 0, count
+        top = 0
+        while top >= 0:
+            low, high, first, last = nodes[top, 0], nodes[top, 1], nodes[top, 2], nodes[top, 3]
             in_node, to_predict = bag[low:high], out_of_bag[first:last]
             size = high - low
             positives = 0
@@ -152,13 +176,15 @@ def _out_of_bag_predictions(
                 column = by_column[best_column]
                 middle = low + _partition(in_node, column, best_start, best_stop)
                 split = first + _partition(to_predict, column, best_start, best_stop)
-                nodes.append((low, middle, first, split))
-                nodes.append((middle, high, split, last))
+                nodes[top, 1], nodes[top, 3] = middle, split
+                top += 1
+                nodes[top, 0], nodes[top, 1] = middle, high
+                nodes[top, 2], nodes[top, 3] = split, last
             else:
                 for row in to_predict:
                     sums[row] += positives / size
                     n_trees[row] += 1
-    return sums, n_trees
+                top -= 1
 
 
 @inner_kernel

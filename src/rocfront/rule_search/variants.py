@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.compiled import kernel
+from rocfront.compiled import kernel_without_allocation
 from rocfront.core import cross_fitting
 from rocfront.rule_search.best_tests import SplitProblem, histogram, total_weight, unpack
 from rocfront.rule_search.columns import BINS, DOWN, SUBSETS, UP
@@ -40,6 +40,7 @@ _LENGTH_PENALTY, _ITEM_PENALTY = 0.1, 0.003
 _CONDITION_PENALTY, _ITEM_SHARE = 0.03, 0.1
 # The strictest rules are this far apart, in the logarithm of their true positives.
 _STRICT_SPACING = 0.15
+_REMEMBERED_SOURCES = 2**12
 
 
 class Variants(NamedTuple):
@@ -138,10 +139,8 @@ class Sweep:
     ) -> None:
         self._formulas = formulas
         weightings = np.array([counting, problem.weights])
-        found = Expansion.empty(formulas.shape[1], len(counting))
-        self._sources, by_bin, covered = _source_histograms(
-            problem.by_column, weightings, formulas, lengths, found
-        )
+        tally = _tally(problem.by_column, weightings, formulas, lengths, lengths.sum())
+        unchanged, self._sources, by_bin, covered = tally
         by_bin = by_bin[..., : problem.n_bins.max()].swapaxes(0, 1)
         owner, node = self._sources.T
         tests = formulas[owner, node]
@@ -159,7 +158,6 @@ class Sweep:
         self._source = source
         self._prefix = place + 1
         varied = ordered.cumsum(axis=2)[:, source, place] + covered[source].T
-        unchanged = count_rows(problem.by_column, weightings, formulas, lengths)
         self.weights = np.concatenate([unchanged, varied], axis=1)
 
         items = formulas[..., ITEMS].sum(axis=1)
@@ -215,51 +213,76 @@ def _rank_bins(
 
 def count_rows(by_column: Bytes, weightings: Counts, formulas: Counts, lengths: Counts) -> Counts:
     """Return the packed weight that each formula fires on, with shape (weightings, formulas)."""
-    found = Expansion.empty(formulas.shape[1], by_column.shape[1])
-    return _count_rows(np.ascontiguousarray(by_column), weightings, formulas, lengths, found)
+    return _tally(np.ascontiguousarray(by_column), weightings, formulas, lengths, 0).totals
 
 
-@kernel
-def _count_rows(
-    by_column: Bytes, weightings: Counts, formulas: Counts, lengths: Counts, found: Expansion
-) -> Counts:
+class _Tally(NamedTuple):
+    """Packed weights under each weighting, of some formulas and of their distinct sources.
+
+    Attributes
+    ----------
+    totals : ndarray of shape (weightings, formulas)
+        The weight that each formula fires on.
+    sources : ndarray of shape (sources, 2)
+        Each source's formula and node.
+    by_bin : ndarray of shape (sources, weightings, BINS)
+        The histogram of its decided rows.
+    covered : ndarray of shape (sources, weightings)
+        The weight of its covered rows.
+    """
+
+    totals: Counts
+    sources: Counts
+    by_bin: Counts
+    covered: Counts
+
+
+def _tally(
+    by_column: Bytes, weightings: Counts, formulas: Counts, lengths: Counts, max_sources: int
+) -> _Tally:
     totals = np.empty((len(weightings), len(formulas)), np.int64)
+    sources = np.empty((max_sources, 2), np.int64)
+    by_bin = np.empty((max_sources, len(weightings), BINS), np.int64)
+    covered = np.empty((max_sources, len(weightings)), np.int64)
+    tally = _Tally(totals, sources, by_bin, covered)
+    found = Expansion.empty(formulas.shape[1], by_column.shape[1])
+    seen = np.zeros(_REMEMBERED_SOURCES, np.int64)
     rows = np.empty(by_column.shape[1], np.int64)
-    for index in range(len(formulas)):
-        size = 2 * lengths[index] - 1
-        expand(formulas[index, :size], by_column, found)
-        for w in range(len(weightings)):
-            totals[w, index] = total_weight(found.rows[size - 1], weightings[w], rows)
-    return totals
+    count = _fill_tally(by_column, weightings, formulas, lengths, found, seen, rows, tally)
+    return _Tally(totals, sources[:count], by_bin[:count], covered[:count])
 
 
-@kernel
-def _source_histograms(
-    by_column: Bytes, weightings: Counts, formulas: Counts, lengths: Counts, found: Expansion
-) -> tuple[Counts, Counts, Counts]:
-    """Return the distinct sources as (formula, node), their histograms and covered weight."""
-    most = 0
-    for length in lengths:
-        most += length
-    sources = np.empty((most, 2), np.int64)
-    by_bin = np.empty((most, 2, BINS), np.int64)
-    covered = np.empty((most, 2), np.int64)
-    seen = np.zeros(2**12, np.int64)
-    rows = np.empty(by_column.shape[1], np.int64)
+@kernel_without_allocation
+def _fill_tally(
+    by_column: Bytes,
+    weightings: Counts,
+    formulas: Counts,
+    lengths: Counts,
+    found: Expansion,
+    seen: Counts,
+    rows: Counts,
+    tally: _Tally,
+) -> int:
+    """Write the totals, and sources while there is room. Return the number of sources."""
+    totals, sources, by_bin, covered = tally
     count = 0
     for index in range(len(formulas)):
         formula = formulas[index, : 2 * lengths[index] - 1]
         expand(formula, by_column, found)
+        for w in range(len(weightings)):
+            totals[w, index] = total_weight(found.rows[len(formula) - 1], weightings[w], rows)
         for node in range(len(formula)):
             column = formula[node, KIND]
+            if column < 0 or count == len(sources):
+                continue
             # Tests of a column on the same rows, with equal first two bins, have equal variants.
             sets = mix(hash_of(found.covered[node]), hash_of(found.decided[node]))
-            if column >= 0 and is_new(seen, mix(sets, 4 * column + (formula[node, MASK] & 3))):
-                for w in range(2):
+            if is_new(seen, mix(sets, 4 * column + (formula[node, MASK] & 3))):
+                for w in range(len(weightings)):
                     covered[count, w] = total_weight(found.covered[node], weightings[w], rows)
                 decided = rows[: list_rows(found.decided[node], rows)]
-                for w in range(2):
+                for w in range(len(weightings)):
                     histogram(decided, by_column[column], weightings[w], by_bin[count, w])
                 sources[count, 0], sources[count, 1] = index, node
                 count += 1
-    return sources[:count], by_bin[:count], covered[:count]
+    return count
