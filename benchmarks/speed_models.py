@@ -73,7 +73,7 @@ def combiner():
         work = "BooleanCombiner.fit, 1,000,000 x 20" + f", max_steps={max_steps}" * bool(max_steps)
         note = f"peak {peak:.0f} MB of 1,000 allowed; predictions give the stated rates"
         peer = "Sorting the columns, in place"
-        yield Row(work, peer, ours, theirs, at_most=50, note=note, within_memory=peak < 1000)
+        yield Row(work, peer, ours, theirs, at_most=30, note=note, within_memory=peak < 1000)
 
 
 def _combine(max_steps):

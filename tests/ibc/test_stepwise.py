@@ -91,3 +91,18 @@ def test_the_training_counts_are_those_of_the_rounded_chains():
         point = loaded.operating_point(max_fpr=limit)
         position = document["candidates"]["choices"].index(document_of(point)["choice"])
         assert_array_equal(point.predict(X), fired[position])
+
+
+def test_a_table_that_is_searched_on_a_sample_is_counted_in_full():
+    X, y = specialists(0, 220_000)
+    model = BooleanCombiner(max_steps=2).fit(X[:, :2], y, groups=range(len(y)))
+    document = document_of(model)
+    point = model.operating_point(max_fpr=0.01)
+    position = document["candidates"]["choices"].index(document_of(point)["choice"])
+    fired = point.predict(X[:, :2])
+    in_sample = np.array(document["candidates"]["in_sample"])[:, position]
+    assert_array_equal(in_sample, [fired[~y].sum(), fired[y].sum()])
+    new, truth = specialists(1, 220_000)
+    fired = point.predict(new[:, :2])
+    assert fired[~truth].mean() == pytest.approx(point.fpr, abs=0.001)
+    assert fired[truth].mean() == pytest.approx(point.tpr, abs=0.015)

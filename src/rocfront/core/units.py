@@ -24,6 +24,7 @@ from rocfront.schema.identifiers import (
     is_named_like_subject,
     personal_categories,
 )
+from rocfront.seeds import stratified_sample
 
 # An identifier needs this many values if its name marks it, and this many if only the data do.
 _MIN_NAMED_UNITS, _MIN_UNITS = 5, 10
@@ -48,6 +49,9 @@ _MIN_COLUMNS, _MIN_CLASS_ROWS, _MIN_CLUSTERS = 2, 20, 10
 _GAP, _SURPRISE = 1.25, 6.0
 # This share of a class must have a clear gap. Ordinary tables reach about 0.45.
 _MIN_NEAR_SHARE, _CLEAR_GAP = 0.6, 1.5
+# A large table is screened on a sample first. If every row had a copy, this many would be found.
+# The screen asks for a third of the share above, which a table at that share misses once in 3,000.
+_PROBED_PAIRS, _MIN_SAMPLE_NEAR_SHARE = 30, _MIN_NEAR_SHARE / 3
 # Near-copies differ in their label at most this often, relative to two random rows.
 _MAX_DISAGREEMENT = 0.85
 # The distance within which rows are tied, and the quantile that is the usual distance of copies.
@@ -127,9 +131,9 @@ def find_units(
 
     # Exact copies agree in every column, which would make any column look like an identifier.
     _, distinct, pattern = np.unique(row_hashes(matrix), return_index=True, return_inverse=True)
-    measurements = _measurements(features, distinct)
     drawn = np.random.default_rng(0).permutation(len(distinct))[:_MAX_ROWS]
-    rows, measured = distinct[drawn], measurements.iloc[drawn]
+    rows = distinct[drawn]
+    measured = _measurements(features, distinct[np.sort(drawn)]).loc[rows]
     likenesses = [
         (column, _likeness(column.values[rows], y[rows], measured, column.name))
         for column in columns
@@ -141,9 +145,10 @@ def find_units(
     groups = _numbered_copies(matrix, sources, y)
     if groups is not None:
         return Units(groups, None, "rows are copies under another number")
-    clusters = _near_copies(measurements.to_numpy(), y[distinct])
-    if clusters is not None:
-        return Units(clusters[pattern], None, "rows have near-copies")
+    if len(distinct) <= _MAX_ROWS or _sample_has_near_copies(features, distinct, y[distinct]):
+        clusters = _near_copies(_measurements(features, distinct).to_numpy(), y[distinct])
+        if clusters is not None:
+            return Units(clusters[pattern], None, "rows have near-copies")
     return best or _shared_attributes(likenesses, rows, y)
 
 
@@ -281,6 +286,36 @@ def _shared_attributes(
     return Units(groups, None, f"rows have the same label and the same {names}")
 
 
+def _sample_has_near_copies(features: list[_Column], rows: Counts, y: Booleans) -> bool:
+    """Return False if a sample of these `rows`, with labels `y`, has too few near-copies.
+
+    A row's copy is in the sample as often as any row of its class. So the smaller that share, the
+    more rows are probed.
+    """
+    rng = np.random.default_rng(0)
+    drawn = stratified_sample(y, _MAX_ROWS, rng, minority_share=0.5)
+    values = _measurements(features, rows[drawn]).to_numpy()
+    if values.shape[1] < _MIN_COLUMNS:
+        return False
+    for label in np.unique(y):
+        members = np.flatnonzero(y[drawn] == label)
+        sampled_share = len(members) / np.count_nonzero(y == label)
+        probed = rng.permutation(members)[: round(_PROBED_PAIRS / sampled_share)]
+        if _near_share(values, probed) >= _MIN_SAMPLE_NEAR_SHARE * sampled_share:
+            return True
+    return False
+
+
+def _near_share(values: Floats, probed: Counts) -> float:
+    """Return the share of the rows `probed` that have a near-copy before a clear gap."""
+    index = NearestNeighbors(n_neighbors=_NEIGHBOURS + 1, algorithm="brute").fit(values)
+    distances = index.kneighbors(values[probed])[0]
+    is_copy = _before_gap(distances, values.shape[1], _CLEAR_GAP)
+    # Rows that are tied in a few discrete measurements are no near-copies.
+    is_near = is_copy & (distances[:, :-1] > _TIED)
+    return float(is_near.any(axis=1).mean())
+
+
 def _near_copies(values: Floats, y: Booleans) -> Counts | None:
     """Return each row's cluster, if most rows of a class have near-copies that share their label.
 
@@ -289,17 +324,11 @@ def _near_copies(values: Floats, y: Booleans) -> Counts | None:
     if values.shape[1] < _MIN_COLUMNS or len(y) <= 2 * _NEIGHBOURS:
         return None
     # A sample of each class shows whether the search of all rows is worth its time.
-    index = NearestNeighbors(n_neighbors=_NEIGHBOURS + 1, algorithm="brute").fit(values)
     rng = np.random.default_rng(0)
     for members in (np.flatnonzero(y), np.flatnonzero(~y)):
         if len(members) < _MIN_CLASS_ROWS:
             continue
-        probed = rng.permutation(members)[:_PROBED_ROWS]
-        distances = index.kneighbors(values[probed])[0]
-        is_copy = _before_gap(distances, values.shape[1], _CLEAR_GAP)
-        # Rows that are tied in a few discrete measurements are no near-copies.
-        is_near = is_copy & (distances[:, :-1] > _TIED)
-        if is_near.any(axis=1).mean() < _MIN_NEAR_SHARE:
+        if _near_share(values, rng.permutation(members)[:_PROBED_ROWS]) < _MIN_NEAR_SHARE:
             continue
         clusters = _clusters(values, y)
         # A class that is a few tight clusters has subtypes, not copies.

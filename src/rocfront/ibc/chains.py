@@ -4,6 +4,7 @@ This module needs only NumPy, so stored chains are evaluated without the compile
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
@@ -145,7 +146,8 @@ class ChainForest:
         for rows, bits in self._packed_responses(scores, ids):
             for total, in_class in ((fp, ~y[rows]), (tp, y[rows])):
                 if weights is None:
-                    fired = bits & np.packbits(in_class)
+                    mask = np.packbits(np.pad(in_class, (0, -len(in_class) % 64)))
+                    fired = bits.view(np.uint64) & mask.view(np.uint64)
                     total += np.bitwise_count(fired).sum(axis=1, dtype=np.int64)
                 else:
                     fired = np.unpackbits(bits, axis=1, count=len(in_class))
@@ -155,20 +157,28 @@ class ChainForest:
     def _packed_responses(
         self, scores: Floats, ids: list[Any]
     ) -> Iterator[tuple[slice, _PackedBits]]:
-        """Yield blocks of rows, each with the packed responses of `ids`."""
+        """Yield blocks of rows, each with the packed responses of `ids` in whole 64-bit words."""
         needed = self.ancestry(ids)
-        members = {self.nodes[index].member for index in needed}
+        thresholds = defaultdict(set)
+        for index in needed:
+            thresholds[self.nodes[index].member].add(self.nodes[index].threshold)
         for start in range(0, len(scores), _BLOCK_ROWS):
             block = scores[start : start + _BLOCK_ROWS]
-            columns = {member: np.ascontiguousarray(block[:, member]) for member in members}
+            # All tests of a member run together, while its scores are in the processor's cache.
+            tests = {}
+            for member, own in thresholds.items():
+                column = np.ascontiguousarray(block[:, member])
+                for threshold in own:
+                    tests[member, threshold] = np.packbits(column >= threshold)
             never = np.zeros((len(block) + 7) // 8, dtype=np.uint8)
             bits: dict[int, _PackedBits] = {NEVER: never, ALWAYS: ~never}
             for index in needed:
-                node = self.nodes[index]
-                test = np.packbits(columns[node.member] >= node.threshold)
-                bits[index] = _apply_function(node.function, bits[node.parent], test)
-            packed = np.array([bits[index] for index in ids], dtype=np.uint8)
-            yield slice(start, start + len(block)), packed.reshape(len(ids), len(never))
+                parent, function, member, threshold, _, _ = self.nodes[index]
+                bits[index] = _apply_function(function, bits[parent], tests[member, threshold])
+            packed = np.zeros((len(ids), 8 * math.ceil(len(block) / 64)), dtype=np.uint8)
+            for response, index in zip(packed[:, : len(never)], ids, strict=True):
+                response[:] = bits[index]
+            yield slice(start, start + len(block)), packed
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain data that is strict JSON.

@@ -11,6 +11,9 @@ It builds the same chains as IBC, with the same kernels, and differs in four way
    counts. It stops when further tests gain nothing on the held-out rows.
 
 The kernels count rows, so rows of unequal weights are repeated in proportion to them.
+
+A very large table of unweighted, independent rows is searched on a stratified sample. The chains
+are then counted on all rows, of which only the sampled ones have optimism.
 """
 
 from collections.abc import Iterator
@@ -38,11 +41,13 @@ from rocfront.ibc.threshold_search import (
 from rocfront.roc import curves
 from rocfront.roc.curves import non_dominated
 from rocfront.roc.rounding import central_threshold
+from rocfront.seeds import stratified_sample
 from rocfront.trees.binning import NumberBins
 
 FOLDS = 3
 # A search ends after this many steps without a gain. Two members may be of use only together.
 _PATIENCE = 2
+_MAX_SEARCHED_ROWS = 200_000
 _MAX_RESAMPLED_SCORES = 2_000_000
 _QUANTILES = 100
 # The spacing, as in `tail_ranks`, of the thresholds, and of the false positives at which chains are
@@ -74,6 +79,18 @@ def combine_stepwise(training: TrainingSet, max_steps: int, tolerance: float) ->
     A search ends after `max_steps`, or when its steps add no more than `tolerance` to the
     cross-fitted area under the ROC curve, with the FPR on a logarithmic scale.
     """
+    if not training.is_plain or len(training.y) <= _MAX_SEARCHED_ROWS:
+        return _combine_on_all_rows(training, max_steps, tolerance)
+    rows = stratified_sample(training.y, _MAX_SEARCHED_ROWS, np.random.default_rng(0))
+    searched = TrainingSet(training.matrix[rows], training.sample[rows])
+    found = _combine_on_all_rows(searched, max_steps, tolerance)
+    trained = _count_on(found.forest, training, np.ones(len(training.y), dtype=bool))
+    forest = _with_counts(found.forest, *trained.counts.astype(np.int64))
+    optimism = found.expected - found.trained.counts
+    return Combination(forest, trained, trained.counts + optimism, found.folds)
+
+
+def _combine_on_all_rows(training: TrainingSet, max_steps: int, tolerance: float) -> Combination:
     members = list(range(training.matrix.shape[1]))
     partitions = cross_fitting.training_folds(training, FOLDS, np.random.default_rng(0))
     final = _Search(training, np.ones(len(training.y), dtype=bool), members)
@@ -85,24 +102,22 @@ def combine_stepwise(training: TrainingSet, max_steps: int, tolerance: float) ->
     return _best_chains(found, training)
 
 
-def count_chains(
-    forest: ChainForest, training: TrainingSet, rows: Booleans, first: int = 0
-) -> Fold:
-    """Count the nodes from `first` on: on `rows`, which they were found on, and on the others."""
+def count_chains(forest: ChainForest, training: TrainingSet, rows: Booleans) -> Fold:
+    """Count the nodes on `rows`, which they were found on, and on the others."""
+    return Fold(_count_on(forest, training, rows), _count_on(forest, training, ~rows))
+
+
+def _count_on(forest: ChainForest, training: TrainingSet, rows: Booleans, first: int = 0) -> Rules:
+    """Count the nodes from `first` on."""
     ids = range(first, len(forest.nodes))
-    lengths = forest.depths()[first:]
     weights = training.effective_weights
     is_weighted = (weights != 1).any()
-
-    def count(part: Booleans) -> Rules:
-        # A slice spares a copy of the table.
-        own = slice(None) if part.all() else part
-        y = training.y[own]
-        counts = forest.counts(training.matrix[own], y, ids, weights[own] if is_weighted else None)
-        totals = np.bincount(y, weights[own], 2).astype(np.float64)
-        return Rules(np.array(counts, dtype=np.float64), lengths, totals)
-
-    return Fold(count(rows), count(~rows))
+    # A slice spares a copy of the table.
+    own = slice(None) if rows.all() else np.flatnonzero(rows)
+    y = training.y[own]
+    counts = forest.counts(training.matrix[own], y, ids, weights[own] if is_weighted else None)
+    totals = np.bincount(y, weights[own], 2).astype(np.float64)
+    return Rules(np.array(counts, dtype=np.float64), forest.depths()[first:], totals)
 
 
 class _Search:
@@ -117,6 +132,7 @@ class _Search:
         self._training = training
         self._rows = rows
         self._members = members
+        self._is_counted_by_search = copies == 1 and training.is_plain
         self._sorted: dict[int, Floats] = {}
         self._thresholds: dict[tuple[int, float], float] = {}
         scores, y = self._searched_rows(copies)
@@ -146,8 +162,14 @@ class _Search:
             member = self._members[node.member]
             threshold = self._threshold(member, node.threshold)
             self.nodes.append(node._replace(member=member, threshold=threshold))
-        added = count_chains(ChainForest(self.nodes), self._training, self._rows, first)
-        self.counted = Fold(*map(Rules.joined, self.counted, added))
+        forest = ChainForest(self.nodes)
+        held_out = _count_on(forest, self._training, ~self._rows, first)
+        if self._is_counted_by_search:
+            counts = np.array([forest.fp[first:], forest.tp[first:]], dtype=np.float64)
+            trained = Rules(counts, held_out.lengths, self.counted.trained.totals)
+        else:
+            trained = _count_on(forest, self._training, self._rows, first)
+        self.counted = Fold(*map(Rules.joined, self.counted, (trained, held_out)))
         return len(self.nodes) > first
 
     def _threshold(self, member: int, score: float) -> float:
@@ -223,9 +245,12 @@ def _best_chains(found: Combination, training: TrainingSet) -> Combination:
         fp, tp = trained.counts.astype(np.int64)
     else:
         fp, tp = forest.counts(training.matrix, training.y, forest.stored)
+    return Combination(_with_counts(forest, fp, tp), trained, expected[:, kept], found.folds)
+
+
+def _with_counts(forest: ChainForest, fp: Counts, tp: Counts) -> ChainForest:
     nodes = [node._replace(fp=fp.item(k), tp=tp.item(k)) for k, node in enumerate(forest.nodes)]
-    forest = ChainForest(nodes, curves.hull(fp, tp), forest.stored)
-    return Combination(forest, trained, expected[:, kept], found.folds)
+    return ChainForest(nodes, curves.hull(fp, tp), forest.stored)
 
 
 def _steps(scores: QuantisedScores, always: Node, spacing: int) -> Iterator[list[Node]]:

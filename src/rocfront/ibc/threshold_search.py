@@ -20,12 +20,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocfront.arrays import Booleans, Counts, Floats
-from rocfront.compiled import inner_kernel, kernel, trailing_zeros
+from rocfront.compiled import inner_kernel, kernel, popcount, trailing_zeros
 from rocfront.rules.expressions import FUNCTIONS
-from rocfront.trees.binning import count_reached, even_quantiles
+from rocfront.trees.binning import Positions, count_reached, even_quantiles
 
 Bitsets = NDArray[np.uint64]
 LabelledBins = NDArray[np.unsignedinteger[Any]]
+# A list of rows, and three bounds in it for each response: of those that it adds, and then drops.
+_Changes = tuple[Positions, Counts]
 
 FP, TP, RESPONSE, FUNCTION, THRESHOLD, NODE = range(6)
 N_FIELDS = 6
@@ -122,9 +124,10 @@ def find_points_above_hull(
     the end of the range.
     """
     envelope = _hull_envelope(hull)
+    changes = _changed_rows(responses)
     points = np.empty((64, N_FIELDS), dtype=np.int64)
     for member in range(members[0], members[1]):
-        cumulative = _cumulative_histograms(labelled_bins[member], n_thresholds[member], responses)
+        cumulative = _cumulative_histograms(labelled_bins[member], n_thresholds[member], changes)
         count = _scan_thresholds(cumulative, order, truth_tables, envelope, points)
         while count > len(points):
             points = np.empty((count, N_FIELDS), dtype=np.int64)
@@ -134,7 +137,6 @@ def find_points_above_hull(
     return members[1], points[:0]
 
 
-@kernel
 def find_best_extensions(
     labelled_bins: LabelledBins,
     n_thresholds: Counts,
@@ -147,13 +149,31 @@ def find_best_extensions(
     The points are sorted by false positives, and come with their members. Of equal points, that of
     the earlier member is taken, with the middle one of the thresholds that give it.
     """
-    envelope = envelope.copy()
-    order = np.arange(1, len(responses))
     best = np.zeros((len(envelope), N_FIELDS), dtype=np.int64)
     members = np.full(len(envelope), -1)
+    order = np.arange(1, len(responses))
+    searched = labelled_bins, n_thresholds, responses, order, truth_tables
+    _raise_envelope(*searched, envelope.copy(), best, members)
+    found = np.flatnonzero(members >= 0)
+    return best[found], members[found]
+
+
+@kernel
+def _raise_envelope(
+    labelled_bins: LabelledBins,
+    n_thresholds: Counts,
+    responses: Bitsets,
+    order: Counts,
+    truth_tables: Counts,
+    envelope: Counts,
+    best: Counts,
+    members: Counts,
+) -> None:
+    """Write each point that raises `envelope`, and its member, at its false positives."""
+    changes = _changed_rows(responses)
     points = np.empty((1024, N_FIELDS), dtype=np.int64)
     for member in range(len(labelled_bins)):
-        cumulative = _cumulative_histograms(labelled_bins[member], n_thresholds[member], responses)
+        cumulative = _cumulative_histograms(labelled_bins[member], n_thresholds[member], changes)
         count = _scan_thresholds(cumulative, order, truth_tables, envelope.copy(), points)
         if count > len(points):
             points = np.empty((count, N_FIELDS), dtype=np.int64)
@@ -168,8 +188,6 @@ def find_best_extensions(
         for fp in range(1, len(envelope) if count > 0 else 0):
             if envelope[fp] <= envelope[fp - 1]:
                 envelope[fp], members[fp] = envelope[fp - 1], -1
-    found = np.flatnonzero(members >= 0)
-    return best[found], members[found]
 
 
 @inner_kernel
@@ -197,11 +215,18 @@ def compute_responses(
 ) -> None:
     """Fill `result` with the responses of `points`, which all test one member."""
     words = responses.shape[1]
-    tests = np.zeros((n_thresholds + 1, words), dtype=np.uint64)
+    # A bin's rank is the number of the points' distinct thresholds that it reaches.
+    ranks = np.zeros(n_thresholds + 1, dtype=np.int64)
+    for index in range(len(points)):
+        if points[index, FUNCTION] != IDENTITY:
+            ranks[points[index, THRESHOLD] + 1] = 1
+    for bin_ in range(n_thresholds):
+        ranks[bin_ + 1] += ranks[bin_]
+    tests = np.zeros((ranks[-1] + 1, words), dtype=np.uint64)
     for row in range(len(labelled_bins)):
-        tests[labelled_bins[row] >> 1, row >> 6] |= np.uint64(1) << np.uint64(row & 63)
-    for bin_ in range(n_thresholds - 1, 0, -1):
-        lower, higher = tests[bin_], tests[bin_ + 1]
+        tests[ranks[labelled_bins[row] >> 1], row >> 6] |= np.uint64(1) << np.uint64(row & 63)
+    for rank in range(ranks[-1] - 1, 0, -1):
+        lower, higher = tests[rank], tests[rank + 1]
         for word in range(words):
             lower[word] |= higher[word]
     always = responses[-1]
@@ -212,7 +237,7 @@ def compute_responses(
             for word in range(words):
                 response[word] = a[word]
             continue
-        b = tests[points[index, THRESHOLD] + 1]
+        b = tests[ranks[points[index, THRESHOLD] + 1]]
         # Each entry of the truth table becomes a mask of all zeros or all ones.
         truth = truth_tables[function]
         neither, only_b = np.uint64(-truth[0]), np.uint64(-truth[1])
@@ -264,25 +289,45 @@ def _hull_envelope(hull: Counts) -> Counts:
 
 
 @inner_kernel
+def _changed_rows(responses: Bitsets) -> _Changes:
+    """List the rows on which each response differs from the previous one."""
+    count = 0
+    for index in range(1, len(responses)):
+        for word in range(responses.shape[1]):
+            count += popcount(responses[index, word] ^ responses[index - 1, word])
+    rows = np.empty(count, np.uint32)
+    bounds = np.zeros((len(responses), 3), np.int64)
+    count = 0
+    for index in range(1, len(responses)):
+        bounds[index, 0] = count
+        for side in range(2):
+            fires, is_silent = responses[index - side], responses[index - 1 + side]
+            for word in range(len(fires)):
+                changed = fires[word] & ~is_silent[word]
+                while changed:
+                    rows[count] = 64 * word + trailing_zeros(changed)
+                    count += 1
+                    changed &= changed - np.uint64(1)
+            bounds[index, side + 1] = count
+    return rows, bounds
+
+
+@inner_kernel
 def _cumulative_histograms(
-    labelled_bins: LabelledBins, n_thresholds: int, responses: Bitsets
+    labelled_bins: LabelledBins, n_thresholds: int, changes: _Changes
 ) -> Counts:
     """Count, at ``[response, bin, label]``, the rows that fire and lie in that bin or a higher one.
 
     Adjacent responses differ on few rows, so each histogram is an update of the previous one.
     """
-    cumulative = np.empty((len(responses), n_thresholds + 1, 2), dtype=np.int64)
+    rows, bounds = changes
+    cumulative = np.empty((len(bounds), n_thresholds + 1, 2), dtype=np.int64)
     histogram = np.zeros(2 * n_thresholds + 2, dtype=np.int64)
-    for index in range(len(responses)):
-        response, previous = responses[index], responses[max(index - 1, 0)]
-        for word in range(len(response)):
-            current = response[word]
-            changed = current ^ previous[word]
-            while changed:
-                bit = np.uint64(trailing_zeros(changed))
-                sign = 2 * np.int64(current >> bit & np.uint64(1)) - 1
-                histogram[labelled_bins[np.uint64(64 * word) + bit]] += sign
-                changed &= changed - np.uint64(1)
+    for index in range(len(bounds)):
+        for at in range(np.uint64(bounds[index, 0]), np.uint64(bounds[index, 1])):
+            histogram[labelled_bins[rows[at]]] += 1
+        for at in range(np.uint64(bounds[index, 1]), np.uint64(bounds[index, 2])):
+            histogram[labelled_bins[rows[at]]] -= 1
         fp = tp = 0
         for step in range(n_thresholds + 1):
             bin_ = np.uint64(n_thresholds - step)
