@@ -12,7 +12,7 @@ from rocfront.roc.counts import Sample
 from rocfront.roc.rounding import central_threshold
 from rocfront.trees.binning import CategoryBins, NumberBins
 from rocfront.trees.split_search import best_partition
-from rocfront.trees.target_encoding import Cross, TargetEncoding
+from rocfront.trees.target_encoding import Cross, TargetEncoding, scores_in_bag
 
 
 def test_thresholds_split_the_rows_as_their_bins_do_and_lie_in_the_gaps():
@@ -103,3 +103,24 @@ def test_the_last_digits_of_an_encoding_do_not_tell_the_rows_own_label():
     codes, y = np.repeat(np.arange(500.0), 4), rng.random(2000) < 0.3
     _, held_out = TargetEncoding.fit(0, 500, TrainingSet(codes[:, None], Sample(y)))
     assert len(np.unique(held_out)) == 4
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_the_rows_of_a_bag_see_as_much_chance_as_the_other_rows_will_add(width):
+    rng = np.random.default_rng(5)
+    cells, y = rng.integers(400, size=40_000), rng.random(40_000) < 0.2
+    matrix = np.column_stack([cells] if width == 1 else divmod(cells, 20)).astype(float)
+    training, in_bag = TrainingSet(matrix, Sample(y)), rng.random(40_000) < 0.8
+    encoding, final = (
+        Cross.fit([0, 1], training) if width == 2 else TargetEncoding.fit(0, 400, training)
+    )
+    own, held_out = TargetEncoding.fit(
+        0, 400, TrainingSet(cells[in_bag, None].astype(float), Sample(y[in_bag]))
+    )
+    scores = scores_in_bag(encoding, training, in_bag, rng)
+    assert_allclose(scores[~in_bag], own.means[cells[~in_bag]])
+    simulated, real = scores[in_bag] - held_out, final[in_bag] - held_out
+    # The draws take the bag's mean for true. Its error is a fifth of the real change's variance.
+    assert simulated.var() == pytest.approx(0.8 * real.var(), rel=0.15)
+    assert abs(simulated.mean()) < 0.001
+    assert abs(np.corrcoef(simulated, y[in_bag])[0, 1]) < 0.02

@@ -6,7 +6,6 @@ rows, and uses only what it found, so that its out-of-bag rows judge that fairly
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain, combinations
 from typing import Any
 
@@ -32,7 +31,13 @@ from rocfront.ensemble.formulas import Formula, evaluate, evolve_formulas
 from rocfront.ensemble.members import Members, fit_members
 from rocfront.schema.schema import Schema
 from rocfront.seeds import stratified_sample
-from rocfront.trees.target_encoding import Cross, TargetEncoding, as_levels, shrunk_means
+from rocfront.trees.target_encoding import (
+    Cross,
+    TargetEncoding,
+    as_levels,
+    scores_in_bag,
+    shrunk_means,
+)
 
 Columns = tuple[int, ...]
 
@@ -77,35 +82,31 @@ def fit_stack(training: TrainingSet, columns: Schema, settings: Settings) -> Sta
         (evaluate(formula, training.matrix) for formula in formulas),
     )
     binned = BaggedBins.fit(scores, max_thresholds, n_bags, settings.map, earlier=binned)
-    refit = partial(_encodings_in_bag, members, is_usable, training, out_of_bag)
-    binned = binned.refitted(refit, settings.map)
-    return Stack(members, Bags(training, out_of_bag, binned), is_usable, gains)
+    bags = Bags(training, out_of_bag, binned)
+    return Stack(members, _with_own_encodings(bags, members, is_usable, settings), is_usable, gains)
 
 
-def _encodings_in_bag(
-    members: Members, is_usable: Booleans, training: TrainingSet, out_of_bag: Booleans, bag: int
-) -> Iterator[tuple[int, Floats]]:
-    """Yield each target encoding that a bag uses, by the labels of that bag alone.
+def _with_own_encodings(
+    bags: Bags, members: Members, is_usable: Booleans, settings: Settings
+) -> Bags:
+    """Give each bag the target encodings that it uses, by the labels of that bag alone.
 
     A leave-one-out mean of all rows would carry the out-of-bag labels into the bag. In small cells,
-    boosting finds them. New rows get the means of all rows.
+    boosting finds them.
     """
     encodings: list[TargetEncoding | Cross] = [*members.encodings, *members.crosses]
     if not encodings:
-        return
-    rows = ~out_of_bag[bag]
-    own = TrainingSet(training.matrix[rows], training.sample[rows])
-    has_both_classes = own.y.any() and not own.y.all()
+        return bags
     positions = np.flatnonzero(np.isin(members.families, ("encodings", "crosses")))
-    for member, encoding in zip(positions.tolist(), encodings, strict=True):
-        if not is_usable[bag, member]:
-            continue
-        scores = np.zeros(len(rows))
-        if has_both_classes:
-            refitted, held_out = encoding.refit(own)
-            scores = refitted.scores(training.matrix)
-            scores[rows] = held_out
-        yield member, scores
+    states = bags.random_states(settings.rng)
+
+    def encode(bag: int) -> Iterator[tuple[int, Floats]]:
+        rng = np.random.default_rng(states[bag])
+        for member, encoding in zip(positions.tolist(), encodings, strict=True):
+            if is_usable[bag, member]:
+                yield member, scores_in_bag(encoding, bags.training, ~bags.out_of_bag[bag], rng)
+
+    return bags._replace(binned=bags.binned.refitted(encode, settings.map))
 
 
 def _search_residuals(

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from rocfront.arrays import Counts, Floats
+from rocfront.arrays import Booleans, Counts, Floats
 from rocfront.compiled import kernel
 from rocfront.core.duplicates import TrainingSet
 from rocfront.core.privacy import MIN_CELL_ROWS, shared_rows
@@ -34,13 +34,13 @@ class TargetEncoding(NamedTuple):
         means, held_out = _mean_labels(training.matrix[:, column], n_categories, training)
         return cls(column, means), held_out
 
-    def refit(self, training: TrainingSet) -> tuple[Self, Floats]:
-        """Like `fit`, for the same column."""
-        return self.fit(self.column, len(self.means) - 1, training)
+    def codes(self, matrix: Floats) -> Floats:
+        """Return each row's position in `means`, which is negative or NaN for the last."""
+        return matrix[:, self.column]
 
     def scores(self, matrix: Floats) -> Floats:
         """Return each row's encoding."""
-        return look_up(self.means, matrix[:, self.column])
+        return look_up(self.means, self.codes(matrix))
 
 
 class Cross(NamedTuple):
@@ -74,19 +74,50 @@ class Cross(NamedTuple):
         means, held_out = _mean_labels(codes, len(cells), training)
         return cls(columns, levels, cells, means), held_out
 
-    def refit(self, training: TrainingSet) -> tuple[Self, Floats]:
-        """Like `fit`, for the same columns."""
-        return self.fit(self.columns, training)
-
-    def scores(self, matrix: Floats) -> Floats:
-        """Return each row's encoding."""
+    def codes(self, matrix: Floats) -> Counts:
+        """Return each row's position in `means`, which is -1 for the last."""
         flat = np.zeros(len(matrix), np.int64)
         is_known = np.ones(len(matrix), dtype=bool)
         for j, levels in zip(self.columns, self.levels, strict=True):
             position = _positions(levels, as_levels(matrix[:, j]))
             flat = flat * len(levels) + position
             is_known &= position >= 0
-        return self.means[_positions(self.cells, np.where(is_known, flat, -1))]
+        return _positions(self.cells, np.where(is_known, flat, -1))
+
+    def scores(self, matrix: Floats) -> Floats:
+        """Return each row's encoding."""
+        return self.means[self.codes(matrix)]
+
+
+def scores_in_bag(
+    encoding: TargetEncoding | Cross,
+    training: TrainingSet,
+    in_bag: Booleans,
+    rng: np.random.Generator,
+) -> Floats:
+    """Return every training row's encoding by the labels of the rows `in_bag` alone.
+
+    New rows get the means of all rows, which differ from a bag's by chance. A learner that told
+    cells apart by such a difference would score new rows unlike its out-of-bag ones, and overspend
+    a budget. So a row of the bag gets its held-out mean as it might be after the other rows have
+    joined, with their number and labels drawn at random.
+    """
+    codes = encoding.codes(training.matrix).astype(float)
+    bag = TrainingSet(codes[in_bag, None], training.sample[in_bag])
+    if bag.y.all() or not bag.y.any():
+        return np.zeros(len(codes))
+    n_cells = len(encoding.means) - 1
+    means, held_out = _mean_labels(codes[in_bag], n_cells, bag)
+
+    rows = shared_rows(codes[in_bag], n_cells, bag)
+    others = look_up(np.append(np.maximum(rows - 1, 0), 0), codes[in_bag])
+    joining = rng.poisson(others * (len(codes) / len(bag.y) - 1))
+    positives = rng.binomial(joining, held_out)
+    grown = held_out + (positives - joining * held_out) / (others + joining + _PRIOR_ROWS)
+
+    scores = look_up(means, codes)
+    scores[in_bag] = grown.round(_DECIMALS)
+    return scores
 
 
 def shrunk_means(
