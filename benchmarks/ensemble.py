@@ -1,5 +1,6 @@
-"""Print how the ensemble and its peers did on the tables of the suite, in a run of accuracy.yaml.
+"""Print how the ensemble and CatBoost did on the tables of the suite.
 
+    snakemake -c2 results/ensemble/measures.json --configfile benchmarks/ensemble.yaml
     python benchmarks/ensemble.py
 
 One half of the tables guided the ensemble's design, and the other confirms it.
@@ -11,36 +12,51 @@ from pathlib import Path
 
 import pandas as pd
 from rules import pooled
+from scipy import stats
 from suite import DESIGN_HALF, OTHER_HALF, SUITE
 
-METHODS = ["Ensemble", "Compact", "CatBoost", "EBM", "LightGBM"]
-RIVAL = "CatBoost"
+OURS, RIVAL = "Ensemble", "CatBoost"
+BUDGETS = (0.01, 0.05)
 
 
-def by_table(rows, measure):
-    rows = pd.DataFrame(rows).query("measure == @measure", local_dict={"measure": measure})
-    return rows.pivot_table("value", "dataset", "method")
+def by_table(measures):
+    """Return each measure in percent, with a row for each table and a column for each method."""
+    auc = pd.DataFrame(measures["study"]).query("measure == 'auc'")
+    tables = {"AUC": 100 * auc.pivot_table("value", "dataset", "method")}
+    rates = pooled(pd.DataFrame(measures["budgets"]))
+    for budget in BUDGETS:
+        own = rates[rates["max_fpr"] == budget]
+        tables[f"TPR within {budget:.0%}"] = own.pivot_table("within", "dataset", "method")
+        tables[f"FPR at {budget:.0%}"] = own.pivot_table("fpr", "dataset", "method")
+    return tables
+
+
+def summary(table):
+    lead = (table[OURS] - table[RIVAL]).loc[SUITE]
+    low, high = stats.ttest_1samp(lead, 0).confidence_interval()
+    return {
+        **table.loc[SUITE, [OURS, RIVAL]].mean(),
+        "lead": lead.mean(),
+        "95% from": low,
+        "to": high,
+        "median lead": lead.median(),
+        "design half": lead[DESIGN_HALF].mean(),
+        "other half": lead[OTHER_HALF].mean(),
+    }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--measures", type=Path, default="results/accuracy/measures.json")
+    parser.add_argument("measures", nargs="?", type=Path, default="results/ensemble/measures.json")
     arguments = parser.parse_args()
     if not arguments.measures.is_file():
-        parser.error(f"there is no {arguments.measures}. Run the study of accuracy.yaml first.")
-    measures = json.loads(arguments.measures.read_bytes())
-    auc = 100 * by_table(measures["study"], "auc").loc[SUITE]
-    rates = pooled(pd.DataFrame(measures["budgets"])).query("max_fpr == 0.01")
-    means = {
-        "AUC": auc.mean(),
-        "design half": auc.loc[DESIGN_HALF].mean(),
-        "other half": auc.loc[OTHER_HALF].mean(),
-        "log loss": by_table(measures["predictions"], "log_loss").loc[SUITE].mean(),
-        "TPR within 1%": rates.pivot_table("within", "dataset", "method").loc[SUITE].mean(),
-    }
-    print(pd.DataFrame(means).loc[METHODS].round(4).to_string(), end="\n\n")
-    print(f"AUC less {RIVAL}'s")
-    print(auc[METHODS[:2]].sub(auc[RIVAL], axis=0).sort_values(METHODS[0]).round(2).to_string())
+        parser.error(f"there is no {arguments.measures}. Run the study of ensemble.yaml first.")
+    tables = by_table(json.loads(arguments.measures.read_bytes()))
+    means = pd.DataFrame({name: summary(table) for name, table in tables.items()}).T
+    print(means.round(2).to_string(), end="\n\n")
+    print(f"{OURS} less {RIVAL}")
+    leads = pd.DataFrame({name: table[OURS] - table[RIVAL] for name, table in tables.items()})
+    print(leads.sort_values("AUC").round(2).to_string())
 
 
 if __name__ == "__main__":
