@@ -145,6 +145,9 @@ def _is_date_text(text: str) -> bool:
 
 def _spells_dates(name: str, values: Floats) -> bool:
     """Return whether numbers are like 202207 or 20220717, or are Unix times and named so."""
+    # The first few values rule out most columns, which spares two passes over a large table.
+    if (values[:100] < 195_000).any():
+        return False
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     if _UNIX_NAME.search(name) and any(6e8 * unit < low < high < 3e9 * unit for unit in (1, 1e3)):
         return True

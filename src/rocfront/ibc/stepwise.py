@@ -41,13 +41,13 @@ from rocfront.ibc.threshold_search import (
 from rocfront.roc import curves
 from rocfront.roc.curves import non_dominated
 from rocfront.roc.rounding import central_threshold
-from rocfront.seeds import stratified_sample
 from rocfront.trees.binning import NumberBins
 
 FOLDS = 3
 # A search ends after this many steps without a gain. Two members may be of use only together.
 _PATIENCE = 2
-_MAX_SEARCHED_ROWS = 200_000
+# At a low FPR the false positives are the scarce rows, so most of a sample is negatives.
+_MAX_SEARCHED_ROWS, _SEARCHED_POSITIVES = 200_000, 50_000
 _MAX_RESAMPLED_SCORES = 2_000_000
 _QUANTILES = 100
 # The spacing, as in `tail_ranks`, of the thresholds, and of the false positives at which chains are
@@ -81,13 +81,25 @@ def combine_stepwise(training: TrainingSet, max_steps: int, tolerance: float) ->
     """
     if not training.is_plain or len(training.y) <= _MAX_SEARCHED_ROWS:
         return _combine_on_all_rows(training, max_steps, tolerance)
-    rows = stratified_sample(training.y, _MAX_SEARCHED_ROWS, np.random.default_rng(0))
+    rows = _sampled_rows(training.y)
     searched = TrainingSet(training.matrix[rows], training.sample[rows])
     found = _combine_on_all_rows(searched, max_steps, tolerance)
     trained = _count_on(found.forest, training, np.ones(len(training.y), dtype=bool))
     forest = _with_counts(found.forest, *trained.counts.astype(np.int64))
     optimism = found.expected - found.trained.counts
     return Combination(forest, trained, trained.counts + optimism, found.folds)
+
+
+def _sampled_rows(y: Booleans) -> Counts:
+    negatives, positives = np.flatnonzero(~y), np.flatnonzero(y)
+    n_positives = min(len(positives), _SEARCHED_POSITIVES)
+    n_negatives = min(len(negatives), _MAX_SEARCHED_ROWS - n_positives)
+    rng = np.random.default_rng(0)
+    parts = [
+        rng.choice(negatives, n_negatives, replace=False),
+        rng.choice(positives, _MAX_SEARCHED_ROWS - n_negatives, replace=False),
+    ]
+    return np.sort(np.concatenate(parts))
 
 
 def _combine_on_all_rows(training: TrainingSet, max_steps: int, tolerance: float) -> Combination:
@@ -175,7 +187,7 @@ class _Search:
     def _threshold(self, member: int, score: float) -> float:
         """Return a short number between `score` and the next lower score of the member."""
         if member not in self._sorted:
-            self._sorted[member] = np.sort(self._training.matrix[self._rows, member])
+            self._sorted[member] = np.sort(self._training.matrix[:, member].compress(self._rows))
         if (member, score) not in self._thresholds:
             ordered = self._sorted[member]
             rank = int(ordered.searchsorted(score))
@@ -337,12 +349,12 @@ def quantise_tails(scores: Floats, y: Booleans) -> QuantisedScores:
 
 
 def _tail_starts(column: Floats, y: Booleans, ordered: Floats) -> Floats:
-    distinct = np.unique(ordered)
+    distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
     if len(distinct) <= _QUANTILES:
         return distinct
     starts = [ordered[np.arange(_QUANTILES) * len(ordered) // _QUANTILES]]
     for in_class in (~y, y):
-        values = np.sort(column[in_class & ~np.isnan(column)])
+        values = np.sort(column.compress(in_class & ~np.isnan(column)))
         lower, upper = np.array_split(values[tail_ranks(len(values), _THRESHOLD_SPACING)], 2)
         above = ordered.searchsorted(upper, side="right")
         starts += [lower, ordered[np.minimum(above, len(ordered) - 1)]]
