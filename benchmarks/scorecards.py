@@ -114,6 +114,8 @@ def print_rates():
     rows = []
     for name in SUITE:
         X, y = prepared_table(name)
+        # With the reader's notes, the exports would expect the file's cells and not the frame's.
+        X.attrs.clear()
         for size in SIZES:
             label = {"max_items": size, "design half": name in DESIGN_HALF, "table": name}
             rows += [label | fold for fold in measure(X, pd.Series(y).to_numpy(), size)]
