@@ -37,8 +37,8 @@ from rocfront.seeds import stratified_sample
 
 _FOLDS = 5
 # In units of log loss: the cost of an item on soft labels, and of a degree of freedom of the
-# additive model.
-_ITEM_COST, _FREEDOM_COST = 0.2, 1.2
+# additive model, which is Akaike's.
+_ITEM_COST, _FREEDOM_COST = 0.2, 1.0
 # The search takes a sample of a larger table. Risks and rates still count every row.
 _MIN_ROWS, _MAX_ROWS, _MAX_CELLS = 5000, 50_000, 5_000_000
 _MAX_ITEMS = 200
