@@ -53,9 +53,10 @@ def kernel_without_allocation(function: F) -> F:
     """Like `kernel`, if neither `function` nor its callees allocate or return an array.
 
     numba then counts no references to arrays. Where tuples of arrays pass through many calls, the
-    counting takes much of the time, both to compile and to run.
+    counting takes much of the time, both to compile and to run. Nor does it look for array
+    expressions to rewrite.
     """
-    return _cached(function, _OPTIONS | {"_nrt": False})
+    return _cached(function, _OPTIONS | {"_nrt": False, "no_rewrites": True})
 
 
 def _cached(function: F, options: dict[str, Any]) -> F:
@@ -117,6 +118,7 @@ class _InnerCompiler(compiler.Compiler):
         library = _UnoptimisedLibrary(context.codegen(), func.__qualname__, may_inline)
         self.state.library = library
         flags.no_compile = True
+        flags.no_rewrites = not flags.nrt
         result = super().compile_extra(func)
         # Callers find a function by its entry point, which may be any distinct built-in function.
         entry_point = object().__dir__

@@ -36,9 +36,11 @@ def compiling_in_parallel(model: str) -> Iterator[None]:
 
     def start() -> None:
         print_message(COMPILING)
-        # numba triggers many full collections, which need not visit the imported libraries.
-        gc.freeze()
-        cleanup.callback(gc.unfreeze)
+        # numba creates so many objects that collecting them takes a tenth of its time. Later
+        # collections, and the one at exit, skip those that are frozen.
+        gc.disable()
+        cleanup.callback(gc.enable)
+        cleanup.callback(gc.freeze)
         if model in LATE_KERNELS and cpu_count() > 1:
             # -P keeps the user's folder off the module search path.
             command = [sys.executable, "-P", "-m", __name__, model]

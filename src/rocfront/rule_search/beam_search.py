@@ -181,16 +181,17 @@ def _grow(
     A rule of length 2 may also start with one of the tests `openers`. This is the search's only
     kernel that Python calls, since each such kernel compiles all its callees again.
     """
-    nothing, fired = beam.scratch_sets[_NOTHING], beam.scratch_sets[_FIRED]
     first = beam.scratch_formulas[_CHANGED, : 2 * length - 1]
+    for index in range(1 if length == 1 else len(openers)):
+        decided = beam.everything
+        if length > 1:
+            decided = beam.scratch_sets[_FIRED]
+            copy(openers[index], first[0])
+            first[2, KIND] = AND
+            write_rows(first[0], problem.by_column, found, decided)
+        _fill(problem, beam, first, length - 1, beam.scratch_sets[_NOTHING], decided)
     if length == 1:
-        _fill(problem, beam, first, length - 1, nothing, beam.everything)
         return
-    for index in range(len(openers)):
-        copy(openers[index], first[0])
-        first[2, KIND] = AND
-        write_rows(first[0], problem.by_column, found, fired)
-        _fill(problem, beam, first, length - 1, nothing, fired)
 
     for step in range(2 + _ASCENT_ROUNDS):
         move = min(step, _REPLACE)
@@ -256,8 +257,10 @@ def _write_informative(problem: SplitProblem, beam: Beam, rows: RowSet, tests: C
     """
     slot = _find_splits(problem, beam, rows)
     negatives, positives = halves(beam.totals[slot])
+    # With a constant in its place, numba would compile `write_test` a second time.
+    no_slope = len(problem.slopes)
     for count in range(_LOOKAHEAD_COLUMNS):
-        best, chosen = 0.0, -1
+        best, chosen = 0.0, no_slope
         for slope in range(len(problem.slopes)):
             split = beam.splits[slot, slope]
             negative, positive = halves(split[PASSED])
@@ -267,7 +270,7 @@ def _write_informative(problem: SplitProblem, beam: Beam, rows: RowSet, tests: C
                 gini *= tests[earlier, KIND] != split[COLUMN]
             if gini > best:
                 best, chosen = gini, slope
-        if chosen < 0:
+        if chosen == no_slope:
             return count
         write_test(problem, rows, beam.splits[slot, chosen], chosen, tests[count])
     return _LOOKAHEAD_COLUMNS
