@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -88,7 +89,12 @@ def test_a_reader_of_the_text_gets_the_models_points_risks_and_decisions(model, 
     assert_array_equal(model.total_points(new), totals)
     assert_array_equal(point.predict(new), totals >= int(re.search(r"at least (\d+)", text)[1]))
     risks = np.array(" ".join(re.findall("Risk %(.*)", text)).split(), dtype=float)
-    assert_allclose(risks[totals], 100 * model.predict_proba(new)[:, 1], atol=0.05)
+    listed = list(map(int, " ".join(re.findall("Total (.*)", text)).split()))
+    by_total = pd.Series(risks, listed)
+    assert_allclose(by_total[totals], 100 * model.predict_proba(new)[:, 1], atol=0.05)
+    possible = {sum(chosen) for chosen in product(*((0, one) for one in points))}
+    assert listed == sorted(possible)
+    assert int(re.search(r"at least (\d+)", text)[1]) in possible
 
 
 def test_the_text_of_a_decision_has_the_risks_at_its_prevalence(model):
@@ -100,11 +106,17 @@ def test_the_text_of_a_decision_has_the_risks_at_its_prevalence(model):
     assert_allclose(risks, 100 * odds / (1 + odds), atol=0.05)
 
 
-def test_reasons_add_up_to_the_total_and_contributions_to_the_score(model, new):
-    point = model.operating_point(max_fpr=0.1)
-    stated = [sum(map(int, re.findall(r"\(\+(\d+)\)", str(row)))) for row in point.explain(new)]
-    assert_array_equal(stated, model.total_points(new) * point.predict(new))
+def test_contributions_add_up_to_the_score(model, new):
     assert np.ptp(model.decision_function(new) - model.contributions(new).sum(axis=1)) < 1e-9
+
+
+def test_a_column_is_no_reason_if_a_typical_negative_earns_its_points_too():
+    X = pd.DataFrame(product(range(10), range(10), range(4)), columns=["common", "rare", "copy"])
+    model = ScorecardClassifier().fit(X, (X.common >= 2) & (X.rare >= 8))
+    points = model.points_.set_index("condition").points
+    assert set(points.index) == {"common >= 2", "rare >= 8"}
+    ((reason,),) = model.operating_point().explain(X.tail(1))
+    assert re.fullmatch(rf"rare = 9, typically [34]\.?\d* \(\+{points['rare >= 8']}\)", reason)
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

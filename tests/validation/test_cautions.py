@@ -4,6 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rocfront.core.goal import Goal
+from rocfront.io.roles import Roles
+from rocfront.roc.counts import Confusion
+from rocfront.validation.cautions import cautions
+from rocfront.validation.result import Rates
+
 
 def days(false_alarms=0, misses=0):
     """Return 30 days of 20 negatives and 10 positives, of which the folds test the last 20.
@@ -49,3 +55,9 @@ def test_a_saved_point_that_is_unlike_the_folds(fit_in_time):
     (caution,) = fit_in_time(days(8), "--max-fpr", 0.3)["cautions"]
     # The latest seven days choose the point, and 40 of their 140 negatives are false alarms.
     assert "its FPR is 0.286 by its own estimate, against 0.100 held out" in caution
+
+
+def test_a_high_tpr_can_be_unlike_the_folds_too():
+    held_out, own = (Confusion(50, found, 1000, 1000) for found in (900, 700))
+    (caution,) = cautions(Goal(max_fpr=0.05), Rates(held_out, None), own, Roles())
+    assert caution.code == "unlike_the_folds"

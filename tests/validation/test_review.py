@@ -1,5 +1,7 @@
 """The statistics that a reviewer asks of a card, against references and in simulations."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from scipy import optimize, stats
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from rocfront.cli.main import main
 from rocfront.core.goal import Goal
 from rocfront.roc.counts import Confusion, Sample
 from rocfront.roc.diagnostics import calibration_line, likelihood_ratios
@@ -96,3 +99,15 @@ def test_a_subgroup_is_tested_about_as_by_fishers_test_with_holms_correction(rng
     exact = 12 * stats.fisher_exact(table).pvalue
     assert np.log(strongest.p_value) == pytest.approx(np.log(exact), rel=0.1)
     assert not any(test.is_significant for test in tests if test.rate == "tpr")
+
+
+def test_the_best_columns_cut_off_counts_its_blank_rows_as_its_rates_do(tmp_path, capsys):
+    # Above 0, 8% of all negatives are flagged, but 16% of those that have a value.
+    x = [np.nan] * 100 + [0] * 84 + [1] * 14 + [2] * 2 + [0] * 20 + [1] * 40 + [2] * 40
+    pd.DataFrame({"x": x, "y": [0] * 200 + [1] * 100}).to_csv(tmp_path / "t.csv", index=False)
+    flags = ["--target", "y", "--max-fpr", "0.12", "--model", "scorecard", "--folds", "3", "--json"]
+    assert main(["fit", str(tmp_path / "t.csv"), "-o", str(tmp_path / "m.json"), *flags]) == 0
+    summary = json.loads(capsys.readouterr().out)
+    (column,) = (one for one in summary["baselines"] if one["kind"] == "column")
+    assert (column["fp"], column["tp"]) == (16, 80)
+    assert 0 < summary["cut_offs"][0]["value"] <= 1

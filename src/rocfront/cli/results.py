@@ -444,11 +444,13 @@ def _comparison(baseline: Method, result: Result) -> str:
     if lead.verdict != "not comparable":
         # Without spaces, the statement stays on one line.
         text += f" ({p_statement(lead.p_value).replace(' ', '')})"
-    # A flag does not aim at the goal, so its other rate may be far from the model's.
-    if baseline.is_flag and model.figure in ("tpr", "amount_caught"):
+    # A flag does not aim at the goal, and nor does the model on a part of the rows. The other rate
+    # may then be far apart.
+    shows_both = baseline.is_flag or baseline.rival is not None
+    if shows_both and model.figure in ("tpr", "amount_caught"):
         ours, theirs = (format_count(one.counts.fp) for one in (model, baseline))
         text += f"; false alarms {ours} against {theirs}"
-    elif baseline.is_flag and model.figure == "fpr":
+    elif shows_both and model.figure == "fpr":
         ours, theirs = (format_rate(one.counts.tpr) for one in (model, baseline))
         text += f"; TPR {ours} against {theirs}"
 

@@ -17,7 +17,6 @@ Explainer = Callable[[Floats], list[list[str]]]
 """Gives the reasons for each row of an encoded matrix, all of whose rows are alerts."""
 
 _DEFAULT_COLUMNS = 3
-_DECIMALS = 3
 _LINE_LENGTH = 100
 
 
@@ -48,28 +47,33 @@ def rule_explainer(rule: Rule, columns: Schema, limit: int | None) -> Explainer:
 
 
 def score_explainer(
-    contributions: Callable[[Floats], Floats], columns: Schema, typical: Floats, limit: int | None
+    contributions: Callable[[Floats], Floats],
+    columns: Schema,
+    typical: Floats,
+    limit: int | None,
+    decimals: int = 3,
 ) -> Explainer:
     """Explain by the columns that raise a row's score most above that of the `typical` row."""
 
     def reasons(row: Floats, effects: Floats) -> list[str]:
         strongest = np.argsort(-effects, kind="stable")[: limit or _DEFAULT_COLUMNS]
         texts = [
-            _contribution_text(row[j], typical[j], effects[j], columns.sources[j])
+            _contribution_text(
+                row[j], typical[j], f"{effects[j]:+.{decimals}f}", columns.sources[j]
+            )
             for j in strongest
             if effects[j] > 0
         ]
         return texts or ["no column raises the score above that of a typical row"]
 
     def explain(matrix: Floats) -> list[list[str]]:
-        return list(map(reasons, matrix, contributions(matrix).round(_DECIMALS)))
+        return list(map(reasons, matrix, contributions(matrix).round(decimals)))
 
     return explain
 
 
-def _contribution_text(value: float, typical: float, effect: float, source: Column) -> str:
+def _contribution_text(value: float, typical: float, effect: str, source: Column) -> str:
     """Return a cell and its contribution, with the typical value if the line has room for it."""
     cell, usual = cell_text(value, source), value_text(typical, source)
-    amount = f"({effect:+.{_DECIMALS}f})"
-    full = f"{cell}, typically {usual} {amount}"
-    return f"{cell} {amount}" if usual is None or len(full) > _LINE_LENGTH else full
+    full = f"{cell}, typically {usual} ({effect})"
+    return f"{cell} ({effect})" if usual is None or len(full) > _LINE_LENGTH else full

@@ -33,6 +33,7 @@ from rocfront.schema.datetimes import DateColumn
 from rocfront.schema.identifiers import personal_categories
 from rocfront.schema.numbers import NumberColumn
 from rocfront.schema.schema import Schema
+from rocfront.threads import ignoring_warnings
 
 SCORE_COLUMN = Schema(("score",), (NumberColumn("score"),), named=False, scores=True)
 
@@ -87,7 +88,7 @@ class ThresholdModel(FittedModel):
                 f"one with at least {2 * MIN_BIN_ROWS} negatives."
             )
         # The estimator checks the table as the user gave it.
-        self.features(take(X, np.arange(len(table))[:1], len(table)))
+        self.features(X)
         names, cells = zip(*self.typical, strict=True)
         positions = np.arange(len(names))
         if table.columns.is_unique and table.columns.isin(names).any():
@@ -101,7 +102,9 @@ class ThresholdModel(FittedModel):
             for j, is_member in zip(given, coalitions.T, strict=True):
                 column = mixed.iloc[:, positions[j]]
                 mixed.isetitem(positions[j], _where(column, is_member.repeat(len(rows)), cells[j]))
-            scores = self.features(mixed if isinstance(X, pd.DataFrame) else mixed.to_numpy())
+            # A warning would be about these mixed rows, and not the user's.
+            with ignoring_warnings():
+                scores = self.features(mixed if isinstance(X, pd.DataFrame) else mixed.to_numpy())
             return scores.reshape(len(coalitions), len(rows))
 
         values = np.zeros((len(table), len(names)))
@@ -117,9 +120,9 @@ class ThresholdModel(FittedModel):
 
     def rule(self, choice: Any) -> NoReturn:
         raise RocfrontError(
-            "An operating point of ThresholdClassifier is a threshold on another library's model, "
-            "and has no rule to export. Deploy it with pickle or joblib, or fit a "
-            "BooleanRuleClassifier, whose points export as text, SQL and Python."
+            "A ThresholdClassifier does not see inside its estimator, so its points have no rule "
+            "to export. Deploy it with pickle or joblib. For text, SQL or Python, fit a "
+            "BooleanRuleClassifier or a ScorecardClassifier by itself, and take a point of that."
         )
 
 

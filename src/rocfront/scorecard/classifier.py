@@ -124,10 +124,11 @@ class ScorecardClassifier(ProbabilisticClassifier):
         Returns
         -------
         pandas.DataFrame
-            The ``total``, from 0 to the sum of all points, and its ``risk``.
+            Each ``total`` that some of the items add up to, which is also the index, and its
+            ``risk``.
         """
-        risks = self._card.risks()
-        return pd.DataFrame({"total": np.arange(len(risks)), "risk": risks})
+        totals = self._card.all_totals().astype(np.int64)
+        return pd.DataFrame({"total": totals, "risk": self._card.risks()}, index=totals)
 
     def total_points(self, X: Any) -> Counts:
         """Add up the points of each row.
@@ -147,7 +148,8 @@ class ScorecardClassifier(ProbabilisticClassifier):
         predict_proba : The risk of each row's total.
         """
         log_odds = score_table(fitted_model(self), X)
-        return self._card.log_odds(self._card.all_totals()).searchsorted(log_odds)
+        totals = self._card.all_totals()
+        return totals[self._card.log_odds(totals).searchsorted(log_odds)].astype(np.int64)
 
     @property
     def _card(self) -> Scorecard:

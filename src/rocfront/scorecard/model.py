@@ -11,12 +11,12 @@ from scipy.special import expit, logit
 from rocfront.arrays import Floats
 from rocfront.core.contributions import Part
 from rocfront.core.model import Encoding, FittedModel
-from rocfront.core.reasons import Explainer
+from rocfront.core.reasons import Explainer, score_explainer
 from rocfront.roc.candidates import Candidates
 from rocfront.rules.export import Exportable
 from rocfront.rules.expressions import RuleSum, Score, WeightedRule, rules_of, term_in_tree
 from rocfront.rules.rule import check_encoded, read_condition, write_condition
-from rocfront.rules.text import TextPrinter, cell_text
+from rocfront.rules.text import TextPrinter
 from rocfront.saved_values import read_float, read_integer, read_list
 from rocfront.schema.schema import Schema
 
@@ -42,8 +42,11 @@ class Scorecard(NamedTuple):
         return self.intercept + self.scale * totals
 
     def all_totals(self) -> Floats:
-        """Return every whole number from 0 to the sum of all points."""
-        return np.arange(sum(item.points for item in self.items) + 1.0)
+        """Return every total that some of the items add up to, in ascending order."""
+        totals = np.zeros(1)
+        for item in self.items:
+            totals = np.union1d(totals, totals + item.points)
+        return totals
 
     def risks(self) -> Floats:
         """Return the probability of the positive class at each of `all_totals`."""
@@ -83,7 +86,8 @@ class ScorecardModel(FittedModel):
 
     def rule(self, choice: float) -> "ScorecardExport":
         # The log-odds rise with the total, so this is the lowest total that reaches the threshold.
-        least = np.count_nonzero(self.card.log_odds(self.card.all_totals()) < choice)
+        totals = self.card.all_totals()
+        least = totals[self.card.log_odds(totals) >= choice].min(initial=totals[-1] + 1)
         return ScorecardExport(self.card, self.encoding.columns, int(least), self._prevalence)
 
     def score_export(self, prevalence: float | None) -> Exportable:
@@ -95,24 +99,11 @@ class ScorecardModel(FittedModel):
         return self.candidates.positives / (self.candidates.positives + self.candidates.negatives)
 
     def explainer(self, choice: Any, limit: int | None) -> Explainer:
-        sources = self.encoding.columns.sources
+        def points(matrix: Floats) -> Floats:
+            return self.contributions(matrix) / self.card.scale
 
-        def reason(row: Floats, j: int, points: int) -> str:
-            return f"{cell_text(row[j], sources[j])} (+{points})"
-
-        def explain(matrix: Floats) -> list[list[str]]:
-            points = np.zeros(matrix.shape, dtype=np.int64)
-            for item in self.card.items:
-                (condition,) = item.conditions
-                j = condition.column
-                points[:, j] += item.points * condition.passes(matrix[:, j])
-            ranked = np.argsort(-points, axis=1, kind="stable")[:, : limit or len(self.card.items)]
-            return [
-                [reason(row, j, own[j]) for j in top if own[j]] or ["a total of 0 is enough"]
-                for row, own, top in zip(matrix, points, ranked, strict=True)
-            ]
-
-        return explain
+        columns, typical = self.encoding.columns, self.encoding.typical_row
+        return score_explainer(points, columns, typical, limit or len(self.card.items), decimals=0)
 
     def to_state(self) -> dict[str, Any]:
         items = [
@@ -166,6 +157,7 @@ class ScorecardExport(Exportable):
         conditions = self.card.conditions_text(self.columns)
         for item, condition in zip(self.card.items, conditions, strict=True):
             lines.append(f"  {item.points:>6}  {condition}")
+        lines.append("A missing value earns points only on a line that says so.")
         lines.append(f"The risk of each total, where {_percent(self.prevalence)}% are positive:")
         totals, risks = self.card.all_totals(), self.card.risks()
         for start in range(0, len(totals), _TOTALS_PER_LINE):

@@ -62,6 +62,19 @@ _REPLICATES = (100, 400)
 _Terms = Callable[[Counts], sparse.csr_array | Floats]
 
 
+class _ScoredColumn(NamedTuple):
+    """A column times `sign`, with its missing values filled in."""
+
+    position: int
+    sign: int
+    scores: Floats
+
+    def values(self) -> Floats:
+        """Return the column in its own units. Missing values that rank last lie just beyond it."""
+        least = self.scores.min(where=self.scores > _LOWEST, initial=np.inf)
+        return self.sign * np.maximum(self.scores, least - 1)
+
+
 def user_baseline(
     baseline: Baseline, sample: Sample, goal: Goal, folds: Sequence[Split], *remarks: Message
 ) -> Decisions:
@@ -200,20 +213,22 @@ def _direction(scores: Floats, sample: Sample, train: Counts) -> int:
 def _best_column(data: TrainingData, goal: Goal, folds: Sequence[Split]) -> Decisions:
     """In each fold, take the column that serves the goal best, of those with the highest AUCs."""
     chosen = Counter[int]()
+    latest: dict[int, _ScoredColumn] = {}
 
     def scorer(fold: Split) -> Floats:
         target = replace(goal, confidence=None).at_volume(fold.rows_per_day)
         training = data.sample[fold.train]
         _, benefits, _ = alert_benefits(training, target)
 
-        def merit(column: tuple[int, Floats]) -> float:
-            scores = column[1][fold.train]
+        def merit(column: _ScoredColumn) -> float:
+            scores = column.scores[fold.train]
             return benefits[scores >= threshold_for(scores, training, target)].sum()
 
         shortlist = _shortlist(data, fold.train, _SHORTLIST if goal.is_set else 1)
-        j, scores = max(shortlist, key=merit)
-        chosen[j] += 1
-        return scores
+        best = max(shortlist, key=merit)
+        chosen[best.position] += 1
+        latest[best.position] = best
+        return best.scores
 
     decisions = _decide("best column", "column", scorer, data.sample, goal, folds)
     j, times = chosen.most_common(1)[0]
@@ -222,11 +237,11 @@ def _best_column(data: TrainingData, goal: Goal, folds: Sequence[Split]) -> Deci
         template = "{column:name} in every fold"
     remark = Message(template, column=data.schema.names[j], times=times, folds=len(folds))
     column = data.schema.sources[j]
-    marker = _marker(column, data.matrix[:, j], folds) if column.kind == "number" else None
+    marker = _marker(column, latest[j].values(), folds) if column.kind == "number" else None
     return decisions._replace(remarks=(remark,), marker=marker)
 
 
-def _shortlist(data: TrainingData, train: Counts, size: int) -> list[tuple[int, Floats]]:
+def _shortlist(data: TrainingData, train: Counts, size: int) -> list[_ScoredColumn]:
     """Return the columns with the highest AUCs on `train`, each as a score of every row."""
     sample = data.sample
     few = _thinned(train, sample, _MAX_RANKED_ROWS)
@@ -244,7 +259,7 @@ def _shortlist(data: TrainingData, train: Counts, size: int) -> list[tuple[int, 
     shortlist = []
     for _, j, sign, fill in ranking[:size]:
         values = _as_numbers(data, j, train)
-        shortlist.append((j, np.where(np.isnan(values), fill, sign * values)))
+        shortlist.append(_ScoredColumn(j, sign, np.where(np.isnan(values), fill, sign * values)))
     return shortlist
 
 

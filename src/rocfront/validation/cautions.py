@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from rocfront.arrays import Booleans, Floats
 from rocfront.core.goal import Goal
@@ -28,7 +29,7 @@ _BREACH_LEVEL = 0.9999
 # A column is suspected from this distance between its training and test rows.
 _MIN_SHIFT = 0.1
 _MAX_PROBED_ROWS = 2_000
-# The FPR from which a point is no filter, and the ratio from which two rates are unlike.
+# The FPR from which a point is no filter, and the odds ratio from which two rates are unlike.
 _NEARLY_ALL = 0.95
 _UNLIKE = 1.5
 
@@ -172,7 +173,7 @@ def _unlike_the_folds(held_out: Confusion, own: Confusion) -> Notice | None:
     """Warn if the saved point is expected to err clearly more than those of the folds did."""
     for rate, high, low in (("fpr", own, held_out), ("tpr", held_out, own)):
         is_apart = high.interval(rate)[0] > low.interval(rate)[1]
-        if own.tp and is_apart and high.rate(rate) > _UNLIKE * low.rate(rate):
+        if own.tp and is_apart and logit(high.rate(rate)) - logit(low.rate(rate)) > np.log(_UNLIKE):
             return warning(
                 "unlike_the_folds",
                 "The saved point is unlike those of the folds: its {rate:words} is {own:words} by "

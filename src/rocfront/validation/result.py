@@ -79,7 +79,7 @@ class Budget(Rates):
 
 
 class Marker(NamedTuple):
-    """The numeric column that a baseline cuts, and its values, which are NaN where missing."""
+    """The numeric column that a baseline cuts, and its values as the baseline reads them."""
 
     column: Column
     values: Floats

@@ -48,14 +48,14 @@ class ScorecardTables(NamedTuple):
     ----------
     items : dict
         The table of conditions and points.
-    risks : list of float
-        The probability at each total from 0 up. `risks_csv` has them too.
+    risks : list of (int, float)
+        Each total with its probability. `risks_csv` has them too.
     least : int
         The lowest total that is flagged.
     """
 
     items: dict[str, Any]
-    risks: list[float]
+    risks: list[tuple[int, float]]
     risks_csv: str
     least: int
 
@@ -70,8 +70,8 @@ def scorecard(point: OperatingPoint) -> ScorecardTables | None:
         items.add(escape_line(item.condition), _count(item.points))
     rule = model.rule(point.choice).at_prevalence(point.prevalence)
     assert rule.least is not None
-    risks = rule.card.risks().tolist()
-    risks_csv = csv_text(["total", "risk"], enumerate(round(risk, 6) for risk in risks))
+    risks = list(zip(map(int, rule.card.all_totals()), rule.card.risks().tolist(), strict=True))
+    risks_csv = csv_text(["total", "risk"], [(total, round(risk, 6)) for total, risk in risks])
     return ScorecardTables(items.summary(), risks, risks_csv, rule.least)
 
 
