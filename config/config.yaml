@@ -67,7 +67,7 @@ ablations: # the paper's two proposals, GP-VAL and GP-DIV, at the budget of `tre
   validation: 0.3 # the share of the training fold that GP-VAL keeps out of fitness
 
 sweeps: # Figure 5, on the first repeat
-  enabled: null
+  enabled: null # here and below, null also needs all seven of the paper's methods
   dataset: australian # if it is not at hand, the first one that is
   generations: [100, 200, 300, 400, 500, 600, 700, 800, 900, 1000]
   fixed_population: 100
