@@ -133,11 +133,11 @@ def find_units(
     _, distinct, pattern = np.unique(row_hashes(matrix), return_index=True, return_inverse=True)
     drawn = np.random.default_rng(0).permutation(len(distinct))[:_MAX_ROWS]
     rows = distinct[drawn]
-    measured = _measurements(features, distinct[np.sort(drawn)]).loc[rows]
+    repeating = [column for column in columns if _repeats(column.values[rows], _MIN_UNITS)]
+    measured = _measurements(features if repeating else [], distinct[np.sort(drawn)]).loc[rows]
     likenesses = [
         (column, _likeness(column.values[rows], y[rows], measured, column.name))
-        for column in columns
-        if _repeats(column.values[rows], _MIN_UNITS)
+        for column in repeating
     ]
     best = _best_identifier(likenesses)
     if best is not None and best.identifier is not None:

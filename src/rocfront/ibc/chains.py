@@ -22,7 +22,7 @@ NEVER, ALWAYS = 0, 1
 NodeIds = Iterable[int] | Counts
 _PackedBits = NDArray[np.uint8]
 
-_BLOCK_ROWS = 1 << 15
+_BLOCK_ROWS = 1 << 16
 # Members are sorted in blocks of about this many scores.
 _BLOCK_SCORES = 1 << 13
 _MAX_COUNT = 2**31 - 1

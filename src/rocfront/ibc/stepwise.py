@@ -18,7 +18,7 @@ are then counted on all rows, of which only the sampled ones have optimism.
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -82,9 +82,9 @@ def combine_stepwise(training: TrainingSet, max_steps: int, tolerance: float) ->
     if not training.is_plain or len(training.y) <= _MAX_SEARCHED_ROWS:
         return _combine_on_all_rows(training, max_steps, tolerance)
     rows = _sampled_rows(training.y)
-    searched = TrainingSet(training.matrix[rows], training.sample[rows])
+    searched = TrainingSet(np.asfortranarray(training.matrix[rows]), training.sample[rows])
     found = _combine_on_all_rows(searched, max_steps, tolerance)
-    trained = _count_on(found.forest, training, np.ones(len(training.y), dtype=bool))
+    trained = _Rows(training.matrix, training.y, training.effective_weights).count(found.forest)
     forest = _with_counts(found.forest, *trained.counts.astype(np.int64))
     optimism = found.expected - found.trained.counts
     return Combination(forest, trained, trained.counts + optimism, found.folds)
@@ -116,20 +116,31 @@ def _combine_on_all_rows(training: TrainingSet, max_steps: int, tolerance: float
 
 def count_chains(forest: ChainForest, training: TrainingSet, rows: Booleans) -> Fold:
     """Count the nodes on `rows`, which they were found on, and on the others."""
-    return Fold(_count_on(forest, training, rows), _count_on(forest, training, ~rows))
+    return Fold(_Rows.of(training, rows).count(forest), _Rows.of(training, ~rows).count(forest))
 
 
-def _count_on(forest: ChainForest, training: TrainingSet, rows: Booleans, first: int = 0) -> Rules:
-    """Count the nodes from `first` on."""
-    ids = range(first, len(forest.nodes))
-    weights = training.effective_weights
-    is_weighted = (weights != 1).any()
-    # A slice spares a copy of the table.
-    own = slice(None) if rows.all() else np.flatnonzero(rows)
-    y = training.y[own]
-    counts = forest.counts(training.matrix[own], y, ids, weights[own] if is_weighted else None)
-    totals = np.bincount(y, weights[own], 2).astype(np.float64)
-    return Rules(np.array(counts, dtype=np.float64), forest.depths()[first:], totals)
+class _Rows(NamedTuple):
+    """Some training rows, with their effective weights."""
+
+    matrix: Floats
+    y: Booleans
+    weights: Floats
+
+    @classmethod
+    def of(cls, training: TrainingSet, rows: Booleans) -> Self:
+        if rows.all():
+            return cls(training.matrix, training.y, training.effective_weights)
+        # Tests read whole columns, so the copy is in column-major order.
+        matrix = training.matrix.T.compress(rows, axis=1).T
+        return cls(matrix, training.y[rows], training.effective_weights[rows])
+
+    def count(self, forest: ChainForest, first: int = 0) -> Rules:
+        """Count the nodes from `first` on."""
+        ids = range(first, len(forest.nodes))
+        is_weighted = (self.weights != 1).any()
+        counts = forest.counts(self.matrix, self.y, ids, self.weights if is_weighted else None)
+        totals = np.bincount(self.y, self.weights, 2).astype(np.float64)
+        return Rules(np.array(counts, dtype=np.float64), forest.depths()[first:], totals)
 
 
 class _Search:
@@ -143,6 +154,7 @@ class _Search:
     ) -> None:
         self._training = training
         self._rows = rows
+        self._held_out = _Rows.of(training, ~rows)
         self._members = members
         self._is_counted_by_search = copies == 1 and training.is_plain
         self._sorted: dict[int, Floats] = {}
@@ -158,7 +170,7 @@ class _Search:
         training, rows, members = self._training, self._rows, self._members
         scores, y = training.matrix, training.y[rows]
         if not rows.all() or len(members) < scores.shape[1]:
-            scores = scores[np.flatnonzero(rows)[:, None], members]
+            scores = scores.T[members].compress(rows, axis=1).T
         if (training.weights != 1).any():
             max_rows = max(_MAX_RESAMPLED_SCORES // len(members), 2 * len(y))
             drawn = resample(y, training.weights[rows], max_rows)
@@ -175,12 +187,12 @@ class _Search:
             threshold = self._threshold(member, node.threshold)
             self.nodes.append(node._replace(member=member, threshold=threshold))
         forest = ChainForest(self.nodes)
-        held_out = _count_on(forest, self._training, ~self._rows, first)
+        held_out = self._held_out.count(forest, first)
         if self._is_counted_by_search:
             counts = np.array([forest.fp[first:], forest.tp[first:]], dtype=np.float64)
             trained = Rules(counts, held_out.lengths, self.counted.trained.totals)
         else:
-            trained = _count_on(forest, self._training, self._rows, first)
+            trained = _Rows.of(self._training, self._rows).count(forest, first)
         self.counted = Fold(*map(Rules.joined, self.counted, (trained, held_out)))
         return len(self.nodes) > first
 
