@@ -153,7 +153,8 @@ def find_best_extensions(
     members = np.full(len(envelope), -1)
     order = np.arange(1, len(responses))
     searched = labelled_bins, n_thresholds, responses, order, truth_tables
-    _raise_envelope(*searched, envelope.copy(), best, members)
+    # The scan reads the envelope at random places, so a smaller one is quicker.
+    _raise_envelope(*searched, envelope.astype(np.int32), best, members)
     found = np.flatnonzero(members >= 0)
     return best[found], members[found]
 
@@ -165,7 +166,7 @@ def _raise_envelope(
     responses: Bitsets,
     order: Counts,
     truth_tables: Counts,
-    envelope: Counts,
+    envelope: NDArray[np.int32],
     best: Counts,
     members: Counts,
 ) -> None:
@@ -180,14 +181,18 @@ def _raise_envelope(
             _scan_thresholds(cumulative, order, truth_tables, envelope.copy(), points)
         for index in range(count):
             point = points[index]
+            fp, tp = point[FP], point[TP]
+            if tp <= envelope[fp]:
+                continue
             point[THRESHOLD] = _middle_of_tie(cumulative, point, truth_tables[point[FUNCTION]])
-            fp = point[FP]
-            envelope[fp], members[fp] = point[TP], member
             for field in range(N_FIELDS):
                 best[fp, field] = point[field]
-        for fp in range(1, len(envelope) if count > 0 else 0):
-            if envelope[fp] <= envelope[fp - 1]:
-                envelope[fp], members[fp] = envelope[fp - 1], -1
+            # The point dominates those with more false positives and no more true ones.
+            end = fp
+            while end < len(envelope) and envelope[end] <= tp:
+                envelope[end], members[end] = tp, -1
+                end += 1
+            members[fp] = member
 
 
 @inner_kernel
@@ -339,7 +344,7 @@ def _cumulative_histograms(
 
 @inner_kernel
 def _scan_thresholds(
-    cumulative: Counts, order: Counts, truth_tables: Counts, envelope: Counts, points: Counts
+    cumulative: Counts, order: Counts, truth_tables: Counts, envelope: NDArray[Any], points: Counts
 ) -> int:
     """Write the points above `envelope` to `points` while there is room, and return their number.
 
