@@ -84,7 +84,7 @@ def combine_stepwise(training: TrainingSet, max_steps: int, tolerance: float) ->
     rows = _sampled_rows(training.y)
     searched = TrainingSet(np.asfortranarray(training.matrix[rows]), training.sample[rows])
     found = _combine_on_all_rows(searched, max_steps, tolerance)
-    trained = _Rows(training.matrix, training.y, training.effective_weights).count(found.forest)
+    trained = _Rows(training.matrix, training.y, training.effective_weights).counted(found.forest)
     forest = _with_counts(found.forest, *trained.counts.astype(np.int64))
     optimism = found.expected - found.trained.counts
     return Combination(forest, trained, trained.counts + optimism, found.folds)
@@ -116,7 +116,7 @@ def _combine_on_all_rows(training: TrainingSet, max_steps: int, tolerance: float
 
 def count_chains(forest: ChainForest, training: TrainingSet, rows: Booleans) -> Fold:
     """Count the nodes on `rows`, which they were found on, and on the others."""
-    return Fold(_Rows.of(training, rows).count(forest), _Rows.of(training, ~rows).count(forest))
+    return Fold(_Rows.of(training, rows).counted(forest), _Rows.of(training, ~rows).counted(forest))
 
 
 class _Rows(NamedTuple):
@@ -134,7 +134,7 @@ class _Rows(NamedTuple):
         matrix = training.matrix.T.compress(rows, axis=1).T
         return cls(matrix, training.y[rows], training.effective_weights[rows])
 
-    def count(self, forest: ChainForest, first: int = 0) -> Rules:
+    def counted(self, forest: ChainForest, first: int = 0) -> Rules:
         """Count the nodes from `first` on."""
         ids = range(first, len(forest.nodes))
         is_weighted = (self.weights != 1).any()
@@ -187,12 +187,12 @@ class _Search:
             threshold = self._threshold(member, node.threshold)
             self.nodes.append(node._replace(member=member, threshold=threshold))
         forest = ChainForest(self.nodes)
-        held_out = self._held_out.count(forest, first)
+        held_out = self._held_out.counted(forest, first)
         if self._is_counted_by_search:
             counts = np.array([forest.fp[first:], forest.tp[first:]], dtype=np.float64)
             trained = Rules(counts, held_out.lengths, self.counted.trained.totals)
         else:
-            trained = _Rows.of(self._training, self._rows).count(forest, first)
+            trained = _Rows.of(self._training, self._rows).counted(forest, first)
         self.counted = Fold(*map(Rules.joined, self.counted, (trained, held_out)))
         return len(self.nodes) > first
 
