@@ -1,4 +1,9 @@
 # Ways to fuse detectors, on five tables of scores. docs/evidence.md has the results.
+# The tables are not in this repository, and are not downloaded. Each has one column for each
+# detector, and a label.
+# - variant_effect has the nine published scores of VariBenchSelected (Grimm et al. 2015).
+# - The others hold the scores of ten anomaly detectors, fitted on 1,000 other negatives. Their rows
+#   are from NSL-KDD (Tavallaee et al. 2009) and the ODDS collection (Rayana 2016).
 name: fusion
 repeats: 3
 folds: 3
