@@ -51,7 +51,7 @@ def central_threshold(low: float, high: float) -> float:
     if math.isinf(low) or math.isinf(high) or _are_consecutive(low, high):
         return high + 0.0
     middle, margin = low / 2 + high / 2, high / 4 - low / 4
-    central = (one for one in (0.0, *roundings(middle)) if abs(one - middle) <= margin)
+    central = (one for one in chain([0.0], roundings(middle)) if abs(one - middle) <= margin)
     return next((one for one in central if low < one <= high), high)
 
 
