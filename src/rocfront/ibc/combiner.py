@@ -45,8 +45,8 @@ class BooleanCombiner(ROCClassifier):
         scores. "auto" selects the stepwise search, whose thresholds are dense in the tails of each
         class and lie between observed scores.
     max_steps : int, default=None
-        The maximum number of tests in a chain; None sets no limit. The stepwise search needs none,
-        whereas IBC's long chains overfit.
+        The maximum number of tests in a chain; None sets no limit. The stepwise search stops by
+        itself when more tests gain nothing on held-out folds.
     max_passes : int, default=10
         The maximum number of passes over the detectors. A pass is one step for each detector.
     tolerance : float, default=0.001
