@@ -80,10 +80,11 @@ def combine_stepwise(training: TrainingSet, max_steps: int, tolerance: float) ->
     cross-fitted area under the ROC curve, with the FPR on a logarithmic scale.
     """
     if not training.is_plain or len(training.y) <= _MAX_SEARCHED_ROWS:
-        return _combine_on_all_rows(training, max_steps, tolerance)
+        return _combine_on_all_rows(training, _partitions(training), max_steps, tolerance)
     rows = _sampled_rows(training.y)
     searched = TrainingSet(np.asfortranarray(training.matrix[rows]), training.sample[rows])
-    found = _combine_on_all_rows(searched, max_steps, tolerance)
+    # The sample is so large that one held-out half measures the optimism as well as both do.
+    found = _combine_on_all_rows(searched, _partitions(searched)[:1], max_steps, tolerance)
     trained = _Rows(training.matrix, training.y, training.effective_weights).counted(found.forest)
     forest = _with_counts(found.forest, *trained.counts.astype(np.int64))
     optimism = found.expected - found.trained.counts
@@ -102,9 +103,14 @@ def _sampled_rows(y: Booleans) -> Counts:
     return np.sort(np.concatenate(parts))
 
 
-def _combine_on_all_rows(training: TrainingSet, max_steps: int, tolerance: float) -> Combination:
+def _partitions(training: TrainingSet) -> list[Booleans]:
+    return list(cross_fitting.training_folds(training, FOLDS, np.random.default_rng(0)))
+
+
+def _combine_on_all_rows(
+    training: TrainingSet, partitions: list[Booleans], max_steps: int, tolerance: float
+) -> Combination:
     members = list(range(training.matrix.shape[1]))
-    partitions = cross_fitting.training_folds(training, FOLDS, np.random.default_rng(0))
     final = _Search(training, np.ones(len(training.y), dtype=bool), members)
     inner = [_Search(training, rows, members) for rows in partitions]
     found = _run(final, inner, max_steps, tolerance)
