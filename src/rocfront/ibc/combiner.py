@@ -16,7 +16,7 @@ from rocfront.errors import RocfrontError, check_count, check_number
 from rocfront.ibc.algorithm import PUBLISHED_THRESHOLDS, ibc
 from rocfront.ibc.chains import ChainForest
 from rocfront.ibc.model import CombinerModel
-from rocfront.ibc.stepwise import FOLDS, Combination, combine_stepwise, count_chains
+from rocfront.ibc.stepwise import Combination, combine_stepwise, count_chains, fold_rows
 from rocfront.messages import suggest
 from rocfront.roc import curves
 from rocfront.roc.candidates import Candidates
@@ -151,7 +151,7 @@ class BooleanCombiner(ROCClassifier):
 
     def _cross_fit_ibc(self, forest: ChainForest, training: TrainingSet) -> Combination:
         folds = []
-        for rows in cross_fitting.training_folds(training, FOLDS, np.random.default_rng(0)):
+        for rows in fold_rows(training):
             inner = self._combine_in_order(training.matrix[rows], training.sample[rows])
             folds.append(count_chains(inner, training, rows))
         trained = count_chains(forest, training, np.ones(len(training.y), dtype=bool)).trained

@@ -43,7 +43,7 @@ from rocfront.roc.curves import non_dominated
 from rocfront.roc.rounding import central_threshold
 from rocfront.trees.binning import NumberBins
 
-FOLDS = 3
+_FOLDS = 3
 # A search ends after this many steps without a gain. Two members may be of use only together.
 _PATIENCE = 2
 # At a low FPR the false positives are the scarce rows, so most of a sample is negatives.
@@ -80,11 +80,11 @@ def combine_stepwise(training: TrainingSet, max_steps: int, tolerance: float) ->
     cross-fitted area under the ROC curve, with the FPR on a logarithmic scale.
     """
     if not training.is_plain or len(training.y) <= _MAX_SEARCHED_ROWS:
-        return _combine_on_all_rows(training, _partitions(training), max_steps, tolerance)
+        return _combine_on_all_rows(training, fold_rows(training), max_steps, tolerance)
     rows = _sampled_rows(training.y)
     searched = TrainingSet(np.asfortranarray(training.matrix[rows]), training.sample[rows])
     # The sample is so large that one held-out half measures the optimism as well as both do.
-    found = _combine_on_all_rows(searched, _partitions(searched)[:1], max_steps, tolerance)
+    found = _combine_on_all_rows(searched, fold_rows(searched)[:1], max_steps, tolerance)
     trained = _Rows(training.matrix, training.y, training.effective_weights).counted(found.forest)
     forest = _with_counts(found.forest, *trained.counts.astype(np.int64))
     optimism = found.expected - found.trained.counts
@@ -103,8 +103,9 @@ def _sampled_rows(y: Booleans) -> Counts:
     return np.sort(np.concatenate(parts))
 
 
-def _partitions(training: TrainingSet) -> list[Booleans]:
-    return list(cross_fitting.training_folds(training, FOLDS, np.random.default_rng(0)))
+def fold_rows(training: TrainingSet) -> list[Booleans]:
+    """Return the training rows of each fold on which a combiner is cross-fitted."""
+    return list(cross_fitting.training_folds(training, _FOLDS, np.random.default_rng(0)))
 
 
 def _combine_on_all_rows(
